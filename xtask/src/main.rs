@@ -1,0 +1,65 @@
+//! The project's own tasks, run as `cargo xtask TASK`.
+
+mod fixtures;
+mod python;
+mod shell;
+
+use anyhow::Result;
+use clap::Parser;
+
+use python::Environment;
+use shell::{cargo, root, run};
+
+const PACKAGE: &str = "crates/dataprep-py";
+const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
+
+/// The project's own tasks. Each makes the Python environment that it needs, under target/.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the Rust tests, the examples and the Python tests
+    Test,
+    /// Run rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
+    Lint,
+    /// Write the answers of the original systems to fixtures/, and add any missing pins
+    Fixtures {
+        /// Only this crate's
+        group: Option<fixtures::Group>,
+        /// Write nothing, and fail if any fixture is missing or stale
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => test(),
+        Task::Lint => lint(),
+        Task::Fixtures { group, check } => fixtures::update(group, check),
+    }
+}
+
+fn test() -> Result<()> {
+    run(&mut cargo("test --workspace --locked"))?;
+    for example in EXAMPLES {
+        // The tests have built them.
+        let program = shell::target().join("debug/examples").join(example);
+        run(&mut shell::command(program))?;
+    }
+
+    let python = Environment::with("test", &["maturin", "numpy", "pytest", "safetensors"])?;
+    run(python.module("maturin develop --uv --locked").current_dir(root().join(PACKAGE)))?;
+    run(python.module("pytest").arg(PACKAGE))
+}
+
+fn lint() -> Result<()> {
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
+    let mut rustdoc = cargo("doc --workspace --no-deps --document-private-items --locked");
+    run(rustdoc.env("RUSTDOCFLAGS", "--deny warnings"))?;
+
+    let python = Environment::with("lint", &["mypy", "numpy", "ruff"])?;
+    run(&mut python.module("ruff check"))?;
+    run(&mut python.module("ruff format --check"))?;
+    run(&mut python.module("mypy"))
+}

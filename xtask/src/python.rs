@@ -1,0 +1,38 @@
+//! Python environments under `target/`, with the versions in `xtask/python/constraints.txt`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{command, run, target};
+
+const CONSTRAINTS: &str = "--constraint=xtask/python/constraints.txt";
+const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
+const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+pub(crate) struct Environment {
+    folder: PathBuf,
+}
+
+impl Environment {
+    /// Makes the environment called `name` if need be, and installs `packages` in it.
+    pub(crate) fn with(name: &str, packages: &[&str]) -> Result<Self> {
+        let environment = Self { folder: target().join("python").join(name) };
+        let uv = environment.folder.join(PROGRAMS).join("uv");
+        if !uv.with_extension(std::env::consts::EXE_EXTENSION).exists() {
+            run(command(SYSTEM_PYTHON).args(["-m", "venv"]).arg(&environment.folder))?;
+            run(environment.module("pip install --quiet uv").arg(CONSTRAINTS))?;
+        }
+        run(environment.module("uv pip install --quiet").arg(CONSTRAINTS).args(packages))?;
+        Ok(environment)
+    }
+
+    /// `python -m`, with `arguments` split at spaces.
+    pub(crate) fn module(&self, arguments: &str) -> Command {
+        let mut python = command(self.folder.join(PROGRAMS).join("python"));
+        python.arg("-m").args(arguments.split(' '));
+        python.env("VIRTUAL_ENV", &self.folder).env_remove("CONDA_PREFIX");
+        python
+    }
+}
