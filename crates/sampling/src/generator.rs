@@ -1,0 +1,84 @@
+use std::convert::Infallible;
+
+use rand::{Rng, TryRng};
+use rand_pcg::Pcg64Mcg;
+
+/// What a generator is for. Each purpose gets numbers unrelated to the others'.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Order = 1,
+    Steps = 2,
+    Sample = 3,
+}
+
+/// Random numbers that stay the same on every platform and in every release.
+///
+/// `rand` may change how it shuffles and draws from ranges, so only its raw bits are used here.
+#[derive(Debug, Clone)]
+pub struct Generator(Pcg64Mcg);
+
+impl Generator {
+    /// The generator for the random choices made about one sample, such as its crop.
+    pub fn for_sample(seed: u64, epoch: u64, position: usize) -> Self {
+        Self::new(Purpose::Sample, &[seed, epoch, position as u64])
+    }
+
+    /// The words of `key` are hashed, not added, so that no seed replays another's later epoch.
+    pub(crate) fn new(purpose: Purpose, key: &[u64]) -> Self {
+        let high = key.iter().fold(split_mix(purpose as u64), |hash, word| split_mix(hash ^ word));
+        Self(Pcg64Mcg::new(u128::from(high) << 64 | u128::from(split_mix(high))))
+    }
+
+    /// A whole number from 0 to `most`, both included, each equally likely.
+    #[inline]
+    pub fn up_to(&mut self, most: usize) -> usize {
+        let Some(count) = (most as u64).checked_add(1) else {
+            return self.0.next_u64() as usize;
+        };
+        // Lemire's method: the high word of a product, retried where it would be biased.
+        loop {
+            let product = u128::from(self.0.next_u64()) * u128::from(count);
+            let low = product as u64;
+            if low >= count || low >= count.wrapping_neg() % count {
+                return (product >> 64) as usize;
+            }
+        }
+    }
+
+    /// A number spread evenly between `low` and `high`.
+    pub fn between(&mut self, low: f64, high: f64) -> f64 {
+        let unit = (self.0.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
+        low + (high - low) * unit
+    }
+
+    /// Fisher-Yates.
+    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in 1..items.len() {
+            items.swap(last, self.up_to(last));
+        }
+    }
+}
+
+impl TryRng for Generator {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.0.try_next_u32()
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        self.0.try_next_u64()
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        self.0.try_fill_bytes(bytes)
+    }
+}
+
+/// One step of `SplitMix64`: a bijection in which every bit affects every other.
+fn split_mix(word: u64) -> u64 {
+    let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ (word >> 31)
+}
