@@ -1,0 +1,95 @@
+//! AVX-512's byte products, which `fearless_simd` has no portable name for.
+
+use std::arch::x86_64::{
+    __m512i, _mm512_dpbusd_epi32, _mm512_packs_epi32, _mm512_packus_epi16, _mm512_unpackhi_epi8,
+    _mm512_unpackhi_epi16, _mm512_unpacklo_epi8, _mm512_unpacklo_epi16,
+};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Avx512, i32x16, kernel, u8x64};
+
+use super::dot::{Dot, MAX_TAPS, MAX_WINDOWS};
+
+type Bytes = u8x64<Avx512>;
+type Lanes = i32x16<Avx512>;
+
+/// Four 8-bit products at a time.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Quads(pub(super) Avx512);
+
+impl Dot for Quads {
+    type Simd = Avx512;
+    type Bytes = Bytes;
+    type Lanes = Lanes;
+
+    const TAPS: usize = 4;
+    const DIGITS: usize = 3;
+    const DIGIT_BITS: u32 = 8;
+    const WINDOWS: usize = 1;
+    const WINDOW: usize = 128;
+
+    #[inline(always)]
+    fn simd(self) -> Avx512 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn multiply_add(self, sums: Lanes, taps: Bytes, digits: Lanes) -> Lanes {
+        multiply_add(self.0, sums, taps, digits)
+    }
+
+    #[inline(always)]
+    fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], picks: Bytes) -> Bytes {
+        let (low, high) = window.split_at(Bytes::LEN);
+        Bytes::from_slice(self.0, low).concat_swizzle_dyn(Bytes::from_slice(self.0, high), picks)
+    }
+
+    #[inline(always)]
+    fn narrow(self, lanes: [Lanes; 4]) -> Bytes {
+        // Packing leaves the 4-byte words as a transposed 4×4 matrix.
+        let transpose = |byte: usize| (byte / 16 * 4 + byte / 4 % 4 * 16 + byte % 4) as u8;
+        self.unspread(lanes).swizzle_dyn(Bytes::from_fn(self.0, transpose))
+    }
+
+    #[inline(always)]
+    fn spread(self, rows: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
+        unpack(self.0, rows)
+    }
+
+    #[inline(always)]
+    fn unspread(self, lanes: [Lanes; 4]) -> Bytes {
+        pack(self.0, lanes)
+    }
+}
+
+kernel!(
+    #[inline(always)]
+    fn multiply_add(simd: Avx512, sums: Lanes, taps: Bytes, digits: Lanes) -> Lanes {
+        _mm512_dpbusd_epi32(sums.into(), taps.into(), digits.into()).simd_into(simd)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn unpack(simd: Avx512, rows: [Bytes; 4]) -> [Bytes; 4] {
+        let rows = rows.map(__m512i::from);
+        let left = (_mm512_unpacklo_epi8(rows[0], rows[1]), _mm512_unpacklo_epi8(rows[2], rows[3]));
+        let right =
+            (_mm512_unpackhi_epi8(rows[0], rows[1]), _mm512_unpackhi_epi8(rows[2], rows[3]));
+        [
+            _mm512_unpacklo_epi16(left.0, left.1).simd_into(simd),
+            _mm512_unpackhi_epi16(left.0, left.1).simd_into(simd),
+            _mm512_unpacklo_epi16(right.0, right.1).simd_into(simd),
+            _mm512_unpackhi_epi16(right.0, right.1).simd_into(simd),
+        ]
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn pack(simd: Avx512, lanes: [Lanes; 4]) -> Bytes {
+        let left = _mm512_packs_epi32(lanes[0].into(), lanes[1].into());
+        let right = _mm512_packs_epi32(lanes[2].into(), lanes[3].into());
+        _mm512_packus_epi16(left, right).simd_into(simd)
+    }
+);

@@ -1,0 +1,79 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The longest side of an image or a result: `f32` coordinates tell no more pixels apart.
+pub const MAX_SIDE: usize = 1 << 24;
+
+/// The size of an image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Size {
+    /// Rows of pixels.
+    pub height: usize,
+    /// Columns of pixels.
+    pub width: usize,
+}
+
+impl Size {
+    /// A size with equal sides.
+    pub const fn square(side: usize) -> Self {
+        Self { height: side, width: side }
+    }
+
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        if self.height == 0 || self.width == 0 {
+            return Err(Error::EmptySize { size: self });
+        }
+        check_side(self.height.max(self.width))?;
+        Ok(self)
+    }
+}
+
+pub(crate) fn check_side(side: usize) -> Result<(), Error> {
+    if side > MAX_SIDE { Err(Error::SideTooLong { side }) } else { Ok(()) }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.height, self.width)
+    }
+}
+
+/// A part of an image, by the edges between pixels: `right - left` is its width.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct Rect<T> {
+    pub left: T,
+    pub top: T,
+    pub right: T,
+    pub bottom: T,
+}
+
+impl<T: Copy + PartialOrd> Rect<T> {
+    pub(crate) fn map<U>(self, convert: impl Fn(T) -> U) -> Rect<U> {
+        let [left, top, right, bottom] =
+            [self.left, self.top, self.right, self.bottom].map(convert);
+        Rect { left, top, right, bottom }
+    }
+
+    /// False if the rectangle is empty or holds a NaN.
+    pub(crate) fn is_inside(self, outer: Self) -> bool {
+        (outer.left <= self.left && self.left < self.right && self.right <= outer.right)
+            && (outer.top <= self.top && self.top < self.bottom && self.bottom <= outer.bottom)
+    }
+}
+
+impl From<Size> for Rect<usize> {
+    fn from(size: Size) -> Self {
+        Self { left: 0, top: 0, right: size.width, bottom: size.height }
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Rect<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { left, top, right, bottom } = self;
+        write!(f, "(left {left}, top {top}, right {right}, bottom {bottom})")
+    }
+}

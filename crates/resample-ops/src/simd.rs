@@ -1,0 +1,51 @@
+//! The choice of instruction set.
+
+use std::env;
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+use crate::Error;
+
+/// Within one architecture, the slower come first.
+const NAMES: [&str; 6] = ["portable", "neon", "sse2", "sse4.2", "avx2", "avx512"];
+
+/// The best instruction set of this processor, held down to the one that `DATAPREP_SIMD` names.
+pub(crate) fn level() -> Result<Level, Error> {
+    static CHOSEN: LazyLock<Result<Level, Error>> = LazyLock::new(|| {
+        let Some(limit) = env::var_os("DATAPREP_SIMD").filter(|value| !value.is_empty()) else {
+            return Ok(Level::new());
+        };
+        let unknown = || Error::UnknownInstructionSet { value: limit.display().to_string() };
+        let place = NAMES.iter().position(|name| limit.eq_ignore_ascii_case(name));
+        NAMES[..=place.ok_or_else(unknown)?]
+            .iter()
+            .rev()
+            .find_map(|name| named(name))
+            .ok_or_else(unknown)
+    });
+    CHOSEN.clone()
+}
+
+fn named(name: &str) -> Option<Level> {
+    match name {
+        "portable" => Some(Level::fallback()),
+        #[cfg(target_arch = "aarch64")]
+        "neon" => Level::new().as_neon().map(Level::Neon),
+        #[cfg(target_arch = "x86_64")]
+        "sse2" => Level::new().as_sse2().map(Level::Sse2),
+        #[cfg(target_arch = "x86_64")]
+        "sse4.2" => Level::new().as_sse4_2().map(Level::Sse4_2),
+        #[cfg(target_arch = "x86_64")]
+        "avx2" => Level::new().as_avx2().map(Level::Avx2),
+        #[cfg(target_arch = "x86_64")]
+        "avx512" => Level::new().as_avx512().map(Level::Avx512),
+        _ => None,
+    }
+}
+
+/// Every instruction set that this processor has.
+#[cfg(test)]
+pub(crate) fn levels() -> impl Iterator<Item = Level> {
+    NAMES.into_iter().filter_map(named)
+}
