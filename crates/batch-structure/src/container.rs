@@ -1,0 +1,86 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a [`Structure`](crate::Structure) must know of a container, once it is emptied.
+pub trait Keyed {
+    /// How many children it has.
+    fn child_count(&self) -> usize;
+
+    /// What a path calls the child at `position`.
+    fn child_name(&self, position: usize) -> String;
+}
+
+/// A key of a map.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Key {
+    Str(String),
+    Int(i64),
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Str(key) => key.fmt(f),
+            Self::Int(key) => key.fmt(f),
+        }
+    }
+}
+
+impl From<&str> for Key {
+    fn from(key: &str) -> Self {
+        Self::Str(key.to_owned())
+    }
+}
+
+impl From<String> for Key {
+    fn from(key: String) -> Self {
+        Self::Str(key)
+    }
+}
+
+impl From<i64> for Key {
+    fn from(key: i64) -> Self {
+        Self::Int(key)
+    }
+}
+
+/// A container of a [`Tree`](crate::Tree), without its children.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Container {
+    /// A list of this length.
+    List(usize),
+    /// A tuple of this length.
+    Tuple(usize),
+    /// A map with these keys, in order.
+    Map(Vec<Key>),
+}
+
+impl Keyed for Container {
+    fn child_count(&self) -> usize {
+        match self {
+            Self::List(len) | Self::Tuple(len) => *len,
+            Self::Map(keys) => keys.len(),
+        }
+    }
+
+    fn child_name(&self, position: usize) -> String {
+        match self {
+            Self::Map(keys) if position < keys.len() => keys[position].to_string(),
+            _ => position.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Container {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::List(_) => "list",
+            Self::Tuple(_) => "tuple",
+            Self::Map(_) => "map",
+        })
+    }
+}

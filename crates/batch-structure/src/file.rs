@@ -1,0 +1,25 @@
+//! Batch files: safetensors, with the structure as JSON in the metadata.
+
+mod read;
+mod whole;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub use read::load;
+pub use whole::write_whole;
+pub use write::save;
+
+use crate::Structure;
+
+const METADATA_KEY: &str = "dataprep";
+const VERSION: u64 = 1;
+
+/// What stands under [`METADATA_KEY`].
+#[derive(Serialize, Deserialize)]
+struct Description {
+    version: u64,
+    /// The name of each array's tensor, in the structure's order.
+    tensors: Vec<String>,
+    structure: Structure,
+}

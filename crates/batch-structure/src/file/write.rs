@@ -1,0 +1,67 @@
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::Path;
+
+use safetensors::tensor::{Metadata, TensorInfo};
+
+use super::{Description, METADATA_KEY, VERSION, write_whole};
+use crate::{Error, FileError, Structure, Tensor, Tree};
+
+/// Readers of safetensors refuse a longer header.
+const MAX_HEADER: usize = 100_000_000;
+
+/// Writes `batch` as a safetensors file, with tensors named by path.
+///
+/// The same batch gives the same bytes, and the file appears [whole or not at all](write_whole).
+///
+/// # Errors
+/// If the batch is nested too deeply, its values pass 100 MB, or the file cannot be written.
+pub fn save(file: impl AsRef<Path>, batch: &Tree<Tensor<'_>>) -> Result<(), Error> {
+    let file = file.as_ref();
+    let (tensors, structure) = crate::flatten(batch)?;
+    write(file, &tensors, structure).map_err(|cause| Error::Save { file: file.to_owned(), cause })
+}
+
+/// `safetensors` writes files too, but neither syncs them nor lets others read them.
+fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(), FileError> {
+    let description =
+        Description { version: VERSION, tensors: unique(structure.paths()), structure };
+
+    // With the widest elements first, every tensor is aligned.
+    let mut stored: Vec<_> = description.tensors.iter().zip(tensors).collect();
+    stored.sort_by_key(|(_, tensor)| Reverse(tensor.dtype().stored_as().bitsize()));
+    let mut end = 0;
+    let infos = stored.iter().map(|&(name, tensor)| {
+        let (dtype, shape, start) = (tensor.dtype().stored_as(), tensor.shape().to_vec(), end);
+        let bytes = shape.iter().product::<usize>().saturating_mul(dtype.bitsize() / 8);
+        end = bytes.saturating_add(start);
+        (name.clone(), TensorInfo { dtype, shape, data_offsets: (start, end) })
+    });
+
+    let json = serde_json::to_string(&description).map_err(io::Error::from)?;
+    let metadata = HashMap::from([(METADATA_KEY.to_owned(), json)]);
+    let metadata = Metadata::new(Some(metadata), infos.collect()).map_err(io::Error::other)?;
+    let mut header = serde_json::to_vec(&metadata).map_err(io::Error::from)?;
+    header.resize(header.len().next_multiple_of(8), b' ');
+    if header.len() > MAX_HEADER {
+        return Err(FileError::HeaderTooLarge { bytes: header.len(), limit: MAX_HEADER });
+    }
+
+    Ok(write_whole(file, |out| {
+        out.write_all(&(header.len() as u64).to_le_bytes())?;
+        out.write_all(&header)?;
+        stored.iter().try_for_each(|(_, tensor)| out.write_all(&tensor.bytes()))
+    })?)
+}
+
+/// A path that is taken, or reserved by safetensors, gets `#` and its array's number appended.
+fn unique(mut paths: Vec<String>) -> Vec<String> {
+    let mut taken = HashSet::from(["__metadata__".to_owned()]);
+    for (number, path) in paths.iter_mut().enumerate() {
+        while !taken.insert(path.clone()) {
+            *path = format!("{path}#{number}");
+        }
+    }
+    paths
+}

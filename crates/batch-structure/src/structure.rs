@@ -1,0 +1,182 @@
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::fmt;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Container, Keyed, Value};
+
+/// The most containers that may stand one inside another.
+pub const MAX_DEPTH: usize = 128;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Node<V, C> {
+    Array,
+    Value(V),
+    /// Its children follow it.
+    Container(C),
+}
+
+/// All of a batch but its arrays: the containers `C`, the plain values `V`, and a place for each
+/// array. It prints as an outline.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Structure<V = Value, C = Container> {
+    /// One whole tree, depth first, within [`MAX_DEPTH`].
+    pub(crate) nodes: Vec<Node<V, C>>,
+}
+
+/// The way from the root to a node. It prints as the node's path.
+pub(crate) struct Trail<'a, C> {
+    /// Each container on the way, and the position taken in it.
+    turns: Vec<(&'a C, usize)>,
+}
+
+impl<'a, C: Keyed> Trail<'a, C> {
+    /// The way to the node that would follow `nodes`.
+    pub(crate) fn after<V>(nodes: &'a [Node<V, C>]) -> Self {
+        let mut trail = Self { turns: Vec::new() };
+        for node in nodes {
+            trail.pass(node);
+        }
+        trail
+    }
+
+    /// Moves on from `node` to the next one.
+    fn pass<V>(&mut self, node: &'a Node<V, C>) {
+        if let Node::Container(container) = node
+            && container.child_count() > 0
+        {
+            return self.turns.push((container, 0));
+        }
+        while let Some((container, position)) = self.turns.pop() {
+            if position + 1 < container.child_count() {
+                return self.turns.push((container, position + 1));
+            }
+        }
+    }
+}
+
+impl<C: Keyed> fmt::Display for Trail<'_, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = self.turns.iter().map(|(container, position)| container.child_name(*position));
+        f.write_str(&names.collect::<Vec<_>>().join("."))
+    }
+}
+
+impl<V, C: Keyed> Structure<V, C> {
+    /// How many arrays it has places for.
+    pub fn array_count(&self) -> usize {
+        self.nodes.iter().filter(|node| matches!(node, Node::Array)).count()
+    }
+
+    /// The path of each array, in order.
+    pub fn paths(&self) -> Vec<String> {
+        let mut paths = Vec::new();
+        let Ok(()) = self.visit::<Infallible>(|node, trail| {
+            if matches!(node, Node::Array) {
+                paths.push(trail.to_string());
+            }
+            Ok(())
+        });
+        paths
+    }
+
+    /// The same structure with other kinds of values and containers. Each conversion is also given
+    /// its node's path.
+    ///
+    /// # Errors
+    /// The first that a conversion returns, or [`Error::ChildCount`](crate::Error::ChildCount) if
+    /// one changes the length of a container.
+    pub fn try_map<W, D: Keyed, E: From<crate::Error>>(
+        &self,
+        mut convert_value: impl FnMut(&V, &dyn fmt::Display) -> Result<W, E>,
+        mut convert_container: impl FnMut(&C, &dyn fmt::Display) -> Result<D, E>,
+    ) -> Result<Structure<W, D>, E> {
+        let mut nodes = Vec::with_capacity(self.nodes.len());
+        self.visit::<E>(|node, trail| {
+            nodes.push(match node {
+                Node::Array => Node::Array,
+                Node::Value(value) => Node::Value(convert_value(value, trail)?),
+                Node::Container(container) => {
+                    let converted = convert_container(container, trail)?;
+                    let (expected, found) = (converted.child_count(), container.child_count());
+                    if expected != found {
+                        let path = trail.to_string();
+                        return Err(crate::Error::ChildCount { path, expected, found }.into());
+                    }
+                    Node::Container(converted)
+                }
+            });
+            Ok(())
+        })?;
+        Ok(Structure { nodes })
+    }
+
+    fn visit<E>(
+        &self,
+        mut visit: impl FnMut(&Node<V, C>, &Trail<'_, C>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut trail = Trail { turns: Vec::new() };
+        for node in &self.nodes {
+            visit(node, &trail)?;
+            trail.pass(node);
+        }
+        Ok(())
+    }
+}
+
+impl<V: fmt::Display, C: Keyed + fmt::Display> fmt::Display for Structure<V, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.visit(|node, trail| {
+            if let Some((parent, position)) = trail.turns.last() {
+                let (indent, name) = (2 * trail.turns.len(), parent.child_name(*position));
+                write!(f, "\n{:indent$}{}: ", "", name.escape_debug())?;
+            }
+            match node {
+                Node::Array => f.write_str("array"),
+                Node::Value(value) => value.fmt(f),
+                Node::Container(container) => container.fmt(f),
+            }
+        })
+    }
+}
+
+impl Structure {
+    /// Nodes from outside must make exactly one tree.
+    fn from_nodes(nodes: Vec<Node<Value, Container>>) -> Result<Self, String> {
+        let mut trail = Trail { turns: Vec::new() };
+        for (number, node) in nodes.iter().enumerate() {
+            if number > 0 && trail.turns.is_empty() {
+                return Err("the structure goes on past its end".to_owned());
+            }
+            if let Node::Container(container) = node {
+                if trail.turns.len() == MAX_DEPTH {
+                    return Err(crate::Error::TooDeep { path: trail.to_string() }.to_string());
+                }
+                if let Container::Map(keys) = container
+                    && keys.iter().collect::<HashSet<_>>().len() < keys.len()
+                {
+                    return Err(format!("the map at {:?} repeats a key", trail.to_string()));
+                }
+            }
+            trail.pass(node);
+        }
+        if nodes.is_empty() || !trail.turns.is_empty() {
+            return Err(format!("the structure stops short at {:?}", trail.to_string()));
+        }
+        Ok(Self { nodes })
+    }
+}
+
+impl Serialize for Structure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.nodes.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Structure {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_nodes(Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}

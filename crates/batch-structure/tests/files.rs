@@ -1,0 +1,163 @@
+//! Saving and loading.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use batch_structure::{Key, Tree, Value, load, save, tree, write_whole};
+use half::{bf16, f16};
+use ndarray::{Array, Array2, arr0, array, s};
+use num_complex::Complex32;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tempfile::tempdir;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/batch-structure").join(name)
+}
+
+fn one_of_each_kind() -> Tree {
+    tree! {
+        "unsigned": vec![Tree::from(array![1_u8]), array![2_u16].into(), array![3_u32].into(), array![u64::MAX].into()],
+        "signed": vec![Tree::from(array![-1_i8]), array![-2_i16].into(), array![-3_i32].into(), array![i64::MIN].into()],
+        "floats": tree! {
+            16: Tree::Tuple(vec![array![f16::MAX].into(), array![bf16::MIN].into()]),
+            32: array![[1.5_f32, -2.0], [f32::INFINITY, 0.0]],
+            64: arr0(0.1_f64),
+        },
+        "complex": array![Complex32::new(1.0, -1.0)],
+        "mask": array![true, false],
+        "empty": Array2::<f32>::zeros((0, 3)),
+        "values": vec![
+            Value::None, Value::Bool(true), Value::Int(u64::MAX.into()), Value::Int(-1),
+            Value::Float(0.1), Value::Float(f64::NAN), Value::Float(f64::NEG_INFINITY),
+            Value::Str("007 \"ἀρχή\"\n".into()), Value::Bytes(vec![0, 255]),
+        ],
+        "__metadata__": array![1_u8],
+        "floats.32": array![2_u8],
+    }
+}
+
+fn saved(batch: &Tree) -> Vec<u8> {
+    let folder = tempdir().unwrap();
+    save(folder.path().join("batch"), batch).unwrap();
+    fs::read(folder.path().join("batch")).unwrap()
+}
+
+fn loaded(bytes: &[u8]) -> Result<Tree, String> {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("batch");
+    fs::write(&file, bytes).unwrap();
+    load(&file).map_err(|error| error.to_string().replace(&format!("{file:?}"), "FILE"))
+}
+
+fn with_description(json: &str) -> Vec<u8> {
+    let header = serde_json::json!({
+        "__metadata__": { "dataprep": json },
+        "a": { "dtype": "BOOL", "shape": [1], "data_offsets": [0, 1] },
+    })
+    .to_string();
+    [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &[2]].concat()
+}
+
+/// The pin is frozen: every later release must open it.
+#[test]
+fn version_1_is_written_and_read() {
+    insta::with_settings!({
+        snapshot_path => fixture("pins"),
+        prepend_module_to_snapshot => false,
+        omit_expression => true,
+    }, { insta::assert_binary_snapshot!("version_1.safetensors", saved(&one_of_each_kind())) });
+    assert_eq!(load(fixture("pins/version_1.snap.safetensors")).unwrap(), one_of_each_kind());
+}
+
+#[test]
+fn a_foreign_file_is_a_flat_map() {
+    let expected = tree! { "0.bias": array![1_i64, 2], "0.weight": array![[0.5_f32], [1.5]] };
+    assert_eq!(load(fixture("foreign.safetensors")).unwrap(), expected);
+}
+
+#[test]
+fn strided_views_are_saved_in_row_major_order() {
+    let (folder, whole) = (tempdir().unwrap(), array![[1_i32, 2, 3], [4, 5, 6]]);
+    let file = folder.path().join("batch");
+    save(&file, &tree! { "part": whole.slice(s![.., ..;-2]).reversed_axes() }).unwrap();
+    assert_eq!(load(&file).unwrap(), tree! { "part": array![[3, 6], [1, 4]] });
+}
+
+#[test]
+fn a_failed_write_leaves_the_old_file_and_nothing_else() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("batch");
+    fs::write(&file, "old").unwrap();
+    let result = write_whole(&file, |out| {
+        out.write_all(&vec![0; 100_000])?;
+        Err(io::ErrorKind::StorageFull.into())
+    });
+    assert_eq!(result.unwrap_err().kind(), io::ErrorKind::StorageFull);
+    assert_eq!(fs::read(&file).unwrap(), b"old");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn files_get_the_usual_permissions() {
+    let folder = tempdir().unwrap();
+    let [plain, ours] = ["plain".to_owned(), "n".repeat(255)].map(|name| folder.path().join(name));
+    fs::write(&plain, "").unwrap();
+    save(&ours, &Tree::from(1)).unwrap();
+    assert_eq!(
+        fs::metadata(ours).unwrap().permissions(),
+        fs::metadata(plain).unwrap().permissions()
+    );
+}
+
+#[test]
+fn bad_files_are_refused_by_name() {
+    let good = saved(&one_of_each_kind());
+    let files = [
+        Vec::new(),
+        good[..good.len() - 1].to_vec(),
+        b"a text file, not a batch".to_vec(),
+        with_description(r#"{"version": 2, "other": []}"#),
+        with_description(r#"{"version": 1, "tensors": ["b"], "structure": ["array"]}"#),
+        with_description(r#"{"version": 1, "tensors": ["a"], "structure": ["array"]}"#),
+    ];
+    insta::assert_snapshot!(files.map(|bytes| loaded(&bytes).unwrap_err()).join("\n"));
+}
+
+fn trees() -> impl Strategy<Value = Tree> {
+    let leaves = prop_oneof![
+        prop::collection::vec(any::<i16>(), 0..4).prop_map(|it| Tree::from(Array::from(it))),
+        any::<u64>().prop_map(|it| Tree::from(arr0(it))),
+        any::<f64>().prop_map(Tree::from),
+        any::<String>().prop_map(Tree::from),
+    ];
+    leaves.prop_recursive(4, 30, 4, |child| {
+        let key = prop_oneof!["[0.#]{0,2}".prop_map(Key::Str), (0..2_i64).prop_map(Key::Int)];
+        prop_oneof![
+            prop::collection::vec(child.clone(), 0..4).prop_map(Tree::List),
+            prop::collection::vec(child.clone(), 0..4).prop_map(Tree::Tuple),
+            prop::collection::vec((key, child), 0..5).prop_map(Tree::from_iter),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn loading_gives_back_what_was_saved(batch in trees()) {
+        let bytes = saved(&batch);
+        let again = loaded(&bytes).unwrap();
+        assert_eq!(saved(&again), bytes);
+        assert_eq!(again.flatten().unwrap(), batch.flatten().unwrap());
+    }
+
+    #[test]
+    fn a_changed_byte_gives_a_batch_or_an_error(place: prop::sample::Index, byte in 32..127_u8) {
+        let mut bytes = fs::read(fixture("pins/version_1.snap.safetensors")).unwrap();
+        *place.get_mut(&mut bytes) = byte;
+        if let Err(message) = loaded(&bytes) {
+            assert!(message.starts_with("cannot load FILE: "));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Flattening, restoring and reaching into trees.
+
+use batch_structure::{MAX_DEPTH, Structure, Tree, Value, tree};
+use ndarray::{ArrayView1, Ix1, Ix2, array};
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+fn sample() -> Tree {
+    tree! {
+        "image": array![[1.5_f32, 2.5]],
+        "targets": tree! { "boxes": vec![array![1_i64], array![2]], "scale": 0.5 },
+        "pair": Tree::Tuple(vec![array![true].into(), Value::None.into()]),
+        "path": "a\n.jpg",
+        7: tree! { "layer.0": array![3_u8], "empty": Tree::List(Vec::new()) },
+    }
+}
+
+fn nested(levels: usize) -> Tree {
+    (0..levels).fold(Tree::from(1), |inner, _| Tree::List(vec![inner]))
+}
+
+#[test]
+fn restoring_gives_back_what_was_flattened() {
+    let (arrays, structure) = sample().flatten().unwrap();
+    assert_eq!(
+        structure.paths(),
+        ["image", "targets.boxes.0", "targets.boxes.1", "pair.0", "7.layer.0"]
+    );
+    assert_eq!(structure.restore(arrays).unwrap(), sample());
+    assert_eq!(batch_structure::flatten(&sample()).unwrap().1, structure);
+    insta::assert_snapshot!("outline", structure);
+}
+
+#[test]
+fn every_path_leads_to_its_array() {
+    let (arrays, structure) = sample().flatten().unwrap();
+    for (path, array) in structure.paths().iter().zip(arrays) {
+        assert_eq!(sample().get(path), Some(&Tree::Array(array)));
+    }
+    let batch = sample();
+    let boxes: ArrayView1<i64> = batch.array("targets.boxes.1").unwrap();
+    assert_eq!(boxes, array![2]);
+}
+
+/// In the fixture, numbers stand for arrays.
+#[test]
+fn arrays_come_in_paddles_order() {
+    #[derive(Deserialize)]
+    struct Fixture {
+        cases: Vec<Case>,
+    }
+    #[derive(Deserialize)]
+    struct Case {
+        batch: Json,
+        arrays: Vec<u64>,
+    }
+    fn build(json: &Json) -> Tree<u64> {
+        let items = |kind| json[kind].as_array().unwrap().iter();
+        match json {
+            Json::Number(number) => Tree::Array(number.as_u64().unwrap()),
+            Json::String(text) => text.as_str().into(),
+            _ if json.get("list").is_some() => Tree::List(items("list").map(build).collect()),
+            _ if json.get("tuple").is_some() => Tree::Tuple(items("tuple").map(build).collect()),
+            _ => items("dict").map(|pair| (pair[0].as_str().unwrap(), build(&pair[1]))).collect(),
+        }
+    }
+    let text = include_str!("../../../fixtures/batch-structure/paddle.json");
+    for case in serde_json::from_str::<Fixture>(text).unwrap().cases {
+        assert_eq!(build(&case.batch).flatten().unwrap().0, case.arrays);
+    }
+}
+
+#[test]
+fn the_depth_limit_is_the_same_in_memory_and_in_json() {
+    let (_, deepest) = Tree::List(vec![nested(MAX_DEPTH - 1); 2]).flatten().unwrap();
+    let json = serde_json::to_string(&deepest).unwrap();
+    assert_eq!(serde_json::from_str::<Structure>(&json).unwrap(), deepest);
+
+    let in_memory = nested(MAX_DEPTH + 1).flatten().unwrap_err().to_string();
+    assert!(in_memory.starts_with("the batch is nested more than 128 levels deep"));
+    let deeper = json.replacen('[', r#"[{"container":{"list":1}},"#, 1);
+    assert_eq!(serde_json::from_str::<Structure>(&deeper).unwrap_err().to_string(), in_memory);
+}
+
+#[test]
+fn errors_name_the_place() {
+    let (batch, (_, structure)) = (sample(), sample().flatten().unwrap());
+    let parsed = |json| serde_json::from_str::<Structure>(json).unwrap_err().to_string();
+    let messages = [
+        structure.restore(0..4).unwrap_err().to_string(),
+        structure.restore(0..6).unwrap_err().to_string(),
+        batch.array::<f32, Ix1>("targets.scale").unwrap_err().to_string(),
+        batch.array::<f64, Ix2>("image").unwrap_err().to_string(),
+        batch.array::<f32, Ix1>("image").unwrap_err().to_string(),
+        parsed("[]"),
+        parsed(r#"["array", "array"]"#),
+        parsed(r#"[{"container": {"map": ["a", "b"]}}, "array"]"#),
+        parsed(r#"[{"container": {"map": ["a", "a"]}}, "array", "array"]"#),
+    ];
+    insta::assert_snapshot!(messages.join("\n"));
+}
