@@ -1,0 +1,103 @@
+use super::Strings;
+
+/// The labels of a whole data set.
+pub trait Labels: Send + Sync + 'static {
+    /// The labels of one batch.
+    type Column;
+
+    /// The labels of the samples at `indices`, passing over any index that is out of range.
+    fn select(&self, indices: &[usize]) -> Self::Column;
+}
+
+/// A class for each sample.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Classes {
+    pub(super) names: Vec<String>,
+    pub(super) ids: Vec<i64>,
+}
+
+impl Classes {
+    /// The name of each class, by id.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The class id of each sample.
+    pub fn ids(&self) -> &[i64] {
+        &self.ids
+    }
+}
+
+impl Labels for Classes {
+    type Column = Vec<i64>;
+
+    fn select(&self, indices: &[usize]) -> Vec<i64> {
+        indices.iter().filter_map(|&index| self.ids.get(index).copied()).collect()
+    }
+}
+
+/// A string for each sample, exactly as it was typed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Texts(pub(super) Strings);
+
+impl Texts {
+    /// The label of sample number `index`, if there is one.
+    pub fn get(&self, index: usize) -> Option<&str> {
+        self.0.get(index)
+    }
+
+    /// The label of each sample.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|index| self.get(index))
+    }
+}
+
+impl Labels for Texts {
+    type Column = Vec<String>;
+
+    fn select(&self, indices: &[usize]) -> Vec<String> {
+        indices.iter().filter_map(|&index| self.get(index)).map(str::to_owned).collect()
+    }
+}
+
+/// Whichever labels a source turned out to have.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum AnyLabels {
+    None,
+    Classes(Classes),
+    Texts(Texts),
+}
+
+/// One batch's share of [`AnyLabels`].
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum LabelColumn {
+    None,
+    Classes(Vec<i64>),
+    Texts(Vec<String>),
+}
+
+impl Labels for AnyLabels {
+    type Column = LabelColumn;
+
+    fn select(&self, indices: &[usize]) -> LabelColumn {
+        match self {
+            Self::None => LabelColumn::None,
+            Self::Classes(classes) => classes.select(indices).into(),
+            Self::Texts(texts) => texts.select(indices).into(),
+        }
+    }
+}
+
+impl From<Vec<i64>> for LabelColumn {
+    fn from(ids: Vec<i64>) -> Self {
+        Self::Classes(ids)
+    }
+}
+
+impl From<Vec<String>> for LabelColumn {
+    fn from(texts: Vec<String>) -> Self {
+        Self::Texts(texts)
+    }
+}

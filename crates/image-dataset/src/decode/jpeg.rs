@@ -1,0 +1,33 @@
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::errors::DecodeErrors;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::{Decoded, Picture};
+use crate::DecodeError;
+
+pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeError> {
+    // Without strict mode, a file that is cut short gives a partly grey picture.
+    let options = DecoderOptions::default().set_strict_mode(true);
+    let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    decoder.decode_headers().map_err(explain)?;
+
+    let is_gray = decoder.input_colorspace() == Some(ColorSpace::Luma);
+    let colors = if is_gray { ColorSpace::Luma } else { ColorSpace::RGB };
+    decoder.set_options(options.jpeg_set_out_colorspace(colors));
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    Picture::check_size(width, height, max_pixels)?;
+    let mut picture = Picture::blank(width, height, colors.num_components())?;
+    decoder.decode_into(picture.bytes_mut()).map_err(explain)?;
+    Ok((picture, decoder.exif().cloned()))
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
+fn explain(error: DecodeErrors) -> DecodeError {
+    if error.is_recoverable_eof() {
+        return DecodeError::CutShort;
+    }
+    DecodeError::Damaged(error.to_string().trim_matches('"').to_owned())
+}

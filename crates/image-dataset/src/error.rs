@@ -1,0 +1,94 @@
+use std::io;
+use std::path::PathBuf;
+
+/// Why a data set or an image could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("cannot read {path:?}: {cause}")]
+    Io { path: PathBuf, cause: io::Error },
+
+    #[error("cannot decode {path:?}: {cause}")]
+    Image { path: PathBuf, cause: DecodeError },
+
+    #[error("{path:?}, line {line}: {cause}")]
+    Line { path: PathBuf, line: usize, cause: LineError },
+
+    #[error("found no images in {path:?}")]
+    NoSamples { path: PathBuf },
+
+    #[error("the link {link:?} leads back to {ancestor:?}, which holds it")]
+    LinkLoop { link: PathBuf, ancestor: PathBuf },
+
+    #[error(
+        "there are images both in the folder itself ({loose:?}) and in folders below it \
+         ({nested:?}): put each in a class folder, or none"
+    )]
+    MixedFolder { loose: PathBuf, nested: PathBuf },
+
+    #[error("{path:?} has no {wanted}")]
+    NoLabels { path: PathBuf, wanted: &'static str },
+
+    #[error("a root is only for a list file, and {path:?} is a folder")]
+    RootForFolder { path: PathBuf },
+}
+
+/// Why bytes could not be decoded as an image.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum DecodeError {
+    #[error("it is empty")]
+    Empty,
+
+    #[error("it is neither a JPEG nor a PNG image")]
+    UnknownFormat,
+
+    #[error("it is a {format} image, and only JPEG and PNG are supported")]
+    UnsupportedFormat { format: String },
+
+    #[error("it is cut short")]
+    CutShort,
+
+    #[error("it is damaged or uses an unsupported feature ({0})")]
+    Damaged(String),
+
+    #[error("it is {width} wide and {height} high, which is more than max_pixels ({max_pixels})")]
+    TooManyPixels { width: usize, height: usize, max_pixels: usize },
+
+    #[error("there is no memory for an image {width} wide and {height} high")]
+    OutOfMemory { width: usize, height: usize },
+}
+
+/// What is wrong with a line of a list file.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum LineError {
+    #[error(
+        "it is not UTF-8 text: a list must be saved as UTF-8, or as UTF-16 with a byte order mark"
+    )]
+    Encoding,
+
+    #[error("it is longer than {limit} bytes")]
+    TooLong { limit: usize },
+
+    #[error("the path is followed by {found:?}, but fields must be separated by tabs")]
+    Separator { found: char },
+
+    #[error("the header has more than one column for the {column}")]
+    RepeatedColumn { column: &'static str },
+
+    #[error("the {column} is missing")]
+    Missing { column: &'static str },
+
+    #[error("it has {found} tab-separated fields, but the list's lines have {expected}")]
+    TooManyFields { expected: usize, found: usize },
+
+    #[error("the {column} is {text:?}, which is not a positive number")]
+    BadSide { column: &'static str, text: String },
+
+    #[error("no line so far names an image or a file under {root:?}")]
+    NoImageSoFar { root: PathBuf },
+}

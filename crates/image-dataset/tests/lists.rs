@@ -1,0 +1,105 @@
+//! Data sets from list files, as people save them.
+
+use std::fs;
+use std::path::Path;
+
+use image_dataset::{AnyLabels, ImageDataset};
+
+const CLEAN: &str = "a/1.jpg\t007\nmy 2.png\t \"ἀρχή\", b.jpg \n";
+
+/// The samples as they would stand in a clean list, or the error.
+fn read(bytes: impl AsRef<[u8]>) -> Result<String, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("list.txt");
+    fs::write(&list, bytes).unwrap();
+    fs::write(folder.path().join("no-extension"), "").unwrap();
+    let data = ImageDataset::open(&list).map_err(|error| {
+        error
+            .to_string()
+            .replace(&format!("{list:?}"), "LIST")
+            .replace(&format!("{:?}", folder.path()), "ROOT")
+    })?;
+    let lines = data.paths().enumerate().map(|(index, path)| {
+        let path = path.strip_prefix(&folder).unwrap().display();
+        match data.labels() {
+            AnyLabels::Texts(texts) => format!("{path}\t{}\n", texts.get(index).unwrap()),
+            _ => format!("{path}\n"),
+        }
+    });
+    Ok(lines.collect())
+}
+
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(to_bytes).collect()
+}
+
+#[test]
+fn every_way_of_saving_gives_the_same_samples() {
+    let texts = [
+        CLEAN.to_owned(),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', "\n\n \n\t\t\n"),
+        CLEAN.replace('\n', "\t\t\n"),
+        CLEAN.replace('\n', "\t320\t48.0\n"),
+        CLEAN.replace('/', "\\"),
+        CLEAN.replace("my", "\u{feff}my"),
+        CLEAN.trim_end_matches('\n').to_owned(),
+        format!("\u{feff}{CLEAN}"),
+        format!("Words, batch 3\n\nImage\tText\n{CLEAN}"),
+        format!("filename\twords\n{CLEAN}"),
+        format!("picture\tcaption\n{CLEAN}"),
+        "id\tLABEL\tpath\n1\t007\ta/1.jpg\n2\t \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
+    ];
+    for text in texts {
+        assert_eq!(read(&text).as_deref(), Ok(CLEAN), "{text:?}");
+    }
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(read(utf16(&format!("\u{feff}{CLEAN}"), to_bytes)).as_deref(), Ok(CLEAN));
+    }
+}
+
+#[test]
+fn labels_and_extensions_are_optional() {
+    assert_eq!(read("no-extension\na.jpg b.jpg\n").as_deref(), Ok("no-extension\na.jpg b.jpg\n"));
+    assert_eq!(read("a.jpg\t320\t48\n").as_deref(), Ok("a.jpg\n"));
+}
+
+#[test]
+fn paths_may_be_absolute_or_under_another_root() {
+    let (folder, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let (list, absolute) = (folder.path().join("list.txt"), folder.path().join("b.jpg"));
+    fs::write(&list, format!("a.jpg\tx\n{}\ty\n", absolute.display())).unwrap();
+    let data = ImageDataset::open_with_root(&list, &root).unwrap();
+    assert!(data.paths().eq([root.path().join("a.jpg"), absolute]));
+
+    let error = ImageDataset::open_with_root(&list, Path::new("no/such/root")).unwrap_err();
+    assert!(error.to_string().starts_with("cannot read \"no/such/root"), "{error}");
+}
+
+#[test]
+fn a_line_break_split_between_reads_counts_once() {
+    let lines = "a.jpg\tx\r\n".repeat(5000);
+    assert_eq!(read(lines + "b.jpg").unwrap_err(), "LIST, line 5001: the label is missing");
+}
+
+#[test]
+fn errors_name_the_line_and_the_cause() {
+    let files: [&[u8]; 14] = [
+        b"",
+        b"path\tlabel\n",
+        b"a.jpg\tx\r\n\r\nb.jpg\r\n",
+        b"a.jpg\tx\rb.jpg\t\r",
+        b"a.jpg\tx\n\ty\n",
+        b"a.jpg\tx\nb.jpg\ty\tz\n",
+        b"a.jpg\tx\t320\t0\n",
+        b"a.jpg\tx\nb.jpg\tcaf\xe9\n",
+        &utf16("a.jpg\tx\n", u16::to_le_bytes),
+        b"path,label\n\"a.jpg\",x\n",
+        b"n01/a.JPEG 0\n",
+        b"image\ttext\tclass\na.jpg\tx\ty\n",
+        &b"some prose\n".repeat(200),
+        &vec![b'a'; 17 << 20],
+    ];
+    insta::assert_snapshot!(files.map(|bytes| read(bytes).unwrap_err()).join("\n"));
+}
