@@ -1,0 +1,110 @@
+use std::fmt::Display;
+use std::io;
+use std::path::PathBuf;
+
+use sampling::Size;
+
+use crate::SourceError;
+
+/// Why a batch could not be made or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+
+    #[error("sample {index}: {cause}")]
+    Sample { index: usize, cause: Box<Error> },
+
+    #[error("cannot transform {path:?}: {cause}")]
+    InFile { path: PathBuf, cause: Box<Error> },
+
+    #[error(transparent)]
+    Source(SourceError),
+
+    #[error(transparent)]
+    Read(#[from] image_dataset::Error),
+
+    #[error("cannot decode the image: {0}")]
+    Decode(image_dataset::DecodeError),
+
+    #[error(transparent)]
+    Resample(#[from] resample_ops::Error),
+
+    #[error("the data has only {len} samples")]
+    IndexOutOfRange { len: usize },
+
+    #[error("the image has shape {shape:?}, but it needs a pixel, and 1 or {channels} channels")]
+    ImageShape { shape: [usize; 3], channels: usize },
+
+    #[error(
+        "resize_to {resize_to} makes this image {resized}, which does not cover the size {size}"
+    )]
+    NotCovered { resize_to: usize, resized: Size, size: Size },
+
+    #[error("there is no memory for {samples} images of size {size}")]
+    OutOfMemory { samples: usize, size: Size },
+
+    #[error("cannot start a thread: {0}")]
+    Thread(io::Error),
+
+    #[error("a thread panicked while loading step {step}")]
+    Panicked { step: usize },
+
+    #[error(transparent)]
+    Save(#[from] batch_structure::Error),
+
+    #[error("cannot write to {path:?}: {cause}")]
+    Write { path: PathBuf, cause: io::Error },
+
+    #[error(
+        "{folder:?} is inside the source {source_folder:?}, where its files would become samples"
+    )]
+    InsideSource { folder: PathBuf, source_folder: PathBuf },
+
+    #[error(
+        "{file:?} is in the way, and nothing shows that the same job wrote it: choose another folder"
+    )]
+    ForeignFile { file: PathBuf },
+
+    #[error(
+        "{folder:?} holds batches of another job ({difference}): choose another folder, or empty this one"
+    )]
+    OtherJob { folder: PathBuf, difference: String },
+}
+
+/// Why a transform or a loader could not be built.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum SettingError {
+    #[error("{setting} must be {expected}, not {found}")]
+    OutOfRange { setting: &'static str, expected: String, found: String },
+
+    #[error("{setting}: {cause}")]
+    UnknownName { setting: &'static str, cause: String },
+
+    #[error(transparent)]
+    Resample(#[from] resample_ops::Error),
+
+    #[error("{setting} applies only with {needs}")]
+    Unused { setting: &'static str, needs: &'static str },
+
+    #[error("there is no size: give the transform one, or use a multi-scale sampler")]
+    NoSize,
+}
+
+impl SettingError {
+    pub(crate) fn check(
+        holds: bool,
+        setting: &'static str,
+        expected: impl Display,
+        found: impl Display,
+    ) -> Result<(), Self> {
+        if holds {
+            return Ok(());
+        }
+        Err(Self::OutOfRange { setting, expected: expected.to_string(), found: found.to_string() })
+    }
+}

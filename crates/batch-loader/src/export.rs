@@ -1,0 +1,144 @@
+//! Writing a loader's batches to a folder.
+
+mod folder;
+mod preview;
+
+use std::fs;
+use std::path::PathBuf;
+
+use image_dataset::{ImageDataset, LabelColumn, Labels};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::{Error, Loader, Pixel, Source};
+use folder::Folder;
+use preview::Preview;
+
+/// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
+/// sheet of the first ones.
+///
+/// Every file appears whole or not at all, and those already there are kept, so a job that was
+/// stopped can simply be run again. Ranks may share the folder. Its `dataprep.json` describes the
+/// job, and a folder of another job is refused.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Export {
+    folder: PathBuf,
+    epochs: u64,
+    source_folder: Option<PathBuf>,
+    description: Map<String, Value>,
+}
+
+/// How far an [`Export`] has come.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The steps of the whole job, on this rank.
+    pub steps: u64,
+    /// Steps that this run has written.
+    pub written: u64,
+    /// Steps whose files an earlier run left.
+    pub kept: u64,
+    /// The samples in the steps that this run has written.
+    pub samples: u64,
+}
+
+impl Export {
+    /// Writes the first epoch to `folder`, which is made if need be.
+    pub fn to(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), epochs: 1, source_folder: None, description: Map::new() }
+    }
+
+    /// Writes this many epochs, from the first.
+    pub fn epochs(self, epochs: u64) -> Self {
+        Self { epochs, ..self }
+    }
+
+    /// Refuses to write inside this folder of images, where the preview would become a sample.
+    pub fn outside(self, source_folder: impl Into<PathBuf>) -> Self {
+        Self { source_folder: Some(source_folder.into()), ..self }
+    }
+
+    /// Adds to the job's description, which by itself covers the sampler, the transform and the
+    /// seed. Give it whatever tells the data from other data, such as its [`fingerprint`].
+    pub fn describe(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.description.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Writes the files that are missing, and calls `report` after each step.
+    ///
+    /// # Errors
+    /// If the folder is refused or cannot be written to, or a batch cannot be made.
+    pub fn run<S, T>(
+        &self,
+        loader: &Loader<S, T>,
+        mut report: impl FnMut(Progress),
+    ) -> Result<Progress, Error>
+    where
+        S: Source<Labels: Clone + Into<LabelColumn>>,
+        T: Pixel,
+    {
+        let batches = loader.batches();
+        let mut folder = Folder::open(self, self.job(loader), batches.shard().rank())?;
+        let finished = folder.finished_files();
+        let mut preview = folder.lacks_preview().then(Preview::default);
+
+        let steps = self.epochs.saturating_mul(batches.len() as u64);
+        let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
+        let in_job = |&&(epoch, step): &&(u64, usize)| epoch < self.epochs && step < batches.len();
+        let kept = finished.iter().filter(in_job).count() as u64;
+        let mut progress = Progress { steps, kept, ..Progress::default() };
+        report(progress);
+
+        let previewed = if preview.is_some() { batches.len().min(Preview::BATCHES) } else { 0 };
+        let is_previewed = |plan: &sampling::Batch| plan.epoch() == 0 && plan.step() < previewed;
+        let plans =
+            (0..self.epochs).take_while(|_| steps > 0).flat_map(|epoch| batches.epoch(epoch));
+        for batch in loader.load(plans.filter(|plan| is_previewed(plan) || !is_finished(plan))) {
+            let batch = batch?;
+            let plan = batch.plan();
+            folder.claim()?;
+            if !is_finished(plan) {
+                batch_structure::save(folder.batch_file(plan), &batch.to_tree())?;
+                progress.written += 1;
+                progress.samples += batch.indices().len() as u64;
+                report(progress);
+            }
+            if let Some(preview) = preview.as_mut().filter(|_| is_previewed(plan)) {
+                preview.add(loader.pipeline(), &batch.images())?;
+                if plan.step() + 1 == previewed {
+                    folder.write_preview(preview)?;
+                }
+            }
+        }
+        Ok(progress)
+    }
+
+    fn job<S: Source, T: Pixel>(&self, loader: &Loader<S, T>) -> Value {
+        let mut job = self.description.clone();
+        job.insert("sampler".to_owned(), json!(loader.batches().settings()));
+        job.insert("transform".to_owned(), json!(loader.pipeline().steps()));
+        job.insert("dtype".to_owned(), json!(T::DTYPE.to_string()));
+        job.insert("seed".to_owned(), json!(loader.seed()));
+        job.into()
+    }
+}
+
+/// A hash of each sample's file name, file length and label. It opens no image, and stays the same
+/// when the data set is moved or copied.
+pub fn fingerprint<L: Labels<Column: Into<LabelColumn>>>(data: &ImageDataset<L>) -> String {
+    let mut hasher = Xxh3::new();
+    for (index, path) in data.paths().enumerate() {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let len = fs::metadata(&path).map(|metadata| metadata.len()).ok();
+        let label = match data.labels().select(&[index]).into() {
+            LabelColumn::None => Value::Null,
+            LabelColumn::Classes(ids) => ids.into(),
+            LabelColumn::Texts(texts) => texts.into(),
+        };
+        hasher.update(json!([name, len, label]).to_string().as_bytes());
+    }
+    format!("{:016x}", hasher.digest())
+}

@@ -1,0 +1,35 @@
+//! Image files in, training batches out.
+//!
+//! ```no_run
+//! use batch_loader::{Fit, IMAGENET, Loader, Transform};
+//! use image_dataset::ImageDataset;
+//! use sampling::{FixedSize, Random, Size};
+//!
+//! let data = ImageDataset::from_class_folders("photos")?;
+//! let batches = FixedSize::new(Random::new(data.len()), 64).build()?;
+//! let transform = Transform::new(Size::square(224)).fit(Fit::random_crop()).normalize(IMAGENET);
+//! for batch in Loader::new(data, batches, transform)?.epoch(0) {
+//!     let batch = batch?;
+//!     println!("{:?} of classes {:?}", batch.images().dim(), batch.labels());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Loader`] takes indices from a batch sampler, images from a [`Source`], and pixels from a
+//! [`Transform`]. An [`Export`] writes its batches to a folder.
+
+mod batch;
+mod error;
+mod export;
+mod loader;
+mod source;
+mod transform;
+
+pub use batch::Batch;
+pub use error::{Error, SettingError};
+pub use export::{Export, Progress, fingerprint};
+pub use loader::{Epoch, Loader, LoaderBuilder};
+pub use source::{Image, Source, SourceError};
+pub use transform::{
+    AnyTransform, Fit, IMAGENET, Normalize, PerChannel, Pixel, Transform, TransformSettings,
+};

@@ -1,0 +1,121 @@
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use image_dataset::{ImageDataset, Labels};
+use ndarray::{Array3, ArrayView3, CowArray, Ix3};
+
+/// Whatever went wrong inside a [`Source`].
+pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
+
+/// Where a [`Loader`](crate::Loader) gets its samples.
+///
+/// A sample comes in two steps. [`fetch`](Self::fetch) runs on the thread that iterates, so it can
+/// use what only that thread may, such as an interpreter. [`read`](Self::read) runs on a worker.
+pub trait Source: Send + Sync + 'static {
+    /// What `fetch` hands to `read`.
+    type Record: Send + Sync + 'static;
+    /// The labels of one batch.
+    type Labels;
+
+    /// How many samples there are.
+    fn len(&self) -> usize;
+
+    /// Whether there are no samples.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Looks up sample number `index`, which is below [`len`](Self::len).
+    ///
+    /// # Errors
+    /// Any. The loader returns it when the sample's batch is due.
+    fn fetch(&self, index: usize) -> Result<Self::Record, SourceError>;
+
+    /// Gives the image of a sample.
+    ///
+    /// # Errors
+    /// Any. The loader returns it when the sample's batch is due.
+    fn read<'a>(&'a self, record: &'a Self::Record) -> Result<Image<'a>, SourceError>;
+
+    /// Gathers the labels of a finished batch, on the thread that iterates.
+    fn labels(&self, records: Vec<Self::Record>) -> Self::Labels;
+}
+
+/// So that several loaders can share one source.
+impl<S: Source> Source for Arc<S> {
+    type Record = S::Record;
+    type Labels = S::Labels;
+
+    fn len(&self) -> usize {
+        S::len(self)
+    }
+
+    fn fetch(&self, index: usize) -> Result<S::Record, SourceError> {
+        S::fetch(self, index)
+    }
+
+    fn read<'a>(&'a self, record: &'a S::Record) -> Result<Image<'a>, SourceError> {
+        S::read(self, record)
+    }
+
+    fn labels(&self, records: Vec<S::Record>) -> S::Labels {
+        S::labels(self, records)
+    }
+}
+
+impl<L: Labels> Source for ImageDataset<L> {
+    type Record = usize;
+    type Labels = L::Column;
+
+    fn len(&self) -> usize {
+        Self::len(self)
+    }
+
+    fn fetch(&self, index: usize) -> Result<usize, SourceError> {
+        Ok(index)
+    }
+
+    fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
+        Ok(Image::File(self.path(index).ok_or("there is no such sample")?))
+    }
+
+    fn labels(&self, indices: Vec<usize>) -> L::Column {
+        Self::labels(self).select(&indices)
+    }
+}
+
+/// An image, in any of the forms that a [`Transform`](crate::Transform) takes.
+#[derive(Debug, Clone)]
+pub enum Image<'a> {
+    /// A file to read and decode.
+    File(Cow<'a, Path>),
+    /// The bytes of a file.
+    Encoded(Cow<'a, [u8]>),
+    /// Height, width and channels: grey, or already in the transform's order of colours.
+    Pixels(CowArray<'a, u8, Ix3>),
+}
+
+impl<'a> From<&'a Path> for Image<'a> {
+    fn from(path: &'a Path) -> Self {
+        Self::File(path.into())
+    }
+}
+
+impl<'a> From<&'a [u8]> for Image<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Self::Encoded(bytes.into())
+    }
+}
+
+impl<'a> From<ArrayView3<'a, u8>> for Image<'a> {
+    fn from(pixels: ArrayView3<'a, u8>) -> Self {
+        Self::Pixels(pixels.into())
+    }
+}
+
+impl From<Array3<u8>> for Image<'_> {
+    fn from(pixels: Array3<u8>) -> Self {
+        Self::Pixels(pixels.into())
+    }
+}

@@ -1,0 +1,153 @@
+use std::{array, fmt};
+
+use batch_structure::{DType, Element};
+use half::f16;
+use image_dataset::Color;
+use serde::Serialize;
+
+use crate::SettingError;
+
+/// The statistics of ImageNet, for RGB, with which most published models were trained.
+pub const IMAGENET: Normalize = Normalize {
+    mean: PerChannel::Each([0.485, 0.456, 0.406]),
+    std: PerChannel::Each([0.229, 0.224, 0.225]),
+};
+
+/// Turns a level into `(level / 255 - mean) / std`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Normalize {
+    /// On the scale of 0 to 1.
+    pub mean: PerChannel,
+    /// On the scale of 0 to 1.
+    pub std: PerChannel,
+}
+
+impl Default for Normalize {
+    fn default() -> Self {
+        Self::new(0.0, 1.0)
+    }
+}
+
+impl Normalize {
+    /// Each is one number, or an array of three.
+    pub fn new(mean: impl Into<PerChannel>, std: impl Into<PerChannel>) -> Self {
+        Self { mean: mean.into(), std: std.into() }
+    }
+
+    pub(super) fn check<T: Pixel>(self, color: Color) -> Result<(), SettingError> {
+        if T::DTYPE == DType::U8 {
+            return Err(SettingError::Unused { setting: "mean or std", needs: "a float dtype" });
+        }
+        let ranges = [
+            ("mean", self.mean, -1.0, "from -1 to 1"),
+            ("std", self.std, f32::MIN_POSITIVE, "above 0 and up to 1"),
+        ];
+        for (setting, values, least, range) in ranges {
+            let suits_color = color != Color::Gray || matches!(values, PerChannel::All(_));
+            SettingError::check(suits_color, setting, "one number for a grey image", values)?;
+            let holds = (0..3).all(|channel| (least..=1.0).contains(&values.of(channel)));
+            let expected = format_args!("{range}, since levels are first divided by 255");
+            SettingError::check(holds, setting, expected, values)?;
+        }
+        Ok(())
+    }
+
+    /// What each level of each channel becomes. Looking it up is both exact and quick.
+    pub(super) fn levels<T: Pixel>(self) -> [[T; 256]; 3] {
+        array::from_fn(|channel| {
+            let (mean, std) = (self.mean.of(channel), self.std.of(channel));
+            array::from_fn(|level| T::from_level(level as u8, mean, std))
+        })
+    }
+
+    /// The level that `pixel` came from, or the nearest one.
+    pub(super) fn undo<T: Pixel>(self, pixel: T, channel: usize) -> u8 {
+        pixel.to_level(self.mean.of(channel), self.std.of(channel))
+    }
+}
+
+/// One number for all channels, or one for each.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum PerChannel {
+    All(f32),
+    Each([f32; 3]),
+}
+
+impl PerChannel {
+    fn of(self, channel: usize) -> f32 {
+        match self {
+            Self::All(value) => value,
+            Self::Each(values) => values[channel],
+        }
+    }
+}
+
+impl From<f32> for PerChannel {
+    fn from(value: f32) -> Self {
+        Self::All(value)
+    }
+}
+
+impl From<[f32; 3]> for PerChannel {
+    fn from(values: [f32; 3]) -> Self {
+        Self::Each(values)
+    }
+}
+
+impl fmt::Display for PerChannel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All(value) => write!(f, "{value}"),
+            Self::Each(values) => write!(f, "{values:?}"),
+        }
+    }
+}
+
+/// A type that batches can hold their pixels in: `f32`, [`f16`](struct@f16) or `u8`.
+pub trait Pixel: Element + bytemuck::Zeroable + Send + Sync + sealed::Level {}
+
+impl Pixel for f32 {}
+impl Pixel for f16 {}
+impl Pixel for u8 {}
+
+mod sealed {
+    use half::f16;
+
+    pub trait Level {
+        fn from_level(level: u8, mean: f32, std: f32) -> Self;
+        fn to_level(self, mean: f32, std: f32) -> u8;
+    }
+
+    impl Level for f32 {
+        /// The same operations as torchvision's and PaddleOCR's, and so the same bits.
+        fn from_level(level: u8, mean: f32, std: f32) -> Self {
+            (Self::from(level) / 255.0 - mean) / std
+        }
+
+        fn to_level(self, mean: f32, std: f32) -> u8 {
+            ((self * std + mean) * 255.0 + 0.5) as u8
+        }
+    }
+
+    impl Level for f16 {
+        fn from_level(level: u8, mean: f32, std: f32) -> Self {
+            Self::from_f32(f32::from_level(level, mean, std))
+        }
+
+        fn to_level(self, mean: f32, std: f32) -> u8 {
+            self.to_f32().to_level(mean, std)
+        }
+    }
+
+    impl Level for u8 {
+        fn from_level(level: u8, _mean: f32, _std: f32) -> Self {
+            level
+        }
+
+        fn to_level(self, _mean: f32, _std: f32) -> u8 {
+            self
+        }
+    }
+}

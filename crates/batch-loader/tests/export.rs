@@ -1,0 +1,113 @@
+//! Writing batches to a folder.
+
+mod support;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use batch_loader::{Error, Export, Loader, Normalize, Progress, Transform};
+use image_dataset::ImageReader;
+use ndarray::s;
+use sampling::{FixedSize, Sequential, Shard, Size};
+use support::{Patterns, augmenting};
+use tempfile::tempdir;
+
+fn loader(source: Patterns, transform: Transform, rank: usize) -> Loader<Patterns> {
+    let sampler =
+        FixedSize::new(Sequential::new(source.len), 2).shard(Shard::new(rank, 2).unwrap());
+    Loader::new(source, sampler.build().unwrap(), transform).unwrap()
+}
+
+fn export(folder: &Path, source: Patterns, rank: usize) -> Result<Progress, Error> {
+    Export::to(folder).epochs(2).run(&loader(source, augmenting(), rank), |_| {})
+}
+
+fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries
+        .map(|it| (it.file_name().into_string().unwrap(), fs::read(it.path()).unwrap()))
+        .collect()
+}
+
+#[test]
+fn files_hold_the_loaders_batches() {
+    let folder = tempdir().unwrap();
+    for rank in 0..2 {
+        let progress = export(folder.path(), Patterns::new(7), rank).unwrap();
+        assert_eq!((progress.written, progress.samples), (4, 8 - 2 * rank as u64));
+    }
+    insta::assert_snapshot!(contents(folder.path()).into_keys().collect::<Vec<_>>().join("\n"));
+
+    let saved =
+        batch_structure::load(folder.path().join("epoch-0001-rank-0001-step-0000001.safetensors"));
+    let expected = loader(Patterns::new(7), augmenting(), 1).epoch(1).nth(1).unwrap().unwrap();
+    assert_eq!(saved.unwrap(), expected.into_tree());
+}
+
+#[test]
+fn a_job_that_was_stopped_ends_with_the_same_files() {
+    let (clean, stopped) = (tempdir().unwrap(), tempdir().unwrap());
+    export(clean.path(), Patterns::new(24), 0).unwrap();
+
+    export(stopped.path(), Patterns { damaged: Some(8), ..Patterns::new(24) }, 0).unwrap_err();
+    let partial = |rank| {
+        stopped
+            .path()
+            .join(format!(".epoch-0000-rank-000{rank}-step-0000002.safetensors.a1B2c3.partial"))
+    };
+    fs::write(partial(0), "half").unwrap();
+    fs::write(partial(1), "half").unwrap();
+    let progress = export(stopped.path(), Patterns::new(24), 0).unwrap();
+
+    assert_eq!((progress.steps, progress.kept, progress.written), (12, 2, 10));
+    fs::remove_file(partial(1)).expect("another rank's file is left alone");
+    assert_eq!(contents(stopped.path()), contents(clean.path()));
+}
+
+#[test]
+fn a_job_that_fails_at_once_leaves_the_folder_empty() {
+    let folder = tempdir().unwrap();
+    export(folder.path(), Patterns { damaged: Some(0), ..Patterns::new(8) }, 0).unwrap_err();
+    assert!(contents(folder.path()).is_empty());
+}
+
+#[test]
+fn the_preview_shows_the_pictures_as_they_were() {
+    let folder = tempdir().unwrap();
+    let picture = Patterns::picture(1);
+    let (height, width, _) = picture.dim();
+    let transform =
+        Transform::new(Size { height, width }).normalize(Normalize::new(0.4, [0.2, 0.3, 0.4]));
+    Export::to(folder.path()).run(&loader(Patterns::new(2), transform, 1), |_| {}).unwrap();
+    let sheet = ImageReader::default().read(folder.path().join("preview.png")).unwrap();
+    assert_eq!(sheet.slice(s![8..-8, 8..-8, ..]), picture);
+}
+
+#[cfg(unix)]
+#[test]
+fn other_peoples_folders_are_refused_and_untouched() {
+    let root = tempdir().unwrap();
+    let (ours, foreign) = (root.path().join("ours"), root.path().join("foreign"));
+    let plain = || loader(Patterns::new(8), augmenting(), 0);
+    Export::to(&ours).describe("data", "a").run(&plain(), |_| {}).unwrap();
+    fs::create_dir(&foreign).unwrap();
+    fs::write(foreign.join("preview.png"), "a holiday photo").unwrap();
+    let before = (contents(&ours), contents(&foreign));
+
+    let errors = [
+        Export::to(&ours).describe("data", "b").run(&plain(), |_| {}),
+        Export::to(&ours)
+            .describe("data", "a")
+            .run(&loader(Patterns::new(9), augmenting(), 0), |_| {}),
+        Export::to(&ours)
+            .describe("data", "a")
+            .run(&loader(Patterns::new(8), augmenting().flip(0.1), 0), |_| {}),
+        Export::to(&foreign).run(&plain(), |_| {}),
+        Export::to(foreign.join("preview.png")).run(&plain(), |_| {}),
+        Export::to(ours.join("../foreign/new/out")).outside(&foreign).run(&plain(), |_| {}),
+    ];
+    let messages = errors.map(|result| result.unwrap_err().to_string()).join("\n");
+    insta::assert_snapshot!(messages.replace(root.path().to_str().unwrap(), ""));
+    assert_eq!((contents(&ours), contents(&foreign)), before);
+}
