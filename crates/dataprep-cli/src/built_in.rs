@@ -1,0 +1,35 @@
+//! The pictures that the command uses when it is given no source. `pictures/CREDITS.md` credits them.
+
+use dataprep::loader::{Image, Source, SourceError};
+
+const PICTURES: [(&str, &[u8]); 5] = [
+    ("brick", include_bytes!("../pictures/gray/brick.png")),
+    ("chelsea", include_bytes!("../pictures/color/chelsea.jpg")),
+    ("coffee", include_bytes!("../pictures/color/coffee.jpg")),
+    ("rocket", include_bytes!("../pictures/color/rocket.jpg")),
+    ("text", include_bytes!("../pictures/gray/text.png")),
+];
+
+/// Each is labelled with its name.
+pub(crate) struct BuiltIn;
+
+impl Source for BuiltIn {
+    type Record = (&'static str, &'static [u8]);
+    type Labels = Vec<String>;
+
+    fn len(&self) -> usize {
+        PICTURES.len()
+    }
+
+    fn fetch(&self, index: usize) -> Result<Self::Record, SourceError> {
+        Ok(PICTURES[index])
+    }
+
+    fn read(&self, &(_, bytes): &Self::Record) -> Result<Image<'_>, SourceError> {
+        Ok(bytes.into())
+    }
+
+    fn labels(&self, records: Vec<Self::Record>) -> Vec<String> {
+        records.into_iter().map(|(name, _)| name.to_owned()).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! `dataprep batches`, run as a user runs it.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use dataprep::ndarray::{Axis, Ix1, Ix4};
+use dataprep::{Fit, IMAGENET, ImageDataset, Size, Transform, Tree};
+use tempfile::{TempDir, tempdir};
+
+const PICTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pictures");
+
+/// The exit status, and the standard output if that is 0 or else the standard error.
+fn dataprep(folder: &TempDir, arguments: &str, variables: &[(&str, &str)]) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dataprep"));
+    command.args(arguments.split(' ').map(|word| word.replace("PICTURES", PICTURES)));
+    let output =
+        command.current_dir(folder).env_clear().envs(variables.iter().copied()).output().unwrap();
+    let status = output.status.code().unwrap();
+    let (used, unused) =
+        if status == 0 { (output.stdout, output.stderr) } else { (output.stderr, output.stdout) };
+    assert_eq!(String::from_utf8_lossy(&unused), "");
+    (status, String::from_utf8(used).unwrap())
+}
+
+fn saved_batches(folder: &Path) -> Vec<Tree> {
+    let mut files: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|it| it == "safetensors"));
+    files.sort();
+    files.iter().map(|file| dataprep::load(file).unwrap()).collect()
+}
+
+#[test]
+fn runs_on_the_built_in_pictures_and_again() {
+    let folder = tempdir().unwrap();
+    let (status, report) = dataprep(&folder, "batches --out out --no-shuffle", &[]);
+    assert!(
+        status == 0 && report.starts_with("wrote 5 samples in 1 step to \"out\" ("),
+        "{report}"
+    );
+    assert!(folder.path().join("out/preview.png").exists());
+    let [batch] = &saved_batches(&folder.path().join("out"))[..] else {
+        panic!("expected one batch")
+    };
+    assert_eq!(batch.array::<f32, Ix4>("image").unwrap().dim(), (5, 3, 224, 224));
+    assert_eq!(batch.get("label.1"), Some(&"chelsea".into()));
+
+    let (_, report) = dataprep(&folder, "batches --out out --no-shuffle --epochs 3 --json", &[]);
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!([&report["samples"], &report["steps"], &report["steps_kept"]], [10, 2, 1]);
+}
+
+#[test]
+fn flags_reach_the_pixels() {
+    let folder = tempdir().unwrap();
+    let flags =
+        "--size 40x50 --resize-to 64 --flip 1 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225";
+    assert_eq!(dataprep(&folder, &format!("batches {flags} PICTURES --out out"), &[]).0, 0);
+
+    let data = ImageDataset::from_class_folders(PICTURES).unwrap();
+    let transform = Transform::new(Size { height: 40, width: 50 }).fit(Fit::center_crop(64));
+    let transform = transform.flip(1.0).normalize(IMAGENET);
+    let batch = &saved_batches(&folder.path().join("out"))[0];
+    for (row, &index) in batch.array::<i64, Ix1>("index").unwrap().iter().enumerate() {
+        let expected = transform.apply(&*data.path(index as usize).unwrap()).unwrap();
+        assert_eq!(batch.array::<f32, Ix4>("image").unwrap().index_axis(Axis(0), row), expected);
+        assert_eq!(
+            batch.array::<i64, Ix1>("label").unwrap()[row],
+            data.labels().ids()[index as usize]
+        );
+    }
+}
+
+#[test]
+fn ranks_from_flags_or_a_launcher_share_a_list() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("list.txt"), "gray/text.png\tx\n".repeat(17)).unwrap();
+    let job = "batches list.txt --root PICTURES --out out --size 8x64 --size 16x64 --fit pad_width \
+               --rotate 2 --batch-size 4";
+    assert_eq!(dataprep(&folder, &format!("{job} --world-size 2 --rank 0"), &[]).0, 0);
+    assert_eq!(dataprep(&folder, job, &[("RANK", "1"), ("WORLD_SIZE", "2")]).0, 0);
+
+    let batches = saved_batches(&folder.path().join("out"));
+    let heights: Vec<_> =
+        batches.iter().map(|it| it.array::<f32, Ix4>("image").unwrap().dim().2).collect();
+    assert_eq!(heights, [8, 16, 8, 8, 16, 8]);
+    let mut indices: Vec<i64> =
+        batches.iter().flat_map(|it| it.array::<_, Ix1>("index").unwrap().to_vec()).collect();
+    indices.sort_unstable();
+    assert!(indices.into_iter().eq(0..17));
+}
+
+#[cfg(unix)]
+#[test]
+fn failures_name_the_cause_and_leave_no_file() {
+    let folder = tempdir().unwrap();
+    let photo = fs::read(Path::new(PICTURES).join("color/coffee.jpg")).unwrap();
+    fs::create_dir_all(folder.path().join("photos/cups")).unwrap();
+    fs::write(folder.path().join("photos/cups/cut.jpg"), &photo[..photo.len() / 2]).unwrap();
+    fs::write(folder.path().join("list.txt"), "gone.jpg\tx\n").unwrap();
+
+    let calls = [
+        "batches nowhere --out out",
+        "batches photos --out out",
+        "batches list.txt --out out",
+        "batches photos --out photos/out",
+        "batches photos --root photos --out out",
+        "batches --out list.txt",
+        "batches --out out --sise 224",
+        "batches --out out --size 48,320",
+        "batches --out out --size 0",
+        "batches --out out --fit crop",
+        "batches --out out --tail full",
+        "batches --out out --rotate -2",
+        "batches --out out --batch-size 0",
+        "batches --out out --threads 0",
+        "batches --out out --rank 2 --world-size 2",
+        "batches --out out --world-size 2",
+        "batches",
+    ];
+    let transcript = calls.map(|call| {
+        let (status, message) = dataprep(&folder, call, &[]);
+        format!(
+            "$ dataprep {call}\n[{status}] {}\n",
+            message.split("\n\n").next().unwrap().trim_end()
+        )
+    });
+    insta::assert_snapshot!(transcript.join("\n"));
+    assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 0);
+}
+
+#[test]
+fn changed_data_is_not_mixed_with_the_old() {
+    let folder = tempdir().unwrap();
+    let run = |label| {
+        fs::write(folder.path().join("list.txt"), format!("gray/text.png\t{label}\n")).unwrap();
+        dataprep(&folder, "batches list.txt --root PICTURES --out out", &[])
+    };
+    assert_eq!(run("old").0, 0);
+    let (status, message) = run("new");
+    assert!(
+        status == 1 && message.contains("holds batches of another job (its data is"),
+        "{message}"
+    );
+}
+
+#[test]
+fn help_explains_every_flag() {
+    insta::assert_snapshot!(dataprep(&tempdir().unwrap(), "batches -h", &[]).1);
+}

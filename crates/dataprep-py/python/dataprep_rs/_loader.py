@@ -1,0 +1,144 @@
+"""Image files in, training batches out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._epochs import Counted, Pass
+from ._samplers import Batches
+from ._types import Color, Encoded, Filter, Fit, Layout, Like, PathLike, Size
+
+
+class ImageDataset:
+    """The images in a folder of class folders, a folder of images, or a list file.
+
+    A list has a path, a tab and a label on each line. Its paths are relative to `root`, by default
+    its own folder. Building a data set opens no image.
+    """
+
+    def __init__(self, source: PathLike, *, root: PathLike | None = None) -> None:
+        self._source = source
+        self._native = _native.Dataset(source, root)
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __repr__(self) -> str:
+        return f"<ImageDataset of {len(self)} samples from {self._source!r}>"
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The file of each sample."""
+        return self._native.paths()
+
+    @cached_property
+    def labels(self) -> NDArray[np.int64] | list[str] | None:
+        """The class id or the text of each sample, if the source has labels."""
+        return self._native.labels()
+
+    @cached_property
+    def classes(self) -> list[str] | None:
+        """The name of each class, by id, if the source has classes."""
+        return self._native.classes()
+
+
+@dataclass(frozen=True, repr=False)
+class Transform:
+    """What is done to each image, in the order below. Call it on one image to do the same.
+
+    Args:
+        size: (height, width), or one number for both. A multi-scale batch's own size overrides it.
+        color: "rgb" by default.
+        exif: Whether to apply EXIF orientation, as by default.
+        max_pixels: Larger images are refused. By default 2**28.
+        fit: How to reach the size. By default "center_crop".
+        resize_to: The shorter side before the centre crop. By default the least that covers `size`.
+        area: The random crop's share of the image. By default (0.08, 1).
+        ratio: The random crop's width over its height. By default (3/4, 4/3).
+        like: Whose pixels the resize gives. By default "pillow".
+        filter: By default "bilinear".
+        rotate: Turn by up to this many degrees either way.
+        flip: The chance of a left-right mirror.
+        dtype: "float32" (the default), "float16" or "uint8".
+        mean: Float pixels are (level / 255 - mean) / std. One number, or one for each channel.
+        std: As `mean`.
+        layout: "chw" by default.
+    """
+
+    size: Size | None = None
+    _: KW_ONLY
+    color: Color | None = None
+    exif: bool | None = None
+    max_pixels: int | None = None
+    fit: Fit | None = None
+    resize_to: int | None = None
+    area: Sequence[float] | None = None
+    ratio: Sequence[float] | None = None
+    like: Like | None = None
+    filter: Filter | None = None
+    rotate: float | None = None
+    flip: float | None = None
+    dtype: DTypeLike | None = None
+    mean: float | Sequence[float] | None = None
+    std: float | Sequence[float] | None = None
+    layout: Layout | None = None
+
+    def __post_init__(self) -> None:
+        _native.check_transform(self)
+
+    def __call__(self, image: Encoded | NDArray[np.uint8]) -> NDArray[Any]:
+        """Return the pixels that a loader would, with any random choices made afresh.
+
+        `image` is a path, a file's bytes, or an array that is grey or already in `color`'s order.
+        """
+        return _native.apply_transform(self, image)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
+        return f"Transform({', '.join(given)})"
+
+
+class Loader(Counted):
+    """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
+
+    It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
+    `valid_width` and `repeated`. The bytes depend on `seed` (by default 0), but not on `threads` (by
+    default this process's share of the cores) or `prefetch` (how many batches are made ahead).
+    """
+
+    def __init__(
+        self,
+        data: ImageDataset,
+        batch_sampler: Batches,
+        transform: Transform,
+        *,
+        threads: int | None = None,
+        prefetch: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        for name, value, kind, expected in (
+            ("data", data, ImageDataset, "an ImageDataset"),
+            ("batch_sampler", batch_sampler, Batches, "a BatchSampler or MultiScaleSampler"),
+            ("transform", transform, Transform, "a Transform"),
+        ):
+            if not isinstance(value, kind):
+                raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
+        self._batches, self._counter = batch_sampler._native, batch_sampler._counter
+        self._native = _native.Loader(
+            data._native, self._batches, transform, threads=threads, prefetch=prefetch, seed=seed
+        )
+        self._repr = f"Loader({data!r}, {batch_sampler!r}, {transform!r})"
+
+    def __len__(self) -> int:
+        return len(self._batches)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return Pass(self._counter, self._native.epoch, self._batches.shard.world_size)
+
+    def __repr__(self) -> str:
+        return self._repr

@@ -1,0 +1,132 @@
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from typing import Any, Literal, TypeVar, final
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._epochs import Steps
+from ._types import Color, Encoded, Filter, Layout, Like, Padding, PathLike, Size, Tail
+
+_T = TypeVar("_T")
+_Sampled = TypeVar("_Sampled", np.float32, np.uint8)
+
+__version__: str
+
+class ImageError(ValueError): ...
+
+@final
+class Shard:
+    def __new__(cls, rank: int, world_size: int) -> Shard: ...
+    @staticmethod
+    def from_env() -> Shard: ...
+    @property
+    def rank(self) -> int: ...
+    @property
+    def world_size(self) -> int: ...
+
+@final
+class Order:
+    @staticmethod
+    def sequential(n: int | Sized) -> Order: ...
+    @staticmethod
+    def random(n: int | Sized, seed: int | None) -> Order: ...
+    def __len__(self) -> int: ...
+    def epoch(self, epoch: int) -> Iterator[int]: ...
+    def indices(self, epoch: int) -> NDArray[np.int64]: ...
+
+@final
+class Batches:
+    @staticmethod
+    def fixed_size(
+        order: Order, batch_size: int, *, shard: Shard | None, tail: Tail | None
+    ) -> Batches: ...
+    @staticmethod
+    def multi_scale(
+        order: Order,
+        sizes: Iterable[Size],
+        batch_size: int,
+        *,
+        constant_pixels: bool,
+        multiple_of: Size | None,
+        shard: Shard | None,
+        tail: Tail | None,
+    ) -> Batches: ...
+    def __len__(self) -> int: ...
+    @property
+    def shard(self) -> Shard: ...
+    def epoch(
+        self, epoch: int, make: Callable[[list[int], tuple[int, int] | None, int], _T]
+    ) -> Steps[_T]: ...
+
+@final
+class Dataset:
+    def __new__(cls, source: PathLike, root: PathLike | None) -> Dataset: ...
+    def __len__(self) -> int: ...
+    def paths(self) -> list[str]: ...
+    def labels(self) -> NDArray[np.int64] | list[str] | None: ...
+    def classes(self) -> list[str] | None: ...
+
+@final
+class Loader:
+    def __new__(
+        cls,
+        data: Dataset,
+        batches: Batches,
+        transform: object,
+        *,
+        threads: int | None,
+        prefetch: int | None,
+        seed: int | None,
+    ) -> Loader: ...
+    def epoch(self, epoch: int) -> Steps[dict[str, Any]]: ...
+
+@final
+class Structure:
+    def paths(self) -> list[str]: ...
+
+def epoch_number(epoch: int) -> int: ...
+def check_transform(transform: object) -> None: ...
+def apply_transform(transform: object, image: Encoded | NDArray[np.uint8]) -> NDArray[Any]: ...
+def flatten(batch: object) -> tuple[list[Any], Structure]: ...
+def restore(arrays: Iterable[object], structure: Structure) -> Any: ...
+def save(path: PathLike, batch: object) -> None: ...
+def load(path: PathLike) -> Any: ...
+def read_image(
+    source: Encoded,
+    *,
+    color: Color | None = None,
+    exif: bool | None = None,
+    max_pixels: int | None = None,
+) -> NDArray[np.uint8]: ...
+def resize_image(
+    x: NDArray[np.uint8],
+    size: Size,
+    *,
+    like: Like | None = None,
+    filter: Filter | None = None,
+    layout: Layout | None = None,
+    box: Sequence[float] | None = None,
+    alpha: bool | None = None,
+    out: NDArray[np.uint8] | None = None,
+) -> NDArray[np.uint8]: ...
+def grid_sample(
+    x: NDArray[_Sampled],
+    grid: NDArray[np.float32],
+    *,
+    mode: Literal["linear"] | None = None,
+    padding_mode: Padding | None = None,
+    align_corners: bool = False,
+    out: NDArray[_Sampled] | None = None,
+) -> NDArray[_Sampled]: ...
+def warp_image(
+    x: NDArray[_Sampled],
+    matrix: ArrayLike,
+    size: Size,
+    *,
+    mode: Literal["linear"] | None = None,
+    padding_mode: Padding | None = None,
+    fill: float | None = None,
+    inverse: bool = False,
+    layout: Layout | None = None,
+    out: NDArray[_Sampled] | None = None,
+) -> NDArray[_Sampled]: ...

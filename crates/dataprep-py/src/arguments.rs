@@ -1,0 +1,105 @@
+//! Reading arguments, with errors that name the argument and its value.
+
+use std::path::PathBuf;
+
+use dataprep::Size;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+pub(crate) type Object<'py> = Bound<'py, PyAny>;
+
+/// A type that an argument can be read as.
+pub(crate) trait Argument: Sized {
+    /// Completes "… must be".
+    const EXPECTED: &str;
+
+    fn extract(value: &Object<'_>) -> PyResult<Self>;
+}
+
+pub(crate) fn read<T: Argument>(name: &str, value: &Object<'_>) -> PyResult<T> {
+    T::extract(value).map_err(|cause| {
+        let message = format!("{name} must be {}, not {}", T::EXPECTED, brief_repr(value));
+        if cause.is_instance_of::<PyTypeError>(value.py()) {
+            PyTypeError::new_err(message)
+        } else {
+            PyValueError::new_err(message)
+        }
+    })
+}
+
+pub(crate) fn optional<T: Argument>(name: &str, value: Option<Object<'_>>) -> PyResult<Option<T>> {
+    value.filter(|value| !value.is_none()).map(|value| read(name, &value)).transpose()
+}
+
+pub(crate) fn brief_repr(value: &Object<'_>) -> String {
+    format!("{:.100}", format!("{value:?}"))
+}
+
+/// One of the library's enums, by name.
+pub(crate) fn choice<T: DeserializeOwned + Default>(
+    name: &str,
+    value: Option<&str>,
+) -> PyResult<T> {
+    let Some(value) = value else { return Ok(T::default()) };
+    T::deserialize(value.into_deserializer())
+        .map_err(|cause: serde::de::value::Error| PyValueError::new_err(format!("{name}: {cause}")))
+}
+
+macro_rules! plain_arguments {
+    ($($type:ty: $expected:literal,)*) => {$(
+        impl Argument for $type {
+            const EXPECTED: &str = $expected;
+
+            fn extract(value: &Object<'_>) -> PyResult<Self> {
+                value.extract().map_err(Into::into)
+            }
+        }
+    )*};
+}
+
+plain_arguments! {
+    bool: "True or False",
+    usize: "a whole number, 0 or more",
+    u64: "a whole number from 0 to 2**64 - 1",
+    f64: "a number",
+    [f64; 2]: "two numbers",
+    [f64; 4]: "four numbers",
+    Vec<[f64; 3]>: "rows of three numbers",
+    String: "a string",
+    PathBuf: "a path",
+}
+
+impl Argument for Size {
+    const EXPECTED: &str = "(height, width) or one number for both";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        if value.len().is_err() {
+            return value.extract().map(Self::square);
+        }
+        value.extract().map(|[height, width]: [usize; 2]| Self { height, width })
+    }
+}
+
+impl Argument for Vec<f32> {
+    const EXPECTED: &str = "one number, or one for each channel";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        if value.len().is_err() { Ok(vec![value.extract()?]) } else { value.extract() }
+    }
+}
+
+/// How many samples there are.
+pub(crate) struct Count(pub(crate) usize);
+
+impl Argument for Count {
+    const EXPECTED: &str = "a whole number, 0 or more, or something with a length";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        if value.is_instance_of::<pyo3::types::PyString>() {
+            // Its length would pass for a data set's, though it is surely a path.
+            return Err(PyTypeError::new_err(()));
+        }
+        value.len().or_else(|_| value.extract()).map(Self)
+    }
+}

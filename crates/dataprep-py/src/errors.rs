@@ -1,0 +1,102 @@
+//! Which Python exception each of the library's errors becomes.
+
+use std::io;
+use std::path::Path;
+
+use dataprep::{Error, dataset, loader, structure};
+use pyo3::exceptions::{PyIndexError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    dataprep_rs,
+    ImageError,
+    PyValueError,
+    "An image is empty, cut short, damaged, too large or of an unsupported format."
+);
+
+/// A `PyErr` that the library's errors convert into as well.
+pub(crate) struct Exception(PyErr);
+
+pub(crate) type Result<T> = std::result::Result<T, Exception>;
+
+impl From<Exception> for PyErr {
+    fn from(Exception(error): Exception) -> Self {
+        error
+    }
+}
+
+impl From<PyErr> for Exception {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+macro_rules! from_library {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Exception {
+            fn from(error: $error) -> Self {
+                Self(translate(&error.into()))
+            }
+        }
+    )*};
+}
+
+from_library!(
+    dataprep::sampling::Error,
+    dataprep::resample::Error,
+    structure::Error,
+    dataset::Error,
+    dataset::DecodeError,
+    loader::Error,
+    loader::SettingError
+);
+
+fn translate(error: &Error) -> PyErr {
+    use structure::Error::{Load, Save};
+    use structure::FileError::{Io, UnsupportedDType};
+
+    let message = error.to_string();
+    match error {
+        Error::Structure(Save { file, cause: Io(cause) } | Load { file, cause: Io(cause) }) => {
+            os_error(cause, file, message)
+        }
+        Error::Structure(Load { cause: UnsupportedDType { .. }, .. }) => {
+            PyTypeError::new_err(message)
+        }
+        Error::Dataset(error) => of_dataset(error, message),
+        Error::Decode(_) => ImageError::new_err(message),
+        Error::Loader(error) => of_loader(error, message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
+    match error {
+        dataset::Error::Io { path, cause } => os_error(cause, path, message),
+        dataset::Error::Image { .. } => ImageError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+fn of_loader(error: &loader::Error, message: String) -> PyErr {
+    use loader::Error as Loader;
+    match error {
+        Loader::Sample { cause, .. } | Loader::InFile { cause, .. } => of_loader(cause, message),
+        Loader::Read(error) => of_dataset(error, message),
+        Loader::Decode(_) => ImageError::new_err(message),
+        Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
+        Loader::Thread(_) | Loader::Panicked { .. } => PyRuntimeError::new_err(message),
+        _ => PyValueError::new_err(message),
+    }
+}
+
+/// Given its number, `OSError` picks its own subclass, such as `FileNotFoundError`.
+fn os_error(cause: &io::Error, path: &Path, message: String) -> PyErr {
+    match cause.raw_os_error().filter(|_| cfg!(unix)) {
+        Some(number) => {
+            let text = cause.to_string().replace(&format!(" (os error {number})"), "");
+            PyOSError::new_err((number, text, path.as_os_str().to_owned()))
+        }
+        None => io::Error::new(cause.kind(), message).into(),
+    }
+}

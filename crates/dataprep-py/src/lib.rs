@@ -1,0 +1,34 @@
+//! The native module of the Python package. It only translates arguments, results and errors: an
+//! argument that is `None` leaves the library's default.
+
+#![expect(clippy::needless_pass_by_value, reason = "PyO3 hands arguments over by value")]
+
+mod arguments;
+mod arrays;
+mod dataset;
+mod errors;
+mod files;
+mod loader;
+mod resample;
+mod sampling;
+mod transform;
+mod trees;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    use crate::{
+        dataset::{Dataset, read_image},
+        errors::ImageError,
+        files::{load, save},
+        loader::Loader,
+        resample::{grid_sample, resize_image, warp_image},
+        sampling::{Batches, Order, Shard, epoch_number},
+        transform::{apply_transform, check_transform},
+        trees::{Structure, flatten, restore},
+    };
+}
