@@ -27,7 +27,12 @@ impl Arithmetic<u8> for Fixed {
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Across<u8>>, Error> {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = self.level.as_avx512() {
-            return across::plan(vnni::Quads(simd), table, channels, self.precision);
+            // One vector spans the taps of 16 outputs up to a reduction of about 3.5.
+            return if 2 * crate::table::span(table.runs()).len() <= 7 * table.runs().len() {
+                across::plan(vnni::Quads::<false>(simd), table, channels, self.precision)
+            } else {
+                across::plan(vnni::Quads::<true>(simd), table, channels, self.precision)
+            };
         }
         dispatch!(self.level, simd => across::plan(dot::Pairs(simd), table, channels, self.precision))
     }
@@ -35,7 +40,7 @@ impl Arithmetic<u8> for Fixed {
     fn down(&self, table: &Table) -> Result<Box<dyn Down<u8>>, Error> {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = self.level.as_avx512() {
-            return down::plan(vnni::Quads(simd), table, self.precision);
+            return down::plan(vnni::Quads::<false>(simd), table, self.precision);
         }
         dispatch!(self.level, simd => down::plan(dot::Pairs(simd), table, self.precision))
     }

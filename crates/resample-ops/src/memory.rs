@@ -15,6 +15,13 @@ pub(crate) fn with_capacity<T>(shape: &[usize]) -> Result<Vec<T>, Error> {
     Ok(items)
 }
 
+/// The elements of an array of `shape`, all equal to `filler`.
+pub(crate) fn filled<T: Clone>(shape: &[usize], filler: T) -> Result<Vec<T>, Error> {
+    let mut items = Vec::new();
+    grow(&mut items, shape, filler)?;
+    Ok(items)
+}
+
 /// Lengthens `items`, if need be, to hold an array of `shape`, and gives that part of it.
 pub(crate) fn grow<'a, T: Clone>(
     items: &'a mut Vec<T>,
@@ -37,8 +44,7 @@ fn element_count(shape: &[usize]) -> Result<usize, Error> {
 }
 
 pub(crate) fn zeros<T: Clone + Default, D: Dimension>(shape: &D) -> Result<Array<T, D>, Error> {
-    let mut items = Vec::new();
-    grow(&mut items, shape.slice(), T::default())?;
+    let items = filled(shape.slice(), T::default())?;
     Array::from_shape_vec(shape.clone(), items).map_err(|_| refused(shape.slice()))
 }
 

@@ -4,6 +4,8 @@
 mod element;
 mod grid;
 mod taps;
+#[cfg(test)]
+mod tests;
 mod warp;
 
 use serde::{Deserialize, Serialize};

@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 use super::dot::{Dot, Group, MAX_WINDOWS, Sums, pack};
 use crate::engine::Across;
-use crate::table::Table;
+use crate::table::{Table, span};
 use crate::{Error, memory};
 
 /// Rows done together, which share each load of the weights.
@@ -20,16 +20,17 @@ const ROWS: usize = 4;
 /// One vector of outputs.
 #[derive(Debug)]
 struct Block<D: Dot> {
-    picks: D::Bytes,
+    picks: D::Lanes,
     windows: [Window; MAX_WINDOWS],
 }
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 struct Window {
     /// Where it lies in the source row, for the first group of taps.
     source: usize,
     /// Where its lanes go in the target row. The next window overwrites those it left unused.
     target: usize,
+    used: usize,
 }
 
 #[derive(Debug)]
@@ -46,6 +47,14 @@ struct Pass<D: Dot> {
     row_len: usize,
 }
 
+/// One byte of the target row.
+#[derive(Clone, Copy)]
+struct Output<'a> {
+    /// The source byte of its first tap.
+    first: usize,
+    weights: &'a [Group],
+}
+
 pub(super) fn plan<D: Dot>(
     dot: D,
     table: &Table,
@@ -55,79 +64,82 @@ pub(super) fn plan<D: Dot>(
     let groups = table.most_taps().div_ceil(D::TAPS);
     let (taps, slide) = (groups * D::TAPS, D::TAPS * channels);
     let sweep = (groups - 1) * slide + D::WINDOW;
-    let pixels = table.runs().iter().map(|run| run.end).fold(taps, usize::max);
+    let pixels = span(table.runs()).end.max(taps);
     let row_len = sweep.max(pixels * channels);
 
     // Every output gets as many taps as the longest. Near the right edge the spare ones go in front.
-    let mut firsts = memory::with_capacity(&[table.runs().len(), channels])?;
-    let mut packed = Vec::new();
-    memory::grow(&mut packed, &[table.runs().len(), groups], Group::default())?;
+    let mut outputs = memory::with_capacity(&[table.runs().len(), channels])?;
+    let mut packed = memory::filled(&[table.runs().len(), groups], Group::default())?;
     for ((first, weights), packed) in table.taps().zip(packed.chunks_exact_mut(groups)) {
         let start = first.min(pixels - taps);
         pack::<D>(weights, first - start, precision, packed);
-        firsts.extend((0..channels).map(|channel| start * channels + channel));
+        let packed = &*packed;
+        let firsts = start * channels..(start + 1) * channels;
+        outputs.extend(firsts.map(|first| Output { first, weights: packed }));
     }
 
-    let lanes = D::Lanes::LEN / D::WINDOWS;
     let reach = D::WINDOW - (D::TAPS - 1) * channels;
-    let windows = lay_windows(&firsts, lanes, reach, row_len - sweep);
-
-    let mut blocks = memory::with_capacity(&[windows.len().div_ceil(D::WINDOWS)])?;
-    let mut weights = Vec::new();
+    let windows = lay_windows(&outputs, D::Lanes::LEN / D::WINDOWS, reach, row_len - sweep);
     let shape = [windows.len().div_ceil(D::WINDOWS), groups, D::DIGITS];
-    memory::grow(&mut weights, &shape, D::Lanes::splat(dot.simd(), 0))?;
-    let mut outputs = packed.chunks_exact(groups).flat_map(|it| std::iter::repeat_n(it, channels));
-    for (shares, weights) in windows.chunks(D::WINDOWS).zip(weights.chunks_mut(groups * D::DIGITS))
-    {
-        let spare = Window { source: 0, target: firsts.len() };
-        let windows = array::from_fn(|share| shares.get(share).map_or(spare, |it| it.0));
-        let mut picks = D::Bytes::splat(dot.simd(), 0);
-        for (share, &(window, used)) in shares.iter().enumerate() {
-            let served = firsts[window.target..][..used].iter().zip(&mut outputs);
-            for (lane, (first, packed)) in (share * lanes..).zip(served) {
-                for tap in 0..D::TAPS {
-                    picks[lane * 4 + tap * 4 / D::TAPS] =
-                        (first - window.source + tap * channels) as u8;
-                }
-                for (digits, group) in weights.chunks_exact_mut(D::DIGITS).zip(packed) {
-                    for (digit, &word) in digits.iter_mut().zip(group) {
-                        digit[lane] = word;
-                    }
-                }
-            }
-        }
-        blocks.push(Block { picks, windows });
-    }
+    let mut weights = memory::filled(&shape, D::Lanes::splat(dot.simd(), 0))?;
+    let blocks = (windows.chunks(D::WINDOWS).zip(weights.chunks_exact_mut(groups * D::DIGITS)))
+        .map(|(windows, weights)| Block::new(dot, windows, &outputs, channels, weights))
+        .collect();
     Ok(Box::new(Pass { dot, precision, blocks, weights, groups, slide, row_len }))
 }
 
-/// Covers the outputs, whose first taps are at `firsts`, with windows, and tells how many each
-/// serves: up to `lanes`, with first taps less than `reach` apart. None starts past `last_source`.
+/// Covers the outputs with windows. Each serves up to `lanes` of them, whose first taps are less
+/// than `reach` apart, and none starts past `last_source`.
 fn lay_windows(
-    firsts: &[usize],
+    outputs: &[Output<'_>],
     lanes: usize,
     reach: usize,
     last_source: usize,
-) -> Vec<(Window, usize)> {
-    let mut windows = Vec::with_capacity(firsts.len().div_ceil(lanes));
+) -> Vec<Window> {
+    let mut windows = Vec::with_capacity(outputs.len().div_ceil(lanes));
     let mut target = 0;
-    while let Some(&first) = firsts.get(target) {
-        let (mut low, mut high, mut used) = (first, first, 0);
-        for &next in firsts[target..].iter().take(lanes) {
-            if high.max(next) - low.min(next) >= reach {
+    while target < outputs.len() {
+        let (mut low, mut high, mut used) = (usize::MAX, 0, 0);
+        for &Output { first, .. } in outputs[target..].iter().take(lanes) {
+            if high.max(first) - low.min(first) >= reach {
                 break;
             }
-            (low, high, used) = (low.min(next), high.max(next), used + 1);
+            (low, high, used) = (low.min(first), high.max(first), used + 1);
         }
-        windows.push((Window { source: low.min(last_source), target }, used));
+        windows.push(Window { source: low.min(last_source), target, used });
         target += used;
     }
     windows
 }
 
+impl<D: Dot> Block<D> {
+    /// Also puts the weights of the block's outputs in their lanes of `weights`.
+    fn new(
+        dot: D,
+        windows: &[Window],
+        outputs: &[Output<'_>],
+        channels: usize,
+        weights: &mut [D::Lanes],
+    ) -> Self {
+        let mut picks = D::Lanes::splat(dot.simd(), 0);
+        for (share, window) in windows.iter().enumerate() {
+            let served = &outputs[window.target..][..window.used];
+            for (lane, output) in (share * D::Lanes::LEN / D::WINDOWS..).zip(served) {
+                let byte = |tap| (output.first - window.source + tap * channels) as i32;
+                picks[lane] = (0..D::TAPS).map(|tap| byte(tap) << (tap * 32 / D::TAPS)).sum();
+                for (digits, group) in weights.chunks_exact_mut(D::DIGITS).zip(output.weights) {
+                    digits.iter_mut().zip(group).for_each(|(digit, &word)| digit[lane] = word);
+                }
+            }
+        }
+        let idle = Window { source: 0, target: outputs.len(), used: 0 };
+        Self { picks, windows: array::from_fn(|share| *windows.get(share).unwrap_or(&idle)) }
+    }
+}
+
 impl<D: Dot> Across<u8> for Pass<D> {
     fn run(&self, sources: &[&[u8]], targets: &mut [&mut [u8]]) {
-        let mut padded = Vec::new();
+        let (mut padded, mut discarded) = (Vec::new(), Vec::new());
         for (sources, targets) in sources.chunks(ROWS).zip(targets.chunks_mut(ROWS)) {
             let mut rows = array::from_fn(|row| *sources.get(row).unwrap_or(&sources[0]));
             if sources[0].len() < self.row_len {
@@ -137,6 +149,11 @@ impl<D: Dot> Across<u8> for Pass<D> {
                     *row = copy;
                 }
             }
+            let len = targets[0].len();
+            discarded.resize((ROWS - targets.len()) * len, 0);
+            let mut targets =
+                targets.iter_mut().map(|row| &mut **row).chain(discarded.chunks_exact_mut(len));
+            let targets = array::from_fn(|_| targets.next().unwrap_or_default());
             self.dot.simd().vectorize(
                 #[inline(always)]
                 || self.run_rows(rows, targets),
@@ -147,13 +164,17 @@ impl<D: Dot> Across<u8> for Pass<D> {
 
 impl<D: Dot> Pass<D> {
     #[inline(always)]
-    fn run_rows(&self, rows: [&[u8]; ROWS], targets: &mut [&mut [u8]]) {
+    fn run_rows(&self, rows: [&[u8]; ROWS], targets: [&mut [u8]; ROWS]) {
         // With equal lengths, one bounds check serves all the rows.
-        let rows = rows.map(|row| &row[..self.row_len]);
+        let (rows, len) = (rows.map(|row| &row[..self.row_len]), targets[0].len());
+        let mut targets = targets.map(|row| &mut row[..len]);
+        let Self { dot, precision, slide, .. } = *self;
         let lanes = D::Lanes::LEN / D::WINDOWS;
-        let weights = self.weights.chunks_exact(self.groups * D::DIGITS);
-        for (block, weights) in self.blocks.iter().zip(weights) {
-            let mut sums = Sums::new(self.dot, self.precision);
+
+        for (block, weights) in
+            self.blocks.iter().zip(self.weights.chunks_exact(self.groups * D::DIGITS))
+        {
+            let mut sums = Sums::new(dot, precision);
             let mut starts = block.windows.map(|window| window.source);
             for digits in weights.chunks_exact(D::DIGITS) {
                 for (vector, row) in rows.iter().enumerate() {
@@ -161,30 +182,32 @@ impl<D: Dot> Pass<D> {
                     for (window, start) in windows[..D::WINDOWS].iter_mut().zip(starts) {
                         *window = &row[start..][..D::WINDOW];
                     }
-                    sums.add(vector, self.dot.gather(windows, block.picks), digits);
+                    sums.add(vector, dot.gather(windows, block.picks), digits);
                 }
-                starts = starts.map(|start| start + self.slide);
+                starts = starts.map(|start| start + slide);
             }
 
-            let bytes = self.dot.narrow(sums.finish());
-            for (target, bytes) in
-                targets.iter_mut().zip(bytes.as_slice().chunks_exact(D::Lanes::LEN))
-            {
-                for (window, bytes) in block.windows.iter().zip(bytes.chunks_exact(lanes)) {
-                    let rest = &mut target[window.target..];
-                    match rest.get_mut(..lanes) {
-                        Some(slots) => slots.copy_from_slice(bytes),
-                        None => store_end(rest, bytes),
-                    }
+            let bytes = dot.narrow(sums.finish());
+            for (share, window) in block.windows[..D::WINDOWS].iter().enumerate() {
+                if len.saturating_sub(window.target) < lanes {
+                    store_end::<D>(&mut targets, window.target, bytes, share * lanes);
+                    continue;
+                }
+                for (row, target) in targets.iter_mut().enumerate() {
+                    let bytes = &bytes.as_slice()[row * D::Lanes::LEN + share * lanes..][..lanes];
+                    target[window.target..][..lanes].copy_from_slice(bytes);
                 }
             }
         }
     }
 }
 
-/// Kept apart, or the compiler would merge the usual store into this one of unknown length.
+/// Kept apart, or the compiler would merge the usual stores into these of unknown length.
 #[cold]
 #[inline(never)]
-fn store_end(target: &mut [u8], bytes: &[u8]) {
-    target.copy_from_slice(&bytes[..target.len()]);
+fn store_end<D: Dot>(targets: &mut [&mut [u8]; ROWS], start: usize, bytes: D::Bytes, lane: usize) {
+    for (target, bytes) in targets.iter_mut().zip(bytes.as_slice().chunks_exact(D::Lanes::LEN)) {
+        let end = &mut target[start..];
+        end.copy_from_slice(&bytes[lane..][..end.len()]);
+    }
 }

@@ -31,8 +31,8 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
     fn multiply_add(self, sums: Self::Lanes, taps: Self::Bytes, digits: Self::Lanes)
     -> Self::Lanes;
 
-    /// Makes each lane's group from the bytes of its window that `picks` numbers.
-    fn gather(self, windows: [&[u8]; MAX_WINDOWS], picks: Self::Bytes) -> Self::Bytes;
+    /// Makes each lane's group from its window. Each tap's slot in `picks` holds its byte's number.
+    fn gather(self, windows: [&[u8]; MAX_WINDOWS], picks: Self::Lanes) -> Self::Bytes;
 
     /// Clips the lanes to bytes, in order.
     fn narrow(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
@@ -47,12 +47,11 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
 /// One lane's worth of weights: for each digit, that digit of each tap in a group.
 pub(super) type Group = [i32; MAX_DIGITS];
 
-/// Fills `groups` with `weights` in fixed point, after `lead` taps of weight 0.
+/// Fills the blank `groups` with `weights` in fixed point, after `lead` taps of weight 0.
 pub(super) fn pack<D: Dot>(weights: &[f64], lead: usize, precision: u32, groups: &mut [Group]) {
     let slot_bits = 32 / D::TAPS;
     let spare_bits = 32 - D::DIGIT_BITS;
     let one = f64::from(1 << precision);
-    groups.fill(Group::default());
     for (tap, &weight) in (lead..).zip(weights) {
         let mut rest = (weight * one + 0.5_f64.copysign(weight)) as i32;
         for (place, word) in groups[tap / D::TAPS][..D::DIGITS].iter_mut().enumerate() {
@@ -136,9 +135,10 @@ impl<S: Simd> Dot for Pairs<S> {
     }
 
     #[inline(always)]
-    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], picks: u8x32<S>) -> u8x32<S> {
+    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], picks: i32x8<S>) -> u8x32<S> {
         let windows = u8x16::from_slice(self.0, low).combine(u8x16::from_slice(self.0, high));
-        (windows.swizzle_dyn_within_blocks(picks).bitcast::<u16x16<S>>() & 0xff).to_bytes()
+        (windows.swizzle_dyn_within_blocks(picks.to_bytes()).bitcast::<u16x16<S>>() & 0xff)
+            .to_bytes()
     }
 
     #[inline(always)]

@@ -22,8 +22,7 @@ pub(super) fn plan<D: Dot>(
     precision: u32,
 ) -> Result<Box<dyn Down<u8>>, Error> {
     let stride = table.most_taps().div_ceil(D::TAPS);
-    let mut weights = Vec::new();
-    memory::grow(&mut weights, &[table.runs().len(), stride], Group::default())?;
+    let mut weights = memory::filled(&[table.runs().len(), stride], Group::default())?;
     for ((_, taps), groups) in table.taps().zip(weights.chunks_exact_mut(stride)) {
         pack::<D>(taps, 0, precision, groups);
     }

@@ -5,7 +5,7 @@ use std::arch::x86_64::{
     _mm512_unpackhi_epi16, _mm512_unpacklo_epi8, _mm512_unpacklo_epi16,
 };
 
-use fearless_simd::prelude::*;
+use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx512, i32x16, kernel, u8x64};
 
 use super::dot::{Dot, MAX_TAPS, MAX_WINDOWS};
@@ -13,11 +13,11 @@ use super::dot::{Dot, MAX_TAPS, MAX_WINDOWS};
 type Bytes = u8x64<Avx512>;
 type Lanes = i32x16<Avx512>;
 
-/// Four 8-bit products at a time.
+/// Four 8-bit products at a time, from a window of one vector or, if `WIDE`, of two.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Quads(pub(super) Avx512);
+pub(super) struct Quads<const WIDE: bool>(pub(super) Avx512);
 
-impl Dot for Quads {
+impl<const WIDE: bool> Dot for Quads<WIDE> {
     type Simd = Avx512;
     type Bytes = Bytes;
     type Lanes = Lanes;
@@ -26,7 +26,7 @@ impl Dot for Quads {
     const DIGITS: usize = 3;
     const DIGIT_BITS: u32 = 8;
     const WINDOWS: usize = 1;
-    const WINDOW: usize = 128;
+    const WINDOW: usize = if WIDE { 128 } else { 64 };
 
     #[inline(always)]
     fn simd(self) -> Avx512 {
@@ -39,9 +39,14 @@ impl Dot for Quads {
     }
 
     #[inline(always)]
-    fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], picks: Bytes) -> Bytes {
+    fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], picks: Lanes) -> Bytes {
         let (low, high) = window.split_at(Bytes::LEN);
-        Bytes::from_slice(self.0, low).concat_swizzle_dyn(Bytes::from_slice(self.0, high), picks)
+        let low = Bytes::from_slice(self.0, low);
+        if WIDE {
+            low.concat_swizzle_dyn(Bytes::from_slice(self.0, high), picks.to_bytes())
+        } else {
+            low.swizzle_dyn(picks.to_bytes())
+        }
     }
 
     #[inline(always)]

@@ -90,7 +90,7 @@ impl GridSample {
     }
 
     /// The last axis comes first, as in the grid.
-    fn axes(self, lengths: &[usize]) -> Result<Vec<Axis>, Error> {
+    pub(super) fn axes(self, lengths: &[usize]) -> Result<Vec<Axis>, Error> {
         let (padding, mirror_on_centres) = (self.padding, self.align_corners);
         let mut stride = 1;
         let axes = lengths.iter().rev().map(|&len| {
@@ -101,7 +101,7 @@ impl GridSample {
         axes.collect()
     }
 
-    fn sample<T: Element>(
+    pub(super) fn sample<T: Element>(
         self,
         level: Level,
         axes: &[Axis],

@@ -1,5 +1,7 @@
 //! The pixels around a block of points, and their weights. They are found once for all channels.
 
+use std::array;
+
 use fearless_simd::prelude::*;
 
 use super::element::Blend;
@@ -128,10 +130,10 @@ impl Taps {
         for channel in 0..channels {
             let (plane, mut sums) = (&image[channel..], [0.0; BLOCK]);
             for corner in &self.corners {
-                for ((sum, &offset), weight) in
-                    sums.iter_mut().zip(&corner.offsets).zip(&corner.weights)
-                {
-                    *sum += weight * plane.get(offset as usize).map_or(fill, |&it| it).into();
+                let values =
+                    gather(&corner.offsets, |offset| plane.get(offset).map_or(fill, |&it| it));
+                for ((sum, &value), weight) in sums.iter_mut().zip(&values).zip(&corner.weights) {
+                    *sum += weight * value.into();
                 }
             }
             if channels == 1 {
@@ -152,25 +154,48 @@ impl Taps {
         target: &mut [u8],
     ) {
         let mut sums = [[0.0; BLOCK]; CHANNELS];
-        let mut words = [0; BLOCK];
         for corner in &self.corners {
-            for (word, &offset) in words.iter_mut().zip(&corner.offsets) {
-                let rest = image.get(offset as usize..).unwrap_or_default();
-                *word = u32::from_le_bytes(match rest.first_chunk() {
-                    Some(&bytes) => bytes,
-                    None => std::array::from_fn(|byte| rest.get(byte).map_or(fill, |&it| it)),
-                });
-            }
+            let words = gather(&corner.offsets, |offset| {
+                match image.get(offset..offset.saturating_add(4)) {
+                    Some(&[first, second, third, fourth]) => {
+                        u32::from_le_bytes([first, second, third, fourth])
+                    }
+                    _ => last_word(image.get(offset..).unwrap_or_default(), fill),
+                }
+            });
             for (channel, sums) in sums.iter_mut().enumerate() {
                 for ((sum, word), weight) in sums.iter_mut().zip(&words).zip(&corner.weights) {
                     *sum += weight * f32::from((word >> (8 * channel)) as u8);
                 }
             }
         }
-        for (point, pixel) in (0..BLOCK).zip(target.as_chunks_mut::<CHANNELS>().0) {
-            for (slot, sums) in pixel.iter_mut().zip(&sums) {
-                *slot = u8::from_f32(sums[point]);
-            }
+        let words: [u32; BLOCK] = array::from_fn(|point| {
+            (0..CHANNELS)
+                .map(|channel| u32::from(u8::from_f32(sums[channel][point])) << (8 * channel))
+                .sum()
+        });
+        for (pixel, word) in target.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(words) {
+            pixel.copy_from_slice(&word.to_le_bytes()[..CHANNELS]);
         }
     }
+}
+
+/// The loads get a loop of their own, so that the arithmetic after them can be vectorised.
+#[inline(always)]
+fn gather<T: Copy + Default>(offsets: &[u32; BLOCK], load: impl Fn(usize) -> T) -> [T; BLOCK] {
+    let mut values = [T::default(); BLOCK];
+    for (values, offsets) in
+        values.as_chunks_mut::<4>().0.iter_mut().zip(offsets.as_chunks::<4>().0)
+    {
+        for (value, &offset) in values.iter_mut().zip(offsets) {
+            *value = load(offset as usize);
+        }
+    }
+    values
+}
+
+/// For the image's last pixel, and for taps outside it.
+#[cold]
+fn last_word(rest: &[u8], fill: u8) -> u32 {
+    u32::from_le_bytes(array::from_fn(|byte| rest.get(byte).map_or(fill, |&it| it)))
 }
