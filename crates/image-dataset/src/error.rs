@@ -77,6 +77,12 @@ pub enum LineError {
     #[error("the path is followed by {found:?}, but fields must be separated by tabs")]
     Separator { found: char },
 
+    #[error("the path is in quotes, which in a tab-separated list are text: save it without them")]
+    Quoted,
+
+    #[error("the image is in field {field}: put paths first, or head their column \"path\"")]
+    PathElsewhere { field: usize },
+
     #[error("the header has more than one column for the {column}")]
     RepeatedColumn { column: &'static str },
 

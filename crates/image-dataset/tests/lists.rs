@@ -85,7 +85,7 @@ fn a_line_break_split_between_reads_counts_once() {
 
 #[test]
 fn errors_name_the_line_and_the_cause() {
-    let files: [&[u8]; 14] = [
+    let files: [&[u8]; 16] = [
         b"",
         b"path\tlabel\n",
         b"a.jpg\tx\r\n\r\nb.jpg\r\n",
@@ -96,6 +96,8 @@ fn errors_name_the_line_and_the_cause() {
         b"a.jpg\tx\nb.jpg\tcaf\xe9\n",
         &utf16("a.jpg\tx\n", u16::to_le_bytes),
         b"path,label\n\"a.jpg\",x\n",
+        b"\"a.jpg\"\t\"x\"\n",
+        b"x\ta.jpg\n",
         b"n01/a.JPEG 0\n",
         b"image\ttext\tclass\na.jpg\tx\ty\n",
         &b"some prose\n".repeat(200),

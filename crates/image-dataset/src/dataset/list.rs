@@ -64,7 +64,13 @@ impl List<'_> {
     }
 
     fn pass_over(&mut self, fields: &[&str]) -> Result<(), LineError> {
-        self.leading_lines += 1;
+        // A sample in a form that we do not read must not pass for a title.
+        let names_image = |field: &&str| has_image_extension(field.trim().trim_matches('"'));
+        match fields.iter().position(names_image) {
+            Some(place) if fields[place].contains('"') => return Err(LineError::Quoted),
+            Some(place) => return Err(LineError::PathElsewhere { field: place + 1 }),
+            None => self.leading_lines += 1,
+        }
         if self.leading_lines > MAX_LEADING_LINES {
             return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
         }

@@ -8,15 +8,16 @@ use super::{Decoded, Picture};
 use crate::DecodeError;
 
 pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeError> {
-    // Without strict mode, a file that is cut short gives a partly grey picture.
-    let options = DecoderOptions::default().set_strict_mode(true);
-    let options = options.set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
+    // Some cameras leave stray bytes between the headers, which strict mode would refuse.
+    let options = options.set_strict_mode(false);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     decoder.decode_headers().map_err(explain)?;
 
     let is_gray = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colors = if is_gray { ColorSpace::Luma } else { ColorSpace::RGB };
-    decoder.set_options(options.jpeg_set_out_colorspace(colors));
+    // From here on, anything less would turn a file that is cut short into a partly grey picture.
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
     let (width, height) = decoder.dimensions().unwrap_or_default();
     Picture::check_size(width, height, max_pixels)?;
     let mut picture = Picture::blank(width, height, colors.num_components())?;

@@ -38,7 +38,7 @@ pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeE
         (Some(levels), BitDepth::Four) => unpack::<2>(picture.bytes_mut(), width, &levels),
         (Some(levels), _) => unpack::<1>(picture.bytes_mut(), width, &levels),
         (None, _) if matches!(color, ColorType::GrayscaleAlpha | ColorType::Rgba) => {
-            picture.lay_over_white()
+            picture.lay_over_white();
         }
         (None, _) => {}
     }
