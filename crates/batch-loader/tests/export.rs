@@ -81,7 +81,7 @@ fn the_preview_shows_the_pictures_as_they_were() {
         Transform::new(Size { height, width }).normalize(Normalize::new(0.4, [0.2, 0.3, 0.4]));
     Export::to(folder.path()).run(&loader(Patterns::new(2), transform, 1), |_| {}).unwrap();
     let sheet = ImageReader::default().read(folder.path().join("preview.png")).unwrap();
-    assert_eq!(sheet.slice(s![8..-8, 8..-8, ..]), picture);
+    assert_eq!(sheet.slice(s![8..8 + height, 8..8 + width, ..]), picture);
 }
 
 #[cfg(unix)]

@@ -6,7 +6,7 @@ use ndarray::{Array, ArrayView, Dimension};
 
 use crate::{Assemble, Container, Element, Error, Key, Nested, Part, Structure, Tensor, Value};
 
-/// A nested batch whose arrays are of type `A`. The [`tree!`](crate::tree) macro builds one.
+/// A nested batch whose arrays are of type `A`. The [`tree!`](crate::tree!) macro builds one.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Tree<A = Tensor<'static>> {

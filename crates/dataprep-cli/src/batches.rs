@@ -16,8 +16,8 @@ use crate::flags::{SamplerFlags, TransformFlags};
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Batches {
-    /// A folder of class folders, a folder of images, or a list of PATH<tab>LABEL lines [default: a
-    /// few built-in pictures]
+    /// A folder of class folders, a folder of images, or a tab-separated list of paths and labels
+    /// [default: a few built-in pictures]
     source: Option<PathBuf>,
 
     /// The folder to write to

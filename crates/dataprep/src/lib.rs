@@ -57,6 +57,11 @@ pub enum Error {
     Loader(#[from] loader::Error),
 }
 
+/// The README's Rust sample is compiled as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 impl From<loader::SettingError> for Error {
     fn from(error: loader::SettingError) -> Self {
         Self::Loader(error.into())

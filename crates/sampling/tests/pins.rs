@@ -15,7 +15,7 @@ fn pin(name: &str, lines: impl IntoIterator<Item = String>) {
 fn random_orders() {
     for len in [10, 65_535, 65_536, 1_281_167, 10_usize.pow(12)] {
         let starts = [(0, 0), (0, 1), (u64::MAX, 7)].map(|(seed, epoch)| {
-            let start = Vec::from_iter(Random::new(len).seed(seed).epoch(epoch).iter().take(10));
+            let start: Vec<_> = Random::new(len).seed(seed).epoch(epoch).iter().take(10).collect();
             format!("seed {seed}, epoch {epoch}: {start:?}")
         });
         pin(&format!("random_{len}"), starts);

@@ -107,8 +107,8 @@ class Loader(Counted):
     """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
 
     It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
-    `valid_width` and `repeated`. The bytes depend on `seed` (by default 0), but not on `threads` (by
-    default this process's share of the cores) or `prefetch` (how many batches are made ahead).
+    `valid_width` and `repeated`. The bytes depend on `seed` (by default 0), but not on `threads`
+    (by default this process's share of the cores) or `prefetch` (how many batches are made ahead).
     """
 
     def __init__(

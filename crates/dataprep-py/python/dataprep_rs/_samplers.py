@@ -1,6 +1,6 @@
 """Which samples each rank sees, in which batches, at which size."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -37,7 +37,8 @@ class Sampler(Counted):
         self._settings = {name: value for name, value in settings.items() if value is not None}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._settings), self._arguments, {"_counter": self._counter}
+        build: Callable[..., Sampler] = type(self)
+        return partial(build, **self._settings), self._arguments, {"_counter": self._counter}
 
     def __repr__(self) -> str:
         settings = (f"{name}={value!r}" for name, value in self._settings.items())
@@ -55,7 +56,7 @@ class Order(Sampler):
         return len(self._native)
 
     def __iter__(self) -> Iterator[int]:
-        # The map puts off taking the epoch until the first `next`, since PyTorch calls `iter` twice.
+        # The maps put off taking the epoch until the first `next`: PyTorch calls `iter` twice.
         return chain.from_iterable(map(self._native.epoch, map(Counter.take, [self._counter])))
 
     def indices(self, epoch: int | None = None) -> NDArray[np.int64]:
