@@ -50,8 +50,8 @@ pub enum Error {
     #[error("an input of shape {shape:?} has no pixel to sample")]
     NothingToSample { shape: Vec<usize> },
 
-    #[error("an image of {elements} elements is past the limit of {} for sampling", u32::MAX)]
-    TooLargeToSample { elements: usize },
+    #[error("an image of {bytes} bytes is past the limit of 4 GiB for sampling")]
+    TooLargeToSample { bytes: usize },
 
     #[error("the matrix {matrix:?} is not finite")]
     MatrixNotFinite { matrix: [[f64; 3]; 3] },

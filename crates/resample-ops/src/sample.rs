@@ -1,6 +1,7 @@
 //! Linear sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and
 //! share the rest.
 
+mod axis;
 mod element;
 mod grid;
 mod taps;

@@ -4,27 +4,25 @@ pub trait Element: sealed::Blend {}
 impl Element for f32 {}
 impl Element for u8 {}
 
-#[expect(private_interfaces, reason = "the trait is sealed")]
 mod sealed {
-    use crate::sample::taps::Taps;
+    use fearless_simd::prelude::*;
 
-    pub trait Blend: Copy + Default + Into<f32> + Send + Sync + 'static {
+    /// The sampler loads 32-bit words whatever the type, each holding as many channels as fit.
+    pub trait Blend: bytemuck::Pod + Default + Into<f32> {
+        /// The product of `weights` and one channel of `words`.
+        fn weigh<S: Simd>(simd: S, words: S::u32s, channel: usize, weights: S::f32s) -> S::f32s;
+
         fn from_f32(value: f32) -> Self;
-
-        /// Samples an image whose `channels` are interleaved, as they are in `target`.
-        #[inline(always)]
-        fn blend_pixels(
-            taps: &Taps,
-            image: &[Self],
-            channels: usize,
-            fill: Self,
-            target: &mut [Self],
-        ) {
-            taps.blend_each_channel(image, channels, fill, target);
-        }
     }
 
     impl Blend for f32 {
+        /// A NaN or an infinity must not reach a point that gives it no weight.
+        #[inline(always)]
+        fn weigh<S: Simd>(simd: S, words: S::u32s, _: usize, weights: S::f32s) -> S::f32s {
+            let products = weights * S::f32s::from_bits(words);
+            weights.simd_eq(0.0).select(S::f32s::splat(simd, 0.0), products)
+        }
+
         #[inline(always)]
         fn from_f32(value: f32) -> Self {
             value
@@ -32,28 +30,17 @@ mod sealed {
     }
 
     impl Blend for u8 {
+        #[inline(always)]
+        fn weigh<S: Simd>(_: S, words: S::u32s, channel: usize, weights: S::f32s) -> S::f32s {
+            weights * ((words >> (8 * channel as u32)) & 0xff).cast_signed().to_float::<S::f32s>()
+        }
+
         /// Adding 2^23 rounds the fraction away, and unlike a cast it vectorises.
         #[inline(always)]
         fn from_f32(value: f32) -> Self {
-            let clipped = if value > 0.0 { value.min(255.0) } else { 0.0 };
+            let positive = if value > 0.0 { value } else { 0.0 };
+            let clipped = if positive < 255.0 { positive } else { 255.0 };
             (clipped + 8_388_608.0).to_bits() as Self
-        }
-
-        #[inline(always)]
-        fn blend_pixels(
-            taps: &Taps,
-            image: &[Self],
-            channels: usize,
-            fill: Self,
-            target: &mut [Self],
-        ) {
-            match channels {
-                3 => taps.blend_words::<3>(image, fill, target),
-                4 => taps.blend_words::<4>(image, fill, target),
-                _ => taps.blend_each_channel(image, channels, fill, target),
-            }
         }
     }
 }
-
-pub(super) use sealed::Blend;

@@ -1,7 +1,8 @@
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array, ArrayRef, Dimension};
 
-use super::taps::{Axis, BLOCK, Taps};
+use super::axis::Axis;
+use super::taps::{BLOCK, Taps};
 use crate::{Element, Error, Padding, memory, simd};
 
 /// The most spatial axes that can be sampled. Each one doubles the work for a point.
@@ -72,8 +73,9 @@ impl GridSample {
         if input.is_empty() {
             return Err(Error::NothingToSample { shape: input.shape().to_vec() });
         }
-        let (level, axes) = (simd::level()?, self.axes(&input.shape()[2..])?);
-        let (images, channels) = (shape[0], shape[1]);
+        let (level, lengths) = (simd::level()?, &input.shape()[2..]);
+        let mut taps = self.taps::<T>(lengths)?;
+        let images = shape[0];
         let input = memory::readable(input, input.is_standard_layout())?;
         let grid = memory::readable(grid, grid.is_standard_layout())?;
         let (input, grid) = (memory::elements(&input), memory::elements(&grid));
@@ -83,47 +85,43 @@ impl GridSample {
             let target = memory::elements_mut(&mut target);
             let sources = input.chunks(input.len() / images).zip(grid.chunks(grid.len() / images));
             for ((image, grid), target) in sources.zip(target.chunks_mut(target.len() / images)) {
-                self.sample(level, &axes, channels, image, grid, target);
+                self.sample(level, &mut taps, lengths, image, grid, target);
             }
             Ok(())
         })
     }
 
-    /// The last axis comes first, as in the grid.
-    pub(super) fn axes(self, lengths: &[usize]) -> Result<Vec<Axis>, Error> {
+    pub(super) fn taps<T>(self, lengths: &[usize]) -> Result<Taps, Error> {
         let (padding, mirror_on_centres) = (self.padding, self.align_corners);
-        let mut stride = 1;
-        let axes = lengths.iter().rev().map(|&len| {
-            let axis = Axis { len, stride, padding, mirror_on_centres };
-            stride *= len;
-            axis.checked()
-        });
-        axes.collect()
+        let axis = |&len| Axis { len, padding, mirror_on_centres, fill_if_lost: false };
+        Taps::new::<T>(&lengths.iter().rev().map(axis).collect::<Vec<_>>(), 1)
     }
 
+    /// Samples each channel of one image, whose spatial axes have these `lengths`.
     pub(super) fn sample<T: Element>(
         self,
         level: Level,
-        axes: &[Axis],
-        channels: usize,
+        taps: &mut Taps,
+        lengths: &[usize],
         image: &[T],
         grid: &[f32],
         target: &mut [T],
     ) {
-        let (pixels, points) = (image.len() / channels, target.len() / channels);
-        let mut taps = Taps::new(axes.to_vec());
-        let mut coordinates = vec![[0.0; BLOCK]; axes.len()];
+        let (rank, pixels) = (lengths.len(), lengths.iter().product());
+        let mut coordinates = vec![[0.0; BLOCK]; rank];
         dispatch!(level, simd => {
-            for (block, grid) in grid.chunks(BLOCK * axes.len()).enumerate() {
-                for (component, (axis, coordinates)) in axes.iter().zip(&mut coordinates).enumerate() {
-                    for (slot, point) in coordinates.iter_mut().zip(grid.chunks_exact(axes.len())) {
-                        *slot = point[component];
-                    }
-                    self.convert_to_pixels(axis.len, coordinates);
+            for (block, points) in grid.chunks(BLOCK * rank).enumerate() {
+                match rank {
+                    // A known rank lets the usual case be vectorised.
+                    2 => separate(points, 2, &mut coordinates),
+                    _ => separate(points, rank, &mut coordinates),
+                }
+                for (&len, components) in lengths.iter().rev().zip(&mut coordinates) {
+                    self.convert_to_pixels(len, components);
                 }
                 taps.place(simd, &coordinates);
-                for (plane, target) in image.chunks(pixels).zip(target.chunks_mut(points)) {
-                    taps.blend_each_channel(plane, 1, T::default(), &mut target[block * BLOCK..]);
+                for (plane, target) in image.chunks(pixels).zip(target.chunks_mut(grid.len() / rank)) {
+                    taps.blend(simd, plane, T::default(), &mut target[block * BLOCK..]);
                 }
             }
         });
@@ -139,9 +137,18 @@ impl GridSample {
                 *component -= (*component / 4.0).trunc() * 4.0;
             }
             // An infinity stays one even where the scale is 0.
-            if component.is_finite() {
-                *component = *component * scale + centre;
-            }
+            *component =
+                if component.is_finite() { *component * scale + centre } else { *component };
+        }
+    }
+}
+
+/// Gives each component of the `points` an array of its own.
+#[inline(always)]
+fn separate(points: &[f32], rank: usize, components: &mut [[f32; BLOCK]]) {
+    for (number, point) in (0..BLOCK).zip(points.chunks_exact(rank)) {
+        for (components, &component) in components[..rank].iter_mut().zip(point) {
+            components[number] = component;
         }
     }
 }

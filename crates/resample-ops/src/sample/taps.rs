@@ -4,198 +4,185 @@ use std::array;
 
 use fearless_simd::prelude::*;
 
-use super::element::Blend;
+use super::axis::{Axis, Pair};
 use crate::geometry::check_side;
-use crate::{Error, Padding};
+use crate::{Element, Error};
 
 /// Points in a block.
 pub(super) const BLOCK: usize = 256;
 
-/// The offset of a tap outside the image. It fails the bounds check, which so does the padding too.
-const OUTSIDE: u32 = u32::MAX;
+const _: () = assert!(cfg!(target_endian = "little"), "a word's first channel is its lowest byte");
 
-/// One spatial axis of the image being sampled.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Axis {
-    pub(super) len: usize,
-    /// Elements from one pixel to the next.
-    pub(super) stride: usize,
-    pub(super) padding: Padding,
-    /// Whether the mirrors stand on the centres of the edge pixels, rather than just outside them.
-    pub(super) mirror_on_centres: bool,
-}
+/// Bytes in one load of a pixel.
+const WORD: usize = 4;
 
-impl Axis {
-    pub(super) fn checked(self) -> Result<Self, Error> {
-        check_side(self.len)?;
-        match self.len.saturating_mul(self.stride) {
-            elements if elements > OUTSIDE as usize => Err(Error::TooLargeToSample { elements }),
-            _ => Ok(self),
-        }
-    }
-
-    /// The offsets that whole-numbered `index`es read.
-    #[inline(always)]
-    fn offsets<S: Simd>(&self, simd: S, mut index: S::f32s) -> S::u32s {
-        let last = (self.len - 1) as f32;
-        if self.padding == Padding::Reflection {
-            let gap = if self.mirror_on_centres { 0.0 } else { 1.0 };
-            let period = (2.0 * (last + gap)).max(1.0);
-            index -= (index / period).floor() * period;
-            index = index.min(S::f32s::splat(simd, period - gap) - index);
-        }
-        let inside = index.max_precise(0.0).min(last);
-        let offsets = inside.to_int::<S::i32s>().cast_unsigned() * self.stride as u32;
-        match self.padding {
-            Padding::Zeros => inside.simd_eq(index).select(offsets, S::u32s::splat(simd, OUTSIDE)),
-            Padding::Border | Padding::Reflection => offsets,
-        }
-    }
-}
-
-/// One tap of each point.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Corner {
-    offsets: [u32; BLOCK],
-    weights: [f32; BLOCK],
+struct Aligned<T>(T);
+
+/// Where each point's cell starts in the image, in bytes.
+struct Origins {
+    each: Aligned<[u32; BLOCK]>,
+    furthest: u32,
 }
 
-/// The corners of the cell around each point.
+/// The cell around each point. It is made of *rows*: two pixels side by side on the innermost axis.
 pub(super) struct Taps {
-    axes: Vec<Axis>,
-    corners: Vec<Corner>,
+    /// From the innermost out, each with the bytes from one pixel to the next.
+    axes: Vec<(Axis, usize)>,
+    channels: usize,
+    origins: Origins,
+    /// Where each row starts in its cell, in bytes.
+    rows: Vec<usize>,
+    /// Two for each row.
+    weights: Vec<Aligned<[f32; BLOCK]>>,
+    covered: Aligned<[f32; BLOCK]>,
 }
 
 impl Taps {
-    pub(super) fn new(axes: Vec<Axis>) -> Self {
-        let blank = Corner { offsets: [0; BLOCK], weights: [0.0; BLOCK] };
-        Self { corners: vec![blank; 1 << axes.len()], axes }
+    /// For images of `T` with interleaved `channels`. `axes` go from the innermost out.
+    pub(super) fn new<T>(axes: &[Axis], channels: usize) -> Result<Self, Error> {
+        let (mut strided, mut rows, mut bytes) = (Vec::new(), vec![0], channels * size_of::<T>());
+        for &axis in axes {
+            check_side(axis.len)?;
+            if !strided.is_empty() {
+                let step = if axis.len > 1 { bytes } else { 0 };
+                rows.extend(rows.clone().into_iter().map(|row| row + step));
+            }
+            strided.push((axis, bytes));
+            bytes = bytes.saturating_mul(axis.len);
+        }
+        if u32::try_from(bytes).is_err() {
+            return Err(Error::TooLargeToSample { bytes });
+        }
+        let (blank, origins) =
+            (Aligned([0.0; BLOCK]), Origins { each: Aligned([0; BLOCK]), furthest: 0 });
+        let weights = vec![blank; 2 * rows.len()];
+        Ok(Self { axes: strided, channels, origins, rows, weights, covered: blank })
     }
 
     /// Finds the taps of points with these coordinates on each axis, in pixels.
     #[inline(always)]
     pub(super) fn place<S: Simd>(&mut self, simd: S, coordinates: &[[f32; BLOCK]]) {
-        self.corners[0].offsets.fill(0);
-        self.corners[0].weights.fill(1.0);
-        for (number, (&axis, coordinates)) in self.axes.iter().zip(coordinates).enumerate() {
+        self.origins.each.0.fill(0);
+        self.covered.0.fill(1.0);
+        self.weights[0].0.fill(1.0);
+        for (number, (&(axis, stride), xs)) in self.axes.iter().zip(coordinates).enumerate() {
             // Each axis splits every corner so far into a near one and a far one.
-            let (near, far) = self.corners.split_at_mut(1 << number);
+            let (near, far) = self.weights.split_at_mut(1 << number);
             for start in (0..BLOCK).step_by(S::f32s::LEN) {
-                let lanes = start..start + S::f32s::LEN;
-                let mut x = S::f32s::from_slice(simd, &coordinates[lanes.clone()]);
-                if axis.padding != Padding::Reflection {
-                    // This tames infinities, and lets a NaN through to the weights.
-                    let tame = x.max(-2.0).min(axis.len as f32 + 1.0);
-                    x = x.is_nan().select(x, tame);
-                }
-                let floor = x.floor();
-                let (near_offsets, far_offsets) =
-                    (axis.offsets(simd, floor), axis.offsets(simd, floor + 1.0));
-                let far_weights = x - floor;
-                let near_weights = S::f32s::splat(simd, 1.0) - far_weights;
-                for (near, far) in near.iter_mut().zip(&mut *far) {
-                    let offsets = S::u32s::from_slice(simd, &near.offsets[lanes.clone()]);
-                    let weights = S::f32s::from_slice(simd, &near.weights[lanes.clone()]);
-                    offsets
-                        .saturating_add(near_offsets)
-                        .store_slice(&mut near.offsets[lanes.clone()]);
-                    offsets
-                        .saturating_add(far_offsets)
-                        .store_slice(&mut far.offsets[lanes.clone()]);
-                    (weights * near_weights).store_slice(&mut near.weights[lanes.clone()]);
-                    (weights * far_weights).store_slice(&mut far.weights[lanes.clone()]);
+                let lanes = || start..start + S::f32s::LEN;
+                let Pair { first, weights, covered } =
+                    axis.pair(simd, S::f32s::from_slice(simd, &xs[lanes()]));
+                let origins = &mut self.origins.each.0[lanes()];
+                (S::u32s::from_slice(simd, origins) + first * stride as u32).store_slice(origins);
+                let so_far = &mut self.covered.0[lanes()];
+                (S::f32s::from_slice(simd, so_far) * covered).store_slice(so_far);
+                for (Aligned(near), Aligned(far)) in near.iter_mut().zip(&mut *far) {
+                    let so_far = S::f32s::from_slice(simd, &near[lanes()]);
+                    (so_far * weights[0]).store_slice(&mut near[lanes()]);
+                    (so_far * weights[1]).store_slice(&mut far[lanes()]);
                 }
             }
         }
+        self.origins.furthest = self.origins.each.0.iter().fold(0, |most, &it| most.max(it));
     }
 
-    /// Makes one point read the fill, whatever the padding.
-    pub(super) fn lose(&mut self, point: usize) {
-        let weight = 1.0 / self.corners.len() as f32;
-        for corner in &mut self.corners {
-            (corner.offsets[point], corner.weights[point]) = (OUTSIDE, weight);
-        }
-    }
-
-    /// Samples an image whose `channels` are interleaved, as they are in `target`.
+    /// Samples `image` into as many pixels of `target` as it has, up to a block.
     #[inline(always)]
-    pub(super) fn blend_each_channel<T: Blend>(
+    pub(super) fn blend<S: Simd, T: Element>(
         &self,
+        simd: S,
         image: &[T],
-        channels: usize,
         fill: T,
         target: &mut [T],
     ) {
-        for channel in 0..channels {
-            let (plane, mut sums) = (&image[channel..], [0.0; BLOCK]);
-            for corner in &self.corners {
-                let values =
-                    gather(&corner.offsets, |offset| plane.get(offset).map_or(fill, |&it| it));
-                for ((sum, &value), weight) in sums.iter_mut().zip(&values).zip(&corner.weights) {
-                    *sum += weight * value.into();
+        // As many channels as a word holds go together.
+        match (size_of::<T>(), self.channels) {
+            (_, 1) => store(&self.sums::<S, T, 1>(simd, image, fill), target),
+            (1, 3) => store(&self.sums::<S, T, 3>(simd, image, fill), target),
+            (1, 4) => store(&self.sums::<S, T, 4>(simd, image, fill), target),
+            _ => {
+                for channel in 0..self.channels {
+                    let [sums] = self.sums::<S, T, 1>(simd, &image[channel..], fill);
+                    let slots = target[channel..].iter_mut().step_by(self.channels);
+                    slots.zip(sums.0).for_each(|(slot, sum)| *slot = T::from_f32(sum));
                 }
-            }
-            if channels == 1 {
-                target.iter_mut().zip(&sums).for_each(|(slot, &sum)| *slot = T::from_f32(sum));
-            } else {
-                let slots = target[channel..].iter_mut().step_by(channels);
-                slots.zip(&sums).for_each(|(slot, &sum)| *slot = T::from_f32(sum));
             }
         }
     }
 
-    /// The same for 8-bit colour, with one load for all the channels of a tap.
     #[inline(always)]
-    pub(super) fn blend_words<const CHANNELS: usize>(
+    fn sums<S: Simd, T: Element, const CHANNELS: usize>(
         &self,
-        image: &[u8],
-        fill: u8,
-        target: &mut [u8],
-    ) {
-        let mut sums = [[0.0; BLOCK]; CHANNELS];
-        for corner in &self.corners {
-            let words = gather(&corner.offsets, |offset| {
-                match image.get(offset..offset.saturating_add(4)) {
-                    Some(&[first, second, third, fourth]) => {
-                        u32::from_le_bytes([first, second, third, fourth])
-                    }
-                    _ => last_word(image.get(offset..).unwrap_or_default(), fill),
+        simd: S,
+        image: &[T],
+        fill: T,
+    ) -> [Aligned<[f32; BLOCK]>; CHANNELS] {
+        let (bytes, step): (&[u8], _) = (bytemuck::cast_slice(image), self.axes[0].1);
+        let mut sums = [Aligned([0.0; BLOCK]); CHANNELS];
+        if fill.into() != 0.0 {
+            let share =
+                |covered: f32| if covered == 1.0 { 0.0 } else { (1.0 - covered) * fill.into() };
+            sums = [Aligned(self.covered.0.map(share)); CHANNELS];
+        }
+        let mut pairs = Aligned([[0; 2]; BLOCK]);
+        for (&row, weights) in self.rows.iter().zip(self.weights.as_chunks::<2>().0) {
+            load_pairs(&bytes[row..], &self.origins, step, &mut pairs.0);
+            for start in (0..BLOCK).step_by(S::f32s::LEN) {
+                let lanes = || start..start + S::f32s::LEN;
+                let (low, high) = pairs.0[lanes()].as_flattened().split_at(S::f32s::LEN);
+                let (first, mut second) =
+                    S::u32s::from_slice(simd, low).deinterleave(S::u32s::from_slice(simd, high));
+                if size_of::<T>() < WORD && step < WORD {
+                    second = first >> (8 * step as u32) | second << (8 * (WORD - step) as u32);
                 }
-            });
-            for (channel, sums) in sums.iter_mut().enumerate() {
-                for ((sum, word), weight) in sums.iter_mut().zip(&words).zip(&corner.weights) {
-                    *sum += weight * f32::from((word >> (8 * channel)) as u8);
+                let near = S::f32s::from_slice(simd, &weights[0].0[lanes()]);
+                let far = S::f32s::from_slice(simd, &weights[1].0[lanes()]);
+                for (channel, Aligned(sums)) in sums.iter_mut().enumerate() {
+                    let sum =
+                        T::weigh(simd, first, channel, near) + T::weigh(simd, second, channel, far);
+                    (S::f32s::from_slice(simd, &sums[lanes()]) + sum)
+                        .store_slice(&mut sums[lanes()]);
                 }
             }
         }
-        let words: [u32; BLOCK] = array::from_fn(|point| {
-            (0..CHANNELS)
-                .map(|channel| u32::from(u8::from_f32(sums[channel][point])) << (8 * channel))
-                .sum()
-        });
-        for (pixel, word) in target.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(words) {
-            pixel.copy_from_slice(&word.to_le_bytes()[..CHANNELS]);
-        }
+        sums
     }
 }
 
-/// The loads get a loop of their own, so that the arithmetic after them can be vectorised.
+/// Loads the word at each origin, and the one `step` bytes on. If those would overlap, the second
+/// is just the next word. Then one plain load gets both, which beats a gather instruction.
+///
+/// Bytes past the end are zeros. They belong to no channel, or to a tap that has no weight.
+#[inline(never)]
+fn load_pairs(bytes: &[u8], origins: &Origins, step: usize, pairs: &mut [[u32; 2]; BLOCK]) {
+    let word = |start: usize| {
+        let whole = bytes.get(start..).and_then(<[u8]>::first_chunk).copied();
+        u32::from_ne_bytes(
+            whole.unwrap_or_else(|| array::from_fn(|it| *bytes.get(start + it).unwrap_or(&0))),
+        )
+    };
+    let pairs = pairs.iter_mut().zip(origins.each.0.iter().map(|&origin| origin as usize));
+    match bytes.len().checked_sub(2 * WORD) {
+        Some(last) if step <= WORD && origins.furthest as usize <= last => {
+            for (pair, origin) in pairs {
+                // The `min` changes nothing, but spares the loop a branch.
+                *pair = bytemuck::pod_read_unaligned(&bytes[origin.min(last)..][..2 * WORD]);
+            }
+        }
+        _ => pairs.for_each(|(pair, origin)| *pair = [word(origin), word(origin + step.max(WORD))]),
+    }
+}
+
 #[inline(always)]
-fn gather<T: Copy + Default>(offsets: &[u32; BLOCK], load: impl Fn(usize) -> T) -> [T; BLOCK] {
-    let mut values = [T::default(); BLOCK];
-    for (values, offsets) in
-        values.as_chunks_mut::<4>().0.iter_mut().zip(offsets.as_chunks::<4>().0)
-    {
-        for (value, &offset) in values.iter_mut().zip(offsets) {
-            *value = load(offset as usize);
+fn store<T: Element, const CHANNELS: usize>(
+    sums: &[Aligned<[f32; BLOCK]>; CHANNELS],
+    target: &mut [T],
+) {
+    for (point, pixel) in (0..BLOCK).zip(target.as_chunks_mut::<CHANNELS>().0) {
+        for (slot, Aligned(sums)) in pixel.iter_mut().zip(sums) {
+            *slot = T::from_f32(sums[point]);
         }
     }
-    values
-}
-
-/// For the image's last pixel, and for taps outside it.
-#[cold]
-fn last_word(rest: &[u8], fill: u8) -> u32 {
-    u32::from_le_bytes(array::from_fn(|byte| rest.get(byte).map_or(fill, |&it| it)))
 }

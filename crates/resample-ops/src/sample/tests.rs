@@ -59,10 +59,10 @@ proptest! {
         corners: bool,
     ) {
         let sample = GridSample::default().padding(padding).align_corners(corners);
-        let axes = sample.axes(&lengths)?;
+        let mut taps = sample.taps::<f32>(&lengths)?;
         let results: Vec<_> = simd::levels().map(|level| {
             let mut values = vec![0.0; grid.len() / lengths.len()];
-            sample.sample(level, &axes, 1, &image, &grid, &mut values);
+            sample.sample(level, &mut taps, &lengths, &image, &grid, &mut values);
             values
         }).collect();
         assert!(results.iter().all(|values| *values == results[0]));

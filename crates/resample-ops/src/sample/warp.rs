@@ -3,7 +3,8 @@ use std::array;
 use fearless_simd::{Level, dispatch};
 use ndarray::{Array, ArrayRef, Dimension};
 
-use super::taps::{Axis, BLOCK, Taps};
+use super::axis::Axis;
+use super::taps::{BLOCK, Taps};
 use crate::{Element, Error, Layout, Padding, Size, memory, simd};
 
 type Matrix = [[f64; 3]; 3];
@@ -92,10 +93,9 @@ impl Warp {
         let planes = self.layout == Layout::Chw;
         self.layout.for_each_image(source, target, planes, &mut |source, mut target| {
             let (height, width, channels) = source.dim();
-            let axis = |len, stride| {
-                Axis { len, stride, padding: self.padding, mirror_on_centres: true }.checked()
-            };
-            let taps = Taps::new(vec![axis(width, channels)?, axis(height, width * channels)?]);
+            let padding = self.padding;
+            let axis = |len| Axis { len, padding, mirror_on_centres: true, fill_if_lost: true };
+            let taps = Taps::new::<T>(&[axis(width), axis(height)], channels)?;
             let source = memory::readable(&source, source.is_standard_layout())?;
             let fits = target.is_standard_layout();
             memory::write_through(&mut target, fits, |mut target| {
@@ -121,12 +121,7 @@ impl Warp {
             for (block, target) in target.chunks_mut(BLOCK * channels).enumerate() {
                 trace(backward, self.size.width, block * BLOCK, &mut coordinates);
                 taps.place(simd, &coordinates);
-                let [xs, ys] = &coordinates;
-                let is_lost = |&point: &usize| !(xs[point] + ys[point]).is_finite();
-                if (0..BLOCK).filter(is_lost).count() > 0 {
-                    (0..BLOCK).filter(is_lost).for_each(|point| taps.lose(point));
-                }
-                T::blend_pixels(&taps, image, channels, T::from_f32(self.fill), target);
+                taps.blend(simd, image, T::from_f32(self.fill), target);
             }
         });
     }
@@ -159,13 +154,16 @@ fn trace(backward: &Matrix, width: usize, first: usize, [xs, ys]: &mut [[f32; BL
     while done < BLOCK {
         let (row, column) = ((first + done) / width, (first + done) % width);
         let count = (width - column).min(BLOCK - done);
-        let at_column_0 = backward.map(|[_, by_row, constant]| by_row * row as f64 + constant);
         let points = xs[done..done + count].iter_mut().zip(&mut ys[done..done + count]);
-        for (step, (x, y)) in points.enumerate() {
-            let column = f64::from((column + step) as i32);
-            let component = |axis: usize| backward[axis][0] * column + at_column_0[axis];
+        // The stretch starts from an exact place, and is short enough for `f32` steps from there.
+        let start = backward.map(|[by_column, by_row, constant]| {
+            (by_column * column as f64 + by_row * row as f64 + constant) as f32
+        });
+        let by_column = backward.map(|[by_column, ..]| by_column as f32);
+        for (steps, (x, y)) in (0..BLOCK as i32).zip(points) {
+            let component = |axis: usize| start[axis] + by_column[axis] * steps as f32;
             let scale = 1.0 / component(2);
-            (*x, *y) = ((component(0) * scale) as f32, (component(1) * scale) as f32);
+            (*x, *y) = (component(0) * scale, component(1) * scale);
         }
         done += count;
     }
