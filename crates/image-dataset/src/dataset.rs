@@ -31,6 +31,7 @@ fn has_image_extension(path: impl AsRef<Path>) -> bool {
 /// Image files, with labels of kind `L`. Building one opens no image.
 #[derive(Debug, Clone)]
 pub struct ImageDataset<L = AnyLabels> {
+    root: PathBuf,
     paths: Paths,
     labels: L,
 }
@@ -38,7 +39,8 @@ pub struct ImageDataset<L = AnyLabels> {
 #[derive(Debug, Clone)]
 enum Paths {
     Found(Vec<PathBuf>),
-    Listed { root: PathBuf, entries: Strings },
+    /// Relative to the root.
+    Listed(Strings),
 }
 
 impl ImageDataset {
@@ -83,8 +85,8 @@ impl ImageDataset<Classes> {
     pub fn from_class_folders(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         match folder::scan(folder)? {
-            ImageDataset { paths, labels: AnyLabels::Classes(labels) } => {
-                Ok(Self { paths, labels })
+            ImageDataset { root, paths, labels: AnyLabels::Classes(labels) } => {
+                Ok(Self { root, paths, labels })
             }
             _ => Err(Error::NoLabels { path: folder.to_owned(), wanted: "class folders" }),
         }
@@ -100,7 +102,9 @@ impl ImageDataset<Texts> {
     pub fn from_list(list: impl AsRef<Path>) -> Result<Self, Error> {
         let list = list.as_ref();
         match list::read(list, None)? {
-            ImageDataset { paths, labels: AnyLabels::Texts(labels) } => Ok(Self { paths, labels }),
+            ImageDataset { root, paths, labels: AnyLabels::Texts(labels) } => {
+                Ok(Self { root, paths, labels })
+            }
             _ => Err(Error::NoLabels { path: list.to_owned(), wanted: "labels" }),
         }
     }
@@ -112,15 +116,20 @@ impl<L> ImageDataset<L> {
     pub fn len(&self) -> usize {
         match &self.paths {
             Paths::Found(paths) => paths.len(),
-            Paths::Listed { entries, .. } => entries.len(),
+            Paths::Listed(entries) => entries.len(),
         }
+    }
+
+    /// The folder that was searched, or that a list's paths are relative to.
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// The file of sample number `index`, if there is one.
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
         match &self.paths {
             Paths::Found(paths) => paths.get(index).map(Cow::from),
-            Paths::Listed { root, entries } => entries.get(index).map(|it| root.join(it).into()),
+            Paths::Listed(entries) => entries.get(index).map(|it| self.root.join(it).into()),
         }
     }
 

@@ -3,6 +3,7 @@
 mod jpeg;
 mod picture;
 mod png;
+mod scans;
 
 use std::fs;
 use std::panic;
@@ -38,7 +39,7 @@ impl Color {
 
 /// Decodes JPEG and PNG images, told apart by content, to 8-bit arrays of height, width and channels.
 ///
-/// Transparency is laid over white, 16-bit samples are scaled, and colour profiles are ignored.
+/// Transparency is laid over white, 16-bit samples keep their high byte, and colour profiles are ignored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[must_use]
 pub struct ImageReader {
@@ -112,9 +113,9 @@ impl ImageReader {
         if let Some(orientation) =
             exif.filter(|_| self.exif).and_then(|it| Orientation::from_exif_chunk(&it))
         {
-            picture.turn(orientation);
+            picture.turn(orientation)?;
         }
-        picture.convert(self.color, self.keep_gray);
+        picture.convert(self.color, self.keep_gray)?;
         Ok(picture.into_array())
     }
 }

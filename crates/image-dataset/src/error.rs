@@ -27,6 +27,9 @@ pub enum Error {
     )]
     MixedFolder { loose: PathBuf, nested: PathBuf },
 
+    #[error("{path:?} is one image, but a data set is a folder or a list file")]
+    LoneImage { path: PathBuf },
+
     #[error("{path:?} has no {wanted}")]
     NoLabels { path: PathBuf, wanted: &'static str },
 
@@ -86,11 +89,22 @@ pub enum LineError {
     #[error("the header has more than one column for the {column}")]
     RepeatedColumn { column: &'static str },
 
+    #[error(
+        "the header has {name:?} but no labels: call their column \"label\", or remove the others"
+    )]
+    UnknownColumn { name: String },
+
+    #[error(
+        "it has {found} tab-separated fields: without a header, they must be a path, then a label, \
+         then both a width and a height"
+    )]
+    UnknownFields { found: usize },
+
     #[error("the {column} is missing")]
     Missing { column: &'static str },
 
-    #[error("it has {found} tab-separated fields, but the list's lines have {expected}")]
-    TooManyFields { expected: usize, found: usize },
+    #[error("it has {found} tab-separated fields, but line {model} calls for {expected}")]
+    TooManyFields { expected: usize, found: usize, model: usize },
 
     #[error("the {column} is {text:?}, which is not a positive number")]
     BadSide { column: &'static str, text: String },

@@ -68,6 +68,14 @@ fn a_file_that_is_cut_short_says_so() {
 }
 
 #[test]
+fn an_end_marker_does_not_hide_a_cut() {
+    for_each_file(|_, file| {
+        let mended = [&file[..file.len() * 2 / 3], b"\xff\xd9"].concat();
+        ensure(ImageReader::default().decode(&mended).is_err(), "it decodes")
+    });
+}
+
+#[test]
 fn the_pixel_limit_is_exact() {
     for_each_file(|case, file| {
         let (height, width, _) = case.array::<u8, Ix3>("expected").dim();

@@ -61,6 +61,7 @@ fn links_are_followed_unless_they_loop_or_dangle() {
     let (folder, elsewhere) = (folder_of(&["a/1.jpg"]), folder_of(&["2.jpg"]));
     symlink(elsewhere.path(), folder.path().join("b")).unwrap();
     symlink("nowhere", folder.path().join(".lock")).unwrap();
+    symlink("nowhere", folder.path().join("README.txt")).unwrap();
     assert_eq!(paths(&ImageDataset::open(&folder).unwrap(), &folder), ["a/1.jpg", "b/2.jpg"]);
 
     let bad_link = folder.path().join("a/link");

@@ -47,7 +47,7 @@ fn every_way_of_saving_gives_the_same_samples() {
         CLEAN.trim_end_matches('\n').to_owned(),
         format!("\u{feff}{CLEAN}"),
         format!("Words, batch 3\n\nImage\tText\n{CLEAN}"),
-        format!("filename\twords\n{CLEAN}"),
+        format!("Scans, v2.1\tMarch\n{CLEAN}"),
         format!("picture\tcaption\n{CLEAN}"),
         "id\tLABEL\tpath\n1\t007\ta/1.jpg\n2\t \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
     ];
@@ -62,7 +62,8 @@ fn every_way_of_saving_gives_the_same_samples() {
 #[test]
 fn labels_and_extensions_are_optional() {
     assert_eq!(read("no-extension\na.jpg b.jpg\n").as_deref(), Ok("no-extension\na.jpg b.jpg\n"));
-    assert_eq!(read("a.jpg\t320\t48\n").as_deref(), Ok("a.jpg\n"));
+    assert_eq!(read("path\twidth\theight\na.jpg\t320\t48\n").as_deref(), Ok("a.jpg\n"));
+    assert_eq!(read("a.jgp\tx\nb.jpg\ty\n").as_deref(), Ok("a.jgp\tx\nb.jpg\ty\n"));
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn a_line_break_split_between_reads_counts_once() {
 
 #[test]
 fn errors_name_the_line_and_the_cause() {
-    let files: [&[u8]; 16] = [
+    let files: [&[u8]; 20] = [
         b"",
         b"path\tlabel\n",
         b"a.jpg\tx\r\n\r\nb.jpg\r\n",
@@ -98,6 +99,10 @@ fn errors_name_the_line_and_the_cause() {
         b"path,label\n\"a.jpg\",x\n",
         b"\"a.jpg\"\t\"x\"\n",
         b"x\ta.jpg\n",
+        b"a.jpg\t3\t7\n",
+        b"a.jpg\t\nb.jpg\ty\n",
+        b"path\tid\tcaption\na.jpg\t5\tx\n",
+        b"[\"a.jpg\",\"b.jpg\"]\tx\nc.jpg\ty\n",
         b"n01/a.JPEG 0\n",
         b"image\ttext\tclass\na.jpg\tx\ty\n",
         &b"some prose\n".repeat(200),

@@ -16,22 +16,23 @@ pub(super) struct Columns {
     width: Option<usize>,
     height: Option<usize>,
     count: usize,
+    /// The line that they were taken from.
+    line: usize,
 }
 
 impl Columns {
-    /// The columns of a list without a header: a path, perhaps a label, perhaps a width and a height.
-    pub(super) fn from_first_sample(fields: &[&str]) -> Self {
-        let (label, width, count) = match fields {
-            [_] => (None, None, 1),
-            [_, width, height] if is_side(width) && is_side(height) => (None, Some(1), 3),
-            [_, _, _, _, ..] => (Some(1), Some(2), 4),
-            _ => (Some(1), None, 2),
+    /// The columns of a list without a header: a path, perhaps a label, and after that perhaps a
+    /// width and a height.
+    pub(super) fn from_first_sample(line: usize, fields: &[&str]) -> Result<Self, LineError> {
+        let count @ (1 | 2 | 4) = fields.len() else {
+            return Err(LineError::UnknownFields { found: fields.len() });
         };
-        Self { path: 0, label, width, height: width.map(|width| width + 1), count }
+        let [label, width, height] = [1, 2, 3].map(|place| (place < count).then_some(place));
+        Ok(Self { path: 0, label, width, height, count, line })
     }
 
     /// `None` if `fields` are no header.
-    pub(super) fn from_header(fields: &[&str]) -> Result<Option<Self>, LineError> {
+    pub(super) fn from_header(line: usize, fields: &[&str]) -> Result<Option<Self>, LineError> {
         let mut places = [None; ROLES.len()];
         for (place, field) in fields.iter().enumerate() {
             let is_named =
@@ -43,10 +44,11 @@ impl Columns {
             }
         }
         let [Some(path), label, width, height] = places else { return Ok(None) };
-        // Whatever it is called, a spare column after the path is where labels stand.
-        let next =
-            Some(path + 1).filter(|&next| next < fields.len() && !places.contains(&Some(next)));
-        Ok(Some(Self { path, label: label.or(next), width, height, count: fields.len() }))
+        let spare = (0..fields.len()).find(|&place| !places.contains(&Some(place)));
+        if let (None, Some(spare)) = (label, spare) {
+            return Err(LineError::UnknownColumn { name: fields[spare].to_owned() });
+        }
+        Ok(Some(Self { path, label, width, height, count: fields.len(), line }))
     }
 
     /// Checks a line's fields, and gives its path and its label.
@@ -55,7 +57,11 @@ impl Columns {
         fields: &[&'a str],
     ) -> Result<(&'a str, Option<&'a str>), LineError> {
         if fields.len() > self.count {
-            return Err(LineError::TooManyFields { expected: self.count, found: fields.len() });
+            return Err(LineError::TooManyFields {
+                expected: self.count,
+                found: fields.len(),
+                model: self.line,
+            });
         }
         let field = |place: usize, column| {
             fields

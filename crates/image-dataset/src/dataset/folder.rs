@@ -15,10 +15,7 @@ pub(super) fn scan(root: &Path) -> Result<ImageDataset, Error> {
                 if entry.depth() == 1 { &mut loose } else { &mut nested }.push(entry.into_path());
             }
             Ok(_) => {}
-            // A dangling link never reaches the filter.
-            Err(error)
-                if error.depth() > 0
-                    && error.path().and_then(Path::file_name).is_some_and(is_clutter) => {}
+            Err(error) if error.depth() > 0 && error.path().is_some_and(is_harmless_link) => {}
             Err(error) => return Err(walk_error(root, error)),
         }
     }
@@ -32,11 +29,17 @@ pub(super) fn scan(root: &Path) -> Result<ImageDataset, Error> {
         (Some(_), None) => (loose, AnyLabels::None),
         (None, Some(_)) => classify(root, &nested),
     };
-    Ok(ImageDataset { paths: Paths::Found(paths), labels })
+    Ok(ImageDataset { root: root.to_owned(), paths: Paths::Found(paths), labels })
 }
 
 fn is_clutter(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+}
+
+/// A link that dangles never reaches the filter. It matters if it may stand for an image or a folder.
+fn is_harmless_link(path: &Path) -> bool {
+    let is_other_file = path.extension().is_some() && !has_image_extension(path) && !path.exists();
+    is_other_file || path.file_name().is_some_and(is_clutter)
 }
 
 fn walk_error(root: &Path, error: walkdir::Error) -> Error {

@@ -9,10 +9,10 @@ use crate::{Error, LineError};
 /// A page of detection boxes, as JSON in a label, stays far below this.
 const MAX_LINE_BYTES: usize = 1 << 24;
 
-/// Calls `visit` on each line of a text file, whether lines end in LF, CRLF or CR.
+/// Calls `visit` on each line of a text file and its number, whether lines end in LF, CRLF or CR.
 pub(super) fn for_each_line(
     path: &Path,
-    mut visit: impl FnMut(&str) -> Result<(), LineError>,
+    mut visit: impl FnMut(usize, &str) -> Result<(), LineError>,
 ) -> Result<(), Error> {
     let unreadable = |cause| Error::Io { path: path.to_owned(), cause };
     let file = File::open(path).map_err(unreadable)?;
@@ -39,7 +39,10 @@ pub(super) fn for_each_line(
         if !is_half_of_crlf {
             // Unmarked UTF-16 is often valid UTF-8, but full of zeros.
             let decoded = str::from_utf8(&line).ok().filter(|it| !it.contains('\0'));
-            decoded.ok_or(LineError::Encoding).and_then(&mut visit).map_err(bad_line)?;
+            decoded
+                .ok_or(LineError::Encoding)
+                .and_then(|line| visit(number, line))
+                .map_err(bad_line)?;
             number += 1;
         }
         if is_last {

@@ -10,6 +10,9 @@ use crate::{Error, LineError};
 const MAX_LEADING_LINES: usize = 100;
 
 pub(super) fn read(file: &Path, root: Option<&Path>) -> Result<ImageDataset, Error> {
+    if has_image_extension(file) {
+        return Err(Error::LoneImage { path: file.to_owned() });
+    }
     let root = root.or(file.parent()).unwrap_or(file);
     let mut list = List {
         root,
@@ -18,13 +21,13 @@ pub(super) fn read(file: &Path, root: Option<&Path>) -> Result<ImageDataset, Err
         paths: Strings::default(),
         labels: Strings::default(),
     };
-    for_each_line(file, |line| list.add(line))?;
+    for_each_line(file, |number, line| list.add(number, line))?;
     let labels = match (list.paths.len(), list.labels.len()) {
         (0, _) => return Err(Error::NoSamples { path: file.to_owned() }),
         (_, 0) => AnyLabels::None,
         _ => AnyLabels::Texts(Texts(list.labels)),
     };
-    Ok(ImageDataset { paths: Paths::Listed { root: root.to_owned(), entries: list.paths }, labels })
+    Ok(ImageDataset { root: root.to_owned(), paths: Paths::Listed(list.paths), labels })
 }
 
 struct List<'a> {
@@ -37,7 +40,7 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn add(&mut self, line: &str) -> Result<(), LineError> {
+    fn add(&mut self, number: usize, line: &str) -> Result<(), LineError> {
         if line.trim().is_empty() {
             return Ok(());
         }
@@ -47,9 +50,12 @@ impl List<'_> {
             check_separator(whole)?;
         }
         if self.paths.len() == 0 && !self.is_sample(&fields) {
-            return self.pass_over(&fields);
+            return self.pass_over(number, &fields);
         }
-        let columns = self.columns.get_or_insert_with(|| Columns::from_first_sample(&fields));
+        let columns = match &self.columns {
+            Some(columns) => columns,
+            None => self.columns.insert(Columns::from_first_sample(number, &fields)?),
+        };
         let (path, label) = columns.pick(&fields)?;
         self.paths.push(&clean(path));
         if let Some(label) = label {
@@ -59,13 +65,22 @@ impl List<'_> {
     }
 
     fn is_sample(&self, fields: &[&str]) -> bool {
-        let path = fields.get(self.columns.map_or(0, |columns| columns.path)).map(|it| clean(it));
-        path.is_some_and(|path| has_image_extension(&*path) || self.root.join(&*path).is_file())
+        let Some(path) = fields.get(self.columns.map_or(0, |it| it.path)).map(|it| clean(it))
+        else {
+            return false;
+        };
+        // A labelled `a.jgp` is a mistake to report, not a title.
+        let is_word = |extension: &str| {
+            extension.starts_with(char::is_alphabetic) && !extension.contains([' ', '"'])
+        };
+        let is_file_name =
+            fields.len() > 1 && path.rsplit_once('.').is_some_and(|(_, it)| is_word(it));
+        is_file_name || has_image_extension(&*path) || self.root.join(&*path).is_file()
     }
 
-    fn pass_over(&mut self, fields: &[&str]) -> Result<(), LineError> {
+    fn pass_over(&mut self, number: usize, fields: &[&str]) -> Result<(), LineError> {
         // A sample in a form that we do not read must not pass for a title.
-        let names_image = |field: &&str| has_image_extension(field.trim().trim_matches('"'));
+        let names_image = |field: &&str| has_image_extension(field.trim().trim_matches(['"', ']']));
         match fields.iter().position(names_image) {
             Some(place) if fields[place].contains('"') => return Err(LineError::Quoted),
             Some(place) => return Err(LineError::PathElsewhere { field: place + 1 }),
@@ -74,7 +89,7 @@ impl List<'_> {
         if self.leading_lines > MAX_LEADING_LINES {
             return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
         }
-        self.columns = Columns::from_header(fields)?.or(self.columns);
+        self.columns = Columns::from_header(number, fields)?.or(self.columns);
         Ok(())
     }
 }

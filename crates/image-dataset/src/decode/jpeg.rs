@@ -4,7 +4,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Decoded, Picture};
+use super::{Decoded, Picture, scans};
 use crate::DecodeError;
 
 pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeError> {
@@ -22,6 +22,11 @@ pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeE
     Picture::check_size(width, height, max_pixels)?;
     let mut picture = Picture::blank(width, height, colors.num_components())?;
     decoder.decode_into(picture.bytes_mut()).map_err(explain)?;
+    if decoder.info().is_some_and(|it| {
+        it.sof.is_progressive() && !scans::are_complete(bytes, it.components.into())
+    }) {
+        return Err(DecodeError::CutShort);
+    }
     Ok((picture, decoder.exif().cloned()))
 }
 

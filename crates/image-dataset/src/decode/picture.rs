@@ -1,7 +1,10 @@
 use image::metadata::Orientation;
-use ndarray::{Array2, Array3, ArrayView2, Axis};
+use ndarray::{Array3, ArrayView2, ArrayViewMut2, Axis};
 
 use crate::{Color, DecodeError};
+
+/// A step can run out of memory.
+type Outcome = Result<(), DecodeError>;
 
 /// Pixels on their way from what a decoder gives to 8-bit grey or RGB.
 pub(super) struct Picture {
@@ -43,26 +46,30 @@ impl Picture {
         self.bytes.len() / (self.width * self.height)
     }
 
-    /// Replaces every run of `N` bytes by what `change` makes of it.
-    fn map<const N: usize, const M: usize>(&mut self, change: impl Fn([u8; N]) -> [u8; M]) {
-        let changed: Vec<_> = self.bytes.as_chunks().0.iter().map(|&run| change(run)).collect();
-        self.bytes = changed.into_flattened();
+    /// Replaces every pixel of `N` channels by what `change` makes of it.
+    fn map<const N: usize, const M: usize>(
+        &mut self,
+        change: impl Fn([u8; N]) -> [u8; M],
+    ) -> Outcome {
+        let mut changed = Self::blank(self.width, self.height, M)?;
+        let pixels = changed.bytes.as_chunks_mut().0.iter_mut().zip(self.bytes.as_chunks().0);
+        pixels.for_each(|(new, &old)| *new = change(old));
+        *self = changed;
+        Ok(())
     }
 
-    pub(super) fn lay_over_white(&mut self) {
+    pub(super) fn lay_over_white(&mut self) -> Outcome {
         if self.channels() == 2 {
-            self.map(|[gray, alpha]| [over_white(gray, alpha)]);
+            self.map(|[gray, alpha]| [over_white(gray, alpha)])
         } else {
-            self.map(|[red, green, blue, alpha]| {
-                [red, green, blue].map(|it| over_white(it, alpha))
-            });
+            self.map(|[red, green, blue, alpha]| [red, green, blue].map(|it| over_white(it, alpha)))
         }
     }
 
-    pub(super) fn turn(&mut self, orientation: Orientation) {
+    pub(super) fn turn(&mut self, orientation: Orientation) -> Outcome {
         // Whether to swap the axes, and then whether to reverse each.
         let (transpose, reverse) = match orientation {
-            Orientation::NoTransforms => return,
+            Orientation::NoTransforms => return Ok(()),
             Orientation::FlipHorizontal => (false, [false, true]),
             Orientation::Rotate180 => (false, [true, true]),
             Orientation::FlipVertical => (false, [true, false]),
@@ -72,13 +79,13 @@ impl Picture {
             Orientation::Rotate270 => (true, [true, false]),
         };
         if self.channels() == 1 {
-            self.rearrange::<1>(transpose, reverse);
+            self.rearrange::<1>(transpose, reverse)
         } else {
-            self.rearrange::<3>(transpose, reverse);
+            self.rearrange::<3>(transpose, reverse)
         }
     }
 
-    fn rearrange<const CHANNELS: usize>(&mut self, transpose: bool, reverse: [bool; 2]) {
+    fn rearrange<const CHANNELS: usize>(&mut self, transpose: bool, reverse: [bool; 2]) -> Outcome {
         let pixels = self.bytes.as_chunks::<CHANNELS>().0;
         let mut view = ArrayView2::from_shape((self.height, self.width), pixels).expect(WHOLE);
         if transpose {
@@ -87,26 +94,26 @@ impl Picture {
         for axis in (0..2).filter(|&axis| reverse[axis]) {
             view.invert_axis(Axis(axis));
         }
+        let mut picture = Self::blank(view.ncols(), view.nrows(), CHANNELS)?;
+        let mut turned =
+            ArrayViewMut2::from_shape(view.dim(), picture.bytes.as_chunks_mut().0).expect(WHOLE);
         // A transposition misses the cache unless it goes a few columns at a time.
-        let mut turned = Array2::from_elem(view.dim(), [0; CHANNELS]);
         let band = if transpose { 64 } else { view.ncols() };
         for (mut to, from) in
             turned.axis_chunks_iter_mut(Axis(1), band).zip(view.axis_chunks_iter(Axis(1), band))
         {
             to.rows_mut().into_iter().zip(from.rows()).for_each(|(mut to, from)| to.assign(&from));
         }
-        (self.height, self.width) = turned.dim();
-        self.bytes = turned.into_raw_vec_and_offset().0.into_flattened();
+        *self = picture;
+        Ok(())
     }
 
-    pub(super) fn convert(&mut self, color: Color, keep_gray: bool) {
+    pub(super) fn convert(&mut self, color: Color, keep_gray: bool) -> Outcome {
         match (self.channels(), color) {
             (1, Color::Rgb | Color::Bgr) if !keep_gray => self.map(|[gray]| [gray; 3]),
-            (3, Color::Bgr) => {
-                self.bytes.as_chunks_mut::<3>().0.iter_mut().for_each(|it| it.reverse());
-            }
+            (3, Color::Bgr) => self.map(|[red, green, blue]| [blue, green, red]),
             (3, Color::Gray) => self.map(|pixel| [luma(pixel)]),
-            _ => {}
+            _ => Ok(()),
         }
     }
 

@@ -38,10 +38,12 @@ pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeE
         (Some(levels), BitDepth::Four) => unpack::<2>(picture.bytes_mut(), width, &levels),
         (Some(levels), _) => unpack::<1>(picture.bytes_mut(), width, &levels),
         (None, _) if matches!(color, ColorType::GrayscaleAlpha | ColorType::Rgba) => {
-            picture.lay_over_white();
+            picture.lay_over_white()?;
         }
         (None, _) => {}
     }
+    // EXIF may come after the pixels.
+    reader.finish().map_err(explain)?;
     Ok((picture, reader.info().exif_metadata.as_deref().map(<[u8]>::to_vec)))
 }
 
@@ -73,12 +75,14 @@ fn unpack<const N: usize>(bytes: &mut [u8], width: usize, levels: &[u8; 256]) {
         std::array::from_fn(|place| levels[(byte >> (8 - bits * (place + 1))) & ((1 << bits) - 1)])
     });
     let packed_width = width.div_ceil(N);
-    let packed = bytes[..bytes.len() / width * packed_width].to_vec();
-    for (row, packed) in bytes.chunks_exact_mut(width).zip(packed.chunks_exact(packed_width)) {
-        let (whole, rest) = row.as_chunks_mut();
+    let mut packed = vec![0; packed_width];
+    // From the bottom up, a row overwrites only what has been unpacked.
+    for number in (0..bytes.len() / width).rev() {
+        packed.copy_from_slice(&bytes[number * packed_width..][..packed_width]);
+        let (whole, rest) = bytes[number * width..][..width].as_chunks_mut();
         whole
             .iter_mut()
-            .zip(packed)
+            .zip(&packed)
             .for_each(|(pixels, &byte)| *pixels = by_byte[usize::from(byte)]);
         rest.copy_from_slice(&by_byte[usize::from(packed[packed_width - 1])][..rest.len()]);
     }
