@@ -11,7 +11,7 @@ pub enum Error {
     #[error("the batch is nested more than {MAX_DEPTH} levels deep, or holds itself, at {path:?}")]
     TooDeep { path: String },
 
-    #[error("the structure has places for {expected} arrays, but {found} were given")]
+    #[error("the structure takes {expected} array(s), not {found}")]
     ArrayCount { expected: usize, found: usize },
 
     #[error("the container at {path:?} has {expected} keys but gave {found} children")]
@@ -23,7 +23,7 @@ pub enum Error {
     #[error("the array at {path:?} holds {found}, not {expected}")]
     WrongDType { path: String, expected: DType, found: DType },
 
-    #[error("the array at {path:?} has shape {shape:?}, not {expected} axes")]
+    #[error("the array at {path:?} has shape {shape:?}, not rank {expected}")]
     WrongRank { path: String, expected: usize, shape: Vec<usize> },
 
     #[error("cannot save {file:?}: {cause}")]

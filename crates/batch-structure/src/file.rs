@@ -7,7 +7,7 @@ mod write;
 use serde::{Deserialize, Serialize};
 
 pub use read::load;
-pub use whole::write_whole;
+pub use whole::{Existing, write_whole};
 pub use write::save;
 
 use crate::Structure;

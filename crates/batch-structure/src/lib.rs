@@ -30,7 +30,7 @@ mod walk;
 
 pub use container::{Container, Key, Keyed};
 pub use error::{Error, FileError};
-pub use file::{load, save, write_whole};
+pub use file::{Existing, load, save, write_whole};
 pub use structure::{MAX_DEPTH, Structure};
 pub use tensor::{DType, Element, Tensor};
 pub use tree::Tree;

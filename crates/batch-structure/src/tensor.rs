@@ -1,11 +1,12 @@
-use std::borrow::Cow;
 use std::fmt;
+use std::io::{self, Write};
 
 use bytemuck::NoUninit;
 use bytemuck::checked::{self, CheckedBitPattern};
 use half::{bf16, f16};
 use ndarray::{
-    Array, ArrayBase, ArrayD, ArrayView, ArrayViewD, CowArray, CowRepr, Dimension, IxDyn,
+    Array, ArrayBase, ArrayD, ArrayRefD, ArrayView, ArrayViewD, Axis, CowArray, CowRepr, Dimension,
+    IxDyn,
 };
 use num_complex::Complex32;
 
@@ -82,10 +83,10 @@ macro_rules! element_types {
                 }
             }
 
-            /// The elements in row-major order, copied only if they do not lie that way.
-            pub(crate) fn bytes(&self) -> Cow<'_, [u8]> {
+            /// Writes the elements in row-major order.
+            pub(crate) fn write_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
                 match self {
-                    $(Self::$variant(array) => to_bytes(array.view()),)*
+                    $(Self::$variant(array) => write_bytes(array, out),)*
                 }
             }
 
@@ -169,10 +170,16 @@ impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
     }
 }
 
-fn to_bytes<T: Element>(view: ArrayViewD<'_, T>) -> Cow<'_, [u8]> {
-    match view.to_slice() {
-        Some(elements) => bytemuck::cast_slice(elements).into(),
-        None => view.into_iter().flat_map(bytemuck::bytes_of).copied().collect(),
+/// A strided array goes a piece at a time: a broadcast one can be far larger than memory.
+fn write_bytes<T: Element>(array: &ArrayRefD<T>, out: &mut dyn Write) -> io::Result<()> {
+    const PIECE: usize = 1 << 16;
+    if array.is_standard_layout() || array.len() <= PIECE {
+        let packed = array.as_standard_layout();
+        return out.write_all(bytemuck::cast_slice(packed.as_slice().unwrap_or_default()));
+    }
+    match PIECE / (array.len() / array.len_of(Axis(0))) {
+        0 => array.outer_iter().try_for_each(|part| write_bytes(&part, out)),
+        rows => array.axis_chunks_iter(Axis(0), rows).try_for_each(|part| write_bytes(&part, out)),
     }
 }
 

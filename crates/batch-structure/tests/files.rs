@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use batch_structure::{Key, Tree, Value, load, save, tree, write_whole};
+use batch_structure::{Existing, Key, Tree, Value, load, save, tree, write_whole};
 use half::{bf16, f16};
 use ndarray::{Array, Array2, arr0, array, s};
 use num_complex::Complex32;
@@ -85,11 +85,38 @@ fn strided_views_are_saved_in_row_major_order() {
 }
 
 #[test]
+fn large_strided_views_are_saved_in_pieces() {
+    let (folder, numbers) = (tempdir().unwrap(), Array::from_iter(0..70_001_u32));
+    let (file, backwards) = (folder.path().join("batch"), numbers.slice(s![..;-1]));
+    let view = backwards.broadcast((2, 2, 70_001)).unwrap();
+    save(&file, &view.into()).unwrap();
+    assert_eq!(load(&file).unwrap(), view.to_owned().into());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_permissions_survive_and_only_files_are_replaced() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    fs::write(&file, "old").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&file, &link).unwrap();
+    save(&link, &Tree::from(1)).unwrap();
+    assert_eq!((link.is_symlink(), load(&file).unwrap()), (true, Tree::from(1)));
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+
+    let kind = |path, existing| write_whole(path, existing, |_| Ok(())).unwrap_err().kind();
+    assert_eq!(kind(&file, Existing::Refuse), io::ErrorKind::AlreadyExists);
+    assert_eq!(kind(folder.path(), Existing::Replace), io::ErrorKind::InvalidInput);
+}
+
+#[test]
 fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     let folder = tempdir().unwrap();
     let file = folder.path().join("batch");
     fs::write(&file, "old").unwrap();
-    let result = write_whole(&file, |out| {
+    let result = write_whole(&file, Existing::Replace, |out| {
         out.write_all(&vec![0; 100_000])?;
         Err(io::ErrorKind::StorageFull.into())
     });

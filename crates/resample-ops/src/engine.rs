@@ -9,7 +9,7 @@ mod tests;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::{ArrayRef3, Axis, Slice};
+use ndarray::{ArrayRef3, ArrayViewMut, Axis, Slice};
 use rayon::prelude::*;
 
 use crate::table::{Table, span};
@@ -92,12 +92,13 @@ impl<T: Copy + Default + Send + Sync> Engine<T> {
                 (table.crop(), Some(arithmetic.across(&table, channels)?), taps)
             }
         };
-        let (rows, down, runs): (Vec<_>, _, Vec<_>) = match recipe.height {
+        let (rows, down, runs) = match recipe.height {
             AxisPlan::Keep(rows) => {
-                (rows.clone().collect(), None, (0..rows.len()).map(|row| row..row + 1).collect())
+                let runs = memory::collect(rows.len(), (0..rows.len()).map(|row| row..row + 1))?;
+                (memory::collect(rows.len(), rows)?, None, runs)
             }
             AxisPlan::Resample(mut table) => {
-                (table.compact(), Some(arithmetic.down(&table)?), table.runs().to_vec())
+                (table.compact()?, Some(arithmetic.down(&table)?), table.into_runs())
             }
         };
         let multiplications = rows.len().max(runs.len()).saturating_mul(taps_across * channels);
@@ -121,14 +122,12 @@ impl<T: Copy + Default + Send + Sync> Engine<T> {
         let source = source.slice_axis(Axis(1), Slice::from(self.columns.clone()));
         let source = memory::readable(&source, has_packed_rows(&source))?;
         let row = |&number: &usize| source.index_axis(Axis(0), number).to_slice();
-        let sources: Vec<&[T]> = self.rows.iter().filter_map(row).collect();
+        let sources = memory::collect(self.rows.len(), self.rows.iter().filter_map(row))?;
 
         let fits = has_packed_rows(target);
         memory::write_through(target, fits, |target| {
-            let mut targets: Vec<&mut [T]> = target
-                .into_outer_iter_mut()
-                .filter_map(ndarray::ArrayViewMut::into_slice)
-                .collect();
+            let targets = target.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
+            let mut targets = memory::collect(self.runs.len(), targets)?;
             if parallel && self.multiplications >= LEAST_SHARED_WORK {
                 let shared =
                     threads::in_pool(|threads| self.share(&sources, &mut targets, threads));
@@ -188,9 +187,10 @@ impl<T: Copy + Default + Send + Sync> Engine<T> {
                         between.copy_within(from..from + kept * len, 0);
                     }
                     let strip = memory::grow(between, &[needed.len(), len], T::default())?;
-                    let mut fresh: Vec<_> = strip.chunks_exact_mut(len).skip(kept).collect();
+                    let mut fresh =
+                        memory::collect(needed.len(), strip.chunks_exact_mut(len).skip(kept))?;
                     across.run(&sources[needed.start + kept..needed.end], &mut fresh);
-                    let rows: Vec<_> = strip.chunks_exact(len).collect();
+                    let rows = memory::collect(needed.len(), strip.chunks_exact(len))?;
                     self.run_down(down, &rows, needed.start, first, targets);
                     held = needed;
                 }

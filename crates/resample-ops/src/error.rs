@@ -1,12 +1,12 @@
-use crate::{MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size};
+use crate::{MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
 
 /// Why an operation could not be done.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("{setting}: {cause}")]
-    UnknownName { setting: &'static str, cause: String },
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
 
     #[error("DATAPREP_SIMD is {value:?}; expected portable, sse2, sse4.2, avx2, avx512 or neon")]
     UnknownInstructionSet { value: String },

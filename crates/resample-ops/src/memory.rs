@@ -15,6 +15,13 @@ pub(crate) fn with_capacity<T>(shape: &[usize]) -> Result<Vec<T>, Error> {
     Ok(items)
 }
 
+/// Collects `items`, of which there are at most `most`.
+pub(crate) fn collect<T>(most: usize, items: impl IntoIterator<Item = T>) -> Result<Vec<T>, Error> {
+    let mut collected = with_capacity(&[most])?;
+    collected.extend(items);
+    Ok(collected)
+}
+
 /// The elements of an array of `shape`, all equal to `filler`.
 pub(crate) fn filled<T: Clone>(shape: &[usize], filler: T) -> Result<Vec<T>, Error> {
     let mut items = Vec::new();

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{AxisPlan, PassOrder};
 use crate::table::Table;
-use crate::{Error, Size};
+use crate::{Error, Size, memory};
 
 /// Fractional bits of the weights for 8-bit images.
 pub(crate) const PRECISION: u32 = 22;
@@ -97,7 +97,7 @@ impl Stretch {
         let (reach, squeeze) = (radius * ratio.max(1.0), 1.0 / ratio.max(1.0));
         let most_taps = self.inputs.min(2 * reach.ceil() as usize + 1);
         let mut table = Table::with_capacity(self.wanted.len(), most_taps)?;
-        let mut weights = Vec::with_capacity(most_taps);
+        let mut weights = memory::with_capacity(&[most_taps])?;
         for output in self.wanted.clone() {
             let centre = f64::from(self.covered.start) + (output as f64 + 0.5) * ratio;
             // Signed 32-bit conversions are the quickest, and `MAX_SIDE` keeps these within them.

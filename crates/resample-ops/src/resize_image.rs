@@ -4,12 +4,11 @@ mod plan;
 mod recent;
 
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 pub use plan::ImagePlan;
 
-use crate::{Error, Layout, Rect, Size, memory, pillow};
+use crate::{Error, Layout, Rect, Size, by_name, memory, pillow};
 
 /// Whose pixels to give, and with which of that library's filters. The default is Pillow's bilinear.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,21 +41,11 @@ impl Like {
             Pillow,
             Pillow12,
         }
-        Ok(match named("like", library)? {
-            Library::Pillow => Self::Pillow(named("filter", filter)?),
-            Library::Pillow12 => Self::Pillow12(named("filter", filter)?),
+        Ok(match by_name("like", library)? {
+            Library::Pillow => Self::Pillow(by_name("filter", filter)?),
+            Library::Pillow12 => Self::Pillow12(by_name("filter", filter)?),
         })
     }
-}
-
-fn named<'a, T: Default + Deserialize<'a>>(
-    setting: &'static str,
-    name: Option<&'a str>,
-) -> Result<T, Error> {
-    let Some(name) = name else { return Ok(T::default()) };
-    T::deserialize(name.into_deserializer()).map_err(|cause: serde::de::value::Error| {
-        Error::UnknownName { setting, cause: cause.to_string() }
-    })
 }
 
 /// Resizes 8-bit images, giving another library's exact bytes.
@@ -177,13 +166,10 @@ impl ImageResize {
     }
 
     fn result_size(&self) -> Result<Size, Error> {
-        match self.window {
-            None => self.size.checked(),
-            Some(window) if window.is_inside(self.size.into()) => {
-                Size { height: window.bottom - window.top, width: window.right - window.left }
-                    .checked()
-            }
-            Some(window) => Err(Error::WindowOutside { window, size: self.size }),
+        let (size, window) = (self.size.checked()?, self.window_or_all());
+        if !window.is_inside(size.into()) {
+            return Err(Error::WindowOutside { window, size });
         }
+        Ok(Size { height: window.bottom - window.top, width: window.right - window.left })
     }
 }

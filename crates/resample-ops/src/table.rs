@@ -55,20 +55,24 @@ impl Table {
     }
 
     /// Numbers only the inputs that are read, and gives the former number of each.
-    pub(crate) fn compact(&mut self) -> Vec<usize> {
+    pub(crate) fn compact(&mut self) -> Result<Vec<usize>, Error> {
         let read = self.crop();
-        let mut is_read = vec![false; read.len()];
+        let mut is_read = memory::filled(&[read.len()], false)?;
         for run in &self.runs {
             is_read[run.clone()].fill(true);
         }
-        let kept: Vec<usize> = read.clone().filter(|input| is_read[input - read.start]).collect();
+        let kept = memory::collect(read.len(), read.clone().filter(|it| is_read[it - read.start]))?;
         if kept.len() < read.len() {
             for run in &mut self.runs {
                 let first = kept.partition_point(|&input| input < read.start + run.start);
                 *run = first..first + run.len();
             }
         }
-        kept
+        Ok(kept)
+    }
+
+    pub(crate) fn into_runs(self) -> Vec<Range<usize>> {
+        self.runs
     }
 }
 

@@ -96,7 +96,7 @@ fn extreme_shapes_keep_a_flat_image_flat() {
 fn errors_give_the_numbers() {
     let (resize, image) = (ImageResize::to(Size::square(2)), Array3::<u8>::zeros((4, 6, 3)));
     let mut plan = resize.plan(image.dim()).unwrap();
-    let errors: [Error; 14] = [
+    let errors: [Error; 15] = [
         Like::from_names(Some("gimp"), None).unwrap_err(),
         Like::from_names(None, Some("linear")).unwrap_err(),
         resize.plan(5).unwrap_err(),
@@ -115,6 +115,10 @@ fn errors_give_the_numbers() {
             .run(&image)
             .unwrap_err(),
         resize.window(Rect { left: 1, top: 0, right: 1, bottom: 2 }).run(&image).unwrap_err(),
+        ImageResize::to(Size::square(1 << 40))
+            .window(Size::square(2).into())
+            .run(&image)
+            .unwrap_err(),
         plan.run_into(&image, &mut Array3::zeros((2, 2, 1))).unwrap_err(),
         plan.run_into(&Array3::zeros((6, 4, 3)), &mut Array3::zeros((2, 2, 3))).unwrap_err(),
     ];

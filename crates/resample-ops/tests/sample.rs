@@ -82,6 +82,18 @@ fn the_horizon_reads_the_fill_whatever_the_padding() {
 }
 
 #[test]
+fn the_scale_of_a_matrix_does_not_matter() {
+    let image = array![[1_u8, 2, 3], [4, 5, 6]];
+    for scale in [1e-50, -3.0, 1e50] {
+        let matrix = [[scale, 0.0, 0.0], [0.0, scale, 0.0], [0.0, 0.0, scale]];
+        assert_eq!(
+            Warp::perspective(matrix, Size { height: 2, width: 3 }).run(&image).unwrap(),
+            image
+        );
+    }
+}
+
+#[test]
 fn errors_give_the_numbers() {
     let zeros = Array4::<f32>::zeros;
     let sample = |input, grid| GridSample::default().run(&zeros(input), &zeros(grid)).unwrap_err();

@@ -1,6 +1,15 @@
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+
+/// What [`write_whole`] does about a file that is already there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Existing {
+    /// Replaces it, following a link and keeping its permissions.
+    Replace,
+    /// Fails with [`io::ErrorKind::AlreadyExists`], even if it has only just appeared.
+    Refuse,
+}
 
 /// Has `write` fill a file that appears at `file` whole or not at all, even if the process is
 /// killed, the disk fills or the power fails.
@@ -9,14 +18,21 @@ use std::path::Path;
 /// can leave behind.
 ///
 /// # Errors
-/// Those of `write` and of the file system. Whatever stood at `file` is then untouched.
+/// Those of `write` and of the file system, or if `file` is a folder, a pipe or a device. Whatever
+/// stood at `file` is then untouched.
 pub fn write_whole(
     file: &Path,
+    existing: Existing,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let (Some(folder), Some(name)) = (file.parent(), file.file_name()) else {
-        return Err(io::ErrorKind::IsADirectory.into());
+    let old = fs::metadata(file).ok();
+    let file = if old.is_some() { &file.canonicalize()? } else { file };
+    let place = file.parent().zip(file.file_name());
+    let Some((folder, name)) = place.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file))
+    else {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
     };
+
     // A name may already be as long as the file system allows.
     let name = name.to_string_lossy();
     let prefix = format!(".{}.", &name[..name.floor_char_boundary(100)]);
@@ -24,10 +40,16 @@ pub fn write_whole(
     let create = |path: &Path| File::create_new(path);
     let partial =
         tempfile::Builder::new().prefix(&prefix).suffix(".partial").make_in(folder, create)?;
+    if let Some(old) = old {
+        partial.as_file().set_permissions(old.permissions())?;
+    }
 
     let mut buffered = BufWriter::new(partial.as_file());
     write(&mut buffered)?;
     buffered.into_inner()?.sync_data()?;
-    partial.persist(file)?;
+    match existing {
+        Existing::Replace => partial.persist(file)?,
+        Existing::Refuse => partial.persist_noclobber(file)?,
+    };
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::{Description, METADATA_KEY, VERSION, write_whole};
+use super::{Description, Existing, METADATA_KEY, VERSION, write_whole};
 use crate::{Error, FileError, Structure, Tensor, Tree};
 
 /// Readers of safetensors refuse a longer header.
@@ -48,10 +48,10 @@ fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(
         return Err(FileError::HeaderTooLarge { bytes: header.len(), limit: MAX_HEADER });
     }
 
-    Ok(write_whole(file, |out| {
+    Ok(write_whole(file, Existing::Replace, |out| {
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
-        stored.iter().try_for_each(|(_, tensor)| out.write_all(&tensor.bytes()))
+        stored.iter().try_for_each(|(_, tensor)| tensor.write_bytes(out))
     })?)
 }
 

@@ -79,12 +79,12 @@ pub(super) fn plan<D: Dot>(
     }
 
     let reach = D::WINDOW - (D::TAPS - 1) * channels;
-    let windows = lay_windows(&outputs, D::Lanes::LEN / D::WINDOWS, reach, row_len - sweep);
+    let windows = lay_windows(&outputs, D::Lanes::LEN / D::WINDOWS, reach, row_len - sweep)?;
     let shape = [windows.len().div_ceil(D::WINDOWS), groups, D::DIGITS];
     let mut weights = memory::filled(&shape, D::Lanes::splat(dot.simd(), 0))?;
     let blocks = (windows.chunks(D::WINDOWS).zip(weights.chunks_exact_mut(groups * D::DIGITS)))
-        .map(|(windows, weights)| Block::new(dot, windows, &outputs, channels, weights))
-        .collect();
+        .map(|(windows, weights)| Block::new(dot, windows, &outputs, channels, weights));
+    let blocks = memory::collect(shape[0], blocks)?;
     Ok(Box::new(Pass { dot, precision, blocks, weights, groups, slide, row_len }))
 }
 
@@ -95,8 +95,8 @@ fn lay_windows(
     lanes: usize,
     reach: usize,
     last_source: usize,
-) -> Vec<Window> {
-    let mut windows = Vec::with_capacity(outputs.len().div_ceil(lanes));
+) -> Result<Vec<Window>, Error> {
+    let mut windows = memory::with_capacity(&[outputs.len()])?;
     let mut target = 0;
     while target < outputs.len() {
         let (mut low, mut high, mut used) = (usize::MAX, 0, 0);
@@ -109,7 +109,7 @@ fn lay_windows(
         windows.push(Window { source: low.min(last_source), target, used });
         target += used;
     }
-    windows
+    Ok(windows)
 }
 
 impl<D: Dot> Block<D> {

@@ -88,7 +88,7 @@ impl Warp {
     ) -> Result<(), Error> {
         let shape = self.layout.resized(source.raw_dim(), self.size)?;
         Error::check_shape("output", shape.slice(), target.shape())?;
-        let (level, backward) = (simd::level()?, self.backward()?);
+        let (level, backward) = (simd::level()?, normalized(self.backward()?));
         let (source, target) = (source.view().into_dyn(), target.view_mut().into_dyn());
         let planes = self.layout == Layout::Chw;
         self.layout.for_each_image(source, target, planes, &mut |source, mut target| {
@@ -145,6 +145,12 @@ impl Warp {
             array::from_fn(|row| array::from_fn(|column| cofactor(column, row) / determinant));
         if is_finite(&inverse) { Ok(inverse) } else { Err(Error::MatrixSingular { matrix }) }
     }
+}
+
+/// The same warp at the scale of an affine one, since [`trace`] works in `f32`.
+fn normalized(matrix: Matrix) -> Matrix {
+    let scale = matrix[2].iter().fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
+    matrix.map(|row| row.map(|it| it / scale))
 }
 
 /// Finds where a block of the result's pixels, from number `first`, comes from in the source.
