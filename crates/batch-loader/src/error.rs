@@ -35,7 +35,9 @@ pub enum Error {
     #[error("the data has only {len} samples")]
     IndexOutOfRange { len: usize },
 
-    #[error("the image has shape {shape:?}, but it needs a pixel, and 1 or {channels} channels")]
+    #[error(
+        "the image has shape {shape:?}, but it must not be empty, and must be grey or have the {channels} channel(s) of its color"
+    )]
     ImageShape { shape: [usize; 3], channels: usize },
 
     #[error(
@@ -69,7 +71,7 @@ pub enum Error {
     ForeignFile { file: PathBuf },
 
     #[error(
-        "{folder:?} holds batches of another job ({difference}): choose another folder, or empty this one"
+        "{folder:?} holds batches of another job (with {difference}): choose another folder, or empty this one"
     )]
     OtherJob { folder: PathBuf, difference: String },
 }
@@ -82,14 +84,17 @@ pub enum SettingError {
     #[error("{setting} must be {expected}, not {found}")]
     OutOfRange { setting: &'static str, expected: String, found: String },
 
-    #[error("{setting}: {cause}")]
-    UnknownName { setting: &'static str, cause: String },
+    #[error(transparent)]
+    UnknownName(#[from] resample_ops::UnknownName),
 
     #[error(transparent)]
     Resample(#[from] resample_ops::Error),
 
     #[error("{setting} applies only with {needs}")]
     Unused { setting: &'static str, needs: &'static str },
+
+    #[error("the sampler draws from {needed} samples, but the data has only {len}")]
+    TooFewSamples { needed: usize, len: usize },
 
     #[error("there is no size: give the transform one, or use a multi-scale sampler")]
     NoSize,

@@ -3,11 +3,10 @@
 mod folder;
 mod preview;
 
-use std::fs;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use image_dataset::{ImageDataset, LabelColumn, Labels};
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -18,8 +17,9 @@ use preview::Preview;
 /// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
 /// sheet of the first ones.
 ///
-/// Every file appears whole or not at all, and those already there are kept, so a job that was
-/// stopped can simply be run again. Ranks may share the folder. Its `dataprep.json` describes the
+/// Every file appears whole or not at all, and those already there are kept unless a sample has
+/// changed since, so a job that was stopped can simply be run again.
+/// Ranks may share the folder. Its `dataprep.json` describes the
 /// job, and a folder of another job is refused.
 #[derive(Debug, Clone)]
 #[must_use]
@@ -31,7 +31,7 @@ pub struct Export {
 }
 
 /// How far an [`Export`] has come.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The steps of the whole job, on this rank.
@@ -61,7 +61,8 @@ impl Export {
     }
 
     /// Adds to the job's description, which by itself covers the sampler, the transform and the
-    /// seed. Give it whatever tells the data from other data, such as its [`fingerprint`].
+    /// seed. Give it whatever tells the data from other data, such as its place and its
+    /// [`fingerprint`].
     pub fn describe(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.description.insert(name.to_owned(), value.into());
         self
@@ -82,13 +83,12 @@ impl Export {
     {
         let batches = loader.batches();
         let mut folder = Folder::open(self, self.job(loader), batches.shard().rank())?;
-        let finished = folder.finished_files();
+        let finished = self.up_to_date(loader, &folder);
         let mut preview = folder.lacks_preview().then(Preview::default);
 
         let steps = self.epochs.saturating_mul(batches.len() as u64);
         let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
-        let in_job = |&&(epoch, step): &&(u64, usize)| epoch < self.epochs && step < batches.len();
-        let kept = finished.iter().filter(in_job).count() as u64;
+        let kept = finished.len() as u64;
         let mut progress = Progress { steps, kept, ..Progress::default() };
         report(progress);
 
@@ -116,29 +116,47 @@ impl Export {
         Ok(progress)
     }
 
+    /// The epoch and the step of each batch whose file is newer than all its samples.
+    fn up_to_date<S: Source, T: Pixel>(
+        &self,
+        loader: &Loader<S, T>,
+        folder: &Folder,
+    ) -> HashSet<(u64, usize)> {
+        let is_up_to_date = |plan: &sampling::Batch| {
+            let mut changes =
+                plan.indices().iter().filter_map(|&it| loader.source().changed_at(it));
+            folder.written_at(plan).is_some_and(|written| changes.all(|changed| changed <= written))
+        };
+        let epochs = folder.epochs_begun().into_iter().filter(|&epoch| epoch < self.epochs);
+        let plans = epochs.flat_map(|epoch| loader.batches().epoch(epoch));
+        plans.filter(is_up_to_date).map(|plan| (plan.epoch(), plan.step())).collect()
+    }
+
+    /// A setting that is added later must be left out at its default, or older folders would differ.
     fn job<S: Source, T: Pixel>(&self, loader: &Loader<S, T>) -> Value {
         let mut job = self.description.clone();
         job.insert("sampler".to_owned(), json!(loader.batches().settings()));
-        job.insert("transform".to_owned(), json!(loader.pipeline().steps()));
+        let mut transform = json!(loader.pipeline().steps());
+        // It changes no pixel, and raising it is how a job that it stopped goes on.
+        transform.as_object_mut().and_then(|settings| settings.remove("max_pixels"));
+        job.insert("transform".to_owned(), transform);
         job.insert("dtype".to_owned(), json!(T::DTYPE.to_string()));
         job.insert("seed".to_owned(), json!(loader.seed()));
         job.into()
     }
 }
 
-/// A hash of each sample's file name, file length and label. It opens no image, and stays the same
-/// when the data set is moved or copied.
+/// A hash of each sample's path below the root, and of its label.
 pub fn fingerprint<L: Labels<Column: Into<LabelColumn>>>(data: &ImageDataset<L>) -> String {
     let mut hasher = Xxh3::new();
     for (index, path) in data.paths().enumerate() {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let len = fs::metadata(&path).map(|metadata| metadata.len()).ok();
+        let path = path.strip_prefix(data.root()).unwrap_or(&path).to_string_lossy();
         let label = match data.labels().select(&[index]).into() {
             LabelColumn::None => Value::Null,
             LabelColumn::Classes(ids) => ids.into(),
             LabelColumn::Texts(texts) => texts.into(),
         };
-        hasher.update(json!([name, len, label]).to_string().as_bytes());
+        hasher.update(json!([path, label]).to_string().as_bytes());
     }
     format!("{:016x}", hasher.digest())
 }

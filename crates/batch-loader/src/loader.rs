@@ -68,6 +68,10 @@ impl<S: Source, T: Pixel> Loader<S, T> {
         &self.shared.batches
     }
 
+    pub(crate) fn source(&self) -> &S {
+        &self.shared.source
+    }
+
     pub(crate) fn pipeline(&self) -> &Pipeline<T> {
         &self.shared.pipeline
     }
@@ -119,9 +123,13 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
     /// Checks the settings once.
     ///
     /// # Errors
-    /// [`Error::Setting`] if one is out of range, or neither the sampler nor the transform has a size.
+    /// [`Error::Setting`] if one is out of range, the sampler is for more samples than there are, or
+    /// neither it nor the transform has a size.
     pub fn build(self) -> Result<Loader<S, T>, Error> {
         let Self { source, batches, transform, seed, threads, prefetch } = self;
+        if let Some(needed) = batches.order().samples_needed().filter(|&it| it > source.len()) {
+            return Err(SettingError::TooFewSamples { needed, len: source.len() }.into());
+        }
         let pipeline = Pipeline::new(&transform)?;
         pipeline.size(batches.sizes().next())?;
         batches.sizes().try_for_each(|size| pipeline.size(Some(size)).map(drop))?;

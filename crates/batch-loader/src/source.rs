@@ -1,6 +1,8 @@
 use std::borrow::Cow;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use image_dataset::{ImageDataset, Labels};
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
@@ -39,7 +41,16 @@ pub trait Source: Send + Sync + 'static {
     fn read<'a>(&'a self, record: &'a Self::Record) -> Result<Image<'a>, SourceError>;
 
     /// Gathers the labels of a finished batch, on the thread that iterates.
-    fn labels(&self, records: Vec<Self::Record>) -> Self::Labels;
+    ///
+    /// # Errors
+    /// Any. The loader returns it in place of the batch.
+    fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
+
+    /// When sample number `index` last changed, if that is known. An [`Export`](crate::Export) makes
+    /// a batch again if its file is older.
+    fn changed_at(&self, _index: usize) -> Option<SystemTime> {
+        None
+    }
 }
 
 /// So that several loaders can share one source.
@@ -59,8 +70,12 @@ impl<S: Source> Source for Arc<S> {
         S::read(self, record)
     }
 
-    fn labels(&self, records: Vec<S::Record>) -> S::Labels {
+    fn labels(&self, records: Vec<S::Record>) -> Result<S::Labels, SourceError> {
         S::labels(self, records)
+    }
+
+    fn changed_at(&self, index: usize) -> Option<SystemTime> {
+        S::changed_at(self, index)
     }
 }
 
@@ -80,8 +95,23 @@ impl<L: Labels> Source for ImageDataset<L> {
         Ok(Image::File(self.path(index).ok_or("there is no such sample")?))
     }
 
-    fn labels(&self, indices: Vec<usize>) -> L::Column {
-        Self::labels(self).select(&indices)
+    fn labels(&self, indices: Vec<usize>) -> Result<L::Column, SourceError> {
+        Ok(Self::labels(self).select(&indices))
+    }
+
+    fn changed_at(&self, index: usize) -> Option<SystemTime> {
+        let metadata = fs::metadata(self.path(index)?).ok()?;
+        // Unlike the time of modification, this one moves on when an older file is put in its place.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let (seconds, nanoseconds) =
+                (metadata.ctime().try_into(), metadata.ctime_nsec().try_into());
+            SystemTime::UNIX_EPOCH
+                .checked_add(std::time::Duration::new(seconds.ok()?, nanoseconds.ok()?))
+        }
+        #[cfg(not(unix))]
+        metadata.modified().ok()
     }
 }
 

@@ -73,6 +73,16 @@ fn a_job_that_fails_at_once_leaves_the_folder_empty() {
 }
 
 #[test]
+fn a_job_that_claims_the_folder_meanwhile_is_noticed() {
+    let folder = tempdir().unwrap();
+    let other_job = |_| assert_eq!(export(folder.path(), Patterns::new(6), 1).unwrap().written, 4);
+    let result =
+        Export::to(folder.path()).run(&loader(Patterns::new(8), augmenting(), 0), other_job);
+    assert!(matches!(result, Err(Error::OtherJob { .. })), "{result:?}");
+    assert!(contents(folder.path()).keys().all(|name| !name.contains("rank-0000")));
+}
+
+#[test]
 fn the_preview_shows_the_pictures_as_they_were() {
     let folder = tempdir().unwrap();
     let picture = Patterns::picture(1);
@@ -105,7 +115,7 @@ fn other_peoples_folders_are_refused_and_untouched() {
             .run(&loader(Patterns::new(8), augmenting().flip(0.1), 0), |_| {}),
         Export::to(&foreign).run(&plain(), |_| {}),
         Export::to(foreign.join("preview.png")).run(&plain(), |_| {}),
-        Export::to(ours.join("../foreign/new/out")).outside(&foreign).run(&plain(), |_| {}),
+        Export::to(ours.join("no/../../foreign/new/out")).outside(&foreign).run(&plain(), |_| {}),
     ];
     let messages = errors.map(|result| result.unwrap_err().to_string()).join("\n");
     insta::assert_snapshot!(messages.replace(root.path().to_str().unwrap(), ""));

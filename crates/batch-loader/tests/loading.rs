@@ -80,8 +80,8 @@ fn only_a_bounded_number_of_batches_is_made_ahead() {
 #[test]
 fn a_bad_sample_fails_its_own_batch_in_its_turn() {
     let source = Patterns { damaged: Some(3), panicking: Some(4), ..Patterns::new(9) };
-    let loader = Loader::new(source, in_order(10, 2), augmenting()).unwrap();
-    let outcomes = loader.epoch(0).map(|batch| match batch {
+    let loader = Loader::new(source, in_order(9, 2), augmenting()).unwrap();
+    let outcomes = loader.load(in_order(10, 2).epoch(0)).map(|batch| match batch {
         Ok(batch) => format!("{:?}", batch.indices()),
         Err(error) => error.to_string(),
     });
@@ -123,6 +123,7 @@ fn bad_settings_fail_when_the_loader_is_built() {
     let errors = [
         builder(in_order(4, 2), Transform::default()).build(),
         builder(multi_scale, Transform::default().fit(Fit::center_crop(16))).build(),
+        builder(in_order(5, 2), augmenting()).build(),
         builder(in_order(4, 2), augmenting()).threads(0).build(),
         builder(in_order(4, 2), augmenting()).prefetch(5000).build(),
         builder(in_order(4, 2), augmenting().flip(f64::NAN)).build(),

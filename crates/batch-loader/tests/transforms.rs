@@ -71,7 +71,9 @@ fn random_crops_have_torchvisions_distribution() {
         fn read(&self, (): &()) -> Result<batch_loader::Image<'_>, batch_loader::SourceError> {
             Ok(self.0.view().into())
         }
-        fn labels(&self, _: Vec<()>) {}
+        fn labels(&self, _: Vec<()>) -> Result<(), batch_loader::SourceError> {
+            Ok(())
+        }
     }
 
     cases::check_each("batch-loader/boxes.json", |case| {

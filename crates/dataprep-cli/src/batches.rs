@@ -1,7 +1,7 @@
 //! `dataprep batches`.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, value_parser};
@@ -57,13 +57,16 @@ impl Batches {
     fn open_and_export<T: Pixel>(&self, transform: Transform<T>) -> Result<Progress, Error> {
         let export = Export::to(&self.out).epochs(self.epochs);
         let Some(source) = &self.source else {
-            return self.export(BuiltIn, transform, &export.describe("data", "built in"));
+            return self.export(BuiltIn, transform, &export.describe("root", "built in"));
         };
         let data = match &self.root {
             Some(root) => ImageDataset::open_with_root(source, root)?,
             None => ImageDataset::open(source)?,
         };
-        let mut export = export.outside(source).describe("data", fingerprint(&data));
+        let root = Path::new(".").join(data.root());
+        let root = root.canonicalize().unwrap_or(root);
+        let mut export = export.outside(source).describe("root", root.to_string_lossy());
+        export = export.describe("hash_of_paths_and_labels", fingerprint(&data));
         if let AnyLabels::Classes(classes) = data.labels() {
             export = export.describe("classes", classes.names());
         }
@@ -123,10 +126,13 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count =
             |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let Progress { samples, written, kept, .. } = self.progress;
+        let Progress { samples, written, kept, steps: all_steps, .. } = self.progress;
         let (samples, steps) = (count(samples, "sample"), count(written, "step"));
         write!(f, "wrote {samples} in {steps} to {:?}", self.folder)?;
         write!(f, " ({:.2} s, {:.0} images a second)", self.seconds, self.speed())?;
+        if all_steps == 0 {
+            write!(f, "\nthere are too few samples for this rank to get a batch with this --tail")?;
+        }
         if kept > 0 {
             write!(f, "\nkept {} from an earlier run", count(kept, "step"))?;
         }

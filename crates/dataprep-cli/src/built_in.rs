@@ -29,7 +29,7 @@ impl Source for BuiltIn {
         Ok(bytes.into())
     }
 
-    fn labels(&self, records: Vec<Self::Record>) -> Vec<String> {
-        records.into_iter().map(|(name, _)| name.to_owned()).collect()
+    fn labels(&self, records: Vec<Self::Record>) -> Result<Vec<String>, SourceError> {
+        Ok(records.into_iter().map(|(name, _)| name.to_owned()).collect())
     }
 }

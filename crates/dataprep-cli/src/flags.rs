@@ -2,10 +2,9 @@
 
 use clap::Args;
 use dataprep::loader::TransformSettings;
+use dataprep::resample::{UnknownName, by_name};
 use dataprep::sampling::{self, Batches, Order};
 use dataprep::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail};
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
 
 #[derive(Args)]
 #[command(next_help_heading = "Samples")]
@@ -47,8 +46,8 @@ pub(crate) struct SamplerFlags {
     tail: Option<Tail>,
 }
 
-fn tail(name: &str) -> Result<Tail, serde::de::value::Error> {
-    Tail::deserialize(name.into_deserializer())
+fn tail(name: &str) -> Result<Tail, UnknownName> {
+    by_name("tail", Some(name))
 }
 
 impl SamplerFlags {
@@ -102,7 +101,7 @@ pub(crate) struct TransformFlags {
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     area: Option<[f64; 2]>,
 
-    /// The random crop's width over its height [default: 3/4 to 4/3]
+    /// The random crop's width over its height [default: 0.75,1.333...]
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     ratio: Option<[f64; 2]>,
 

@@ -104,6 +104,7 @@ fn failures_name_the_cause_and_leave_no_file() {
         "batches nowhere --out out",
         "batches photos --out out",
         "batches list.txt --out out",
+        "batches photos/cups/cut.jpg --out out",
         "batches photos --out photos/out",
         "batches photos --root photos --out out",
         "batches --out list.txt",
@@ -140,9 +141,39 @@ fn changed_data_is_not_mixed_with_the_old() {
     assert_eq!(run("old").0, 0);
     let (status, message) = run("new");
     assert!(
-        status == 1 && message.contains("holds batches of another job (its data is"),
+        status == 1 && message.contains("holds batches of another job (with hash_of_paths"),
         "{message}"
     );
+}
+
+#[test]
+fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
+    let folder = tempdir().unwrap();
+    let put = |name: &str, picture| {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::copy(Path::new(PICTURES).join(picture), folder.path().join(name)).unwrap();
+    };
+    let run = |source, out| {
+        dataprep(&folder, &format!("batches {source} --out {out} --batch-size 1 --no-shuffle"), &[])
+    };
+    put("a/0.png", "gray/text.png");
+    put("a/1.png", "gray/text.png");
+    put("a/2.png", "CREDITS.md");
+    assert_eq!(run("a", "out").0, 1);
+
+    // File times are too coarse to tell apart what happens within a few milliseconds.
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    put("a/1.png", "gray/brick.png");
+    put("a/2.png", "gray/brick.png");
+    assert!(run("./a/", "out").1.ends_with("kept 1 step from an earlier run\n"));
+    assert_eq!(run("a", "clean").0, 0);
+    assert_eq!(
+        saved_batches(&folder.path().join("out")),
+        saved_batches(&folder.path().join("clean"))
+    );
+
+    fs::rename(folder.path().join("a"), folder.path().join("b")).unwrap();
+    assert!(run("b", "out").1.contains("another job (with root "));
 }
 
 #[test]

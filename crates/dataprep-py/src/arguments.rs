@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use dataprep::Size;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use serde::de::{DeserializeOwned, IntoDeserializer};
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
@@ -36,16 +35,6 @@ pub(crate) fn brief_repr(value: &Object<'_>) -> String {
     format!("{:.100}", format!("{value:?}"))
 }
 
-/// One of the library's enums, by name.
-pub(crate) fn choice<T: DeserializeOwned + Default>(
-    name: &str,
-    value: Option<&str>,
-) -> PyResult<T> {
-    let Some(value) = value else { return Ok(T::default()) };
-    T::deserialize(value.into_deserializer())
-        .map_err(|cause: serde::de::value::Error| PyValueError::new_err(format!("{name}: {cause}")))
-}
-
 macro_rules! plain_arguments {
     ($($type:ty: $expected:literal,)*) => {$(
         impl Argument for $type {
@@ -65,7 +54,10 @@ plain_arguments! {
     f64: "a number",
     [f64; 2]: "two numbers",
     [f64; 4]: "four numbers",
-    Vec<[f64; 3]>: "rows of three numbers",
+    f32: "a number",
+    [[f64; 3]; 2]: "2 or 3 rows of 3 numbers",
+    [[f64; 3]; 3]: "2 or 3 rows of 3 numbers",
+    crate::sampling::Shard: "a Shard",
     String: "a string",
     PathBuf: "a path",
 }
@@ -85,7 +77,11 @@ impl Argument for Vec<f32> {
     const EXPECTED: &str = "one number, or one for each channel";
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
-        if value.len().is_err() { Ok(vec![value.extract()?]) } else { value.extract() }
+        match value.len() {
+            Ok(1) => value.extract(),
+            Ok(_) => value.extract().map(<[f32; 3]>::into),
+            Err(_) => Ok(vec![value.extract()?]),
+        }
     }
 }
 
@@ -93,13 +89,13 @@ impl Argument for Vec<f32> {
 pub(crate) struct Count(pub(crate) usize);
 
 impl Argument for Count {
-    const EXPECTED: &str = "a whole number, 0 or more, or something with a length";
+    const EXPECTED: &str = "a whole number below 2**63, or something with a length";
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         if value.is_instance_of::<pyo3::types::PyString>() {
             // Its length would pass for a data set's, though it is surely a path.
             return Err(PyTypeError::new_err(()));
         }
-        value.len().or_else(|_| value.extract()).map(Self)
+        value.len().or_else(|_| Ok(value.extract::<isize>()?.try_into()?)).map(Self)
     }
 }

@@ -16,17 +16,40 @@ use crate::errors::Result;
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
 
 /// More would make the `numpy` crate panic.
-pub(crate) const MAX_AXES: usize = 32;
+const MAX_AXES: usize = 32;
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import("numpy")
+}
+
+/// Whether it is another library's tensor.
+pub(crate) fn is_foreign_array(value: &Object<'_>) -> PyResult<bool> {
+    value.get_type().hasattr(pyo3::intern!(value.py(), "__dlpack__"))
+}
+
+/// `None` for the shapes that NumPy refuses, on which the `numpy` crate would crash. Even an empty
+/// array's other axes must not overflow.
+pub(crate) fn to_numpy<T: Element>(py: Python<'_>, array: ArrayD<T>) -> Option<Object<'_>> {
+    let bytes =
+        array.shape().iter().fold(size_of::<T>(), |bytes, &len| bytes.saturating_mul(len.max(1)));
+    (array.ndim() <= MAX_AXES && isize::try_from(bytes).is_ok())
+        .then(|| array.into_pyarray(py).into_any())
 }
 
 /// `value` as an array that is aligned and in this machine's byte order, copied only if it is not.
 pub(crate) fn native<'py>(name: &str, value: &Object<'py>) -> PyResult<Untyped<'py>> {
     let array = match value.cast::<PyUntypedArray>() {
         Ok(array) => array.clone(),
-        Err(_) => numpy(value.py())?.call_method1("asarray", (value,))?.cast_into()?,
+        Err(_) if is_foreign_array(value)? => {
+            numpy(value.py())?.call_method1("asarray", (value,))?.cast_into()?
+        }
+        // A Pillow image would convert too, but its numbers may be a palette's or another colour's.
+        Err(_) => {
+            return Err(PyTypeError::new_err(format!(
+                "{name} must be an array, not {}",
+                value.get_type().name()?
+            )));
+        }
     };
     if array.ndim() > MAX_AXES {
         return Err(PyValueError::new_err(format!("{name} has more than {MAX_AXES} axes")));
@@ -75,7 +98,11 @@ pub(crate) fn compute<'py, T: Element>(
     run: impl FnOnce() -> Computed<ArrayD<T>> + Send,
     run_into: impl FnOnce(ArrayViewMutD<'_, T>) -> Computed<()> + Send,
 ) -> Result<Object<'py>> {
-    let Some(out) = out else { return Ok(py.detach(run)?.into_pyarray(py).into_any()) };
+    let Some(out) = out else {
+        let result = py.detach(run)?;
+        let shape = result.shape().to_vec();
+        return Ok(to_numpy(py, result).ok_or(dataprep::resample::Error::OutOfMemory { shape })?);
+    };
     let given = out.cast::<PyArrayDyn<T>>().map_err(|_| {
         PyTypeError::new_err(format!("out must be a NumPy array of {}", T::get_dtype(py)))
     })?;

@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use dataprep::ImageDataset;
 use dataprep::dataset::{AnyLabels, ImageReader};
+use dataprep::resample::by_name;
 use numpy::{IntoPyArray, PyArray1, PyArray3};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyMemoryView;
 
-use crate::arguments::{Argument, Object, choice, optional, read};
+use crate::arguments::{Argument, Object, optional, read};
 use crate::errors::Result;
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Dataset(pub(crate) Arc<ImageDataset>);
 
 #[pymethods]
@@ -80,7 +81,7 @@ pub(crate) fn read_image<'py>(
     exif: Option<bool>,
     max_pixels: Option<Object<'py>>,
 ) -> Result<Bound<'py, PyArray3<u8>>> {
-    let mut reader = ImageReader::default().color(choice("color", color)?);
+    let mut reader = ImageReader::default().color(by_name("color", color)?);
     if let Some(exif) = exif {
         reader = reader.exif(exif);
     }

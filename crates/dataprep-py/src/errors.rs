@@ -51,6 +51,12 @@ from_library!(
     loader::SettingError
 );
 
+impl From<dataprep::resample::UnknownName> for Exception {
+    fn from(error: dataprep::resample::UnknownName) -> Self {
+        Self(PyValueError::new_err(error.to_string()))
+    }
+}
+
 fn translate(error: &Error) -> PyErr {
     use structure::Error::{Load, Save};
     use structure::FileError::{Io, UnsupportedDType};

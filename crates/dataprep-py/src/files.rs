@@ -6,18 +6,20 @@ use std::{fmt, vec};
 use dataprep::half::f16;
 use dataprep::structure::{self, Assemble, Container, Key, Tensor, Tree, Value};
 use numpy::{
-    Complex32, IntoPyArray, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray,
-    PyUntypedArrayMethods,
+    Complex32, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::arguments::{Object, brief_repr, read};
-use crate::arrays::{MAX_AXES, Untyped, native, numpy, typed};
+use crate::arrays::{Untyped, native, numpy, to_numpy, typed};
 use crate::errors::{Exception, Result};
 use crate::trees::{self, Leaf, Node};
+
+const VALUES: &str = "values must be None, booleans, int128, floats, strings or bytes";
+const KEYS: &str = "keys must be strings or int64";
 
 /// Writes a nested batch as a safetensors file, which appears whole or not at all.
 ///
@@ -28,7 +30,7 @@ pub(crate) fn save(path: Object<'_>, batch: Object<'_>) -> Result<()> {
     let (arrays, structure) = structure::flatten(Node(batch))?;
     let structure = structure.try_map(
         |Leaf(value), path| {
-            plain_value(value.bind(py))?.ok_or_else(|| unsavable("value", value.bind(py), path))
+            plain_value(value.bind(py))?.ok_or_else(|| unsavable(VALUES, value.bind(py), path))
         },
         |container, path| plain_container(py, container, path),
     )?;
@@ -46,9 +48,9 @@ pub(crate) fn load(path: Object<'_>) -> Result<Object<'_>> {
     to_python(py, py.detach(|| structure::load(file))?)
 }
 
-fn unsavable(what: &str, object: &Object<'_>, path: &dyn fmt::Display) -> Exception {
+fn unsavable(rule: &str, object: &Object<'_>, path: &dyn fmt::Display) -> Exception {
     let (path, object) = (path.to_string(), brief_repr(object));
-    PyTypeError::new_err(format!("cannot save the {what} at {path:?}: {object}")).into()
+    PyTypeError::new_err(format!("cannot save {object} at {path:?}: {rule}")).into()
 }
 
 fn plain_value(object: &Object<'_>) -> Result<Option<Value>> {
@@ -95,7 +97,7 @@ fn plain_container(
             Some(Value::Int(number)) => number.try_into().ok().map(Key::Int),
             _ => None,
         };
-        plain.ok_or_else(|| unsavable("key", &key, path))
+        plain.ok_or_else(|| unsavable(KEYS, &key, path))
     });
     keys.collect::<Result<_>>().map(Container::Map)
 }
@@ -117,6 +119,10 @@ fn lend<'py>(object: &Object<'py>, path: &str) -> Result<Box<dyn Lent + 'py>> {
     };
     let (py, mut object) = (object.py(), object.clone());
     if !object.is_instance_of::<PyUntypedArray>() {
+        if object.hasattr("resolve_neg")? {
+            // PyTorch may hold a negation back, and does not say so through DLPack.
+            object = object.call_method0("resolve_neg")?;
+        }
         object =
             numpy(py)?.call_method1("from_dlpack", (object,)).map_err(|cause| refuse(&cause))?;
     } else if object.hasattr("mask")? {
@@ -141,10 +147,9 @@ macro_rules! shared_element_types {
             Ok(None)
         }
 
-        fn to_numpy<'py>(py: Python<'py>, tensor: Tensor<'_>) -> Option<Object<'py>> {
+        fn tensor_to_numpy<'py>(py: Python<'py>, tensor: Tensor<'_>) -> Option<Object<'py>> {
             match tensor {
-                _ if tensor.shape().len() > MAX_AXES => None,
-                $(Tensor::$variant(array) => Some(array.into_owned().into_pyarray(py).into_any()),)*
+                $(Tensor::$variant(array) => to_numpy(py, array.into_owned()),)*
                 _ => None,
             }
         }
@@ -170,11 +175,11 @@ shared_element_types!(
 pub(crate) fn to_python(py: Python<'_>, tree: Tree) -> Result<Object<'_>> {
     let (tensors, structure) = tree.flatten()?;
     let arrays = tensors.into_iter().enumerate().map(|(number, tensor)| {
-        let (dtype, axes) = (tensor.dtype(), tensor.shape().len());
-        to_numpy(py, tensor).ok_or_else(|| {
+        let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
+        tensor_to_numpy(py, tensor).ok_or_else(|| {
             let path = &structure.paths()[number];
-            PyTypeError::new_err(format!(
-                "NumPy cannot hold the {dtype} array of {axes} axes at {path:?}"
+            PyValueError::new_err(format!(
+                "NumPy cannot hold the {dtype} array of shape {shape:?} at {path:?}"
             ))
         })
     });

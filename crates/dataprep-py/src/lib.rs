@@ -16,6 +16,14 @@ mod trees;
 
 #[pyo3::pymodule]
 mod _native {
+    /// The `numpy` crate loads NumPy on first use, and would panic if Ctrl-C came just then.
+    #[pymodule_init]
+    fn load_numpy(py: pyo3::Python<'_>) -> pyo3::PyResult<()> {
+        crate::arrays::numpy(py)?;
+        numpy::dtype::<u8>(py);
+        Ok(())
+    }
+
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]
     const __version__: &str = env!("CARGO_PKG_VERSION");
@@ -27,7 +35,7 @@ mod _native {
         files::{load, save},
         loader::Loader,
         resample::{grid_sample, resize_image, warp_image},
-        sampling::{Batches, Order, Shard, epoch_number},
+        sampling::{Batches, Order, Shard, epoch_number, sample_count},
         transform::{apply_transform, check_transform},
         trees::{Structure, flatten, restore},
     };

@@ -1,6 +1,5 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::task::Poll;
 use std::time::Duration;
 
 use dataprep::dataset::LabelColumn;
@@ -24,7 +23,7 @@ type Source = Arc<ImageDataset>;
 /// Starts an epoch of a loader of any pixel type.
 type Start = Box<dyn Fn(u64) -> Box<dyn AnyEpoch> + Send + Sync>;
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Loader(Start);
 
 #[pymethods]
@@ -110,10 +109,12 @@ impl<T: Pixel + numpy::Element> AnyEpoch for loader::Epoch<Source, T> {
     }
 
     fn next_dict<'py>(&mut self, py: Python<'py>) -> Result<Option<Bound<'py, PyDict>>> {
+        // A batch is taken only after the last look for signals, or Ctrl-C would throw it away.
         loop {
-            match py.detach(|| self.next_within(PATIENCE)) {
-                Poll::Ready(batch) => return batch.map(|batch| to_dict(py, batch?)).transpose(),
-                Poll::Pending => py.check_signals()?,
+            let is_ready = py.detach(|| self.wait(PATIENCE));
+            py.check_signals()?;
+            if is_ready {
+                return self.next().map(|batch| to_dict(py, batch?)).transpose();
             }
         }
     }

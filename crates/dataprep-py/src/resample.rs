@@ -1,12 +1,11 @@
 #![expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
 
-use dataprep::resample::{Element, GridSample, ImageResize, Like, Rect, Size, Warp};
+use dataprep::resample::{Element, GridSample, ImageResize, Like, Rect, Size, Warp, by_name};
 use numpy::PyReadonlyArrayDyn;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::Deserialize;
 
-use crate::arguments::{Object, brief_repr, choice, optional, read};
+use crate::arguments::{Object, optional, read};
 use crate::arrays::{Footprint, compute, elements, native, typed, wrong_dtype};
 use crate::errors::Result;
 
@@ -42,7 +41,7 @@ pub(crate) fn resize_image<'py>(
 ) -> Result<Object<'py>> {
     let mut resize = ImageResize::to(read_size(&size)?)
         .like(Like::from_names(like, filter)?)
-        .layout(choice("layout", layout)?);
+        .layout(by_name("layout", layout)?);
     if let Some([left, top, right, bottom]) = optional::<[f64; 4]>("box", r#box)? {
         resize = resize.source_box(Rect { left, top, right, bottom });
     }
@@ -90,9 +89,9 @@ pub(crate) fn grid_sample<'py>(
         )
     }
 
-    let Mode::Linear = choice("mode", mode)?;
+    let Mode::Linear = by_name("mode", mode)?;
     let sample = GridSample::default()
-        .padding(choice("padding_mode", padding_mode)?)
+        .padding(by_name("padding_mode", padding_mode)?)
         .align_corners(align_corners);
     let grid = elements("grid", &grid)?;
     match Samplable::new(&x)? {
@@ -113,7 +112,7 @@ pub(crate) fn warp_image<'py>(
     size: Object<'py>,
     mode: Option<&str>,
     padding_mode: Option<&str>,
-    fill: Option<f32>,
+    fill: Option<Object<'py>>,
     inverse: bool,
     layout: Option<&str>,
     out: Option<Object<'py>>,
@@ -133,20 +132,16 @@ pub(crate) fn warp_image<'py>(
         )
     }
 
-    let Mode::Linear = choice("mode", mode)?;
-    let mut warp = match read::<Vec<[f64; 3]>>("matrix", &matrix)?[..] {
-        [first, second] => Warp::affine([first, second], read_size(&size)?),
-        [first, second, third] => Warp::perspective([first, second, third], read_size(&size)?),
-        _ => {
-            let message = format!("matrix must have 2 or 3 rows, not {}", brief_repr(&matrix));
-            return Err(PyValueError::new_err(message).into());
-        }
+    let Mode::Linear = by_name("mode", mode)?;
+    let mut warp = match matrix.len() {
+        Ok(2) => Warp::affine(read("matrix", &matrix)?, read_size(&size)?),
+        _ => Warp::perspective(read("matrix", &matrix)?, read_size(&size)?),
     };
     warp = warp
         .inverse(inverse)
-        .padding(choice("padding_mode", padding_mode)?)
-        .layout(choice("layout", layout)?);
-    if let Some(fill) = fill {
+        .padding(by_name("padding_mode", padding_mode)?)
+        .layout(by_name("layout", layout)?);
+    if let Some(fill) = optional("fill", fill)? {
         warp = warp.fill(fill);
     }
     match Samplable::new(&x)? {

@@ -2,17 +2,23 @@
 
 use std::sync::Arc;
 
+use dataprep::resample::by_name;
 use dataprep::sampling::{self, FixedSize, MultiScale, Random, Sequential};
 use numpy::PyArray1;
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 
-use crate::arguments::{Count, Object, brief_repr, choice, optional, read};
+use crate::arguments::{Count, Object, brief_repr, optional, read};
 use crate::errors::Result;
 
 #[pyfunction]
 pub(crate) fn epoch_number(epoch: Object<'_>) -> PyResult<u64> {
     read("epoch", &epoch)
+}
+
+#[pyfunction]
+pub(crate) fn sample_count(n: Object<'_>) -> PyResult<usize> {
+    read("n", &n).map(|Count(len)| len)
 }
 
 /// One process's place among all that train together. Ranks count from 0.
@@ -52,21 +58,19 @@ impl Shard {
     }
 }
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Order(Arc<dyn sampling::Order>);
 
 #[pymethods]
 impl Order {
     #[staticmethod]
-    fn sequential(n: Object<'_>) -> PyResult<Self> {
-        let Count(len) = read("n", &n)?;
-        Ok(Self(Arc::new(Sequential::new(len))))
+    fn sequential(n: usize) -> Self {
+        Self(Arc::new(Sequential::new(n)))
     }
 
     #[staticmethod]
-    fn random(n: Object<'_>, seed: Option<Object<'_>>) -> PyResult<Self> {
-        let Count(len) = read("n", &n)?;
-        let order = Random::new(len);
+    fn random(n: usize, seed: Option<Object<'_>>) -> PyResult<Self> {
+        let order = Random::new(n);
         Ok(Self(Arc::new(optional("seed", seed)?.map_or(order, |seed| order.seed(seed)))))
     }
 
@@ -101,7 +105,7 @@ impl IndexIterator {
     }
 }
 
-#[pyclass(frozen)]
+#[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Batches(pub(crate) sampling::Batches);
 
 #[pymethods]
@@ -111,11 +115,16 @@ impl Batches {
     fn fixed_size(
         order: &Order,
         batch_size: Object<'_>,
-        shard: Option<Shard>,
+        shard: Option<Object<'_>>,
         tail: Option<&str>,
     ) -> Result<Self> {
         let sampler = FixedSize::new(Arc::clone(&order.0), read("batch_size", &batch_size)?);
-        Ok(Self(sampler.shard(shard.unwrap_or_default().0).tail(choice("tail", tail)?).build()?))
+        Ok(Self(
+            sampler
+                .shard(optional::<Shard>("shard", shard)?.unwrap_or_default().0)
+                .tail(by_name("tail", tail)?)
+                .build()?,
+        ))
     }
 
     #[staticmethod]
@@ -126,7 +135,7 @@ impl Batches {
         batch_size: Object<'_>,
         constant_pixels: bool,
         multiple_of: Option<Object<'_>>,
-        shard: Option<Shard>,
+        shard: Option<Object<'_>>,
         tail: Option<&str>,
     ) -> Result<Self> {
         let not_a_list =
@@ -139,8 +148,10 @@ impl Batches {
         if let Some(multiple_of) = optional("multiple_of", multiple_of)? {
             sampler = sampler.multiple_of(multiple_of);
         }
-        let sampler = sampler.constant_pixels(constant_pixels).shard(shard.unwrap_or_default().0);
-        Ok(Self(sampler.tail(choice("tail", tail)?).build()?))
+        let sampler = sampler
+            .constant_pixels(constant_pixels)
+            .shard(optional::<Shard>("shard", shard)?.unwrap_or_default().0);
+        Ok(Self(sampler.tail(by_name("tail", tail)?).build()?))
     }
 
     fn __len__(&self) -> usize {

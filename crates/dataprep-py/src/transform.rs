@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::arguments::{Argument, Object, optional, read};
-use crate::arrays::{elements, numpy};
+use crate::arrays::{elements, is_foreign_array, numpy};
 use crate::dataset::Encoded;
 use crate::errors::Result;
 
@@ -68,7 +68,7 @@ pub(crate) fn apply_transform<'py>(
         AnyTransform::Uint8(transform) => apply(py, transform, image),
     };
     let (encoded, array);
-    if !(image.hasattr("__array__")? || image.hasattr("__array_interface__")?) {
+    if !(is_foreign_array(&image)? || image.hasattr("__array_interface__")?) {
         encoded = read("image", &image)?;
         return apply(match &encoded {
             Encoded::File(path) => path.as_path().into(),

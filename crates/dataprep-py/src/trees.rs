@@ -4,12 +4,12 @@ use std::{fmt, vec};
 
 use dataprep::structure::{self, Assemble, Keyed, Nested, Part};
 use numpy::{PyArray0, PyUntypedArray};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
 
 use crate::arguments::{Object, brief_repr};
+use crate::arrays::is_foreign_array;
 use crate::errors::{Exception, Result};
 
 /// Any object that is neither an array nor a container.
@@ -73,7 +73,7 @@ impl<'py> Nested for Node<'py> {
             children.extend(list.iter().map(Self));
         } else if let Ok(tuple) = object.cast_exact::<PyTuple>() {
             children.extend(tuple.iter().map(Self));
-        } else if object.get_type().hasattr(intern!(py, "__dlpack__"))? {
+        } else if is_foreign_array(&object)? {
             return Ok(Part::Array(object));
         } else {
             let take_apart = TAKE_APART.import(py, "dataprep_rs._containers", "take_apart")?;

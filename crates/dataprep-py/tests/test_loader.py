@@ -45,6 +45,22 @@ def test_a_transform_checks_its_settings_and_prints_them():
         dp.Transform(8, rotate="left")
 
 
+def test_an_object_that_only_converts_to_an_array_is_refused():
+    class PaletteImage:
+        __array_interface__ = np.zeros((4, 4), np.uint8).__array_interface__
+
+    with pytest.raises(TypeError, match="image must be an array, not PaletteImage"):
+        dp.Transform(2)(PaletteImage())
+
+
+def test_a_loader_pickles(pictures):
+    data = dp.ImageDataset(pictures)
+    loader = dp.Loader(data, dp.BatchSampler(dp.RandomSampler(data), 5), dp.Transform(8), seed=3)
+    loader.set_epoch(4)
+    [copied], [original] = pickle.loads(pickle.dumps(loader)), loader
+    assert_array_equal(copied["image"], original["image"])
+
+
 def test_data_sets(pictures, tmp_path):
     folders = dp.ImageDataset(pictures)
     assert (folders.classes, folders.labels.tolist()) == (["color", "gray"], [0, 0, 0, 1, 1])
@@ -89,7 +105,7 @@ def test_a_bad_file_fails_its_own_batch_only(pictures, tmp_path):
 
 
 LOADER = """
-    import os, signal, dataprep_rs as dp
+    import os, signal, threading, time, dataprep_rs as dp
     data = dp.ImageDataset({source!r})
     loader = dp.Loader(data, dp.BatchSampler(dp.SequentialSampler(data), 1), dp.Transform(8))
     steps = iter(loader)
@@ -108,17 +124,22 @@ def test_a_fork_in_mid_epoch_and_an_early_exit_do_not_hang(pictures, run_python)
     assert run_python(LOADER.format(source=str(pictures)) + program) == "[1, 2, 3, 4] 5\n[1]"
 
 
-def test_ctrl_c_interrupts_the_wait_and_loses_no_batch(pictures, tmp_path, run_python):
+@pytest.mark.parametrize("delay", [0, 0.2])
+def test_ctrl_c_interrupts_the_wait_and_loses_no_batch(pictures, tmp_path, run_python, delay):
     os.mkfifo(tmp_path / "slow.png")
     (tmp_path / "list.txt").write_text("slow.png\n")
     program = f"""
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    def interrupt_and_then_deliver():
+        with open("slow.png", "wb") as pipe:  # This returns once a worker is reading.
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep({delay})
+            pipe.write(open({str(pictures / "gray/text.png")!r}, "rb").read())
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt_and_then_deliver).start()
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
         next(steps)
     except KeyboardInterrupt:
-        with open("slow.png", "wb") as pipe:
-            pipe.write(open({str(pictures / "gray/text.png")!r}, "rb").read())
         print(next(steps)["image"].shape)
     """
     assert run_python(LOADER.format(source="list.txt") + program) == "(1, 3, 8, 8)"

@@ -55,7 +55,7 @@ def over_memory():
         ({"size": (2, -2)}, ValueError, r"size must be .* not \(2, -2\)"),
         ({"size": (2**24, 2**24)}, ValueError, "no memory"),
         ({"box": (0, 0, 5, 4)}, ValueError, "right 5"),
-        ({"layout": "nhwc"}, ValueError, "layout: .*`nhwc`"),
+        ({"layout": "nhwc"}, ValueError, 'layout must be .* not "nhwc"'),
         ({"out": np.ones((4, 4))}, TypeError, "out must be a NumPy array of uint8"),
         ({"out": np.ones((2, 2), np.uint8)}, ValueError, r"\[2, 2\], but \[4, 4\]"),
         ({"out": np.frombuffer(bytes(16), np.uint8).reshape(4, 4)}, ValueError, "not writeable"),
@@ -67,6 +67,11 @@ def over_memory():
 def test_bad_arguments_are_named(arguments, kind, message):
     with pytest.raises(kind, match=message):
         dp.resize_image(**{"x": IMAGE, "size": (4, 4), **arguments})
+
+
+def test_an_empty_result_that_numpy_refuses_is_an_error():
+    with pytest.raises(ValueError, match="no memory"):
+        dp.warp_image(np.zeros((0, 2**14, 1, 1, 1), "f4"), np.eye(3), (2**24, 2**24))
 
 
 def test_a_large_resize_works_after_a_fork(run_python):

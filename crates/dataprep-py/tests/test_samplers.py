@@ -36,7 +36,7 @@ def test_a_pass_takes_its_epoch_at_the_first_next(wrap):
 def test_peeking_on_one_of_several_ranks_needs_set_epoch():
     sampler = dp.BatchSampler(dp.RandomSampler(12), 2, shard=dp.Shard(0, 2))
     next(iter(sampler))
-    with pytest.raises(RuntimeError, match=r"left 2 batches over.*set_epoch"):
+    with pytest.raises(RuntimeError, match=r"left 2 step.*set_epoch"):
         next(iter(sampler))
     sampler.set_epoch(0)
     steps = iter(sampler)
@@ -88,10 +88,12 @@ ORDER = dp.SequentialSampler(5)
         (lambda: dp.RandomSampler(5, seed=2**64), ValueError, "seed must be .* not 1844"),
         (lambda: dp.RandomSampler(10**18).indices(), MemoryError, "no memory"),
         (lambda: ORDER.set_epoch(1.5), TypeError, "epoch must be .* not 1.5"),
+        (lambda: dp.RandomSampler(2**63), ValueError, "n must be .* below 2"),
+        (lambda: dp.BatchSampler(ORDER, 2, shard=(0, 2)), TypeError, "shard must be a Shard"),
         (lambda: dp.Shard(2, 2), ValueError, "rank 2 is out of range"),
         (lambda: dp.BatchSampler(range(5), 2), TypeError, "sampler must be"),
         (lambda: dp.BatchSampler(ORDER, 0), ValueError, "batch_size must be .* not 0"),
-        (lambda: dp.BatchSampler(ORDER, 2, tail="full"), ValueError, "tail: .*`full`"),
+        (lambda: dp.BatchSampler(ORDER, 2, tail="full"), ValueError, 'tail must be .* not "full"'),
         (lambda: dp.BatchSampler(ORDER, 1, shard=dp.Shard(0, 2)), ValueError, '"uneven"'),
         (lambda: dp.MultiScaleSampler(ORDER, 224, 2), TypeError, "sizes must be a list"),
         (lambda: dp.MultiScaleSampler(ORDER, [8, (8, -8)], 2), ValueError, r"sizes\[1\]"),

@@ -1,7 +1,10 @@
+import json
 import pickle
+import time
 from collections import OrderedDict, UserDict, defaultdict, namedtuple
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -84,6 +87,42 @@ def test_containers_come_back_as_they_were():
     assert (first["wrapper"]["x"], second["wrapper"]["x"]) == ("h", 8)
 
 
+class Attributes(dict):
+    def __init__(self, **items):
+        super().__init__(**items)
+        self.__dict__ = self
+
+
+class Mirror(OrderedDict):
+    pass
+
+
+class Spread(tuple):
+    def __new__(cls, *items):
+        return super().__new__(cls, items)
+
+
+@dataclass
+class Cached:
+    array: object
+
+    @cached_property
+    def doubled(self):
+        return self.array * 2
+
+
+def test_no_container_keeps_an_old_array():
+    array = np.ones(3)
+    mirror, cached = Mirror(x=array), Cached(array)
+    mirror.x = array
+    assert cached.doubled[0] == 2
+    batch = [Attributes(x=array), mirror, cached, Spread(array, array), time.gmtime(0)]
+    attributes, mirror, cached, spread, native = dp.map_arrays(len, batch)
+    assert (attributes.x, attributes["x"], mirror.x, mirror["x"], cached.doubled) == (3, 3, 3, 3, 6)
+    assert (type(spread), spread, native) == (Spread, (3, 3), time.gmtime(0))
+    assert batch[0].x is array
+
+
 def test_structures_compare_pickle_and_print():
     def structure(batch):
         return dp.flatten(batch)[1]
@@ -98,7 +137,7 @@ def test_structures_compare_pickle_and_print():
 
 
 def test_a_wrong_count_and_a_cycle_are_errors():
-    with pytest.raises(ValueError, match="places for 9 arrays, but 2 were given"):
+    with pytest.raises(ValueError, match=r"takes 9 array\(s\), not 2"):
         dp.restore([1, 2], dp.flatten(nested())[1])
     cycle = {}
     cycle["again"] = cycle
@@ -130,9 +169,9 @@ def test_values_and_containers_are_saved(tmp_path):
 @pytest.mark.parametrize(
     ("field", "message"),
     [
-        ({1, 2}, 'the value at "a.0"'),
-        (np.datetime64(1, "ns"), 'the value at "a.0"'),
-        ({(1, 2): 3}, 'the key at "a.0"'),
+        ({1, 2}, 'at "a.0": values must be'),
+        (np.datetime64(1, "ns"), 'at "a.0": values must be'),
+        ({(1, 2): 3}, 'at "a.0": keys must be'),
         (np.array(["text"]), 'the array at "a.0": safetensors has no <U4'),
         (np.ma.array([1], mask=[True]), 'the array at "a.0": its mask'),
     ],
@@ -151,3 +190,10 @@ def test_bad_files_are_named(tmp_path):
     (tmp_path / "junk").write_text("not a batch file")
     with pytest.raises(ValueError, match=r"junk.*damaged"):
         dp.load(tmp_path / "junk")
+
+
+def test_a_shape_that_numpy_refuses_is_an_error(tmp_path):
+    header = json.dumps({"a": {"dtype": "F64", "shape": [0, 2**62], "data_offsets": [0, 0]}})
+    (tmp_path / "batch").write_bytes(len(header).to_bytes(8, "little") + header.encode())
+    with pytest.raises(ValueError, match=r'NumPy cannot hold .* at "a"'):
+        dp.load(tmp_path / "batch")

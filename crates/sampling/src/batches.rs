@@ -74,6 +74,11 @@ impl Batches {
         self.len() == 0
     }
 
+    /// The order that the batches are cut from.
+    pub fn order(&self) -> &dyn Order {
+        &*self.order
+    }
+
     /// The rank that these batches are for.
     pub const fn shard(&self) -> Shard {
         self.shard

@@ -42,6 +42,11 @@ pub trait Order: Debug + Send + Sync + 'static {
         self.len() == 0
     }
 
+    /// How many samples the data needs for every index to be in it, if that is known.
+    fn samples_needed(&self) -> Option<usize> {
+        None
+    }
+
     /// The seed from which batch samplers do their own shuffling. Over an order without one they
     /// shuffle nothing.
     fn random_seed(&self) -> Option<u64> {
@@ -55,6 +60,10 @@ pub trait Order: Debug + Send + Sync + 'static {
 impl<O: Order + ?Sized> Order for Arc<O> {
     fn len(&self) -> usize {
         O::len(self)
+    }
+
+    fn samples_needed(&self) -> Option<usize> {
+        O::samples_needed(self)
     }
 
     fn random_seed(&self) -> Option<u64> {
@@ -82,6 +91,10 @@ impl Sequential {
 impl Order for Sequential {
     fn len(&self) -> usize {
         self.len
+    }
+
+    fn samples_needed(&self) -> Option<usize> {
+        Some(self.len)
     }
 
     fn epoch(&self, _epoch: u64) -> Indices {

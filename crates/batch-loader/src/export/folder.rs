@@ -1,10 +1,12 @@
 //! The files of an export: their names, and whose they are.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, path};
 
+use batch_structure::{Existing, write_whole};
 use serde_json::Value;
 
 use super::{Export, Preview};
@@ -27,8 +29,7 @@ impl Folder {
         let path = export.folder.clone();
         let unwritable = |cause| Error::Write { path: path.clone(), cause };
         if let Some(source_folder) = export.source_folder.clone()
-            && let Ok(source) = source_folder.canonicalize()
-            && resolve(&path).map_err(unwritable)?.starts_with(source)
+            && is_inside(&resolve(&path).map_err(unwritable)?, &source_folder)
         {
             return Err(Error::InsideSource { folder: path, source_folder });
         }
@@ -88,20 +89,28 @@ impl Folder {
     /// Marks the folder as this job's. That waits for the first batch, so that a job that fails at
     /// once leaves the folder free for a mended one.
     pub(super) fn claim(&mut self) -> Result<(), Error> {
-        if !self.is_claimed && !self.holds_this_job()? {
-            self.write(JOB_FILE, |out| writeln!(out, "{:#}", self.job))?;
+        if self.is_claimed {
+            return Ok(());
+        }
+        let path = self.path.join(JOB_FILE);
+        match write_whole(&path, Existing::Refuse, |out| writeln!(out, "{:#}", self.job)) {
+            Ok(()) => {}
+            Err(cause)
+                if cause.kind() == io::ErrorKind::AlreadyExists && self.holds_this_job()? => {}
+            Err(cause) => return Err(Error::Write { path, cause }),
         }
         self.is_claimed = true;
         Ok(())
     }
 
-    /// The epoch and the step of each of this rank's files.
-    pub(super) fn finished_files(&self) -> HashSet<(u64, usize)> {
+    /// The epochs of which this rank has a file.
+    pub(super) fn epochs_begun(&self) -> HashSet<u64> {
         let files = self.names.iter().filter_map(|name| parse_name(name));
-        files
-            .filter(|&(_, rank, _)| rank == self.rank)
-            .map(|(epoch, _, step)| (epoch, step))
-            .collect()
+        files.filter(|&(_, rank, _)| rank == self.rank).map(|(epoch, ..)| epoch).collect()
+    }
+
+    pub(super) fn written_at(&self, plan: &sampling::Batch) -> Option<SystemTime> {
+        fs::metadata(self.batch_file(plan)).and_then(|metadata| metadata.modified()).ok()
     }
 
     pub(super) fn batch_file(&self, plan: &sampling::Batch) -> PathBuf {
@@ -113,16 +122,9 @@ impl Folder {
     }
 
     pub(super) fn write_preview(&self, preview: &Preview) -> Result<(), Error> {
-        self.write(PREVIEW_FILE, |out| preview.write_png(out))
-    }
-
-    fn write(
-        &self,
-        name: &str,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), Error> {
-        let path = self.path.join(name);
-        batch_structure::write_whole(&path, write).map_err(|cause| Error::Write { path, cause })
+        let path = self.path.join(PREVIEW_FILE);
+        write_whole(&path, Existing::Replace, |out| preview.write_png(out))
+            .map_err(|cause| Error::Write { path, cause })
     }
 }
 
@@ -137,19 +139,32 @@ fn parse_name(name: &str) -> Option<(u64, usize, usize)> {
     (name == batch_name(epoch, rank, step)).then_some((epoch, rank, step))
 }
 
-/// Follows the links in as much of `path` as exists, and leaves the rest off.
+/// Where `path` is or, once it is made, will be.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let absolute = path::absolute(path)?;
-    Ok(absolute.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or(absolute))
+    let mut resolved = PathBuf::new();
+    for component in path::absolute(path)?.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(component),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
+/// Class folders are often links to somewhere else. A list file has nothing inside it.
+fn is_inside(resolved: &Path, source: &Path) -> bool {
+    let Ok(entries) = fs::read_dir(source) else { return false };
+    let links = entries.flatten().filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink()));
+    let mut places = links.map(|link| link.path()).chain([source.to_owned()]);
+    places.any(|place| place.canonicalize().is_ok_and(|place| resolved.starts_with(place)))
 }
 
 fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> {
-    if let (Value::Object(their_fields), Value::Object(our_fields)) = (theirs, ours)
-        && their_fields.keys().eq(our_fields.keys())
-    {
-        return our_fields.keys().find_map(|key| first_difference(key, &theirs[key], &ours[key]));
+    if let (Value::Object(their_fields), Value::Object(our_fields)) = (theirs, ours) {
+        let mut keys = our_fields.keys().chain(their_fields.keys());
+        return keys.find_map(|key| first_difference(key, &theirs[key], &ours[key]));
     }
-    (theirs != ours).then(|| {
-        format!("its {name} is {:.200}, not {:.200}", theirs.to_string(), ours.to_string())
-    })
+    let [theirs, ours] = [theirs, ours].map(Value::to_string);
+    (theirs != ours).then(|| format!("{name} {theirs:.200}, not {ours:.200}"))
 }

@@ -3,7 +3,6 @@ use std::iter::{Fuse, FusedIterator};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::task::Poll;
 use std::time::Duration;
 use std::{fmt, io, mem, process, thread};
 
@@ -13,8 +12,7 @@ use super::Shared;
 use super::job::{Unlabelled, Workers};
 use crate::{Batch, Error, Pixel, Source};
 
-type Awaited<S, T> = Receiver<Result<Unlabelled<S, T>, Error>>;
-type Loaded<S, T> = Result<Batch<T, <S as Source>::Labels>, Error>;
+type Made<S, T> = Result<Unlabelled<S, T>, Error>;
 
 /// Batches in order, made a bounded number ahead. A batch that fails is an error in its turn, and
 /// the others still follow.
@@ -30,8 +28,12 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
 
 struct Pending<S: Source, T> {
     plan: sampling::Batch,
-    /// An error if the batch could not even be started.
-    outcome: Result<Awaited<S, T>, Error>,
+    progress: Progress<S, T>,
+}
+
+enum Progress<S: Source, T> {
+    Awaited(Receiver<Made<S, T>>),
+    Done(Box<Made<S, T>>),
 }
 
 impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Epoch<S, T, P> {
@@ -39,29 +41,23 @@ impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Epoch<S, T, P> {
         Self { shared, plans: plans.fuse(), ahead: VecDeque::new(), workers: None }
     }
 
-    /// As [`next`](Iterator::next), but gives up after `patience`, so that the caller can look for
-    /// a signal and then ask again.
-    pub fn next_within(&mut self, patience: Duration) -> Poll<Option<Loaded<S, T>>> {
+    /// Waits up to `patience` for the next batch, and tells whether [`next`](Iterator::next) would
+    /// now return at once. Between waits, a caller can look for signals.
+    pub fn wait(&mut self, patience: Duration) -> bool {
         for plan in self.abandon_if_forked() {
             self.enqueue(plan);
         }
         self.top_up();
-        let Some(Pending { plan, outcome }) = self.ahead.pop_front() else {
-            return Poll::Ready(None);
-        };
-        let made = match outcome.map(|receiver| (receiver.recv_timeout(patience), receiver)) {
-            Ok((Ok(made), _)) => made,
-            Ok((Err(RecvTimeoutError::Disconnected), _)) => {
-                Err(Error::Panicked { step: plan.step() })
-            }
-            Ok((Err(RecvTimeoutError::Timeout), receiver)) => {
-                self.ahead.push_front(Pending { plan, outcome: Ok(receiver) });
-                return Poll::Pending;
-            }
-            Err(error) => Err(error),
-        };
-        self.top_up();
-        Poll::Ready(Some(made.map(|batch| self.shared.label(batch))))
+        if let Some(Pending { plan, progress }) = self.ahead.front_mut()
+            && let Progress::Awaited(receiver) = progress
+        {
+            *progress = Progress::Done(Box::new(match receiver.recv_timeout(patience) {
+                Ok(made) => made,
+                Err(RecvTimeoutError::Disconnected) => Err(Error::Panicked { step: plan.step() }),
+                Err(RecvTimeoutError::Timeout) => return false,
+            }));
+        }
+        true
     }
 
     fn top_up(&mut self) {
@@ -73,11 +69,14 @@ impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Epoch<S, T, P> {
     }
 
     fn enqueue(&mut self, plan: sampling::Batch) {
-        let outcome = self.start(plan.clone());
-        self.ahead.push_back(Pending { plan, outcome });
+        let progress = match self.start(plan.clone()) {
+            Ok(receiver) => Progress::Awaited(receiver),
+            Err(error) => Progress::Done(Box::new(Err(error))),
+        };
+        self.ahead.push_back(Pending { plan, progress });
     }
 
-    fn start(&mut self, plan: sampling::Batch) -> Result<Awaited<S, T>, Error> {
+    fn start(&mut self, plan: sampling::Batch) -> Result<Receiver<Made<S, T>>, Error> {
         let records = self.shared.fetch(&plan)?;
         let (shared, workers) = (Arc::clone(&self.shared), self.workers()?);
         let (sender, receiver) = mpsc::sync_channel(1);
@@ -114,14 +113,15 @@ impl<S: Source, T, P> Epoch<S, T, P> {
 }
 
 impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Iterator for Epoch<S, T, P> {
-    type Item = Loaded<S, T>;
+    type Item = Result<Batch<T, S::Labels>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Poll::Ready(item) = self.next_within(Duration::MAX) {
-                return item;
-            }
-        }
+        while !self.wait(Duration::MAX) {}
+        let Progress::Done(made) = self.ahead.pop_front()?.progress else {
+            unreachable!("the wait is over");
+        };
+        self.top_up();
+        Some(made.and_then(|batch| self.shared.label(batch)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -77,8 +77,9 @@ impl<S: Source, T: Pixel> Shared<S, T> {
     }
 
     /// The last step, on the caller's thread again.
-    pub(super) fn label(&self, batch: Unlabelled<S, T>) -> Batch<T, S::Labels> {
+    pub(super) fn label(&self, batch: Unlabelled<S, T>) -> Result<Batch<T, S::Labels>, Error> {
         let Batch { plan, pixels, shape, labels: records, choices, may_repeat } = batch;
-        Batch { plan, pixels, shape, labels: self.source.labels(records), choices, may_repeat }
+        let labels = self.source.labels(records).map_err(Error::Source)?;
+        Ok(Batch { plan, pixels, shape, labels, choices, may_repeat })
     }
 }

@@ -1,8 +1,7 @@
 use half::f16;
-use resample_ops::Like;
+use resample_ops::{Like, by_name};
 use sampling::Size;
 use serde::Deserialize;
-use serde::de::IntoDeserializer;
 
 use crate::{Fit, Normalize, PerChannel, Pixel, SettingError, Transform};
 
@@ -39,17 +38,19 @@ pub enum AnyTransform {
     Uint8(Transform<u8>),
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum DTypeName {
+    #[default]
     Float32,
     Float16,
     Uint8,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum FitName {
+    #[default]
     CenterCrop,
     RandomCrop,
     PadWidth,
@@ -62,7 +63,7 @@ impl TransformSettings {
     /// # Errors
     /// If a name is unknown, a value is out of range, or a setting would have no effect.
     pub fn build(&self) -> Result<AnyTransform, SettingError> {
-        Ok(match named("dtype", self.dtype.as_deref())?.unwrap_or(DTypeName::Float32) {
+        Ok(match by_name("dtype", self.dtype.as_deref())? {
             DTypeName::Float32 => AnyTransform::Float32(self.build_as()?),
             DTypeName::Float16 => AnyTransform::Float16(self.build_as()?),
             DTypeName::Uint8 => AnyTransform::Uint8(self.build_as()?),
@@ -73,19 +74,20 @@ impl TransformSettings {
         let like = Like::from_names(self.like.as_deref(), self.filter.as_deref())?;
         let mut transform = self.size.map_or_else(Transform::default, Transform::new).dtype::<T>();
         transform = transform.fit(self.fit()?).like(like);
-        transform = set(transform, named("color", self.color.as_deref())?, Transform::color);
+        transform = transform.color(by_name("color", self.color.as_deref())?);
         transform = set(transform, self.exif, Transform::exif);
         transform = set(transform, self.max_pixels, Transform::max_pixels);
         transform = set(transform, self.rotate, Transform::rotate);
         transform = set(transform, self.flip, Transform::flip);
         transform = set(transform, self.normalize()?, Transform::normalize);
-        transform = set(transform, named("layout", self.layout.as_deref())?, Transform::layout);
+        let layout = self.layout.as_deref().map(|name| by_name("layout", Some(name)));
+        transform = set(transform, layout.transpose()?, Transform::layout);
         transform.check()?;
         Ok(transform)
     }
 
     fn fit(&self) -> Result<Fit, SettingError> {
-        let name = named("fit", self.fit.as_deref())?.unwrap_or(FitName::CenterCrop);
+        let name: FitName = by_name("fit", self.fit.as_deref())?;
         for (setting, is_set, owner, needs) in [
             ("resize_to", self.resize_to.is_some(), FitName::CenterCrop, "the fit center_crop"),
             ("area", self.area.is_some(), FitName::RandomCrop, "the fit random_crop"),
@@ -131,15 +133,4 @@ fn set<B, V>(builder: B, value: Option<V>, setter: impl FnOnce(B, V) -> B) -> B 
         Some(value) => setter(builder, value),
         None => builder,
     }
-}
-
-fn named<'a, T: Deserialize<'a>>(
-    setting: &'static str,
-    name: Option<&'a str>,
-) -> Result<Option<T>, SettingError> {
-    let unknown = |cause: serde::de::value::Error| SettingError::UnknownName {
-        setting,
-        cause: cause.to_string(),
-    };
-    name.map(|name| T::deserialize(name.into_deserializer()).map_err(unknown)).transpose()
 }

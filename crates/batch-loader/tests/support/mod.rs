@@ -51,8 +51,8 @@ impl Source for Patterns {
         })
     }
 
-    fn labels(&self, records: Vec<usize>) -> Vec<i64> {
-        records.into_iter().map(|index| index as i64).collect()
+    fn labels(&self, records: Vec<usize>) -> Result<Vec<i64>, SourceError> {
+        Ok(records.into_iter().map(|index| index as i64).collect())
     }
 }
 

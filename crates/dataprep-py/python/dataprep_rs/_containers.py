@@ -4,6 +4,7 @@ import copy
 import dataclasses
 from collections import UserDict
 from collections.abc import Callable, MutableMapping
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 
@@ -25,7 +26,7 @@ def take_apart(node: Any) -> Parts | None:
         kind: Any = type(node)
         if hasattr(kind, "_fields") and hasattr(kind, "_make"):
             return Parts(list(kind._fields), list(node), kind._make)
-        return Parts(None, list(node), kind)
+        return Parts(None, list(node), partial(_tuple, kind))
     if dataclasses.is_dataclass(node) and not isinstance(node, type):
         return _dataclass(node)
     return None
@@ -42,13 +43,31 @@ def _mapping(node: MutableMapping[Any, Any]) -> Parts:
         empty = copy.deepcopy(node, {id(child): child for child in children})
     empty.clear()
 
+    # Some mappings also show their items as attributes, which must not keep the old ones.
+    attributes = getattr(node, "__dict__", {})
+    is_own_dict = attributes is node
+    mirrored = {key for key in keys if key in attributes and attributes[key] is node[key]}
+    for key in mirrored:
+        vars(empty).pop(key, None)
+
     def rebuild(children: list[Any]) -> object:
         mapping = duplicate(empty)
+        if is_own_dict:
+            object.__setattr__(mapping, "__dict__", mapping)
         for key, child in zip(keys, children, strict=True):
             mapping[key] = child
+            if key in mirrored:
+                vars(mapping)[key] = child
         return mapping
 
     return Parts(keys, children, rebuild)
+
+
+def _tuple(kind: Any, children: list[Any]) -> object:
+    try:
+        return tuple.__new__(kind, children)  # A subclass's own constructor could take anything.
+    except TypeError:
+        return kind(children)  # It is written in C, as `torch.Size` is.
 
 
 def _list(node: list[Any]) -> Parts:
@@ -74,5 +93,8 @@ def _dataclass(node: Any) -> Parts:
         return instance
 
     empty = filled(node, [None] * len(names))
+    for name in list(getattr(empty, "__dict__", ())):
+        if isinstance(getattr(type(node), name, None), cached_property):
+            del vars(empty)[name]
     children = [getattr(node, name) for name in names]
     return Parts(names, children, lambda children: filled(empty, children))

@@ -78,7 +78,7 @@ class Pass(Iterator[T_co]):
         if self._ranks > 1:
             if (last := self._counter.remainder) and last.steps:
                 raise RuntimeError(
-                    f"the last pass left {last.steps} batches over, so the ranks may disagree on "
+                    f"the last pass left {last.steps} step(s) over, so the ranks may disagree on "
                     "the epoch: call set_epoch on every rank before starting another"
                 )
             self._counter.remainder = self._remainder

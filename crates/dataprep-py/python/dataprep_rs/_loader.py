@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._epochs import Counted, Pass
+from ._handle import Handle
 from ._samplers import Batches
 from ._types import Color, Encoded, Filter, Fit, Layout, Like, PathLike, Size
 
@@ -18,15 +19,15 @@ class ImageDataset:
     """The images in a folder of class folders, a folder of images, or a list file.
 
     A list has a path, a tab and a label on each line. Its paths are relative to `root`, by default
-    its own folder. Building a data set opens no image.
+    its own folder. Building a data set opens no image, and unpickling one builds it again.
     """
 
     def __init__(self, source: PathLike, *, root: PathLike | None = None) -> None:
         self._source = source
-        self._native = _native.Dataset(source, root)
+        self._data = Handle(_native.Dataset, source, root)
 
     def __len__(self) -> int:
-        return len(self._native)
+        return len(self._data.native)
 
     def __repr__(self) -> str:
         return f"<ImageDataset of {len(self)} samples from {self._source!r}>"
@@ -34,17 +35,17 @@ class ImageDataset:
     @cached_property
     def paths(self) -> list[str]:
         """The file of each sample."""
-        return self._native.paths()
+        return self._data.native.paths()
 
     @cached_property
     def labels(self) -> NDArray[np.int64] | list[str] | None:
         """The class id or the text of each sample, if the source has labels."""
-        return self._native.labels()
+        return self._data.native.labels()
 
     @cached_property
     def classes(self) -> list[str] | None:
         """The name of each class, by id, if the source has classes."""
-        return self._native.classes()
+        return self._data.native.classes()
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,17 +129,16 @@ class Loader(Counted):
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
-        self._batches, self._counter = batch_sampler._native, batch_sampler._counter
-        self._native = _native.Loader(
-            data._native, self._batches, transform, threads=threads, prefetch=prefetch, seed=seed
-        )
+        self._batches, self._counter = batch_sampler._batches, batch_sampler._counter
+        settings = {"threads": threads, "prefetch": prefetch, "seed": seed}
+        self._loader = Handle(_native.Loader, data._data, self._batches, transform, **settings)
         self._repr = f"Loader({data!r}, {batch_sampler!r}, {transform!r})"
 
     def __len__(self) -> int:
-        return len(self._batches)
+        return len(self._batches.native)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return Pass(self._counter, self._native.epoch, self._batches.shard.world_size)
+        return Pass(self._counter, self._loader.native.epoch, self._batches.native.shard.world_size)
 
     def __repr__(self) -> str:
         return self._repr

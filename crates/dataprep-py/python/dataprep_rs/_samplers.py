@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._epochs import Counted, Counter, Pass
+from ._handle import Handle
 from ._native import Shard
 from ._types import Size, Tail
 
@@ -29,46 +29,44 @@ class Batch(list[int]):
 
 
 class Sampler(Counted):
-    """Pickles and prints as the call that built it."""
+    """Prints as the call that built it."""
 
     def __init__(self, counter: Counter, *arguments: object, **settings: object) -> None:
         self._counter = counter
-        self._arguments = arguments
-        self._settings = {name: value for name, value in settings.items() if value is not None}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        build: Callable[..., Sampler] = type(self)
-        return partial(build, **self._settings), self._arguments, {"_counter": self._counter}
+        given = (f"{name}={value!r}" for name, value in settings.items() if value is not None)
+        self._arguments = ", ".join([*map(repr, arguments), *given])
 
     def __repr__(self) -> str:
-        settings = (f"{name}={value!r}" for name, value in self._settings.items())
-        return f"{type(self).__name__}({', '.join([*map(repr, self._arguments), *settings])})"
+        return f"{type(self).__name__}({self._arguments})"
 
 
 class Order(Sampler):
     """A sampler of single indices."""
 
-    def __init__(self, native: _native.Order, **settings: object) -> None:
-        super().__init__(Counter(), len(native), **settings)
-        self._native = native
+    def __init__(self, build: Callable[..., _native.Order], n: object, **settings: object) -> None:
+        count = _native.sample_count(n)
+        self._order = Handle(build, count, **settings)
+        super().__init__(Counter(), count, **settings)
 
     def __len__(self) -> int:
-        return len(self._native)
+        return len(self._order.native)
 
     def __iter__(self) -> Iterator[int]:
         # The maps put off taking the epoch until the first `next`: PyTorch calls `iter` twice.
-        return chain.from_iterable(map(self._native.epoch, map(Counter.take, [self._counter])))
+        epochs = map(Counter.take, [self._counter])
+        return chain.from_iterable(map(self._order.native.epoch, epochs))
 
     def indices(self, epoch: int | None = None) -> NDArray[np.int64]:
         """Return a whole epoch, by default the next, without advancing the counter."""
-        return self._native.indices(_native.epoch_number(self.epoch if epoch is None else epoch))
+        number = _native.epoch_number(self.epoch if epoch is None else epoch)
+        return self._order.native.indices(number)
 
 
 class SequentialSampler(Order):
     """0 to `n` in every epoch. `n` is a number, or anything with a length."""
 
     def __init__(self, n: int | Sized) -> None:
-        super().__init__(_native.Order.sequential(n))
+        super().__init__(_native.Order.sequential, n)
 
 
 class RandomSampler(Order):
@@ -78,30 +76,30 @@ class RandomSampler(Order):
     """
 
     def __init__(self, n: int | Sized, *, seed: int | None = None) -> None:
-        super().__init__(_native.Order.random(n, seed), seed=seed)
+        super().__init__(_native.Order.random, n, seed=seed)
 
 
 class Batches(Sampler):
     """A sampler of batches, for one rank."""
 
     def __init__(
-        self, native: _native.Batches, sampler: Order, *arguments: object, **settings: object
+        self,
+        build: Callable[..., _native.Batches],
+        sampler: Order,
+        *arguments: object,
+        **settings: object,
     ) -> None:
+        if not isinstance(sampler, Order):
+            raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
+        self._batches = Handle(build, sampler._order, *arguments, **settings)
         super().__init__(sampler._counter, sampler, *arguments, **settings)
-        self._native = native
 
     def __len__(self) -> int:
-        return len(self._native)
+        return len(self._batches.native)
 
     def __iter__(self) -> Iterator[Batch]:
-        start = partial(self._native.epoch, make=Batch)
-        return Pass(self._counter, start, self._native.shard.world_size)
-
-
-def _native_order(sampler: object) -> _native.Order:
-    if not isinstance(sampler, Order):
-        raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
-    return sampler._native
+        native = self._batches.native
+        return Pass(self._counter, partial(native.epoch, make=Batch), native.shard.world_size)
 
 
 class BatchSampler(Batches):
@@ -120,9 +118,7 @@ class BatchSampler(Batches):
         shard: Shard | None = None,
         tail: Tail | None = None,
     ) -> None:
-        order = _native_order(sampler)
-        native = _native.Batches.fixed_size(order, batch_size, shard=shard, tail=tail)
-        super().__init__(native, sampler, batch_size, shard=shard, tail=tail)
+        super().__init__(_native.Batches.fixed_size, sampler, batch_size, shard=shard, tail=tail)
 
 
 class MultiScaleSampler(Batches):
@@ -144,12 +140,13 @@ class MultiScaleSampler(Batches):
         shard: Shard | None = None,
         tail: Tail | None = None,
     ) -> None:
-        sizes = list(sizes) if isinstance(sizes, Iterable) else sizes
-        settings: dict[str, Any] = {
-            "constant_pixels": constant_pixels,
-            "multiple_of": multiple_of,
-            "shard": shard,
-            "tail": tail,
-        }
-        native = _native.Batches.multi_scale(_native_order(sampler), sizes, batch_size, **settings)
-        super().__init__(native, sampler, sizes, batch_size, **settings)
+        super().__init__(
+            _native.Batches.multi_scale,
+            sampler,
+            list(sizes) if isinstance(sizes, Iterable) else sizes,
+            batch_size,
+            constant_pixels=constant_pixels,
+            multiple_of=multiple_of,
+            shard=shard,
+            tail=tail,
+        )

@@ -33,6 +33,10 @@ impl Order for Random {
         self.len
     }
 
+    fn samples_needed(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
     fn random_seed(&self) -> Option<u64> {
         Some(self.seed)
     }
