@@ -36,7 +36,8 @@ pub enum Error {
     IndexOutOfRange { len: usize },
 
     #[error(
-        "the image has shape {shape:?}, but it must not be empty, and must be grey or have the {channels} channel(s) of its color"
+        "the image has shape {shape:?}, but it must not be empty, and must be grey or have the \
+         {channels} channel(s) of its color"
     )]
     ImageShape { shape: [usize; 3], channels: usize },
 
@@ -66,12 +67,14 @@ pub enum Error {
     InsideSource { folder: PathBuf, source_folder: PathBuf },
 
     #[error(
-        "{file:?} is in the way, and nothing shows that the same job wrote it: choose another folder"
+        "{file:?} is in the way, and nothing shows that the same job wrote it: choose another \
+         folder"
     )]
     ForeignFile { file: PathBuf },
 
     #[error(
-        "{folder:?} holds batches of another job (with {difference}): choose another folder, or empty this one"
+        "{folder:?} holds batches of another job (with {difference}): choose another folder, or \
+         empty this one"
     )]
     OtherJob { folder: PathBuf, difference: String },
 }

@@ -18,9 +18,8 @@ use preview::Preview;
 /// sheet of the first ones.
 ///
 /// Every file appears whole or not at all, and those already there are kept unless a sample has
-/// changed since, so a job that was stopped can simply be run again.
-/// Ranks may share the folder. Its `dataprep.json` describes the
-/// job, and a folder of another job is refused.
+/// changed since, so a job that was stopped can simply be run again. Ranks may share the folder.
+/// Its `dataprep.json` describes the job, and a folder of another job is refused.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Export {
@@ -132,7 +131,8 @@ impl Export {
         plans.filter(is_up_to_date).map(|plan| (plan.epoch(), plan.step())).collect()
     }
 
-    /// A setting that is added later must be left out at its default, or older folders would differ.
+    /// A setting that is added later must be left out at its default, or older folders would
+    /// differ.
     fn job<S: Source, T: Pixel>(&self, loader: &Loader<S, T>) -> Value {
         let mut job = self.description.clone();
         job.insert("sampler".to_owned(), json!(loader.batches().settings()));

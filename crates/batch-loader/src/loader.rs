@@ -123,8 +123,8 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
     /// Checks the settings once.
     ///
     /// # Errors
-    /// [`Error::Setting`] if one is out of range, the sampler is for more samples than there are, or
-    /// neither it nor the transform has a size.
+    /// [`Error::Setting`] if one is out of range, the sampler is for more samples than there are,
+    /// or neither it nor the transform has a size.
     pub fn build(self) -> Result<Loader<S, T>, Error> {
         let Self { source, batches, transform, seed, threads, prefetch } = self;
         if let Some(needed) = batches.order().samples_needed().filter(|&it| it > source.len()) {

@@ -46,8 +46,8 @@ pub trait Source: Send + Sync + 'static {
     /// Any. The loader returns it in place of the batch.
     fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
 
-    /// When sample number `index` last changed, if that is known. An [`Export`](crate::Export) makes
-    /// a batch again if its file is older.
+    /// When sample number `index` last changed, if that is known. An [`Export`](crate::Export)
+    /// makes a batch again if its file is older.
     fn changed_at(&self, _index: usize) -> Option<SystemTime> {
         None
     }
@@ -101,7 +101,8 @@ impl<L: Labels> Source for ImageDataset<L> {
 
     fn changed_at(&self, index: usize) -> Option<SystemTime> {
         let metadata = fs::metadata(self.path(index)?).ok()?;
-        // Unlike the time of modification, this one moves on when an older file is put in its place.
+        // Unlike the time of modification, this one moves on when an older file is put in its
+        // place.
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;

@@ -47,7 +47,8 @@ impl<A> Tree<A> {
         if path.is_empty() { Some(self) } else { self.descend(path) }
     }
 
-    /// Keys may hold dots themselves, so every way to cut the path is tried, the shortest key first.
+    /// Keys may hold dots themselves, so every way to cut the path is tried, the shortest key
+    /// first.
     fn descend(&self, path: &str) -> Option<&Self> {
         let mut cuts = path.match_indices('.').map(|(at, _)| (&path[..at], &path[at + 1..]));
         cuts.find_map(|(name, rest)| self.child(name)?.descend(rest)).or_else(|| self.child(path))
@@ -218,4 +219,6 @@ macro_rules! from_plain {
     )*};
 }
 
-from_plain!(bool => Bool, i32 => Int, i64 => Int, u64 => Int, f64 => Float, &str => Str, String => Str);
+from_plain! {
+    bool => Bool, i32 => Int, i64 => Int, u64 => Int, f64 => Float, &str => Str, String => Str
+}

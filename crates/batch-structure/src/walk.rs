@@ -41,7 +41,8 @@ type Flat<N> =
 /// [`Error::TooDeep`] past [`MAX_DEPTH`] levels, and so for any cycle.
 pub fn flatten<N: Nested>(batch: N) -> Result<Flat<N>, N::Error> {
     let (mut arrays, mut nodes) = (Vec::new(), Vec::new());
-    // The next node is the last. Each open container notes how many others wait behind its children.
+    // The next node is the last. Each open container notes how many others wait behind its
+    // children.
     let (mut waiting, mut open) = (vec![batch], Vec::new());
     while let Some(node) = waiting.pop() {
         let others = waiting.len();

@@ -1,4 +1,5 @@
-//! The pictures that the command uses when it is given no source. `pictures/CREDITS.md` credits them.
+//! The pictures that the command uses when it is given no source. `pictures/CREDITS.md` credits
+//! them.
 
 use dataprep::loader::{Image, Source, SourceError};
 

@@ -1,5 +1,5 @@
-//! The `dataprep` command, as a function. It only translates: flags into the library's settings, and
-//! results into text and an exit status.
+//! The `dataprep` command, as a function. It only translates: flags into the library's settings,
+//! and results into text and an exit status.
 
 mod batches;
 mod built_in;

@@ -144,8 +144,8 @@ impl<'a, 'py> Footprint<'a, 'py> {
         Self { array: array.as_any(), addresses }
     }
 
-    /// The `numpy` crate's own check misses arrays that share memory but not a base, as views of one
-    /// PyTorch tensor do.
+    /// The `numpy` crate's own check misses arrays that share memory but not a base, as views of
+    /// one PyTorch tensor do.
     fn overlaps(&self, other: &Self) -> PyResult<bool> {
         if self.addresses.end <= other.addresses.start
             || other.addresses.end <= self.addresses.start

@@ -68,11 +68,12 @@ impl Argument for Encoded {
     }
 }
 
-/// Decodes a JPEG or PNG image, from a path or a file's bytes, to uint8 of (height, width, channels).
+/// Decodes a JPEG or PNG image, from a path or a file's bytes, to uint8 of (height, width,
+/// channels).
 ///
 /// `color` is "rgb" (the default), "bgr" or "gray". EXIF orientation is applied unless `exif` is
-/// False. An image that is damaged, cut short or has more than `max_pixels` (by default 2**28) is an
-/// `ImageError`.
+/// False. An image that is damaged, cut short or has more than `max_pixels` (by default 2**28) is
+/// an `ImageError`.
 #[pyfunction]
 #[pyo3(signature = (source, *, color=None, exif=None, max_pixels=None))]
 pub(crate) fn read_image<'py>(

@@ -133,8 +133,8 @@ fn to_dict<T: Pixel + numpy::Element>(
     let (fields, pixels) = (batch.fields(), batch.images_mut().raw_view_mut());
     let owner = Bound::new(py, BatchMemory(Box::new(batch)))?.into_any();
     #[expect(unsafe_code, reason = "NumPy is lent memory that the loader will use again")]
-    // SAFETY: the pixels are on the heap, so moving the batch has not moved them. `owner` keeps them
-    // until NumPy drops it with the last view, and gives no other way to them.
+    // SAFETY: the pixels are on the heap, so moving the batch has not moved them. `owner` keeps
+    // them until NumPy drops it with the last view, and gives no other way to them.
     let image = unsafe { PyArray4::borrow_from_array(&pixels.deref_into_view_mut(), owner) };
 
     let dict = PyDict::new(py);

@@ -28,7 +28,9 @@ fn read_size(size: &Object<'_>) -> PyResult<Size> {
 /// `layout="chw"` (..., C, H, W), or (H, W). `box` is the part of `x` to resize, as (left, top,
 /// right, bottom). With 2 or 4 channels, `alpha` must say whether the last one is alpha.
 #[pyfunction]
-#[pyo3(signature = (x, size, *, like=None, filter=None, layout=None, r#box=None, alpha=None, out=None))]
+#[pyo3(signature = (
+    x, size, *, like=None, filter=None, layout=None, r#box=None, alpha=None, out=None
+))]
 pub(crate) fn resize_image<'py>(
     x: Object<'py>,
     size: Object<'py>,
@@ -103,9 +105,13 @@ pub(crate) fn grid_sample<'py>(
 /// Warps float32 or uint8 images to `size`, which is (height, width), with linear sampling.
 ///
 /// `matrix`, 2x3 or 3x3, maps a source pixel (column, row, 1) to the result, or with `inverse` the
-/// other way. `padding_mode` is "zeros" (the default), which reads `fill`, "border" or "reflection".
+/// other way. `padding_mode` is "zeros" (the default), which reads `fill`, "border" or
+/// "reflection".
 #[pyfunction]
-#[pyo3(signature = (x, matrix, size, *, mode=None, padding_mode=None, fill=None, inverse=false, layout=None, out=None))]
+#[pyo3(signature = (
+    x, matrix, size, *, mode=None, padding_mode=None, fill=None, inverse=false, layout=None,
+    out=None
+))]
 pub(crate) fn warp_image<'py>(
     x: Object<'py>,
     matrix: Object<'py>,

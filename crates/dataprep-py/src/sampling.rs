@@ -33,7 +33,8 @@ impl Shard {
         Ok(Self(sampling::Shard::new(read("rank", &rank)?, read("world_size", &world_size)?)?))
     }
 
-    /// The shard that torchrun, paddle.distributed.launch or srun gave this process, or Shard(0, 1).
+    /// The shard that torchrun, paddle.distributed.launch or srun gave this process, or Shard(0,
+    /// 1).
     #[staticmethod]
     fn from_env() -> Result<Self> {
         Ok(Self(sampling::Shard::from_env()?))

@@ -16,7 +16,8 @@ use strings::Strings;
 
 use crate::Error;
 
-/// Formats that cannot be decoded are here too, so that such files fail by name instead of vanishing.
+/// Formats that cannot be decoded are here too, so that such files fail by name instead of
+/// vanishing.
 const IMAGE_EXTENSIONS: [&str; 18] = [
     "jpg", "jpeg", "png", "webp", "tif", "tiff", "bmp", "gif", "jpe", "jfif", "ppm", "pgm", "pbm",
     "heic", "heif", "avif", "jxl", "jp2",

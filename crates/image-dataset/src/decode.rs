@@ -37,9 +37,11 @@ impl Color {
     }
 }
 
-/// Decodes JPEG and PNG images, told apart by content, to 8-bit arrays of height, width and channels.
+/// Decodes JPEG and PNG images, told apart by content, to 8-bit arrays of height, width and
+/// channels.
 ///
-/// Transparency is laid over white, 16-bit samples keep their high byte, and colour profiles are ignored.
+/// Transparency is laid over white, 16-bit samples keep their high byte, and colour profiles are
+/// ignored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[must_use]
 pub struct ImageReader {

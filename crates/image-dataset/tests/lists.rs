@@ -85,6 +85,11 @@ fn a_line_break_split_between_reads_counts_once() {
 }
 
 #[test]
+fn one_long_line_of_other_text_is_no_list() {
+    assert_eq!(read("1, ".repeat(2_000_000)).unwrap_err(), "found no images in LIST");
+}
+
+#[test]
 fn errors_name_the_line_and_the_cause() {
     let files: [&[u8]; 20] = [
         b"",

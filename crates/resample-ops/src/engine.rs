@@ -1,7 +1,8 @@
 //! The one engine behind every separable resize.
 //!
 //! A convention supplies a [`Table`] for each axis, the order of the passes and an [`Arithmetic`].
-//! The engine runs the passes in strips that stay in cache, and touches only what some output reads.
+//! The engine runs the passes in strips that stay in cache, and touches only what some output
+//! reads.
 
 #[cfg(test)]
 mod tests;

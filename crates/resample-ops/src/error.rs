@@ -26,10 +26,18 @@ pub enum Error {
     #[error("the {array} has shape {found:?}, but {expected:?} is needed")]
     WrongShape { array: &'static str, expected: Vec<usize>, found: Vec<usize> },
 
-    #[error("the box {region} is empty or leaves an image {} wide and {} high", image.width, image.height)]
+    #[error(
+        "the box {region} is empty or leaves an image {} wide and {} high",
+        image.width,
+        image.height
+    )]
     BoxOutside { region: Rect<f64>, image: Size },
 
-    #[error("the window {window} is empty or leaves a result {} wide and {} high", size.width, size.height)]
+    #[error(
+        "the window {window} is empty or leaves a result {} wide and {} high",
+        size.width,
+        size.height
+    )]
     WindowOutside { window: Rect<usize>, size: Size },
 
     #[error(

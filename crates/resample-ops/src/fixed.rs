@@ -34,7 +34,9 @@ impl Arithmetic<u8> for Fixed {
                 across::plan(vnni::Quads::<true>(simd), table, channels, self.precision)
             };
         }
-        dispatch!(self.level, simd => across::plan(dot::Pairs(simd), table, channels, self.precision))
+        dispatch!(self.level, simd => {
+            across::plan(dot::Pairs(simd), table, channels, self.precision)
+        })
     }
 
     fn down(&self, table: &Table) -> Result<Box<dyn Down<u8>>, Error> {

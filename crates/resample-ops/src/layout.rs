@@ -44,8 +44,8 @@ impl Layout {
         Ok(shape)
     }
 
-    /// Calls `visit` on each pair of images, seen as height, width and channels. With `planes`, each
-    /// channel is an image of its own.
+    /// Calls `visit` on each pair of images, seen as height, width and channels. With `planes`,
+    /// each channel is an image of its own.
     pub(crate) fn for_each_image<T>(
         self,
         mut source: ArrayViewD<'_, T>,

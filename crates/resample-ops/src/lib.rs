@@ -16,7 +16,8 @@
 //! | OpenCV's `warpAffine` and `warpPerspective` | [`Warp`] |
 //!
 //! Each has `run`, which allocates its result, and `run_into`, which fills yours. Arrays may have
-//! any strides. The vector instructions are chosen when the program runs, and never change a result.
+//! any strides. The vector instructions are chosen when the program runs, and never change a
+//! result.
 
 mod engine;
 mod error;

@@ -10,14 +10,16 @@ pub use plan::ImagePlan;
 
 use crate::{Error, Layout, Rect, Size, by_name, memory, pillow};
 
-/// Whose pixels to give, and with which of that library's filters. The default is Pillow's bilinear.
+/// Whose pixels to give, and with which of that library's filters. The default is Pillow's
+/// bilinear.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Like {
     /// Pillow 13, which takes the height first when it shrinks much more than the width.
     Pillow(pillow::Filter),
-    /// Pillow up to version 12, which takes the width first. Most published models saw these pixels.
+    /// Pillow up to version 12, which takes the width first. Most published models saw these
+    /// pixels.
     Pillow12(pillow::Filter),
 }
 

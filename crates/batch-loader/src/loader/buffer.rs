@@ -18,8 +18,8 @@ impl<T> Spares<T> {
         Self { free: Mutex::new(Vec::new()), most }
     }
 
-    /// At least `len` elements, with any values. A spare that is too short is freed, so that after a
-    /// few multi-scale steps all are long enough.
+    /// At least `len` elements, with any values. A spare that is too short is freed, so that after
+    /// a few multi-scale steps all are long enough.
     pub(super) fn take<E>(
         self: &Arc<Self>,
         len: usize,

@@ -100,8 +100,8 @@ impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Epoch<S, T, P> {
 }
 
 impl<S: Source, T, P> Epoch<S, T, P> {
-    /// A forked child has none of the threads. It gets back the plans that they were working on, and
-    /// leaks the rest, since dropping that takes locks which they may have held.
+    /// A forked child has none of the threads. It gets back the plans that they were working on,
+    /// and leaks the rest, since dropping that takes locks which they may have held.
     fn abandon_if_forked(&mut self) -> Vec<sampling::Batch> {
         let Some(workers) = self.workers.take_if(|(_, owner)| *owner != process::id()) else {
             return Vec::new();

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use crate::{Fit, Normalize, PerChannel, Pixel, SettingError, Transform};
 
 /// A [`Transform`] as flags, keyword arguments or a configuration file give it: flat, with names
-/// for choices, and `None` for a default. Each field is the method or the [`Fit`] field of its name.
+/// for choices, and `None` for a default. Each field is the method or the [`Fit`] field of its
+/// name.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[expect(missing_docs, reason = "`Transform` and `Fit` explain each")]

@@ -36,7 +36,8 @@ fn is_clutter(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
-/// A link that dangles never reaches the filter. It matters if it may stand for an image or a folder.
+/// A link that dangles never reaches the filter. It matters if it may stand for an image or a
+/// folder.
 fn is_harmless_link(path: &Path) -> bool {
     let is_other_file = path.extension().is_some() && !has_image_extension(path) && !path.exists();
     is_other_file || path.file_name().is_some_and(is_clutter)
@@ -53,7 +54,8 @@ fn walk_error(root: &Path, error: walkdir::Error) -> Error {
     }
 }
 
-/// Torchvision sorts the classes by name, their folders by the whole path as text, and then the files.
+/// Torchvision sorts the classes by name, their folders by the whole path as text, and then the
+/// files.
 fn classify(root: &Path, images: &[PathBuf]) -> (Vec<PathBuf>, AnyLabels) {
     let keys = images.iter().map(|path| {
         let class = path.strip_prefix(root).ok().and_then(|below| below.iter().next());

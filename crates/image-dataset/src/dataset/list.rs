@@ -9,6 +9,9 @@ use crate::{Error, LineError};
 /// Past this many titles and notes, the file is taken not to be a list at all.
 const MAX_LEADING_LINES: usize = 100;
 
+/// Looking for a path's end no further keeps the time linear, even on one long line of JSON.
+const MAX_PATH_CHARS: usize = 4096;
+
 pub(super) fn read(file: &Path, root: Option<&Path>) -> Result<ImageDataset, Error> {
     if has_image_extension(file) {
         return Err(Error::LoneImage { path: file.to_owned() });
@@ -105,7 +108,8 @@ fn check_separator(line: &str) -> Result<(), LineError> {
     if has_image_extension(line.trim()) {
         return Ok(());
     }
-    let mut separators = line.char_indices().filter(|(_, found)| " ,;|".contains(*found));
+    let start = line.char_indices().take(MAX_PATH_CHARS);
+    let mut separators = start.filter(|(_, found)| " ,;|".contains(*found));
     match separators.find(|&(at, _)| has_image_extension(line[..at].trim_matches('"'))) {
         Some((_, found)) => Err(LineError::Separator { found }),
         None => Ok(()),

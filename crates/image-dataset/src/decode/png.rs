@@ -18,7 +18,8 @@ pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeE
         decoder.set_limits(png::Limits { bytes: usize::MAX });
         decoder.read_info().map_err(explain)
     };
-    // Scans are mostly of few greys. `png` would expand those slowly, and a palette to three channels.
+    // Scans are mostly of few greys. `png` would expand those slowly, and a palette to three
+    // channels.
     let mut reader = open(Transformations::IDENTITY)?;
     let levels = gray_levels(reader.info());
     if levels.is_none() {
@@ -47,7 +48,8 @@ pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeE
     Ok((picture, reader.info().exif_metadata.as_deref().map(<[u8]>::to_vec)))
 }
 
-/// The grey that each stored value stands for, if the image has a grey palette or under 8 bits of grey.
+/// The grey that each stored value stands for, if the image has a grey palette or under 8 bits of
+/// grey.
 fn gray_levels(info: &Info<'_>) -> Option<[u8; 256]> {
     let mut levels = [0; 256];
     match (info.color_type, info.bit_depth as u8) {

@@ -67,7 +67,8 @@ pub(super) fn plan<D: Dot>(
     let pixels = span(table.runs()).end.max(taps);
     let row_len = sweep.max(pixels * channels);
 
-    // Every output gets as many taps as the longest. Near the right edge the spare ones go in front.
+    // Every output gets as many taps as the longest. Near the right edge the spare ones go in
+    // front.
     let mut outputs = memory::with_capacity(&[table.runs().len(), channels])?;
     let mut packed = memory::filled(&[table.runs().len(), groups], Group::default())?;
     for ((first, weights), packed) in table.taps().zip(packed.chunks_exact_mut(groups)) {

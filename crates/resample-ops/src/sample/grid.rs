@@ -120,7 +120,8 @@ impl GridSample {
                     self.convert_to_pixels(len, components);
                 }
                 taps.place(simd, &coordinates);
-                for (plane, target) in image.chunks(pixels).zip(target.chunks_mut(grid.len() / rank)) {
+                let targets = target.chunks_mut(grid.len() / rank);
+                for (plane, target) in image.chunks(pixels).zip(targets) {
                     taps.blend(simd, plane, T::default(), &mut target[block * BLOCK..]);
                 }
             }

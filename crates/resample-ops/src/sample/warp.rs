@@ -38,7 +38,8 @@ impl Warp {
         Self::perspective([first, second, [0.0, 0.0, 1.0]], size)
     }
 
-    /// A warp whose `matrix` maps the source to a result of `size`, dividing by the third component.
+    /// A warp whose `matrix` maps the source to a result of `size`, dividing by the third
+    /// component.
     pub fn perspective(matrix: [[f64; 3]; 3], size: Size) -> Self {
         let (padding, layout) = (Padding::default(), Layout::default());
         Self { matrix, size, inverse: false, padding, fill: 0.0, layout }
