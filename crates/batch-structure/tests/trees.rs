@@ -1,6 +1,6 @@
 //! Flattening, restoring and reaching into trees.
 
-use batch_structure::{MAX_DEPTH, Structure, Tree, Value, tree};
+use batch_structure::{MAX_DEPTH, Structure, Tensor, Tree, Value, tree};
 use ndarray::{ArrayView1, Ix1, Ix2, array};
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -40,6 +40,12 @@ fn every_path_leads_to_its_array() {
     let batch = sample();
     let boxes: ArrayView1<i64> = batch.array("targets.boxes.1").unwrap();
     assert_eq!(boxes, array![2]);
+}
+
+#[test]
+fn a_tensor_gives_up_its_array_only_as_its_own_type() {
+    let tensor = Tensor::from(array![1_i64, 2]).into_array::<f32>().unwrap_err();
+    assert_eq!(tensor.into_array::<i64>().unwrap(), array![1, 2].into_dyn());
 }
 
 /// In the fixture, numbers stand for arrays.

@@ -79,6 +79,16 @@ fn paths_may_be_absolute_or_under_another_root() {
 }
 
 #[test]
+fn a_list_of_texts_must_have_labels() {
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("list.txt");
+    fs::write(&list, "a.jpg\t007\nb.jpg\tx\n").unwrap();
+    assert!(ImageDataset::from_list(&list).unwrap().labels().iter().eq(["007", "x"]));
+    fs::write(&list, "a.jpg\n").unwrap();
+    assert!(ImageDataset::from_list(&list).unwrap_err().to_string().ends_with("has no labels"));
+}
+
+#[test]
 fn a_line_break_split_between_reads_counts_once() {
     let lines = "a.jpg\tx\r\n".repeat(5000);
     assert_eq!(read(lines + "b.jpg").unwrap_err(), "LIST, line 5001: the label is missing");

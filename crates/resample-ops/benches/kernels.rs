@@ -44,7 +44,7 @@ fn resizes(criterion: &mut Criterion) {
 }
 
 fn sampling(criterion: &mut Criterion) {
-    for channels in [1, 3] {
+    for channels in [1, 3, 4] {
         let (source, mut target) = (noise((480, 640, channels)), noise((480, 640, channels)));
         let turn = [[0.94, 0.26, -40.0], [-0.26, 0.94, 95.0]];
         let warp = Warp::affine(turn, Size { height: 480, width: 640 }).padding(Padding::Border);
