@@ -22,7 +22,9 @@ impl Group {
         match self {
             Self::Sampling => ("sampling", &["torch"]),
             Self::BatchStructure => ("batch_structure", &["paddlepaddle"]),
-            Self::ResampleOps => ("resample_ops", &["opencv-python-headless", "pillow", "torch"]),
+            Self::ResampleOps => {
+                ("resample_ops", &["onnx", "opencv-python-headless", "pillow", "torch"])
+            }
             Self::ImageDataset => {
                 ("image_dataset", &["opencv-python-headless", "pillow", "torchvision"])
             }

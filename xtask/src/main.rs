@@ -13,6 +13,8 @@ use python::Environment;
 use shell::{cargo, root, run};
 
 const PACKAGE: &str = "crates/dataprep-py";
+/// Resampling's fixtures are checked again with dispatch held down to each of these.
+const INSTRUCTION_SETS: [&str; 4] = ["avx2", "sse4.2", "sse2", "portable"];
 const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
 
 /// The project's own tasks. Each makes the Python environment that it needs, under target/.
@@ -50,6 +52,10 @@ fn main() -> ExitCode {
 
 fn test() -> Result<()> {
     run(&mut cargo("test --workspace --locked"))?;
+    for name in INSTRUCTION_SETS {
+        let mut fixtures = cargo("test --workspace --locked --quiet --test originals");
+        run(fixtures.env("DATAPREP_SIMD", name))?;
+    }
     for example in EXAMPLES {
         // The tests have built them.
         let program = shell::target().join("debug/examples").join(example);

@@ -173,7 +173,7 @@ impl<T: Pixel> Transform<T> {
     fn check(&self) -> Result<(), SettingError> {
         let Steps { size, reader, fit, rotate, flip, normalize, .. } = &self.steps;
         // This finds a bad `DATAPREP_SIMD` before any sample is blamed for it.
-        resize(Size::square(1)).plan((1, 1))?;
+        resize(Size::square(1)).like(self.steps.like).plan::<u8>((1, 1))?;
         fit.check()?;
         size.map_or(Ok(()), |size| fit.check_size(size))?;
         SettingError::check((0.0..=180.0).contains(rotate), "rotate", "from 0 to 180", rotate)?;

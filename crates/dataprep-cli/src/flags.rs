@@ -105,11 +105,11 @@ pub(crate) struct TransformFlags {
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     ratio: Option<[f64; 2]>,
 
-    /// Whose pixels the resize gives: pillow (the default) or pillow12
+    /// Whose pixels the resize gives: pillow (the default), pillow12, opencv or torch
     #[arg(long)]
     like: Option<String>,
 
-    /// nearest, box, bilinear (the default), hamming, bicubic or lanczos
+    /// One of that library's filters, such as nearest, by default its bilinear one
     #[arg(long)]
     filter: Option<String>,
 

@@ -1,8 +1,6 @@
 //! NumPy arrays in and out.
 
-use std::ops::Range;
-
-use dataprep::ndarray::{ArrayD, ArrayViewMutD};
+use dataprep::ndarray::ArrayD;
 use numpy::{
     Element, IntoPyArray, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn,
     PyUntypedArray, PyUntypedArrayMethods,
@@ -11,7 +9,6 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::Object;
-use crate::errors::Result;
 
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
 
@@ -85,73 +82,4 @@ pub(crate) fn elements<'py, T: Element>(
 ) -> PyResult<PyReadonlyArrayDyn<'py, T>> {
     let array = native(name, value)?;
     typed(&array)?.ok_or_else(|| wrong_dtype(name, T::get_dtype(value.py()), &array))
-}
-
-type Computed<T> = std::result::Result<T, dataprep::resample::Error>;
-
-/// Runs an operation on `inputs` without the interpreter's lock: `run_into` on `out` if that is
-/// given, and otherwise `run`.
-pub(crate) fn compute<'py, T: Element>(
-    py: Python<'py>,
-    inputs: &[Footprint<'_, 'py>],
-    out: Option<Object<'py>>,
-    run: impl FnOnce() -> Computed<ArrayD<T>> + Send,
-    run_into: impl FnOnce(ArrayViewMutD<'_, T>) -> Computed<()> + Send,
-) -> Result<Object<'py>> {
-    let Some(out) = out else {
-        let result = py.detach(run)?;
-        let shape = result.shape().to_vec();
-        return Ok(to_numpy(py, result).ok_or(dataprep::resample::Error::OutOfMemory { shape })?);
-    };
-    let given = out.cast::<PyArrayDyn<T>>().map_err(|_| {
-        PyTypeError::new_err(format!("out must be a NumPy array of {}", T::get_dtype(py)))
-    })?;
-    for input in inputs {
-        if input.overlaps(&Footprint::of(given))? {
-            return Err(PyValueError::new_err("out overlaps an input").into());
-        }
-    }
-
-    // The elements of any other array may overlap each other, so it is filled from a copy.
-    let mut target = native("out", &out)?.into_any();
-    if !given.is_contiguous() {
-        target = target.call_method0("copy")?;
-    }
-    let writable = target.cast::<PyArrayDyn<T>>().map_err(PyErr::from)?.try_readwrite();
-    let mut writable = writable.map_err(|cause| PyValueError::new_err(format!("out: {cause}")))?;
-    let view = writable.as_array_mut();
-    py.detach(|| run_into(view))?;
-    if !target.is(&out) {
-        out.set_item(py.Ellipsis(), &target)?;
-    }
-    Ok(out)
-}
-
-/// An array, and the addresses from its lowest byte to its highest.
-pub(crate) struct Footprint<'a, 'py> {
-    array: &'a Object<'py>,
-    addresses: Range<i128>,
-}
-
-impl<'a, 'py> Footprint<'a, 'py> {
-    pub(crate) fn of<T: Element>(array: &'a Bound<'py, PyArrayDyn<T>>) -> Self {
-        let first = array.data().addr() as i128;
-        let mut addresses = first..first + size_of::<T>() as i128;
-        for (&len, &stride) in array.shape().iter().zip(array.strides()) {
-            let reach = len.saturating_sub(1) as i128 * stride as i128;
-            addresses = addresses.start + reach.min(0)..addresses.end + reach.max(0);
-        }
-        Self { array: array.as_any(), addresses }
-    }
-
-    /// The `numpy` crate's own check misses arrays that share memory but not a base, as views of
-    /// one PyTorch tensor do.
-    fn overlaps(&self, other: &Self) -> PyResult<bool> {
-        if self.addresses.end <= other.addresses.start
-            || other.addresses.end <= self.addresses.start
-        {
-            return Ok(false);
-        }
-        numpy(self.array.py())?.call_method1("shares_memory", (self.array, other.array))?.extract()
-    }
 }

@@ -34,7 +34,7 @@ mod _native {
         errors::ImageError,
         files::{load, save},
         loader::Loader,
-        resample::{grid_sample, resize_image, warp_image},
+        resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
         sampling::{Batches, Order, Shard, epoch_number, sample_count},
         transform::{apply_transform, check_transform},
         trees::{Structure, flatten, restore},

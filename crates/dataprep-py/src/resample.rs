@@ -1,35 +1,162 @@
 #![expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
 
-use dataprep::resample::{Element, GridSample, ImageResize, Like, Rect, Size, Warp, by_name};
-use numpy::PyReadonlyArrayDyn;
-use pyo3::prelude::*;
-use serde::Deserialize;
+mod operation;
+mod output;
 
-use crate::arguments::{Object, optional, read};
-use crate::arrays::{Footprint, compute, elements, native, typed, wrong_dtype};
+use std::str::FromStr;
+
+use dataprep::resample::{
+    AffineGrid, Error, GridSample, ImageResize, Like, Rect, Resize, Size, UnknownName, Warp,
+};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arguments::{Argument, Object, optional, read};
 use crate::errors::Result;
 
-/// How points are sampled.
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Mode {
-    #[default]
-    Linear,
+/// Passes a builder each argument that was given.
+struct Settings<B>(B);
+
+impl<B> Settings<B> {
+    fn set<T: Argument, V: From<T>>(
+        self,
+        name: &str,
+        value: Option<Object<'_>>,
+        setter: fn(B, V) -> B,
+    ) -> Result<Self> {
+        Ok(self.apply(optional::<T>(name, value)?.map(V::from), setter))
+    }
+
+    fn choose<V: FromStr<Err = UnknownName>>(
+        self,
+        name: Option<&str>,
+        setter: fn(B, V) -> B,
+    ) -> Result<Self> {
+        Ok(self.apply(name.map(str::parse).transpose()?, setter))
+    }
+
+    fn apply<V>(self, value: Option<V>, setter: fn(B, V) -> B) -> Self {
+        match value {
+            Some(value) => Self(setter(self.0, value)),
+            None => self,
+        }
+    }
+}
+
+/// ONNX's attributes have 0 and 1 for these.
+struct Flag(bool);
+
+impl Argument for Flag {
+    const EXPECTED: &str = "True or False";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        value.extract().map(Self).or_else(|_| match value.extract::<u8>()? {
+            number @ (0 | 1) => Ok(Self(number == 1)),
+            _ => Err(PyValueError::new_err(())),
+        })
+    }
+}
+
+impl From<Flag> for bool {
+    fn from(Flag(flag): Flag) -> Self {
+        flag
+    }
+}
+
+/// One number for each axis.
+struct List<T>(Vec<T>);
+
+macro_rules! lists {
+    ($($type:ty: $expected:literal,)*) => {$(
+        impl Argument for List<$type> {
+            const EXPECTED: &str = $expected;
+
+            fn extract(value: &Object<'_>) -> PyResult<Self> {
+                value.extract().map(Self)
+            }
+        }
+    )*};
+}
+
+lists! {
+    usize: "a list of whole numbers, 0 or more",
+    isize: "a list of whole numbers",
+    f32: "a list of numbers",
+}
+
+impl<T> From<List<T>> for Vec<T> {
+    fn from(List(items): List<T>) -> Self {
+        items
+    }
 }
 
 fn read_size(size: &Object<'_>) -> PyResult<Size> {
     read("size", size).map(|dataprep::Size { height, width }| Size { height, width })
 }
 
-/// Resizes uint8 images to `size`, which is (height, width), with another library's exact bytes.
+/// ONNX's `Resize`, with its names and defaults, on an array of any rank and numeric type.
 ///
-/// `like` is "pillow" (the default) or "pillow12", and `filter` one of "nearest", "box", "bilinear"
-/// (the default), "hamming", "bicubic" and "lanczos". `x` is (..., H, W, C), or with
-/// `layout="chw"` (..., C, H, W), or (H, W). `box` is the part of `x` to resize, as (left, top,
-/// right, bottom). With 2 or 4 channels, `alpha` must say whether the last one is alpha.
+/// Give either `sizes` or `scales`, with a value for each of `axes` (by default all). `mode` is
+/// "nearest" (the default), "linear" or "cubic". `roi` lists starts and then ends, for the
+/// `coordinate_transformation_mode` "tf_crop_and_resize".
 #[pyfunction]
 #[pyo3(signature = (
-    x, size, *, like=None, filter=None, layout=None, r#box=None, alpha=None, out=None
+    x, sizes=None, *, scales=None, axes=None, mode=None, coordinate_transformation_mode=None,
+    nearest_mode=None, keep_aspect_ratio_policy=None, cubic_coeff_a=None, antialias=None,
+    exclude_outside=None, roi=None, extrapolation_value=None, out=None
+))]
+#[expect(clippy::doc_markdown, reason = "it is Python's docstring")]
+pub(crate) fn resize<'py>(
+    x: Object<'py>,
+    sizes: Option<Object<'py>>,
+    scales: Option<Object<'py>>,
+    axes: Option<Object<'py>>,
+    mode: Option<&str>,
+    coordinate_transformation_mode: Option<&str>,
+    nearest_mode: Option<&str>,
+    keep_aspect_ratio_policy: Option<&str>,
+    cubic_coeff_a: Option<Object<'py>>,
+    antialias: Option<Object<'py>>,
+    exclude_outside: Option<Object<'py>>,
+    roi: Option<Object<'py>>,
+    extrapolation_value: Option<Object<'py>>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let resize = match (
+        optional::<List<usize>>("sizes", sizes)?,
+        optional::<List<f32>>("scales", scales)?,
+    ) {
+        (Some(sizes), None) => Resize::to(sizes),
+        (None, Some(scales)) => Resize::by(scales),
+        _ => return Err(Error::SizesOrScales.into()),
+    };
+    let Settings(resize) = Settings(resize)
+        .set::<List<isize>, Vec<_>>("axes", axes, Resize::axes)?
+        .choose(mode, Resize::mode)?
+        .choose(coordinate_transformation_mode, Resize::coordinates)?
+        .choose(nearest_mode, Resize::rounding)?
+        .choose(keep_aspect_ratio_policy, Resize::aspect_policy)?
+        .set::<f64, _>("cubic_coeff_a", cubic_coeff_a, Resize::cubic_coeff_a)?
+        .set::<Flag, _>("antialias", antialias, Resize::antialias)?
+        .set::<Flag, _>("exclude_outside", exclude_outside, Resize::exclude_outside)?
+        .set::<List<f32>, Vec<_>>("roi", roi, Resize::roi)?
+        .set::<f64, _>("extrapolation_value", extrapolation_value, Resize::extrapolation_value)?;
+    operation::resize(&resize, &x, out)
+}
+
+/// Resizes images to `size`, which is (height, width), with another library's pixels.
+///
+/// `like` is "pillow" (the default), "pillow12", "opencv" or "torch", and `filter` one of that
+/// library's, by default its bilinear one. `x` is (..., H, W, C), or with `layout="chw"`
+/// (..., C, H, W), or (H, W). It holds uint8 or float32, or for a nearest filter anything.
+///
+/// For Pillow, `box` is the part of `x` to resize, as (left, top, right, bottom), and uint8 with 2
+/// or 4 channels needs `alpha` to say whether the last is alpha. `antialias` and `align_corners`
+/// are PyTorch's.
+#[pyfunction]
+#[pyo3(signature = (
+    x, size, *, like=None, filter=None, layout=None, r#box=None, alpha=None, antialias=None,
+    align_corners=None, out=None
 ))]
 pub(crate) fn resize_image<'py>(
     x: Object<'py>,
@@ -38,78 +165,72 @@ pub(crate) fn resize_image<'py>(
     filter: Option<&str>,
     layout: Option<&str>,
     r#box: Option<Object<'py>>,
-    alpha: Option<bool>,
+    alpha: Option<Object<'py>>,
+    antialias: Option<Object<'py>>,
+    align_corners: Option<Object<'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    let mut resize = ImageResize::to(read_size(&size)?)
-        .like(Like::from_names(like, filter)?)
-        .layout(by_name("layout", layout)?);
-    if let Some([left, top, right, bottom]) = optional::<[f64; 4]>("box", r#box)? {
-        resize = resize.source_box(Rect { left, top, right, bottom });
-    }
-    if let Some(alpha) = alpha {
-        resize = resize.alpha(alpha);
-    }
-    let x = elements::<u8>("x", &x)?;
-    let source = x.as_array();
-    compute(
-        x.py(),
-        &[Footprint::of(&x)],
-        out,
-        || resize.run(&source),
-        |mut out| resize.run_into(&source, &mut out),
-    )
+    let edges = optional::<[f64; 4]>("box", r#box)?;
+    let resize = ImageResize::to(read_size(&size)?).like(Like::from_names(like, filter)?);
+    let Settings(resize) = Settings(resize)
+        .choose(layout, ImageResize::layout)?
+        .apply(
+            edges.map(|[left, top, right, bottom]| Rect { left, top, right, bottom }),
+            ImageResize::source_box,
+        )
+        .set::<Flag, _>("alpha", alpha, ImageResize::alpha)?
+        .set::<Flag, _>("antialias", antialias, ImageResize::antialias)?
+        .set::<Flag, _>("align_corners", align_corners, ImageResize::align_corners)?;
+    operation::resize_image(&resize, &x, out)
 }
 
-/// ONNX's `GridSample` in its "linear" mode, on float32 or uint8.
+/// ONNX's `GridSample`, which is PyTorch's `grid_sample`, on any numeric type.
 ///
-/// `x` is (N, C, d1..dr), `grid` is float32 of (N, o1..or, r), and the result is (N, C, o1..or).
-/// `padding_mode` is "zeros" (the default), "border" or "reflection".
+/// `x` is (N, C, d1..dr), `grid` holds floats of (N, o1..or, r), and the result is (N, C, o1..or).
+/// `mode` is "nearest", "linear" (the default) or "cubic", and `padding_mode` "zeros" (the
+/// default), "border" or "reflection".
 #[pyfunction]
-#[pyo3(signature = (x, grid, *, mode=None, padding_mode=None, align_corners=false, out=None))]
+#[pyo3(signature = (x, grid, *, mode=None, padding_mode=None, align_corners=None, out=None))]
 pub(crate) fn grid_sample<'py>(
     x: Object<'py>,
     grid: Object<'py>,
     mode: Option<&str>,
     padding_mode: Option<&str>,
-    align_corners: bool,
+    align_corners: Option<Object<'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    fn run<'py, T: Element + numpy::Element>(
-        sample: GridSample,
-        x: PyReadonlyArrayDyn<'py, T>,
-        grid: PyReadonlyArrayDyn<'py, f32>,
-        out: Option<Object<'py>>,
-    ) -> Result<Object<'py>> {
-        let (input, points) = (x.as_array(), grid.as_array());
-        compute(
-            x.py(),
-            &[Footprint::of(&x), Footprint::of(&grid)],
-            out,
-            || sample.run(&input, &points),
-            |mut out| sample.run_into(&input, &points, &mut out),
-        )
-    }
-
-    let Mode::Linear = by_name("mode", mode)?;
-    let sample = GridSample::default()
-        .padding(by_name("padding_mode", padding_mode)?)
-        .align_corners(align_corners);
-    let grid = elements("grid", &grid)?;
-    match Samplable::new(&x)? {
-        Samplable::Floats(x) => run(sample, x, grid, out),
-        Samplable::Bytes(x) => run(sample, x, grid, out),
-    }
+    let Settings(sample) = Settings(GridSample::default())
+        .choose(mode, GridSample::mode)?
+        .choose(padding_mode, GridSample::padding)?
+        .set::<Flag, _>("align_corners", align_corners, GridSample::align_corners)?;
+    operation::grid_sample(sample, &x, &grid, out)
 }
 
-/// Warps float32 or uint8 images to `size`, which is (height, width), with linear sampling.
+/// ONNX's `AffineGrid`, which is PyTorch's `affine_grid`.
+///
+/// `theta` of (N, 2, 3) and a `size` of (N, C, H, W) give a grid of (N, H, W, 2), and (N, 3, 4)
+/// with (N, C, D, H, W) gives (N, D, H, W, 3).
+#[pyfunction]
+#[pyo3(signature = (theta, size, *, align_corners=None, out=None))]
+pub(crate) fn affine_grid<'py>(
+    theta: Object<'py>,
+    size: Object<'py>,
+    align_corners: Option<Object<'py>>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let Settings(grid) = Settings(AffineGrid::new(read::<List<usize>>("size", &size)?))
+        .set::<Flag, _>("align_corners", align_corners, AffineGrid::align_corners)?;
+    operation::affine_grid(&grid, &theta, out)
+}
+
+/// Warps images to `size`, which is (height, width), as OpenCV does.
 ///
 /// `matrix`, 2x3 or 3x3, maps a source pixel (column, row, 1) to the result, or with `inverse` the
-/// other way. `padding_mode` is "zeros" (the default), which reads `fill`, "border" or
-/// "reflection".
+/// other way. `mode` is "nearest", "linear" (the default) or "cubic". `padding_mode` is "zeros"
+/// (the default), which reads `fill`, "border" or "reflection".
 #[pyfunction]
 #[pyo3(signature = (
-    x, matrix, size, *, mode=None, padding_mode=None, fill=None, inverse=false, layout=None,
+    x, matrix, size, *, mode=None, padding_mode=None, fill=None, inverse=None, layout=None,
     out=None
 ))]
 pub(crate) fn warp_image<'py>(
@@ -119,52 +240,19 @@ pub(crate) fn warp_image<'py>(
     mode: Option<&str>,
     padding_mode: Option<&str>,
     fill: Option<Object<'py>>,
-    inverse: bool,
+    inverse: Option<Object<'py>>,
     layout: Option<&str>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    fn run<'py, T: Element + numpy::Element>(
-        warp: Warp,
-        x: PyReadonlyArrayDyn<'py, T>,
-        out: Option<Object<'py>>,
-    ) -> Result<Object<'py>> {
-        let source = x.as_array();
-        compute(
-            x.py(),
-            &[Footprint::of(&x)],
-            out,
-            || warp.run(&source),
-            |mut out| warp.run_into(&source, &mut out),
-        )
-    }
-
-    let Mode::Linear = by_name("mode", mode)?;
-    let mut warp = match matrix.len() {
+    let warp = match matrix.len() {
         Ok(2) => Warp::affine(read("matrix", &matrix)?, read_size(&size)?),
         _ => Warp::perspective(read("matrix", &matrix)?, read_size(&size)?),
     };
-    warp = warp
-        .inverse(inverse)
-        .padding(by_name("padding_mode", padding_mode)?)
-        .layout(by_name("layout", layout)?);
-    if let Some(fill) = optional("fill", fill)? {
-        warp = warp.fill(fill);
-    }
-    match Samplable::new(&x)? {
-        Samplable::Floats(x) => run(warp, x, out),
-        Samplable::Bytes(x) => run(warp, x, out),
-    }
-}
-
-enum Samplable<'py> {
-    Floats(PyReadonlyArrayDyn<'py, f32>),
-    Bytes(PyReadonlyArrayDyn<'py, u8>),
-}
-
-impl<'py> Samplable<'py> {
-    fn new(x: &Object<'py>) -> PyResult<Self> {
-        let x = native("x", x)?;
-        let found = typed(&x)?.map(Self::Floats).or(typed(&x)?.map(Self::Bytes));
-        found.ok_or_else(|| wrong_dtype("x", "float32 or uint8", &x))
-    }
+    let Settings(warp) = Settings(warp)
+        .choose(mode, Warp::mode)?
+        .choose(padding_mode, Warp::padding)?
+        .choose(layout, Warp::layout)?
+        .set::<f64, _>("fill", fill, Warp::fill)?
+        .set::<Flag, _>("inverse", inverse, Warp::inverse)?;
+    operation::warp(&warp, &x, out)
 }

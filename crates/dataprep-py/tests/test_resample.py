@@ -1,34 +1,122 @@
+import sys
+import threading
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dataprep_rs as dp
 
-
-def test_resize_image_gives_pillows_bytes(cases):
-    for settings, arrays in cases("resample-ops/pillow.safetensors"):
-        source, expected = arrays["source"], arrays["expected"]
-        size = expected.shape[:2]
-        assert_array_equal(dp.resize_image(source, size, **settings), expected, strict=True)
-        planes = dp.resize_image(np.moveaxis(source, 2, 0), size, layout="chw", **settings)
-        assert_array_equal(np.moveaxis(planes, 0, 2), expected)
-
-
-def test_grid_sample_takes_arrays_however_they_are_stored(cases):
-    for settings, arrays in cases("resample-ops/grid_sample.safetensors"):
-        source, grid = arrays["source"].astype(">f4"), arrays["grid"]
-        grid = np.frombuffer(b"\0" + grid.tobytes(), "f4", offset=1).reshape(grid.shape)
-        options = {"padding_mode": settings["padding"], "align_corners": settings["align_corners"]}
-        sampled = dp.grid_sample(source, grid, **options)
-        assert_allclose(sampled, arrays["expected"], rtol=0, atol=settings["tolerance"])
+FIXTURES = [
+    "onnx_node_tests",
+    "onnx_resize",
+    "torch_operators",
+    "pillow",
+    "opencv",
+    "torch",
+    "warp",
+]
 
 
-def test_warp_image_is_within_a_level_of_opencv(cases):
-    for settings, arrays in cases("resample-ops/warp.safetensors"):
-        options = {name: settings[name] for name in ("fill", "inverse")}
-        options |= {"size": arrays["expected"].shape[:2], "padding_mode": settings["padding"]}
-        warped = dp.warp_image(arrays["source"], np.array(settings["matrix"]), **options)
-        assert_allclose(warped.astype(int), arrays["expected"], rtol=0, atol=settings["tolerance"])
+def swapped_and_unaligned(array):
+    dtype = array.dtype.newbyteorder()
+    return np.frombuffer(b"\0" + array.astype(dtype).tobytes(), dtype, offset=1).reshape(
+        array.shape
+    )
+
+
+@pytest.mark.parametrize("name", FIXTURES)
+def test_each_call_gives_the_originals_answer(cases, name):
+    for settings, arrays in cases(f"resample-ops/{name}.safetensors"):
+        call = partial(getattr(dp, settings["op"]), **settings["kwargs"])
+        expected = arrays.pop("expected")
+        result = call(**arrays)
+        assert result.dtype == expected.dtype
+        tolerance = settings.get("tolerance", 0)
+        assert_allclose(result.astype(float), expected.astype(float), 0, tolerance, strict=True)
+
+        out = np.zeros_like(expected)
+        odd = {name: swapped_and_unaligned(array) for name, array in arrays.items()}
+        assert call(**odd, out=out) is out
+        assert_array_equal(out, result)
+
+
+@pytest.mark.parametrize("dtype", "bBhHiIlLqQefdFD")
+def test_every_numeric_type_is_kept(dtype):
+    row, middle = np.array([[[10, 20]]], dtype), np.array([[[15]]], dtype)
+    assert_array_equal(dp.resize(row, [1], axes=[-1], mode="linear"), middle, strict=True)
+    assert_array_equal(dp.grid_sample(row, np.zeros((1, 1, 1), "f2")), middle, strict=True)
+    halfway = [[1, 0, -0.5], [0, 1, 0]]
+    assert_array_equal(dp.warp_image(row, halfway, 1, layout="chw"), middle, strict=True)
+
+
+def test_onnxs_inputs_and_attributes_are_taken_as_they_stand():
+    settings = {"scales": np.array([0.5], "f4"), "roi": np.array([]), "antialias": 1}
+    assert dp.resize(np.arange(4.0), mode="linear", **settings).tolist() == [0.625, 2.375]
+    assert dp.resize(np.array([True, False]), np.array([3])).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind", "message"),
+    [
+        ({"sizes": None}, ValueError, "either sizes or scales"),
+        ({"sizes": [-1]}, ValueError, r"sizes must be .* not \[-1\]"),
+        ({"sizes": 3}, TypeError, "sizes must be a list"),
+        ({"antialias": 2}, ValueError, "antialias must be True or False, not 2"),
+        ({"nearest_mode": "round"}, ValueError, 'nearest_mode must be .* not "round"'),
+        ({"x": np.array(["a"])}, TypeError, "x must hold numbers, not <U1"),
+        ({"x": np.zeros(2, "V0")}, TypeError, "x must hold numbers"),
+    ],
+)
+def test_bad_arguments_of_resize_are_named(arguments, kind, message):
+    with pytest.raises(kind, match=message):
+        dp.resize(**{"x": np.ones(2), "sizes": [3], **arguments})
+
+
+def test_out_may_not_overlap_a_grid():
+    grid = np.zeros((1, 2, 1))
+    with pytest.raises(ValueError, match="overlaps"):
+        dp.grid_sample(np.ones((1, 1, 3)), grid, out=grid.reshape(1, 1, 2))
+
+
+def test_other_threads_run_during_a_call():
+    x, ticks, done = np.ones((1, 1, 300, 300)), [], threading.Event()
+    grid, interval = np.zeros((1, 700, 700, 2)), sys.getswitchinterval()
+
+    def tick():
+        while not done.wait(0.0001):
+            ticks.append(None)
+
+    # With so long an interval, the lock changes hands only when its holder lets go.
+    sys.setswitchinterval(1000)
+    thread = threading.Thread(target=tick)
+    try:
+        thread.start()
+        out, before = np.empty((1, 1, 700, 700)), len(ticks)
+        for _ in range(200):
+            dp.grid_sample(x, grid, mode="cubic", out=out)
+            if len(ticks) > before:
+                break
+        assert len(ticks) > before
+    finally:
+        done.set()
+        thread.join()
+        sys.setswitchinterval(interval)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("allowed", [1, 3])
+def test_only_large_jobs_start_threads_and_as_many_as_allowed(run_python, allowed):
+    output = run_python(f"""
+        import os, numpy as np, dataprep_rs as dp
+        os.environ["RAYON_NUM_THREADS"] = "{allowed}"
+        before = len(os.listdir("/proc/self/task"))
+        for side in (30, 3000):
+            dp.resize(np.ones((30, 30), "f4"), [side, side], mode="cubic")
+            print(len(os.listdir("/proc/self/task")) - before)
+    """)
+    assert output.split() == ["0", str(allowed)]
 
 
 def test_out_is_filled_and_returned():
@@ -50,7 +138,7 @@ def over_memory():
 @pytest.mark.parametrize(
     ("arguments", "kind", "message"),
     [
-        ({"x": IMAGE.astype(int)}, TypeError, "x must hold uint8, not int64"),
+        ({"x": IMAGE.astype(int)}, ValueError, "takes u8 or f32 images, not i64"),
         ({"x": np.ones((1,) * 40, np.uint8)}, ValueError, "more than 32 axes"),
         ({"size": (2, -2)}, ValueError, r"size must be .* not \(2, -2\)"),
         ({"size": (2**24, 2**24)}, ValueError, "no memory"),

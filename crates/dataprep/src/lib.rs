@@ -29,7 +29,7 @@ pub use {
     batch_loader::{Fit, IMAGENET, Loader, Normalize, Transform},
     batch_structure::{Tree, load, save, tree},
     image_dataset::{Color, ImageDataset},
-    resample_ops::{Layout, Like, pillow},
+    resample_ops::{Layout, Like, opencv, pillow, torch},
     sampling::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail},
 };
 

@@ -1,46 +1,50 @@
 //! The one engine behind every separable resize.
 //!
-//! A convention supplies a [`Table`] for each axis, the order of the passes and an [`Arithmetic`].
-//! The engine runs the passes in strips that stay in cache, and touches only what some output
-//! reads.
+//! A convention supplies a [`Recipe`], which has a [`Table`] for each axis, and an [`Arithmetic`].
+//! The innermost axis is resized [`across`] each row. Every other axis is a [`Sweep`], which sums
+//! whole rows [`down`] that axis, and hands them to the pass for the axes within. The engine moves
+//! bytes: only the arithmetic's kernels know what they stand for.
 
+pub(crate) mod across;
+mod build;
+pub(crate) mod down;
+mod pass;
+mod ring;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
-use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::{ArrayRef3, ArrayViewMut, Axis, Slice};
 use rayon::prelude::*;
 
-use crate::table::{Table, span};
+pub(crate) use pass::{Apply, Down, Map, Pass};
+pub(crate) use sweep::Rows;
+
+use crate::table::Table;
 use crate::{Error, memory, threads};
+use pass::{LINE, Strip};
+use sweep::Sweep;
 
-/// Output rows made at a time.
-const STRIP: usize = 32;
+/// How weights are applied to elements, and how the sums are rounded. Lengths count elements.
+pub(crate) trait Arithmetic {
+    /// The bytes in an element as it is stored, and after [`enter`](Self::enter).
+    fn sizes(&self) -> (usize, usize);
 
-/// Jobs of fewer multiplications end before other threads could wake.
-const LEAST_SHARED_WORK: usize = 8 << 20;
+    /// What is done to the source's rows before anything else.
+    fn enter(&self, _len: usize) -> Option<Map> {
+        None
+    }
 
-/// The most channels that the pass along the width takes interleaved.
-pub(crate) const MAX_CHANNELS: usize = 4;
+    /// What is done to the target's rows after everything else.
+    fn leave(&self, _len: usize) -> Option<Map> {
+        None
+    }
 
-/// How weights are applied to elements of type `T`, and how the sums are rounded.
-pub(crate) trait Arithmetic<T> {
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Across<T>>, Error>;
-    fn down(&self, table: &Table) -> Result<Box<dyn Down<T>>, Error>;
-}
+    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
 
-/// The pass along the width.
-pub(crate) trait Across<T>: Debug + Send + Sync {
-    /// Resizes each of `sources` into the matching one of `targets`.
-    fn run(&self, sources: &[&[T]], targets: &mut [&mut [T]]);
-}
-
-/// The pass along the height.
-pub(crate) trait Down<T>: Debug + Send + Sync {
-    /// Makes row number `output` from the rows that it taps.
-    fn run(&self, output: usize, taps: &[&[T]], target: &mut [T]);
+    /// `None` if each output is a copy of its one tap.
+    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error>;
 }
 
 /// What becomes of one axis.
@@ -51,171 +55,105 @@ pub(crate) enum AxisPlan {
     Resample(Table),
 }
 
-/// Which pass comes first. It shows wherever the image between the passes is rounded.
+/// Whether an axis is resized before or after those within it. It shows wherever the image between
+/// the passes is rounded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PassOrder {
     WidthFirst,
     HeightFirst,
+    /// Judged from the tables alone, so that every machine rounds alike.
+    Cheapest,
 }
 
 /// All that a convention decides about one resize, but for the arithmetic.
 #[derive(Debug, Clone)]
 pub(crate) struct Recipe {
-    pub(crate) height: AxisPlan,
-    pub(crate) width: AxisPlan,
+    /// Two or more, from the outermost in, each with its length in the source.
+    pub(crate) axes: Vec<(usize, AxisPlan)>,
+    /// Elements side by side on the innermost axis.
+    pub(crate) channels: usize,
     pub(crate) order: PassOrder,
 }
 
-/// A resize between two fixed sizes, ready to run.
+/// A resize between two fixed shapes, ready to run on any number of images.
 #[derive(Debug)]
-pub(crate) struct Engine<T> {
-    /// The source's rows and columns that are read. The passes see only these.
-    rows: Vec<usize>,
-    columns: Range<usize>,
-    across: Option<Box<dyn Across<T>>>,
-    down: Option<Box<dyn Down<T>>>,
-    /// The rows that each output row taps.
-    runs: Vec<Range<usize>>,
-    order: PassOrder,
-    multiplications: usize,
+pub(crate) struct Engine {
+    outermost: Sweep,
+    /// The length of the outermost axis in the source.
+    inputs: usize,
+    /// Roughly how many multiplications an image takes.
+    work: f64,
+    /// Roughly how many bytes the tables take.
+    footprint: usize,
 }
 
-impl<T: Copy + Default + Send + Sync> Engine<T> {
-    pub(crate) fn new(
-        recipe: Recipe,
-        channels: usize,
-        arithmetic: &impl Arithmetic<T>,
-    ) -> Result<Self, Error> {
-        let (columns, across, taps_across) = match recipe.width {
-            AxisPlan::Keep(columns) => (columns.clone(), None, columns.len()),
-            AxisPlan::Resample(mut table) => {
-                let taps = table.runs().len() * table.most_taps();
-                (table.crop(), Some(arithmetic.across(&table, channels)?), taps)
-            }
-        };
-        let (rows, down, runs) = match recipe.height {
-            AxisPlan::Keep(rows) => {
-                let runs = memory::collect(rows.len(), (0..rows.len()).map(|row| row..row + 1))?;
-                (memory::collect(rows.len(), rows)?, None, runs)
-            }
-            AxisPlan::Resample(mut table) => {
-                (table.compact()?, Some(arithmetic.down(&table)?), table.into_runs())
-            }
-        };
-        let multiplications = rows.len().max(runs.len()).saturating_mul(taps_across * channels);
-        Ok(Self { rows, columns, across, down, runs, order: recipe.order, multiplications })
+/// Jobs of fewer multiplications end before other threads could wake.
+const LEAST_SHARED_WORK: f64 = 8e6;
+
+impl Engine {
+    /// The bytes in a row of the source, which spans all axes but the outermost.
+    pub(crate) fn source_row_len(&self) -> usize {
+        self.outermost.source_stride()
     }
 
-    /// Roughly how much memory the tables take, in weights.
-    pub(crate) fn table_len(&self) -> usize {
-        let height = self.rows.len().max(self.runs.len());
-        self.multiplications / height + self.runs.iter().map(Range::len).sum::<usize>()
+    pub(crate) fn footprint(&self) -> usize {
+        self.footprint.saturating_add(self.outermost.scratch_len())
     }
 
-    /// Resizes one image of height, width and channels. `between` is scratch space.
+    /// Resizes as many images as `target` has room for.
     pub(crate) fn run(
         &self,
-        source: &ArrayRef3<T>,
-        target: &mut ArrayRef3<T>,
-        between: &mut Vec<T>,
+        source: Rows<'_>,
+        target: &mut [u8],
+        scratch: &mut Vec<u8>,
         parallel: bool,
     ) -> Result<(), Error> {
-        let source = source.slice_axis(Axis(1), Slice::from(self.columns.clone()));
-        let source = memory::readable(&source, has_packed_rows(&source))?;
-        let row = |&number: &usize| source.index_axis(Axis(0), number).to_slice();
-        let sources = memory::collect(self.rows.len(), self.rows.iter().filter_map(row))?;
-
-        let fits = has_packed_rows(target);
-        memory::write_through(target, fits, |target| {
-            let targets = target.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
-            let mut targets = memory::collect(self.runs.len(), targets)?;
-            if parallel && self.multiplications >= LEAST_SHARED_WORK {
-                let shared =
-                    threads::in_pool(|threads| self.share(&sources, &mut targets, threads));
-                if let Some(result) = shared {
-                    return result;
-                }
+        let row_len = self.outermost.target_row_len();
+        let rows = target.len() / row_len;
+        let images = rows / self.outermost.outputs();
+        if parallel && self.work * images as f64 >= LEAST_SHARED_WORK {
+            let shared = threads::in_pool(|threads| {
+                let height = rows.div_ceil(threads);
+                target.par_chunks_mut(height * row_len).enumerate().try_for_each(
+                    |(band, target)| self.run_band(source, band * height, target, &mut Vec::new()),
+                )
+            });
+            if let Some(result) = shared {
+                return result;
             }
-            self.run_band(&sources, 0, &mut targets, between)
-        })
+        }
+        self.run_band(source, 0, target, scratch)
     }
 
-    fn share(
-        &self,
-        sources: &[&[T]],
-        targets: &mut [&mut [T]],
-        threads: usize,
-    ) -> Result<(), Error> {
-        let height = targets.len().div_ceil(threads).max(STRIP / 2);
-        targets.par_chunks_mut(height).enumerate().try_for_each(|(band, targets)| {
-            self.run_band(sources, band * height, targets, &mut Vec::new())
-        })
-    }
-
-    /// Makes the output rows from number `first`, as many as there are `targets`.
+    /// Makes the rows of `target`, which start at number `first` of all the images' together.
     fn run_band(
         &self,
-        sources: &[&[T]],
+        source: Rows<'_>,
         first: usize,
-        targets: &mut [&mut [T]],
-        between: &mut Vec<T>,
+        target: &mut [u8],
+        scratch: &mut Vec<u8>,
     ) -> Result<(), Error> {
-        let mut held = 0..0;
-        for (targets, first) in targets.chunks_mut(STRIP).zip((first..).step_by(STRIP)) {
-            let needed = span(&self.runs[first..first + targets.len()]);
-            match (self.across.as_deref(), self.down.as_deref(), self.order) {
-                (None, None, _) => {
-                    for (target, source) in targets.iter_mut().zip(&sources[needed]) {
-                        target.copy_from_slice(source);
-                    }
-                }
-                (Some(across), None, _) => across.run(&sources[needed], targets),
-                (None, Some(down), _) => self.run_down(down, sources, 0, first, targets),
-                (Some(across), Some(down), PassOrder::HeightFirst) => {
-                    let len = sources[0].len();
-                    let strip = memory::grow(between, &[targets.len(), len], T::default())?;
-                    let mut rows: Vec<_> = strip.chunks_exact_mut(len).collect();
-                    self.run_down(down, sources, 0, first, &mut rows);
-                    across.run(&strip.chunks_exact(len).collect::<Vec<_>>(), targets);
-                }
-                (Some(across), Some(down), PassOrder::WidthFirst) => {
-                    let len = targets[0].len();
-                    // The rows that the last strip needed too move to the front.
-                    let mut kept = 0;
-                    if held.contains(&needed.start) {
-                        kept = held.end.min(needed.end) - needed.start;
-                        let from = (needed.start - held.start) * len;
-                        between.copy_within(from..from + kept * len, 0);
-                    }
-                    let strip = memory::grow(between, &[needed.len(), len], T::default())?;
-                    let mut fresh =
-                        memory::collect(needed.len(), strip.chunks_exact_mut(len).skip(kept))?;
-                    across.run(&sources[needed.start + kept..needed.end], &mut fresh);
-                    let rows = memory::collect(needed.len(), strip.chunks_exact(len))?;
-                    self.run_down(down, &rows, needed.start, first, targets);
-                    held = needed;
-                }
-            }
+        let (sweep, outputs) = (&self.outermost, self.outermost.outputs());
+        let len = sweep.scratch_len().saturating_add(LINE);
+        if scratch.len() < len {
+            *scratch = memory::zeroed(&[len])?;
+        }
+        let misaligned = scratch.as_ptr().addr().wrapping_neg() % LINE;
+
+        let mut target = Strip::new(target, sweep.target_row_len());
+        let (mut image, mut first, mut left) = (first / outputs, first % outputs, target.height());
+        while left > 0 {
+            let wanted = first..outputs.min(first + left);
+            left -= wanted.len();
+            let source = source.skip(image * self.inputs, sweep.source_stride());
+            sweep.run(
+                source,
+                wanted.clone(),
+                target.take(wanted.len()),
+                &mut scratch[misaligned..],
+            );
+            (image, first) = (image + 1, 0);
         }
         Ok(())
     }
-
-    /// `rows` start at input number `first_row`, and `targets` at output number `first_output`.
-    fn run_down(
-        &self,
-        down: &dyn Down<T>,
-        rows: &[&[T]],
-        first_row: usize,
-        first_output: usize,
-        targets: &mut [&mut [T]],
-    ) {
-        for (output, target) in (first_output..).zip(targets) {
-            let run = &self.runs[output];
-            down.run(output, &rows[run.start - first_row..run.end - first_row], target);
-        }
-    }
-}
-
-fn has_packed_rows<T>(image: &ArrayRef3<T>) -> bool {
-    image.index_axis(Axis(0), 0).is_standard_layout()
 }

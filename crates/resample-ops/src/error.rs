@@ -1,4 +1,4 @@
-use crate::{MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
+use crate::{Like, MAX_RESIZED_LEN, MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
 
 /// Why an operation could not be done.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -10,6 +10,45 @@ pub enum Error {
 
     #[error("DATAPREP_SIMD is {value:?}; expected portable, sse2, sse4.2, avx2, avx512 or neon")]
     UnknownInstructionSet { value: String },
+
+    #[error("{setting} does not go with {with}")]
+    Conflict { setting: &'static str, with: String },
+
+    #[error("{setting} must be finite, not {value}")]
+    NotFinite { setting: &'static str, value: f64 },
+
+    #[error("the length of {setting} must be {expected} for these axes, not {found}")]
+    WrongCount { setting: &'static str, expected: usize, found: usize },
+
+    #[error("values of {element} cannot be blended, so they need the mode nearest")]
+    NearestOnly { element: &'static str },
+
+    #[error("a resize needs either sizes or scales, and not both")]
+    SizesOrScales,
+
+    #[error("a scale must be above 0 and finite as a 32-bit float, not {scale}")]
+    BadScale { scale: f32 },
+
+    #[error("an array without axes cannot be resized")]
+    NoAxes,
+
+    #[error("axis {axis} is out of range for {rank} axes")]
+    AxisOutOfRange { axis: isize, rank: usize },
+
+    #[error("axis {axis} is named twice")]
+    AxisRepeated { axis: isize },
+
+    #[error("a length of {len} on axis {axis} is past the limit of {MAX_RESIZED_LEN} for resizing")]
+    AxisTooLong { axis: usize, len: usize },
+
+    #[error("lengths of {lengths:?} cannot be resized to {sizes:?}, because an axis is empty")]
+    ResizeFromNothing { lengths: Vec<usize>, sizes: Vec<usize> },
+
+    #[error(
+        "{like} takes {} images, not {element}",
+        if like.takes_8_bits() { "u8 or f32" } else { "f32" }
+    )]
+    ImageElement { like: Like, element: &'static str },
 
     #[error("an image needs at least 2 axes, a pixel and a channel, but the shape is {shape:?}")]
     NotAnImage { shape: Vec<usize> },
@@ -46,14 +85,23 @@ pub enum Error {
     )]
     AlphaUnstated { channels: usize },
 
-    #[error("alpha needs 2 or 4 channels, not {channels}")]
-    NoAlphaChannel { channels: usize },
+    #[error(
+        "alpha needs 2 or 4 channels of u8 and a filter of Pillow's, not {channels} of {element} \
+         and {like}"
+    )]
+    NoAlphaChannel { like: Like, channels: usize, element: &'static str },
 
     #[error(
         "an input of shape {input:?} and a grid of shape {grid:?} do not fit: they must be \
          (N, C, d1..dr) and (N, o1..or, r), with r from 1 to {MAX_SPATIAL_AXES}"
     )]
     GridShape { input: Vec<usize>, grid: Vec<usize> },
+
+    #[error(
+        "theta of shape {theta:?} and the size {size:?} do not fit: they must be (N, 2, 3) and \
+         (N, C, H, W), or (N, 3, 4) and (N, C, D, H, W), with no side of 0"
+    )]
+    ThetaShape { theta: Vec<usize>, size: Vec<usize> },
 
     #[error("an input of shape {shape:?} has no pixel to sample")]
     NothingToSample { shape: Vec<usize> },
@@ -69,6 +117,18 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn check_finite(setting: &'static str, value: f64) -> Result<(), Self> {
+        if value.is_finite() { Ok(()) } else { Err(Self::NotFinite { setting, value }) }
+    }
+
+    pub(crate) fn check_count(
+        setting: &'static str,
+        expected: usize,
+        found: usize,
+    ) -> Result<(), Self> {
+        if expected == found { Ok(()) } else { Err(Self::WrongCount { setting, expected, found }) }
+    }
+
     pub(crate) fn check_shape(
         array: &'static str,
         expected: &[usize],

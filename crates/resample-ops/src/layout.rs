@@ -1,7 +1,8 @@
-use ndarray::{ArrayView3, ArrayViewD, ArrayViewMut3, ArrayViewMutD, Axis, Dimension};
+use ndarray::Dimension;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Size};
+use crate::names::parse_by_name;
+use crate::{Error, Size, memory};
 
 /// The meaning of an array's last three axes. Any before them count images, and an array of two
 /// axes is one grey image.
@@ -14,6 +15,8 @@ pub enum Layout {
     /// Channels, height, width.
     Chw,
 }
+
+parse_by_name!(Layout: "layout");
 
 impl Layout {
     /// Where the height stands among `rank` axes. The width comes next.
@@ -41,46 +44,7 @@ impl Layout {
         let height_axis = self.height_axis(shape.ndim());
         shape[height_axis] = size.checked()?.height;
         shape[height_axis + 1] = size.width;
+        memory::check_possible(shape.slice())?;
         Ok(shape)
-    }
-
-    /// Calls `visit` on each pair of images, seen as height, width and channels. With `planes`,
-    /// each channel is an image of its own.
-    pub(crate) fn for_each_image<T>(
-        self,
-        mut source: ArrayViewD<'_, T>,
-        mut target: ArrayViewMutD<'_, T>,
-        planes: bool,
-        visit: &mut impl FnMut(ArrayView3<'_, T>, ArrayViewMut3<'_, T>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        if target.is_empty() {
-            return Ok(());
-        }
-        let rank = source.ndim();
-        if rank > 2 && planes == (self == Self::Hwc) {
-            // Moves the channels to the other side of the height and the width.
-            let swaps = if planes { [rank - 1, rank - 2] } else { [rank - 2, rank - 1] };
-            for axis in swaps {
-                source.swap_axes(axis - 1, axis);
-                target.swap_axes(axis - 1, axis);
-            }
-        }
-        if rank == 2 || planes {
-            source.insert_axis_inplace(Axis(rank));
-            target.insert_axis_inplace(Axis(rank));
-        }
-        visit_last_three_axes(source, target, visit)
-    }
-}
-
-fn visit_last_three_axes<T>(
-    source: ArrayViewD<'_, T>,
-    mut target: ArrayViewMutD<'_, T>,
-    visit: &mut impl FnMut(ArrayView3<'_, T>, ArrayViewMut3<'_, T>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    match (source.view().into_dimensionality(), target.view_mut().into_dimensionality()) {
-        (Ok(source), Ok(target)) => visit(source, target),
-        _ => (source.into_outer_iter().zip(target.outer_iter_mut()))
-            .try_for_each(|(source, target)| visit_last_three_axes(source, target, visit)),
     }
 }

@@ -5,37 +5,56 @@
 //! use resample_ops::{ImageResize, Like, Size, pillow::Filter};
 //!
 //! let resize = ImageResize::to(Size { height: 1, width: 4 }).like(Like::Pillow(Filter::Bicubic));
-//! assert_eq!(resize.run(&array![[0, 255]])?, array![[0, 53, 202, 255]]);
+//! assert_eq!(resize.run(&array![[0_u8, 255]])?, array![[0, 53, 202, 255]]);
 //! # Ok::<(), resample_ops::Error>(())
 //! ```
 //!
 //! | Instead of | Use |
 //! |---|---|
-//! | Pillow's `Image.resize` | [`ImageResize`] |
+//! | Pillow's `Image.resize`, OpenCV's `resize`, PyTorch's `interpolate` on images | [`ImageResize`] |
+//! | ONNX's `Resize`, PyTorch's `interpolate` on anything else | [`Resize`] |
 //! | ONNX's `GridSample`, PyTorch's `grid_sample` | [`GridSample`] |
+//! | ONNX's `AffineGrid`, PyTorch's `affine_grid` | [`AffineGrid`] |
 //! | OpenCV's `warpAffine` and `warpPerspective` | [`Warp`] |
 //!
 //! Each has `run`, which allocates its result, and `run_into`, which fills yours. Arrays may have
-//! any strides. The vector instructions are chosen when the program runs, and never change a
-//! result.
+//! any strides. Neither the vector instructions, which are chosen when the program runs, nor the
+//! number of threads changes a result.
 
+mod affine_grid;
+mod arithmetic;
+mod convention;
+mod element;
 mod engine;
 mod error;
-mod fixed;
 mod geometry;
+mod kernel;
 mod layout;
 mod memory;
+mod mode;
 mod names;
+pub mod opencv;
+mod packed;
 pub mod pillow;
+mod plan;
+mod resize;
 mod resize_image;
 mod sample;
+mod select;
 mod simd;
 mod table;
 mod threads;
+pub mod torch;
 
+pub use affine_grid::AffineGrid;
+pub use element::{Element, Float};
 pub use error::Error;
 pub use geometry::{MAX_SIDE, Rect, Size};
 pub use layout::Layout;
+pub use mode::Mode;
 pub use names::{UnknownName, by_name};
-pub use resize_image::{ImagePlan, ImageResize, Like};
-pub use sample::{Element, GridSample, MAX_SPATIAL_AXES, Padding, Warp};
+pub use plan::Plan;
+pub use resize::{AspectPolicy, Coordinates, MAX_RESIZED_LEN, Resize, Rounding};
+pub use resize_image::{ImageResize, Like};
+pub use sample::{GridSample, MAX_SPATIAL_AXES, Padding, Warp};
+pub use select::{Place, select};

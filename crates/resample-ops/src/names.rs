@@ -44,3 +44,17 @@ pub fn by_name<T: DeserializeOwned + Default>(
         ..error
     })
 }
+
+/// Implements `FromStr` through [`by_name`], for enums that each serve one setting.
+macro_rules! parse_by_name {
+    ($($type:ty: $setting:literal),* $(,)?) => {$(
+        impl std::str::FromStr for $type {
+            type Err = crate::UnknownName;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                crate::by_name($setting, Some(name))
+            }
+        }
+    )*};
+}
+pub(crate) use parse_by_name;

@@ -2,15 +2,14 @@
 
 pub(crate) mod alpha;
 
-use std::f64::consts::PI;
-use std::iter;
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{AxisPlan, PassOrder};
-use crate::table::Table;
-use crate::{Error, Size, memory};
+use crate::arithmetic::Fixed;
+use crate::convention::{Job, Method, Stretch};
+use crate::engine::PassOrder;
+use crate::kernel::{CATMULL_ROM, Kernel};
+use crate::table::{Table, normalize};
+use crate::{Error, Size};
 
 /// Fractional bits of the weights for 8-bit images.
 pub(crate) const PRECISION: u32 = 22;
@@ -35,9 +34,34 @@ pub enum Filter {
     Lanczos,
 }
 
+impl Filter {
+    /// `order` is the version's, and `alpha` whether the last channel weighs the others.
+    pub(crate) fn method(self, job: &Job, order: PassOrder, alpha: bool) -> Result<Method, Error> {
+        let kernel = match self {
+            Self::Nearest => return Ok(job.copying(job.axes(nearest)?)),
+            Self::Box => Kernel::Box,
+            Self::Bilinear => Kernel::Triangle,
+            Self::Hamming => Kernel::Hamming,
+            Self::Bicubic => Kernel::Cubic(CATMULL_ROM),
+            Self::Lanczos => Kernel::Lanczos3,
+        };
+        let axes = job.axes(|stretch| windows(stretch, ratio(stretch), kernel))?;
+        if !job.is_8_bit() {
+            return Ok(job.in_floats(axes));
+        }
+        let arithmetic = Box::new(Fixed {
+            level: job.level,
+            precision_across: PRECISION,
+            precision_down: PRECISION,
+            with_alpha: alpha.then_some(job.channels),
+        });
+        Ok(Method { axes, order, arithmetic })
+    }
+}
+
 /// Pillow 13 shrinks the height first where that saves enough work. Earlier ones do not.
-pub(crate) fn pass_order(source: Size, target: Size) -> PassOrder {
-    let saved = |from: usize, to: usize| from as i128 - to as i128;
+pub(crate) fn pass_order((source, target): (Size, Size)) -> PassOrder {
+    let saved = |from: usize, to: usize| from as i64 - to as i64;
     let rows_saved = saved(source.height, target.height);
     if rows_saved > 0 && rows_saved > 2 * saved(source.width, target.width) {
         PassOrder::HeightFirst
@@ -46,98 +70,35 @@ pub(crate) fn pass_order(source: Size, target: Size) -> PassOrder {
     }
 }
 
-/// One axis of a resize.
-pub(crate) struct Stretch {
-    pub(crate) inputs: usize,
-    /// The part of the input that the outputs cover.
-    pub(crate) covered: Range<f32>,
-    pub(crate) outputs: usize,
-    /// The outputs to compute.
-    pub(crate) wanted: Range<usize>,
+fn ratio(stretch: &Stretch) -> f64 {
+    f64::from(stretch.covered.end - stretch.covered.start) / stretch.outputs as f64
 }
 
-impl Stretch {
-    pub(crate) fn changes_nothing(&self) -> bool {
-        self.outputs == self.inputs && self.covered == (0.0..self.inputs as f32)
-    }
-
-    pub(crate) fn plan(&self, filter: Filter) -> Result<AxisPlan, Error> {
-        if self.changes_nothing() {
-            return Ok(AxisPlan::Keep(self.wanted.clone()));
-        }
-        let table = match filter {
-            Filter::Nearest => self.nearest(),
-            Filter::Box => self.windows(0.5, |d| f64::from(-0.5 < d && d <= 0.5)),
-            Filter::Bilinear => self.windows(1.0, |d| (1.0 - d.abs()).max(0.0)),
-            Filter::Hamming => self.windows(1.0, hamming),
-            Filter::Bicubic => self.windows(2.0, catmull_rom),
-            Filter::Lanczos => self.windows(3.0, lanczos),
-        };
-        table.map(AxisPlan::Resample)
-    }
-
-    fn ratio(&self) -> f64 {
-        f64::from(self.covered.end - self.covered.start) / self.outputs as f64
-    }
-
-    /// Pillow adds the ratio up, and multiplying instead would settle some ties the other way.
-    fn nearest(&self) -> Result<Table, Error> {
-        let ratio = self.ratio();
-        let first = f64::from(self.covered.start) + ratio * 0.5;
-        let centres = iter::successors(Some(first), |centre| Some(centre + ratio));
-        let mut table = Table::with_capacity(self.wanted.len(), 1)?;
-        for centre in centres.skip(self.wanted.start).take(self.wanted.len()) {
-            table.push((centre as usize).min(self.inputs - 1), &[1.0]);
-        }
-        Ok(table)
-    }
-
-    fn windows(&self, radius: f64, kernel: impl Fn(f64) -> f64) -> Result<Table, Error> {
-        let ratio = self.ratio();
-        let (reach, squeeze) = (radius * ratio.max(1.0), 1.0 / ratio.max(1.0));
-        let most_taps = self.inputs.min(2 * reach.ceil() as usize + 1);
-        let mut table = Table::with_capacity(self.wanted.len(), most_taps)?;
-        let mut weights = memory::with_capacity(&[most_taps])?;
-        for output in self.wanted.clone() {
-            let centre = f64::from(self.covered.start) + (output as f64 + 0.5) * ratio;
-            // Signed 32-bit conversions are the quickest, and `MAX_SIDE` keeps these within them.
-            let first = ((centre - reach + 0.5) as i32).clamp(0, self.inputs as i32 - 1);
-            let end = ((centre + reach + 0.5) as i32).min(self.inputs as i32);
-            weights.clear();
-            weights
-                .extend((first..end).map(|tap| kernel((f64::from(tap) - centre + 0.5) * squeeze)));
-            let sum: f64 = weights.iter().sum();
-            if sum != 0.0 {
-                for weight in &mut weights {
-                    *weight /= sum;
-                }
-            }
-            table.push(first as usize, &weights);
-        }
-        Ok(table)
-    }
+/// Pillow adds the ratio up, and multiplying instead would settle some ties the other way.
+pub(crate) fn nearest(stretch: &Stretch) -> Result<Table, Error> {
+    let ratio = ratio(stretch);
+    let first = f64::from(stretch.covered.start) + ratio * 0.5;
+    let mut next = (0..stretch.wanted.start).fold(first, |centre, _| centre + ratio);
+    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |_| {
+        let centre = next;
+        next += ratio;
+        centre as i64
+    })
 }
 
-fn sinc(x: f64) -> f64 {
-    if x == 0.0 { 1.0 } else { (x * PI).sin() / (x * PI) }
-}
-
-fn hamming(distance: f64) -> f64 {
-    match distance.abs() {
-        0.0 => 1.0,
-        d @ ..1.0 => sinc(d) * (f64::from(0.54_f32) + f64::from(0.46_f32) * (d * PI).cos()),
-        _ => 0.0,
-    }
-}
-
-fn catmull_rom(distance: f64) -> f64 {
-    match distance.abs() {
-        d @ ..1.0 => (1.5 * d - 2.5) * d * d + 1.0,
-        d @ ..2.0 => -0.5 * (((d - 5.0) * d + 8.0) * d - 4.0),
-        _ => 0.0,
-    }
-}
-
-fn lanczos(distance: f64) -> f64 {
-    if (-3.0..3.0).contains(&distance) { sinc(distance) * sinc(distance / 3.0) } else { 0.0 }
+/// Each output is a weighted mean of the inputs under `kernel`, which widens with `ratio`.
+pub(crate) fn windows(stretch: &Stretch, ratio: f64, kernel: Kernel) -> Result<Table, Error> {
+    let Stretch { inputs, covered, wanted, .. } = stretch.clone();
+    let (reach, squeeze) = (kernel.radius() * ratio.max(1.0), 1.0 / ratio.max(1.0));
+    let most_taps = inputs.min(2 * reach.ceil() as usize + 1);
+    Table::new(inputs, wanted, most_taps, |output, weights| {
+        let centre = f64::from(covered.start) + (output as f64 + 0.5) * ratio;
+        // Signed 32-bit conversions are the quickest, and `MAX_SIDE` keeps these within them.
+        let first = ((centre - reach + 0.5) as i32).clamp(0, inputs as i32 - 1);
+        let end = ((centre + reach + 0.5) as i32).min(inputs as i32);
+        weights
+            .extend((first..end).map(|tap| kernel.at((f64::from(tap) - centre + 0.5) * squeeze)));
+        normalize(weights);
+        first.into()
+    })
 }

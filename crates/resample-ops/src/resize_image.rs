@@ -1,56 +1,17 @@
 //! Resizing images as a given library does.
 
-mod plan;
-mod recent;
+mod like;
+mod prepare;
 
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 use serde::{Deserialize, Serialize};
 
-pub use plan::ImagePlan;
+pub use like::Like;
 
-use crate::{Error, Layout, Rect, Size, by_name, memory, pillow};
+use crate::plan::recent;
+use crate::{Element, Error, Layout, Plan, Rect, Size, memory, threads};
 
-/// Whose pixels to give, and with which of that library's filters. The default is Pillow's
-/// bilinear.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Like {
-    /// Pillow 13, which takes the height first when it shrinks much more than the width.
-    Pillow(pillow::Filter),
-    /// Pillow up to version 12, which takes the width first. Most published models saw these
-    /// pixels.
-    Pillow12(pillow::Filter),
-}
-
-impl Default for Like {
-    fn default() -> Self {
-        Self::Pillow(pillow::Filter::default())
-    }
-}
-
-impl Like {
-    /// Looks up a library and one of its filters, as in `"pillow"` and `"bicubic"`. The library
-    /// defaults to Pillow, and the filter to the library's bilinear one.
-    ///
-    /// # Errors
-    /// [`Error::UnknownName`], which lists the names that are known.
-    pub fn from_names(library: Option<&str>, filter: Option<&str>) -> Result<Self, Error> {
-        #[derive(Default, Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        enum Library {
-            #[default]
-            Pillow,
-            Pillow12,
-        }
-        Ok(match by_name("like", library)? {
-            Library::Pillow => Self::Pillow(by_name("filter", filter)?),
-            Library::Pillow12 => Self::Pillow12(by_name("filter", filter)?),
-        })
-    }
-}
-
-/// Resizes 8-bit images, giving another library's exact bytes.
+/// Resizes images with another library's pixels: `u8` or `f32` ones, or with a nearest filter any.
 ///
 /// For many images of one shape, a [plan](Self::plan) does the preparation once:
 ///
@@ -58,7 +19,7 @@ impl Like {
 /// use ndarray::Array3;
 /// use resample_ops::{ImageResize, Size};
 ///
-/// let frame = Array3::from_elem((720, 1280, 3), 7);
+/// let frame = Array3::from_elem((720, 1280, 3), 7_u8);
 /// let mut small = Array3::zeros((224, 224, 3));
 ///
 /// let mut plan = ImageResize::to(Size::square(224)).plan(frame.dim())?;
@@ -66,15 +27,23 @@ impl Like {
 /// assert!(small.iter().all(|&level| level == 7));
 /// # Ok::<(), resample_ops::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[must_use]
 pub struct ImageResize {
     size: Size,
+    #[serde(default)]
     like: Like,
+    #[serde(default)]
     layout: Layout,
+    #[serde(rename = "box")]
     source_box: Option<Rect<f64>>,
     window: Option<Rect<usize>>,
     alpha: Option<bool>,
+    antialias: Option<bool>,
+    #[serde(default)]
+    align_corners: bool,
+    #[serde(default = "threads::by_default")]
     parallel: bool,
 }
 
@@ -88,7 +57,9 @@ impl ImageResize {
             source_box: None,
             window: None,
             alpha: None,
-            parallel: true,
+            antialias: None,
+            align_corners: false,
+            parallel: threads::by_default(),
         }
     }
 
@@ -113,10 +84,21 @@ impl ImageResize {
         Self { window: Some(window), ..self }
     }
 
-    /// Says whether the last of 2 or 4 channels is alpha, which such images must state: Pillow
-    /// always takes it to be, and that would ruin a near-infrared band.
+    /// Says whether the last of 2 or 4 channels is alpha. `u8` images must state that to be resized
+    /// like Pillow, which always takes it to be, and so would ruin a near-infrared band.
     pub fn alpha(self, alpha: bool) -> Self {
         Self { alpha: Some(alpha), ..self }
+    }
+
+    /// Widens PyTorch's bilinear or bicubic filter when shrinking, as torchvision does. For any
+    /// other filter, only its library's own way may be stated.
+    pub fn antialias(self, antialias: bool) -> Self {
+        Self { antialias: Some(antialias), ..self }
+    }
+
+    /// Lines up the centres of the corner pixels, for PyTorch's bilinear or bicubic filter.
+    pub fn align_corners(self, align_corners: bool) -> Self {
+        Self { align_corners, ..self }
     }
 
     /// Says whether large images may be split over threads, as they are by default. The bytes are
@@ -125,22 +107,33 @@ impl ImageResize {
         Self { parallel, ..self }
     }
 
+    /// The shape that a source of this shape is resized to.
+    ///
+    /// # Errors
+    /// If the shape is no image's, a size is empty or past [`MAX_SIDE`](crate::MAX_SIDE), or the
+    /// window is out of bounds.
+    pub fn result_shape<S: IntoDimension>(&self, source_shape: S) -> Result<S::Dim, Error> {
+        self.layout.resized(source_shape.into_dimension(), self.result_size()?)
+    }
+
     /// Prepares for sources of one shape.
     ///
     /// # Errors
-    /// If the shape is no image's, a size is empty or past [`MAX_SIDE`](crate::MAX_SIDE), the box
-    /// or the window is out of bounds, or [`alpha`](Self::alpha) does not suit the channel count.
-    pub fn plan(&self, source_shape: impl IntoDimension) -> Result<ImagePlan, Error> {
-        ImagePlan::new(self, source_shape.into_dimension().slice())
+    /// As [`result_shape`](Self::result_shape), or if the box is out of bounds, or a setting or `T`
+    /// does not suit the filter.
+    pub fn plan<T: Element>(&self, source_shape: impl IntoDimension) -> Result<Plan<T>, Error> {
+        self.prepare(source_shape.into_dimension().slice(), T::TYPE).map(Plan::new)
     }
 
     /// Resizes `source` into a new array.
     ///
     /// # Errors
     /// As [`plan`](Self::plan), or if the result does not fit in memory.
-    pub fn run<D: Dimension>(&self, source: &ArrayRef<u8, D>) -> Result<Array<u8, D>, Error> {
-        let shape = self.layout.resized(source.raw_dim(), self.result_size()?)?;
-        let mut target = memory::zeros(&shape)?;
+    pub fn run<T: Element, D: Dimension>(
+        &self,
+        source: &ArrayRef<T, D>,
+    ) -> Result<Array<T, D>, Error> {
+        let mut target = memory::zeros(self.result_shape(source.raw_dim())?)?;
         self.run_into(source, &mut target)?;
         Ok(target)
     }
@@ -149,18 +142,12 @@ impl ImageResize {
     ///
     /// # Errors
     /// As [`plan`](Self::plan), or if `target` has the wrong shape.
-    pub fn run_into<D: Dimension>(
+    pub fn run_into<T: Element, D: Dimension>(
         &self,
-        source: &ArrayRef<u8, D>,
-        target: &mut ArrayRef<u8, D>,
+        source: &ArrayRef<T, D>,
+        target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
-        let mut plan = match recent::take(self, source.shape()) {
-            Some(plan) => plan,
-            None => ImagePlan::new(self, source.shape())?,
-        };
-        plan.run_into(source, target)?;
-        recent::keep(plan);
-        Ok(())
+        recent::run_into(self, Self::prepare, source, target)
     }
 
     fn window_or_all(&self) -> Rect<usize> {

@@ -1,19 +1,25 @@
-//! Linear sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and
-//! share the rest.
+//! Sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and share the
+//! rest.
+//!
+//! Points go a block at a time. Their [`cells`] are found once, and serve every plane.
 
 mod axis;
-mod element;
+mod blend;
+mod cells;
 mod grid;
-mod taps;
+mod line;
+mod origins;
+mod sampler;
 #[cfg(test)]
 mod tests;
 mod warp;
 
 use serde::{Deserialize, Serialize};
 
-pub use element::Element;
 pub use grid::{GridSample, MAX_SPATIAL_AXES};
 pub use warp::Warp;
+
+use crate::names::parse_by_name;
 
 /// What a tap outside the image reads.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -27,3 +33,5 @@ pub enum Padding {
     /// The image, mirrored over and over.
     Reflection,
 }
+
+parse_by_name!(Padding: "padding_mode");

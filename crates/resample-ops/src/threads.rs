@@ -5,6 +5,11 @@ use std::sync::Mutex;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+/// Whether an operation may use them unless it is told.
+pub(crate) fn by_default() -> bool {
+    true
+}
+
 /// Runs `job` where rayon's parallel iterators are worth using, and tells it how many threads it
 /// has. That is the caller's own pool, if it is in one. `None` means that there is only one thread.
 pub(crate) fn in_pool<R: Send>(job: impl FnOnce(usize) -> R + Send) -> Option<R> {

@@ -1,44 +1,23 @@
-//! `GridSample` against PyTorch, `Warp` against OpenCV, and both where exact arithmetic decides.
+//! `GridSample`, `AffineGrid` and `Warp` where exact arithmetic decides.
 
-#[path = "../../../fixtures/cases.rs"]
-mod cases;
+use std::fmt::Debug;
 
-use cases::check_each;
-use ndarray::{Array, Array3, Array4, ArrayD, Ix3, array};
-use resample_ops::{Element, Error, GridSample, Layout, Padding, Size, Warp};
+use half::{bf16, f16};
+use ndarray::{Array, Array3, Array4, array};
+use num_complex::Complex;
+use resample_ops::{AffineGrid, Element, Error, GridSample, Mode, Padding, Size, Warp, select};
 
 const NAN: f32 = f32::NAN;
 const INF: f32 = f32::INFINITY;
+const MODES: [Mode; 3] = [Mode::Nearest, Mode::Linear, Mode::Cubic];
+const ROW: [f32; 4] = [1.0, 2.0, 4.0, 8.0];
 
-#[test]
-fn grid_sampling_matches_pytorch() {
-    check_each("resample-ops/grid_sample.safetensors", |case| {
-        let sample = GridSample::default().padding(case.get("padding"));
-        let (source, grid): (ArrayD<f32>, _) = (case.array("source"), case.array("grid"));
-        case.expect(&sample.align_corners(case.get("align_corners")).run(&source, &grid).unwrap())
-    });
-}
-
-#[test]
-fn warps_match_opencv_in_both_layouts() {
-    check_each("resample-ops/warp.safetensors", |case| {
-        let (height, width, _) = case.array::<u8, Ix3>("expected").dim();
-        let warp = match case.get::<Vec<[f64; 3]>>("matrix")[..] {
-            [first, second] => Warp::affine([first, second], Size { height, width }),
-            _ => Warp::perspective(case.get("matrix"), Size { height, width }),
-        };
-        let warp =
-            warp.inverse(case.get("inverse")).padding(case.get("padding")).fill(case.get("fill"));
-        let source: Array3<u8> = case.array("source");
-        let warped = warp.run(&source).unwrap();
-        let planes = warp.layout(Layout::Chw).run(&source.permuted_axes([2, 0, 1])).unwrap();
-        assert_eq!(planes.permuted_axes([1, 2, 0]), warped);
-        case.expect(&warped)
-    });
+fn with(mode: Mode, padding: Padding) -> GridSample {
+    GridSample::default().mode(mode).padding(padding)
 }
 
 /// Prints the values, so that a NaN can be compared.
-fn sampled<T: Element + std::fmt::Debug>(sample: GridSample, row: &[T], points: &[f32]) -> String {
+fn sampled<T: Element + Debug>(sample: GridSample, row: &[T], points: &[f32]) -> String {
     let row = Array::from_shape_vec((1, 1, row.len()), row.to_vec()).unwrap();
     let grid = Array::from_shape_vec((1, points.len(), 1), points.to_vec()).unwrap();
     format!("{:?}", sample.run(&row, &grid).unwrap().as_slice().unwrap())
@@ -47,28 +26,127 @@ fn sampled<T: Element + std::fmt::Debug>(sample: GridSample, row: &[T], points: 
 #[test]
 fn far_points_follow_the_padding() {
     let far = [NAN, INF, -INF, 1e30, -1e10, 3e38];
-    let with =
-        |padding| sampled(GridSample::default().padding(padding), &[1.0, 2.0, 4.0, 8.0], &far);
-    assert_eq!(with(Padding::Zeros), "[NaN, 0.0, 0.0, 0.0, 0.0, 0.0]");
-    assert_eq!(with(Padding::Border), "[NaN, 8.0, 1.0, 8.0, 1.0, 8.0]");
-    assert_eq!(with(Padding::Reflection), "[NaN, NaN, NaN, 3.0, 3.0, 3.0]");
-    assert_eq!(sampled(GridSample::default(), &[NAN, 1.0, 2.0, INF], &[-3.0, 3.0]), "[0.0, 0.0]");
+    for (mode, centre) in MODES.into_iter().zip([4.0, 3.0, 2.71875]) {
+        let padded = |padding| sampled(with(mode, padding), &ROW, &far);
+        assert_eq!(padded(Padding::Zeros), "[NaN, 0.0, 0.0, 0.0, 0.0, 0.0]");
+        assert_eq!(padded(Padding::Border), "[NaN, 8.0, 1.0, 8.0, 1.0, 8.0]");
+        assert_eq!(padded(Padding::Reflection), format!("{:?}", [[NAN; 3], [centre; 3]].concat()));
+        assert_eq!(sampled(with(mode, Padding::Border), &[1_u8, 8], &far), "[0, 8, 1, 8, 1, 8]");
+    }
 }
 
 #[test]
-fn bytes_round_half_to_even() {
+fn a_nan_reaches_only_the_points_that_tap_it() {
+    for mode in MODES {
+        let row = [NAN, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, INF];
+        let points = [-3.0, 3.0, 0.0, -0.625, 0.625, -0.875, 0.875];
+        assert_eq!(
+            sampled(with(mode, Padding::Zeros), &row, &points),
+            "[0.0, 0.0, 1.0, 1.0, 1.0, NaN, inf]"
+        );
+    }
+}
+
+#[test]
+fn padding_acts_on_each_tap() {
+    let cubic = sampled(with(Mode::Cubic, Padding::Border), &ROW, &[-1.25, -1.0, 1.0, 1.125]);
+    assert_eq!(cubic, "[1.0, 0.90625, 8.375, 8.140625]");
+    let ties = [-1.5, -1.0, -0.5, 0.0, 0.5, 1.0];
     assert_eq!(
-        sampled(GridSample::default(), &[10_u8, 21], &[0.0, 0.25, -0.25, NAN]),
-        "[16, 18, 13, 0]"
+        sampled(with(Mode::Nearest, Padding::Zeros), &ROW, &ties),
+        "[0.0, 1.0, 1.0, 4.0, 4.0, 0.0]"
     );
-    assert_eq!(sampled(GridSample::default(), &[10_u8, 11], &[0.0]), "[10]");
+    assert_eq!(
+        sampled(with(Mode::Nearest, Padding::Reflection), &ROW, &ties),
+        "[2.0, 1.0, 1.0, 4.0, 4.0, 8.0]"
+    );
+}
+
+#[test]
+fn integers_round_half_to_even_and_saturate() {
+    fn check<T: Element + TryFrom<u8, Error: Debug> + Debug>(low: T, high: T) {
+        let (linear, cubic) = (GridSample::default(), with(Mode::Cubic, Padding::Zeros));
+        let row = |row: [u8; 2]| row.map(|it| T::try_from(it).unwrap());
+        assert_eq!(sampled(linear, &row([10, 21]), &[0.0, 0.25, -0.25, NAN]), "[16, 18, 13, 0]");
+        assert_eq!(sampled(linear, &row([10, 11]), &[0.0]), "[10]");
+        assert_eq!(sampled(cubic, &[low, high, high, low], &[0.0]), format!("[{high:?}]"));
+        assert_eq!(sampled(cubic, &[high, low, low, high], &[0.0]), format!("[{low:?}]"));
+    }
+    macro_rules! check {
+        ($($type:ty),*) => {$(check(<$type>::MIN, <$type>::MAX);)*};
+    }
+    check!(u8, i8, u16, i16, u32, i32, u64, i64);
+}
+
+#[test]
+fn takes_every_other_type() {
+    let (linear, nearest) = (GridSample::default(), with(Mode::Nearest, Padding::Zeros));
+    assert_eq!(sampled(linear, &ROW.map(f16::from_f32), &[0.0]), "[3.0]");
+    assert_eq!(sampled(linear, &ROW.map(bf16::from_f32), &[0.0]), "[3.0]");
+    assert_eq!(
+        sampled(linear, &ROW.map(|re| Complex::new(re, -re)), &[0.0]),
+        "[Complex { re: 3.0, im: -3.0 }]"
+    );
+    assert_eq!(sampled(nearest, &[true, true], &[0.5, 3.0, NAN]), "[true, false, false]");
+    assert_eq!(sampled(nearest, &[u64::MAX - 1, 0], &[-0.5]), "[18446744073709551614]");
+    let words =
+        select(&array![[["sky", "sea"]]], |places| nearest.run(places, &array![[[0.5], [9.0]]]));
+    assert_eq!(words.unwrap(), array![[["sea", ""]]]);
+}
+
+#[test]
+fn coordinates_are_as_fine_as_the_grid_or_finer() {
+    let spike = Array3::from_shape_fn((1, 1, 1002), |(.., x)| f32::from(x == 501));
+    let half = GridSample::default().run(&spike, &array![[[f16::from_f32(1.0 / 1024.0)]]]);
+    assert_eq!(half.unwrap(), array![[[0.989_257_8]]]);
+    let double = GridSample::default().run(&spike, &array![[[1e-8]]]);
+    assert_eq!(double.unwrap(), array![[[0.500_005]]]);
 }
 
 #[test]
 fn a_single_pixel_with_aligned_corners_is_everywhere() {
     for padding in [Padding::Zeros, Padding::Border, Padding::Reflection] {
-        let sample = GridSample::default().padding(padding).align_corners(true);
-        assert_eq!(sampled(sample, &[5_u8], &[0.0, 0.3, -7.0]), "[5, 5, 5]");
+        for sample in MODES.map(|mode| with(mode, padding).align_corners(true)) {
+            assert_eq!(sampled(sample, &[5_u8], &[0.0, 0.3, -7.0]), "[5, 5, 5]");
+        }
+    }
+    let grid = AffineGrid::new([1, 1, 1, 2]).align_corners(true);
+    let identity = array![[[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]];
+    assert_eq!(grid.run(&identity).unwrap(), array![[[[-1.0, 0.0], [1.0, 0.0]]]].into_dyn());
+}
+
+#[test]
+fn threads_change_no_byte() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
+    let image =
+        Array4::from_shape_fn((3, 2, 90, 110), |(n, c, y, x)| ((n + c + y * x) % 251) as f32);
+    let theta =
+        Array3::from_shape_fn((3, 2, 3), |(n, row, column)| ((n + 3 * row + column) as f32).cos());
+    let grid =
+        AffineGrid::new([3, 2, 401, 463]).run(&theta).unwrap().into_dimensionality().unwrap();
+    for mode in MODES {
+        let sample = with(mode, Padding::Reflection);
+        let alone = sample.parallel(false).run(&image, &grid).unwrap();
+        assert_eq!(pool.install(|| sample.run(&image, &grid)).unwrap(), alone);
+
+        let warp =
+            Warp::affine([[0.3, 9.0, -7.0], [21.0, -0.7, 5.0]], Size { height: 77, width: 63 })
+                .mode(mode);
+        assert_eq!(
+            pool.install(|| warp.run(&image)).unwrap(),
+            warp.parallel(false).run(&image).unwrap()
+        );
+    }
+}
+
+#[test]
+fn the_fill_is_read_on_every_channel_and_saturates() {
+    let away = Warp::affine([[1.0, 0.0, 5.0], [0.0, 1.0, 0.0]], Size::square(1)).fill(300.0);
+    for mode in MODES {
+        assert_eq!(
+            away.mode(mode).run(&array![[[1_u8, 2, 3, 4, 5]]]).unwrap(),
+            Array3::from_elem((1, 1, 5), 255)
+        );
     }
 }
 
@@ -98,7 +176,19 @@ fn errors_give_the_numbers() {
     let zeros = Array4::<f32>::zeros;
     let sample = |input, grid| GridSample::default().run(&zeros(input), &zeros(grid)).unwrap_err();
     let warp = |matrix| Warp::affine(matrix, Size::square(2)).run(&array![[1_u8]]).unwrap_err();
-    let errors: [Error; 6] = [
+    let affine = |size: &[usize], theta| {
+        AffineGrid::new(size).run(&Array3::<f32>::zeros(theta)).unwrap_err()
+    };
+    let wide = array![[0.0_f32]];
+    let errors: [Error; 12] = [
+        affine(&[1, 1, 2, 2], (1, 3, 3)),
+        affine(&[2, 1, 2, 2], (1, 2, 3)),
+        affine(&[1, 1, 0, 2], (1, 2, 3)),
+        affine(&[1, 1, 1 << 62, 1 << 62], (1, 2, 3)),
+        GridSample::default().run(&array![[[true]]], &array![[[0.0]]]).unwrap_err(),
+        GridSample::default()
+            .run(&wide.broadcast((1, 1, 1 << 20, 1 << 20)).unwrap(), &zeros((1, 1, 1, 2)))
+            .unwrap_err(),
         sample((1, 1, 3, 3), (2, 2, 2, 2)),
         sample((1, 1, 3, 3), (1, 2, 2, 3)),
         sample((1, 1, 0, 3), (1, 2, 2, 2)),

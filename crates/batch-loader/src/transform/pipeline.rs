@@ -140,5 +140,6 @@ fn turn(picture: &ArrayRef3<u8>, degrees: f64) -> Result<Array3<u8>, resample_op
     let (x, y) = ((width - 1) as f64 / 2.0, (height - 1) as f64 / 2.0);
     let (sin, cos) = degrees.to_radians().sin_cos();
     let matrix = [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]];
-    Warp::affine(matrix, resample_ops::Size { height, width }).padding(Padding::Border).run(picture)
+    let warp = Warp::affine(matrix, resample_ops::Size { height, width });
+    warp.padding(Padding::Border).parallel(false).run(picture)
 }

@@ -62,7 +62,7 @@ class Transform:
         area: The random crop's share of the image. By default (0.08, 1).
         ratio: The random crop's width over its height. By default (3/4, 4/3).
         like: Whose pixels the resize gives. By default "pillow".
-        filter: By default "bilinear".
+        filter: One of that library's, by default its bilinear one.
         rotate: Turn by up to this many degrees either way.
         flip: The chance of a left-right mirror.
         dtype: "float32" (the default), "float16" or "uint8".

@@ -5,10 +5,23 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._epochs import Steps
-from ._types import Color, Encoded, Filter, Layout, Like, Padding, PathLike, Size, Tail
+from ._types import (
+    Color,
+    Coordinates,
+    Encoded,
+    Filter,
+    Layout,
+    Like,
+    Mode,
+    Padding,
+    PathLike,
+    Size,
+    Tail,
+)
 
 _T = TypeVar("_T")
-_Sampled = TypeVar("_Sampled", np.float32, np.uint8)
+_Element = TypeVar("_Element", bound=np.number[Any] | np.bool_)
+_Float = TypeVar("_Float", bound=np.floating[Any])
 
 __version__: str
 
@@ -99,8 +112,25 @@ def read_image(
     exif: bool | None = None,
     max_pixels: int | None = None,
 ) -> NDArray[np.uint8]: ...
+def resize(
+    x: NDArray[_Element],
+    sizes: Sequence[int] | NDArray[np.integer[Any]] | None = None,
+    *,
+    scales: Sequence[float] | NDArray[np.floating[Any]] | None = None,
+    axes: Sequence[int] | None = None,
+    mode: Mode | None = None,
+    coordinate_transformation_mode: Coordinates | None = None,
+    nearest_mode: Literal["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"] | None = None,
+    keep_aspect_ratio_policy: Literal["stretch", "not_larger", "not_smaller"] | None = None,
+    cubic_coeff_a: float | None = None,
+    antialias: bool | None = None,
+    exclude_outside: bool | None = None,
+    roi: Sequence[float] | NDArray[np.floating[Any]] | None = None,
+    extrapolation_value: float | None = None,
+    out: NDArray[_Element] | None = None,
+) -> NDArray[_Element]: ...
 def resize_image(
-    x: NDArray[np.uint8],
+    x: NDArray[_Element],
     size: Size,
     *,
     like: Like | None = None,
@@ -108,26 +138,35 @@ def resize_image(
     layout: Layout | None = None,
     box: Sequence[float] | None = None,
     alpha: bool | None = None,
-    out: NDArray[np.uint8] | None = None,
-) -> NDArray[np.uint8]: ...
+    antialias: bool | None = None,
+    align_corners: bool | None = None,
+    out: NDArray[_Element] | None = None,
+) -> NDArray[_Element]: ...
 def grid_sample(
-    x: NDArray[_Sampled],
-    grid: NDArray[np.float32],
+    x: NDArray[_Element],
+    grid: NDArray[np.floating[Any]],
     *,
-    mode: Literal["linear"] | None = None,
+    mode: Mode | None = None,
     padding_mode: Padding | None = None,
-    align_corners: bool = False,
-    out: NDArray[_Sampled] | None = None,
-) -> NDArray[_Sampled]: ...
+    align_corners: bool | None = None,
+    out: NDArray[_Element] | None = None,
+) -> NDArray[_Element]: ...
+def affine_grid(
+    theta: NDArray[_Float],
+    size: Sequence[int],
+    *,
+    align_corners: bool | None = None,
+    out: NDArray[_Float] | None = None,
+) -> NDArray[_Float]: ...
 def warp_image(
-    x: NDArray[_Sampled],
+    x: NDArray[_Element],
     matrix: ArrayLike,
     size: Size,
     *,
-    mode: Literal["linear"] | None = None,
+    mode: Mode | None = None,
     padding_mode: Padding | None = None,
     fill: float | None = None,
-    inverse: bool = False,
+    inverse: bool | None = None,
     layout: Layout | None = None,
-    out: NDArray[_Sampled] | None = None,
-) -> NDArray[_Sampled]: ...
+    out: NDArray[_Element] | None = None,
+) -> NDArray[_Element]: ...

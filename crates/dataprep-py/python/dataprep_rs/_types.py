@@ -9,9 +9,22 @@ Encoded: TypeAlias = PathLike | bytes | bytearray | memoryview
 Size: TypeAlias = int | Sequence[int]
 
 Color: TypeAlias = Literal["rgb", "bgr", "gray"]
-Filter: TypeAlias = Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
+Coordinates: TypeAlias = Literal[
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "asymmetric",
+    "align_corners",
+    "tf_crop_and_resize",
+]
+Filter: TypeAlias = (
+    Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
+    | Literal["nearest_exact", "linear", "linear_exact", "cubic", "area", "lanczos4"]
+    | Literal["nearest-exact"]
+)
 Fit: TypeAlias = Literal["center_crop", "random_crop", "pad_width", "stretch"]
 Layout: TypeAlias = Literal["hwc", "chw"]
-Like: TypeAlias = Literal["pillow", "pillow12"]
+Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
+Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]
 Padding: TypeAlias = Literal["zeros", "border", "reflection"]
 Tail: TypeAlias = Literal["even", "drop", "pad", "uneven"]

@@ -1,103 +1,229 @@
-//! Every instruction set is held to a plain scalar reference, on arbitrary tables.
+//! Every arithmetic, on every instruction set, is held to a plain scalar reference on arbitrary
+//! tables.
 
-use ndarray::{Array3, ArrayRef3, Axis, Slice};
+use std::fmt::Debug;
+
+use bytemuck::Pod;
+use ndarray::{ArrayD, Axis, Dimension, Slice};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::fixed::Fixed;
+use crate::arithmetic::{Finish, Fixed, Floating, Nearest, Whole};
+use crate::element::Scalar;
 use crate::simd;
 
-fn reference_pass(
-    image: &ArrayRef3<u8>,
-    axis: usize,
-    plan: &AxisPlan,
-    precision: u32,
-) -> Array3<u8> {
-    let table = match plan {
-        AxisPlan::Keep(kept) => {
-            return image.slice_axis(Axis(axis), Slice::from(kept.clone())).to_owned();
+#[derive(Debug, Clone)]
+struct Job {
+    recipe: Recipe,
+    /// Images, the recipe's axes, and channels.
+    source: ArrayD<u8>,
+}
+
+impl Job {
+    /// `sum` gets the recipe's axis, the output's number, and its taps with their weights.
+    fn reference<T: Copy>(
+        &self,
+        start: impl Fn(u8) -> T,
+        sum: impl Fn(usize, usize, &[(T, f64)]) -> T,
+    ) -> ArrayD<T> {
+        let mut axes: Vec<_> = self.recipe.axes.iter().enumerate().collect();
+        if self.recipe.order != PassOrder::HeightFirst {
+            axes.reverse();
         }
-        AxisPlan::Resample(table) => table,
-    };
-    let taps: Vec<_> = table.taps().collect();
-    let mut shape = image.raw_dim();
-    shape[axis] = taps.len();
-    Array3::from_shape_fn(shape, |place| {
-        let mut place = <[usize; 3]>::from(place);
-        let (first, weights) = taps[place[axis]];
-        let mut sum = 1_i64 << (precision - 1);
-        for (input, weight) in (first..).zip(weights) {
-            place[axis] = input;
-            sum += (weight * f64::from(1 << precision)).round() as i64 * i64::from(image[place]);
+        axes.into_iter().fold(self.source.mapv(start), |array, (number, (_, plan))| match plan {
+            AxisPlan::Keep(kept) => {
+                array.slice_axis(Axis(number + 1), Slice::from(kept.clone())).to_owned()
+            }
+            AxisPlan::Resample(table) => {
+                let (taps, mut shape) = (table.taps().collect::<Vec<_>>(), array.raw_dim());
+                shape[number + 1] = taps.len();
+                ArrayD::from_shape_fn(shape, |mut place| {
+                    let output = place[number + 1];
+                    let (first, weights) = taps[output];
+                    let read = (first..).zip(weights).map(|(input, &weight)| {
+                        place[number + 1] = input;
+                        (array[place.slice()], weight)
+                    });
+                    sum(number, output, &read.collect::<Vec<_>>())
+                })
+            }
+        })
+    }
+
+    fn check<T: Pod + PartialEq + Debug, A: Arithmetic>(
+        &self,
+        start: impl Fn(u8) -> T,
+        arithmetic: impl Fn(fearless_simd::Level) -> A,
+        expected: &ArrayD<T>,
+    ) {
+        let source: Vec<_> = self.source.iter().copied().map(start).collect();
+        let expected: Vec<_> = expected.iter().copied().collect();
+        for level in simd::levels() {
+            let engine = Engine::new(self.recipe.clone(), &arithmetic(level)).unwrap();
+            let bytes: &[u8] = bytemuck::cast_slice(&source);
+            let rows: Vec<_> = bytes.chunks(engine.source_row_len()).collect();
+            for source in [Rows::Packed(bytes), Rows::Listed(&rows)] {
+                let mut result = vec![T::zeroed(); expected.len()];
+                engine
+                    .run(source, bytemuck::cast_slice_mut(&mut result), &mut vec![0xff; 999], false)
+                    .unwrap();
+                assert!(result == expected, "{level:?}");
+            }
         }
-        (sum >> precision).clamp(0, 255) as u8
+    }
+}
+
+/// What the tables of a job may be like.
+#[derive(Clone, Copy)]
+struct Limits {
+    axes: usize,
+    taps: usize,
+    /// Weights are whole multiples of this, if it is not 0.
+    step: f64,
+    may_keep: bool,
+    least_weight: f64,
+}
+
+const ANY: Limits = Limits { axes: 2, taps: 40, step: 0.0, may_keep: true, least_weight: -0.4 };
+const OPENCV: Limits = Limits { taps: 8, step: 1.0 / 2048.0, may_keep: false, ..ANY };
+
+/// Tables whose runs move along the input, forwards or backwards, or jump about.
+fn axis_plans(
+    inputs: usize,
+    most_outputs: usize,
+    limits: Limits,
+) -> impl Strategy<Value = (usize, AxisPlan)> {
+    let runs = (1..=limits.taps, 1..=limits.taps).prop_flat_map(move |(a, b)| {
+        let weights = prop::collection::vec(limits.least_weight..1.0, 1..=a.min(b));
+        prop::collection::vec((-2..inputs as i64, weights), 1..most_outputs)
+    });
+    (runs, 0..7, 0..inputs).prop_map(move |(mut runs, style, start)| {
+        match style {
+            0 if limits.may_keep => return (inputs, AxisPlan::Keep(start..inputs)),
+            1 => {}
+            2 => runs.sort_by_key(|(first, _)| -first),
+            _ => runs.sort_by_key(|(first, _)| *first),
+        }
+        let table = Table::new(inputs, 0..runs.len(), limits.taps, |output, weights| {
+            let (first, own) = &runs[output];
+            weights.extend(own.iter().map(|weight| {
+                match (weight / own.len() as f64, limits.step) {
+                    (share, 0.0) => share,
+                    (share, step) => (share / step).round() * step,
+                }
+            }));
+            *first
+        });
+        (inputs, AxisPlan::Resample(table.unwrap()))
     })
 }
 
-fn reference(image: &ArrayRef3<u8>, recipe: &Recipe, precision: u32) -> Array3<u8> {
-    let mut passes = [(1, &recipe.width), (0, &recipe.height)];
-    if recipe.order == PassOrder::HeightFirst {
-        passes.reverse();
-    }
-    let between = reference_pass(image, passes[0].0, passes[0].1, precision);
-    reference_pass(&between, passes[1].0, passes[1].1, precision)
-}
-
-/// Tables whose runs move along the input, or jump about, with weights of either sign.
-fn axis_plans(inputs: usize) -> impl Strategy<Value = AxisPlan> {
-    let kept = (0..inputs).prop_map(move |start| AxisPlan::Keep(start..inputs));
-    let resampled = (1..=inputs.min(40), 1..90_usize, any::<bool>()).prop_flat_map(
-        move |(most, outputs, sorted)| {
-            let run = (0..inputs, prop::collection::vec(-0.4..1.5_f64, 1..=most));
-            prop::collection::vec(run, outputs).prop_map(move |mut runs| {
-                if sorted {
-                    runs.sort_by_key(|(first, _)| *first);
-                }
-                let mut table = Table::with_capacity(outputs, most).unwrap();
-                for (first, weights) in runs {
-                    let count = weights.len() as f64;
-                    let weights: Vec<_> = weights.iter().map(|weight| weight / count).collect();
-                    table.push(first.min(inputs - weights.len()), &weights);
-                }
-                AxisPlan::Resample(table)
+fn jobs(limits: Limits) -> impl Strategy<Value = Job> {
+    let lengths = prop_oneof![
+        (1..50_usize, 1..20_usize).prop_map(|(height, width)| vec![height, width]),
+        (1..50_usize, 20..400_usize).prop_map(|(height, width)| vec![height, width]),
+        prop::collection::vec(1..9_usize, limits.axes),
+    ];
+    let channels = prop_oneof![6 => 1..5_usize, 1 => 5..70_usize];
+    let orders = prop::sample::select(vec![PassOrder::WidthFirst, PassOrder::HeightFirst]);
+    (lengths, channels, orders, 1..3_usize, any::<u32>()).prop_flat_map(
+        move |(lengths, channels, order, images, seed)| {
+            let most_outputs = if lengths.len() > 2 || channels > 4 { 12 } else { 70 };
+            let axes: Vec<_> =
+                lengths.iter().map(|&len| axis_plans(len, most_outputs, limits)).collect();
+            let mut state = seed;
+            let source = ArrayD::from_shape_simple_fn(
+                [&[images], &lengths[..], &[channels]].concat(),
+                || {
+                    state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+                    (state >> 24) as u8
+                },
+            );
+            let order = if limits.may_keep { order } else { PassOrder::WidthFirst };
+            axes.prop_map(move |axes| Job {
+                recipe: Recipe { axes, channels, order },
+                source: source.clone(),
             })
         },
-    );
-    prop_oneof![1 => kept, 5 => resampled]
+    )
 }
 
-fn jobs() -> impl Strategy<Value = (Array3<u8>, Recipe)> {
-    let widths = prop_oneof![1..20_usize, 20..400_usize];
-    (1..50_usize, widths, 1..=MAX_CHANNELS).prop_flat_map(|shape @ (height, width, channels)| {
-        let image = prop::collection::vec(any::<u8>(), height * width * channels)
-            .prop_map(move |bytes| Array3::from_shape_vec(shape, bytes).unwrap());
-        let orders = prop::sample::select(vec![PassOrder::WidthFirst, PassOrder::HeightFirst]);
-        let recipe = (axis_plans(height), axis_plans(width), orders)
-            .prop_map(|(height, width, order)| Recipe { height, width, order });
-        (image, recipe)
-    })
+fn fixed_sum(taps: &[(i64, f64)], precision: u32) -> i64 {
+    taps.iter().map(|(tap, weight)| tap * (weight * f64::from(1 << precision)).round() as i64).sum()
+}
+
+fn rounded(sum: i64, bits: u32) -> i64 {
+    ((sum + (1 << (bits - 1))) >> bits).clamp(0, 255)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 300,
+        cases: 150,
         rng_seed: RngSeed::Fixed(1),
         max_shrink_iters: 0,
         ..ProptestConfig::default()
     })]
 
     #[test]
-    fn every_instruction_set_gives_the_reference_bytes(
-        (image, recipe) in jobs(),
-        precision in prop_oneof![Just(22), 1..22_u32],
-    ) {
-        let expected = reference(&image, &recipe, precision);
-        for level in simd::levels() {
-            let engine = Engine::new(recipe.clone(), image.dim().2, &Fixed { level, precision })?;
-            let mut result = Array3::zeros(expected.raw_dim());
-            engine.run(&image, &mut result, &mut Vec::new(), false)?;
-            assert_eq!(result, expected, "{level:?}");
-        }
+    fn fixed_point(job in jobs(ANY), precisions in prop_oneof![Just([22; 2]), [1..22_u32, 1..22_u32]]) {
+        let expected = job.reference(i64::from, |axis, _, taps| {
+            rounded(fixed_sum(taps, precisions[axis]), precisions[axis])
+        });
+        let [precision_down, precision_across] = precisions;
+        let fixed = |level| Fixed { level, precision_across, precision_down, with_alpha: None };
+        job.check(|byte| byte, fixed, &expected.mapv(|pixel| pixel as u8));
+    }
+
+    #[test]
+    fn whole_sums(job in jobs(OPENCV)) {
+        let sums = job.reference(i64::from, |_, _, taps| fixed_sum(taps, 11));
+        let whole = |finish: Finish| move |level| Whole { level, precision: 11, finish: finish.clone() };
+        job.check(|byte| byte, whole(Finish::Shift(22)), &sums.mapv(|sum| rounded(sum, 22) as u8));
+        let scaled = sums.mapv(|sum| (sum as f32 * 1e-6).round_ties_even() as u8);
+        job.check(|byte| byte, whole(Finish::Scale(1e-6)), &scaled);
+    }
+
+    #[test]
+    fn truncated_sums(job in jobs(Limits { taps: 2, least_weight: 0.0, ..OPENCV })) {
+        let AxisPlan::Resample(height) = &job.recipe.axes[0].1 else { unreachable!() };
+        let pairs: Vec<_> = (height.taps()).map(|(_, weights)| match *weights {
+            [first, second] => [first, second],
+            _ => [0.25, 0.75],
+        }).collect();
+        let expected = job.reference(i64::from, |axis, output, taps| {
+            if axis == 1 {
+                return fixed_sum(taps, 11) >> 4;
+            }
+            let term = |slot: usize| fixed_sum(&[(taps[slot % taps.len()].0, pairs[output][slot])], 11) >> 16;
+            rounded(term(0) + term(1), 2)
+        });
+        let whole = |level| Whole { level, precision: 11, finish: Finish::Truncate(pairs.clone()) };
+        job.check(|byte| byte, whole, &expected.mapv(|pixel| pixel as u8));
+    }
+
+    #[test]
+    fn single_precision(job in jobs(Limits { axes: 4, ..ANY })) {
+        let sum = |_, _, taps: &[(f32, f64)]| taps.iter().map(|&(tap, weight)| tap * weight as f32).sum();
+        let expected = job.reference(f32::from, sum);
+        job.check(f32::from, |level| Floating { level, scalar: Scalar::F32 }, &expected);
+        let bytes = expected.mapv(|sum| sum.round_ties_even() as u8);
+        job.check(|byte| byte, |level| Floating { level, scalar: Scalar::U8 }, &bytes);
+    }
+
+    #[test]
+    fn double_precision(job in jobs(Limits { axes: 3, ..ANY })) {
+        let sum = |_, _, taps: &[(f64, f64)]| taps.iter().map(|(tap, weight)| tap * weight).sum();
+        let expected = job.reference(f64::from, sum);
+        job.check(f64::from, |level| Floating { level, scalar: Scalar::F64 }, &expected);
+        let whole = expected.mapv(|sum| sum.round_ties_even() as i32);
+        job.check(i32::from, |level| Floating { level, scalar: Scalar::I32 }, &whole);
+    }
+
+    #[test]
+    fn copies(job in jobs(Limits { axes: 4, taps: 1, ..ANY })) {
+        let expected = job.reference(|byte| byte, |_, _, taps| taps[0].0);
+        job.check(|byte| byte, |level| Nearest { level, size: 1 }, &expected);
+        job.check(f64::from, |level| Nearest { level, size: 8 }, &expected.mapv(f64::from));
     }
 }

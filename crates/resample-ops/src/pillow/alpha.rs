@@ -1,33 +1,60 @@
-//! Pillow weighs colours by their alpha while resizing, so that invisible pixels do not bleed.
+//! Pillow weighs colours by their alpha while resizing, so that invisible pixels do not bleed. The
+//! last of 2 or 4 channels is alpha.
 
-use ndarray::ArrayRef3;
+use fearless_simd::{Level, dispatch};
 
-use crate::memory;
+use crate::element::Number;
+use crate::engine::Map;
 
-pub(crate) fn premultiply(image: &mut ArrayRef3<u8>) {
-    map_colours(image, |colour, alpha| {
-        let product = colour * alpha + 128;
-        (product + (product >> 8)) >> 8
-    });
+/// For rows of `len` bytes.
+pub(crate) fn premultiply(level: Level, channels: usize, len: usize) -> Map {
+    let apply = if channels == 2 { each_colour::<2, false> } else { each_colour::<4, false> };
+    Map { level, source_len: len, target_len: len, apply }
 }
 
-pub(crate) fn unpremultiply(image: &mut ArrayRef3<u8>) {
-    map_colours(image, |colour, alpha| {
-        (255 * colour).checked_div(alpha).unwrap_or(colour).min(255)
-    });
+/// For rows of `len` bytes.
+pub(crate) fn unpremultiply(level: Level, channels: usize, len: usize) -> Map {
+    let apply = if channels == 2 { each_colour::<2, true> } else { each_colour::<4, true> };
+    Map { level, source_len: len, target_len: len, apply }
 }
 
-/// The last of the 2 or 4 channels is alpha, and `image` is in row-major order.
-fn map_colours(image: &mut ArrayRef3<u8>, change: impl Fn(u16, u16) -> u16) {
-    fn each_pixel<const CHANNELS: usize>(bytes: &mut [u8], change: impl Fn(u16, u16) -> u16) {
-        for pixel in bytes.as_chunks_mut::<CHANNELS>().0 {
-            let alpha = pixel[CHANNELS - 1].into();
+fn each_colour<const CHANNELS: usize, const UNDO: bool>(
+    level: Level,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    let pixels =
+        target.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(source.as_chunks::<CHANNELS>().0);
+    dispatch!(level, _simd => {
+        for (target, &(mut pixel)) in pixels {
+            let alpha = pixel[CHANNELS - 1];
             for colour in &mut pixel[..CHANNELS - 1] {
-                *colour = change((*colour).into(), alpha) as u8;
+                *colour = if UNDO { divide(*colour, alpha) } else { multiply(*colour, alpha) };
             }
+            *target = pixel;
         }
+    });
+}
+
+#[inline(always)]
+fn multiply(colour: u8, alpha: u8) -> u8 {
+    let product = u16::from(colour) * u16::from(alpha) + 128;
+    ((product + (product >> 8)) >> 8) as u8
+}
+
+/// Only floats divide in vectors. The quotient's fraction is at most 254/255, so taking just under
+/// a half away and rounding gives its floor.
+#[inline(always)]
+fn divide(colour: u8, alpha: u8) -> u8 {
+    let alpha = if alpha == 0 { 255 } else { alpha };
+    u8::from_real(255.0 * f32::from(colour) / f32::from(alpha) - 0.498)
+}
+
+#[cfg(test)]
+#[test]
+fn dividing_in_floats_is_exact() {
+    for (colour, alpha) in (0..=u16::MAX).map(|both| (both >> 8, both & 0xff)) {
+        let expected = (255 * colour).checked_div(alpha).unwrap_or(colour).min(255);
+        assert_eq!(u16::from(divide(colour as u8, alpha as u8)), expected);
     }
-    let channels = image.dim().2;
-    let bytes = memory::elements_mut(image);
-    if channels == 2 { each_pixel::<2>(bytes, change) } else { each_pixel::<4>(bytes, change) }
 }

@@ -1,14 +1,20 @@
+use std::ops::Range;
+
+use bytemuck::{bytes_of, cast_slice};
 use fearless_simd::{Level, dispatch};
-use ndarray::{Array, ArrayRef, Dimension};
+use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
+use serde::{Deserialize, Serialize};
 
-use super::axis::Axis;
-use super::taps::{BLOCK, Taps};
-use crate::{Element, Error, Padding, memory, simd};
+use super::axis::{Axis, Units};
+use super::line::{BLOCK, Line};
+use super::sampler::{Points, Sampler};
+use crate::element::{Number, Real, Scalar, with_number};
+use crate::{Element, Error, Float, Mode, Padding, memory, packed, simd, threads};
 
-/// The most spatial axes that can be sampled. Each one doubles the work for a point.
+/// The most spatial axes that can be sampled. Each one multiplies the work for a point by 2 or 4.
 pub const MAX_SPATIAL_AXES: usize = 8;
 
-/// ONNX's `GridSample` in its `linear` mode, which is PyTorch's `grid_sample`.
+/// ONNX's `GridSample` (opset 22), which is PyTorch's `grid_sample`, with their defaults.
 ///
 /// The input is `(N, C, d1..dr)`, the grid `(N, o1..or, r)` and the result `(N, C, o1..or)`. A
 /// point's components run from -1 to 1 across the input, and list its last axis first.
@@ -23,14 +29,32 @@ pub const MAX_SPATIAL_AXES: usize = 8;
 /// assert_eq!(sampled, array![[[15.0, 20.0]]]);
 /// # Ok::<(), resample_ops::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+///
+/// Serde knows the settings by the names of ONNX's attributes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct GridSample {
+    mode: Mode,
+    #[serde(rename = "padding_mode")]
     padding: Padding,
     align_corners: bool,
+    parallel: bool,
+}
+
+impl Default for GridSample {
+    fn default() -> Self {
+        let (mode, padding) = (Mode::Linear, Padding::default());
+        Self { mode, padding, align_corners: false, parallel: threads::by_default() }
+    }
 }
 
 impl GridSample {
+    /// Chooses how values are made.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
     /// Chooses what taps outside the input read.
     pub fn padding(self, padding: Padding) -> Self {
         Self { padding, ..self }
@@ -41,16 +65,47 @@ impl GridSample {
         Self { align_corners, ..self }
     }
 
+    /// Says whether large jobs may be split over threads, as they are by default. The bytes are the
+    /// same either way.
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
+    }
+
+    /// The shape of the result for an input and a grid of these shapes.
+    ///
+    /// # Errors
+    /// If they do not fit each other.
+    pub fn result_shape<S: IntoDimension>(
+        &self,
+        input_shape: S,
+        grid_shape: &[usize],
+    ) -> Result<S::Dim, Error> {
+        let mut shape = input_shape.into_dimension();
+        match (shape.slice_mut(), grid_shape) {
+            ([images, _, lengths @ ..], [grids, points @ .., rank @ 1..=MAX_SPATIAL_AXES])
+                if images == grids && lengths.len() == *rank && points.len() == *rank =>
+            {
+                lengths.copy_from_slice(points);
+            }
+            (input, grid) => {
+                return Err(Error::GridShape { input: input.to_vec(), grid: grid.to_vec() });
+            }
+        }
+        memory::check_possible(shape.slice())?;
+        Ok(shape)
+    }
+
     /// Samples `input` into a new array.
     ///
     /// # Errors
-    /// If the shapes do not fit each other, or the input is empty or too large.
-    pub fn run<T: Element, D: Dimension>(
+    /// If the shapes do not fit each other, the input is empty or too large, or the mode would
+    /// blend `bool`s.
+    pub fn run<T: Element, G: Float, D: Dimension>(
         &self,
         input: &ArrayRef<T, D>,
-        grid: &ArrayRef<f32, D>,
+        grid: &ArrayRef<G, D>,
     ) -> Result<Array<T, D>, Error> {
-        let mut target = memory::zeros(&result_shape(&input.raw_dim(), grid.shape())?)?;
+        let mut target = memory::zeros(self.result_shape(input.raw_dim(), grid.shape())?)?;
         self.run_into(input, grid, &mut target)?;
         Ok(target)
     }
@@ -59,110 +114,103 @@ impl GridSample {
     ///
     /// # Errors
     /// As [`run`](Self::run), or if `target` has the wrong shape.
-    pub fn run_into<T: Element, D: Dimension>(
+    pub fn run_into<T: Element, G: Float, D: Dimension>(
         &self,
         input: &ArrayRef<T, D>,
-        grid: &ArrayRef<f32, D>,
+        grid: &ArrayRef<G, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
-        let shape = result_shape(&input.raw_dim(), grid.shape())?;
+        self.run_on(simd::level()?, input, grid, target)
+    }
+
+    pub(super) fn run_on<T: Element, G: Float, D: Dimension>(
+        self,
+        level: Level,
+        input: &ArrayRef<T, D>,
+        grid: &ArrayRef<G, D>,
+        target: &mut ArrayRef<T, D>,
+    ) -> Result<(), Error> {
+        let shape = self.result_shape(input.raw_dim(), grid.shape())?;
         Error::check_shape("output", shape.slice(), target.shape())?;
+        if self.mode != Mode::Nearest {
+            T::TYPE.check_blends()?;
+        }
         if target.is_empty() {
             return Ok(());
         }
         if input.is_empty() {
             return Err(Error::NothingToSample { shape: input.shape().to_vec() });
         }
-        let (level, lengths) = (simd::level()?, &input.shape()[2..]);
-        let mut taps = self.taps::<T>(lengths)?;
-        let images = shape[0];
-        let input = memory::readable(input, input.is_standard_layout())?;
-        let grid = memory::readable(grid, grid.is_standard_layout())?;
-        let (input, grid) = (memory::elements(&input), memory::elements(&grid));
+        let units = if self.align_corners { Units::Centres } else { Units::Edges };
+        let axis = |&len| Axis { len, padding: self.padding, units };
+        let (zero, lost) = (T::zeroed(), T::nearest_to(f64::NAN));
+        let sampler = Sampler {
+            level,
+            mode: self.mode,
+            parallel: self.parallel,
+            element: T::TYPE,
+            planes: shape[1],
+            axes: input.shape()[2..].iter().rev().map(axis).collect(),
+            channels: 1,
+            points: shape.slice()[2..].iter().product(),
+            fill: bytes_of(&zero),
+            lost: bytes_of(&lost),
+        };
+        sampler.check()?;
+        let (input, grid) = (packed::read(input)?, packed::read(grid)?);
+        let grid =
+            Grid { bytes: cast_slice(&grid), scalar: G::TYPE.scalar, points: sampler.points };
+        packed::write(target, |target| grid.sample(&sampler, cast_slice(&input), target))
+    }
+}
 
-        let fits = target.is_standard_layout();
-        memory::write_through(target, fits, |mut target| {
-            let target = memory::elements_mut(&mut target);
-            let sources = input.chunks(input.len() / images).zip(grid.chunks(grid.len() / images));
-            for ((image, grid), target) in sources.zip(target.chunks_mut(target.len() / images)) {
-                self.sample(level, &mut taps, lengths, image, grid, target);
-            }
-            Ok(())
-        })
+struct Grid<'a> {
+    bytes: &'a [u8],
+    scalar: Scalar,
+    /// For each image.
+    points: usize,
+}
+
+impl Grid<'_> {
+    /// Not being generic, this keeps the kernels in this crate.
+    fn sample(&self, sampler: &Sampler<'_>, source: &[u8], target: &mut [u8]) -> Result<(), Error> {
+        sampler.run(self, source, target)
+    }
+}
+
+impl Points for Grid<'_> {
+    fn are_double(&self) -> bool {
+        self.scalar == Scalar::F64
     }
 
-    pub(super) fn taps<T>(self, lengths: &[usize]) -> Result<Taps, Error> {
-        let (padding, mirror_on_centres) = (self.padding, self.align_corners);
-        let axis = |&len| Axis { len, padding, mirror_on_centres, fill_if_lost: false };
-        Taps::new::<T>(&lengths.iter().rev().map(axis).collect::<Vec<_>>(), 1)
-    }
-
-    /// Samples each channel of one image, whose spatial axes have these `lengths`.
-    pub(super) fn sample<T: Element>(
-        self,
+    fn locate<C: Real>(
+        &self,
         level: Level,
-        taps: &mut Taps,
-        lengths: &[usize],
-        image: &[T],
-        grid: &[f32],
-        target: &mut [T],
+        image: usize,
+        points: Range<usize>,
+        coordinates: &mut [Line<C>],
     ) {
-        let (rank, pixels) = (lengths.len(), lengths.iter().product());
-        let mut coordinates = vec![[0.0; BLOCK]; rank];
-        dispatch!(level, simd => {
-            for (block, points) in grid.chunks(BLOCK * rank).enumerate() {
-                match rank {
-                    // A known rank lets the usual case be vectorised.
-                    2 => separate(points, 2, &mut coordinates),
-                    _ => separate(points, rank, &mut coordinates),
-                }
-                for (&len, components) in lengths.iter().rev().zip(&mut coordinates) {
-                    self.convert_to_pixels(len, components);
-                }
-                taps.place(simd, &coordinates);
-                let targets = target.chunks_mut(grid.len() / rank);
-                for (plane, target) in image.chunks(pixels).zip(targets) {
-                    taps.blend(simd, plane, T::default(), &mut target[block * BLOCK..]);
-                }
-            }
+        let (rank, first) = (coordinates.len(), image * self.points + points.start);
+        with_number!(float self.scalar, G => {
+            let grid = &cast_slice::<_, G>(self.bytes)[first * rank..][..points.len() * rank];
+            // A known rank lets the loop be vectorised.
+            dispatch!(level, _simd => match rank {
+                1 => separate(grid, 1, coordinates),
+                2 => separate(grid, 2, coordinates),
+                3 => separate(grid, 3, coordinates),
+                _ => separate(grid, rank, coordinates),
+            });
         });
     }
-
-    #[inline(always)]
-    fn convert_to_pixels(self, len: usize, components: &mut [f32; BLOCK]) {
-        let centre = (len - 1) as f32 / 2.0;
-        let scale = if self.align_corners { centre } else { len as f32 / 2.0 };
-        for component in components {
-            if self.padding == Padding::Reflection {
-                // Whole periods go first, exactly, or a far point would lose its fraction.
-                *component -= (*component / 4.0).trunc() * 4.0;
-            }
-            // An infinity stays one even where the scale is 0.
-            *component =
-                if component.is_finite() { *component * scale + centre } else { *component };
-        }
-    }
 }
 
-/// Gives each component of the `points` an array of its own.
+/// Gives each component of the `points` a line of its own.
 #[inline(always)]
-fn separate(points: &[f32], rank: usize, components: &mut [[f32; BLOCK]]) {
+fn separate<G: Number, C: Real>(points: &[G], rank: usize, components: &mut [Line<C>]) {
+    let components = &mut components[..rank];
     for (number, point) in (0..BLOCK).zip(points.chunks_exact(rank)) {
-        for (components, &component) in components[..rank].iter_mut().zip(point) {
-            components[number] = component;
+        for (components, component) in components.iter_mut().zip(point) {
+            components[number] = C::from_f64(component.to_real().into());
         }
-    }
-}
-
-fn result_shape<D: Dimension>(input: &D, grid: &[usize]) -> Result<D, Error> {
-    match (input.slice(), grid) {
-        ([images, _, lengths @ ..], [grids, points @ .., components @ 1..=MAX_SPATIAL_AXES])
-            if images == grids && lengths.len() == *components && points.len() == *components =>
-        {
-            let mut shape = input.clone();
-            shape.slice_mut()[2..].copy_from_slice(points);
-            Ok(shape)
-        }
-        (input, grid) => Err(Error::GridShape { input: input.to_vec(), grid: grid.to_vec() }),
     }
 }

@@ -8,7 +8,10 @@ use std::arch::x86_64::{
 use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx512, i32x16, kernel, u8x64};
 
-use super::dot::{Dot, MAX_TAPS, MAX_WINDOWS};
+use super::dot::Dot;
+use crate::arithmetic::nearest::shuffle;
+use crate::engine::across::MAX_WINDOWS;
+use crate::engine::down::MAX_TAPS;
 
 type Bytes = u8x64<Avx512>;
 type Lanes = i32x16<Avx512>;
@@ -40,13 +43,7 @@ impl<const WIDE: bool> Dot for Quads<WIDE> {
 
     #[inline(always)]
     fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], picks: Lanes) -> Bytes {
-        let (low, high) = window.split_at(Bytes::LEN);
-        let low = Bytes::from_slice(self.0, low);
-        if WIDE {
-            low.concat_swizzle_dyn(Bytes::from_slice(self.0, high), picks.to_bytes())
-        } else {
-            low.swizzle_dyn(picks.to_bytes())
-        }
+        shuffle(window, picks.to_bytes())
     }
 
     #[inline(always)]

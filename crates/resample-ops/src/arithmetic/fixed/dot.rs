@@ -1,24 +1,27 @@
-//! The few steps in which instruction sets differ, and the arithmetic built on them.
+//! The few steps in which instruction sets differ.
 
 use std::fmt::Debug;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x16, u8x32, u16x16};
 
-/// Upper bounds of [`Dot`]'s constants, which generic code cannot use as array lengths.
-pub(super) const MAX_TAPS: usize = 4;
+use crate::engine::across::MAX_WINDOWS;
+use crate::engine::down::MAX_TAPS;
+
+/// The upper bound of [`Dot::DIGITS`], which generic code cannot use as an array length.
 pub(super) const MAX_DIGITS: usize = 3;
-pub(super) const MAX_WINDOWS: usize = 2;
 
 /// A dot-product instruction. Each 32-bit lane works on one output: it holds a *group* of that
 /// output's taps side by side, and is multiplied by one digit of each tap's weight.
 pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
     type Bytes: SimdInt<Self::Simd, Element = u8>;
-    type Lanes: SimdInt<Self::Simd, Element = i32>;
+    type Lanes: SimdInt<Self::Simd, Element = i32, ByteVector = Self::Bytes>
+        + SimdNarrow<Self::Simd, Narrowed: SimdBase<Self::Simd, ByteVector = Self::Bytes>>;
 
     /// Taps in a group.
     const TAPS: usize;
+    /// Digits in a weight of 22 bits.
     const DIGITS: usize;
     const DIGIT_BITS: u32;
     /// How many windows of a row feed one vector, each its own equal share of the lanes.
@@ -42,64 +45,6 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
 
     /// Clips the lanes to bytes, undoing the order of [`spread`](Self::spread).
     fn unspread(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
-}
-
-/// One lane's worth of weights: for each digit, that digit of each tap in a group.
-pub(super) type Group = [i32; MAX_DIGITS];
-
-/// Fills the blank `groups` with `weights` in fixed point, after `lead` taps of weight 0.
-pub(super) fn pack<D: Dot>(weights: &[f64], lead: usize, precision: u32, groups: &mut [Group]) {
-    let slot_bits = 32 / D::TAPS;
-    let spare_bits = 32 - D::DIGIT_BITS;
-    let one = f64::from(1 << precision);
-    for (tap, &weight) in (lead..).zip(weights) {
-        let mut rest = (weight * one + 0.5_f64.copysign(weight)) as i32;
-        for (place, word) in groups[tap / D::TAPS][..D::DIGITS].iter_mut().enumerate() {
-            let digit =
-                if place + 1 == D::DIGITS { rest } else { rest << spare_bits >> spare_bits };
-            *word |= (digit & ((1 << slot_bits) - 1)) << (tap % D::TAPS * slot_bits);
-            rest = (rest - digit) >> D::DIGIT_BITS;
-        }
-    }
-}
-
-/// The running sums of four vectors of outputs, which are enough to hide the multiplier's latency.
-pub(super) struct Sums<D: Dot> {
-    dot: D,
-    precision: u32,
-    by_digit: [[D::Lanes; MAX_DIGITS]; 4],
-}
-
-impl<D: Dot> Sums<D> {
-    #[inline(always)]
-    pub(super) fn new(dot: D, precision: u32) -> Self {
-        let mut start = [D::Lanes::splat(dot.simd(), 0); MAX_DIGITS];
-        start[0] += 1 << (precision - 1);
-        Self { dot, precision, by_digit: [start; 4] }
-    }
-
-    #[inline(always)]
-    pub(super) fn add(&mut self, vector: usize, taps: D::Bytes, digits: &[D::Lanes]) {
-        for (sum, &digits) in self.by_digit[vector].iter_mut().zip(&digits[..D::DIGITS]) {
-            *sum = self.dot.multiply_add(*sum, taps, digits);
-        }
-    }
-
-    /// The outputs, rounded but not yet clipped.
-    #[inline(always)]
-    pub(super) fn finish(&self) -> [D::Lanes; 4] {
-        [self.total(0), self.total(1), self.total(2), self.total(3)]
-    }
-
-    #[inline(always)]
-    fn total(&self, vector: usize) -> D::Lanes {
-        let sums = &self.by_digit[vector];
-        let mut total = sums[0];
-        for (place, &sum) in (1..).zip(&sums[1..D::DIGITS]) {
-            total += sum << (place * D::DIGIT_BITS);
-        }
-        total >> self.precision
-    }
 }
 
 /// Pairs of 16-bit products, which every instruction set has.

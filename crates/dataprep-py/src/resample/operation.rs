@@ -1,0 +1,152 @@
+//! Runs an operation on a NumPy array of any type, without the interpreter's lock.
+
+use dataprep::half::{bf16, f16};
+use dataprep::ndarray::{ArrayRefD, ArrayViewD, Dimension, Ix3, IxDyn};
+use dataprep::resample::{self, AffineGrid, Error, GridSample, ImageResize, Resize, Warp};
+use numpy::{
+    Complex32, Complex64, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+
+use super::output::{Footprint, Output};
+use crate::arguments::Object;
+use crate::arrays::{Untyped, native, wrong_dtype};
+use crate::errors::Result;
+
+type Computed<T> = std::result::Result<T, Error>;
+
+pub(super) trait Operation<T>: Sync {
+    fn shape(&self, source: &[usize]) -> Computed<IxDyn>;
+
+    fn fill(&self, source: &ArrayRefD<T>, target: &mut ArrayRefD<T>) -> Computed<()>;
+}
+
+macro_rules! operations {
+    ($($type:ty),*) => {$(
+        impl<T: resample::Element> Operation<T> for $type {
+            fn shape(&self, source: &[usize]) -> Computed<IxDyn> {
+                self.result_shape(source)
+            }
+
+            fn fill(&self, source: &ArrayRefD<T>, target: &mut ArrayRefD<T>) -> Computed<()> {
+                self.run_into(source, target)
+            }
+        }
+    )*};
+}
+
+operations!(Resize, ImageResize, Warp);
+
+impl<T: resample::Element, G: resample::Float> Operation<T> for (GridSample, ArrayViewD<'_, G>) {
+    fn shape(&self, source: &[usize]) -> Computed<IxDyn> {
+        self.0.result_shape(source, self.1.shape())
+    }
+
+    fn fill(&self, source: &ArrayRefD<T>, target: &mut ArrayRefD<T>) -> Computed<()> {
+        self.0.run_into(source, &self.1, target)
+    }
+}
+
+impl<T: resample::Float> Operation<T> for AffineGrid {
+    fn shape(&self, theta: &[usize]) -> Computed<IxDyn> {
+        self.result_shape(theta)
+    }
+
+    fn fill(&self, theta: &ArrayRefD<T>, grid: &mut ArrayRefD<T>) -> Computed<()> {
+        match theta.view().into_dimensionality::<Ix3>() {
+            Ok(theta) => self.run_into(&theta, grid),
+            Err(_) => self.result_shape(theta.shape()).map(drop),
+        }
+    }
+}
+
+/// Evaluates `$body` with `$typed` as the array `$value`, if it holds floats or any of the `$more`.
+macro_rules! with_array {
+    (any $name:literal, $value:expr, $typed:ident => $body:expr) => {
+        with_array!($name, "numbers", $value, $typed => $body;
+            (b'b', 1) => bool, (b'c', 8) => Complex32, (b'c', 16) => Complex64,
+            (b'u', 1) => u8, (b'u', 2) => u16, (b'u', 4) => u32, (b'u', 8) => u64,
+            (b'i', 1) => i8, (b'i', 2) => i16, (b'i', 4) => i32, (b'i', 8) => i64)
+    };
+    (floats $name:literal, $value:expr, $typed:ident => $body:expr) => {
+        with_array!($name, "floats", $value, $typed => $body;)
+    };
+    ($name:literal, $what:literal, $value:expr, $typed:ident => $body:expr; $($key:pat => $more:ty),*) => {{
+        let array = native($name, $value)?;
+        match type_key(&array)? {
+            (b'f', 2) => with_array!(@ f16, array, $typed => $body),
+            (b'f', 4) => with_array!(@ f32, array, $typed => $body),
+            (b'f', 8) => with_array!(@ f64, array, $typed => $body),
+            BRAIN_FLOAT => with_array!(@ bf16, array, $typed => $body),
+            $($key => with_array!(@ $more, array, $typed => $body),)*
+            _ => Err(wrong_dtype($name, $what, &array).into()),
+        }
+    }};
+    (@ $type:ty, $array:ident, $typed:ident => $body:expr) => {{
+        let $typed = $array.cast::<PyArrayDyn<$type>>().map_err(PyErr::from)?;
+        $body
+    }};
+}
+
+/// NumPy has no kind of its own for the `bfloat16` that `ml_dtypes` adds.
+const BRAIN_FLOAT: (u8, usize) = (b'B', 2);
+
+fn type_key(array: &Untyped<'_>) -> PyResult<(u8, usize)> {
+    let dtype = array.dtype();
+    if dtype.kind() == b'V' && dtype.getattr("name")?.eq("bfloat16")? {
+        return Ok(BRAIN_FLOAT);
+    }
+    Ok((dtype.kind(), dtype.itemsize()))
+}
+
+macro_rules! on_any {
+    ($($name:ident: $type:ty;)*) => {$(
+        pub(super) fn $name<'py>(operation: &$type, x: &Object<'py>, out: Option<Object<'py>>) -> Result<Object<'py>> {
+            with_array!(any "x", x, x => run(operation, x, None, out))
+        }
+    )*};
+}
+
+on_any! {
+    resize: Resize;
+    resize_image: ImageResize;
+    warp: Warp;
+}
+
+pub(super) fn grid_sample<'py>(
+    sample: GridSample,
+    x: &Object<'py>,
+    grid: &Object<'py>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    with_array!(floats "grid", grid, grid => {
+        let points = grid.try_readonly().map_err(PyErr::from)?;
+        let operation = (sample, points.as_array());
+        with_array!(any "x", x, x => run(&operation, x, Some(Footprint::of(grid)), out))
+    })
+}
+
+pub(super) fn affine_grid<'py>(
+    grid: &AffineGrid,
+    theta: &Object<'py>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    with_array!(floats "theta", theta, theta => run(grid, theta, None, out))
+}
+
+/// `other` is any second input.
+fn run<'py, T: numpy::Element>(
+    operation: &dyn Operation<T>,
+    source: &Bound<'py, PyArrayDyn<T>>,
+    other: Option<Footprint<'_, 'py>>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let py = source.py();
+    let output = match out {
+        Some(out) => Output::given(out, [Some(Footprint::of(source)), other].iter().flatten())?,
+        None => Output::new(py, operation.shape(source.shape())?.slice())?,
+    };
+    let source = source.try_readonly().map_err(PyErr::from)?;
+    let source = source.as_array();
+    output.fill(|mut target| Ok(py.detach(|| operation.fill(&source, &mut target))?))
+}

@@ -1,0 +1,170 @@
+//! OpenCV's arithmetic on `u8`: the pass along the width leaves whole sums, which are rounded only
+//! after the pass along the height.
+
+use std::array;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::fixed::plan_across;
+use crate::Error;
+use crate::engine::down::{self, MAX_TAPS};
+use crate::engine::{Arithmetic, Down, Pass};
+use crate::table::Table;
+
+/// The width must come first, and neither axis may be skipped.
+#[derive(Debug, Clone)]
+pub(crate) struct Whole {
+    pub(crate) level: Level,
+    /// Weights are whole multiples of `2^-precision`, which is from 0 to 11.
+    pub(crate) precision: u32,
+    pub(crate) finish: Finish,
+}
+
+/// How sums become pixels.
+#[derive(Debug, Clone)]
+pub(crate) enum Finish {
+    /// Drops this many bits, rounding half up.
+    Shift(u32),
+    /// Multiplies by this in `f32`, and rounds half to even.
+    Scale(f32),
+    /// Cuts each of two products short before adding them. So the two weights of each output stay
+    /// apart, even where a table would fold them onto one row.
+    Truncate(Vec<[f64; 2]>),
+}
+
+impl Arithmetic for Whole {
+    fn sizes(&self) -> (usize, usize) {
+        (1, 1)
+    }
+
+    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+        match self.finish {
+            Finish::Truncate(_) => {
+                plan_across::<false, 2>(self.level, table, channels, self.precision)
+            }
+            _ => plan_across::<false, 4>(self.level, table, channels, self.precision),
+        }
+    }
+
+    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error> {
+        let one = f64::from(1 << self.precision);
+        let pass = dispatch!(self.level, simd => match &self.finish {
+            &Finish::Shift(shift) => down::plan(Exact { simd, one, shift, scale: None }, table, len),
+            &Finish::Scale(scale) => down::plan(Exact { simd, one, shift: 0, scale: Some(scale) }, table, len),
+            Finish::Truncate(pairs) => {
+                let weights = pairs.iter().map(<[f64; 2]>::as_slice);
+                down::plan_with(Truncating { simd, one }, 2, weights, pairs.len(), len)
+            }
+        });
+        pass.map(Some)
+    }
+}
+
+/// Sums rows of `i32`.
+#[derive(Debug, Clone, Copy)]
+struct Exact<S> {
+    simd: S,
+    one: f64,
+    shift: u32,
+    scale: Option<f32>,
+}
+
+impl<S: Simd> Exact<S> {
+    #[inline(always)]
+    fn round(self, sums: S::i32s) -> S::i32s {
+        match self.scale {
+            Some(scale) => (sums.to_float::<S::f32s>() * scale).round_ties_even().to_int(),
+            None => sums >> self.shift,
+        }
+    }
+
+    #[inline(always)]
+    fn clip(self, low: S::i32s, high: S::i32s) -> S::u16s {
+        self.round(low).saturating_narrow(self.round(high)).max(0).cast_unsigned()
+    }
+}
+
+impl<S: Simd> down::Kernel for Exact<S> {
+    type Simd = S;
+    type Group = i32;
+    type Sums = [S::i32s; 4];
+    type Bytes = S::u8s;
+
+    const SIZES: (usize, usize) = (4, 1);
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.simd
+    }
+
+    fn pack(self, weights: &[f64]) -> i32 {
+        weights.first().map_or(0, |weight| (weight * self.one) as i32)
+    }
+
+    #[inline(always)]
+    fn start(self) -> Self::Sums {
+        [S::i32s::splat(self.simd, 1 << self.shift >> 1); 4]
+    }
+
+    #[inline(always)]
+    fn add(self, mut sums: Self::Sums, [row, ..]: [&[u8]; MAX_TAPS], weight: i32) -> Self::Sums {
+        for (sums, bytes) in sums.iter_mut().zip(row.chunks_exact(S::u8s::LEN)) {
+            *sums += S::u8s::from_slice(self.simd, bytes).bitcast::<S::i32s>() * weight;
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn finish(self, [a, b, c, d]: Self::Sums) -> S::u8s {
+        self.clip(a, b).saturating_narrow(self.clip(c, d))
+    }
+}
+
+/// Sums the high halves of the products of two rows of `u16`.
+#[derive(Debug, Clone, Copy)]
+struct Truncating<S> {
+    simd: S,
+    one: f64,
+}
+
+impl<S: Simd> down::Kernel for Truncating<S> {
+    type Simd = S;
+    type Group = [u16; 2];
+    type Sums = [S::u16s; 2];
+    type Bytes = S::u8s;
+
+    const SIZES: (usize, usize) = (2, 1);
+    const TAPS: usize = 2;
+
+    #[inline(always)]
+    fn simd(self) -> S {
+        self.simd
+    }
+
+    fn pack(self, weights: &[f64]) -> [u16; 2] {
+        array::from_fn(|tap| weights.get(tap).map_or(0, |weight| (weight * self.one) as u16))
+    }
+
+    #[inline(always)]
+    fn start(self) -> Self::Sums {
+        [S::u16s::splat(self.simd, 2); 2]
+    }
+
+    #[inline(always)]
+    fn add(self, mut sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: [u16; 2]) -> Self::Sums {
+        for (row, weight) in rows.into_iter().zip(weights) {
+            for (sums, bytes) in sums.iter_mut().zip(row.chunks_exact(S::u8s::LEN)) {
+                let taps: S::u16s = S::u8s::from_slice(self.simd, bytes).bitcast();
+                let high_half = |lane| ((u32::from(taps[lane]) * u32::from(weight)) >> 16) as u16;
+                *sums += S::u16s::from_fn(self.simd, high_half);
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn finish(self, [low, high]: Self::Sums) -> S::u8s {
+        (low >> 2).saturating_narrow(high >> 2)
+    }
+}

@@ -1,0 +1,189 @@
+//! The steps that a resize is put together from.
+//!
+//! A row that a step is given may run on past its end, into padding or the next row. That spares
+//! the kernels a slow path for short rows.
+
+use std::fmt::Debug;
+use std::mem;
+use std::ops::Range;
+use std::slice::ChunksExactMut;
+
+use fearless_simd::Level;
+use smallvec::SmallVec;
+
+/// The size of a cache line. Rows in scratch space start on one.
+pub(super) const LINE: usize = 64;
+
+/// The most rows that a step is given at a time, unless one output taps more.
+pub(super) const MAX_BATCH: usize = 32;
+
+/// Rows that the pass along the width does together.
+pub(crate) const TOGETHER: usize = 4;
+
+pub(super) type List<'a> = SmallVec<[&'a [u8]; 2 * MAX_BATCH]>;
+
+/// Makes one row from each row.
+pub(crate) trait Pass: Debug + Send + Sync {
+    /// The bytes in a row that it makes.
+    fn target_len(&self) -> usize;
+
+    fn scratch_len(&self) -> usize {
+        0
+    }
+
+    fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]);
+}
+
+/// Makes each row from the several that it taps.
+pub(crate) trait Down: Debug + Send + Sync {
+    /// The bytes in a row that it makes.
+    fn target_len(&self) -> usize;
+
+    /// Makes the outputs from number `first`, which tap `runs`. `rows` start at input `first_row`.
+    fn run(
+        &self,
+        first: usize,
+        runs: &[Range<usize>],
+        first_row: usize,
+        rows: &[&[u8]],
+        targets: Strip<'_>,
+    );
+}
+
+/// Rows to be written, one after another.
+#[derive(Debug)]
+pub(crate) struct Strip<'a> {
+    pub(super) bytes: &'a mut [u8],
+    pub(super) stride: usize,
+}
+
+impl<'a> Strip<'a> {
+    pub(super) fn new(bytes: &'a mut [u8], stride: usize) -> Self {
+        Self { bytes, stride }
+    }
+
+    pub(super) fn height(&self) -> usize {
+        self.bytes.len() / self.stride
+    }
+
+    /// Splits off the first `rows`.
+    pub(super) fn take(&mut self, rows: usize) -> Self {
+        let taken;
+        (taken, self.bytes) = mem::take(&mut self.bytes).split_at_mut(rows * self.stride);
+        Self::new(taken, self.stride)
+    }
+
+    pub(super) fn rows(self) -> ChunksExactMut<'a, u8> {
+        self.bytes.chunks_exact_mut(self.stride)
+    }
+}
+
+/// Room in scratch space for a batch of rows, between the step that makes them and the next.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Shelf {
+    pub(super) rows: usize,
+    pub(super) stride: usize,
+}
+
+impl Shelf {
+    /// For rows of `len` bytes, as many as stay in the first cache.
+    pub(super) fn new(len: usize) -> Self {
+        const BYTES: usize = 16 << 10;
+        const HUGE: usize = 256 << 10;
+        let rows = (BYTES / len / TOGETHER * TOGETHER).clamp(TOGETHER, MAX_BATCH);
+        Self { rows: if len > HUGE { 1 } else { rows }, stride: len.next_multiple_of(LINE) }
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.rows.saturating_mul(self.stride)
+    }
+
+    pub(super) fn strip(self, scratch: &mut [u8], rows: Range<usize>) -> Strip<'_> {
+        Strip::new(&mut scratch[rows.start * self.stride..rows.end * self.stride], self.stride)
+    }
+
+    pub(super) fn list<'a>(self, scratch: &'a [u8], rows: Range<usize>, list: &mut List<'a>) {
+        list.extend(rows.map(|row| &scratch[row * self.stride..]));
+    }
+
+    /// Has `make` fill the first `rows`, and then `next` make `targets` from them.
+    pub(super) fn relay(
+        self,
+        rows: usize,
+        make: impl FnOnce(Strip<'_>, &mut [u8]),
+        next: &dyn Pass,
+        targets: Strip<'_>,
+        scratch: &mut [u8],
+    ) {
+        let (room, scratch) = scratch.split_at_mut(self.len());
+        make(self.strip(room, 0..rows), scratch);
+        let mut list = List::new();
+        self.list(room, 0..rows, &mut list);
+        next.run(&list, targets, scratch);
+    }
+}
+
+/// A pass that changes each element, or each pixel, on its own.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Map {
+    pub(crate) level: Level,
+    pub(crate) source_len: usize,
+    pub(crate) target_len: usize,
+    pub(crate) apply: Apply,
+}
+
+/// Makes a row from a row.
+pub(crate) type Apply = fn(Level, &[u8], &mut [u8]);
+
+impl Map {
+    pub(super) fn copy(len: usize) -> Self {
+        let apply = |_, source: &[u8], target: &mut [u8]| target.copy_from_slice(source);
+        Self { level: Level::fallback(), source_len: len, target_len: len, apply }
+    }
+
+    pub(super) fn boxed(self) -> Box<dyn Pass> {
+        Box::new(self)
+    }
+}
+
+impl Pass for Map {
+    fn target_len(&self) -> usize {
+        self.target_len
+    }
+
+    fn run(&self, sources: &[&[u8]], targets: Strip<'_>, _: &mut [u8]) {
+        for (source, target) in sources.iter().zip(targets.rows()) {
+            (self.apply)(self.level, &source[..self.source_len], &mut target[..self.target_len]);
+        }
+    }
+}
+
+/// One pass and then another.
+#[derive(Debug)]
+struct Chain {
+    first: Box<dyn Pass>,
+    between: Shelf,
+    second: Box<dyn Pass>,
+}
+
+pub(super) fn chain(first: Box<dyn Pass>, second: Box<dyn Pass>) -> Box<dyn Pass> {
+    Box::new(Chain { between: Shelf::new(first.target_len()), first, second })
+}
+
+impl Pass for Chain {
+    fn target_len(&self) -> usize {
+        self.second.target_len()
+    }
+
+    fn scratch_len(&self) -> usize {
+        self.between.len().saturating_add(self.first.scratch_len().max(self.second.scratch_len()))
+    }
+
+    fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
+        for sources in sources.chunks(self.between.rows) {
+            let make = |rows: Strip<'_>, scratch: &mut [u8]| self.first.run(sources, rows, scratch);
+            let targets = targets.take(sources.len());
+            self.between.relay(sources.len(), make, &*self.second, targets, scratch);
+        }
+    }
+}

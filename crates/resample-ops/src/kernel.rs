@@ -1,0 +1,67 @@
+//! The curves that give a tap its weight, by its distance from the point being sampled.
+
+use std::f64::consts::PI;
+
+/// The slope of [`Kernel::Cubic`] in ONNX, OpenCV and PyTorch.
+pub(crate) const SHARP: f64 = -0.75;
+
+/// The slope of [`Kernel::Cubic`] in Pillow.
+pub(crate) const CATMULL_ROM: f64 = -0.5;
+
+/// A curve, which is 0 beyond its radius.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kernel {
+    Box,
+    Triangle,
+    Hamming,
+    /// Keys's cubic convolution, whose slope at a distance of 1 is this.
+    Cubic(f64),
+    Lanczos3,
+}
+
+impl Kernel {
+    pub(crate) fn radius(self) -> f64 {
+        match self {
+            Self::Box => 0.5,
+            Self::Triangle | Self::Hamming => 1.0,
+            Self::Cubic(_) => 2.0,
+            Self::Lanczos3 => 3.0,
+        }
+    }
+
+    /// The order of the operations, and the constants' precision, are Pillow's.
+    #[inline]
+    pub(crate) fn at(self, distance: f64) -> f64 {
+        match (self, distance.abs()) {
+            (Self::Box, _) => f64::from(-0.5 < distance && distance <= 0.5),
+            (_, 0.0) => 1.0,
+            (Self::Triangle, d) => (1.0 - d).max(0.0),
+            (Self::Hamming, d @ ..1.0) => {
+                sinc(d) * (f64::from(0.54_f32) + f64::from(0.46_f32) * (d * PI).cos())
+            }
+            (Self::Cubic(a), d @ ..1.0) => ((a + 2.0) * d - (a + 3.0)) * d * d + 1.0,
+            (Self::Cubic(a), d @ ..2.0) => a * (((d - 5.0) * d + 8.0) * d - 4.0),
+            (Self::Lanczos3, d) if (-3.0..3.0).contains(&distance) => sinc(d) * sinc(d / 3.0),
+            _ => 0.0,
+        }
+    }
+
+    /// Adds the weights of the taps around `x` to `weights`, and gives the first tap. The curve is
+    /// `squeeze` times as narrow.
+    pub(crate) fn around(self, x: f64, squeeze: f64, weights: &mut Vec<f64>) -> i64 {
+        let reach = self.radius() / squeeze;
+        let (first, end) = (floor(x - reach) + 1, floor(x + reach) + 1);
+        weights.extend((first..end).map(|tap| self.at((tap as f64 - x) * squeeze)));
+        first
+    }
+}
+
+fn sinc(x: f64) -> f64 {
+    (x * PI).sin() / (x * PI)
+}
+
+/// Without a vector instruction set, `f64::floor` is a call into the C library.
+pub(crate) fn floor(x: f64) -> i64 {
+    let truncated = x as i64;
+    truncated.saturating_sub((truncated as f64 > x).into())
+}

@@ -1,0 +1,140 @@
+//! OpenCV's way of resizing.
+
+mod taps;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arithmetic::{Finish, Whole};
+use crate::convention::{Job, Method, Stretch};
+use crate::engine::{AxisPlan, PassOrder};
+use crate::table::Table;
+use crate::{Error, memory, pillow};
+use taps::{Taps, ratio};
+
+/// Fractional bits of the weights for 8-bit images.
+const PRECISION: u32 = 11;
+const EXACT_PRECISION: u32 = 8;
+
+/// One of OpenCV's `INTER_` flags. Only `Area` does anything against aliasing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Filter {
+    /// The pixel under each output's top left corner.
+    Nearest,
+    /// The pixel under each output's centre.
+    NearestExact,
+    /// A triangle.
+    #[default]
+    Linear,
+    /// A triangle, with coarser weights and exact sums for 8-bit images.
+    LinearExact,
+    /// A cubic.
+    Cubic,
+    /// The mean of the area covered, or when enlarging a kind of `Linear`.
+    Area,
+    /// Lanczos with four lobes.
+    Lanczos4,
+}
+
+impl Filter {
+    pub(crate) fn method(self, job: &Job) -> Result<Method, Error> {
+        let stretches = [&job.height, &job.width];
+        let halves = stretches.iter().all(|it| it.inputs == 2 * it.outputs);
+        let grows = stretches.iter().any(|it| it.outputs > it.inputs);
+        let taps = match self {
+            Self::Nearest => return Ok(job.copying(job.axes(nearest)?)),
+            Self::NearestExact => return Ok(job.copying(job.axes(pillow::nearest)?)),
+            Self::Linear if halves => return area(job, halves),
+            Self::LinearExact if halves && job.channels != 2 => return area(job, halves),
+            Self::Area if !grows => return area(job, halves),
+            Self::LinearExact if job.is_8_bit() => Taps::LinearExact,
+            Self::Linear | Self::LinearExact => Taps::Linear,
+            Self::Area => Taps::GrowingArea,
+            Self::Cubic => Taps::Cubic,
+            Self::Lanczos4 => Taps::Lanczos4,
+        };
+        if !job.is_8_bit() {
+            return Ok(job.in_floats(job.axes(|stretch| taps.table(stretch, None, true))?));
+        }
+        let (precision, finish) = match taps {
+            Taps::LinearExact => (EXACT_PRECISION, Finish::Shift(2 * EXACT_PRECISION)),
+            Taps::Cubic | Taps::Lanczos4 => (PRECISION, Finish::Shift(2 * PRECISION)),
+            Taps::Linear | Taps::GrowingArea => {
+                (PRECISION, Finish::Truncate(pairs(taps, &job.height)?))
+            }
+        };
+        let height = taps.table(&job.height, Some(precision), false)?;
+        Ok(in_whole_sums(
+            job,
+            [height, taps.table(&job.width, Some(precision), true)?],
+            precision,
+            finish,
+        ))
+    }
+}
+
+fn in_whole_sums(job: &Job, tables: [Table; 2], precision: u32, finish: Finish) -> Method {
+    let arithmetic = Box::new(Whole { level: job.level, precision, finish });
+    Method { axes: tables.map(AxisPlan::Resample), order: PassOrder::WidthFirst, arithmetic }
+}
+
+/// The two weights of each output row, before any is folded.
+fn pairs(taps: Taps, height: &Stretch) -> Result<Vec<[f64; 2]>, Error> {
+    let mut weights = Vec::new();
+    let pairs = height.wanted.clone().map(|output| {
+        weights.clear();
+        taps.of(height, output, Some(PRECISION), false, &mut weights);
+        [weights[0], weights[1]]
+    });
+    memory::collect(height.wanted.len(), pairs)
+}
+
+fn nearest(stretch: &Stretch) -> Result<Table, Error> {
+    let ratio = ratio(stretch);
+    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |output| (output as f64 * ratio) as i64)
+}
+
+/// For a job in which neither axis grows.
+fn area(job: &Job, halves: bool) -> Result<Method, Error> {
+    // OpenCV asks this of its own ratio, which for some whole ratios, such as 49, is a little off.
+    let whole = |stretch: &Stretch| {
+        let block = stretch.inputs / stretch.outputs;
+        ((ratio(stretch) - block as f64).abs() < f64::EPSILON).then_some(block)
+    };
+    let count =
+        whole(&job.height).zip(whole(&job.width)).map(|(down, across)| down as u64 * across as u64);
+    match count.filter(|&count| job.is_8_bit() && i32::try_from(255 * count).is_ok()) {
+        Some(count) => {
+            let quick = halves && matches!(job.channels, 1 | 3 | 4);
+            let finish = if quick { Finish::Shift(2) } else { Finish::Scale(1.0 / count as f32) };
+            Ok(in_whole_sums(job, [blocks(&job.height)?, blocks(&job.width)?], 0, finish))
+        }
+        None if job.is_8_bit() => {
+            Ok(Method { order: PassOrder::WidthFirst, ..job.in_floats(job.axes(overlaps)?) })
+        }
+        None => Ok(job.in_floats(job.axes(overlaps)?)),
+    }
+}
+
+fn blocks(stretch: &Stretch) -> Result<Table, Error> {
+    let block = stretch.inputs / stretch.outputs;
+    Table::new(stretch.inputs, stretch.wanted.clone(), block, |output, weights| {
+        weights.resize(block, 1.0);
+        (output * block) as i64
+    })
+}
+
+/// Each input weighs as much as the output covers of it.
+fn overlaps(stretch: &Stretch) -> Result<Table, Error> {
+    const NEGLIGIBLE: f64 = 1e-3;
+    let (ratio, inputs) = (ratio(stretch), stretch.inputs);
+    Table::new(inputs, stretch.wanted.clone(), ratio as usize + 2, |output, weights| {
+        let low = output as f64 * ratio;
+        let (high, cell) = (low + ratio, ratio.min(inputs as f64 - low));
+        weights.extend((low as usize..inputs.min(high as usize + 1)).map(|input| {
+            let overlap = high.min(input as f64 + 1.0) - low.max(input as f64);
+            if overlap > NEGLIGIBLE { f64::from((overlap / cell) as f32) } else { 0.0 }
+        }));
+        low as i64
+    })
+}

@@ -1,0 +1,73 @@
+//! Arrays of any strides, as the bytes in row-major order that the kernels take.
+
+use std::borrow::Cow;
+
+use ndarray::{ArrayRef, ArrayView, Axis, Dimension, Zip};
+
+use crate::{Element, Error, memory};
+
+/// The elements in row-major order, copied only if they are not.
+pub(crate) fn read<T: Element, D: Dimension>(
+    array: &ArrayRef<T, D>,
+) -> Result<Cow<'_, [T]>, Error> {
+    if let Some(elements) = array.as_slice() {
+        return Ok(elements.into());
+    }
+    let mut packed = memory::zeros(array.raw_dim())?;
+    assign(&mut packed, array);
+    Ok(packed.into_raw_vec_and_offset().0.into())
+}
+
+/// Has `make` fill `array`: directly if it is in row-major order, or else by way of a copy.
+pub(crate) fn write<T: Element, D: Dimension>(
+    array: &mut ArrayRef<T, D>,
+    make: impl FnOnce(&mut [u8]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    if let Some(elements) = array.as_slice_mut() {
+        return T::overwrite(elements, make);
+    }
+    let mut elements = memory::zeroed(array.shape())?;
+    T::overwrite(&mut elements, make)?;
+    assign(array, &memory::shaped(array.raw_dim(), elements)?);
+    Ok(())
+}
+
+/// `ndarray`'s own `assign` would loop over the last axis, however short.
+fn assign<T: Copy, D: Dimension>(target: &mut ArrayRef<T, D>, source: &ArrayRef<T, D>) {
+    const WORTH_A_LOOP: usize = 16;
+    let lengths = source.shape().iter().enumerate();
+    let (axis, _) = lengths.max_by_key(|&(_, &len)| len.min(WORTH_A_LOOP)).unwrap_or((0, &0));
+    Zip::from(target.lanes_mut(Axis(axis)))
+        .and(source.lanes(Axis(axis)))
+        .for_each(|mut target, source| target.assign(&source));
+}
+
+/// `view` with as many axes as can be merged into its last one.
+pub(crate) fn with_long_rows<T, D: Dimension>(
+    mut view: ArrayView<'_, T, D>,
+) -> ArrayView<'_, T, D> {
+    let last = view.ndim() - 1;
+    for axis in (0..last).rev() {
+        if !view.merge_axes(Axis(axis), Axis(last)) {
+            break;
+        }
+    }
+    view
+}
+
+/// `array` in pieces of `len` bytes, if each is in one piece in memory too, as in a crop.
+pub(crate) fn pieces<T: Element, D: Dimension>(
+    array: &ArrayRef<T, D>,
+    len: usize,
+) -> Option<Vec<&[u8]>> {
+    let mut pieces =
+        memory::with_capacity(&[array.len().checked_mul(size_of::<T>())? / len]).ok()?;
+    for row in array.rows() {
+        let row: &[u8] = bytemuck::cast_slice(row.to_slice()?);
+        if !row.len().is_multiple_of(len) {
+            return None;
+        }
+        pieces.extend(row.chunks_exact(len));
+    }
+    Some(pieces)
+}

@@ -1,0 +1,185 @@
+//! ONNX's `Resize`.
+
+mod axis;
+mod fraction;
+mod options;
+mod prepare;
+
+use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
+use serde::{Deserialize, Serialize};
+
+pub use options::{AspectPolicy, Coordinates, Rounding};
+
+use crate::kernel::SHARP;
+use crate::plan::recent;
+use crate::{Element, Error, Mode, Plan, memory, threads};
+
+/// The greatest length that [`Resize`] changes an axis from or to.
+pub const MAX_RESIZED_LEN: usize = 1 << 28;
+
+/// ONNX's `Resize` (opset 19), with its defaults, on arrays of any rank.
+///
+/// ```
+/// use ndarray::array;
+/// use resample_ops::{Mode, Resize};
+///
+/// let wider = Resize::by([2.0]).axes([-1]).mode(Mode::Linear).run(&array![[0.0, 4.0]])?;
+/// assert_eq!(wider, array![[0.0, 1.0, 3.0, 4.0]]);
+/// # Ok::<(), resample_ops::Error>(())
+/// ```
+///
+/// Serde knows the settings by the names of ONNX's inputs and attributes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default = "Resize::blank", deny_unknown_fields)]
+#[must_use]
+pub struct Resize {
+    sizes: Option<Vec<usize>>,
+    scales: Option<Vec<f32>>,
+    axes: Option<Vec<isize>>,
+    mode: Mode,
+    #[serde(rename = "coordinate_transformation_mode")]
+    coordinates: Coordinates,
+    #[serde(rename = "nearest_mode")]
+    rounding: Rounding,
+    #[serde(rename = "keep_aspect_ratio_policy")]
+    aspect_policy: AspectPolicy,
+    cubic_coeff_a: f64,
+    antialias: bool,
+    exclude_outside: bool,
+    roi: Vec<f32>,
+    extrapolation_value: f64,
+    parallel: bool,
+}
+
+impl Resize {
+    fn blank() -> Self {
+        Self {
+            sizes: None,
+            scales: None,
+            axes: None,
+            mode: Mode::Nearest,
+            coordinates: Coordinates::default(),
+            rounding: Rounding::default(),
+            aspect_policy: AspectPolicy::default(),
+            cubic_coeff_a: SHARP,
+            antialias: false,
+            exclude_outside: false,
+            roi: Vec::new(),
+            extrapolation_value: 0.0,
+            parallel: threads::by_default(),
+        }
+    }
+
+    /// A resize to a length for each of the [axes](Self::axes).
+    pub fn to(sizes: impl Into<Vec<usize>>) -> Self {
+        Self { sizes: Some(sizes.into()), ..Self::blank() }
+    }
+
+    /// A resize by a scale for each of the [axes](Self::axes). Each stands for the simplest
+    /// fraction that rounds to it, so 0.7 takes 10 pixels to 7. Lengths are rounded down.
+    pub fn by(scales: impl Into<Vec<f32>>) -> Self {
+        Self { scales: Some(scales.into()), ..Self::blank() }
+    }
+
+    /// Chooses the axes to resize, by default all. Negative ones count from the end.
+    pub fn axes(self, axes: impl Into<Vec<isize>>) -> Self {
+        Self { axes: Some(axes.into()), ..self }
+    }
+
+    /// Chooses how values are made. The default is [`Mode::Nearest`].
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Chooses where in the source each output lies.
+    pub fn coordinates(self, coordinates: Coordinates) -> Self {
+        Self { coordinates, ..self }
+    }
+
+    /// Chooses which pixel [`Mode::Nearest`] takes.
+    pub fn rounding(self, rounding: Rounding) -> Self {
+        Self { rounding, ..self }
+    }
+
+    /// Chooses whether sizes are exact, or bounds for a scale that the axes share.
+    pub fn aspect_policy(self, aspect_policy: AspectPolicy) -> Self {
+        Self { aspect_policy, ..self }
+    }
+
+    /// Sets the sharpness of [`Mode::Cubic`]: -0.75 by default, and -0.5 in Pillow.
+    pub fn cubic_coeff_a(self, cubic_coeff_a: f64) -> Self {
+        Self { cubic_coeff_a, ..self }
+    }
+
+    /// Widens the filter when shrinking, so that every input counts.
+    pub fn antialias(self, antialias: bool) -> Self {
+        Self { antialias, ..self }
+    }
+
+    /// Leaves out the taps beyond an edge, which otherwise read the pixel at that edge.
+    pub fn exclude_outside(self, exclude_outside: bool) -> Self {
+        Self { exclude_outside, ..self }
+    }
+
+    /// Sets the region of interest for [`Coordinates::TfCropAndResize`]: a start for each of the
+    /// axes and then an end for each, as shares of the source.
+    pub fn roi(self, roi: impl Into<Vec<f32>>) -> Self {
+        Self { roi: roi.into(), ..self }
+    }
+
+    /// Sets the value of outputs where the [region of interest](Self::roi) leaves the source.
+    pub fn extrapolation_value(self, extrapolation_value: f64) -> Self {
+        Self { extrapolation_value, ..self }
+    }
+
+    /// Says whether large jobs may be split over threads, as they are by default. The bytes are the
+    /// same either way.
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
+    }
+
+    /// The shape that a source of this shape is resized to.
+    ///
+    /// # Errors
+    /// If the settings do not fit each other or the shape, or a length is past
+    /// [`MAX_RESIZED_LEN`].
+    pub fn result_shape<S: IntoDimension>(&self, source_shape: S) -> Result<S::Dim, Error> {
+        let mut shape = source_shape.into_dimension();
+        let axes = self.resolve(shape.slice())?;
+        shape.slice_mut().iter_mut().zip(axes).for_each(|(len, axis)| *len = axis.outputs);
+        Ok(shape)
+    }
+
+    /// Prepares for sources of one shape.
+    ///
+    /// # Errors
+    /// As [`result_shape`](Self::result_shape), or if the mode would blend `bool`s.
+    pub fn plan<T: Element>(&self, source_shape: impl IntoDimension) -> Result<Plan<T>, Error> {
+        self.prepare(source_shape.into_dimension().slice(), T::TYPE).map(Plan::new)
+    }
+
+    /// Resizes `source` into a new array.
+    ///
+    /// # Errors
+    /// As [`plan`](Self::plan), or if the result does not fit in memory.
+    pub fn run<T: Element, D: Dimension>(
+        &self,
+        source: &ArrayRef<T, D>,
+    ) -> Result<Array<T, D>, Error> {
+        let mut target = memory::zeros(self.result_shape(source.raw_dim())?)?;
+        self.run_into(source, &mut target)?;
+        Ok(target)
+    }
+
+    /// Resizes `source` into `target`. Each thread keeps its last few plans for this.
+    ///
+    /// # Errors
+    /// As [`plan`](Self::plan), or if `target` has the wrong shape.
+    pub fn run_into<T: Element, D: Dimension>(
+        &self,
+        source: &ArrayRef<T, D>,
+        target: &mut ArrayRef<T, D>,
+    ) -> Result<(), Error> {
+        recent::run_into(self, Self::prepare, source, target)
+    }
+}

@@ -1,0 +1,97 @@
+//! One axis of ONNX's `Resize`: where its outputs lie, and what they tap.
+
+use std::ops::Range;
+
+use super::fraction::Fraction;
+use super::{Coordinates, Resize, Rounding};
+use crate::kernel::{Kernel, floor};
+use crate::table::{Table, normalize};
+use crate::{Error, Mode};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Axis {
+    pub(super) inputs: usize,
+    pub(super) outputs: usize,
+    pub(super) scale: Fraction,
+    /// From where to where the outputs run, as shares of the source.
+    pub(super) roi: (f64, f64),
+}
+
+impl Axis {
+    pub(super) const WHOLE: (f64, f64) = (0.0, 1.0);
+
+    pub(super) fn unchanged(len: usize) -> Self {
+        Self { inputs: len, outputs: len, scale: Fraction::new(1, 1), roi: Self::WHOLE }
+    }
+
+    /// Equal lengths are not enough: four pixels scaled by 1.2 are four other pixels.
+    pub(super) fn is_unchanged(self) -> bool {
+        self.scale.is_one() && self.roi == Self::WHOLE
+    }
+
+    /// Gives each output's coordinate in the source.
+    fn coordinates(self, mode: Coordinates) -> impl Fn(usize) -> f64 {
+        let (n, m, ratio) = (self.inputs as f64, self.outputs as f64, 1.0 / self.scale.to_f64());
+        let (start, end) = self.roi;
+        let (first, step) = match (mode, self.outputs) {
+            (Coordinates::PytorchHalfPixel | Coordinates::AlignCorners, 1) => (0.0, 0.0),
+            (Coordinates::TfCropAndResize, 1) => ((n - 1.0) * start.midpoint(end), 0.0),
+            (Coordinates::HalfPixel | Coordinates::PytorchHalfPixel, _) => {
+                ((ratio - 1.0) / 2.0, ratio)
+            }
+            (Coordinates::HalfPixelSymmetric, _) => ((n - 1.0 - (m - 1.0) * ratio) / 2.0, ratio),
+            (Coordinates::Asymmetric, _) => (0.0, ratio),
+            (Coordinates::AlignCorners | Coordinates::TfCropAndResize, _) => {
+                ((n - 1.0) * start, (n - 1.0) * (end - start) / (m - 1.0))
+            }
+        };
+        // Ties decide which pixel is the nearest, so rounding errors must not hide them.
+        let tolerance = 1e-9_f64.max(n * 4.0 * f64::EPSILON);
+        move |output| {
+            let x = first + output as f64 * step;
+            let tie = floor(2.0 * x + 0.5) as f64 / 2.0;
+            if (x - tie).abs() <= tolerance { tie } else { x }
+        }
+    }
+
+    /// The outputs before and after those that lie in the source.
+    pub(super) fn outside(self, mode: Coordinates) -> [Range<usize>; 2] {
+        let (x, last) = (self.coordinates(mode), (self.inputs - 1) as f64);
+        let inside = |&output: &usize| {
+            mode != Coordinates::TfCropAndResize || (0.0..=last).contains(&x(output))
+        };
+        let start = (0..self.outputs).find(inside).unwrap_or(self.outputs);
+        let end = (start..self.outputs).rfind(inside).map_or(start, |output| output + 1);
+        [0..start, end..self.outputs]
+    }
+
+    pub(super) fn table(self, resize: &Resize) -> Result<Table, Error> {
+        let (coordinates, wanted) = (self.coordinates(resize.coordinates), 0..self.outputs);
+        // Only a point that will be extrapolated is further out.
+        let x = |output| coordinates(output).clamp(-1.0, self.inputs as f64);
+        let kernel = match resize.mode {
+            Mode::Linear => Kernel::Triangle,
+            Mode::Cubic => Kernel::Cubic(resize.cubic_coeff_a),
+            Mode::Nearest => {
+                return Table::of_picks(self.inputs, wanted, |output| match resize.rounding {
+                    Rounding::RoundPreferFloor => -floor(0.5 - x(output)),
+                    Rounding::RoundPreferCeil => floor(x(output) + 0.5),
+                    Rounding::Floor => floor(x(output)),
+                    Rounding::Ceil => -floor(-x(output)),
+                });
+            }
+        };
+        let squeeze = if resize.antialias { self.scale.to_f64().min(1.0) } else { 1.0 };
+        let most_taps = (2.0 * kernel.radius() / squeeze) as usize + 2;
+        Table::new(self.inputs, wanted, most_taps, |output, weights| {
+            let first = kernel.around(x(output), squeeze, weights);
+            if resize.exclude_outside {
+                for (tap, weight) in (first..).zip(&mut *weights) {
+                    *weight *= f64::from((0..self.inputs as i64).contains(&tap));
+                }
+            }
+            normalize(weights);
+            first
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! From the settings of ONNX's `Resize` and a shape to a recipe for the engine.
+
+use ndarray::IxDyn;
+
+use super::axis::Axis;
+use super::fraction::Fraction;
+use super::{AspectPolicy, Coordinates, MAX_RESIZED_LEN, Resize};
+use crate::arithmetic::{Floating, Nearest};
+use crate::element::Type;
+use crate::engine::{AxisPlan, Engine, PassOrder, Recipe};
+use crate::plan::Prepared;
+use crate::{Error, Mode, memory, simd};
+
+impl Resize {
+    pub(super) fn prepare(&self, shape: &[usize], element: Type) -> Result<Prepared, Error> {
+        if self.mode != Mode::Nearest {
+            element.check_blends()?;
+        }
+        let axes = self.resolve(shape)?;
+        let target_shape: Vec<_> = axes.iter().map(|axis| axis.outputs).collect();
+        let (mut engine, mut outside) = (None, Vec::new());
+        if !target_shape.contains(&0) {
+            engine = Some(self.engine(&axes, element)?);
+            for (number, axis) in axes.iter().enumerate() {
+                let margins =
+                    axis.outside(self.coordinates).into_iter().filter(|it| !it.is_empty());
+                outside.extend(margins.map(|outputs| (number, outputs)));
+            }
+        }
+        Ok(Prepared {
+            source_shape: IxDyn(shape),
+            target_shape: IxDyn(&target_shape),
+            engine,
+            parallel: self.parallel,
+            interleave: false,
+            outside,
+            extrapolation_value: self.extrapolation_value,
+        })
+    }
+
+    /// Checks the settings, and finds what becomes of every axis.
+    pub(super) fn resolve(&self, shape: &[usize]) -> Result<Vec<Axis>, Error> {
+        if self.antialias && self.mode == Mode::Nearest {
+            return Err(Error::Conflict { setting: "antialias", with: "the mode nearest".into() });
+        }
+        Error::check_finite("cubic_coeff_a", self.cubic_coeff_a)?;
+        let chosen = self.chosen_axes(shape.len())?;
+        let lengths: Vec<_> = chosen.iter().map(|&axis| shape[axis]).collect();
+        let (scales, rois) = (self.scales_and_lengths(&lengths)?, self.rois(chosen.len())?);
+
+        let mut resolved: Vec<_> = shape.iter().copied().map(Axis::unchanged).collect();
+        for ((&number, (scale, outputs)), roi) in chosen.iter().zip(scales).zip(rois) {
+            let axis = Axis { inputs: shape[number], outputs, scale, roi };
+            let len = axis.inputs.max(outputs);
+            if len > MAX_RESIZED_LEN && !axis.is_unchanged() {
+                return Err(Error::AxisTooLong { axis: number, len });
+            }
+            resolved[number] = axis;
+        }
+        memory::check_possible(shape)?;
+        memory::check_possible(&resolved.iter().map(|axis| axis.outputs).collect::<Vec<_>>())?;
+        Ok(resolved)
+    }
+
+    fn chosen_axes(&self, rank: usize) -> Result<Vec<usize>, Error> {
+        if rank == 0 {
+            return Err(Error::NoAxes);
+        }
+        let Some(axes) = &self.axes else { return Ok((0..rank).collect()) };
+        let mut chosen = Vec::new();
+        for &axis in axes {
+            let number = usize::try_from(axis).ok().or_else(|| rank.checked_add_signed(axis));
+            match number.filter(|&number| number < rank) {
+                None => return Err(Error::AxisOutOfRange { axis, rank }),
+                Some(number) if chosen.contains(&number) => {
+                    return Err(Error::AxisRepeated { axis });
+                }
+                Some(number) => chosen.push(number),
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn scales_and_lengths(&self, lengths: &[usize]) -> Result<Vec<(Fraction, usize)>, Error> {
+        match (&self.sizes, &self.scales) {
+            (Some(sizes), None) => {
+                Error::check_count("sizes", lengths.len(), sizes.len())?;
+                let keeps_aspect = self.aspect_policy != AspectPolicy::Stretch;
+                if lengths
+                    .iter()
+                    .zip(sizes)
+                    .any(|(&len, &size)| len == 0 && (size > 0 || keeps_aspect))
+                {
+                    return Err(Error::ResizeFromNothing {
+                        lengths: lengths.to_vec(),
+                        sizes: sizes.clone(),
+                    });
+                }
+                let own =
+                    lengths.iter().zip(sizes).map(|(&len, &size)| Fraction::new(size, len.max(1)));
+                let shared = match self.aspect_policy {
+                    AspectPolicy::Stretch => None,
+                    AspectPolicy::NotLarger => own.clone().min_by(|a, b| a.compare(*b)),
+                    AspectPolicy::NotSmaller => own.clone().max_by(|a, b| a.compare(*b)),
+                };
+                let scales = own.map(|own| shared.unwrap_or(own));
+                Ok(scales.zip(lengths).map(|(scale, &len)| (scale, scale.of(len, false))).collect())
+            }
+            (None, Some(scales)) => {
+                Error::check_count("scales", lengths.len(), scales.len())?;
+                if let Some(&scale) = scales.iter().find(|it| !(it.is_finite() && **it > 0.0)) {
+                    return Err(Error::BadScale { scale });
+                }
+                let scales = scales.iter().map(|&scale| Fraction::meant_by(scale));
+                Ok(scales.zip(lengths).map(|(scale, &len)| (scale, scale.of(len, true))).collect())
+            }
+            _ => Err(Error::SizesOrScales),
+        }
+    }
+
+    fn rois(&self, count: usize) -> Result<Vec<(f64, f64)>, Error> {
+        if !self.roi.is_empty() {
+            Error::check_count("roi", 2 * count, self.roi.len())?;
+            self.roi.iter().try_for_each(|&value| Error::check_finite("roi", value.into()))?;
+        }
+        if self.roi.is_empty() || self.coordinates != Coordinates::TfCropAndResize {
+            return Ok(vec![Axis::WHOLE; count]);
+        }
+        let meant = |place: usize| {
+            Fraction::meant_by(self.roi[place]).to_f64().copysign(self.roi[place].into())
+        };
+        Ok((0..count).map(|axis| (meant(axis), meant(count + axis))).collect())
+    }
+
+    /// Neighbouring axes that do not change become one. Those in front just count images.
+    fn engine(&self, axes: &[Axis], element: Type) -> Result<Engine, Error> {
+        /// From this many bytes, a pixel is better treated as a row.
+        const LONG_PIXEL: usize = 256;
+
+        let keep = |len| (len, AxisPlan::Keep(0..len));
+        let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
+        for &axis in axes {
+            if axis.is_unchanged() {
+                unchanged *= axis.inputs;
+                continue;
+            }
+            if plans.is_empty() {
+                images = unchanged;
+            } else if unchanged > 1 {
+                plans.push(keep(unchanged));
+            }
+            plans.push((axis.inputs, AxisPlan::Resample(axis.table(self)?)));
+            unchanged = 1;
+        }
+        let copies = self.mode == Mode::Nearest || plans.is_empty();
+        if plans.is_empty() || unchanged * element.size() >= LONG_PIXEL {
+            plans.push(keep(unchanged));
+            unchanged = 1;
+        }
+        if plans.len() == 1 {
+            plans.insert(0, keep(images));
+        }
+
+        let (level, scalar) = (simd::level()?, element.scalar);
+        let recipe =
+            Recipe { axes: plans, channels: unchanged * element.parts, order: PassOrder::Cheapest };
+        if copies {
+            Engine::new(recipe, &Nearest { level, size: scalar.size() })
+        } else {
+            Engine::new(recipe, &Floating { level, scalar })
+        }
+    }
+}

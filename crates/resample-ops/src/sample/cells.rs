@@ -1,0 +1,171 @@
+//! The pixels around each point of a block, and their weights.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::axis::{Axis, Taps};
+use super::line::{BLOCK, Line, vectors};
+use super::origins::Origins;
+use crate::Error;
+use crate::element::{Lanes, Real};
+
+/// A point's cell is made of *rows*: runs of pixels along the innermost axis.
+pub(super) struct Cells<R> {
+    /// From the innermost out, each with the bytes from one pixel to the next.
+    axes: Vec<(Axis, usize)>,
+    /// Points in this block.
+    pub(super) count: usize,
+    pub(super) origins: Origins,
+    /// Where each row starts in its cell, in bytes.
+    pub(super) rows: Vec<usize>,
+    pub(super) row_weights: Vec<Line<R>>,
+    /// For each tap along a row.
+    pub(super) tap_weights: Vec<Line<R>>,
+    /// As [`Taps::covered`], over all axes. Unless `near_an_edge`, it is all 1.
+    pub(super) covered: Line<R>,
+    pub(super) near_an_edge: bool,
+    /// The points to overwrite after sampling, and whether each names no place. With one tap, those
+    /// outside the image are among them.
+    pub(super) strays: Vec<(usize, bool)>,
+    /// The weights on an axis past the second, before they are multiplied in.
+    outer_weights: Vec<Line<R>>,
+}
+
+impl<R: Real> Cells<R> {
+    /// For `taps` on each of `axes`, which go from the innermost out, and pixels of `stride` bytes.
+    pub(super) fn new(axes: &[Axis], taps: usize, mut stride: usize) -> Result<Self, Error> {
+        let (mut strided, mut rows) = (Vec::new(), vec![0]);
+        for &axis in axes {
+            if !strided.is_empty() {
+                // An axis with fewer pixels than taps gives the spare rows no weight.
+                let offsets = (0..taps).map(|tap| tap.min(axis.len - 1) * stride);
+                rows =
+                    offsets.flat_map(|offset| rows.iter().map(move |row| row + offset)).collect();
+            }
+            strided.push((axis, stride));
+            stride *= axis.len;
+        }
+        let ones = Line([R::from(true); BLOCK]);
+        let lines = |count| Line::several(if taps > 1 { count } else { 0 });
+        let mut row_weights = lines(rows.len())?;
+        if let [only] = row_weights.as_mut_slice() {
+            *only = ones;
+        }
+        Ok(Self {
+            count: 0,
+            origins: Origins::new(),
+            row_weights,
+            rows,
+            tap_weights: lines(taps)?,
+            covered: ones,
+            near_an_edge: false,
+            strays: Vec::new(),
+            outer_weights: lines(if axes.len() > 2 { taps } else { 0 })?,
+            axes: strided,
+        })
+    }
+
+    /// Finds the cells of `count` points, with these `coordinates` on each axis.
+    pub(super) fn place<C: Real>(&mut self, level: Level, coordinates: &[Line<C>], count: usize) {
+        self.count = count;
+        match self.tap_weights.len() {
+            0 => dispatch!(level, simd => self.place_taps::<_, C, 1>(simd, coordinates)),
+            2 => dispatch!(level, simd => self.place_taps::<_, C, 2>(simd, coordinates)),
+            _ => dispatch!(level, simd => self.place_taps::<_, C, 4>(simd, coordinates)),
+        }
+    }
+
+    #[inline(always)]
+    fn place_taps<S: Simd, C: Real, const TAPS: usize>(
+        &mut self,
+        simd: S,
+        coordinates: &[Line<C>],
+    ) {
+        if self.near_an_edge {
+            self.covered.fill(R::from(true));
+        }
+        let (count, mut near_an_edge) = (self.count, false);
+        self.origins.replace(
+            #[inline(always)]
+            |origins| {
+                for (number, (&(axis, stride), us)) in self.axes.iter().zip(coordinates).enumerate()
+                {
+                    let lines = match number {
+                        0 => &mut self.tap_weights,
+                        1 => &mut self.row_weights,
+                        _ => &mut self.outer_weights,
+                    };
+                    let lines = &mut lines[..if TAPS > 1 { TAPS } else { 0 }];
+                    for first in vectors::<C, S>(count) {
+                        let points = || first..first + Lanes::<C, S>::LEN;
+                        let taps: Taps<_, TAPS> = axis.taps(us.load(simd, first));
+                        C::add_products::<S>(taps.first, stride as u32, &mut origins[points()]);
+                        for (line, weights) in lines.iter_mut().zip(taps.weights) {
+                            for (slot, &weight) in line[points()].iter_mut().zip(weights.as_slice())
+                            {
+                                *slot = R::from_f64(weight.into());
+                            }
+                        }
+                        if let Some(covered) = taps.covered {
+                            near_an_edge = true;
+                            for (slot, &share) in
+                                self.covered[points()].iter_mut().zip(covered.as_slice())
+                            {
+                                *slot *= R::from_f64(share.into());
+                            }
+                        }
+                    }
+                    if TAPS > 1 && number > 1 {
+                        let so_far = TAPS.pow(number as u32 - 1);
+                        multiply_in(
+                            simd,
+                            &mut self.row_weights,
+                            so_far,
+                            &self.outer_weights,
+                            count,
+                        );
+                    }
+                }
+            },
+        );
+        self.near_an_edge = near_an_edge;
+        self.find_strays(simd, TAPS == 1);
+    }
+
+    #[inline(always)]
+    fn find_strays<S: Simd>(&mut self, simd: S, outside_too: bool) {
+        self.strays.clear();
+        for first in vectors::<R, S>(if self.near_an_edge { self.count } else { 0 }) {
+            let covered = self.covered.load(simd, first);
+            let lost = covered.is_nan();
+            let mut strays =
+                if outside_too { covered.simd_ne(R::from(true)) } else { lost }.to_bitmask();
+            while strays != 0 {
+                let lane = strays.trailing_zeros() as usize;
+                strays &= strays - 1;
+                if first + lane < self.count {
+                    self.strays.push((first + lane, lost.to_bitmask() >> lane & 1 == 1));
+                }
+            }
+        }
+    }
+}
+
+/// Splits each of the rows `so_far` into one for each of the `factors`.
+#[inline(always)]
+fn multiply_in<S: Simd, R: Real>(
+    simd: S,
+    rows: &mut [Line<R>],
+    so_far: usize,
+    factors: &[Line<R>],
+    count: usize,
+) {
+    for row in 0..so_far {
+        for first in vectors::<R, S>(count) {
+            let weights = rows[row].load(simd, first);
+            for (tap, factor) in factors.iter().enumerate() {
+                rows[tap * so_far + row].store::<S>(first, weights * factor.load(simd, first));
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! One number for each point of a block.
+
+use std::ops::{Deref, DerefMut};
+
+use fearless_simd::prelude::*;
+
+use crate::element::{Lanes, Real};
+use crate::{Error, memory};
+
+/// Points in a block.
+pub(super) const BLOCK: usize = 512;
+
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Line<T>(pub(super) [T; BLOCK]);
+
+impl<T: Copy + Default> Line<T> {
+    pub(super) fn several(count: usize) -> Result<Vec<Self>, Error> {
+        memory::filled(&[count], Self([T::default(); BLOCK]))
+    }
+}
+
+impl<R: Real> Line<R> {
+    /// The vector from point `first` on.
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S, first: usize) -> Lanes<R, S> {
+        Lanes::<R, S>::from_slice(simd, &self[first..first + Lanes::<R, S>::LEN])
+    }
+
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(&mut self, first: usize, vector: Lanes<R, S>) {
+        vector.store_slice(&mut self[first..first + Lanes::<R, S>::LEN]);
+    }
+}
+
+/// The first point of each vector of `R` that covers `count` points.
+#[inline(always)]
+pub(super) fn vectors<R: Real, S: Simd>(count: usize) -> impl Iterator<Item = usize> {
+    let len = Lanes::<R, S>::LEN;
+    (0..count.div_ceil(len).min(BLOCK / len)).map(move |vector| vector * len)
+}
+
+impl<T> Deref for Line<T> {
+    type Target = [T; BLOCK];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T; BLOCK] {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Line<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T; BLOCK] {
+        &mut self.0
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs the blocks of points over images and planes, on one thread or several.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+use ndarray::{ArrayViewMut, ArrayViewMut2, ArrayViewMut3, Axis as Along};
+use rayon::prelude::*;
+
+use super::axis::Axis;
+use super::blend::Blender;
+use super::cells::Cells;
+use super::line::{BLOCK, Line};
+use crate::element::{Number, Real, Type, with_number};
+use crate::geometry::check_side;
+use crate::{Error, Mode, threads};
+
+/// Jobs of fewer taps end before other threads could wake.
+const LEAST_SHARED_WORK: usize = 1 << 20;
+
+/// Says where the points are.
+pub(super) trait Points: Sync {
+    /// Whether `f32` would lose some of their precision.
+    fn are_double(&self) -> bool;
+
+    /// Writes the coordinates of one image's `points`, from the innermost axis out.
+    fn locate<C: Real>(
+        &self,
+        level: Level,
+        image: usize,
+        points: Range<usize>,
+        coordinates: &mut [Line<C>],
+    );
+}
+
+/// The source is `(images, planes, axes.., channels)`, and the target
+/// `(images, planes, points, channels)`. Neither is empty.
+pub(super) struct Sampler<'a> {
+    pub(super) level: Level,
+    pub(super) mode: Mode,
+    pub(super) parallel: bool,
+    pub(super) element: Type,
+    pub(super) planes: usize,
+    /// From the innermost out.
+    pub(super) axes: Vec<Axis>,
+    pub(super) channels: usize,
+    pub(super) points: usize,
+    /// The element that is read outside the image, and the one for a point that names no place.
+    pub(super) fill: &'a [u8],
+    pub(super) lost: &'a [u8],
+}
+
+/// Some points of one image, from number `first`, with a row of `target` for each plane.
+struct Task<'a> {
+    image: usize,
+    first: usize,
+    target: ArrayViewMut2<'a, u8>,
+}
+
+impl Sampler<'_> {
+    fn taps(&self) -> usize {
+        match self.mode {
+            Mode::Nearest => 1,
+            Mode::Linear => 2,
+            Mode::Cubic => 4,
+        }
+    }
+
+    fn pixel_len(&self) -> usize {
+        self.channels * self.element.size()
+    }
+
+    fn plane_len(&self) -> usize {
+        self.axes.iter().fold(self.pixel_len(), |len, axis| len.saturating_mul(axis.len))
+    }
+
+    /// Comes before the source is packed, which could take long for one that is too large.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        self.axes.iter().try_for_each(|axis| check_side(axis.len))?;
+        let bytes = self.plane_len();
+        u32::try_from(bytes).map(drop).map_err(|_| Error::TooLargeToSample { bytes })
+    }
+
+    pub(super) fn run(
+        &self,
+        points: &impl Points,
+        source: &[u8],
+        target: &mut [u8],
+    ) -> Result<(), Error> {
+        let row_len = self.points * self.pixel_len();
+        let images = target.len() / (self.planes * row_len);
+        let taps = self.taps().pow(self.axes.len() as u32);
+        let work = (target.len() / self.element.scalar.size()).saturating_mul(taps);
+        let mut target = ArrayViewMut3::from_shape((images, self.planes, row_len), target)
+            .expect("the caller checks the shape");
+
+        if self.parallel && work >= LEAST_SHARED_WORK {
+            let shared = threads::in_pool(|threads| {
+                let share =
+                    (self.points.div_ceil((4 * threads).div_ceil(images))).next_multiple_of(BLOCK);
+                let mut tasks: Vec<_> = self.tasks(target.view_mut(), share).collect();
+                let each = tasks.len().div_ceil(4 * threads);
+                tasks.par_chunks_mut(each).try_for_each(|tasks| {
+                    let mut tasks = tasks
+                        .iter_mut()
+                        .map(|task| Task { target: task.target.view_mut(), ..*task });
+                    self.work(points, source, &mut tasks)
+                })
+            });
+            if let Some(result) = shared {
+                return result;
+            }
+        }
+        self.work(points, source, &mut self.tasks(target, self.points))
+    }
+
+    fn tasks<'a>(
+        &self,
+        target: ArrayViewMut3<'a, u8>,
+        share: usize,
+    ) -> impl Iterator<Item = Task<'a>> {
+        target.into_outer_iter_mut().enumerate().flat_map(move |(image, planes)| {
+            let shares = planes.into_axis_chunks_iter_mut(Along(1), share * self.pixel_len());
+            shares.enumerate().map(move |(number, target)| Task {
+                image,
+                first: number * share,
+                target,
+            })
+        })
+    }
+
+    fn work(
+        &self,
+        points: &impl Points,
+        source: &[u8],
+        tasks: &mut dyn Iterator<Item = Task<'_>>,
+    ) -> Result<(), Error> {
+        if self.mode == Mode::Nearest {
+            let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
+                cells.origins.copy(plane, self.pixel_len(), target);
+            };
+            return self.work_with(points, source, tasks, copy);
+        }
+        with_number!(self.element.scalar, T => {
+            let numbers = self.channels * self.element.parts;
+            let mut blender = Blender::new::<T>(self.level, self.taps(), numbers, self.fill)?;
+            self.work_with::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
+                blender.run::<T>(cells, plane, target);
+            })
+        })
+    }
+
+    fn work_with<R: Real>(
+        &self,
+        points: &impl Points,
+        source: &[u8],
+        tasks: &mut dyn Iterator<Item = Task<'_>>,
+        sample: &mut Sample<'_, R>,
+    ) -> Result<(), Error> {
+        if points.are_double() || self.element.scalar.real_size() == size_of::<f64>() {
+            self.work_in::<f64, R>(points, source, tasks, sample)
+        } else {
+            self.work_in::<f32, R>(points, source, tasks, sample)
+        }
+    }
+
+    /// With coordinates in `C` and weights in `R`.
+    fn work_in<C: Real, R: Real>(
+        &self,
+        points: &impl Points,
+        source: &[u8],
+        tasks: &mut dyn Iterator<Item = Task<'_>>,
+        sample: &mut Sample<'_, R>,
+    ) -> Result<(), Error> {
+        let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
+        let mut coordinates = Line::<C>::several(self.axes.len())?;
+        let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
+        let (fill, lost) = (self.fill.repeat(self.channels), self.lost.repeat(self.channels));
+
+        for Task { image, mut first, target } in tasks {
+            for block in target.into_axis_chunks_iter_mut(Along(1), BLOCK * pixel_len) {
+                let count = block.ncols() / pixel_len;
+                points.locate(self.level, image, first..first + count, &mut coordinates);
+                cells.place(self.level, &coordinates, count);
+                let targets = block.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
+                for (plane, target) in (image * self.planes..).zip(targets) {
+                    sample(&cells, &source[plane * plane_len..], target);
+                    for &(point, is_lost) in &cells.strays {
+                        let pixel = if is_lost { &lost } else { &fill };
+                        target[point * pixel_len..][..pixel_len].copy_from_slice(pixel);
+                    }
+                }
+                first += count;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Samples a plane into a pixel of a target for each of the cells.
+type Sample<'a, R> = dyn FnMut(&Cells<R>, &[u8], &mut [u8]) + 'a;

@@ -1,0 +1,121 @@
+//! PyTorch's way of resizing, on the CPU.
+
+use serde::{Deserialize, Serialize};
+
+use crate::arithmetic::Fixed;
+use crate::convention::{Job, Method, Stretch};
+use crate::engine::{AxisPlan, PassOrder};
+use crate::kernel::{CATMULL_ROM, Kernel, SHARP};
+use crate::table::Table;
+use crate::{Error, pillow};
+
+/// A `mode` of PyTorch's `interpolate`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Filter {
+    /// The pixel under each output's top left corner.
+    Nearest,
+    /// The pixel under each output's centre.
+    NearestExact,
+    /// The mean of the pixels touched, for floats only.
+    Area,
+    /// A triangle.
+    #[default]
+    Bilinear,
+    /// A cubic: OpenCV's, or when antialiased Pillow's.
+    Bicubic,
+    /// Lanczos with three lobes, always antialiased.
+    Lanczos,
+}
+
+impl Filter {
+    pub(crate) fn method(
+        self,
+        job: &Job,
+        antialias: bool,
+        align_corners: bool,
+    ) -> Result<Method, Error> {
+        let kernel = match self {
+            Self::Nearest => return Ok(job.copying(job.axes(|it| nearest(it, 0.0))?)),
+            Self::NearestExact => return Ok(job.copying(job.axes(|it| nearest(it, 0.5))?)),
+            Self::Area => return Ok(job.in_floats(job.axes(area)?)),
+            Self::Bilinear => Kernel::Triangle,
+            Self::Bicubic => Kernel::Cubic(if antialias { CATMULL_ROM } else { SHARP }),
+            Self::Lanczos => Kernel::Lanczos3,
+        };
+        let table = |stretch: &Stretch| {
+            let (n, m) = (stretch.inputs as f64, stretch.outputs as f64);
+            let ratio = match (align_corners, stretch.outputs) {
+                (false, _) => n / m,
+                (true, 1) => 0.0,
+                (true, _) => (n - 1.0) / (m - 1.0),
+            };
+            if antialias {
+                pillow::windows(stretch, ratio, kernel)
+            } else {
+                points(stretch, ratio, kernel, align_corners)
+            }
+        };
+        let axes = job.axes(table)?;
+        if !job.is_8_bit() {
+            return Ok(job.in_floats(axes));
+        }
+        let arithmetic = Box::new(Fixed {
+            level: job.level,
+            precision_across: precision(&job.width, &axes[1], table)?,
+            precision_down: precision(&job.height, &axes[0], table)?,
+            with_alpha: None,
+        });
+        Ok(Method { axes, order: PassOrder::WidthFirst, arithmetic })
+    }
+}
+
+fn nearest(stretch: &Stretch, offset: f32) -> Result<Table, Error> {
+    let ratio = stretch.inputs as f32 / stretch.outputs as f32;
+    let pick = |output| ((output as f32 + offset) * ratio) as i64;
+    Table::of_picks(stretch.inputs, stretch.wanted.clone(), pick)
+}
+
+fn area(stretch: &Stretch) -> Result<Table, Error> {
+    let (n, m) = (stretch.inputs as u64, stretch.outputs as u64);
+    Table::new(stretch.inputs, stretch.wanted.clone(), (n / m) as usize + 2, |output, weights| {
+        let first = output as u64 * n / m;
+        let count = ((output as u64 + 1) * n).div_ceil(m) - first;
+        weights.resize(count as usize, 1.0 / count as f64);
+        first as i64
+    })
+}
+
+/// Each output samples one point, whatever the ratio.
+fn points(
+    stretch: &Stretch,
+    ratio: f64,
+    kernel: Kernel,
+    align_corners: bool,
+) -> Result<Table, Error> {
+    let offset = if align_corners { 0.0 } else { 0.5 };
+    Table::new(stretch.inputs, stretch.wanted.clone(), 4, |output, weights| {
+        kernel.around((output as f64 + offset) * ratio - offset, 1.0, weights)
+    })
+}
+
+/// As many bits as let the heaviest weight fit in 16. That is of the whole axis, even where only a
+/// window of it is wanted.
+fn precision(
+    stretch: &Stretch,
+    plan: &AxisPlan,
+    table: impl Fn(&Stretch) -> Result<Table, Error>,
+) -> Result<u32, Error> {
+    const AT_A_TIME: usize = 4096;
+    let AxisPlan::Resample(wanted) = plan else { return Ok(pillow::PRECISION) };
+    let mut greatest = wanted.greatest_weight();
+    for unwanted in [0..stretch.wanted.start, stretch.wanted.end..stretch.outputs] {
+        for start in unwanted.clone().step_by(AT_A_TIME) {
+            let wanted = start..unwanted.end.min(start + AT_A_TIME);
+            greatest =
+                greatest.max(table(&Stretch { wanted, ..stretch.clone() })?.greatest_weight());
+        }
+    }
+    let fits = |&bits: &u32| greatest * f64::from(1 << bits) + 0.5 < f64::from(1 << 15);
+    Ok((1..=pillow::PRECISION).rfind(fits).unwrap_or(1))
+}
