@@ -1,4 +1,5 @@
 use std::fmt;
+use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,34 @@ pub trait Keyed {
 
     /// What a path calls the child at `position`.
     fn child_name(&self, position: usize) -> String;
+}
+
+/// What collation must know of a container. It prints as the name of its type.
+pub trait Fields: Keyed + fmt::Display {
+    /// What its children are found by.
+    type Key: Eq + Hash;
+
+    /// Which of collation's rules it follows.
+    fn role(&self) -> Role;
+
+    /// Whether `other` is the same kind of container, whatever its children.
+    fn is_like(&self, other: &Self) -> bool;
+
+    /// Each child's key, or none if they go by position.
+    fn keys(&self) -> &[Self::Key];
+}
+
+/// The kinds of container that collation tells apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It may stand for an array, or for one value.
+    List,
+    /// Its fields go by position.
+    Tuple,
+    /// Its fields have names.
+    Record,
+    /// A padded field: its data, and then its shapes.
+    Padded,
 }
 
 /// A key of a map.
@@ -57,6 +86,8 @@ pub enum Container {
     Tuple(usize),
     /// A map with these keys, in order.
     Map(Vec<Key>),
+    /// A [`Padded`](crate::Padded) field.
+    Padded,
 }
 
 impl Keyed for Container {
@@ -64,14 +95,37 @@ impl Keyed for Container {
         match self {
             Self::List(len) | Self::Tuple(len) => *len,
             Self::Map(keys) => keys.len(),
+            Self::Padded => 2,
         }
     }
 
     fn child_name(&self, position: usize) -> String {
         match self {
             Self::Map(keys) if position < keys.len() => keys[position].to_string(),
+            Self::Padded if position < 2 => ["data", "shapes"][position].to_owned(),
             _ => position.to_string(),
         }
+    }
+}
+
+impl Fields for Container {
+    type Key = Key;
+
+    fn role(&self) -> Role {
+        match self {
+            Self::List(_) => Role::List,
+            Self::Tuple(_) => Role::Tuple,
+            Self::Map(_) => Role::Record,
+            Self::Padded => Role::Padded,
+        }
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        self.role() == other.role()
+    }
+
+    fn keys(&self) -> &[Key] {
+        if let Self::Map(keys) = self { keys } else { &[] }
     }
 }
 
@@ -81,6 +135,7 @@ impl fmt::Display for Container {
             Self::List(_) => "list",
             Self::Tuple(_) => "tuple",
             Self::Map(_) => "map",
+            Self::Padded => "padded",
         })
     }
 }

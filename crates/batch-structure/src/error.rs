@@ -1,14 +1,18 @@
-use std::io;
+mod collation;
+
 use std::path::PathBuf;
+use std::{fmt, io};
+
+pub use collation::{CollateError, Difference, UncollateError};
 
 use crate::{DType, MAX_DEPTH};
 
-/// Why a batch could not be taken apart, put together, saved or loaded.
+/// Why a batch could not be taken apart, put together, collated, saved or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("the batch is nested more than {MAX_DEPTH} levels deep, or holds itself, at {path:?}")]
+    #[error("the batch is nested more than {MAX_DEPTH} levels deep, or holds itself, {}", At(path))]
     TooDeep { path: String },
 
     #[error("the structure takes {expected} array(s), not {found}")]
@@ -26,11 +30,53 @@ pub enum Error {
     #[error("the array at {path:?} has shape {shape:?}, not rank {expected}")]
     WrongRank { path: String, expected: usize, shape: Vec<usize> },
 
+    #[error("there is no padded field at {path:?}")]
+    NotPadded { path: String },
+
+    #[error("there is not enough memory for the shape {shape:?} {}", At(path))]
+    TooLarge { path: String, shape: Vec<usize> },
+
+    #[error(transparent)]
+    Collate(#[from] CollateError),
+
+    #[error(transparent)]
+    Uncollate(#[from] UncollateError),
+
     #[error("cannot save {file:?}: {cause}")]
     Save { file: PathBuf, cause: FileError },
 
     #[error("cannot load {file:?}: {cause}")]
     Load { file: PathBuf, cause: FileError },
+}
+
+/// The error of a kind of [`Nested`](crate::Nested) data. Only the walks know where it arose.
+pub trait Failure: From<Error> {
+    /// Adds that this kept a walk from doing `task`, such as "collate", at `path`.
+    #[must_use]
+    fn at(self, task: &str, path: &str) -> Self;
+}
+
+/// A tree's builder raises only these two, and leaves their path to the walk.
+impl Failure for Error {
+    fn at(mut self, _task: &str, place: &str) -> Self {
+        if let Self::TooLarge { path, .. } | Self::NoArray { path } = &mut self {
+            place.clone_into(path);
+        }
+        self
+    }
+}
+
+/// Prints a path as a place in a message: `at "inputs.ids"`, or `at the top level`.
+#[derive(Debug, Clone, Copy)]
+pub struct At<'a>(pub &'a str);
+
+impl fmt::Display for At<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            "" => f.write_str("at the top level"),
+            path => write!(f, "at {path:?}"),
+        }
+    }
 }
 
 /// What went wrong with a file.
@@ -44,6 +90,9 @@ pub enum FileError {
     #[error("it is damaged or not a batch file ({0})")]
     Damaged(String),
 
+    #[error("it is cut short: it has {size} bytes, and needs at least {needed}")]
+    CutShort { size: u64, needed: u64 },
+
     #[error("it has format version {found}, and this release reads up to {supported}")]
     LaterVersion { found: u64, supported: u64 },
 
@@ -55,7 +104,7 @@ pub enum FileError {
 }
 
 impl FileError {
-    pub(crate) fn damaged(cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn damaged(cause: impl fmt::Display) -> Self {
         Self::Damaged(cause.to_string())
     }
 }

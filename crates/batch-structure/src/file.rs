@@ -4,6 +4,8 @@ mod read;
 mod whole;
 mod write;
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 
 pub use read::load;
@@ -14,6 +16,8 @@ use crate::Structure;
 
 const METADATA_KEY: &str = "dataprep";
 const VERSION: u64 = 1;
+/// Readers of safetensors refuse a longer header.
+const MAX_HEADER: usize = 100_000_000;
 
 /// What stands under [`METADATA_KEY`].
 #[derive(Serialize, Deserialize)]
@@ -22,4 +26,8 @@ struct Description {
     /// The name of each array's tensor, in the structure's order.
     tensors: Vec<String>,
     structure: Structure,
+}
+
+fn not_a_file() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file")
 }

@@ -1,38 +1,47 @@
-//! Takes nested batches apart, puts them together again, and keeps them in files.
+//! Collates samples into nested batches, takes those apart and together, and keeps them in files.
 //!
 //! ```
-//! use batch_structure::{Tree, tree};
-//! use ndarray::{ArrayView1, array};
+//! use batch_structure::{Collate, Tree, tree};
+//! use ndarray::{ArrayView2, array};
 //!
-//! let batch: Tree = tree! { "inputs": tree! { "ids": array![1_i64, 2, 3] }, "source": "a.txt" };
-//! let ids: ArrayView1<i64> = batch.array("inputs.ids")?;
-//! assert_eq!(ids[2], 3);
+//! let samples = [
+//!     tree! { "ids": array![1_i64, 2, 3], "source": "a.txt" },
+//!     tree! { "ids": array![4_i64], "source": "b.txt" },
+//! ];
+//! let batch = Collate::new().pad("ids", 0).run(&samples)?;
+//! let ids: ArrayView2<i64> = batch.array("ids.data")?;
+//! assert_eq!(ids, array![[1, 2, 3], [4, 0, 0]]);
 //!
 //! let (arrays, structure) = batch.flatten()?;
-//! assert_eq!(structure.paths(), ["inputs.ids"]);
+//! assert_eq!(structure.paths(), ["ids.data", "ids.shapes"]);
 //! let ranks: Tree<usize> = structure.restore(arrays.iter().map(|array| array.shape().len()))?;
-//! assert_eq!(ranks.get("inputs.ids"), Some(&Tree::Array(1)));
+//! assert_eq!(ranks.get("ids.data"), Some(&Tree::Array(2)));
 //! # Ok::<(), batch_structure::Error>(())
 //! ```
 //!
 //! A [`Tree`] holds arrays and plain [`Value`]s in maps, lists and tuples. A *path* names a place
 //! in it: keys and positions joined by dots. Other kinds of nested data, such as Python's, get the
-//! same treatment through [`Nested`].
+//! same treatment through [`Nested`] and [`Sample`].
 
+mod collate;
 mod container;
 mod error;
 mod file;
+mod number;
 mod structure;
 mod tensor;
+mod trail;
 mod tree;
 mod value;
 mod walk;
 
-pub use container::{Container, Key, Keyed};
-pub use error::{Error, FileError};
+pub use collate::{Collate, ElementType, Sample, Scalar, Split, Stack, uncollate};
+pub use container::{Container, Fields, Key, Keyed, Role};
+pub use error::{At, CollateError, Difference, Error, Failure, FileError, UncollateError};
 pub use file::{Existing, load, save, write_whole};
+pub use number::Number;
 pub use structure::{MAX_DEPTH, Structure};
 pub use tensor::{DType, Element, Tensor};
-pub use tree::Tree;
+pub use tree::{Padded, Tree};
 pub use value::Value;
 pub use walk::{Assemble, Nested, Part, flatten};

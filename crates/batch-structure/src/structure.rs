@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::trail::Trail;
 use crate::{Container, Keyed, Value};
 
 /// The most containers that may stand one inside another.
@@ -26,48 +27,23 @@ pub struct Structure<V = Value, C = Container> {
     pub(crate) nodes: Vec<Node<V, C>>,
 }
 
-/// The way from the root to a node. It prints as the node's path.
-pub(crate) struct Trail<'a, C> {
-    /// Each container on the way, and the position taken in it.
-    turns: Vec<(&'a C, usize)>,
-}
-
-impl<'a, C: Keyed> Trail<'a, C> {
-    /// The way to the node that would follow `nodes`.
-    pub(crate) fn after<V>(nodes: &'a [Node<V, C>]) -> Self {
-        let mut trail = Self { turns: Vec::new() };
-        for node in nodes {
-            trail.pass(node);
-        }
-        trail
-    }
-
-    /// Moves on from `node` to the next one.
-    fn pass<V>(&mut self, node: &'a Node<V, C>) {
-        if let Node::Container(container) = node
-            && container.child_count() > 0
-        {
-            return self.turns.push((container, 0));
-        }
-        while let Some((container, position)) = self.turns.pop() {
-            if position + 1 < container.child_count() {
-                return self.turns.push((container, position + 1));
-            }
-        }
-    }
-}
-
-impl<C: Keyed> fmt::Display for Trail<'_, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.turns.iter().map(|(container, position)| container.child_name(*position));
-        f.write_str(&names.collect::<Vec<_>>().join("."))
-    }
-}
-
 impl<V, C: Keyed> Structure<V, C> {
     /// How many arrays it has places for.
     pub fn array_count(&self) -> usize {
         self.nodes.iter().filter(|node| matches!(node, Node::Array)).count()
+    }
+
+    /// Its plain values, depth first.
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.nodes
+            .iter()
+            .filter_map(|node| if let Node::Value(it) = node { Some(it) } else { None })
+    }
+
+    /// Its containers, each before its children.
+    pub fn containers(&self) -> impl Iterator<Item = &C> {
+        let nodes = self.nodes.iter();
+        nodes.filter_map(|node| if let Node::Container(it) = node { Some(it) } else { None })
     }
 
     /// The path of each array, in order.
@@ -117,7 +93,7 @@ impl<V, C: Keyed> Structure<V, C> {
         &self,
         mut visit: impl FnMut(&Node<V, C>, &Trail<'_, C>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut trail = Trail { turns: Vec::new() };
+        let mut trail = Trail::root();
         for node in &self.nodes {
             visit(node, &trail)?;
             trail.pass(node);
@@ -126,15 +102,20 @@ impl<V, C: Keyed> Structure<V, C> {
     }
 }
 
-impl<V: fmt::Display, C: Keyed + fmt::Display> fmt::Display for Structure<V, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl<V: fmt::Display, C: Keyed + fmt::Display> Structure<V, C> {
+    /// Writes a line for each node, and leaves it to `array` to describe each array in turn.
+    pub(crate) fn outline(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        mut array: impl FnMut(&mut fmt::Formatter<'_>) -> fmt::Result,
+    ) -> fmt::Result {
         self.visit(|node, trail| {
             if let Some((parent, position)) = trail.turns.last() {
-                let (indent, name) = (2 * trail.turns.len(), parent.child_name(*position));
+                let (indent, name) = (2 * trail.depth(), parent.child_name(*position));
                 write!(f, "\n{:indent$}{}: ", "", name.escape_debug())?;
             }
             match node {
-                Node::Array => f.write_str("array"),
+                Node::Array => array(f),
                 Node::Value(value) => value.fmt(f),
                 Node::Container(container) => container.fmt(f),
             }
@@ -142,16 +123,22 @@ impl<V: fmt::Display, C: Keyed + fmt::Display> fmt::Display for Structure<V, C> 
     }
 }
 
+impl<V: fmt::Display, C: Keyed + fmt::Display> fmt::Display for Structure<V, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.outline(f, |f| f.write_str("array"))
+    }
+}
+
 impl Structure {
     /// Nodes from outside must make exactly one tree.
     fn from_nodes(nodes: Vec<Node<Value, Container>>) -> Result<Self, String> {
-        let mut trail = Trail { turns: Vec::new() };
+        let mut trail = Trail::root();
         for (number, node) in nodes.iter().enumerate() {
-            if number > 0 && trail.turns.is_empty() {
+            if number > 0 && trail.depth() == 0 {
                 return Err("the structure goes on past its end".to_owned());
             }
             if let Node::Container(container) = node {
-                if trail.turns.len() == MAX_DEPTH {
+                if trail.depth() == MAX_DEPTH {
                     return Err(crate::Error::TooDeep { path: trail.to_string() }.to_string());
                 }
                 if let Container::Map(keys) = container
@@ -162,7 +149,7 @@ impl Structure {
             }
             trail.pass(node);
         }
-        if nodes.is_empty() || !trail.turns.is_empty() {
+        if nodes.is_empty() || trail.depth() > 0 {
             return Err(format!("the structure stops short at {:?}", trail.to_string()));
         }
         Ok(Self { nodes })

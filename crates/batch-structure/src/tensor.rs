@@ -1,16 +1,19 @@
+mod bytes;
+mod pages;
+mod rows;
+
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use bytemuck::NoUninit;
-use bytemuck::checked::{self, CheckedBitPattern};
+use bytemuck::checked::CheckedBitPattern;
 use half::{bf16, f16};
 use ndarray::{
-    Array, ArrayBase, ArrayD, ArrayRefD, ArrayView, ArrayViewD, Axis, CowArray, CowRepr, Dimension,
-    IxDyn,
+    Array, ArrayBase, ArrayD, ArrayView, ArrayViewD, CowArray, CowRepr, Dimension, IxDyn,
 };
-use num_complex::Complex32;
+use num_complex::{Complex32, Complex64};
 
-const _: () = assert!(cfg!(target_endian = "little"), "files hold elements as they lie in memory");
+use crate::Number;
 
 /// A `CowArray`. Spelling out its last parameter lets an owned tensor stand in for a borrowed one.
 type Elements<'a, T> = ArrayBase<CowRepr<'a, T>, IxDyn, T>;
@@ -32,7 +35,7 @@ mod sealed {
 }
 
 macro_rules! element_types {
-    ($($variant:ident($type:ty) $name:literal $stored_as:ident,)*) => {
+    ($($variant:ident($type:ty) $name:literal $($stored_as:ident)?,)*) => {
         /// The type of a [`Tensor`]'s elements. It prints as NumPy's name for it.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -47,15 +50,16 @@ macro_rules! element_types {
                 }
             }
 
-            pub(crate) const fn stored_as(self) -> safetensors::Dtype {
+            pub(crate) const fn stored_as(self) -> Option<safetensors::Dtype> {
                 match self {
-                    $(Self::$variant => safetensors::Dtype::$stored_as,)*
+                    $($(Self::$variant => Some(safetensors::Dtype::$stored_as),)?)*
+                    _ => None,
                 }
             }
 
             pub(crate) const fn from_stored(stored: safetensors::Dtype) -> Option<Self> {
                 match stored {
-                    $(safetensors::Dtype::$stored_as => Some(Self::$variant),)*
+                    $($(safetensors::Dtype::$stored_as => Some(Self::$variant),)?)*
                     _ => None,
                 }
             }
@@ -83,17 +87,68 @@ macro_rules! element_types {
                 }
             }
 
-            /// Writes the elements in row-major order.
-            pub(crate) fn write_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
+            /// A view of it all.
+            pub fn borrowed(&self) -> Tensor<'_> {
                 match self {
-                    $(Self::$variant(array) => write_bytes(array, out),)*
+                    $(Self::$variant(array) => array.view().into(),)*
                 }
             }
 
-            /// `None` unless `bytes` are valid elements, and as many as `shape` needs.
-            pub(crate) fn from_bytes(dtype: DType, shape: &[usize], bytes: &[u8]) -> Option<Self> {
+            /// The same elements in memory of their own, copied only if they were borrowed.
+            pub fn into_owned(self) -> Tensor<'static> {
+                match self {
+                    $(Self::$variant(array) => array.into_owned().into(),)*
+                }
+            }
+
+            /// Writes the elements in row-major order.
+            pub(crate) fn write_bytes(&self, out: &mut dyn Write) -> io::Result<()> {
+                match self {
+                    $(Self::$variant(array) => bytes::write(array, out),)*
+                }
+            }
+
+            /// Reads elements in row-major order. `None` if the shape or one of them is not valid.
+            pub(crate) fn read_bytes(
+                dtype: DType,
+                shape: &[usize],
+                source: &mut dyn Read,
+            ) -> io::Result<Option<Self>> {
+                Ok(match dtype {
+                    $(DType::$variant => bytes::read::<$type>(shape, source)?.map(Self::from),)*
+                })
+            }
+
+            /// An array of rank 1, or the position of a number that `dtype` cannot hold.
+            pub(crate) fn from_numbers(dtype: DType, numbers: &[Number]) -> Result<Self, usize> {
                 match dtype {
-                    $(DType::$variant => from_bytes::<$type>(shape, bytes).map(Self::from),)*
+                    $(DType::$variant => rows::from_numbers::<$type>(numbers).map(Self::from),)*
+                }
+            }
+
+            pub(crate) fn reshaped(self, shape: &[usize]) -> Option<Self> {
+                match self {
+                    $(Self::$variant(array) => {
+                        array.into_shape_with_order(shape).ok().map(Self::$variant)
+                    })*
+                }
+            }
+
+            /// As [`Stack::stack`](crate::Stack::stack). `None` if it does not fit in memory.
+            pub(crate) fn stack(
+                rows: &[Tensor<'_>],
+                shape: &[usize],
+                fill: Option<&Tensor<'_>>,
+            ) -> Option<Self> {
+                match rows.first()?.dtype() {
+                    $(DType::$variant => rows::stack::<$type>(rows, shape, fill).map(Self::from),)*
+                }
+            }
+
+            /// As [`Split::row`](crate::Split::row).
+            pub(crate) fn row(&self, index: usize, shape: Option<&[usize]>) -> Option<Tensor<'_>> {
+                match self {
+                    $(Self::$variant(it) => rows::row(it.view(), index, shape).map(Tensor::from),)*
                 }
             }
         }
@@ -135,6 +190,7 @@ element_types! {
     F32(f32) "float32" F32,
     F64(f64) "float64" F64,
     C64(Complex32) "complex64" C64,
+    C128(Complex64) "complex128",
 }
 
 impl fmt::Display for DType {
@@ -170,25 +226,9 @@ impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
     }
 }
 
-/// A strided array goes a piece at a time: a broadcast one can be far larger than memory.
-fn write_bytes<T: Element>(array: &ArrayRefD<T>, out: &mut dyn Write) -> io::Result<()> {
-    const PIECE: usize = 1 << 16;
-    if array.is_standard_layout() || array.len() <= PIECE {
-        let packed = array.as_standard_layout();
-        return out.write_all(bytemuck::cast_slice(packed.as_slice().unwrap_or_default()));
-    }
-    match PIECE / (array.len() / array.len_of(Axis(0))) {
-        0 => array.outer_iter().try_for_each(|part| write_bytes(&part, out)),
-        rows => array.axis_chunks_iter(Axis(0), rows).try_for_each(|part| write_bytes(&part, out)),
-    }
-}
-
-fn from_bytes<T: Element>(shape: &[usize], bytes: &[u8]) -> Option<ArrayD<T>> {
-    let elements = if let Ok(aligned) = checked::try_cast_slice(bytes) {
-        aligned.to_vec()
-    } else {
-        let unaligned = bytes.chunks(size_of::<T>()).map(checked::try_pod_read_unaligned);
-        unaligned.collect::<Result<_, _>>().ok()?
-    };
-    Array::from_shape_vec(shape, elements).ok()
+/// How many elements an array of `shape` has, if there can be one. Even an empty array's other axes
+/// must not overflow.
+pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
+    let span = shape.iter().try_fold(1_usize, |span, &len| span.checked_mul(len.max(1)))?;
+    isize::try_from(span).is_ok().then(|| shape.iter().product())
 }

@@ -1,10 +1,15 @@
-use std::marker::PhantomData;
-use std::vec;
+mod collation;
+mod conversions;
+mod walks;
+
+use std::fmt;
 
 use indexmap::IndexMap;
-use ndarray::{Array, ArrayView, Dimension};
+use ndarray::{ArrayView, Dimension};
 
-use crate::{Assemble, Container, Element, Error, Key, Nested, Part, Structure, Tensor, Value};
+pub(crate) use walks::Builder;
+
+use crate::{Element, Error, Key, Structure, Tensor, Value};
 
 /// A nested batch whose arrays are of type `A`. The [`tree!`](crate::tree!) macro builds one.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,6 +25,17 @@ pub enum Tree<A = Tensor<'static>> {
     Tuple(Vec<Self>),
     /// Children by key. Their order is kept, though `==` does not look at it.
     Map(IndexMap<Key, Self>),
+    /// A field that collation has padded. Paths call its children `data` and `shapes`.
+    Padded(Box<Padded<A>>),
+}
+
+/// Arrays of differing shapes in one. [`Tree::lengths`] and [`Tree::mask`] read it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Padded<A = Tensor<'static>> {
+    /// A row for each sample, padded at the end of every axis.
+    pub data: Tree<A>,
+    /// Each sample's own shape, as `int64` of `(samples, rank)`.
+    pub shapes: Tree<A>,
 }
 
 /// Builds a [`Tree::Map`] from keys and anything that converts into a [`Tree`]: arrays, numbers,
@@ -27,7 +43,7 @@ pub enum Tree<A = Tensor<'static>> {
 #[macro_export]
 macro_rules! tree {
     ($($key:literal: $child:expr),* $(,)?) => {
-        $crate::Tree::<$crate::Tensor<'_>>::from_iter([
+        <$crate::Tree<$crate::Tensor<'_>> as FromIterator<($crate::Key, _)>>::from_iter([
             $(($crate::Key::from($key), $crate::Tree::from($child))),*
         ])
     };
@@ -40,6 +56,15 @@ impl<A> Tree<A> {
     /// [`Error::TooDeep`] past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
     pub fn flatten(self) -> Result<(Vec<A>, Structure), Error> {
         crate::flatten(self)
+    }
+
+    /// The same tree, with `convert` applied to each array, depth first.
+    ///
+    /// # Errors
+    /// As [`flatten`](Self::flatten).
+    pub fn map_arrays<B>(self, convert: impl FnMut(A) -> B) -> Result<Tree<B>, Error> {
+        let (arrays, structure) = self.flatten()?;
+        structure.restore(arrays.into_iter().map(convert))
     }
 
     /// The subtree at `path`. The empty path is the root.
@@ -62,7 +87,9 @@ impl<A> Tree<A> {
             Self::Map(children) => children
                 .get(&Key::from(name))
                 .or_else(|| children.get(&Key::Int(name.parse().ok()?))),
-            Self::Array(_) | Self::Value(_) => None,
+            Self::Padded(padded) if name == "data" => Some(&padded.data),
+            Self::Padded(padded) if name == "shapes" => Some(&padded.shapes),
+            Self::Padded(_) | Self::Array(_) | Self::Value(_) => None,
         }
     }
 }
@@ -92,133 +119,16 @@ impl Tree<Tensor<'_>> {
     }
 }
 
-impl<A> Nested for Tree<A> {
-    type Array = A;
-    type Value = Value;
-    type Container = Container;
-    type Error = Error;
-
-    fn open(self, children: &mut Vec<Self>) -> Result<Part<Self>, Error> {
-        let first = children.len();
-        Ok(Part::Container(match self {
-            Self::Array(array) => return Ok(Part::Array(array)),
-            Self::Value(value) => return Ok(Part::Value(value)),
-            Self::List(items) => {
-                children.extend(items);
-                Container::List(children.len() - first)
-            }
-            Self::Tuple(items) => {
-                children.extend(items);
-                Container::Tuple(children.len() - first)
-            }
-            Self::Map(items) => {
-                let (keys, items): (_, Vec<_>) = items.into_iter().unzip();
-                children.extend(items);
-                Container::Map(keys)
-            }
-        }))
-    }
-}
-
-impl<'a, A> Nested for &'a Tree<A> {
-    type Array = &'a A;
-    type Value = Value;
-    type Container = Container;
-    type Error = Error;
-
-    fn open(self, children: &mut Vec<Self>) -> Result<Part<Self>, Error> {
-        Ok(Part::Container(match self {
-            Tree::Array(array) => return Ok(Part::Array(array)),
-            Tree::Value(value) => return Ok(Part::Value(value.clone())),
-            Tree::List(items) => {
-                children.extend(items);
-                Container::List(items.len())
-            }
-            Tree::Tuple(items) => {
-                children.extend(items);
-                Container::Tuple(items.len())
-            }
-            Tree::Map(items) => {
-                children.extend(items.values());
-                Container::Map(items.keys().cloned().collect())
-            }
-        }))
-    }
-}
-
-impl Structure {
-    /// The inverse of [`Tree::flatten`], with arrays of any type.
-    ///
-    /// # Errors
-    /// [`Error::ArrayCount`] unless there is an array for each place.
-    pub fn restore<A>(&self, arrays: impl IntoIterator<Item = A>) -> Result<Tree<A>, Error> {
-        self.assemble(&mut TreeBuilder(PhantomData), arrays.into_iter().map(Tree::Array).collect())
-    }
-}
-
-struct TreeBuilder<A>(PhantomData<A>);
-
-impl<A> Assemble<Value, Container> for TreeBuilder<A> {
-    type Node = Tree<A>;
-    type Error = Error;
-
-    fn value(&mut self, value: &Value) -> Result<Tree<A>, Error> {
-        Ok(Tree::Value(value.clone()))
-    }
-
-    fn container(
-        &mut self,
-        container: &Container,
-        children: vec::Drain<'_, Tree<A>>,
-    ) -> Result<Tree<A>, Error> {
-        Ok(match container {
-            Container::List(_) => Tree::List(children.collect()),
-            Container::Tuple(_) => Tree::Tuple(children.collect()),
-            Container::Map(keys) => keys.iter().cloned().zip(children).collect(),
+/// An outline, with the type and shape of each array.
+impl fmt::Display for Tree<Tensor<'_>> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (arrays, structure) = match crate::flatten(self) {
+            Ok(flat) => flat,
+            Err(error) => return error.fmt(f),
+        };
+        let mut arrays = arrays.into_iter();
+        structure.outline(f, |f| {
+            arrays.next().map_or(Ok(()), |it| write!(f, "{} {:?}", it.dtype(), it.shape()))
         })
     }
-}
-
-impl<A, K: Into<Key>> FromIterator<(K, Self)> for Tree<A> {
-    fn from_iter<I: IntoIterator<Item = (K, Self)>>(entries: I) -> Self {
-        Self::Map(entries.into_iter().map(|(key, child)| (key.into(), child)).collect())
-    }
-}
-
-impl<A, T: Into<Self>> From<Vec<T>> for Tree<A> {
-    fn from(items: Vec<T>) -> Self {
-        Self::List(items.into_iter().map(Into::into).collect())
-    }
-}
-
-impl<T: Element, D: Dimension> From<Array<T, D>> for Tree<Tensor<'_>> {
-    fn from(array: Array<T, D>) -> Self {
-        Self::Array(array.into())
-    }
-}
-
-impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tree<Tensor<'a>> {
-    fn from(view: ArrayView<'a, T, D>) -> Self {
-        Self::Array(view.into())
-    }
-}
-
-impl<A> From<Value> for Tree<A> {
-    fn from(value: Value) -> Self {
-        Self::Value(value)
-    }
-}
-
-macro_rules! from_plain {
-    ($($type:ty => $variant:ident),*) => {$(
-        impl<A> From<$type> for Tree<A> {
-            fn from(value: $type) -> Self {
-                Self::Value(Value::$variant(value.into()))
-            }
-        }
-    )*};
-}
-
-from_plain! {
-    bool => Bool, i32 => Int, i64 => Int, u64 => Int, f64 => Float, &str => Str, String => Str
 }

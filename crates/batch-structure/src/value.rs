@@ -13,6 +13,8 @@ pub enum Value {
     Bool(bool),
     /// Wide enough for both `i64` and `u64`.
     Int(i128),
+    /// A wider integer, in two's complement with the most significant byte first.
+    BigInt(#[serde(with = "hex")] Vec<u8>),
     Float(#[serde(with = "float_as_text")] f64),
     Str(String),
     Bytes(#[serde(with = "hex")] Vec<u8>),
@@ -26,7 +28,7 @@ impl PartialEq for Value {
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a == b || (a.is_nan() && b.is_nan()),
             (Self::Str(a), Self::Str(b)) => a == b,
-            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::BigInt(a), Self::BigInt(b)) | (Self::Bytes(a), Self::Bytes(b)) => a == b,
             _ => false,
         }
     }
@@ -40,6 +42,7 @@ impl fmt::Display for Value {
             Self::None => f.write_str("none"),
             Self::Bool(value) => write!(f, "{value}"),
             Self::Int(value) => write!(f, "{value}"),
+            Self::BigInt(bytes) => write!(f, "an integer of {} bytes", bytes.len()),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Str(value) => write!(f, "{value:?}"),
             Self::Bytes(value) => write!(f, "b\"{}\"", value.escape_ascii()),

@@ -2,8 +2,9 @@
 
 use std::vec;
 
-use crate::structure::{Node, Trail};
-use crate::{Error, Keyed, MAX_DEPTH, Structure};
+use crate::structure::Node;
+use crate::trail::Trail;
+use crate::{Error, Failure, Keyed, MAX_DEPTH, Structure};
 
 /// Nested data that [`flatten`] can take apart.
 pub trait Nested: Sized {
@@ -14,7 +15,7 @@ pub trait Nested: Sized {
     /// What is left of a container without its children.
     type Container: Keyed;
     /// Why a node could not be opened.
-    type Error: From<Error>;
+    type Error: Failure;
 
     /// Tells what this node is. A container appends its children to `children`, in order.
     ///
@@ -40,35 +41,24 @@ type Flat<N> =
 /// # Errors
 /// [`Error::TooDeep`] past [`MAX_DEPTH`] levels, and so for any cycle.
 pub fn flatten<N: Nested>(batch: N) -> Result<Flat<N>, N::Error> {
-    let (mut arrays, mut nodes) = (Vec::new(), Vec::new());
+    // Most batches are small enough that none of these has to grow.
+    let (mut arrays, mut nodes) = (Vec::with_capacity(8), Vec::with_capacity(16));
     // The next node is the last. Each open container notes how many others wait behind its
     // children.
-    let (mut waiting, mut open) = (vec![batch], Vec::new());
+    let (mut waiting, mut unfinished) = (Vec::with_capacity(16), Vec::new());
+    waiting.push(batch);
     while let Some(node) = waiting.pop() {
         let others = waiting.len();
-        while open.pop_if(|&mut behind| behind > others).is_some() {}
-        match node.open(&mut waiting)? {
+        while unfinished.pop_if(|&mut behind| behind > others).is_some() {}
+        match open(node, &mut waiting, unfinished.len(), || Trail::after(&nodes).to_string())? {
             Part::Array(array) => {
-                waiting.truncate(others);
                 arrays.push(array);
                 nodes.push(Node::Array);
             }
-            Part::Value(value) => {
-                waiting.truncate(others);
-                nodes.push(Node::Value(value));
-            }
+            Part::Value(value) => nodes.push(Node::Value(value)),
             Part::Container(container) => {
-                let path = || Trail::after(&nodes).to_string();
-                let (expected, found) =
-                    (container.child_count(), waiting.len().wrapping_sub(others));
-                if expected != found {
-                    return Err(Error::ChildCount { path: path(), expected, found }.into());
-                }
-                if open.len() == MAX_DEPTH {
-                    return Err(Error::TooDeep { path: path() }.into());
-                }
                 waiting[others..].reverse();
-                open.push(others);
+                unfinished.push(others);
                 nodes.push(Node::Container(container));
             }
         }
@@ -76,12 +66,36 @@ pub fn flatten<N: Nested>(batch: N) -> Result<Flat<N>, N::Error> {
     Ok((arrays, Structure { nodes }))
 }
 
+/// Opens a node that lies inside `depth` containers, and holds it to the rules.
+#[inline(always)]
+pub(crate) fn open<N: Nested>(
+    node: N,
+    children: &mut Vec<N>,
+    depth: usize,
+    path: impl Fn() -> String,
+) -> Result<Part<N>, N::Error> {
+    let first = children.len();
+    let part = node.open(children).map_err(|error| error.at("open the container", &path()))?;
+    let found = children.len().wrapping_sub(first);
+    let expected = match &part {
+        Part::Container(_) if depth >= MAX_DEPTH => {
+            return Err(Error::TooDeep { path: path() }.into());
+        }
+        Part::Container(container) => container.child_count(),
+        Part::Array(_) | Part::Value(_) => 0,
+    };
+    if expected != found {
+        return Err(Error::ChildCount { path: path(), expected, found }.into());
+    }
+    Ok(part)
+}
+
 /// Builds nested data from the values `V` and containers `C` of a [`Structure`].
 pub trait Assemble<V, C> {
     /// One node of the result.
     type Node;
     /// Why a node could not be built.
-    type Error: From<Error>;
+    type Error: Failure;
 
     /// Makes a leaf.
     ///
@@ -110,24 +124,26 @@ impl<V, C: Keyed> Structure<V, C> {
         builder: &mut B,
         mut arrays: Vec<B::Node>,
     ) -> Result<B::Node, B::Error> {
-        let wrong_count = Error::ArrayCount { expected: self.array_count(), found: arrays.len() };
+        let (expected, found) = (self.array_count(), arrays.len());
+        let wrong_count = || Error::ArrayCount { expected, found }.into();
+        if expected != found {
+            return Err(wrong_count());
+        }
         // Going backwards, a container finds its children on top of the stack.
-        let mut built = Vec::new();
-        for node in self.nodes.iter().rev() {
+        let mut built = Vec::with_capacity(16);
+        for (number, node) in self.nodes.iter().enumerate().rev() {
             let node = match node {
-                Node::Array => match arrays.pop() {
-                    Some(array) => array,
-                    None => return Err(wrong_count.into()),
-                },
-                Node::Value(value) => builder.value(value)?,
+                Node::Array => arrays.pop().ok_or_else(wrong_count),
+                Node::Value(value) => builder.value(value),
                 Node::Container(container) => {
                     let first = built.len().saturating_sub(container.child_count());
                     built[first..].reverse();
-                    builder.container(container, built.drain(first..))?
+                    builder.container(container, built.drain(first..))
                 }
             };
-            built.push(node);
+            let path = || Trail::after(&self.nodes[..number]).to_string();
+            built.push(node.map_err(|error| error.at("restore the batch", &path()))?);
         }
-        built.pop().filter(|_| arrays.is_empty()).ok_or_else(|| wrong_count.into())
+        built.pop().ok_or_else(wrong_count)
     }
 }

@@ -1,15 +1,21 @@
 //! Saving and loading.
 
+mod support;
+
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use batch_structure::{Existing, Key, Tree, Value, load, save, tree, write_whole};
+use batch_structure::{Collate, Existing, Tree, Value, load, save, tree, write_whole};
 use half::{bf16, f16};
 use ndarray::{Array, Array2, arr0, array, s};
-use num_complex::Complex32;
+use num_complex::{Complex32, Complex64};
+use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::sample::Index;
 use tempfile::tempdir;
+
+const PINS: [&str; 2] =
+    ["pins/version_1.snap.safetensors", "pins/version_1_padded.snap.safetensors"];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/batch-structure").join(name)
@@ -50,24 +56,41 @@ fn loaded(bytes: &[u8]) -> Result<Tree, String> {
     load(&file).map_err(|error| error.to_string().replace(&format!("{file:?}"), "FILE"))
 }
 
+fn with_header(header: &str, data: &[u8]) -> Vec<u8> {
+    [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
+}
+
 fn with_description(json: &str) -> Vec<u8> {
     let header = serde_json::json!({
         "__metadata__": { "dataprep": json },
         "a": { "dtype": "BOOL", "shape": [1], "data_offsets": [0, 1] },
-    })
-    .to_string();
-    [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &[2]].concat()
+    });
+    with_header(&header.to_string(), &[2])
 }
 
-/// The pin is frozen: every later release must open it.
+/// The header of a file with one tensor of `len` bytes.
+fn claiming(len: u64) -> Vec<u8> {
+    with_header(
+        &format!(r#"{{"a":{{"dtype":"U8","shape":[{len}],"data_offsets":[0,{len}]}}}}"#),
+        &[],
+    )
+}
+
+/// The pins are frozen: every later release must open them.
 #[test]
 fn version_1_is_written_and_read() {
-    insta::with_settings!({
-        snapshot_path => fixture("pins"),
-        prepend_module_to_snapshot => false,
-        omit_expression => true,
-    }, { insta::assert_binary_snapshot!("version_1.safetensors", saved(&one_of_each_kind())) });
-    assert_eq!(load(fixture("pins/version_1.snap.safetensors")).unwrap(), one_of_each_kind());
+    let wide = Value::BigInt([&[1], &[0; 16][..]].concat());
+    let samples = [tree! { "ids": vec![1, 2] }, tree! { "ids": vec![3] }];
+    let padded = tree! { "batch": Collate::new().pad_all(-1).run(&samples).unwrap(), "wide": wide };
+    for (pin, batch) in PINS.into_iter().zip([one_of_each_kind(), padded]) {
+        let name = pin.replace("pins/", "").replace(".snap", "");
+        insta::with_settings!({
+            snapshot_path => fixture("pins"),
+            prepend_module_to_snapshot => false,
+            omit_expression => true,
+        }, { insta::assert_binary_snapshot!(name.as_str(), saved(&batch)) });
+        assert_eq!(load(fixture(pin)).unwrap(), batch);
+    }
 }
 
 #[test]
@@ -143,7 +166,24 @@ fn bad_files_are_refused_by_name() {
     let files = [
         Vec::new(),
         good[..good.len() - 1].to_vec(),
+        good[..100].to_vec(),
+        [&good[..], b"more"].concat(),
         b"a text file, not a batch".to_vec(),
+        claiming(1 << 60),
+        with_header(r#"{"a":{"dtype":"U8","shape":[2],"data_offsets":[0,1]}}"#, &[0]),
+        with_header(
+            r#"{"a":{"dtype":"U8","shape":[0,9999999999,9999999999],"data_offsets":[0,0]}}"#,
+            &[],
+        ),
+        with_header(&format!(r#"{{"a":{}"#, "[".repeat(100_000)), &[]),
+        with_description(&format!(
+            r#"{{"version": 1, "tensors": ["a"], "structure": [{}"array"]}}"#,
+            r#"{"container":{"list":1}},"#.repeat(100_000)
+        )),
+        with_description(
+            r#"{"version": 1, "tensors": ["a"], "structure": [{"container": {"list": 999999999999}}]}"#,
+        ),
+        with_description(r#"{"version": 0, "tensors": ["a"], "structure": ["array"]}"#),
         with_description(r#"{"version": 2, "other": []}"#),
         with_description(r#"{"version": 1, "tensors": ["b"], "structure": ["array"]}"#),
         with_description(r#"{"version": 1, "tensors": ["a"], "structure": ["array"]}"#),
@@ -151,28 +191,40 @@ fn bad_files_are_refused_by_name() {
     insta::assert_snapshot!(files.map(|bytes| loaded(&bytes).unwrap_err()).join("\n"));
 }
 
-fn trees() -> impl Strategy<Value = Tree> {
-    let leaves = prop_oneof![
-        prop::collection::vec(any::<i16>(), 0..4).prop_map(|it| Tree::from(Array::from(it))),
-        any::<u64>().prop_map(|it| Tree::from(arr0(it))),
-        any::<f64>().prop_map(Tree::from),
-        any::<String>().prop_map(Tree::from),
-    ];
-    leaves.prop_recursive(4, 30, 4, |child| {
-        let key = prop_oneof!["[0.#]{0,2}".prop_map(Key::Str), (0..2_i64).prop_map(Key::Int)];
-        prop_oneof![
-            prop::collection::vec(child.clone(), 0..4).prop_map(Tree::List),
-            prop::collection::vec(child.clone(), 0..4).prop_map(Tree::Tuple),
-            prop::collection::vec((key, child), 0..5).prop_map(Tree::from_iter),
-        ]
-    })
+#[test]
+fn every_start_of_a_file_is_cut_short() {
+    let whole = fs::read(fixture(PINS[1])).unwrap();
+    for len in 0..whole.len() {
+        assert!(loaded(&whole[..len]).unwrap_err().contains("it is cut short"));
+    }
+}
+
+/// The file is a terabyte of holes, so this ends only if its header alone is read.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_large_file_that_is_cut_short_is_not_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, claiming(1 << 40)).unwrap();
+    file.as_file().set_len(1 << 40).unwrap();
+    assert!(load(&file).unwrap_err().to_string().contains("it is cut short"));
+}
+
+#[test]
+fn a_type_that_safetensors_lacks_is_named() {
+    let folder = tempdir().unwrap();
+    let error =
+        save(folder.path().join("batch"), &tree! { "z": array![Complex64::I] }).unwrap_err();
+    assert!(
+        error.to_string().ends_with(r#"the tensor "z" holds complex128, which is not supported"#)
+    );
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, ..support::seeded() })]
 
     #[test]
-    fn loading_gives_back_what_was_saved(batch in trees()) {
+    fn loading_gives_back_what_was_saved(batch in support::trees()) {
         let bytes = saved(&batch);
         let again = loaded(&bytes).unwrap();
         assert_eq!(saved(&again), bytes);
@@ -180,9 +232,15 @@ proptest! {
     }
 
     #[test]
-    fn a_changed_byte_gives_a_batch_or_an_error(place: prop::sample::Index, byte in 32..127_u8) {
-        let mut bytes = fs::read(fixture("pins/version_1.snap.safetensors")).unwrap();
-        *place.get_mut(&mut bytes) = byte;
+    fn changed_bytes_give_a_batch_or_an_error(
+        pin in prop::sample::select(&PINS[..]),
+        // Digits keep the header well-formed more often, and so reach further.
+        changes in vec((any::<Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4),
+    ) {
+        let mut bytes = fs::read(fixture(pin)).unwrap();
+        for (place, byte) in changes {
+            *place.get_mut(&mut bytes) = byte;
+        }
         if let Err(message) = loaded(&bytes) {
             assert!(message.starts_with("cannot load FILE: "));
         }

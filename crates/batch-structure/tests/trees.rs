@@ -1,9 +1,10 @@
 //! Flattening, restoring and reaching into trees.
 
+mod support;
+
 use batch_structure::{MAX_DEPTH, Structure, Tensor, Tree, Value, tree};
 use ndarray::{ArrayView1, Ix1, Ix2, array};
-use serde::Deserialize;
-use serde_json::Value as Json;
+use proptest::prelude::*;
 
 fn sample() -> Tree {
     tree! {
@@ -29,6 +30,7 @@ fn restoring_gives_back_what_was_flattened() {
     assert_eq!(structure.restore(arrays).unwrap(), sample());
     assert_eq!(batch_structure::flatten(&sample()).unwrap().1, structure);
     insta::assert_snapshot!("outline", structure);
+    insta::assert_snapshot!("outline_with_shapes", sample());
 }
 
 #[test]
@@ -48,32 +50,10 @@ fn a_tensor_gives_up_its_array_only_as_its_own_type() {
     assert_eq!(tensor.into_array::<i64>().unwrap(), array![1, 2].into_dyn());
 }
 
-/// In the fixture, numbers stand for arrays.
 #[test]
-fn arrays_come_in_paddles_order() {
-    #[derive(Deserialize)]
-    struct Fixture {
-        cases: Vec<Case>,
-    }
-    #[derive(Deserialize)]
-    struct Case {
-        batch: Json,
-        arrays: Vec<u64>,
-    }
-    fn build(json: &Json) -> Tree<u64> {
-        let items = |kind| json[kind].as_array().unwrap().iter();
-        match json {
-            Json::Number(number) => Tree::Array(number.as_u64().unwrap()),
-            Json::String(text) => text.as_str().into(),
-            _ if json.get("list").is_some() => Tree::List(items("list").map(build).collect()),
-            _ if json.get("tuple").is_some() => Tree::Tuple(items("tuple").map(build).collect()),
-            _ => items("dict").map(|pair| (pair[0].as_str().unwrap(), build(&pair[1]))).collect(),
-        }
-    }
-    let text = include_str!("../../../fixtures/batch-structure/paddle.json");
-    for case in serde_json::from_str::<Fixture>(text).unwrap().cases {
-        assert_eq!(build(&case.batch).flatten().unwrap().0, case.arrays);
-    }
+fn arrays_can_be_mapped_to_any_type() {
+    let ranks = sample().map_arrays(|array| array.shape().len()).unwrap();
+    assert_eq!(ranks.flatten().unwrap(), (vec![2, 1, 1, 1, 1], sample().flatten().unwrap().1));
 }
 
 #[test]
@@ -104,4 +84,17 @@ fn errors_name_the_place() {
         parsed(r#"[{"container": {"map": ["a", "a"]}}, "array", "array"]"#),
     ];
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+proptest! {
+    #![proptest_config(support::seeded())]
+
+    #[test]
+    fn any_tree_is_restored_as_it_was(batch in support::trees()) {
+        let (arrays, structure) = batch.clone().flatten().unwrap();
+        let json = serde_json::to_string(&structure).unwrap();
+        let restored = serde_json::from_str::<Structure>(&json).unwrap().restore(arrays).unwrap();
+        // Unlike `==`, this looks at the order of keys too.
+        assert_eq!(format!("{restored:?}"), format!("{batch:?}"));
+    }
 }

@@ -1,7 +1,7 @@
-//! Moves every array of a nested batch to a device, and keeps the rest as it is.
+//! Collates samples into a padded batch, and moves its arrays to a device.
 
 use dataprep::ndarray::{ArrayView2, array};
-use dataprep::structure::{Error, Tensor, Tree, tree};
+use dataprep::structure::{Collate, Error, Tensor, Tree, tree};
 
 /// Stands for a framework's tensor.
 #[derive(Debug)]
@@ -14,18 +14,18 @@ fn upload(tensor: &Tensor<'_>) -> DeviceTensor {
 }
 
 fn main() -> Result<(), Error> {
-    let batch = tree! {
-        "ids": tree! { "data": array![[1_i64, 2, 3], [4, 0, 0]], "lengths": array![3_i64, 1] },
-        "source": vec!["a.txt", "b.txt"],
-    };
+    let samples = [
+        tree! { "ids": array![1_i64, 2, 3], "label": 7, "source": "a.txt" },
+        tree! { "ids": array![4_i64], "label": 8, "source": "b.txt" },
+    ];
+    let batch = Collate::new().pad("ids", 0).run(&samples)?;
     let ids: ArrayView2<i64> = batch.array("ids.data")?;
-    println!("{ids}");
+    println!("{batch}\n{ids}\n{}", batch.mask("ids")?);
 
     let (arrays, structure) = batch.flatten()?;
     let on_device: Tree<DeviceTensor> = structure.restore(arrays.iter().map(upload))?;
-    println!("{structure}");
-    if let Some(Tree::Array(lengths)) = on_device.get("ids.lengths") {
-        println!("ids.lengths is on the device, with shape {:?}", lengths.shape);
+    if let Some(Tree::Array(labels)) = on_device.get("label") {
+        println!("label is on the device, with shape {:?}", labels.shape);
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ pub fn write_whole(
     let place = file.parent().zip(file.file_name());
     let Some((folder, name)) = place.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file))
     else {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        return Err(super::not_a_file());
     };
 
     // A name may already be as long as the file system allows.

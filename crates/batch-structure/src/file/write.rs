@@ -5,18 +5,16 @@ use std::path::Path;
 
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::{Description, Existing, METADATA_KEY, VERSION, write_whole};
+use super::{Description, Existing, MAX_HEADER, METADATA_KEY, VERSION, write_whole};
 use crate::{Error, FileError, Structure, Tensor, Tree};
-
-/// Readers of safetensors refuse a longer header.
-const MAX_HEADER: usize = 100_000_000;
 
 /// Writes `batch` as a safetensors file, with tensors named by path.
 ///
 /// The same batch gives the same bytes, and the file appears [whole or not at all](write_whole).
 ///
 /// # Errors
-/// If the batch is nested too deeply, its values pass 100 MB, or the file cannot be written.
+/// If the batch is nested too deeply, holds `complex128` or more than 100 MB of values, or the file
+/// cannot be written.
 pub fn save(file: impl AsRef<Path>, batch: &Tree<Tensor<'_>>) -> Result<(), Error> {
     let file = file.as_ref();
     let (tensors, structure) = crate::flatten(batch)?;
@@ -28,12 +26,19 @@ fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(
     let description =
         Description { version: VERSION, tensors: unique(structure.paths()), structure };
 
+    let mut stored = Vec::with_capacity(tensors.len());
+    for (name, tensor) in description.tensors.iter().zip(tensors) {
+        let unsupported = || FileError::UnsupportedDType {
+            name: name.clone(),
+            dtype: tensor.dtype().to_string(),
+        };
+        stored.push((name, tensor, tensor.dtype().stored_as().ok_or_else(unsupported)?));
+    }
     // With the widest elements first, every tensor is aligned.
-    let mut stored: Vec<_> = description.tensors.iter().zip(tensors).collect();
-    stored.sort_by_key(|(_, tensor)| Reverse(tensor.dtype().stored_as().bitsize()));
+    stored.sort_by_key(|(_, _, dtype)| Reverse(dtype.bitsize()));
     let mut end = 0;
-    let infos = stored.iter().map(|&(name, tensor)| {
-        let (dtype, shape, start) = (tensor.dtype().stored_as(), tensor.shape().to_vec(), end);
+    let infos = stored.iter().map(|&(name, tensor, dtype)| {
+        let (shape, start) = (tensor.shape().to_vec(), end);
         let bytes = shape.iter().product::<usize>().saturating_mul(dtype.bitsize() / 8);
         end = bytes.saturating_add(start);
         (name.clone(), TensorInfo { dtype, shape, data_offsets: (start, end) })
@@ -51,7 +56,7 @@ fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(
     Ok(write_whole(file, Existing::Replace, |out| {
         out.write_all(&(header.len() as u64).to_le_bytes())?;
         out.write_all(&header)?;
-        stored.iter().try_for_each(|(_, tensor)| tensor.write_bytes(out))
+        stored.iter().try_for_each(|(_, tensor, _)| tensor.write_bytes(out))
     })?)
 }
 

@@ -1,0 +1,110 @@
+use super::At;
+use crate::{DType, ElementType, Number};
+
+/// Why samples could not be collated. Samples count from 0.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum CollateError {
+    #[error("there are no samples to collate")]
+    NoSamples,
+
+    #[error(
+        "cannot collate {}: sample {} holds {}, but sample {} holds {}{}",
+        At(path), samples[0].0, samples[0].1, samples[1].0, samples[1].1, difference.advice()
+    )]
+    Unlike {
+        path: String,
+        difference: Difference,
+        /// The two samples, each with what it holds.
+        samples: Box<[(usize, String); 2]>,
+    },
+
+    #[error(
+        "cannot collate {}: sample {sample} holds inner lists of unequal lengths or depths",
+        At(path)
+    )]
+    Uneven { path: String, sample: usize },
+
+    #[error(
+        "cannot collate {}: sample {sample} holds {number}, which does not fit {dtype}",
+        At(path)
+    )]
+    DoesNotFit { path: String, sample: usize, number: Number, dtype: DType },
+
+    #[error("cannot pad {}: {element_type} cannot hold {value}", At(path))]
+    PadValue { path: String, value: Number, element_type: ElementType },
+
+    #[error("pad names {path:?}, but the samples hold no arrays of rank 1 or more there")]
+    NothingToPad { path: String },
+
+    #[error("pad_to_multiple must be at least 1, not 0")]
+    ZeroMultiple,
+
+    #[error("pad_to_multiple needs pad, the value to pad with")]
+    MultipleWithoutPad,
+}
+
+impl CollateError {
+    pub(crate) fn unlike(
+        path: &impl ToString,
+        difference: Difference,
+        mut samples: [(usize, String); 2],
+    ) -> Self {
+        samples.sort();
+        Self::Unlike { path: path.to_string(), difference, samples: Box::new(samples) }
+    }
+}
+
+/// How two samples differ at one path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Difference {
+    /// They follow different rules, or are different kinds of container.
+    Kind,
+    /// Their containers have different keys or lengths.
+    Fields,
+    /// Their arrays have different element types.
+    DType,
+    /// Their arrays have different numbers of axes.
+    Rank,
+    /// Their arrays have different shapes, and are not to be padded.
+    Shape,
+}
+
+impl Difference {
+    const fn advice(self) -> &'static str {
+        match self {
+            Self::Rank => " (their ranks differ)",
+            Self::Shape => " (use pad to fill out the smaller)",
+            Self::Kind | Self::Fields | Self::DType => "",
+        }
+    }
+}
+
+/// Why a batch could not be split into samples.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum UncollateError {
+    #[error("cannot uncollate a batch with no array or list to tell the number of samples")]
+    NoFields,
+
+    #[error("cannot uncollate {}: it holds {holds}, not a row or entry for each sample", At(path))]
+    NoRows { path: String, holds: String },
+
+    #[error(
+        "cannot uncollate: there are {} sample(s) {}, but {} {}",
+        fields[0].1, At(&fields[0].0), fields[1].1, At(&fields[1].0)
+    )]
+    Counts {
+        /// Two paths, each with its number of samples.
+        fields: [(String, usize); 2],
+    },
+
+    #[error(
+        "the padded field {} needs int64 shapes of (samples, rank) that fit its data, {data:?}",
+        At(path)
+    )]
+    Shapes { path: String, data: Vec<usize> },
+}

@@ -1,0 +1,39 @@
+//! Elements to and from the bytes of a file.
+
+use std::io::{self, Read, Write};
+
+use bytemuck::{Pod, checked};
+use ndarray::{Array, ArrayD, ArrayRefD, Axis};
+
+use crate::Element;
+
+const _: () = assert!(cfg!(target_endian = "little"), "files hold elements as they lie in memory");
+
+/// A strided array goes a piece at a time: a broadcast one can be far larger than memory.
+pub(super) fn write<T: Element>(array: &ArrayRefD<T>, out: &mut dyn Write) -> io::Result<()> {
+    const PIECE: usize = 1 << 16;
+    if array.is_standard_layout() || array.len() <= PIECE {
+        let packed = array.as_standard_layout();
+        return out.write_all(bytemuck::cast_slice(packed.as_slice().unwrap_or_default()));
+    }
+    match PIECE / (array.len() / array.len_of(Axis(0))) {
+        0 => array.outer_iter().try_for_each(|part| write(&part, out)),
+        rows => array.axis_chunks_iter(Axis(0), rows).try_for_each(|part| write(&part, out)),
+    }
+}
+
+/// Reads straight into the array's own memory. `None` if the shape or an element is not valid.
+pub(super) fn read<T: Element<Bits: Pod>>(
+    shape: &[usize],
+    source: &mut dyn Read,
+) -> io::Result<Option<ArrayD<T>>> {
+    let Some(len) = super::element_count(shape) else { return Ok(None) };
+    let mut bits: Vec<T::Bits> =
+        bytemuck::allocation::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
+    super::pages::prefer_huge(&mut bits);
+    source.read_exact(bytemuck::cast_slice_mut(&mut bits))?;
+    if !bits.iter().all(T::is_valid_bit_pattern) {
+        return Ok(None);
+    }
+    Ok(Array::from_shape_vec(shape, bits.into_iter().map(checked::cast).collect()).ok())
+}
