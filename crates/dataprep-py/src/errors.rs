@@ -58,7 +58,9 @@ impl From<dataprep::resample::UnknownName> for Exception {
 }
 
 fn translate(error: &Error) -> PyErr {
-    use structure::Error::{Load, Save};
+    use structure::CollateError::Unlike;
+    use structure::Difference::{DType, Kind};
+    use structure::Error::{Collate, Load, Save};
     use structure::FileError::{Io, UnsupportedDType};
 
     let message = error.to_string();
@@ -66,9 +68,11 @@ fn translate(error: &Error) -> PyErr {
         Error::Structure(Save { file, cause: Io(cause) } | Load { file, cause: Io(cause) }) => {
             os_error(cause, file, message)
         }
-        Error::Structure(Load { cause: UnsupportedDType { .. }, .. }) => {
-            PyTypeError::new_err(message)
-        }
+        Error::Structure(
+            Save { cause: UnsupportedDType { .. }, .. }
+            | Load { cause: UnsupportedDType { .. }, .. }
+            | Collate(Unlike { difference: Kind | DType, .. }),
+        ) => PyTypeError::new_err(message),
         Error::Dataset(error) => of_dataset(error, message),
         Error::Decode(_) => ImageError::new_err(message),
         Error::Loader(error) => of_loader(error, message),

@@ -3,23 +3,24 @@
 use std::path::PathBuf;
 use std::{fmt, vec};
 
-use dataprep::half::f16;
-use dataprep::structure::{self, Assemble, Container, Key, Tensor, Tree, Value};
-use numpy::{
-    Complex32, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods,
+use dataprep::structure::{
+    self, Assemble, At, Container, Failure, Fields, Key, Keyed, Role, Tree, Value,
 };
+use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::arguments::{Object, brief_repr, read};
-use crate::arrays::{Untyped, native, numpy, to_numpy, typed};
+use crate::arrays::native;
+use crate::containers;
 use crate::errors::{Exception, Result};
-use crate::trees::{self, Leaf, Node};
+use crate::nodes::{Leaf, Node, padded_type};
+use crate::tensors::{self, Lent, as_numpy, give, scalar_dtype};
 
-const VALUES: &str = "values must be None, booleans, int128, floats, strings or bytes";
-const KEYS: &str = "keys must be strings or int64";
+const VALUES: &str = "values must be None, booleans, integers, floats, Unicode strings or bytes";
+const KEYS: &str = "keys must be Unicode strings or int64";
 
 /// Writes a nested batch as a safetensors file, which appears whole or not at all.
 ///
@@ -27,30 +28,33 @@ const KEYS: &str = "keys must be strings or int64";
 #[pyfunction]
 pub(crate) fn save(path: Object<'_>, batch: Object<'_>) -> Result<()> {
     let (py, file) = (path.py(), read::<PathBuf>("path", &path)?);
-    let (arrays, structure) = structure::flatten(Node(batch))?;
+    let (arrays, structure) = structure::flatten(Node::<false>(batch))?;
     let structure = structure.try_map(
         |Leaf(value), path| {
             plain_value(value.bind(py))?.ok_or_else(|| unsavable(VALUES, value.bind(py), path))
         },
         |container, path| plain_container(py, container, path),
     )?;
-    let arrays = arrays.iter().zip(structure.paths()).map(|(array, path)| lend(array, &path));
+    let arrays = arrays.iter().enumerate().map(|(number, array)| {
+        lend(array).map_err(|error| error.at("save the array", &structure.paths()[number]))
+    });
     let arrays = arrays.collect::<Result<Vec<_>>>()?;
     let batch = structure.restore(arrays.iter().map(|array| array.tensor()))?;
     Ok(py.detach(|| structure::save(file, &batch))?)
 }
 
-/// Reads a file that `save` wrote, as dicts, lists, tuples and NumPy arrays. Any other safetensors
-/// file gives a flat dict. Loading runs no code.
+/// Reads a file that `save` wrote, as dicts, lists, tuples, Padded and NumPy arrays. Any other
+/// safetensors file gives a flat dict. Loading runs no code.
 #[pyfunction]
 pub(crate) fn load(path: Object<'_>) -> Result<Object<'_>> {
     let (py, file) = (path.py(), read::<PathBuf>("path", &path)?);
-    to_python(py, py.detach(|| structure::load(file))?)
+    let tree = py.detach(|| structure::load(&file))?;
+    convert(py, tree, &format!("load {file:?}"))
 }
 
 fn unsavable(rule: &str, object: &Object<'_>, path: &dyn fmt::Display) -> Exception {
     let (path, object) = (path.to_string(), brief_repr(object));
-    PyTypeError::new_err(format!("cannot save {object} at {path:?}: {rule}")).into()
+    PyTypeError::new_err(format!("cannot save {object} {}: {rule}", At(&path))).into()
 }
 
 fn plain_value(object: &Object<'_>) -> Result<Option<Value>> {
@@ -59,131 +63,76 @@ fn plain_value(object: &Object<'_>) -> Result<Option<Value>> {
     } else if object.is_instance_of::<PyBool>() {
         object.extract().ok().map(Value::Bool)
     } else if object.is_instance_of::<PyInt>() {
-        object.extract().ok().map(Value::Int)
+        Some(object.extract().map(Value::Int).or_else(|_| big_integer(object))?)
     } else if object.is_instance_of::<PyFloat>() {
         object.extract().ok().map(Value::Float)
     } else if object.is_instance_of::<PyString>() {
         object.extract().ok().map(Value::Str)
     } else if let Ok(bytes) = object.cast::<PyBytes>() {
         Some(Value::Bytes(bytes.as_bytes().to_vec()))
-    } else if is_numpy_number(object)? {
+    } else if scalar_dtype(object).is_some() {
         plain_value(&object.call_method0("item")?)?
     } else {
         None
     })
 }
 
-/// Not dates, whose `item` can be a bare integer, nor long doubles, whose `item` is themselves.
-fn is_numpy_number(object: &Object<'_>) -> PyResult<bool> {
-    if !object.is_instance(&numpy(object.py())?.getattr("generic")?)? {
-        return Ok(false);
-    }
-    let code: char = object.getattr("dtype")?.getattr("char")?.extract()?;
-    Ok("?bhilqBHILQef".contains(code))
+fn big_integer(object: &Object<'_>) -> PyResult<Value> {
+    let len = object.call_method0("bit_length")?.extract::<usize>()? / 8 + 1;
+    let bytes = object.call_method("to_bytes", (len, "big"), Some(&signed(object.py())?))?;
+    bytes.extract().map(Value::BigInt)
+}
+
+fn signed(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    [("signed", true)].into_py_dict(py)
 }
 
 fn plain_container(
     py: Python<'_>,
-    container: &trees::Container,
+    container: &containers::Container,
     path: &dyn fmt::Display,
 ) -> Result<Container> {
-    let Some(keys) = &container.keys else {
-        let is_tuple = container.kind.bind(py).is_subclass_of::<PyTuple>()?;
-        return Ok(if is_tuple { Container::Tuple } else { Container::List }(container.len));
-    };
-    let keys = keys.bind(py).iter().map(|key| {
-        let plain = match plain_value(&key)? {
+    match container.role() {
+        Role::List => return Ok(Container::List(container.child_count())),
+        Role::Tuple => return Ok(Container::Tuple(container.child_count())),
+        Role::Padded => return Ok(Container::Padded),
+        Role::Record => {}
+    }
+    let keys = container.keys().iter().map(|key| {
+        let key = key.0.bind(py);
+        let plain = match plain_value(key)? {
             Some(Value::Str(text)) => Some(Key::Str(text)),
             Some(Value::Int(number)) => number.try_into().ok().map(Key::Int),
             _ => None,
         };
-        plain.ok_or_else(|| unsavable(KEYS, &key, path))
+        plain.ok_or_else(|| unsavable(KEYS, key, path))
     });
     keys.collect::<Result<_>>().map(Container::Map)
 }
 
-/// A NumPy array that is held for reading, of any element type.
-trait Lent {
-    fn tensor(&self) -> Tensor<'_>;
-}
-
-impl<T: structure::Element + numpy::Element> Lent for PyReadonlyArrayDyn<'_, T> {
-    fn tensor(&self) -> Tensor<'_> {
-        self.as_array().into()
-    }
-}
-
-fn lend<'py>(object: &Object<'py>, path: &str) -> Result<Box<dyn Lent + 'py>> {
-    let refuse = |cause: &dyn fmt::Display| {
-        PyTypeError::new_err(format!("cannot save the array at {path:?}: {cause}"))
-    };
-    let (py, mut object) = (object.py(), object.clone());
-    if !object.is_instance_of::<PyUntypedArray>() {
-        if object.hasattr("resolve_neg")? {
-            // PyTorch may hold a negation back, and does not say so through DLPack.
-            object = object.call_method0("resolve_neg")?;
-        }
-        object =
-            numpy(py)?.call_method1("from_dlpack", (object,)).map_err(|cause| refuse(&cause))?;
-    } else if object.hasattr("mask")? {
-        return Err(refuse(&"its mask would be lost").into());
-    }
-    let mut array = native(&format!("the array at {path:?}"), &object)?;
+fn lend<'py>(array: &Object<'py>) -> Result<Box<dyn Lent + 'py>> {
+    let mut array = native("it", as_numpy(array.clone())?.as_any())?;
     if array.dtype().kind() == b'b' {
         // NumPy takes any byte but 0 for true, and Rust only 1.
         let bytes = array.call_method1("view", ("uint8",))?;
-        array = native(path, &bytes.call_method1("astype", ("bool",))?)?;
+        array = native("it", &bytes.call_method1("astype", ("bool",))?)?;
     }
-    Ok(lend_typed(&array)?
-        .ok_or_else(|| refuse(&format_args!("safetensors has no {}", array.dtype())))?)
+    let unsupported = || PyTypeError::new_err(format!("safetensors has no {}", array.dtype()));
+    Ok(tensors::lend(&array)?.ok_or_else(unsupported)?)
 }
-
-macro_rules! shared_element_types {
-    ($($variant:ident($type:ty)),*) => {
-        fn lend_typed<'py>(array: &Untyped<'py>) -> PyResult<Option<Box<dyn Lent + 'py>>> {
-            $(if let Some(array) = typed::<$type>(array)? {
-                return Ok(Some(Box::new(array)));
-            })*
-            Ok(None)
-        }
-
-        fn tensor_to_numpy<'py>(py: Python<'py>, tensor: Tensor<'_>) -> Option<Object<'py>> {
-            match tensor {
-                $(Tensor::$variant(array) => to_numpy(py, array.into_owned()),)*
-                _ => None,
-            }
-        }
-    };
-}
-
-shared_element_types!(
-    Bool(bool),
-    U8(u8),
-    I8(i8),
-    U16(u16),
-    I16(i16),
-    U32(u32),
-    I32(i32),
-    U64(u64),
-    I64(i64),
-    F16(f16),
-    F32(f32),
-    F64(f64),
-    C64(Complex32)
-);
 
 pub(crate) fn to_python(py: Python<'_>, tree: Tree) -> Result<Object<'_>> {
+    convert(py, tree, "convert the array")
+}
+
+/// `task` is what an error says that it could not do.
+fn convert<'py>(py: Python<'py>, tree: Tree, task: &str) -> Result<Object<'py>> {
     let (tensors, structure) = tree.flatten()?;
     let arrays = tensors.into_iter().enumerate().map(|(number, tensor)| {
-        let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
-        tensor_to_numpy(py, tensor).ok_or_else(|| {
-            let path = &structure.paths()[number];
-            PyValueError::new_err(format!(
-                "NumPy cannot hold the {dtype} array of shape {shape:?} at {path:?}"
-            ))
-        })
+        give(py, tensor)
+            .map_err(|error| Exception::from(error).at(task, &structure.paths()[number]))
     });
-    structure.assemble(&mut ToPython(py), arrays.collect::<PyResult<_>>()?)
+    structure.assemble(&mut ToPython(py), arrays.collect::<Result<_>>()?)
 }
 
 struct ToPython<'py>(Python<'py>);
@@ -197,6 +146,10 @@ impl<'py> Assemble<Value, Container> for ToPython<'py> {
             Value::None => Ok(self.0.None().into_bound(self.0)),
             Value::Bool(value) => value.into_bound_py_any(self.0),
             Value::Int(value) => value.into_bound_py_any(self.0),
+            Value::BigInt(bytes) => {
+                let int = self.0.get_type::<PyInt>();
+                int.call_method("from_bytes", (bytes, "big"), Some(&signed(self.0)?))
+            }
             Value::Float(value) => value.into_bound_py_any(self.0),
             Value::Str(value) => value.into_bound_py_any(self.0),
             Value::Bytes(value) => value.into_bound_py_any(self.0),
@@ -211,6 +164,7 @@ impl<'py> Assemble<Value, Container> for ToPython<'py> {
         Ok(match container {
             Container::List(_) => PyList::new(self.0, children)?.into_any(),
             Container::Tuple(_) => PyTuple::new(self.0, children)?.into_any(),
+            Container::Padded => padded_type(self.0)?.call1(PyTuple::new(self.0, children)?)?,
             Container::Map(keys) => {
                 let dict = PyDict::new(self.0);
                 for (key, child) in keys.iter().zip(children) {

@@ -5,12 +5,16 @@
 
 mod arguments;
 mod arrays;
+mod collate;
+mod containers;
 mod dataset;
 mod errors;
 mod files;
 mod loader;
+mod nodes;
 mod resample;
 mod sampling;
+mod tensors;
 mod transform;
 mod trees;
 
@@ -30,6 +34,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        collate::{collate, uncollate},
         dataset::{Dataset, read_image},
         errors::ImageError,
         files::{load, save},

@@ -1,58 +1,18 @@
+import gc
 import json
 import pickle
 import time
-from collections import OrderedDict, UserDict, defaultdict, namedtuple
-from collections.abc import MutableMapping
-from dataclasses import dataclass, field
+import weakref
+from collections import ChainMap, OrderedDict, UserDict, defaultdict
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
+from conftest import ROOT
+from containers import Pair, Target, Wrapper
 
 import dataprep_rs as dp
-
-Pair = namedtuple("Pair", "left right")
-
-
-@dataclass(frozen=True)
-class Target:
-    boxes: object
-    area: int = field(init=False)
-
-    def __post_init__(self):
-        object.__setattr__(self, "area", self.boxes.size)
-
-
-class Wrapper(MutableMapping):
-    def __init__(self, items):
-        self.inner = items
-
-    def __getitem__(self, key):
-        return self.inner[key]
-
-    def __setitem__(self, key, value):
-        self.inner[key] = value
-
-    def __delitem__(self, key):
-        del self.inner[key]
-
-    def __iter__(self):
-        return iter(self.inner)
-
-    def __len__(self):
-        return len(self.inner)
-
-
-class ForeignTensor:
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, **options):
-        return self.array.__dlpack__(**options)
-
-    def __dlpack_device__(self):
-        return self.array.__dlpack_device__()
 
 
 def nested():
@@ -121,6 +81,7 @@ def test_no_container_keeps_an_old_array():
     assert (attributes.x, attributes["x"], mirror.x, mirror["x"], cached.doubled) == (3, 3, 3, 3, 6)
     assert (type(spread), spread, native) == (Spread, (3, 3), time.gmtime(0))
     assert batch[0].x is array
+    assert dp.map_arrays(len, ChainMap({}, {"x": array})).maps == [{"x": 3}]
 
 
 def test_structures_compare_pickle_and_print():
@@ -145,55 +106,77 @@ def test_a_wrong_count_and_a_cycle_are_errors():
         dp.flatten(cycle)
 
 
-@pytest.mark.parametrize("dtype", [*"?bhiqBHIQefdF", ">i4", ">f8"])
-def test_arrays_of_any_layout_are_saved(tmp_path, dtype):
-    plain = np.arange(12).reshape(3, 4).astype(dtype)
-    unaligned = np.frombuffer(b"\0" + plain.tobytes(), dtype, offset=1)
-    batch = {"plain": plain, "turned": plain.T[::-2], "unaligned": unaligned}
-    batch |= {"empty": plain[:0], "single": plain[1, 1, ...]}
-    dp.save(tmp_path / "batch", batch)
-    for loaded in (dp.load(tmp_path / "batch"), load_file(tmp_path / "batch")):
-        for name, array in batch.items():
-            expected = array.astype(array.dtype.newbyteorder("="))
-            np.testing.assert_array_equal(loaded[name], expected, strict=True)
+def test_a_structure_with_nan_equals_its_pickled_copy():
+    _, structure = dp.flatten([float("nan")])
+    assert pickle.loads(pickle.dumps(structure)) == structure != dp.flatten([...])[1]
 
 
-def test_values_and_containers_are_saved(tmp_path):
-    values = [None, True, -(2**63), 2**64, 0.1, -float("inf"), "007", b"\0\xff"]
-    others = [np.int8(3), np.bool_(True), Pair(1, (2,)), ForeignTensor(np.array([4]))]
-    dp.save(tmp_path / "batch", {"values": values, 5: others})
-    expected = {"values": values, 5: [3, True, {"left": 1, "right": (2,)}, np.array([4])]}
-    assert repr(dp.load(tmp_path / "batch")) == repr(expected)
+class Holder:
+    pass
 
 
 @pytest.mark.parametrize(
-    ("field", "message"),
-    [
-        ({1, 2}, 'at "a.0": values must be'),
-        (np.datetime64(1, "ns"), 'at "a.0": values must be'),
-        ({(1, 2): 3}, 'at "a.0": keys must be'),
-        (np.array(["text"]), 'the array at "a.0": safetensors has no <U4'),
-        (np.ma.array([1], mask=[True]), 'the array at "a.0": its mask'),
-    ],
+    "wrap", [lambda it: [it], lambda it: {it: 1}, lambda it: defaultdict(lambda: it)]
 )
-def test_what_cannot_be_saved_is_named(tmp_path, field, message):
-    with pytest.raises(TypeError, match=message):
-        dp.save(tmp_path / "batch", {"a": [field]})
-    assert not list(tmp_path.iterdir())
+def test_a_cycle_through_a_structure_is_collected(wrap):
+    holder = Holder()
+    holder.structure = dp.flatten(wrap(holder))[1]
+    alive = weakref.ref(holder)
+    del holder
+    gc.collect()
+    assert alive() is None
 
 
-def test_bad_files_are_named(tmp_path):
-    with pytest.raises(FileNotFoundError, match="gone"):
-        dp.load(tmp_path / "gone")
-    with pytest.raises(FileNotFoundError, match="gone"):
-        dp.save(tmp_path / "gone/batch", 1)
-    (tmp_path / "junk").write_text("not a batch file")
-    with pytest.raises(ValueError, match=r"junk.*damaged"):
-        dp.load(tmp_path / "junk")
+def test_a_structure_keeps_no_array_alive():
+    arrays, structure = dp.flatten(nested())
+    alive = [weakref.ref(array) for array in arrays]
+    del arrays
+    assert [it() for it in alive] == [None] * len(structure.paths())
 
 
-def test_a_shape_that_numpy_refuses_is_an_error(tmp_path):
-    header = json.dumps({"a": {"dtype": "F64", "shape": [0, 2**62], "data_offsets": [0, 0]}})
-    (tmp_path / "batch").write_bytes(len(header).to_bytes(8, "little") + header.encode())
-    with pytest.raises(ValueError, match=r'NumPy cannot hold .* at "a"'):
-        dp.load(tmp_path / "batch")
+def test_a_container_that_fails_is_named():
+    class Broken(Wrapper):
+        def __iter__(self):
+            raise OSError("closed")
+
+    class Strict(dict):
+        def __setitem__(self, key, value):
+            super().__setitem__(key, int(value))
+
+    with pytest.raises(TypeError, match=r'open the container at "a\.0": closed'):
+        dp.flatten({"a": [Broken({})]})
+    with pytest.raises(ValueError, match=r'restore the batch at "a\.0": invalid literal'):
+        dp.restore("x", dp.flatten({"a": [Strict(b=np.array(1))]})[1])
+
+
+def paddle_cases(name):
+    return json.loads((ROOT / "fixtures/batch-structure" / name).read_text())["cases"]
+
+
+def untagged(node, *, array=np.array, tuples=tuple):
+    """In the fixtures, numbers stand for arrays."""
+    if not isinstance(node, dict):
+        return array(node) if isinstance(node, int) else node
+    [(kind, items)] = node.items()
+    if kind == "dict":
+        return {key: untagged(child, array=array, tuples=tuples) for key, child in items}
+    children = [untagged(child, array=array, tuples=tuples) for child in items]
+    return children if kind == "list" else tuples(children)
+
+
+@pytest.mark.parametrize("case", paddle_cases("paddle.json"))
+def test_arrays_go_out_and_in_as_in_paddle(case):
+    assert dp.flatten(untagged(case["batch"]))[0] == case["arrays"]
+    arrays, structure = dp.flatten(untagged(case["batch"], tuples=list))
+    restored = dp.restore(range(len(arrays)), structure)
+    assert repr(restored) == repr(untagged(case["restored"], array=int))
+
+
+@pytest.mark.parametrize("case", paddle_cases("paddle_faults.json"), ids=lambda it: it["name"])
+def test_paddles_faults_are_not_shared(case):
+    assert case["paddle"] != case["batch"]
+    batch = untagged(case["batch"])
+    arrays, structure = dp.flatten(batch)
+    # Paddle's `_restore_batch` also uses up its arguments.
+    for _ in range(2):
+        assert repr(dp.restore(arrays, structure)) == repr(batch)

@@ -14,6 +14,7 @@ from ._native import (
     Structure,
     __version__,
     affine_grid,
+    collate,
     flatten,
     grid_sample,
     load,
@@ -22,8 +23,10 @@ from ._native import (
     resize_image,
     restore,
     save,
+    uncollate,
     warp_image,
 )
+from ._padded import Padded
 from ._samplers import Batch, BatchSampler, MultiScaleSampler, RandomSampler, SequentialSampler
 from ._trees import map_arrays
 
@@ -34,6 +37,7 @@ __all__ = [
     "ImageError",
     "Loader",
     "MultiScaleSampler",
+    "Padded",
     "RandomSampler",
     "SequentialSampler",
     "Shard",
@@ -41,6 +45,7 @@ __all__ = [
     "Transform",
     "__version__",
     "affine_grid",
+    "collate",
     "flatten",
     "grid_sample",
     "load",
@@ -50,5 +55,6 @@ __all__ = [
     "resize_image",
     "restore",
     "save",
+    "uncollate",
     "warp_image",
 ]

@@ -1,0 +1,136 @@
+//! `collate` and `uncollate`.
+
+mod split;
+mod stack;
+
+use dataprep::structure::{self, Collate, DType, Number, Sample, Scalar};
+use numpy::{Complex64, PyUntypedArray};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString,
+};
+
+use crate::arguments::{Argument, Object, optional, read};
+use crate::errors::Result;
+use crate::nodes::{Builder, Node};
+use crate::tensors::scalar_dtype;
+use crate::trees::items;
+
+/// Turns like samples into one batch of NumPy arrays, with a row for each sample.
+///
+/// Arrays, numbers and lists of numbers are stacked, containers go field by field, and anything
+/// else becomes a list. Shapes must agree unless `pad` gives a value to pad with: one for every
+/// array, or one for each path, as in `{"ids": 0, "labels": -100}`. A padded field is a `Padded`,
+/// whose first axis is rounded up to `pad_to_multiple` (default 1).
+#[pyfunction]
+#[pyo3(signature = (samples, *, pad=None, pad_to_multiple=None))]
+pub(crate) fn collate<'py>(
+    samples: &Object<'py>,
+    pad: Option<Object<'py>>,
+    pad_to_multiple: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let mut collate = pad.map_or_else(|| Ok(Collate::new()), |pad| padding(&pad))?;
+    if let Some(multiple) = optional("pad_to_multiple", pad_to_multiple)? {
+        collate = collate.pad_to_multiple(multiple);
+    }
+    collate.run_with(&mut Builder(samples.py()), &nodes(samples)?)
+}
+
+/// The inverse of `collate`: the list of samples, without their padding.
+///
+/// Their arrays are views of the batch's. Numbers come back as NumPy's scalars, and lists of
+/// numbers as arrays.
+#[pyfunction]
+pub(crate) fn uncollate(batch: Object<'_>) -> Result<Vec<Object<'_>>> {
+    structure::uncollate(&mut Builder(batch.py()), &Node(batch))
+}
+
+fn nodes<'py>(samples: &Object<'py>) -> PyResult<Vec<Node<'py>>> {
+    // These would pass for samples, though their letters and keys are surely not meant.
+    let is_one_sample = samples.is_instance_of::<PyString>()
+        || samples.is_instance_of::<PyBytes>()
+        || (!samples.is_instance_of::<PyList>() && samples.cast::<PyMapping>().is_ok());
+    if is_one_sample {
+        let found = samples.get_type().name()?;
+        return Err(PyTypeError::new_err(format!(
+            "samples must be a list of samples, not {found}"
+        )));
+    }
+    Ok(items(samples)?.into_iter().map(Node).collect())
+}
+
+fn padding(pad: &Object<'_>) -> PyResult<Collate> {
+    let Ok(paths) = pad.cast::<PyMapping>() else {
+        return Ok(Collate::new().pad_all(read::<Number>("pad", pad)?));
+    };
+    paths.items()?.iter().try_fold(Collate::new(), |collate, item| {
+        let (path, value): (Object<'_>, Object<'_>) = item.extract()?;
+        // The path of a tuple's field is its position.
+        let path = if path.is_exact_instance_of::<PyInt>() {
+            path.to_string()
+        } else {
+            read("a path in pad", &path)?
+        };
+        let value = read::<Number>(&format!("pad[{path:?}]"), &value)?;
+        Ok(collate.pad(path, value))
+    })
+}
+
+impl Argument for Number {
+    const EXPECTED: &str = "a number";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        scalar(value).map(|it| it.number).ok_or_else(|| PyTypeError::new_err(()))
+    }
+}
+
+impl Sample for Node<'_> {
+    #[inline(always)]
+    fn scalar(&self) -> Option<Scalar> {
+        scalar(&self.0)
+    }
+}
+
+#[inline(always)]
+fn scalar(object: &Object<'_>) -> Option<Scalar> {
+    let number = if object.is_exact_instance_of::<PyInt>() {
+        integer(object)
+    } else if let Ok(float) = object.cast_exact::<PyFloat>() {
+        Number::Float(float.value())
+    } else if object.is_exact_instance_of::<PyString>()
+        || object.is_exact_instance_of::<PyDict>()
+        || object.is_exact_instance_of::<PyList>()
+        || object.is_exact_instance_of::<PyUntypedArray>()
+    {
+        return None;
+    } else {
+        return rarer_scalar(object);
+    };
+    Some(Scalar { number, dtype: None })
+}
+
+/// Booleans, complex numbers, NumPy's scalars, and subclasses such as `IntEnum`.
+fn rarer_scalar(object: &Object<'_>) -> Option<Scalar> {
+    let dtype = scalar_dtype(object);
+    let number = match dtype {
+        _ if object.is_instance_of::<PyBool>() || dtype == Some(DType::Bool) => {
+            Number::Bool(object.is_truthy().ok()?)
+        }
+        _ if object.is_instance_of::<PyComplex>() || dtype == Some(DType::C64) => {
+            let part = |name| object.getattr(name).ok()?.extract().ok();
+            Number::Complex(Complex64::new(part("real")?, part("imag")?))
+        }
+        Some(DType::F16 | DType::F32 | DType::F64) => Number::Float(object.extract().ok()?),
+        Some(_) => integer(object),
+        None if object.is_instance_of::<PyInt>() => integer(object),
+        None => Number::Float(object.cast::<PyFloat>().ok()?.value()),
+    };
+    Some(Scalar { number, dtype })
+}
+
+#[inline(always)]
+fn integer(object: &Object<'_>) -> Number {
+    let narrow = object.extract().map(Number::Int);
+    narrow.unwrap_or_else(|_| object.extract().map_or(Number::Huge, Number::Uint))
+}

@@ -1,0 +1,64 @@
+//! Taking rows from any library's arrays, on any device.
+
+use dataprep::structure::Split;
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PySlice, PyTuple};
+
+use crate::arguments::Object;
+use crate::errors::Result;
+use crate::nodes::{Builder, Node};
+use crate::tensors::{as_numpy, dtype_of};
+
+impl<'py> Split<Node<'py>> for Builder<'py> {
+    fn shape(&mut self, array: &Object<'py>) -> Result<Vec<usize>> {
+        Ok(indexable(array)?.getattr(intern!(self.0, "shape"))?.extract()?)
+    }
+
+    fn lengths(&mut self, array: &Object<'py>) -> Result<Option<Vec<usize>>> {
+        let flat = indexable(array)?.call_method1("reshape", ((-1,),))?;
+        Ok(flat.call_method0("tolist")?.extract().ok())
+    }
+
+    fn row(
+        &mut self,
+        array: &Object<'py>,
+        index: usize,
+        shape: Option<&[usize]>,
+    ) -> Result<Object<'py>> {
+        if shape.is_none() && array.cast_exact::<PyUntypedArray>().is_ok_and(|it| it.ndim() > 1) {
+            return Ok(array.get_item(index)?);
+        }
+        Ok(indexable(array)?.get_item(row_index(self.0, index, shape.unwrap_or_default())?)?)
+    }
+
+    fn element(&mut self, array: &Object<'py>, index: usize) -> Result<Object<'py>> {
+        match array.cast_exact::<PyUntypedArray>() {
+            Ok(plain) if dtype_of(&plain.dtype()).is_some() => Ok(array.get_item(index)?),
+            _ => self.row(array, index, None),
+        }
+    }
+}
+
+/// `[index, :shape[0], :shape[1], ...]`. The ellipsis keeps a single element an array.
+pub(super) fn row_index<'py>(
+    py: Python<'py>,
+    index: usize,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyTuple>> {
+    let mut parts = vec![index.into_pyobject(py)?.into_any()];
+    parts.extend(shape.iter().map(|&len| PySlice::new(py, 0, len as isize, 1).into_any()));
+    parts.push(py.Ellipsis().into_bound(py));
+    PyTuple::new(py, parts)
+}
+
+/// The array itself, so that tensors stay tensors, unless `__dlpack__` is all that it offers.
+fn indexable<'py>(array: &Object<'py>) -> PyResult<Object<'py>> {
+    if array.is_instance_of::<PyUntypedArray>()
+        || array.hasattr(intern!(array.py(), "__getitem__"))?
+    {
+        return Ok(array.clone());
+    }
+    Ok(as_numpy(array.clone())?.into_any())
+}

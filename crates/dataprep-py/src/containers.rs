@@ -1,0 +1,141 @@
+//! What is left of a Python container without its children, and how to fill it again.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use dataprep::structure::{Fields, Keyed, Role};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple, PyType};
+use pyo3::{PyTraverseError, PyVisit};
+
+use crate::arguments::Object;
+
+/// A key or a field's name. It compares and hashes as in Python.
+pub(crate) struct Key(pub(crate) Py<PyAny>);
+
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.is(&other.0) || Python::attach(|py| self.0.bind(py).eq(&other.0).unwrap_or(false))
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Python::attach(|py| self.0.bind(py).hash().ok()).hash(state);
+    }
+}
+
+pub(crate) enum Container {
+    List(usize),
+    Tuple(usize),
+    Dict(Box<[Key]>),
+    Custom(Box<Custom>),
+}
+
+/// Any other container. `_containers.py` knows their ways.
+pub(crate) struct Custom {
+    pub(crate) kind: Py<PyType>,
+    pub(crate) role: Role,
+    pub(crate) len: usize,
+    pub(crate) keys: Box<[Key]>,
+    /// Makes the container from a list of children or, given `original`, makes such a function.
+    pub(crate) refill: Py<PyAny>,
+    pub(crate) original: Option<Py<PyAny>>,
+}
+
+impl Container {
+    pub(crate) fn kind<'py>(&self, py: Python<'py>) -> Bound<'py, PyType> {
+        match self {
+            Self::List(_) => py.get_type::<PyList>(),
+            Self::Tuple(_) => py.get_type::<PyTuple>(),
+            Self::Dict(_) => py.get_type::<PyDict>(),
+            Self::Custom(custom) => custom.kind.bind(py).clone(),
+        }
+    }
+
+    /// A new container like the one that this was.
+    #[inline]
+    pub(crate) fn fill<'py>(
+        &self,
+        py: Python<'py>,
+        children: impl ExactSizeIterator<Item = Object<'py>>,
+    ) -> PyResult<Object<'py>> {
+        Ok(match self {
+            Self::List(_) => PyList::new(py, children)?.into_any(),
+            Self::Tuple(_) => PyTuple::new(py, children)?.into_any(),
+            Self::Dict(keys) => {
+                let dict = PyDict::new(py);
+                keys.iter().zip(children).try_for_each(|(key, it)| dict.set_item(&key.0, it))?;
+                dict.into_any()
+            }
+            Self::Custom(custom) => {
+                let mut refill = custom.refill.bind(py).clone();
+                if let Some(original) = &custom.original {
+                    refill = refill.call1((original,))?;
+                }
+                refill.call1((PyList::new(py, children)?,))?
+            }
+        })
+    }
+
+    /// Shows the garbage collector every object that this keeps alive.
+    pub(crate) fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
+        if let Self::Custom(custom) = self {
+            visit.call(&custom.kind)?;
+            visit.call(&custom.refill)?;
+            visit.call(&custom.original)?;
+        }
+        self.keys().iter().try_for_each(|key| visit.call(&key.0))
+    }
+}
+
+impl Keyed for Container {
+    fn child_count(&self) -> usize {
+        match self {
+            Self::List(len) | Self::Tuple(len) => *len,
+            Self::Dict(keys) => keys.len(),
+            Self::Custom(custom) => custom.len,
+        }
+    }
+
+    fn child_name(&self, position: usize) -> String {
+        self.keys().get(position).map_or_else(|| position.to_string(), |key| key.0.to_string())
+    }
+}
+
+impl Fields for Container {
+    type Key = Key;
+
+    fn role(&self) -> Role {
+        match self {
+            Self::List(_) => Role::List,
+            Self::Tuple(_) => Role::Tuple,
+            Self::Dict(_) => Role::Record,
+            Self::Custom(custom) => custom.role,
+        }
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Custom(ours), Self::Custom(theirs)) => ours.kind.is(&theirs.kind),
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
+    fn keys(&self) -> &[Key] {
+        match self {
+            Self::List(_) | Self::Tuple(_) => &[],
+            Self::Dict(keys) => keys,
+            Self::Custom(custom) => &custom.keys,
+        }
+    }
+}
+
+impl fmt::Display for Container {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Python::attach(|py| self.kind(py).name().map_or(Ok(()), |name| name.fmt(f)))
+    }
+}

@@ -1,0 +1,103 @@
+//! Between the library's tensors and Python's arrays, of any element type.
+
+use std::ffi::c_int;
+
+use dataprep::half::f16;
+use dataprep::structure::{self, DType, Tensor};
+use numpy::npyffi::NPY_TYPES;
+use numpy::{
+    Complex32, Complex64, PyArrayDescr, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray,
+};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use crate::arguments::Object;
+use crate::arrays::{Untyped, to_numpy, typed};
+
+/// Any library's array as a plain NumPy array, which shares its memory where it can.
+pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
+    static AS_NUMPY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let array = match array.cast_into_exact::<PyUntypedArray>() {
+        Ok(plain) => return Ok(plain),
+        Err(other) => other.into_inner(),
+    };
+    Ok(AS_NUMPY
+        .import(array.py(), "dataprep_rs._foreign", "as_numpy")?
+        .call1((array,))?
+        .cast_into()?)
+}
+
+/// A NumPy array that is held for reading, of any element type.
+pub(crate) trait Lent {
+    fn tensor(&self) -> Tensor<'_>;
+}
+
+impl<T: structure::Element + numpy::Element> Lent for PyReadonlyArrayDyn<'_, T> {
+    fn tensor(&self) -> Tensor<'_> {
+        self.as_array().into()
+    }
+}
+
+macro_rules! shared_element_types {
+    ($($variant:ident($type:ty) $kind:literal,)*) => {
+        /// The library's name for a type of NumPy's own, in either byte order.
+        pub(crate) fn dtype_of(dtype: &Bound<'_, PyArrayDescr>) -> Option<DType> {
+            if dtype.num() > NPY_TYPES::NPY_HALF as c_int {
+                return None;
+            }
+            match (dtype.kind(), dtype.itemsize()) {
+                $(($kind, size) if size == size_of::<$type>() => Some(DType::$variant),)*
+                _ => None,
+            }
+        }
+
+        /// `None` unless the library has the element type of this [`native`](crate::arrays::native)
+        /// array.
+        pub(crate) fn lend<'py>(array: &Untyped<'py>) -> PyResult<Option<Box<dyn Lent + 'py>>> {
+            $(if let Some(array) = typed::<$type>(array)? {
+                return Ok(Some(Box::new(array)));
+            })*
+            Ok(None)
+        }
+
+        /// Hands a tensor's memory over to NumPy.
+        pub(crate) fn give<'py>(py: Python<'py>, tensor: Tensor<'_>) -> PyResult<Object<'py>> {
+            let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
+            let array = match tensor {
+                $(Tensor::$variant(array) => to_numpy(py, array.into_owned()),)*
+                _ => None,
+            };
+            array.ok_or_else(|| {
+                PyValueError::new_err(format!("NumPy cannot hold {dtype} of shape {shape:?}"))
+            })
+        }
+    };
+}
+
+shared_element_types! {
+    Bool(bool) b'b',
+    U8(u8) b'u',
+    I8(i8) b'i',
+    U16(u16) b'u',
+    I16(i16) b'i',
+    U32(u32) b'u',
+    I32(i32) b'i',
+    U64(u64) b'u',
+    I64(i64) b'i',
+    F16(f16) b'f',
+    F32(f32) b'f',
+    F64(f64) b'f',
+    C64(Complex32) b'c',
+    C128(Complex64) b'c',
+}
+
+/// The library's name for the type of one of NumPy's scalars.
+pub(crate) fn scalar_dtype(object: &Object<'_>) -> Option<DType> {
+    static GENERIC: PyOnceLock<Py<pyo3::types::PyType>> = PyOnceLock::new();
+    let py = object.py();
+    if !object.get_type().is_subclass(GENERIC.import(py, "numpy", "generic").ok()?).ok()? {
+        return None;
+    }
+    dtype_of(object.getattr(pyo3::intern!(py, "dtype")).ok()?.cast().ok()?)
+}
