@@ -20,7 +20,7 @@ impl Group {
     /// Its module in `xtask/python/fixtures`, and the original systems that this runs.
     const fn generator(self) -> (&'static str, &'static [&'static str]) {
         match self {
-            Self::Sampling => ("sampling", &["torch"]),
+            Self::Sampling => ("sampling", &["paddlepaddle", "torch"]),
             Self::BatchStructure => ("batch_structure", &["paddlepaddle"]),
             Self::ResampleOps => {
                 ("resample_ops", &["onnx", "opencv-python-headless", "pillow", "torch"])
@@ -46,6 +46,10 @@ impl Group {
         let (module, originals) = self.generator();
         let python =
             Environment::with("fixtures", &[&["numpy", "safetensors"], originals].concat())?;
+        if let Self::Sampling = self {
+            // Only single files of these are loaded.
+            python.add_bare(&["modelscope", "paddleocr"])?;
+        }
         let mut generate = python.module("fixtures");
         generate
             .arg(module)

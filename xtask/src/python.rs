@@ -28,6 +28,11 @@ impl Environment {
         Ok(environment)
     }
 
+    /// Installs `packages` without what they depend on.
+    pub(crate) fn add_bare(&self, packages: &[&str]) -> Result<()> {
+        run(self.module("uv pip install --quiet --no-deps").arg(CONSTRAINTS).args(packages))
+    }
+
     /// `python -m`, with `arguments` split at spaces.
     pub(crate) fn module(&self, arguments: &str) -> Command {
         let mut python = command(self.folder.join(PROGRAMS).join("python"));

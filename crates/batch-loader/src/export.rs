@@ -85,13 +85,14 @@ impl Export {
         let finished = self.up_to_date(loader, &folder);
         let mut preview = folder.lacks_preview().then(Preview::default);
 
-        let steps = self.epochs.saturating_mul(batches.len() as u64);
+        let per_epoch = batches.epoch(0).len();
+        let steps = self.epochs.saturating_mul(per_epoch as u64);
         let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
         let kept = finished.len() as u64;
         let mut progress = Progress { steps, kept, ..Progress::default() };
         report(progress);
 
-        let previewed = if preview.is_some() { batches.len().min(Preview::BATCHES) } else { 0 };
+        let previewed = if preview.is_some() { per_epoch.min(Preview::BATCHES) } else { 0 };
         let is_previewed = |plan: &sampling::Batch| plan.epoch() == 0 && plan.step() < previewed;
         let plans =
             (0..self.epochs).take_while(|_| steps > 0).flat_map(|epoch| batches.epoch(epoch));

@@ -25,7 +25,7 @@ fn bytes_depend_on_neither_threads_nor_prefetch_nor_ranks() {
             let batches = sampler.build().unwrap();
             let loader = Loader::builder(Patterns::new(50), batches.clone(), augmenting());
             let loader = loader.seed(9).threads(threads).prefetch(prefetch).build().unwrap();
-            assert_eq!(loader.epoch(3).len(), batches.len());
+            assert_eq!(loader.epoch(3).len(), batches.epoch(3).len());
             for (batch, plan) in loader.epoch(3).map(Result::unwrap).zip(batches.epoch(3)) {
                 assert_eq!(batch.plan(), &plan);
                 for (row, (&index, &position)) in

@@ -30,7 +30,7 @@ pub use {
     batch_structure::{Tree, load, save, tree},
     image_dataset::{Color, ImageDataset},
     resample_ops::{Layout, Like, opencv, pillow, torch},
-    sampling::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail},
+    sampling::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail, TokenBudget},
 };
 
 /// Any module's error, so that `?` works across them all.

@@ -1,22 +1,30 @@
 //! Batch samplers: an order cut into steps, and dealt to ranks.
 
+mod checkpoint;
 mod epoch;
 mod fixed_size;
 mod multi_scale;
+mod plan;
+mod runs;
 mod schedule;
+mod tokens;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use checkpoint::Checkpoint;
+use checkpoint::Pace;
 pub use epoch::{Batch, Epoch};
 pub use fixed_size::FixedSize;
 pub use multi_scale::MultiScale;
-use schedule::{Schedule, Shape};
+pub(crate) use multi_scale::{Scales, check_ratios};
+use plan::{Cutter, Plan};
+pub(crate) use schedule::Shape;
+use schedule::{Round, Schedule};
+pub use tokens::{Oversize, TokenBudget};
 
-use crate::generator::Purpose;
-use crate::order::permutation;
-use crate::{Error, Generator, Indices, Order, Shard, Size};
+use crate::{Error, Order, Settings, Shard, Size};
 
 /// The most samples that one rank's batch may hold.
 pub const MAX_BATCH_SIZE: usize = 1 << 24;
@@ -41,37 +49,55 @@ pub enum Tail {
     Uneven,
 }
 
-/// One rank's batches for every epoch, as built by [`FixedSize`] or [`MultiScale`].
+/// One rank's batches for every epoch, as built by [`FixedSize`], [`TokenBudget`] or
+/// [`MultiScale`]. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Batches {
     order: Arc<dyn Order>,
+    cutter: Arc<dyn Cutter>,
     shard: Shard,
-    tail: Tail,
-    schedule: Arc<Schedule>,
-    shuffle_steps: bool,
+    pace: Pace,
+    round: Round,
+    /// All but the pace, which may change when an epoch is resumed.
+    settings: Arc<Settings>,
 }
 
 impl Batches {
     /// The batches of epoch number `epoch`.
     pub fn epoch(&self, epoch: u64) -> Epoch {
-        let full_steps = self.schedule.full_steps();
-        let step_order = match self.order.random_seed() {
-            Some(seed) if self.shuffle_steps => {
-                permutation(full_steps, Generator::new(Purpose::Steps, &[seed, epoch]))
-            }
-            _ => Indices::identity(full_steps),
-        };
-        Epoch::new(self, epoch, self.order.epoch(epoch), step_order)
+        Epoch::new(Plan::new(self, epoch), 0)
     }
 
-    /// How many batches this rank gets in an epoch.
-    pub fn len(&self) -> usize {
-        self.schedule.steps_of(self.shard.rank())
+    /// The batches that an epoch had left at `checkpoint`, which may be none.
+    ///
+    /// With the same world size, batch size and tail they are those of an unbroken run. With
+    /// others, they hold exactly the positions that no rank has used.
+    ///
+    /// # Errors
+    /// If the checkpoint is damaged or any other setting differs, or if [`Tail::Even`] is
+    /// impossible for what is left.
+    pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
+        let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
+        self.order.check_epoch(checkpoint.epoch())?;
+        let plan = Plan::after(self, checkpoint.epoch(), earlier)?;
+        if steps > plan.schedule.len() {
+            return Err(Error::DamagedCheckpoint);
+        }
+        self.check_even(&plan.schedule)?;
+        Ok(Epoch::new(plan, steps))
     }
 
-    /// Whether this rank gets no batches.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
+    /// Over a fixed order, as in evaluation, the even tail may repeat nothing.
+    fn check_even(&self, schedule: &Schedule) -> Result<(), Error> {
+        if self.must_be_exact() && schedule.repeats() {
+            let (samples, world_size) = (schedule.units(), self.pace.world_size);
+            return Err(Error::NoEvenTail { samples, world_size });
+        }
+        Ok(())
+    }
+
+    fn must_be_exact(&self) -> bool {
+        self.pace.tail == Tail::Even && self.order.random_seed().is_none()
     }
 
     /// The order that the batches are cut from.
@@ -84,41 +110,36 @@ impl Batches {
         self.shard
     }
 
-    /// The sizes that batches ask for: none, unless the sampler is multi-scale.
+    /// The sizes that batches ask for, unless aspect ratios narrow them: none, if the sampler is
+    /// not multi-scale.
     pub fn sizes(&self) -> impl Iterator<Item = Size> {
-        self.schedule.shapes().iter().filter_map(|shape| shape.size)
+        self.round.shapes().iter().filter_map(|shape| shape.size)
     }
 
-    /// The fewest samples in a full batch, of any size.
+    /// The fewest samples that a full batch may have, at any size.
     pub fn least_batch_size(&self) -> usize {
-        self.schedule.shapes().iter().map(|shape| shape.batch_size).min().unwrap_or(1)
+        self.round.shapes().iter().map(|shape| shape.batch_size).min().unwrap_or(1)
     }
 
-    /// The settings that all ranks share, as plain data to store and compare. Of the order, it has
-    /// the length and the seed.
+    /// The samples that [`Oversize::Skip`] leaves out, in rising order.
+    pub fn skipped(&self) -> &[usize] {
+        self.cutter.skipped()
+    }
+
+    /// The settings that all ranks share, as plain data to store and compare.
     pub fn settings(&self) -> impl Serialize + use<> {
         #[derive(Serialize)]
-        struct Settings {
+        struct Shared {
             samples: usize,
             seed: Option<u64>,
-            shapes: Vec<Shape>,
-            shuffle_steps: bool,
             world_size: usize,
+            batch_size: usize,
             tail: Tail,
+            settings: Settings,
         }
-        Settings {
-            samples: self.order.len(),
-            seed: self.order.random_seed(),
-            shapes: self.schedule.shapes().to_vec(),
-            shuffle_steps: self.shuffle_steps,
-            world_size: self.shard.world_size(),
-            tail: self.tail,
-        }
-    }
-
-    /// Whether a batch on any rank may hold [repeated](Batch::repeats) samples.
-    pub fn may_repeat(&self) -> bool {
-        self.schedule.may_repeat()
+        let Pace { world_size, batch_size, tail } = self.pace;
+        let (samples, seed) = (self.order.len(), self.order.random_seed());
+        Shared { samples, seed, world_size, batch_size, tail, settings: (*self.settings).clone() }
     }
 }
 
@@ -135,16 +156,22 @@ impl Dealing {
         Self { order: Arc::new(order), shard: Shard::default(), tail: Tail::default() }
     }
 
-    fn build(self, shapes: Vec<Shape>, shuffle_steps: bool) -> Result<Batches, Error> {
+    fn build(self, cutter: impl Cutter, batch_size: usize) -> Result<Batches, Error> {
         let Self { order, shard, tail } = self;
-        let schedule = Schedule::new(&*order, shapes, shard.world_size(), tail)?;
-        Ok(Batches { order, shard, tail, schedule: Arc::new(schedule), shuffle_steps })
+        let pace = Pace { world_size: shard.world_size(), batch_size, tail };
+        let round = pace.round(&cutter, order.len())?;
+        let settings = Arc::new(cutter.describe(order.settings()));
+        let batches = Batches { order, cutter: Arc::new(cutter), shard, pace, round, settings };
+        if batches.must_be_exact() && pace.world_size > 1 {
+            batches.check_even(&Plan::new(&batches, 0).schedule)?;
+        }
+        Ok(batches)
     }
 }
 
-fn check_batch_size(batch_size: usize) -> Result<usize, Error> {
+pub(crate) fn check_batch_size(name: &'static str, batch_size: usize) -> Result<usize, Error> {
     match batch_size {
         1..=MAX_BATCH_SIZE => Ok(batch_size),
-        _ => Err(Error::BatchSize { batch_size }),
+        _ => Err(Error::BatchSize { name, batch_size }),
     }
 }

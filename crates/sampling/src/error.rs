@@ -1,7 +1,7 @@
-use crate::{MAX_BATCH_SIZE, Size};
+use crate::{Checkpoint, MAX_BATCH_SIZE, Size, Stream};
 
-/// Why a sampler or a shard could not be built.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+/// Why a sampler or a shard could not be built, or an epoch not resumed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
@@ -14,14 +14,41 @@ pub enum Error {
     #[error("the environment variable {set} is set, but {missing} is not")]
     MissingVariable { set: &'static str, missing: &'static str },
 
-    #[error("batch_size must be from 1 to {MAX_BATCH_SIZE}, not {batch_size}")]
-    BatchSize { batch_size: usize },
+    #[error("{name} must be at least 1, not 0")]
+    Zero { name: &'static str },
+
+    #[error("{what} is limited to a length of {most}, not {len}")]
+    TooLong { what: &'static str, len: usize, most: usize },
+
+    #[error("{name} has {len} entries, but the sampler draws from {needed} samples")]
+    ShortTable { name: &'static str, len: usize, needed: usize },
+
+    #[error("{name}[{index}] must be {expected}, not {value:?}")]
+    BadEntry { name: &'static str, index: usize, expected: &'static str, value: f64 },
+
+    #[error("stream \"{stream}\" needs seed + epoch below 2^{bits}, not {seed} + {epoch}")]
+    StreamSeed { stream: Stream, bits: u32, seed: u64, epoch: u64 },
+
+    #[error("weights has no entry above 0, so there is nothing to draw")]
+    NoWeight,
+
+    #[error("num_samples is {draws}, but without replacement only {drawable} weights are above 0")]
+    TooFewWeights { draws: usize, drawable: usize },
+
+    #[error("{name} must be from 1 to {MAX_BATCH_SIZE}, not {batch_size}")]
+    BatchSize { name: &'static str, batch_size: usize },
+
+    #[error(
+        "lengths[{index}] is {length}, which takes {padded} tokens where max_tokens is \
+         {max_tokens}; raise that, or choose the oversize \"alone\" or \"skip\""
+    )]
+    Oversize { index: usize, length: usize, padded: usize, max_tokens: usize },
 
     #[error("constant_pixels makes batches of size {size} longer than {MAX_BATCH_SIZE} samples")]
     ScaledBatchSize { size: Size },
 
-    #[error("sizes is empty: give at least one")]
-    NoSizes,
+    #[error("{name} is empty: give at least one")]
+    NoSizes { name: &'static str },
 
     #[error("multiple_of must be at least 1 on each side, not {multiple_of}")]
     ZeroMultiple { multiple_of: Size },
@@ -42,4 +69,57 @@ pub enum Error {
          without a repeat; choose the tail \"drop\", \"pad\" or \"uneven\""
     )]
     NoEvenTail { samples: usize, world_size: usize },
+
+    #[error("only {handed_out} steps have been handed out in this pass, not {steps}")]
+    StepsNotTaken { steps: usize, handed_out: usize },
+
+    #[error(
+        "the checkpoint has format version {version}, but this release reads only version {}",
+        Checkpoint::VERSION
+    )]
+    CheckpointVersion { version: u64 },
+
+    #[error("the checkpoint is damaged: it is not as it was saved")]
+    DamagedCheckpoint,
+
+    #[error("the checkpoint is of another sampler: {differences}")]
+    OtherSampler { differences: String },
+
+    #[error("scales[{index}] is {scale:?}, which has a side of 0 as a multiple of {factor:?}")]
+    EmptyScale { index: usize, scale: [usize; 2], factor: [usize; 2] },
+
+    #[error("max_w must be above 0, not {max_width}")]
+    MaxWidth { max_width: f64 },
+
+    #[error("wh_ratio_sort[{index}] is {sample}, but wh_ratio has only {len} entries")]
+    BadPlace { index: usize, sample: usize, len: usize },
+
+    #[error(
+        "the data set shuffles its lines without a seed, so each of the {world_size} ranks holds \
+         them in another order: give the data set a seed"
+    )]
+    UnseededLines { world_size: usize },
+
+    #[error(
+        "{samples} samples cannot give each of {world_size} ranks the same number of batches \
+         without a repeat; evaluate on fewer ranks, or with a first_bs above 1"
+    )]
+    NoEvenEvaluation { samples: usize, world_size: usize },
+}
+
+pub(crate) fn at_least_one(name: &'static str, value: usize) -> Result<usize, Error> {
+    if value == 0 { Err(Error::Zero { name }) } else { Ok(value) }
+}
+
+/// Names the first of `values` that is not as `expected`.
+pub(crate) fn check_entries(
+    name: &'static str,
+    values: &[f64],
+    expected: &'static str,
+    is_good: impl Fn(f64) -> bool,
+) -> Result<(), Error> {
+    match values.iter().position(|&value| !is_good(value)) {
+        Some(index) => Err(Error::BadEntry { name, index, expected, value: values[index] }),
+        None => Ok(()),
+    }
 }

@@ -9,6 +9,8 @@ pub(crate) enum Purpose {
     Order = 1,
     Steps = 2,
     Sample = 3,
+    Draws = 4,
+    Batches = 5,
 }
 
 /// Random numbers that stay the same on every platform and in every release.
@@ -35,12 +37,23 @@ impl Generator {
         let Some(count) = (most as u64).checked_add(1) else {
             return self.0.next_u64() as usize;
         };
+        self.roll([count])[0]
+    }
+
+    /// Rolls several dice with one random word. The product of their `sides` must fit in it.
+    #[inline]
+    pub(crate) fn roll<const N: usize>(&mut self, sides: [u64; N]) -> [usize; N] {
+        let outcomes: u64 = sides.iter().product();
         // Lemire's method: the high word of a product, retried where it would be biased.
         loop {
-            let product = u128::from(self.0.next_u64()) * u128::from(count);
-            let low = product as u64;
-            if low >= count || low >= count.wrapping_neg() % count {
-                return (product >> 64) as usize;
+            let mut low = self.0.next_u64();
+            let rolls = sides.map(|count| {
+                let product = u128::from(low) * u128::from(count);
+                low = product as u64;
+                (product >> 64) as usize
+            });
+            if low >= outcomes || low >= outcomes.wrapping_neg() % outcomes {
+                return rolls;
             }
         }
     }
@@ -49,13 +62,6 @@ impl Generator {
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         let unit = (self.0.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
         low + (high - low) * unit
-    }
-
-    /// Fisher-Yates.
-    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in 1..items.len() {
-            items.swap(last, self.up_to(last));
-        }
     }
 }
 
@@ -76,7 +82,8 @@ impl TryRng for Generator {
 }
 
 /// One step of `SplitMix64`: a bijection in which every bit affects every other.
-fn split_mix(word: u64) -> u64 {
+#[inline]
+pub(crate) fn split_mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

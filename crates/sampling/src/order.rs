@@ -3,13 +3,27 @@
 mod feistel;
 mod indices;
 mod random;
+mod sorted;
+mod stream;
+mod subset;
+mod weighted;
 
 use std::fmt::Debug;
 use std::sync::Arc;
 
-pub use indices::Indices;
+pub use indices::{IndexIter, Indices};
 pub use random::Random;
 pub(crate) use random::permutation;
+pub use sorted::{Key, Sorted};
+pub use stream::{Stream, Streamed};
+pub use subset::Subset;
+pub use weighted::{Draws, Weighted};
+
+use crate::{Error, Settings};
+
+/// The most positions of an epoch that has to be held in memory. [`Sequential`], [`Random`] and
+/// draws with replacement never are.
+pub const MAX_STORED: usize = u32::MAX as usize;
 
 /// A sequence of sample indices for each epoch.
 ///
@@ -47,10 +61,30 @@ pub trait Order: Debug + Send + Sync + 'static {
         None
     }
 
+    /// Every index that some epoch may hold, in any order and any number of times, if that is
+    /// known. [`TokenBudget`](crate::TokenBudget) minds the lengths of these alone.
+    fn samples(&self) -> Option<Indices> {
+        None
+    }
+
     /// The seed from which batch samplers do their own shuffling. Over an order without one they
     /// shuffle nothing.
     fn random_seed(&self) -> Option<u64> {
         None
+    }
+
+    /// All that the epochs depend on. A checkpoint resumes only where these are the same.
+    fn settings(&self) -> Settings {
+        let settings = Settings::default().with("n", self.len());
+        self.random_seed().into_iter().fold(settings, |settings, seed| settings.with("seed", seed))
+    }
+
+    /// Whether the epoch of this number is all that the order promises.
+    ///
+    /// # Errors
+    /// [`Error::StreamSeed`] for an epoch that another library's [`Stream`] cannot be seeded for.
+    fn check_epoch(&self, _epoch: u64) -> Result<(), Error> {
+        Ok(())
     }
 
     /// The [`len`](Self::len) indices of an epoch, which must be the same on every call.
@@ -66,8 +100,20 @@ impl<O: Order + ?Sized> Order for Arc<O> {
         O::samples_needed(self)
     }
 
+    fn samples(&self) -> Option<Indices> {
+        O::samples(self)
+    }
+
     fn random_seed(&self) -> Option<u64> {
         O::random_seed(self)
+    }
+
+    fn settings(&self) -> Settings {
+        O::settings(self)
+    }
+
+    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
+        O::check_epoch(self, epoch)
     }
 
     fn epoch(&self, epoch: u64) -> Indices {
@@ -97,7 +143,30 @@ impl Order for Sequential {
         Some(self.len)
     }
 
+    fn samples(&self) -> Option<Indices> {
+        Some(Indices::identity(self.len))
+    }
+
+    fn settings(&self) -> Settings {
+        Settings::default().with("order", "sequential").with("n", self.len)
+    }
+
     fn epoch(&self, _epoch: u64) -> Indices {
         Indices::identity(self.len)
+    }
+}
+
+pub(crate) fn check_stored(what: &'static str, len: usize) -> Result<(), Error> {
+    if len > MAX_STORED {
+        return Err(Error::TooLong { what, len, most: MAX_STORED });
+    }
+    Ok(())
+}
+
+/// Checks that a table called `name` has an entry for each index of `order`.
+pub(crate) fn check_table(order: &dyn Order, name: &'static str, len: usize) -> Result<(), Error> {
+    match order.samples_needed() {
+        Some(needed) if needed > len => Err(Error::ShortTable { name, len, needed }),
+        _ => Ok(()),
     }
 }

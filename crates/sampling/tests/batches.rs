@@ -1,120 +1,38 @@
-//! What every batch sampler promises, with every tail.
+//! What each batch sampler does beyond the promises that all share.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+mod support;
+
+use std::collections::HashSet;
+
 use sampling::{
-    Batch, Batches, Error, FixedSize, MultiScale, Order, Random, Sequential, Shard, Size, Tail,
+    Batch, Batches, Error, FixedSize, MultiScale, Oversize, Random, Sequential, Shard, Size,
+    Subset, Tail, TokenBudget, Weighted,
 };
-use serde::Deserialize;
 
-fn indices(batches: &Batches) -> Vec<Vec<usize>> {
-    batches.epoch(0).map(|batch| batch.indices().to_vec()).collect()
+use support::{indices, lengths, shards, skewed};
+
+/// The share of an epoch's `area` that its samples do not fill.
+fn padding(batches: &Batches, own: impl Fn(usize) -> f64, area: impl Fn(&Batch) -> f64) -> f64 {
+    let filled: f64 = indices(batches.epoch(0)).into_iter().flatten().map(own).sum();
+    1.0 - filled / batches.epoch(0).map(|it| area(&it) * it.indices().len() as f64).sum::<f64>()
 }
 
-fn shards(world_size: usize) -> impl Iterator<Item = Shard> {
-    (0..world_size).map(move |rank| Shard::new(rank, world_size).unwrap())
-}
-
-/// `limit` is the most samples that a batch may hold.
-fn check_epoch(order: Random, ranks: &[Batches], tail: Tail, limit: impl Fn(&Batch) -> usize) {
-    let epochs: Vec<Vec<Batch>> = ranks.iter().map(|rank| rank.epoch(2).collect()).collect();
-    let in_order: Vec<usize> = order.epoch(2).iter().collect();
-    let mut seen = vec![0; order.len()];
-    for (rank, epoch) in ranks.iter().zip(&epochs) {
-        assert_eq!(rank.len(), epoch.len());
-        assert!(epochs[0].len() - epoch.len() <= usize::from(tail == Tail::Uneven));
-        for (step, batch) in epoch.iter().enumerate() {
-            let count = batch.indices().len();
-            assert!((1..=limit(batch)).contains(&count));
-            assert!(count == limit(batch) || matches!(tail, Tail::Even | Tail::Uneven));
-            assert!(batch.repeats() == 0 || rank.may_repeat());
-            assert_eq!((batch.step(), batch.size()), (step, epochs[0][step].size()));
-            assert_eq!(rank.epoch(2).nth(step).as_ref(), Some(batch));
-
-            let at_positions: Vec<_> = batch.positions().iter().map(|&at| in_order[at]).collect();
-            assert_eq!(batch.indices(), at_positions);
-            for &index in &batch.indices()[..count - batch.repeats()] {
-                seen[index] += 1;
-            }
-        }
-    }
-    assert!(seen.iter().all(|&times| times == 1 || (times == 0 && tail == Tail::Drop)));
-}
-
-fn tails() -> impl Strategy<Value = Tail> {
-    prop::sample::select(vec![Tail::Even, Tail::Drop, Tail::Pad, Tail::Uneven])
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(1),
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn fixed_size_deals_each_sample_once(
-        samples in 0..120_usize, batch_size in 1..9_usize, world_size in 1..7_usize, tail in tails()
-    ) {
-        let order = Random::new(samples).seed(5);
-        let ranks: Vec<_> = shards(world_size)
-            .map(|shard| FixedSize::new(order, batch_size).shard(shard).tail(tail).build().unwrap())
-            .collect();
-        check_epoch(order, &ranks, tail, |_| batch_size);
-
-        let no_even_cut = samples % world_size != 0 && (samples < world_size || batch_size == 1);
-        assert_eq!(ranks[0].may_repeat(), tail == Tail::Pad || (tail == Tail::Even && no_even_cut));
-        if tail == Tail::Drop {
-            assert_eq!(ranks[0].len(), samples / (batch_size * world_size));
-        }
-    }
-
-    #[test]
-    fn multi_scale_deals_each_sample_once(
-        samples in 0..200_usize,
-        sides in prop::collection::vec(2..9_usize, 1..5),
-        batch_size in 1..6_usize,
-        world_size in 1..7_usize,
-        tail in tails(),
-    ) {
-        let order = Random::new(samples).seed(5);
-        let sampler = MultiScale::new(order, sides.iter().copied().map(Size::square), batch_size)
-            .constant_pixels(true)
-            .tail(tail);
-        let ranks: Vec<_> =
-            shards(world_size).map(|shard| sampler.clone().shard(shard).build().unwrap()).collect();
-        check_epoch(order, &ranks, tail, |batch| {
-            (batch_size * sides[0].pow(2) / batch.size().unwrap().height.pow(2)).max(1)
-        });
-    }
-}
-
-#[test]
-fn dropping_equals_pytorchs_distributed_sampler() {
-    #[derive(Deserialize)]
-    struct Fixture {
-        cases: Vec<Case>,
-    }
-    #[derive(Deserialize)]
-    struct Case {
-        samples: usize,
-        batch_size: usize,
-        ranks: Vec<Vec<Vec<usize>>>,
-    }
-    let text = include_str!("../../../fixtures/sampling/distributed.json");
-    for case in serde_json::from_str::<Fixture>(text).unwrap().cases {
-        let sampler = FixedSize::new(Sequential::new(case.samples), case.batch_size);
-        let ours: Vec<_> = shards(case.ranks.len())
-            .map(|shard| indices(&sampler.clone().shard(shard).tail(Tail::Drop).build().unwrap()))
-            .collect();
-        assert_eq!(ours, case.ranks);
-    }
+/// How many batches of the first epoch come again in the second.
+fn recurring(batches: &Batches) -> usize {
+    let sorted = |mut batch: Vec<usize>| {
+        batch.sort_unstable();
+        batch
+    };
+    let [first, second] =
+        [0, 1].map(|it| indices(batches.epoch(it)).into_iter().map(sorted).collect::<HashSet<_>>());
+    first.intersection(&second).count()
 }
 
 #[test]
 fn the_even_tail_shortens_the_step_before() {
     let ranks: Vec<_> = shards(3)
-        .map(|shard| indices(&FixedSize::new(Sequential::new(7), 2).shard(shard).build().unwrap()))
+        .map(|shard| FixedSize::new(Sequential::new(7), 2).shard(shard).build().unwrap())
+        .map(|batches| indices(batches.epoch(0)))
         .collect();
     assert_eq!(ranks, [[vec![0, 3], vec![4]], [vec![1], vec![5]], [vec![2], vec![6]]]);
 }
@@ -144,10 +62,76 @@ fn sizes_come_in_a_new_order_every_epoch() {
 }
 
 #[test]
+fn token_batches_pad_little_and_change_every_epoch() {
+    let lengths = lengths(50_000, 400);
+    let batches = TokenBudget::new(Random::new(50_000), &*lengths, 4096).build().unwrap();
+    let longest = |it: &Batch| it.indices().iter().map(|&at| lengths[at]).max().unwrap() as f64;
+    assert!(padding(&batches, |index| lengths[index] as f64, longest) < 0.03);
+    assert!(!batches.epoch(0).take(20).map(|batch| longest(&batch)).is_sorted());
+    assert_eq!(recurring(&batches), 0);
+
+    let all_different: Vec<_> = (1000..1500).collect();
+    let batches = TokenBudget::new(Random::new(500), all_different, 30_000).build().unwrap();
+    assert_eq!(recurring(&batches), 0);
+}
+
+#[test]
+fn token_tails_cut_the_last_batches_or_repeat_the_first() {
+    let ranks = |tail| {
+        let sampler = TokenBudget::new(Sequential::new(11), [2; 11], 6).tail(tail);
+        let rank = |shard| indices(sampler.clone().shard(shard).build().unwrap().epoch(0));
+        shards(3).map(|shard| rank(shard).pop().unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(ranks(Tail::Even), [vec![7], vec![8], vec![9, 10]]);
+    assert_eq!(ranks(Tail::Pad), [vec![9, 10], vec![0, 1, 2], vec![3, 4, 5]]);
+}
+
+#[test]
+fn oversize_samples_count_only_if_the_order_has_them() {
+    let lengths = [3, 99, 0, 7, 99];
+    let sampler = TokenBudget::new(Sequential::new(5), lengths, 7).pad_to_multiple(2);
+    let skipping = sampler.clone().oversize(Oversize::Skip).build().unwrap();
+    assert_eq!(skipping.skipped(), [1, 3, 4]);
+    assert_eq!(indices(skipping.epoch(0)), [[2], [0]]);
+    let alone = sampler.oversize(Oversize::Alone).build().unwrap();
+    assert_eq!(indices(alone.epoch(0)), [[2], [0], [3], [1], [4]]);
+
+    let subset = Subset::new(Random::new(2), [3, 0]).unwrap();
+    let draws = Weighted::new(&[1.0, 0.0, 2.0, 1.0, 0.0]).build().unwrap();
+    assert!(TokenBudget::new(subset, lengths, 7).build().is_ok());
+    assert!(TokenBudget::new(draws, lengths, 7).build().is_ok());
+}
+
+#[test]
+fn aspect_groups_pad_little_and_change_every_epoch() {
+    let ratios = skewed(1024, 30.0);
+    let sampler = MultiScale::new(Random::new(1024), [Size { height: 32, width: 2000 }], 16);
+    let batches = sampler.aspect_ratios(&*ratios).build().unwrap();
+    let width = |batch: &Batch| batch.size().unwrap().width as f64;
+    assert!(padding(&batches, |index| 32.0 * ratios[index], width) < 0.1);
+    assert_eq!(recurring(&batches), 0);
+}
+
+#[test]
+fn every_ratio_meets_every_size_and_is_dropped_as_often() {
+    let ratios: Vec<_> = (1..=50).map(f64::from).collect();
+    let sampler = MultiScale::new(Random::new(50), [8, 16].map(Size::square), 10);
+    let sampler = sampler.aspect_ratios(ratios).tail(Tail::Drop);
+    let batches = sampler.constant_pixels(true).build().unwrap();
+    // Of 50 samples, 40 are 8 high, 8 are 16 high, and 2 are dropped.
+    let mut times = [[0; 2]; 50];
+    for batch in (0..1000).flat_map(|epoch| batches.epoch(epoch)) {
+        batch.indices().iter().for_each(|&it| times[it][batch.size().unwrap().height / 16] += 1);
+    }
+    assert!(times.iter().all(|[low, high]| (935..985).contains(&(low + high))), "{times:?}");
+    assert!(times.iter().flatten().all(|&at_one_size| at_one_size > 30), "{times:?}");
+}
+
+#[test]
 fn a_trillion_samples_start_at_once() {
     let shard = Shard::new(3, 1024).unwrap();
     let batches = FixedSize::new(Random::new(10_usize.pow(12)), 256).shard(shard).build().unwrap();
-    assert_eq!(batches.len(), 3_814_698);
+    assert_eq!(batches.epoch(0).len(), 3_814_698);
     assert_eq!(batches.epoch(0).nth(3_814_697).unwrap().indices().len(), 68);
 }
 
@@ -155,7 +139,8 @@ fn a_trillion_samples_start_at_once() {
 fn bad_settings_are_named() {
     let order = Sequential::new(5);
     let sizes = [Size::square(64), Size { height: 4, width: 64 }];
-    let errors: [Error; 9] = [
+    let tokens = |max_tokens| TokenBudget::new(order, [1, 2, 5, 3, 1], max_tokens);
+    let errors: [Error; 17] = [
         FixedSize::new(order, 0).build().unwrap_err(),
         FixedSize::new(order, usize::MAX).build().unwrap_err(),
         FixedSize::new(order, 1).shard(Shard::new(0, 2).unwrap()).build().unwrap_err(),
@@ -164,6 +149,14 @@ fn bad_settings_are_named() {
         MultiScale::new(order, sizes, 2).multiple_of(Size::square(0)).build().unwrap_err(),
         MultiScale::new(order, sizes, 2).multiple_of(Size::square(8)).build().unwrap_err(),
         MultiScale::new(order, sizes, 1 << 23).constant_pixels(true).build().unwrap_err(),
+        MultiScale::new(order, sizes, 2).aspect_ratios([1.0]).build().unwrap_err(),
+        MultiScale::new(order, sizes, 2).aspect_ratios([0.0; 5]).build().unwrap_err(),
+        TokenBudget::new(order, [1; 4], 8).build().unwrap_err(),
+        tokens(0).build().unwrap_err(),
+        tokens(7).pad_to_multiple(4).build().unwrap_err(),
+        tokens(8).max_batch_size(0).build().unwrap_err(),
+        tokens(8).pool_size(0).build().unwrap_err(),
+        tokens(8).shard(Shard::new(0, 6).unwrap()).build().unwrap_err(),
         "48,320".parse::<Size>().unwrap_err(),
     ];
     insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));

@@ -1,73 +1,102 @@
-//! Shuffles are permutations, and look random. Seeds are fixed, so these tests never flake.
+//! Orders that wrap others, and the settings that orders refuse.
 
-use std::collections::BTreeMap;
+mod support;
 
-use sampling::{Generator, Order, Random};
+use sampling::{
+    Error, Indices, MultiScale, Order, Random, Sequential, Size, Sorted, Stream, Subset,
+    TokenBudget, Weighted,
+};
 
-fn shuffled(len: usize, seed: u64, epoch: u64) -> Vec<usize> {
-    Random::new(len).seed(seed).epoch(epoch).iter().collect()
-}
+use support::lengths;
 
-/// Pearson's statistic must lie within five standard deviations of its mean.
-#[track_caller]
-fn assert_uniform<K: Ord>(draws: impl Iterator<Item = K>, outcomes: usize) {
-    let mut counts = BTreeMap::new();
-    for draw in draws {
-        *counts.entry(draw).or_insert(0.0) += 1.0;
-    }
-    assert_eq!(counts.len(), outcomes);
-    let expected = counts.values().sum::<f64>() / outcomes as f64;
-    let statistic: f64 = counts.values().map(|count| (count - expected).powi(2) / expected).sum();
-    let freedom = outcomes as f64 - 1.0;
-    assert!((statistic - freedom).abs() < 5.0 * (2.0 * freedom).sqrt(), "{statistic} of {freedom}");
+fn all(order: &impl Order) -> Vec<usize> {
+    order.epoch(1).iter().collect()
 }
 
 #[test]
-fn every_length_gives_a_permutation() {
-    for len in [0, 1, 2, 255, 65_535, 65_536, 65_537, 131_071, 131_072, 300_007] {
-        let mut indices = shuffled(len, 3, 1);
-        let order = Random::new(len).seed(3).epoch(1);
-        assert_eq!((order.get(len / 2), order.get(len)), (indices.get(len / 2).copied(), None));
-        indices.sort_unstable();
-        assert!(indices.into_iter().eq(0..len), "{len}");
+fn pools_are_sorted_stably_whatever_the_spread_of_their_keys() {
+    let order = Random::new(1000);
+    for (pool_size, spread) in [(1, 1), (64, 1), (64, 1 << 50), (5000, 1), (5000, 1 << 50)] {
+        let keys: Vec<_> = lengths(1000, 40).iter().map(|&it| (it as i64 - 20) * spread).collect();
+        let mut expected = all(&order);
+        expected.chunks_mut(pool_size).for_each(|pool| pool.sort_by_key(|&index| keys[index]));
+        let floats = keys.iter().map(|&key| key as f64 / 8.0);
+        assert_eq!(all(&Sorted::new(order, pool_size, floats).unwrap()), expected);
+        assert_eq!(all(&Sorted::new(order, pool_size, keys).unwrap()), expected);
     }
 }
 
 #[test]
-fn the_longest_order_stays_in_range() {
-    let order = Random::new(usize::MAX).epoch(0);
-    assert!(order.iter().take(1000).any(|index| index > usize::MAX / 2));
+fn extreme_keys_compare_as_numbers_do() {
+    let (order, infinity) = (Sequential::new(4), f32::INFINITY);
+    let floats = Sorted::new(order, 4, [infinity, 0.0, -0.0, -infinity]).unwrap();
+    let integers = Sorted::new(order, 4, [u64::MAX, u64::MAX - 1, u64::MAX - 1, 0]).unwrap();
+    assert_eq!([all(&floats), all(&integers)], [[3, 1, 2, 0]; 2]);
 }
 
 #[test]
-fn all_orders_of_four_are_equally_likely() {
-    assert_uniform((0..12_000).map(|epoch| shuffled(4, 0, epoch)), 24);
+fn a_subset_follows_its_order() {
+    let subset = Subset::new(Random::new(4), [10, 30, 50, 70]).unwrap();
+    let expected: Vec<_> = all(&Random::new(4)).iter().map(|place| 10 + 20 * place).collect();
+    assert_eq!((all(&subset), subset.samples_needed()), (expected, Some(71)));
 }
 
 #[test]
-fn neighbours_and_successive_epochs_are_unrelated() {
-    for len in [65_520, 65_536, 200_000] {
-        let (first, second) = (shuffled(len, 0, 0), shuffled(len, 0, 1));
-        let coarse = |(a, b): (&usize, &usize)| (a * 16 / len, b * 16 / len);
-        let fine = |(a, b): (&usize, &usize)| (a % 16, b % 16);
-        for other in [&first[1..], &first[512..], &second[..]] {
-            assert_uniform(first.iter().zip(other).map(coarse), 256);
-            assert_uniform(first.iter().zip(other).map(fine), 256);
+fn any_of_a_trillion_draws_is_reached_at_once() {
+    let order = Weighted::new(&[0.0, 1.0]).num_samples(10_usize.pow(12)).build().unwrap();
+    assert!(order.epoch(0).iter().skip(10_usize.pow(12) - 2).eq([1, 1]));
+}
+
+#[test]
+fn no_weights_give_an_empty_epoch() {
+    for replacement in [true, false] {
+        assert_eq!(all(&Weighted::new(&[]).replacement(replacement).build().unwrap()), [0; 0]);
+    }
+}
+
+#[test]
+fn an_order_that_strays_past_its_tables_causes_no_panic() {
+    #[derive(Debug, Clone, Copy)]
+    struct Stray;
+    impl Order for Stray {
+        fn len(&self) -> usize {
+            2
+        }
+
+        fn epoch(&self, _: u64) -> Indices {
+            vec![9, 0, 0].into()
         }
     }
+    assert_eq!(all(&Sorted::new(Stray, 2, [5]).unwrap()), [0, 9]);
+    assert_eq!(all(&Subset::new(Stray, [5]).unwrap())[..2], [usize::MAX, 5]);
+    let tokens = TokenBudget::new(Stray, [1], 8).build().unwrap();
+    let groups = MultiScale::new(Stray, [Size::square(8)], 1).aspect_ratios([1.0]).build().unwrap();
+    for batches in [tokens, groups] {
+        assert_eq!(support::indices(batches.epoch(0)), [[0], [9]]);
+    }
 }
 
 #[test]
-fn seed_and_epoch_are_mixed_not_added() {
-    assert_ne!(shuffled(50, 1, 0), shuffled(50, 0, 1));
-}
-
-#[test]
-fn samples_get_unrelated_generators() {
-    let generators = || (0..20_000).map(|position| Generator::for_sample(0, 0, position));
-    assert_uniform(generators().map(|mut generator| generator.up_to(9)), 10);
-    assert_uniform(
-        generators().map(|mut generator| generator.between(-5.0, 5.0).floor() as i8),
-        10,
-    );
+fn bad_settings_are_named() {
+    let (order, seeded) = (Sequential::new(3), |seed| Random::new(3).seed(seed));
+    let last_numpy = seeded(u32::MAX.into()).stream(Stream::Numpy).unwrap();
+    assert!(Random::new(214_748_363).stream(Stream::Torch).is_ok());
+    let errors: [Error; 15] = [
+        seeded(1 << 32).stream(Stream::Numpy).unwrap_err(),
+        Subset::new(last_numpy, [1, 2, 3]).unwrap().check_epoch(1).unwrap_err(),
+        seeded(u64::MAX).stream(Stream::Torch).unwrap().check_epoch(1).unwrap_err(),
+        Random::new(214_748_364).stream(Stream::Torch).unwrap_err(),
+        Random::new(1 << 32).stream(Stream::Python).unwrap_err(),
+        Weighted::new(&[1.0, -0.5]).build().unwrap_err(),
+        Weighted::new(&[f64::INFINITY]).build().unwrap_err(),
+        Weighted::new(&[0.0, -0.0]).build().unwrap_err(),
+        Weighted::new(&[]).num_samples(1).build().unwrap_err(),
+        Weighted::new(&[1.0, 0.0, 1.0]).replacement(false).build().unwrap_err(),
+        Sorted::new(order, 0, [1, 2, 3]).unwrap_err(),
+        Sorted::new(order, 2, [1, 2]).unwrap_err(),
+        Sorted::new(order, 2, [1.0, f64::NAN, f64::NAN]).unwrap_err(),
+        Sorted::new(Random::new(1 << 40), 2, [1]).unwrap_err(),
+        Subset::new(order, [7]).unwrap_err(),
+    ];
+    insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
 }

@@ -1,6 +1,13 @@
 //! A seed gives the same order in every release. These pins are frozen: mend the code, not the pin.
 
-use sampling::{Generator, MultiScale, Order, Random, Shard, Size};
+mod support;
+
+use sampling::{
+    Batches, Epoch, FixedSize, Generator, MultiScale, Order, Random, Shard, Size, Sorted, Subset,
+    TokenBudget, Weighted,
+};
+
+use support::{lengths, skewed};
 
 fn pin(name: &str, lines: impl IntoIterator<Item = String>) {
     let text = Vec::from_iter(lines).join("\n");
@@ -23,11 +30,66 @@ fn random_orders() {
 }
 
 #[test]
+fn weighted_draws() {
+    for (name, replacement) in [("weighted", true), ("weighted_without_replacement", false)] {
+        let draws = [(10, 0, 0), (10, 0, 1), (100_000, u64::MAX, 7)].map(|(len, seed, epoch)| {
+            let draws = Weighted::new(skewed(len, 50.0)).replacement(replacement).seed(seed);
+            let start: Vec<_> = draws.build().unwrap().epoch(epoch).iter().take(10).collect();
+            format!("{len} weights, seed {seed}, epoch {epoch}: {start:?}")
+        });
+        pin(name, draws);
+    }
+}
+
+fn steps(epoch: Epoch) -> impl Iterator<Item = String> {
+    epoch.map(|batch| match batch.size() {
+        Some(size) => format!("{size} {:?}", batch.indices()),
+        None => format!("{:?}", batch.indices()),
+    })
+}
+
+/// Pins an epoch on three ranks, its checkpoint after two steps, and the rest on two ranks.
+fn pin_batches(name: &str, build: impl Fn(Shard) -> Batches) {
+    let [before, after] = [3, 2].map(|world_size| build(Shard::new(1, world_size).unwrap()));
+    let mut epoch = before.epoch(2);
+    let whole = steps(epoch.clone());
+    epoch.advance(2);
+    let saved = serde_json::to_string(&epoch.checkpoint()).unwrap();
+    let rest = after.resume(&serde_json::from_str(&saved).unwrap()).unwrap();
+    pin(name, whole.chain([saved]).chain(steps(rest)));
+}
+
+#[test]
+fn fixed_size_steps() {
+    let draws = Weighted::new(skewed(40, 9.0)).seed(1).build().unwrap();
+    let subset = Subset::new(draws, (10..50).collect::<Vec<_>>()).unwrap();
+    let sampler = FixedSize::new(Sorted::new(subset, 8, lengths(50, 9)).unwrap(), 4);
+    pin_batches("fixed_size", |shard| sampler.clone().shard(shard).build().unwrap());
+}
+
+#[test]
+fn token_steps() {
+    let sampler = TokenBudget::new(Random::new(61).seed(1), lengths(61, 20), 40);
+    pin_batches("tokens", |shard| sampler.clone().shard(shard).build().unwrap());
+}
+
+#[test]
 fn multi_scale_steps() {
-    let sampler = MultiScale::new(Random::new(61).seed(1), [2, 3, 4].map(Size::square), 4);
-    let batches = sampler.constant_pixels(true).shard(Shard::new(1, 3).unwrap()).build().unwrap();
-    let steps = batches.epoch(2).map(|it| format!("{} {:?}", it.size().unwrap(), it.indices()));
-    pin("multi_scale", steps);
+    let sizes = [2, 3, 4].map(|height| Size { height, width: 20 });
+    let sampler = MultiScale::new(Random::new(61).seed(1), sizes, 4).constant_pixels(true);
+    pin_batches("multi_scale", |shard| sampler.clone().shard(shard).build().unwrap());
+    let sampler = sampler.aspect_ratios(skewed(61, 8.0));
+    pin_batches("aspect_groups", |shard| sampler.clone().shard(shard).build().unwrap());
+}
+
+/// Pools come into play only in long epochs.
+#[test]
+fn default_pools() {
+    let order = Random::new(70_000);
+    let tokens = TokenBudget::new(order, lengths(70_000, 900), 1024).max_batch_size(8).build();
+    let groups = MultiScale::new(order, [Size::square(9)], 8).aspect_ratios(skewed(70_000, 8.0));
+    let starts = [tokens, groups.build()].map(|batches| steps(batches.unwrap().epoch(0)).take(3));
+    pin("default_pools", starts.into_iter().flatten());
 }
 
 #[test]

@@ -72,7 +72,7 @@ impl<S: Source, T: Pixel> Shared<S, T> {
             results.map(|(result, &index)| result.map_err(|cause| of_sample(index, cause)));
         let choices = choices.collect::<Result<_, _>>()?;
         let [first, second, third] = pipeline.shape(size);
-        let (shape, may_repeat) = ([samples, first, second, third], self.batches.may_repeat());
+        let (shape, may_repeat) = ([samples, first, second, third], plan.may_repeat());
         Ok(Batch { plan, pixels, shape, labels: records, choices, may_repeat })
     }
 

@@ -2,18 +2,20 @@ use std::iter::FusedIterator;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::schedule::Schedule;
-use crate::{Batches, Indices, Shard, Size};
+use super::plan::Plan;
+use crate::{Checkpoint, Error, Indices, Size};
 
 /// One rank's share of one step.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Batch {
     epoch: u64,
     step: usize,
     size: Option<Size>,
+    aspect_ratio: Option<f64>,
     indices: Vec<usize>,
     positions: Vec<usize>,
     repeats: usize,
+    may_repeat: bool,
 }
 
 impl Batch {
@@ -32,9 +34,20 @@ impl Batch {
         self.size
     }
 
+    /// The greatest aspect ratio in the step, on any rank, if the sampler groups by them.
+    pub const fn aspect_ratio(&self) -> Option<f64> {
+        self.aspect_ratio
+    }
+
     /// How many of the last samples are padding, already seen in this epoch.
     pub const fn repeats(&self) -> usize {
         self.repeats
+    }
+
+    /// Whether the tail is [`Pad`](crate::Tail::Pad), or has to pad all the same. All batches of an
+    /// [`Epoch`] agree on it, on every rank.
+    pub const fn may_repeat(&self) -> bool {
+        self.may_repeat
     }
 
     /// The number of the epoch.
@@ -42,44 +55,95 @@ impl Batch {
         self.epoch
     }
 
-    /// How many batches came before this one in the epoch.
+    /// How many batches came before this one in the epoch, those before a checkpoint included.
     pub const fn step(&self) -> usize {
         self.step
     }
 }
 
-/// One rank's batches in one epoch. [`nth`](Iterator::nth) jumps ahead at no cost.
+/// One rank's batches in one epoch. Cloning it, and jumping ahead with [`nth`](Iterator::nth),
+/// cost nothing.
 #[derive(Debug, Clone)]
 pub struct Epoch {
-    number: u64,
-    shard: Shard,
-    schedule: Arc<Schedule>,
-    indices: Indices,
-    /// The order in which the full steps are taken. The tail stays last.
-    step_order: Indices,
+    plan: Arc<Plan>,
+    /// The plan's step at which this iterator began.
+    first_step: usize,
     steps_left: Range<usize>,
 }
 
 impl Epoch {
-    pub(super) fn new(of: &Batches, number: u64, indices: Indices, step_order: Indices) -> Self {
-        let schedule = Arc::clone(&of.schedule);
-        Self { number, shard: of.shard, schedule, indices, step_order, steps_left: 0..of.len() }
+    pub(super) fn new(plan: Plan, first_step: usize) -> Self {
+        let end = plan.schedule.steps_of(plan.shard.rank()).max(first_step);
+        Self { plan: Arc::new(plan), first_step, steps_left: first_step..end }
+    }
+
+    /// The number of the epoch.
+    pub fn number(&self) -> u64 {
+        self.plan.epoch
+    }
+
+    /// The sample at each position of the epoch, used or not.
+    pub fn order(&self) -> &Indices {
+        &self.plan.indices
+    }
+
+    /// How many batches this rank has in the whole epoch, those before a checkpoint included.
+    pub fn total_steps(&self) -> usize {
+        self.plan.earlier_steps + self.steps_left.end
+    }
+
+    /// Whether no rank has a batch left.
+    pub fn is_over(&self) -> bool {
+        self.steps_left.start == self.plan.schedule.len()
+    }
+
+    /// Where the epoch stands, if every batch handed out has been used. It is the same on all ranks
+    /// after the same number of steps. Under [`Tail::Uneven`](crate::Tail::Uneven), save rank 0's.
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.plan.checkpoint(self.steps_left.start)
+    }
+
+    /// Where the epoch stood after this iterator's first `steps` batches, for callers that read
+    /// ahead of those they have used.
+    ///
+    /// # Errors
+    /// If it has handed out fewer.
+    pub fn checkpoint_after(&self, steps: usize) -> Result<Checkpoint, Error> {
+        let handed_out = self.steps_left.start - self.first_step;
+        if steps > handed_out {
+            return Err(Error::StepsNotTaken { steps, handed_out });
+        }
+        Ok(self.plan.checkpoint(self.first_step + steps))
+    }
+
+    /// Passes over `steps` batches, or all that are left, without making any.
+    pub fn advance(&mut self, steps: usize) {
+        self.steps_left.start += steps.min(self.steps_left.len());
     }
 
     fn batch(&self, number: usize) -> Batch {
-        let step = self.schedule.step(self.step_order.get(number).unwrap_or(number));
-        let share = step.positions.skip(self.shard.rank()).step_by(self.shard.world_size());
-        let mut positions: Vec<usize> = share.collect();
+        let Plan { shard, indices: order, stock, schedule, .. } = &*self.plan;
+        let step = schedule.step(number);
+        let (fresh, repeated) = schedule.share(&step, *shard);
 
-        let samples = self.indices.len().max(1);
-        let fresh = positions.partition_point(|&position| position < samples);
-        for position in &mut positions[fresh..] {
-            *position %= samples;
+        let mut positions = Vec::new();
+        stock.extend(fresh, &mut positions);
+        let unseen = positions.len();
+        stock.extend_again(repeated, &mut positions);
+        let mut indices = positions.clone();
+        order.look_up(&mut indices);
+
+        let (size, aspect_ratio) = stock.size(schedule, &step);
+        Batch {
+            epoch: self.plan.epoch,
+            step: self.plan.earlier_steps + number,
+            size,
+            aspect_ratio,
+            repeats: positions.len() - unseen,
+            may_repeat: schedule.may_repeat(),
+            indices,
+            positions,
         }
-        let mut indices = Vec::new();
-        self.indices.gather(positions.iter().copied(), &mut indices);
-        let repeats = positions.len() - fresh;
-        Batch { epoch: self.number, step: number, size: step.size, indices, positions, repeats }
     }
 }
 

@@ -1,5 +1,7 @@
-use super::{Dealing, Shape, check_batch_size};
-use crate::{Batches, Error, Order, Shard, Tail};
+use super::Dealing;
+use super::plan::{Cutter, Stock};
+use super::runs::Runs;
+use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Tail};
 
 /// Builds [`Batches`] that all hold the same number of samples, the tail apart.
 ///
@@ -35,7 +37,20 @@ impl FixedSize {
     /// # Errors
     /// If the batch size is out of range, or [`Tail::Even`] is impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        let shape = Shape { size: None, batch_size: check_batch_size(self.batch_size)? };
-        self.dealing.build(vec![shape], false)
+        self.dealing.build(InTurn, self.batch_size)
+    }
+}
+
+/// Deals positions as they come.
+#[derive(Debug)]
+struct InTurn;
+
+impl Cutter for InTurn {
+    fn describe(&self, order: Settings) -> Settings {
+        order.with("batches", "fixed_size")
+    }
+
+    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Box<dyn Stock> {
+        Box::new(Runs::new(indices.len()))
     }
 }

@@ -1,5 +1,17 @@
-use super::{Dealing, Shape, check_batch_size};
-use crate::{Batches, Error, MAX_BATCH_SIZE, Order, Shard, Size, Tail};
+mod groups;
+mod scales;
+
+use std::sync::Arc;
+
+pub(crate) use groups::check_ratios;
+use groups::{Groups, Ratios};
+pub(crate) use scales::Scales;
+
+use super::Dealing;
+use super::plan::{Cutter, Stock};
+use super::runs::Runs;
+use super::schedule::Shape;
+use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Size, Tail};
 
 /// Builds [`Batches`] that each ask for one of several picture sizes.
 ///
@@ -20,10 +32,10 @@ use crate::{Batches, Error, MAX_BATCH_SIZE, Order, Shard, Size, Tail};
 #[must_use]
 pub struct MultiScale {
     dealing: Dealing,
-    sizes: Vec<Size>,
+    scales: Scales,
     batch_size: usize,
-    constant_pixels: bool,
-    multiple_of: Size,
+    aspect_ratios: Option<Vec<f64>>,
+    narrows: bool,
 }
 
 impl MultiScale {
@@ -33,24 +45,41 @@ impl MultiScale {
         sizes: impl IntoIterator<Item = Size>,
         batch_size: usize,
     ) -> Self {
-        Self {
-            dealing: Dealing::new(order),
-            sizes: sizes.into_iter().collect(),
-            batch_size,
-            constant_pixels: false,
-            multiple_of: Size::square(1),
-        }
+        let sizes = sizes.into_iter().collect();
+        let scales = Scales { sizes, constant_pixels: false, multiple_of: Size::square(1) };
+        Self::with_scales(order, scales, batch_size)
+    }
+
+    pub(crate) fn with_scales(order: impl Order, scales: Scales, batch_size: usize) -> Self {
+        let dealing = Dealing::new(order);
+        Self { dealing, scales, batch_size, aspect_ratios: None, narrows: true }
     }
 
     /// Takes `batch_size` to be for the first size, and scales it for the others so that all
     /// batches hold about as many pixels.
-    pub fn constant_pixels(self, constant_pixels: bool) -> Self {
-        Self { constant_pixels, ..self }
+    pub fn constant_pixels(mut self, constant_pixels: bool) -> Self {
+        self.scales.constant_pixels = constant_pixels;
+        self
     }
 
     /// Rounds each side of each size down to a multiple, such as a network's stride.
-    pub fn multiple_of(self, multiple_of: Size) -> Self {
-        Self { multiple_of, ..self }
+    pub fn multiple_of(mut self, multiple_of: Size) -> Self {
+        self.scales.multiple_of = multiple_of;
+        self
+    }
+
+    /// Has samples of like ratio share a step, given each one's width over its height. Over a
+    /// random order the groups change every epoch.
+    ///
+    /// A step's width is then its height times its greatest ratio, rounded up to the multiple and
+    /// capped at the size's own width. So only a sample wider than the cap is ever squeezed.
+    pub fn aspect_ratios(self, aspect_ratios: impl Into<Vec<f64>>) -> Self {
+        Self { aspect_ratios: Some(aspect_ratios.into()), ..self }
+    }
+
+    /// Leaves widths as they are, for a data set that works them out from the greatest ratio.
+    pub(crate) fn keep_widths(self) -> Self {
+        Self { narrows: false, ..self }
     }
 
     /// Takes only one rank's share.
@@ -68,37 +97,49 @@ impl MultiScale {
     /// Checks the settings once, so that iterating cannot fail.
     ///
     /// # Errors
-    /// If there is no size, a side rounds to 0, a batch size is out of range, or [`Tail::Even`] is
-    /// impossible.
+    /// If there is no size, a side rounds to 0, a batch size is out of range, an aspect ratio is
+    /// missing or not a positive number, or [`Tail::Even`] is impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        check_batch_size(self.batch_size)?;
-        if self.sizes.is_empty() {
-            return Err(Error::NoSizes);
+        let Self { dealing, scales, batch_size, aspect_ratios, narrows } = self;
+        let narrow_to = narrows.then_some(scales.multiple_of.width);
+        let checked = |ratios| Ratios::new(&*dealing.order, ratios, narrow_to).map(Arc::new);
+        let ratios = aspect_ratios.map(checked).transpose()?;
+        dealing.build(BySize { scales, ratios }, batch_size)
+    }
+}
+
+#[derive(Debug)]
+struct BySize {
+    scales: Scales,
+    ratios: Option<Arc<Ratios>>,
+}
+
+impl Cutter for BySize {
+    fn describe(&self, order: Settings) -> Settings {
+        let Scales { sizes, constant_pixels, multiple_of } = &self.scales;
+        let settings = order
+            .with("batches", "multi_scale")
+            .with("sizes", sizes.iter().map(Size::to_string).collect::<Vec<_>>().join(" "))
+            .with("constant_pixels", constant_pixels)
+            .with("multiple_of", multiple_of);
+        match &self.ratios {
+            Some(ratios) => settings.with("aspect_ratios", ratios.digest()),
+            None => settings,
         }
-        if self.multiple_of.is_empty() {
-            return Err(Error::ZeroMultiple { multiple_of: self.multiple_of });
-        }
-        let shapes = (0..self.sizes.len()).map(|index| self.shape(index));
-        let shapes = shapes.collect::<Result<_, _>>()?;
-        self.dealing.build(shapes, true)
     }
 
-    fn shape(&self, index: usize) -> Result<Shape, Error> {
-        let (given, multiple_of) = (self.sizes[index], self.multiple_of);
-        let size = Size {
-            height: given.height - given.height % multiple_of.height,
-            width: given.width - given.width % multiple_of.width,
-        };
-        if size.is_empty() {
-            return Err(Error::EmptySize { index, size: given, multiple_of });
+    fn shapes(&self, batch_size: usize) -> Result<Vec<Shape>, Error> {
+        self.scales.shapes(batch_size)
+    }
+
+    fn shuffles_steps(&self) -> bool {
+        true
+    }
+
+    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Box<dyn Stock> {
+        match &self.ratios {
+            Some(ratios) => Box::new(Groups::new(Arc::clone(ratios), indices.clone())),
+            None => Box::new(Runs::new(indices.len())),
         }
-        let mut batch_size = self.batch_size as u128;
-        if self.constant_pixels {
-            batch_size = (batch_size.saturating_mul(self.sizes[0].area()) / size.area()).max(1);
-        }
-        if batch_size > MAX_BATCH_SIZE as u128 {
-            return Err(Error::ScaledBatchSize { size });
-        }
-        Ok(Shape { size: Some(size), batch_size: batch_size as usize })
     }
 }

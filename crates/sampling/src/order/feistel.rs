@@ -1,22 +1,26 @@
 use std::array;
 
+use fearless_simd::{Level, dispatch};
 use rand::Rng;
 
 use crate::Generator;
 
 /// Values enciphered side by side, since one alone is a chain of dependent multiplications.
-const LANES: usize = 32;
+const LANES: usize = 256;
 
 /// A keyed permutation of `0..len` that needs no table.
 ///
-/// Values are cells of a near-square grid of `rows` by `2^column_bits`. Rounds take turns to move
+/// Values are cells of a near-square grid with `2^column_bits` columns. Rounds take turns to move
 /// the row by a hash of the column, and the column by a hash of the row. The grid has less than
 /// one row to spare, and a value that lands there is enciphered again (cycle walking).
 pub(super) struct Feistel {
     len: u64,
     rows: u64,
+    /// The rows, held to 32 bits, since wider products are slow in vectors.
+    shifts: u32,
     column_bits: u32,
-    keys: [[u32; 2]; 3],
+    keys: [[u32; 2]; 4],
+    level: Level,
 }
 
 impl Feistel {
@@ -24,46 +28,89 @@ impl Feistel {
         let column_bits = len.ilog2() / 2 + 1;
         let rows = len.div_ceil(1 << column_bits);
         let keys = array::from_fn(|_| array::from_fn(|_| generator.next_u32()));
-        Self { len, rows, column_bits, keys }
+        let shifts = u32::try_from(rows).unwrap_or(u32::MAX);
+        Self { len, rows, shifts, column_bits, keys, level: Level::new() }
     }
 
     pub(super) fn permute(&self, values: &mut [usize]) {
-        let (blocks, rest) = values.as_chunks_mut::<LANES>();
-        for block in blocks {
-            *block = self.encipher(block.map(|value| value as u64)).map(|cell| self.walk(cell));
-        }
-        for value in rest {
-            *value = self.walk(self.encipher([*value as u64])[0]);
+        // The compiler turns the plain loops below into each instruction set's vector code.
+        dispatch!(self.level, _ => {
+            for block in values.chunks_mut(LANES) {
+                self.encipher::<LANES>(block);
+                if block.iter().fold(false, |any, &cell| any | self.is_spare(cell)) {
+                    self.walk(block);
+                }
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn is_spare(&self, cell: usize) -> bool {
+        cell as u64 >= self.len
+    }
+
+    #[cold]
+    fn walk(&self, cells: &mut [usize]) {
+        for cell in cells.chunks_mut(1) {
+            while self.is_spare(cell[0]) {
+                self.encipher::<1>(cell);
+            }
         }
     }
 
-    fn walk(&self, mut cell: u64) -> usize {
-        while cell >= self.len {
-            [cell] = self.encipher([cell]);
-        }
-        cell as usize
-    }
-
-    #[inline]
-    fn encipher<const N: usize>(&self, cells: [u64; N]) -> [u64; N] {
+    /// Takes up to `N` cells.
+    #[inline(always)]
+    fn encipher<const N: usize>(&self, cells: &mut [usize]) {
         let spare_bits = 32 - self.column_bits;
-        let mut rows = cells.map(|cell| (cell >> self.column_bits) as u32);
-        let mut columns = cells.map(|cell| cell as u32 & (u32::MAX >> spare_bits));
+        let shifts = u64::from(self.shifts);
+        let (mut rows, mut columns) = ([0; N], [0; N]);
+        for ((row, column), &cell) in rows.iter_mut().zip(&mut columns).zip(&*cells) {
+            *row = (cell >> self.column_bits) as u32;
+            *column = cell as u32 & (u32::MAX >> spare_bits);
+        }
+        // Whole vectors leave no remainder for scalar code.
+        let lanes = cells.len().next_multiple_of(16).min(N);
+        let (rows, columns) = (&mut rows[..lanes], &mut columns[..lanes]);
         for [row_key, column_key] in self.keys {
-            for (row, column) in rows.iter_mut().zip(&mut columns) {
-                let shift = (u64::from(hash(*column ^ row_key)) * self.rows) >> 32;
-                let (moved, wrapped) = row.overflowing_sub(shift as u32);
-                *row = if wrapped { moved.wrapping_add(self.rows as u32) } else { moved };
+            for (row, column) in rows.iter_mut().zip(&*columns) {
+                let shift = ((u64::from(hash(*column ^ row_key)) * shifts) >> 32) as u32;
+                let wrap = if *row < shift { self.rows as u32 } else { 0 };
+                *row = row.wrapping_sub(shift).wrapping_add(wrap);
+            }
+            for (row, column) in rows.iter().zip(&mut *columns) {
                 *column ^= hash(*row ^ column_key) >> spare_bits;
             }
         }
-        array::from_fn(|lane| u64::from(rows[lane]) << self.column_bits | u64::from(columns[lane]))
+        for ((row, column), cell) in rows.iter().zip(&*columns).zip(cells) {
+            *cell = (*row as usize) << self.column_bits | *column as usize;
+        }
     }
 }
 
 /// Only the high bits of the result are well mixed, and only those are used.
-#[inline]
+#[inline(always)]
 fn hash(word: u32) -> u32 {
     let word = word.wrapping_mul(0x7feb_352d);
     (word ^ (word >> 15)).wrapping_mul(0x846c_a68b)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn vector_code_agrees_with_one_cell_at_a_time() {
+        for len in [65_537, 1 << 32, usize::MAX] {
+            let mut network = Feistel::new(len as u64, &mut Generator::for_sample(1, 2, 3));
+            let mut expected: Vec<_> = (len - 1000..len).collect();
+            expected.chunks_mut(1).for_each(|cell| network.encipher::<1>(cell));
+            network.walk(&mut expected);
+            for level in [Level::new(), Level::fallback()] {
+                network.level = level;
+                let mut found: Vec<_> = (len - 1000..len).collect();
+                network.permute(&mut found);
+                assert_eq!(found, expected);
+            }
+        }
+    }
 }

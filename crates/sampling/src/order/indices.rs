@@ -1,7 +1,12 @@
 use std::fmt;
+use std::iter::FusedIterator;
+use std::ops::Range;
 use std::sync::Arc;
 
 type Lookup = dyn Fn(&mut [usize]) + Send + Sync;
+
+/// Positions looked up at a time: enough to pay for the call, and few enough to stay in cache.
+const CHUNK: usize = 1024;
 
 /// One epoch of an [`Order`](crate::Order), readable at any position. Cheap to clone.
 #[derive(Clone)]
@@ -22,6 +27,11 @@ impl Indices {
         Self::computed(len, |_| {})
     }
 
+    /// Holds an order of the user's to the length that it gave.
+    pub(crate) fn truncated(self, len: usize) -> Self {
+        Self { len: self.len.min(len), ..self }
+    }
+
     /// How many positions there are.
     pub const fn len(&self) -> usize {
         self.len
@@ -36,30 +46,40 @@ impl Indices {
     pub fn get(&self, position: usize) -> Option<usize> {
         let mut slot = [position];
         (position < self.len).then(|| {
-            (self.lookup)(&mut slot);
+            self.look_up(&mut slot);
             slot[0]
         })
     }
 
     /// Appends the indices at `positions` to `indices`, passing over positions past the end.
     /// This is much faster than [`get`](Self::get) on each.
-    pub fn gather(&self, positions: impl IntoIterator<Item = usize>, indices: &mut Vec<usize>) {
-        let start = indices.len();
-        let positions = positions.into_iter();
-        indices.reserve(positions.size_hint().0.min(self.len));
-        indices.extend(positions.filter(|&position| position < self.len));
-        (self.lookup)(&mut indices[start..]);
+    pub fn gather(&self, positions: Range<usize>, indices: &mut Vec<usize>) {
+        let positions = positions.start..positions.end.min(self.len);
+        indices.reserve(positions.len());
+        for first in positions.clone().step_by(CHUNK) {
+            let filled = indices.len();
+            indices.extend(first..first.saturating_add(CHUNK).min(positions.end));
+            self.look_up(&mut indices[filled..]);
+        }
+    }
+
+    /// Replaces positions, all below the length, by the indices there.
+    pub(crate) fn look_up(&self, positions: &mut [usize]) {
+        (self.lookup)(positions);
     }
 
     /// All the indices, in order.
-    pub fn iter(&self) -> impl Iterator<Item = usize> + Send + Sync + use<> {
-        const CHUNK: usize = 256;
-        let this = self.clone();
-        (0..self.len).step_by(CHUNK).flat_map(move |start| {
-            let mut chunk = Vec::new();
-            this.gather(start..start.saturating_add(CHUNK), &mut chunk);
-            chunk
-        })
+    pub fn iter(&self) -> IndexIter {
+        IndexIter { indices: self.clone(), left: 0..self.len, chunk: Vec::new(), chunk_start: 0 }
+    }
+}
+
+impl IntoIterator for &Indices {
+    type Item = usize;
+    type IntoIter = IndexIter;
+
+    fn into_iter(self) -> IndexIter {
+        self.iter()
     }
 }
 
@@ -78,3 +98,40 @@ impl fmt::Debug for Indices {
         f.debug_struct("Indices").field("len", &self.len).finish_non_exhaustive()
     }
 }
+
+/// An iterator over [`Indices`]. [`nth`](Iterator::nth) jumps ahead at no cost.
+#[derive(Debug, Clone)]
+pub struct IndexIter {
+    indices: Indices,
+    left: Range<usize>,
+    chunk: Vec<usize>,
+    chunk_start: usize,
+}
+
+impl Iterator for IndexIter {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        self.nth(0)
+    }
+
+    #[inline]
+    fn nth(&mut self, skipped: usize) -> Option<usize> {
+        let position = self.left.nth(skipped)?;
+        if position - self.chunk_start >= self.chunk.len() {
+            self.chunk.clear();
+            self.chunk_start = position;
+            self.indices.gather(position..position.saturating_add(CHUNK), &mut self.chunk);
+        }
+        Some(self.chunk[position - self.chunk_start])
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.left.size_hint()
+    }
+}
+
+impl ExactSizeIterator for IndexIter {}
+
+impl FusedIterator for IndexIter {}

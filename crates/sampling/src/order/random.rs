@@ -1,6 +1,6 @@
 use super::feistel::Feistel;
 use crate::generator::Purpose;
-use crate::{Generator, Indices, Order};
+use crate::{Error, Generator, Indices, Order, Settings, Stream, Streamed};
 
 /// Permutations from this length up are computed position by position. A Feistel network shows
 /// patterns in small domains, and small shuffles cost little to store.
@@ -26,6 +26,23 @@ impl Random {
     pub const fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
+
+    /// Shuffles exactly as another library does.
+    ///
+    /// ```
+    /// use sampling::{Order, Random, Stream};
+    ///
+    /// // np.random.seed(0); np.random.permutation(5)
+    /// let order = Random::new(5).stream(Stream::Numpy)?;
+    /// assert_eq!(Vec::from_iter(&order.epoch(0)), [2, 0, 1, 3, 4]);
+    /// # Ok::<(), sampling::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the library refuses the seed, or the length is beyond what the stream can replay.
+    pub fn stream(self, stream: Stream) -> Result<Streamed, Error> {
+        Streamed::new(self.len, self.seed, stream)
+    }
 }
 
 impl Order for Random {
@@ -37,21 +54,48 @@ impl Order for Random {
         Some(self.len)
     }
 
+    fn samples(&self) -> Option<Indices> {
+        Some(Indices::identity(self.len))
+    }
+
     fn random_seed(&self) -> Option<u64> {
         Some(self.seed)
     }
 
+    fn settings(&self) -> Settings {
+        Stream::Pcg.settings(self.len, self.seed)
+    }
+
     fn epoch(&self, epoch: u64) -> Indices {
-        permutation(self.len, Generator::new(Purpose::Order, &[self.seed, epoch]))
+        permutation(self.len, &mut Generator::new(Purpose::Order, &[self.seed, epoch]))
     }
 }
 
-pub(crate) fn permutation(len: usize, mut generator: Generator) -> Indices {
+pub(crate) fn permutation(len: usize, generator: &mut Generator) -> Indices {
     if len >= LEAST_COMPUTED {
-        let network = Feistel::new(len as u64, &mut generator);
+        let network = Feistel::new(len as u64, generator);
         return Indices::computed(len, move |slots| network.permute(slots));
     }
-    let mut indices: Vec<usize> = (0..len).collect();
-    generator.shuffle(&mut indices);
-    indices.into()
+    let table = fisher_yates(len, generator);
+    Indices::computed(len, move |slots| {
+        for slot in slots {
+            *slot = table[*slot].into();
+        }
+    })
+}
+
+/// Each number in turn takes a random place, whose holder moves to the end.
+fn fisher_yates(len: usize, generator: &mut Generator) -> Vec<u16> {
+    let mut table = vec![0; len];
+    let mut insert = |number: usize, place: usize| {
+        table[number] = table[place];
+        table[place] = number as u16;
+    };
+    for triple in 0..len / 3 {
+        let numbers = [0, 1, 2].map(|offset| 3 * triple + offset);
+        let places = generator.roll(numbers.map(|number| number as u64 + 1));
+        numbers.into_iter().zip(places).for_each(|(number, place)| insert(number, place));
+    }
+    (len - len % 3..len).for_each(|number| insert(number, generator.up_to(number)));
+    table
 }

@@ -1,0 +1,119 @@
+//! The loops along one output row.
+
+use std::array;
+
+use fearless_simd::prelude::*;
+use smallvec::SmallVec;
+
+use super::{Kernel, MAX_TAPS};
+use crate::engine::pass::LINE;
+use crate::simd;
+
+/// The steps along rows of `len` elements, which are enough for one.
+#[derive(Clone, Copy)]
+pub(super) struct Steps<K> {
+    pub(super) kernel: K,
+    pub(super) len: usize,
+}
+
+impl<K: Kernel> Steps<K> {
+    /// Columns in one step, and their bytes in the source.
+    pub(super) const COLUMNS: usize = K::Bytes::LEN / K::SIZES.1;
+    const BYTES: usize = Self::COLUMNS * K::SIZES.0;
+
+    #[inline(always)]
+    pub(super) fn fit(self, taps: &[&[u8]], target: &[u8]) -> bool {
+        target.len() >= self.len * K::SIZES.1
+            && taps.iter().all(|row| row.len() >= self.len * K::SIZES.0)
+    }
+
+    /// One step, on the bytes of each of the `taps` from `start` on.
+    #[inline(always)]
+    fn step(self, taps: &[&[u8]], weights: &[K::Group], start: usize) -> K::Bytes {
+        let (groups, mut sums) = (taps.chunks_exact(K::TAPS), self.kernel.start());
+        let rest = groups.remainder();
+        for (group, &weights) in groups.zip(weights) {
+            sums = self.add(sums, group, weights, start);
+        }
+        if !rest.is_empty() {
+            sums = self.add(sums, rest, weights[taps.len() / K::TAPS], start);
+        }
+        self.kernel.finish(sums)
+    }
+
+    #[inline(always)]
+    fn add(self, sums: K::Sums, group: &[&[u8]], weights: K::Group, start: usize) -> K::Sums {
+        let mut rows = [&[][..]; MAX_TAPS];
+        for (slot, row) in rows[..K::TAPS].iter_mut().enumerate() {
+            *row = &group[slot.min(group.len() - 1)][start..start + Self::BYTES];
+        }
+        self.kernel.add(sums, rows, weights)
+    }
+
+    /// Keeps the rows and the weights in registers.
+    #[inline(always)]
+    pub(super) fn sum_few<const TAPS: usize>(
+        self,
+        taps: &[&[u8]],
+        weights: &[K::Group],
+        target: &mut [u8],
+    ) {
+        let len = self.len * K::SIZES.0;
+        let taps: [_; MAX_TAPS] = array::from_fn(|tap| &taps[tap.min(TAPS - 1)][..len]);
+        let weights: [_; TAPS] = array::from_fn(|group| weights[group.min((TAPS - 1) / K::TAPS)]);
+
+        // Zipped chunks need no bounds checks.
+        let [a, b, c, d] = taps.map(|row| row.chunks_exact(Self::BYTES));
+        for (target, (((a, b), c), d)) in
+            target.chunks_exact_mut(K::Bytes::LEN).zip(a.zip(b).zip(c).zip(d))
+        {
+            self.step(&[a, b, c, d][..TAPS], &weights, 0).store_slice(target);
+        }
+        if !self.len.is_multiple_of(Self::COLUMNS) {
+            let (overlapping, last) = (
+                self.step(&taps[..TAPS], &weights, len - Self::BYTES),
+                target.len() - K::Bytes::LEN,
+            );
+            overlapping.store_slice(&mut target[last..]);
+        }
+    }
+
+    /// The processor cannot follow so many rows at once, so it is told of the `upcoming` ones.
+    #[inline(always)]
+    pub(super) fn sum_many(
+        self,
+        taps: &[&[u8]],
+        weights: &[K::Group],
+        upcoming: &[&[u8]],
+        target: &mut [u8],
+    ) {
+        for column in (0..self.len).step_by(Self::COLUMNS) {
+            // The last step overlaps the one before it.
+            let column = column.min(self.len - Self::COLUMNS);
+            let start = column * K::SIZES.0;
+            if start.is_multiple_of(LINE) {
+                for row in upcoming {
+                    simd::prefetch(self.kernel.simd(), row, start);
+                }
+            }
+            self.step(taps, weights, start)
+                .store_slice(&mut target[column * K::SIZES.1..][..K::Bytes::LEN]);
+        }
+    }
+
+    /// For a `target` shorter than a step, where it or a tap has nothing after it.
+    #[cold]
+    pub(super) fn sum_padded(self, taps: &[&[u8]], weights: &[K::Group], target: &mut [u8]) {
+        let len = target.len() / K::SIZES.1 * K::SIZES.0;
+        let mut padded = SmallVec::<[u8; 16 * LINE]>::from_elem(0, taps.len() * Self::BYTES);
+        for (copy, row) in padded.chunks_exact_mut(Self::BYTES).zip(taps) {
+            copy[..len].copy_from_slice(&row[..len]);
+        }
+        let taps: SmallVec<[_; MAX_TAPS]> = padded.chunks_exact(Self::BYTES).collect();
+        let sums = self.kernel.simd().vectorize(
+            #[inline(always)]
+            || self.step(&taps, weights, 0),
+        );
+        target.copy_from_slice(&sums.as_slice()[..target.len()]);
+    }
+}

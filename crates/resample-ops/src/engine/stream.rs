@@ -1,0 +1,59 @@
+//! Writing a target that is too large for the caches. An ordinary store first reads its line from
+//! memory, which doubles the traffic.
+
+use std::mem;
+
+use super::pass::LINE;
+
+/// Fills a target from the front, past the caches.
+pub(super) struct Stream<'a> {
+    rest: &'a mut [u8],
+}
+
+impl<'a> Stream<'a> {
+    /// Whether a target of `len` bytes gains by being made in pieces of `piece`, and streamed.
+    pub(super) fn suits(len: usize, piece: usize) -> bool {
+        cfg!(target_arch = "x86_64") && len >= 12 << 20 && (16 * LINE..=256 << 10).contains(&piece)
+    }
+
+    pub(super) fn new(target: &'a mut [u8]) -> Self {
+        Self { rest: target }
+    }
+
+    pub(super) fn append(&mut self, piece: &[u8]) {
+        let target;
+        (target, self.rest) = mem::take(&mut self.rest).split_at_mut(piece.len());
+        let start = (target.as_ptr().addr().wrapping_neg() % LINE).min(piece.len());
+        let end = piece.len() - (piece.len() - start) % LINE;
+        target[..start].copy_from_slice(&piece[..start]);
+        write_lines(&piece[start..end], &mut target[start..end]);
+        target[end..].copy_from_slice(&piece[end..]);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[expect(unsafe_code, reason = "it makes large results twice as fast")]
+fn write_lines(source: &[u8], target: &mut [u8]) {
+    use std::arch::x86_64::{__m128i, _mm_stream_si128};
+
+    let target: &mut [__m128i] = bytemuck::try_cast_slice_mut(target).unwrap_or_default();
+    for (target, &source) in target.iter_mut().zip(source.as_chunks::<16>().0) {
+        // SAFETY: the reference is valid and aligned. Nothing touches its memory again until the
+        // stream, which borrows it, is dropped and fences.
+        unsafe { _mm_stream_si128(target, bytemuck::cast(source)) };
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn write_lines(source: &[u8], target: &mut [u8]) {
+    target.copy_from_slice(source);
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Drop for Stream<'_> {
+    #[expect(unsafe_code, reason = "streamed stores need it")]
+    fn drop(&mut self) {
+        // SAFETY: every x86-64 processor has the instruction.
+        unsafe { std::arch::x86_64::_mm_sfence() };
+    }
+}

@@ -1,0 +1,128 @@
+use serde::{Deserialize, Serialize};
+
+use super::plan::Cutter;
+use super::schedule::Round;
+use crate::error::at_least_one;
+use crate::settings::Digest;
+use crate::{Error, Settings, Tail};
+
+/// How far an epoch has come, as data to store with a model. See [`Batches::resume`].
+///
+/// It lists the epoch's *legs*: runs of steps at one world size, batch size and tail.
+///
+/// [`Batches::resume`]: crate::Batches::resume
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    version: Version,
+    epoch: u64,
+    legs: Vec<Leg>,
+    settings: Settings,
+    checksum: String,
+}
+
+impl Checkpoint {
+    /// The version of the format. Deserializing any other fails.
+    pub const VERSION: u64 = 1;
+
+    pub(super) fn new(epoch: u64, legs: Vec<Leg>, settings: Settings) -> Self {
+        let checksum = checksum(epoch, &legs, &settings);
+        Self { version: Version(Self::VERSION), epoch, legs, settings, checksum }
+    }
+
+    /// Whether this release reads the format of that `version`. Where a later format has another
+    /// shape and its fields may come in any order, asking first gives the plainer error.
+    ///
+    /// # Errors
+    /// [`Error::CheckpointVersion`] if it does not.
+    pub fn check_version(version: u64) -> Result<(), Error> {
+        if version == Self::VERSION { Ok(()) } else { Err(Error::CheckpointVersion { version }) }
+    }
+
+    /// The number of the epoch, even if nothing is left of it.
+    pub const fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The legs that are over for a sampler that goes on at `pace`, and the steps that it has
+    /// already taken in its own.
+    pub(super) fn legs_before(
+        &self,
+        pace: Pace,
+        settings: &Settings,
+    ) -> Result<(&[Leg], usize), Error> {
+        if self.checksum != checksum(self.epoch, &self.legs, &self.settings) {
+            return Err(Error::DamagedCheckpoint);
+        }
+        if let Some(differences) = settings.differences(&self.settings) {
+            return Err(Error::OtherSampler { differences });
+        }
+        Ok(match self.legs.split_last() {
+            Some((last, earlier)) if last.pace == pace => (earlier, last.steps),
+            _ => (&self.legs, 0),
+        })
+    }
+}
+
+fn checksum(epoch: u64, legs: &[Leg], settings: &Settings) -> String {
+    let legs = legs.iter().flat_map(|&Leg { pace, steps }| {
+        [pace.world_size as u64, pace.batch_size as u64, pace.tail as u64, steps as u64]
+    });
+    Digest::of([epoch].into_iter().chain(legs).chain(settings.words())).to_string()
+}
+
+/// It is checked as it is read, since the rest of a later format may not be readable at all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "u64", into = "u64")]
+struct Version(u64);
+
+impl TryFrom<u64> for Version {
+    type Error = Error;
+
+    fn try_from(version: u64) -> Result<Self, Error> {
+        Checkpoint::check_version(version).map(|()| Self(version))
+    }
+}
+
+impl From<Version> for u64 {
+    fn from(Version(version): Version) -> Self {
+        version
+    }
+}
+
+/// The settings that may change within an epoch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Pace {
+    pub(super) world_size: usize,
+    pub(super) batch_size: usize,
+    pub(super) tail: Tail,
+}
+
+impl Pace {
+    pub(super) fn round(self, cutter: &dyn Cutter, samples: usize) -> Result<Round, Error> {
+        let world_size = at_least_one("world_size", self.world_size)?;
+        Round::new(cutter.shapes(self.batch_size)?, world_size, samples)
+            .ok_or(Error::TooMany { samples, world_size })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredLeg", into = "StoredLeg")]
+pub(super) struct Leg {
+    pub(super) pace: Pace,
+    pub(super) steps: usize,
+}
+
+/// Without the names of its fields, so that many fit in a kilobyte.
+type StoredLeg = (usize, usize, Tail, usize);
+
+impl From<StoredLeg> for Leg {
+    fn from((world_size, batch_size, tail, steps): StoredLeg) -> Self {
+        Self { pace: Pace { world_size, batch_size, tail }, steps }
+    }
+}
+
+impl From<Leg> for StoredLeg {
+    fn from(Leg { pace, steps }: Leg) -> Self {
+        (pace.world_size, pace.batch_size, pace.tail, steps)
+    }
+}

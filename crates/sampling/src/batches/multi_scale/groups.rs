@@ -1,0 +1,137 @@
+//! Steps whose samples have like aspect ratios.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::batches::checkpoint::Pace;
+use crate::batches::plan::Stock;
+use crate::batches::schedule::{Schedule, Share, Step};
+use crate::error::check_entries;
+use crate::order::{check_stored, check_table, permutation};
+use crate::settings::Digest;
+use crate::sort::Sorter;
+use crate::{Error, Generator, Indices, Order, Size};
+
+/// The most steps whose samples are sorted together. More would save almost no padding.
+const POOL_STEPS: usize = 256;
+
+pub(crate) fn check_ratios(name: &'static str, ratios: &[f64]) -> Result<(), Error> {
+    check_entries(name, ratios, "a finite number above 0", |ratio| ratio.is_finite() && ratio > 0.0)
+}
+
+/// Each sample's width over its height.
+pub(super) struct Ratios {
+    values: Vec<f64>,
+    /// The multiple that a step's width is narrowed to, if it is narrowed.
+    narrow_to: Option<usize>,
+}
+
+impl Ratios {
+    pub(super) fn new(
+        order: &dyn Order,
+        values: Vec<f64>,
+        narrow_to: Option<usize>,
+    ) -> Result<Self, Error> {
+        check_stored("grouping by aspect_ratios", order.len())?;
+        check_table(order, "aspect_ratios", values.len())?;
+        check_ratios("aspect_ratios", &values)?;
+        Ok(Self { values, narrow_to })
+    }
+
+    pub(super) fn digest(&self) -> Digest {
+        Digest::of(self.values.iter().map(|ratio| ratio.to_bits()))
+    }
+
+    /// Only an order that does not tell which samples it needs can lack a ratio.
+    fn of(&self, index: usize) -> f64 {
+        self.values.get(index).copied().unwrap_or(f64::MAX)
+    }
+
+    fn narrow(&self, size: Size, ratio: f64) -> Size {
+        let needed = (size.height as f64 * ratio).ceil() as usize;
+        let width = self.narrow_to.and_then(|multiple| needed.checked_next_multiple_of(multiple));
+        Size { width: width.map_or(size.width, |width| width.min(size.width)), ..size }
+    }
+}
+
+impl fmt::Debug for Ratios {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ratios").field("len", &self.values.len()).finish_non_exhaustive()
+    }
+}
+
+/// Single positions, arranged anew for each leg.
+pub(super) struct Groups {
+    ratios: Arc<Ratios>,
+    indices: Indices,
+    /// The position of each unit.
+    positions: Vec<usize>,
+}
+
+impl Groups {
+    pub(super) fn new(ratios: Arc<Ratios>, indices: Indices) -> Self {
+        Self { ratios, positions: (0..indices.len()).collect(), indices }
+    }
+
+    fn ratios_at(&self, mut positions: Vec<usize>) -> impl Iterator<Item = f64> {
+        self.indices.look_up(&mut positions);
+        positions.into_iter().map(|index| self.ratios.of(index))
+    }
+}
+
+impl Stock for Groups {
+    fn count(&mut self, _: Pace) -> usize {
+        self.positions.len()
+    }
+
+    /// Sorts pools of the order, each of which fills some steps. Positions that the tail drops are
+    /// in no pool, so their ratios have no say in it.
+    fn arrange(&mut self, schedule: &Schedule, generator: Option<&mut Generator>) {
+        let mut numbers: Vec<_> = (0..schedule.len()).collect();
+        let mut pools = 1;
+        if let Some(generator) = generator {
+            // Steps are filled in a random order, or a ratio would always meet the same size. And
+            // a single pool would make the same groups in every epoch.
+            permutation(numbers.len(), generator).look_up(&mut numbers);
+            pools = numbers.len().div_ceil(POOL_STEPS).max(2);
+        }
+        let steps: Vec<_> = numbers.iter().map(|&it| schedule.fresh(&schedule.step(it))).collect();
+
+        let (mut arranged, mut sorter) = (self.positions.clone(), Sorter::default());
+        let mut rest = &self.positions[..];
+        for steps in steps.chunks(steps.len().div_ceil(pools).max(1)) {
+            let pool;
+            (pool, rest) = rest.split_at(steps.iter().map(Range::len).sum());
+            // Positive numbers compare as their bits do.
+            let keys = self.ratios_at(pool.to_vec()).map(f64::to_bits);
+            let pairs = sorter.sort(keys.zip(pool.iter().copied()));
+            for (unit, &(_, position)) in steps.iter().cloned().flatten().zip(pairs) {
+                arranged[unit] = position;
+            }
+        }
+        self.positions = arranged;
+    }
+
+    fn retain(&mut self, units: &[Range<usize>]) {
+        self.positions = units.iter().cloned().flatten().map(|it| self.positions[it]).collect();
+        self.positions.sort_unstable();
+    }
+
+    fn extend(&self, units: Share, positions: &mut Vec<usize>) {
+        positions.extend(units.map(|unit| self.positions[unit]));
+    }
+
+    fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
+        positions.extend(units.map(|unit| unit % self.indices.len()));
+    }
+
+    fn size(&self, schedule: &Schedule, step: &Step) -> (Option<Size>, Option<f64>) {
+        // The step is sorted, so its last fresh sample is the widest of those.
+        let fresh = schedule.fresh(step);
+        let mut widest = vec![self.positions[fresh.end - 1]];
+        widest.extend(0..(step.units.end - fresh.end).min(self.indices.len()));
+        let ratio = self.ratios_at(widest).fold(0.0, f64::max);
+        (step.size.map(|size| self.ratios.narrow(size, ratio)), Some(ratio))
+    }
+}

@@ -1,0 +1,164 @@
+//! Packing an epoch into batches, which are then dealt whole.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::batches::checkpoint::Pace;
+use crate::batches::plan::{Cutter, Stock};
+use crate::batches::schedule::Share;
+use crate::order::permutation;
+use crate::settings::Digest;
+use crate::sort::Sorter;
+use crate::{Generator, Indices, Oversize, Settings, Tail};
+
+/// The checked settings of a [`TokenBudget`](crate::TokenBudget).
+pub(super) struct Packer {
+    pub(super) lengths: Vec<usize>,
+    pub(super) digest: Digest,
+    pub(super) max_tokens: usize,
+    pub(super) max_batch_size: usize,
+    pub(super) multiple: usize,
+    pub(super) pool_size: usize,
+    pub(super) oversize: Oversize,
+    pub(super) skipped: Vec<usize>,
+}
+
+impl Packer {
+    pub(super) fn padded(&self, length: usize) -> usize {
+        length.checked_next_multiple_of(self.multiple).unwrap_or(usize::MAX)
+    }
+
+    /// The greatest length that fits the budget once it is padded.
+    pub(super) const fn longest(&self) -> usize {
+        self.max_tokens - self.max_tokens % self.multiple
+    }
+
+    /// How many samples a batch can hold if its longest has this length.
+    fn room(&self, length: u64) -> usize {
+        let fitting = self.max_tokens.checked_div(self.padded(length as usize));
+        fitting.unwrap_or(usize::MAX).clamp(1, self.max_batch_size)
+    }
+
+    /// How many of the `sorted` lengths go into the next batch.
+    fn next_batch(&self, sorted: &[(u64, usize)]) -> usize {
+        // Room only shrinks as lengths grow, so bisection finds the count that fits.
+        let (mut fits, mut most) = (1, self.room(sorted[0].0).min(sorted.len()));
+        while fits < most {
+            let middle = (fits + most).div_ceil(2);
+            if self.room(sorted[middle - 1].0) >= middle {
+                fits = middle;
+            } else {
+                most = middle - 1;
+            }
+        }
+        fits
+    }
+}
+
+impl Cutter for Packer {
+    fn describe(&self, order: Settings) -> Settings {
+        order
+            .with("batches", "tokens")
+            .with("lengths", self.digest)
+            .with("max_tokens", self.max_tokens)
+            .with("max_batch_size", self.max_batch_size)
+            .with("pad_to_multiple", self.multiple)
+            .with("pool_size", self.pool_size)
+            .with("oversize", self.oversize)
+    }
+
+    fn skipped(&self) -> &[usize] {
+        &self.skipped
+    }
+
+    fn stock(&self, indices: &Indices, generator: Option<Generator>) -> Box<dyn Stock> {
+        let (mut positions, mut batches) = (Vec::with_capacity(indices.len()), Vec::new());
+        let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
+        // Only an order that does not tell which samples it needs can lack a length.
+        let length = |&index: &usize| *self.lengths.get(index).unwrap_or(&self.longest()) as u64;
+        for first in (0..indices.len()).step_by(self.pool_size) {
+            pool.clear();
+            indices.gather(first..first.saturating_add(self.pool_size), &mut pool);
+            let mut rest = sorter.sort(pool.iter().map(length).zip(first..usize::MAX));
+            if self.oversize == Oversize::Skip {
+                rest = &rest[..rest.partition_point(|&(it, _)| it <= self.longest() as u64)];
+            }
+            while !rest.is_empty() {
+                let batch;
+                (batch, rest) = rest.split_at(self.next_batch(rest));
+                batches.push(positions.len()..positions.len() + batch.len());
+                positions.extend(batch.iter().map(|&(_, position)| position));
+            }
+        }
+        if let Some(mut generator) = generator {
+            let order = permutation(batches.len(), &mut generator);
+            batches = order.iter().map(|number| batches[number].clone()).collect();
+        }
+        Box::new(Packed { positions, left: batches.clone(), batches, longest_repeat: usize::MAX })
+    }
+}
+
+impl fmt::Debug for Packer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Packer").field(&self.describe(Settings::default())).finish()
+    }
+}
+
+/// Whole batches, each a stretch of `positions`.
+struct Packed {
+    positions: Vec<usize>,
+    /// Those of the whole epoch.
+    batches: Vec<Range<usize>>,
+    left: Vec<Range<usize>>,
+    /// How much of a batch the current leg's tail repeats.
+    longest_repeat: usize,
+}
+
+impl Packed {
+    /// Cuts the last batches into `wanted` more, or all of them into single samples.
+    fn split(&mut self, mut wanted: usize, world_size: usize) {
+        // The last step's batches share the cuts. Earlier ones join only if those are too short.
+        let mut first = self.left.len() - self.left.len() % world_size;
+        let mut cuts: usize = self.left[first..].iter().map(|batch| batch.len() - 1).sum();
+        while cuts < wanted && first > 0 {
+            first -= 1;
+            cuts += self.left[first].len() - 1;
+        }
+        wanted = wanted.min(cuts);
+        for batch in self.left.split_off(first) {
+            // Each takes cuts in proportion to those that it has room for.
+            let room = batch.len() - 1;
+            let taken = (wanted as u64 * room as u64).div_ceil(cuts.max(1) as u64);
+            (wanted, cuts) = (wanted - taken as usize, cuts - room);
+            let bound = |part| batch.start + (batch.len() as u64 * part / (taken + 1)) as usize;
+            self.left.extend((0..=taken).map(|part| bound(part)..bound(part + 1)));
+        }
+    }
+}
+
+impl Stock for Packed {
+    fn count(&mut self, Pace { world_size, tail, .. }: Pace) -> usize {
+        self.longest_repeat = if tail == Tail::Even { 1 } else { usize::MAX };
+        if tail == Tail::Even {
+            self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size);
+        }
+        self.left.len()
+    }
+
+    fn retain(&mut self, units: &[Range<usize>]) {
+        self.left = units.iter().cloned().flatten().map(|unit| self.left[unit].clone()).collect();
+    }
+
+    fn extend(&self, units: Share, positions: &mut Vec<usize>) {
+        for unit in units {
+            positions.extend(&self.positions[self.left[unit].clone()]);
+        }
+    }
+
+    fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
+        for unit in units {
+            let batch = self.batches[unit % self.batches.len()].clone();
+            positions.extend(self.positions[batch].iter().take(self.longest_repeat));
+        }
+    }
+}

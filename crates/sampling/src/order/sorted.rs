@@ -1,0 +1,131 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::{check_stored, check_table};
+use crate::error::at_least_one;
+use crate::settings::Digest;
+use crate::sort::Sorter;
+use crate::{Error, Indices, Order, Settings};
+
+/// A number that [`Sorted`] can sort by.
+pub trait Key: Copy {
+    /// A whole number that compares as `self` does, or `None` for NaN.
+    fn ordinal(self) -> Option<u64>;
+}
+
+macro_rules! integer_keys {
+    ($($type:ty),*) => {$(
+        impl Key for $type {
+            fn ordinal(self) -> Option<u64> {
+                u64::try_from(self.abs_diff(Self::MIN)).ok()
+            }
+        }
+    )*};
+}
+
+integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+impl Key for f64 {
+    fn ordinal(self) -> Option<u64> {
+        // The sum turns -0 into 0, which it equals.
+        let bits = (self + 0.0).to_bits();
+        (!self.is_nan()).then_some(if self < 0.0 { !bits } else { bits | 1 << 63 })
+    }
+}
+
+impl Key for f32 {
+    fn ordinal(self) -> Option<u64> {
+        f64::from(self).ordinal()
+    }
+}
+
+/// Another order, with each run of `pool_size` indices stably sorted by their keys.
+///
+/// ```
+/// use sampling::{Order, Sequential, Sorted};
+///
+/// let order = Sorted::new(Sequential::new(5), 3, [9, 4, 4, 7, 1])?;
+/// assert_eq!(Vec::from_iter(&order.epoch(0)), [1, 2, 0, 4, 3]);
+/// # Ok::<(), sampling::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Sorted {
+    order: Arc<dyn Order>,
+    pool_size: usize,
+    keys: Arc<Vec<u64>>,
+    digest: Digest,
+}
+
+impl Sorted {
+    /// Sorts pools of `order` by `keys[index]`. The last pool may be short.
+    ///
+    /// # Errors
+    /// If `pool_size` is 0, a key is NaN or missing, or the order is longer than
+    /// [`MAX_STORED`](crate::MAX_STORED).
+    pub fn new(
+        order: impl Order,
+        pool_size: usize,
+        keys: impl IntoIterator<Item: Key>,
+    ) -> Result<Self, Error> {
+        at_least_one("pool_size", pool_size)?;
+        check_stored("sorting", order.len())?;
+        let mut first_nan = None;
+        let ordinal = |(index, key)| {
+            Key::ordinal(key).unwrap_or_else(|| *first_nan.get_or_insert(index) as u64)
+        };
+        let keys: Vec<_> = keys.into_iter().enumerate().map(ordinal).collect();
+        if let Some(index) = first_nan {
+            let (name, expected, value) = ("keys", "a number", f64::NAN);
+            return Err(Error::BadEntry { name, index, expected, value });
+        }
+        check_table(&order, "keys", keys.len())?;
+        // Differences are the same whichever type of integer held the keys.
+        let digest = Digest::of(keys.iter().map(|key| key.wrapping_sub(keys[0])));
+        Ok(Self { order: Arc::new(order), pool_size, keys: Arc::new(keys), digest })
+    }
+}
+
+impl Order for Sorted {
+    fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    fn samples_needed(&self) -> Option<usize> {
+        self.order.samples_needed()
+    }
+
+    fn samples(&self) -> Option<Indices> {
+        self.order.samples()
+    }
+
+    fn random_seed(&self) -> Option<u64> {
+        self.order.random_seed()
+    }
+
+    fn settings(&self) -> Settings {
+        let settings = self.order.settings().with("order", "sorted");
+        settings.with("pool_size", self.pool_size).with("keys", self.digest)
+    }
+
+    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
+        self.order.check_epoch(epoch)
+    }
+
+    fn epoch(&self, epoch: u64) -> Indices {
+        let (mut indices, mut sorter) = (Vec::new(), Sorter::default());
+        self.order.epoch(epoch).gather(0..self.len(), &mut indices);
+        // Only an order that does not tell which samples it needs can lack a key.
+        let keyed = |&index: &usize| (self.keys.get(index).copied().unwrap_or(u64::MAX), index);
+        for pool in indices.chunks_mut(self.pool_size) {
+            let pairs = sorter.sort(pool.iter().map(keyed));
+            pool.iter_mut().zip(pairs).for_each(|(slot, &(_, index))| *slot = index);
+        }
+        indices.into()
+    }
+}
+
+impl fmt::Debug for Sorted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Sorted").field(&self.settings()).finish()
+    }
+}

@@ -1,0 +1,115 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::twister::{PythonRandom, numpy_shuffle, torch_shuffle};
+use crate::{Error, Indices, MAX_STORED, Order, Random, Settings};
+
+/// Whose random numbers a shuffle uses. Another library is seeded with `s = seed + epoch`, as its
+/// own users do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    /// Our own, as in [`Random`].
+    #[default]
+    Pcg,
+    /// `np.random.seed(s); np.random.permutation(len)`, which is also ModelScope's order.
+    Numpy,
+    /// `random.Random(s).shuffle`.
+    Python,
+    /// `torch.randperm` on a CPU generator seeded with `s`, as in `DistributedSampler`.
+    Torch,
+}
+
+impl Stream {
+    pub(super) fn settings(self, len: usize, seed: u64) -> Settings {
+        let settings = Settings::default().with("order", "random").with("n", len);
+        settings.with("seed", seed).with("stream", self)
+    }
+}
+
+impl fmt::Display for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A [`Random`] order on a chosen [`Stream`], as built by [`Random::stream`].
+///
+/// Where `seed + epoch` grows past what the library takes, [`check_epoch`](Order::check_epoch)
+/// says so, and the sum wraps around.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Streamed {
+    len: usize,
+    seed: u64,
+    stream: Stream,
+}
+
+impl Streamed {
+    pub(super) fn new(len: usize, seed: u64, stream: Stream) -> Result<Self, Error> {
+        let (what, most) = match stream {
+            Stream::Pcg => ("stream \"pcg\"", usize::MAX),
+            Stream::Numpy => ("stream \"numpy\"", MAX_STORED),
+            Stream::Python => ("stream \"python\"", MAX_STORED),
+            // From there on PyTorch shuffles in another way.
+            Stream::Torch => ("stream \"torch\"", u32::MAX as usize / 20 - 1),
+        };
+        if len > most {
+            return Err(Error::TooLong { what, len, most });
+        }
+        let order = Self { len, seed, stream };
+        order.check_epoch(0).map(|()| order)
+    }
+}
+
+impl Order for Streamed {
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn samples_needed(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
+    fn samples(&self) -> Option<Indices> {
+        Some(Indices::identity(self.len))
+    }
+
+    fn random_seed(&self) -> Option<u64> {
+        Some(self.seed)
+    }
+
+    fn settings(&self) -> Settings {
+        self.stream.settings(self.len, self.seed)
+    }
+
+    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
+        let Self { seed, stream, .. } = *self;
+        let bits = match stream {
+            Stream::Pcg | Stream::Python => return Ok(()),
+            Stream::Numpy => 32,
+            Stream::Torch => 64,
+        };
+        if (u128::from(seed) + u128::from(epoch)) >> bits > 0 {
+            return Err(Error::StreamSeed { stream, bits, seed, epoch });
+        }
+        Ok(())
+    }
+
+    fn epoch(&self, epoch: u64) -> Indices {
+        let shuffle: fn(u128, &mut [u32]) = match self.stream {
+            Stream::Pcg => return Random::new(self.len).seed(self.seed).epoch(epoch),
+            Stream::Numpy => |seed, table| numpy_shuffle(seed as u32, table),
+            Stream::Python => |seed, table| PythonRandom::seeded(seed).shuffle(table),
+            // PyTorch takes 64 bits, and uses the low half.
+            Stream::Torch => |seed, table| torch_shuffle(seed as u32, table),
+        };
+        let mut table: Vec<_> = (0..self.len as u32).collect();
+        shuffle(u128::from(self.seed) + u128::from(epoch), &mut table);
+        Indices::computed(self.len, move |slots| {
+            for slot in slots {
+                *slot = table[*slot] as usize;
+            }
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! PaddleOCR's `MultiScaleSampler`: with its faults mended, or exactly as it is.
+//!
+//! ```
+//! use sampling::Size;
+//! use sampling::paddleocr::{DataSet, MultiScaleSampler};
+//!
+//! let scales = [32, 48].map(|height| Size { height, width: 320 });
+//! let sampler = MultiScaleSampler::new(DataSet::new(1000), scales).first_bs(96).build()?;
+//!
+//! let batches: Vec<_> = sampler.epoch(0).collect();
+//! assert_eq!(batches.iter().map(|batch| batch.indices.len()).sum::<usize>(), 1000);
+//! # Ok::<(), sampling::Error>(())
+//! ```
+
+mod data_set;
+mod replay;
+
+use std::sync::Arc;
+
+pub use data_set::DataSet;
+pub use replay::Replay;
+
+use crate::batches::{Scales, check_batch_size};
+use crate::error::at_least_one;
+pub use crate::twister::PythonRandom;
+use crate::{Batches, Error, MultiScale, Order, Random, Sequential, Shard, Size};
+
+/// What PaddleOCR's `MultiScaleDataSet` is asked for, as `(width, height, index, ratio)`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Batch {
+    /// One of the scales.
+    pub size: Size,
+    /// With [`DataSet::ds_width`], these are places in `wh_ratio_sort`.
+    pub indices: Vec<usize>,
+    /// With [`DataSet::ds_width`], the data set makes the width `height × round(ratio)`.
+    pub ratio: Option<f64>,
+}
+
+/// Builds a [`Sampler`] or a [`Replay`]. The settings have the original's names and defaults.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct MultiScaleSampler {
+    data: DataSet,
+    scales: Scales,
+    first_bs: usize,
+    is_training: bool,
+    max_w: f64,
+    seed: Option<u64>,
+    shard: Shard,
+}
+
+impl MultiScaleSampler {
+    /// Training batches of `data` at each of `scales`.
+    pub fn new(data: DataSet, scales: impl IntoIterator<Item = Size>) -> Self {
+        let (sizes, multiple_of) = (scales.into_iter().collect(), Size { height: 16, width: 8 });
+        Self {
+            data,
+            scales: Scales { sizes, constant_pixels: false, multiple_of },
+            first_bs: 128,
+            is_training: true,
+            max_w: 480.0,
+            seed: None,
+            shard: Shard::default(),
+        }
+    }
+
+    /// The batch size at the first scale. The default is 128.
+    pub fn first_bs(self, first_bs: usize) -> Self {
+        Self { first_bs, ..self }
+    }
+
+    /// Whether all scales have that batch size, as by default, or as many pixels.
+    pub fn fix_bs(mut self, fix_bs: bool) -> Self {
+        self.scales.constant_pixels = !fix_bs;
+        self
+    }
+
+    /// Rounds the scales down to multiples. The default is 16 for heights and 8 for widths.
+    pub fn divided_factor(mut self, divided_factor: Size) -> Self {
+        self.scales.multiple_of = divided_factor;
+        self
+    }
+
+    /// Evaluation uses the first scale, unrounded, and takes the samples in order.
+    pub fn is_training(self, is_training: bool) -> Self {
+        Self { is_training, ..self }
+    }
+
+    /// The greatest width with [`DataSet::ds_width`]. The default is 480.
+    pub fn max_w(self, max_w: f64) -> Self {
+        Self { max_w, ..self }
+    }
+
+    /// The default is the data set's seed, or else 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Takes only one rank's share.
+    pub fn shard(self, shard: Shard) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// The mended sampler: each sample once, new batches in every epoch, and one scale a step.
+    ///
+    /// # Errors
+    /// If a setting is out of range, ranks would disagree on the data set's order, or evaluation
+    /// cannot give every rank as many batches.
+    pub fn build(self) -> Result<Sampler, Error> {
+        let (scales, world_size) = (self.checked_scales()?, self.shard.world_size());
+        let DataSet { len, seed, shuffles_lines, ratios } = self.data;
+        if shuffles_lines && seed.is_none() && world_size > 1 {
+            return Err(Error::UnseededLines { world_size });
+        }
+        let order: Arc<dyn Order> = if self.is_training {
+            Arc::new(Random::new(len).seed(self.seed.or(seed).unwrap_or(0)))
+        } else {
+            Arc::new(Sequential::new(len))
+        };
+        let mut sampler = MultiScale::with_scales(order, scales, self.first_bs).shard(self.shard);
+        if let Some(ratios) = ratios {
+            sampler = sampler.aspect_ratios(ratios).keep_widths();
+        }
+        let batches = sampler.build().map_err(|error| match error {
+            Error::NoEvenTail { samples, .. } => Error::NoEvenEvaluation { samples, world_size },
+            _ => error,
+        })?;
+        Ok(Sampler { batches, max_w: self.max_w })
+    }
+
+    /// The original's exact batches, faults included. It ignores [`seed`](Self::seed), and starts
+    /// from Python's global generator, for which `global` stands.
+    ///
+    /// # Errors
+    /// If a setting is out of range.
+    pub fn replay(self, global: PythonRandom) -> Result<Replay, Error> {
+        Replay::new(&self, &self.checked_scales()?.shapes(self.first_bs)?, global)
+    }
+
+    /// The scales in use, checked so that errors have the original's names.
+    fn checked_scales(&self) -> Result<Scales, Error> {
+        check_batch_size("first_bs", self.first_bs)?;
+        if self.max_w.is_nan() || self.max_w <= 0.0 {
+            return Err(Error::MaxWidth { max_width: self.max_w });
+        }
+        let mut scales = self.scales.clone();
+        if !self.is_training {
+            scales.sizes.truncate(1);
+            scales.multiple_of = Size::square(1);
+        }
+        at_least_one("divided_factor", scales.multiple_of.height.min(scales.multiple_of.width))?;
+        let pair = |size: Size| [size.width, size.height];
+        match scales.shapes(self.first_bs) {
+            Err(Error::NoSizes { .. }) => Err(Error::NoSizes { name: "scales" }),
+            Err(Error::EmptySize { index, size, multiple_of }) => {
+                Err(Error::EmptyScale { index, scale: pair(size), factor: pair(multiple_of) })
+            }
+            checked => checked.map(|_| scales),
+        }
+    }
+}
+
+/// One rank's mended batches for every epoch, as built by [`MultiScaleSampler::build`].
+#[derive(Debug, Clone)]
+pub struct Sampler {
+    batches: Batches,
+    max_w: f64,
+}
+
+impl Sampler {
+    /// The batches of epoch number `epoch`.
+    pub fn epoch(&self, epoch: u64) -> impl ExactSizeIterator<Item = Batch> + Send + use<> {
+        let this = self.clone();
+        self.batches.epoch(epoch).map(move |batch| this.translate(&batch))
+    }
+
+    /// The batch sampler underneath, for checkpoints and resuming.
+    pub const fn batches(&self) -> &Batches {
+        &self.batches
+    }
+
+    /// One of the [`batches`](Self::batches), as the data set wants it. Its ratio is whole, so
+    /// that the data set's rounding neither squeezes a sample nor passes `max_w`.
+    pub fn translate(&self, batch: &crate::Batch) -> Batch {
+        let size = batch.size().unwrap_or(Size::square(1));
+        let most = (self.max_w / size.height as f64).floor().max(1.0);
+        let ratio = batch.aspect_ratio().map(|greatest| greatest.ceil().min(most));
+        Batch { size, indices: batch.indices().to_vec(), ratio }
+    }
+}
