@@ -40,7 +40,10 @@ mod _native {
         files::{load, save},
         loader::Loader,
         resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
-        sampling::{Batches, Order, Shard, epoch_number, sample_count},
+        sampling::{
+            Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
+            sample_count,
+        },
         transform::{apply_transform, check_transform},
         trees::{Structure, flatten, restore},
     };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dataprep::dataset::LabelColumn;
 use dataprep::loader::{self, AnyTransform, Batch, Pixel};
-use dataprep::{ImageDataset, Transform};
+use dataprep::{ImageDataset, Transform, sampling};
 use numpy::PyArray4;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -12,7 +12,7 @@ use pyo3::types::PyDict;
 use crate::arguments::{Object, optional};
 use crate::dataset::Dataset;
 use crate::errors::Result;
-use crate::sampling::Batches;
+use crate::sampling::{Batches, Plan};
 use crate::{files, transform};
 
 /// How long Ctrl-C may go unnoticed.
@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_millis(50);
 type Source = Arc<ImageDataset>;
 
 /// Starts an epoch of a loader of any pixel type.
-type Start = Box<dyn Fn(u64) -> Box<dyn AnyEpoch> + Send + Sync>;
+type Start = Box<dyn Fn(sampling::Epoch) -> Box<dyn AnyEpoch> + Send + Sync>;
 
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Loader(Start);
@@ -52,8 +52,8 @@ impl Loader {
         }
     }
 
-    fn epoch(&self, epoch: u64) -> Epoch {
-        Epoch(Mutex::new(self.0(epoch)))
+    fn load(&self, plan: &Plan) -> Epoch {
+        Epoch(Mutex::new(self.0(plan.start())))
     }
 }
 
@@ -73,7 +73,7 @@ impl Settings<'_> {
             builder = builder.seed(seed);
         }
         let loader = builder.threads(self.threads).prefetch(self.prefetch).build()?;
-        Ok(Loader(Box::new(move |epoch| Box::new(loader.epoch(epoch)))))
+        Ok(Loader(Box::new(move |epoch| Box::new(loader.load(epoch)))))
     }
 }
 
@@ -89,6 +89,10 @@ impl Epoch {
 
 #[pymethods]
 impl Epoch {
+    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
+        this
+    }
+
     fn __len__(&mut self) -> usize {
         self.inner().steps_left()
     }

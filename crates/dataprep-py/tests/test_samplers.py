@@ -7,7 +7,7 @@ import pytest
 import dataprep_rs as dp
 
 # As in fixtures/sampling/pins/random_10.snap.
-PINNED = [9, 5, 1, 4, 3, 7, 8, 2, 0, 6]
+PINNED = [5, 1, 3, 8, 7, 4, 6, 9, 2, 0]
 
 
 def test_orders_yield_plain_ints_in_the_pinned_order():
@@ -66,9 +66,73 @@ def test_a_copy_goes_on_as_the_original_does(duplicate):
     assert other_order.epoch == order.epoch == 2
 
 
+def test_a_copy_is_not_of_what_the_caller_later_made_of_an_array():
+    weights = np.array([1.0, 0.0])
+    sampler = dp.WeightedSampler(weights, 5)
+    weights[:] = [0.0, 1.0]
+    assert list(pickle.loads(pickle.dumps(sampler))) == list(sampler) == [0] * 5
+
+
+@pytest.mark.parametrize("dtype", [None, "u1", "u8", ">i4", "f2", "f8", object])
+def test_sequences_may_be_of_any_suitable_dtype(dtype):
+    values = [3, 0, 2, 1] if dtype is None else np.array([1, 9, 2, 9, 0, 9, 3], dtype)[::-2]
+    order = dp.SequentialSampler(4)
+    assert list(dp.SortedSampler(order, 3, values)) == [1, 2, 0, 3]
+    assert list(dp.SubsetSampler(order, values)) == [3, 0, 2, 1]
+    assert list(dp.TokenBatchSampler(order, values, 4)) == [[1, 3], [2], [0]]
+    assert sorted(dp.WeightedSampler(values, 3, replacement=False)) == [0, 2, 3]
+
+
+def test_large_integer_keys_do_not_tie():
+    for top in (2**63 - 1, 2**64 - 1, 2**128):
+        assert list(dp.SortedSampler(dp.SequentialSampler(2), 2, [top, top - 1])) == [1, 0]
+
+
+@pytest.mark.parametrize("labels", [[7, -1, 7, 7], list("abaa"), [None, "b", None, None]])
+def test_balanced_weighs_by_class(labels):
+    expected = dp.WeightedSampler([1 / 3, 1, 1 / 3, 1 / 3], 50, seed=2)
+    assert list(dp.WeightedSampler.balanced(labels, 50, seed=2)) == list(expected)
+
+
+def test_wrappers_share_the_counter():
+    order = dp.RandomSampler(6)
+    subset = dp.SubsetSampler(dp.SortedSampler(order, 1, range(6)), range(10, 16))
+    subset.set_epoch(3)
+    assert list(subset) == (order.indices(3) + 10).tolist()
+    assert order.epoch == 4
+
+
+def test_token_batches_list_what_they_skip():
+    sampler = dp.TokenBatchSampler(dp.SequentialSampler(3), [2, 9, 2], 8, oversize="skip")
+    assert (list(sampler), sampler.skipped) == ([[0, 2]], [1])
+
+
+def test_len_is_of_the_epoch_under_way_or_else_the_next():
+    lengths = np.arange(200) % 40 + 1
+    sampler = dp.TokenBatchSampler(dp.RandomSampler(200), lengths, 64, pool_size=10)
+    promised = []
+    for _ in range(6):
+        promised.append(len(sampler))
+        assert [len(sampler) for _ in sampler] == [promised[-1]] * promised[-1]
+    assert len(set(promised)) > 1
+    for epoch in range(5):
+        sampler.set_epoch(epoch)
+        next(iter(sampler))
+        assert len(sampler) == promised[epoch + 1]
+
+
+def test_with_size_asks_for_each_sample_at_its_batchs_size():
+    sampler = dp.MultiScaleSampler(dp.SequentialSampler(2), [(8, 64)], 2, aspect_ratios=[3, 1.1])
+    data = dp.torch.WithSize({(0, (8, 24)): "wide", (1, (8, 24)): "narrow"})
+    assert data.__getitems__(next(iter(sampler))) == ["narrow", "wide"]
+    with pytest.raises(TypeError, match="needs a MultiScaleSampler"):
+        data.__getitems__([0, 1])
+
+
 def test_repr_is_the_call():
     text = "BatchSampler(RandomSampler(5, seed=1), 2, shard=Shard(0, 2), tail='drop')"
     assert repr(eval(text, vars(dp))) == text
+    assert repr(dp.WeightedSampler([1, 2], seed=1)) == "WeightedSampler(<2 values>, seed=1)"
 
 
 def test_shard_from_env(monkeypatch):
@@ -97,6 +161,21 @@ ORDER = dp.SequentialSampler(5)
         (lambda: dp.BatchSampler(ORDER, 1, shard=dp.Shard(0, 2)), ValueError, '"uneven"'),
         (lambda: dp.MultiScaleSampler(ORDER, 224, 2), TypeError, "sizes must be a list"),
         (lambda: dp.MultiScaleSampler(ORDER, [8, (8, -8)], 2), ValueError, r"sizes\[1\]"),
+        (lambda: dp.BatchSampler(ORDER, 2, tail=True), TypeError, "tail must be .* not True"),
+        (lambda: dp.RandomSampler(5, stream="jax"), ValueError, 'stream must be .* not "jax"'),
+        (lambda: dp.RandomSampler(5, stream="numpy").indices(2**32), ValueError, "seed . epoch"),
+        (lambda: dp.WeightedSampler(5), TypeError, "weights must be a flat list or array, not 5"),
+        (lambda: dp.WeightedSampler([[1, 2]]), ValueError, r"weights .* shape \(1, 2\)"),
+        (lambda: dp.WeightedSampler([1, [2]]), ValueError, "weights must be a flat list"),
+        (lambda: dp.WeightedSampler([1, None]), TypeError, r"weights\[1\] must be .* not None"),
+        (lambda: dp.WeightedSampler([1, "2"]), TypeError, r"weights\[1\] must be .* not '2'"),
+        (lambda: dp.WeightedSampler([1], 2**63), ValueError, "num_samples must be"),
+        (lambda: dp.WeightedSampler.balanced([1, np.nan]), ValueError, r"labels\[1\] .* nan"),
+        (lambda: dp.SortedSampler([0], 1, [1]), TypeError, "sampler must be"),
+        (lambda: dp.SubsetSampler(ORDER, [0, -1]), ValueError, r"indices\[1\] .* not -1"),
+        (lambda: dp.SubsetSampler(ORDER, [True] * 5), TypeError, "indices must hold .* not bool"),
+        (lambda: dp.TokenBatchSampler(ORDER, [1, 2.5], 8), ValueError, r"lengths\[1\] .* 2.5"),
+        (lambda: dp.TokenBatchSampler(ORDER, [2**63], 8), ValueError, r"lengths\[0\] .* 9223"),
     ],
 )
 def test_bad_arguments_are_named(call, kind, message):

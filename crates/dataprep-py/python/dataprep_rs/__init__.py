@@ -7,6 +7,11 @@
 An optional setting that is ``None`` takes its default, which each docstring gives.
 """
 
+# The submodules are not in `__all__`, where a star import would hide the libraries of their names.
+from . import modelscope as modelscope
+from . import paddleocr as paddleocr
+from . import torch as torch
+from ._batch_samplers import Batch, BatchSampler, MultiScaleSampler, TokenBatchSampler
 from ._loader import ImageDataset, Loader, Transform
 from ._native import (
     ImageError,
@@ -27,7 +32,13 @@ from ._native import (
     warp_image,
 )
 from ._padded import Padded
-from ._samplers import Batch, BatchSampler, MultiScaleSampler, RandomSampler, SequentialSampler
+from ._samplers import (
+    RandomSampler,
+    SequentialSampler,
+    SortedSampler,
+    SubsetSampler,
+    WeightedSampler,
+)
 from ._trees import map_arrays
 
 __all__ = [
@@ -41,8 +52,12 @@ __all__ = [
     "RandomSampler",
     "SequentialSampler",
     "Shard",
+    "SortedSampler",
     "Structure",
+    "SubsetSampler",
+    "TokenBatchSampler",
     "Transform",
+    "WeightedSampler",
     "__version__",
     "affine_grid",
     "collate",

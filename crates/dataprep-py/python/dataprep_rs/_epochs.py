@@ -1,10 +1,12 @@
 """The epoch counter: the one thing that Python's samplers have and Rust's do not."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
-from ._native import epoch_number
+from ._handle import Handle
+from ._native import Batches, Plan, Relay, epoch_number
+from ._types import State
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -17,24 +19,81 @@ class Steps(Protocol[T_co]):
 
 
 @dataclass
-class Remainder:
-    """What a pass on one of several ranks has not yet handed out."""
-
-    steps: int
-
-
-@dataclass
 class Counter:
-    """The epoch of the next pass. A sampler shares it with all that wrap it."""
+    """Where the next pass starts. A sampler shares it with all that wrap it."""
 
     epoch: int = 0
-    remainder: Remainder | None = None
+    # Where a pass of the state's own epoch would start.
+    resumed: State | None = None
+    # The last pass to begin, unless `set_epoch` or `resume` has come since.
+    latest: Plan | None = None
 
-    def take(self) -> int:
-        """Return the epoch for a pass that starts now."""
-        epoch = epoch_number(self.epoch)
-        self.epoch += 1
-        return epoch
+    def start(self) -> State | int:
+        """Return the state that the next pass goes on from, or else its epoch."""
+        state = self.resumed
+        return state if state and state["epoch"] == self.epoch else self.epoch
+
+    def set(self, epoch: int) -> None:
+        self.epoch, self.latest = epoch_number(epoch), None
+        if self.start() is not self.resumed:
+            self.resumed = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counter, (self.epoch, self.resumed)
+
+
+class Passes:
+    """The passes of one sampler. A loader shares them with its batch sampler."""
+
+    def __init__(self, counter: Counter, batches: Handle[Batches]) -> None:
+        self.counter, self.batches = counter, batches
+        self._latest: Plan | None = None
+        self._upcoming: tuple[State | int, Plan] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Passes, (self.counter, self.batches)
+
+    def __len__(self) -> int:
+        plan = self._current()
+        return (plan if plan and plan.is_under_way else self.upcoming()).total_steps
+
+    def _current(self) -> Plan | None:
+        return self._latest if self._latest is self.counter.latest else None
+
+    def upcoming(self) -> Plan:
+        """Return the plan of the next pass. It is kept, so that `len` does not double the work."""
+        start, native = self.counter.start(), self.batches.native
+        if self._upcoming is None or self._upcoming[0] != start:
+            if isinstance(start, int):
+                self._upcoming = start, native.plan(epoch_number(start))
+            else:
+                self._upcoming = start, native.resume(start)
+        return self._upcoming[1]
+
+    def begin(self) -> Plan:
+        """Return the plan of the next pass, which starts now."""
+        # A rank that only peeked at a batch would be an epoch ahead of the others for good.
+        last = self.counter.latest
+        if last and last.steps_left and self.batches.native.shard.world_size > 1:
+            raise RuntimeError(
+                f"the last pass left {last.steps_left} step(s) over, so the ranks may disagree on "
+                "the epoch: call set_epoch on every rank before starting another"
+            )
+        plan = self.upcoming()
+        self.counter.epoch, self.counter.resumed, self.counter.latest = plan.epoch + 1, None, plan
+        self._latest, self._upcoming = plan, None
+        return plan
+
+    def checkpoint(self, steps: int) -> State:
+        # Just after `set_epoch`, no steps mean the start of that epoch, not of the one before.
+        plan = self._current() if steps == 0 else self._latest
+        return (plan or self.upcoming()).checkpoint(steps)
+
+    def resume(self, state: State) -> None:
+        plan = self.batches.native.resume(state)
+        self.counter.epoch = plan.epoch + plan.is_over
+        self.counter.resumed, self.counter.latest = plan.checkpoint(0), None
+        self._latest, self._upcoming = None, (self.counter.resumed, plan)
 
 
 class Counted:
@@ -52,34 +111,28 @@ class Counted:
         self.set_epoch(epoch)
 
     def set_epoch(self, epoch: int) -> None:
-        """Make `epoch` the epoch of the next pass."""
-        self._counter.epoch = epoch_number(epoch)
-        self._counter.remainder = None
+        """Make `epoch` the epoch of the next pass. If it was resumed, it keeps its position."""
+        self._counter.set(epoch)
 
 
-class Pass(Iterator[T_co]):
-    """One epoch of batches. Unlike a generator, it goes on after a batch has raised."""
+class Pass(Relay, Generic[T_co]):
+    """One epoch. Unlike a generator, it goes on after a batch has raised."""
 
-    def __init__(self, counter: Counter, start: Callable[[int], Steps[T_co]], ranks: int) -> None:
-        self._counter, self._start, self._ranks = counter, start, ranks
-        self._steps: Steps[T_co] | None = None
-        self._remainder = Remainder(0)
+    def __init__(self, passes: Passes, start: Callable[[Plan], Steps[T_co]]) -> None:
+        self._passes, self._start = passes, start
+        self._plan: Plan | None = None
 
-    def __next__(self) -> T_co:
-        if self._steps is None:
-            self._steps = self._begin()
-        try:
-            return next(self._steps)
-        finally:
-            self._remainder.steps = len(self._steps)
+    def _begin(self) -> None:
+        self._plan = self._passes.begin()
+        self._follow(self._plan, self._start(self._plan))
 
-    def _begin(self) -> Steps[T_co]:
-        # A rank that only peeked at a batch would be an epoch ahead of the others for good.
-        if self._ranks > 1:
-            if (last := self._counter.remainder) and last.steps:
-                raise RuntimeError(
-                    f"the last pass left {last.steps} step(s) over, so the ranks may disagree on "
-                    "the epoch: call set_epoch on every rank before starting another"
-                )
-            self._counter.remainder = self._remainder
-        return self._start(self._counter.take())
+    def state_dict(self) -> State:
+        """Return where this iterator stands, as torchdata's `StatefulDataLoader` asks."""
+        plan = self._plan or self._passes.upcoming()
+        return plan.checkpoint(plan.handed_out)
+
+    def load_state_dict(self, state: State) -> None:
+        """Go on as the saved iterator would have. The sampler's next pass is the epoch after."""
+        self._passes.resume(state)
+        self._passes.counter.set(state["epoch"])
+        self._begin()

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._batch_samplers import Batches
 from ._epochs import Counted, Pass
 from ._handle import Handle
-from ._samplers import Batches
 from ._types import Color, Encoded, Filter, Fit, Layout, Like, PathLike, Size
 
 
@@ -124,21 +124,22 @@ class Loader(Counted):
     ) -> None:
         for name, value, kind, expected in (
             ("data", data, ImageDataset, "an ImageDataset"),
-            ("batch_sampler", batch_sampler, Batches, "a BatchSampler or MultiScaleSampler"),
+            ("batch_sampler", batch_sampler, Batches, "a batch sampler"),
             ("transform", transform, Transform, "a Transform"),
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
-        self._batches, self._counter = batch_sampler._batches, batch_sampler._counter
+        self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
         settings = {"threads": threads, "prefetch": prefetch, "seed": seed}
-        self._loader = Handle(_native.Loader, data._data, self._batches, transform, **settings)
+        batches = self._passes.batches
+        self._loader = Handle(_native.Loader, data._data, batches, transform, **settings)
         self._repr = f"Loader({data!r}, {batch_sampler!r}, {transform!r})"
 
     def __len__(self) -> int:
-        return len(self._batches.native)
+        return len(self._passes)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return Pass(self._counter, self._loader.native.epoch, self._batches.native.shard.world_size)
+        return Pass(self._passes, self._loader.native.load)
 
     def __repr__(self) -> str:
         return self._repr

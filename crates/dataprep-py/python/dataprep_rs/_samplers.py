@@ -1,60 +1,68 @@
-"""Which samples each rank sees, in which batches, at which size."""
+"""Orders: which sample stands at each position of an epoch."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import partial
-from itertools import chain
+from collections.abc import Callable, Iterator, Sized
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._epochs import Counted, Counter, Pass
+from ._epochs import Counted, Counter, Pass, Passes
 from ._handle import Handle
-from ._native import Shard
-from ._types import Size, Tail
-
-
-class Batch(list[int]):
-    """The indices of one batch.
-
-    `size` is the (height, width) to load them at, or None. The last `repeats` of them are padding.
-    """
-
-    def __init__(
-        self, indices: Iterable[int] = (), size: tuple[int, int] | None = None, repeats: int = 0
-    ) -> None:
-        super().__init__(indices)
-        self.size = size
-        self.repeats = repeats
+from ._native import copy_sequence
+from ._types import State, Stream
 
 
 class Sampler(Counted):
-    """Prints as the call that built it."""
+    """Can be resumed, and prints as the call that built it."""
 
-    def __init__(self, counter: Counter, *arguments: object, **settings: object) -> None:
-        self._counter = counter
-        given = (f"{name}={value!r}" for name, value in settings.items() if value is not None)
-        self._arguments = ", ".join([*map(repr, arguments), *given])
+    _passes: Passes
+    _arguments: str
+
+    def _describe(self, *arguments: object, **settings: object) -> None:
+        def brief(value: object) -> str:
+            return f"<{len(value)} values>" if isinstance(value, np.ndarray) else repr(value)
+
+        given = (f"{name}={brief(value)}" for name, value in settings.items() if value is not None)
+        self._arguments = ", ".join([*map(brief, arguments), *given])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._arguments})"
+
+    def checkpoint(self, steps: int) -> State:
+        """Return a small JSON-able state, given how many items of the latest pass have been used.
+
+        Only the caller knows that, since loaders read ahead. A resumed pass counts from 0 again.
+        """
+        return self._passes.checkpoint(steps)
+
+    def resume(self, state: State) -> None:
+        """Make the next pass what the saved one had left, or the next epoch if that is nothing.
+
+        The world size, the batch size and the tail may differ from those saved.
+        """
+        self._passes.resume(state)
 
 
 class Order(Sampler):
     """A sampler of single indices."""
 
-    def __init__(self, build: Callable[..., _native.Order], n: object, **settings: object) -> None:
-        count = _native.sample_count(n)
-        self._order = Handle(build, count, **settings)
-        super().__init__(Counter(), count, **settings)
+    def __init__(
+        self, build: Callable[..., _native.Order], *arguments: object, **settings: object
+    ) -> None:
+        first, *others = arguments
+        self._counter = Counter()
+        if isinstance(first, Order):
+            self._counter, first = first._counter, first._order
+        self._order: Handle[_native.Order] = Handle(build, first, *others, **settings)
+        # As batches of 1 it resumes like any batch sampler.
+        self._passes = Passes(self._counter, Handle(_native.Batches.fixed_size, self._order, 1))
+        self._describe(*arguments, **settings)
 
     def __len__(self) -> int:
         return len(self._order.native)
 
     def __iter__(self) -> Iterator[int]:
-        # The maps put off taking the epoch until the first `next`: PyTorch calls `iter` twice.
-        epochs = map(Counter.take, [self._counter])
-        return chain.from_iterable(map(self._order.native.epoch, epochs))
+        return Pass(self._passes, _native.Plan.indices)
 
     def indices(self, epoch: int | None = None) -> NDArray[np.int64]:
         """Return a whole epoch, by default the next, without advancing the counter."""
@@ -62,91 +70,74 @@ class Order(Sampler):
         return self._order.native.indices(number)
 
 
+def checked_order(sampler: Order) -> Order:
+    if not isinstance(sampler, Order):
+        raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
+    return sampler
+
+
 class SequentialSampler(Order):
     """0 to `n` in every epoch. `n` is a number, or anything with a length."""
 
     def __init__(self, n: int | Sized) -> None:
-        super().__init__(_native.Order.sequential, n)
+        super().__init__(_native.Order.sequential, _native.sample_count(n))
 
 
 class RandomSampler(Order):
     """A new uniform permutation in every epoch. `n` is a number, or anything with a length.
 
-    All ranks must share the `seed`, which is 0 by default.
+    All ranks must share the `seed`, which is 0 by default. A `stream` other than the default "pcg"
+    gives exactly the shuffle of "numpy", "python" or "torch", seeded with `seed + epoch`.
     """
 
-    def __init__(self, n: int | Sized, *, seed: int | None = None) -> None:
-        super().__init__(_native.Order.random, n, seed=seed)
-
-
-class Batches(Sampler):
-    """A sampler of batches, for one rank."""
-
     def __init__(
-        self,
-        build: Callable[..., _native.Batches],
-        sampler: Order,
-        *arguments: object,
-        **settings: object,
+        self, n: int | Sized, *, seed: int | None = None, stream: Stream | None = None
     ) -> None:
-        if not isinstance(sampler, Order):
-            raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
-        self._batches = Handle(build, sampler._order, *arguments, **settings)
-        super().__init__(sampler._counter, sampler, *arguments, **settings)
-
-    def __len__(self) -> int:
-        return len(self._batches.native)
-
-    def __iter__(self) -> Iterator[Batch]:
-        native = self._batches.native
-        return Pass(self._counter, partial(native.epoch, make=Batch), native.shard.world_size)
+        super().__init__(_native.Order.random, _native.sample_count(n), seed=seed, stream=stream)
 
 
-class BatchSampler(Batches):
-    """Batches of `batch_size` indices on each rank.
+class WeightedSampler(Order):
+    """`num_samples` draws in proportion to `weights`, by default as many as there are of those.
 
-    `tail` is what happens to samples that do not fill a step. "even", the default, cuts the last
-    batches smaller until every rank has one. "drop" leaves them out, "pad" fills the step from the
-    epoch's start, and "uneven" lets some ranks stop a step early.
+    They are made with `replacement` by default. All ranks must share the `seed`, by default 0.
     """
 
     def __init__(
         self,
-        sampler: Order,
-        batch_size: int,
+        weights: ArrayLike,
+        num_samples: int | None = None,
         *,
-        shard: Shard | None = None,
-        tail: Tail | None = None,
+        replacement: bool | None = None,
+        seed: int | None = None,
     ) -> None:
-        super().__init__(_native.Batches.fixed_size, sampler, batch_size, shard=shard, tail=tail)
+        settings = {"num_samples": num_samples, "replacement": replacement, "seed": seed}
+        super().__init__(_native.Order.weighted, copy_sequence("weights", weights), **settings)
 
-
-class MultiScaleSampler(Batches):
-    """Batches that go round `sizes` in a shuffled order. All ranks share a size in each step.
-
-    A size is (height, width) or one number for both, rounded down to `multiple_of`. With
-    `constant_pixels`, `batch_size` is for the first size and is scaled for the others. `shard` and
-    `tail` are as for `BatchSampler`.
-    """
-
-    def __init__(
-        self,
-        sampler: Order,
-        sizes: Iterable[Size],
-        batch_size: int,
+    @classmethod
+    def balanced(
+        cls,
+        labels: ArrayLike,
+        num_samples: int | None = None,
         *,
-        constant_pixels: bool = False,
-        multiple_of: Size | None = None,
-        shard: Shard | None = None,
-        tail: Tail | None = None,
-    ) -> None:
-        super().__init__(
-            _native.Batches.multi_scale,
-            sampler,
-            list(sizes) if isinstance(sizes, Iterable) else sizes,
-            batch_size,
-            constant_pixels=constant_pixels,
-            multiple_of=multiple_of,
-            shard=shard,
-            tail=tail,
-        )
+        replacement: bool | None = None,
+        seed: int | None = None,
+    ) -> "WeightedSampler":
+        """Return a sampler under which every class among `labels` is equally likely."""
+        weights = _native.Order.balancing_weights(copy_sequence("labels", labels))
+        return cls(weights, num_samples, replacement=replacement, seed=seed)
+
+
+class SortedSampler(Order):
+    """Each run of `pool_size` indices of `sampler`, stably sorted by `keys[index]`."""
+
+    def __init__(self, sampler: Order, pool_size: int, keys: ArrayLike) -> None:
+        keys = copy_sequence("keys", keys)
+        super().__init__(_native.Order.sorted, checked_order(sampler), pool_size, keys)
+
+
+class SubsetSampler(Order):
+    """`indices[i]` for each `i` of `sampler`."""
+
+    def __init__(self, sampler: Order, indices: ArrayLike) -> None:
+        indices = copy_sequence("indices", indices)
+        super().__init__(_native.Order.subset, checked_order(sampler), indices)

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Encoded: TypeAlias = PathLike | bytes | bytearray | memoryview
 Size: TypeAlias = int | Sequence[int]
+State: TypeAlias = dict[str, Any]
 
 Color: TypeAlias = Literal["rgb", "bgr", "gray"]
 Coordinates: TypeAlias = Literal[
@@ -26,5 +27,7 @@ Fit: TypeAlias = Literal["center_crop", "random_crop", "pad_width", "stretch"]
 Layout: TypeAlias = Literal["hwc", "chw"]
 Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
 Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]
+Oversize: TypeAlias = Literal["raise", "alone", "skip"]
 Padding: TypeAlias = Literal["zeros", "border", "reflection"]
+Stream: TypeAlias = Literal["pcg", "numpy", "python", "torch"]
 Tail: TypeAlias = Literal["even", "drop", "pad", "uneven"]

@@ -1,0 +1,121 @@
+"""A drop-in for PaddleOCR's `MultiScaleSampler`."""
+
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from . import _native
+from ._epochs import Counter, Pass, Passes
+from ._handle import Handle
+from ._native import Shard, copy_sequence
+from ._samplers import Sampler
+from ._types import Size, State
+
+__all__ = ["MultiScaleSampler"]
+
+_Batch: TypeAlias = list[tuple[int, int, int, float | None]]
+
+
+class MultiScaleSampler(Sampler):
+    """Lists of (width, height, index, ratio) for PaddleOCR's `MultiScaleDataSet`.
+
+    Every sample comes once an epoch, in new batches, and all ranks share a scale in each step.
+
+    Args:
+        scales: Each is [width, height], or one number for both.
+        first_bs: The batch size at the first scale. By default 128.
+        fix_bs: Whether all scales have that batch size, as by default, or as many pixels.
+        divided_factor: Scales are rounded down to these multiples. By default (8, 16).
+        is_training: True by default. Evaluation uses the first scale, unrounded, in order.
+        ratio_wh: Unused, as in the original.
+        max_w: The greatest width with the data set's `ds_width`. By default 480.
+        seed: By default the data set's, or else 0.
+        shard: By default the launcher's.
+        replay: Give the original's exact batches, faults included. They cannot be resumed.
+    """
+
+    def __init__(
+        self,
+        data_source: Any,
+        scales: Iterable[Size],
+        first_bs: int | None = None,
+        fix_bs: bool | None = None,
+        divided_factor: Size | None = None,
+        is_training: bool | None = None,
+        ratio_wh: float | None = None,
+        max_w: float | None = None,
+        seed: int | None = None,
+        *,
+        shard: Shard | None = None,
+        replay: bool = False,
+    ) -> None:
+        self.data_source = data_source
+        data = _attributes(data_source)
+        settings = {
+            "scales": list(scales) if isinstance(scales, Iterable) else scales,
+            "first_bs": first_bs,
+            "fix_bs": fix_bs,
+            "divided_factor": divided_factor,
+            "is_training": is_training,
+            "max_w": max_w,
+            "seed": seed,
+            "shard": Shard.from_env() if shard is None else shard,
+        }
+        self._describe(data["len"], **settings, replay=replay or None)
+        self._counter = Counter()
+        self._replay = _Replay(data, settings) if replay else None
+        if not self._replay:
+            self._sampler = Handle(_native.OcrSampler, data, settings)
+            self._passes = Passes(self._counter, Handle(_native.OcrSampler.batches, self._sampler))
+
+    def __len__(self) -> int:
+        return self._replay.steps() if self._replay else len(self._passes)
+
+    def __iter__(self) -> Iterator[_Batch]:
+        if self._replay:
+            return self._replay.next_pass(self._counter)
+        return Pass(self._passes, self._sampler.native.translate)
+
+    def checkpoint(self, steps: int) -> State:
+        self._refuse_replay()
+        return super().checkpoint(steps)
+
+    def resume(self, state: State) -> None:
+        self._refuse_replay()
+        super().resume(state)
+
+    def _refuse_replay(self) -> None:
+        if self._replay:
+            raise ValueError("with replay=True there are no checkpoints, as in the original")
+
+
+class _Replay:
+    """The original's passes, each of which depends on all before it."""
+
+    def __init__(self, data: dict[str, Any], settings: dict[str, Any]) -> None:
+        copy = random.Random()
+        copy.setstate(random.getstate())
+        outputs = [copy.getrandbits(32) for _ in range(624)]
+        self._replay = Handle(_native.OcrReplay, data, settings, outputs)
+        self._epochs: list[int] = []
+
+    def steps(self) -> int:
+        return len(self._replay.native)
+
+    def next_pass(self, counter: Counter) -> Iterator[_Batch]:
+        self._epochs.append(_native.epoch_number(counter.epoch))
+        counter.epoch += self._replay.native.counts_epochs
+        yield from self._replay.native.last_pass(self._epochs)
+
+
+def _attributes(source: Any) -> dict[str, Any]:
+    """Return what the sampler needs of a data set."""
+    if not all(hasattr(source, name) for name in ("__len__", "ds_width", "seed")):
+        raise TypeError(f"data_source must be a MultiScaleDataSet, not {source!r:.100}")
+    # For training, or to keep a share of them, it draws its lines at random whatever `do_shuffle`.
+    flags = [getattr(source, name, False) for name in ("do_shuffle", "need_reset")]
+    shuffles = any(flags) or getattr(source, "mode", None) == "train"
+    data = {"len": len(source), "seed": source.seed, "shuffles_lines": shuffles}
+    if source.ds_width:
+        data |= {it: copy_sequence(it, getattr(source, it)) for it in ("wh_ratio", "wh_ratio_sort")}
+    return data

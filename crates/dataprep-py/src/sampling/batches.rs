@@ -1,0 +1,128 @@
+use std::fmt::Display;
+
+use dataprep::resample::by_name;
+use dataprep::sampling::{self, Checkpoint, FixedSize, MultiScale, TokenBudget};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::sequences::{each, numbers, whole_numbers};
+use super::{Order, Plan, Shard, set};
+use crate::arguments::{Object, brief_repr, optional, read};
+use crate::arrays::Untyped;
+use crate::errors::Result;
+
+#[pyclass(frozen, module = "dataprep_rs._native")]
+pub(crate) struct Batches(pub(crate) sampling::Batches);
+
+#[pymethods]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+impl Batches {
+    #[staticmethod]
+    #[pyo3(signature = (order, batch_size, *, shard=None, tail=None))]
+    fn fixed_size(
+        order: &Order,
+        batch_size: Object<'_>,
+        shard: Option<Object<'_>>,
+        tail: Option<Object<'_>>,
+    ) -> Result<Self> {
+        let sampler = FixedSize::new(order.shared(), read("batch_size", &batch_size)?);
+        Ok(Self(sampler.shard(given(shard)?).tail(choice("tail", tail)?).build()?))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (
+        order, lengths, max_tokens, *, max_batch_size, pad_to_multiple, pool_size, oversize, shard,
+        tail
+    ))]
+    fn tokens(
+        order: &Order,
+        lengths: Untyped<'_>,
+        max_tokens: Object<'_>,
+        max_batch_size: Option<Object<'_>>,
+        pad_to_multiple: Option<Object<'_>>,
+        pool_size: Option<Object<'_>>,
+        oversize: Option<Object<'_>>,
+        shard: Option<Object<'_>>,
+        tail: Option<Object<'_>>,
+    ) -> Result<Self> {
+        let lengths = whole_numbers("lengths", &lengths)?;
+        let mut it = TokenBudget::new(order.shared(), lengths, read("max_tokens", &max_tokens)?);
+        it = set(it, TokenBudget::max_batch_size, "max_batch_size", max_batch_size)?;
+        it = set(it, TokenBudget::pad_to_multiple, "pad_to_multiple", pad_to_multiple)?;
+        it = set(it, TokenBudget::pool_size, "pool_size", pool_size)?;
+        it = it.oversize(choice("oversize", oversize)?);
+        Ok(Self(it.shard(given(shard)?).tail(choice("tail", tail)?).build()?))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (
+        order, sizes, batch_size, *, constant_pixels, multiple_of, aspect_ratios, shard, tail
+    ))]
+    fn multi_scale(
+        order: &Order,
+        sizes: Object<'_>,
+        batch_size: Object<'_>,
+        constant_pixels: Option<Object<'_>>,
+        multiple_of: Option<Object<'_>>,
+        aspect_ratios: Option<Untyped<'_>>,
+        shard: Option<Object<'_>>,
+        tail: Option<Object<'_>>,
+    ) -> Result<Self> {
+        let sizes = each("sizes", &sizes)?;
+        let mut it = MultiScale::new(order.shared(), sizes, read("batch_size", &batch_size)?);
+        it = set(it, MultiScale::constant_pixels, "constant_pixels", constant_pixels)?;
+        it = set(it, MultiScale::multiple_of, "multiple_of", multiple_of)?;
+        if let Some(ratios) = aspect_ratios {
+            it = it.aspect_ratios(numbers("aspect_ratios", &ratios)?.as_array().to_vec());
+        }
+        Ok(Self(it.shard(given(shard)?).tail(choice("tail", tail)?).build()?))
+    }
+
+    #[getter]
+    fn shard(&self) -> Shard {
+        Shard(self.0.shard())
+    }
+
+    fn skipped(&self) -> &[usize] {
+        self.0.skipped()
+    }
+
+    fn plan(&self, py: Python<'_>, epoch: u64) -> Result<Plan> {
+        self.0.order().check_epoch(epoch)?;
+        Ok(Plan::new(py.detach(|| self.0.epoch(epoch))))
+    }
+
+    fn resume(&self, state: Object<'_>) -> Result<Plan> {
+        let checkpoint = to_checkpoint(&state)?;
+        Ok(Plan::new(state.py().detach(|| self.0.resume(&checkpoint))?))
+    }
+}
+
+fn given(shard: Option<Object<'_>>) -> PyResult<sampling::Shard> {
+    Ok(optional::<Shard>("shard", shard)?.unwrap_or_default().0)
+}
+
+pub(super) fn choice<T: DeserializeOwned + Default>(
+    name: &'static str,
+    value: Option<Object<'_>>,
+) -> Result<T> {
+    Ok(by_name(name, optional::<String>(name, value)?.as_deref())?)
+}
+
+fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
+    if !state.is_instance_of::<PyDict>() {
+        let message = format!("state must be a dict from checkpoint, not {}", brief_repr(state));
+        return Err(PyTypeError::new_err(message).into());
+    }
+    let text = state.py().import("json")?.call_method1("dumps", (state,)).map_err(unreadable)?;
+    let stored: Value = serde_json::from_str(&text.extract::<String>()?).map_err(unreadable)?;
+    stored["version"].as_u64().map(Checkpoint::check_version).transpose()?;
+    Ok(serde_json::from_value(stored).map_err(unreadable)?)
+}
+
+fn unreadable(cause: impl Display) -> PyErr {
+    PyValueError::new_err(format!("cannot read the state: {cause}"))
+}

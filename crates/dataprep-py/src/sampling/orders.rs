@@ -1,0 +1,121 @@
+use std::sync::Arc;
+
+use dataprep::sampling::{self, Key, Random, Sequential, Sorted, Subset, Weighted};
+use numpy::{Element, PyArray1, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::batches::choice;
+use super::sequences::{Whole, cast, numbers, whole_numbers};
+use super::set;
+use crate::arguments::{Object, read};
+use crate::arrays::{Untyped, numpy};
+use crate::errors::Result;
+
+#[pyclass(frozen, module = "dataprep_rs._native")]
+pub(crate) struct Order(Arc<dyn sampling::Order>);
+
+impl Order {
+    pub(super) fn shared(&self) -> Arc<dyn sampling::Order> {
+        Arc::clone(&self.0)
+    }
+
+    fn sorted_by<K: Key + Element>(
+        &self,
+        pool_size: usize,
+        keys: PyReadonlyArray1<'_, K>,
+    ) -> Result<Self> {
+        let keys = keys.as_slice().map_err(PyErr::from)?.iter().copied();
+        Ok(Self(Arc::new(Sorted::new(self.shared(), pool_size, keys)?)))
+    }
+}
+
+#[pymethods]
+impl Order {
+    #[staticmethod]
+    fn sequential(n: usize) -> Self {
+        Self(Arc::new(Sequential::new(n)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (n, *, seed, stream))]
+    fn random(n: usize, seed: Option<Object<'_>>, stream: Option<Object<'_>>) -> Result<Self> {
+        let stream = choice("stream", stream)?;
+        Ok(Self(Arc::new(set(Random::new(n), Random::seed, "seed", seed)?.stream(stream)?)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (weights, *, num_samples, replacement, seed))]
+    fn weighted<'py>(
+        weights: Untyped<'py>,
+        num_samples: Option<Object<'py>>,
+        replacement: Option<Object<'py>>,
+        seed: Option<Object<'py>>,
+    ) -> Result<Self> {
+        let weights = numbers("weights", &weights)?;
+        let mut it = Weighted::new(weights.as_slice().map_err(PyErr::from)?);
+        it = set(it, |it, Whole(count)| it.num_samples(count), "num_samples", num_samples)?;
+        it = set(it, Weighted::replacement, "replacement", replacement)?;
+        it = set(it, Weighted::seed, "seed", seed)?;
+        Ok(Self(Arc::new(weights.py().detach(|| it.build())?)))
+    }
+
+    #[staticmethod]
+    fn balancing_weights(labels: Untyped<'_>) -> PyResult<Bound<'_, PyArray1<f64>>> {
+        Ok(PyArray1::from_slice(labels.py(), Weighted::balanced(class_ids(&labels)?).weights()))
+    }
+
+    #[staticmethod]
+    fn sorted(order: &Self, pool_size: Object<'_>, keys: Untyped<'_>) -> Result<Self> {
+        let pool_size = read("pool_size", &pool_size)?;
+        // As floats, large integers would tie. Python's own go by their ranks.
+        match keys.dtype().kind() {
+            b'b' | b'i' => order.sorted_by(pool_size, cast::<i64>(&keys)?),
+            b'u' => order.sorted_by(pool_size, cast::<u64>(&keys)?),
+            b'O' if !numbers("keys", &keys)?.as_array().iter().any(|key| key.is_nan()) => {
+                let numpy = numpy(keys.py())?;
+                let rising = numpy.call_method1("sort", (&keys,))?;
+                let ranks = numpy.call_method1("searchsorted", (rising, keys))?;
+                order.sorted_by(pool_size, cast::<i64>(ranks.cast().map_err(PyErr::from)?)?)
+            }
+            _ => order.sorted_by(pool_size, numbers("keys", &keys)?),
+        }
+    }
+
+    #[staticmethod]
+    fn subset(order: &Self, indices: Untyped<'_>) -> Result<Self> {
+        Ok(Self(Arc::new(Subset::new(order.shared(), whole_numbers("indices", &indices)?)?)))
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    fn indices<'py>(&self, py: Python<'py>, epoch: u64) -> Result<Bound<'py, PyArray1<i64>>> {
+        self.0.check_epoch(epoch)?;
+        let (len, mut indices) = (self.0.len(), Vec::new());
+        let refused = |_| PyMemoryError::new_err(format!("there is no memory for {len} indices"));
+        indices.try_reserve_exact(len).map_err(refused)?;
+        py.detach(|| self.0.epoch(epoch).gather(0..len, &mut indices));
+        Ok(PyArray1::from_vec(py, indices.into_iter().map(|index| index as i64).collect()))
+    }
+}
+
+/// A number for each label, the same for labels that Python holds equal.
+fn class_ids(labels: &Untyped<'_>) -> PyResult<Vec<i64>> {
+    if matches!(labels.dtype().kind(), b'b' | b'i' | b'u') {
+        return Ok(cast(labels)?.as_slice()?.to_vec());
+    }
+    let ids = PyDict::new(labels.py());
+    let id = |(index, label): (usize, PyResult<Object<'_>>)| {
+        let label = label?;
+        // NaN would be a class of its own each time that it came.
+        if label.hash().is_err() || label.ne(&label)? {
+            let message = format!("labels[{index}] must be a class's number or name, not {label}");
+            return Err(PyValueError::new_err(message));
+        }
+        ids.call_method1(pyo3::intern!(ids.py(), "setdefault"), (label, index))?.extract()
+    };
+    labels.call_method0("tolist")?.try_iter()?.enumerate().map(id).collect()
+}

@@ -1,0 +1,117 @@
+//! Arguments with an entry for each sample, from lists or arrays of any suitable dtype.
+
+use dataprep::Size;
+use numpy::{
+    Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::arguments::{Argument, Object, brief_repr, read};
+use crate::arrays::{Untyped, numpy, wrong_dtype};
+
+/// A sampler's own array of `values`. It is pickled with it, whatever becomes of the caller's.
+#[pyfunction]
+pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Untyped<'py>> {
+    let py = values.py();
+    let refusal = || format!("{name} must be a flat list or array, not {}", brief_repr(&values));
+    let array = numpy(py)?.call_method1("asarray", (&values,));
+    let array = array.map_err(|cause| PyValueError::new_err(format!("{} ({cause})", refusal())))?;
+    let array: Untyped<'py> = array.cast_into()?;
+    match array.shape() {
+        [] => Err(PyTypeError::new_err(refusal())),
+        // One string in a list turns all its entries into strings, and would hide which it was.
+        [_] if matches!(array.dtype().kind(), b'S' | b'U') => {
+            Ok(numpy(py)?.call_method1("array", (values, "object"))?.cast_into()?)
+        }
+        [_] => Ok(array.call_method0("copy")?.cast_into()?),
+        _ => {
+            let shape = array.getattr("shape")?;
+            Err(PyValueError::new_err(format!("{name} must be flat, not of shape {shape}")))
+        }
+    }
+}
+
+/// A [`copy_sequence`]'s entries, cast as NumPy casts them.
+pub(super) fn cast<'py, T: Element>(array: &Untyped<'py>) -> PyResult<PyReadonlyArray1<'py, T>> {
+    let py = array.py();
+    let cast = numpy(py)?.call_method1("ascontiguousarray", (array, T::get_dtype(py)))?;
+    Ok(cast.cast::<PyArray1<T>>()?.try_readonly()?)
+}
+
+pub(super) fn numbers<'py>(
+    name: &str,
+    array: &Untyped<'py>,
+) -> PyResult<PyReadonlyArray1<'py, f64>> {
+    match array.dtype().kind() {
+        b'b' | b'i' | b'u' | b'f' => cast(array),
+        b'O' => Ok(PyArray1::from_vec(array.py(), each(name, array)?).try_readonly()?),
+        _ => Err(wrong_dtype(name, "numbers", array)),
+    }
+}
+
+/// Floats count if they are whole, as those from `np.loadtxt` are.
+pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usize>> {
+    let refuse = |index: usize| {
+        let value = array.call_method1("item", (index,))?;
+        Err(PyValueError::new_err(format!(
+            "{name}[{index}] must be {}, not {value}",
+            Whole::EXPECTED
+        )))
+    };
+    match array.dtype().kind() {
+        b'f' => {
+            let is_whole = |it: &f64| it.fract() == 0.0 && (0.0..isize::MAX as f64).contains(it);
+            match cast::<f64>(array)?.as_slice()?.iter().position(|it| !is_whole(it)) {
+                Some(index) => refuse(index),
+                None => Ok(cast(array)?.as_slice()?.to_vec()),
+            }
+        }
+        // The cast makes unsigned numbers from 2**63 negative.
+        b'i' | b'u' => {
+            let signed = cast::<isize>(array)?;
+            match signed.as_slice()?.iter().position(|&it| it < 0) {
+                Some(index) => refuse(index),
+                None => Ok(signed.as_slice()?.iter().map(|&it| it as usize).collect()),
+            }
+        }
+        b'O' => Ok(each(name, array)?.into_iter().map(|Whole(it)| it).collect()),
+        _ => Err(wrong_dtype(name, "whole numbers", array)),
+    }
+}
+
+/// Reads the items of any iterable one by one.
+pub(super) fn each<T: Argument>(name: &str, values: &Object<'_>) -> PyResult<Vec<T>> {
+    let items = values.try_iter().ok().filter(|_| !values.is_instance_of::<PyString>());
+    let not_a_list =
+        || PyTypeError::new_err(format!("{name} must be a list, not {}", brief_repr(values)));
+    let item = |(index, item): (usize, PyResult<Object<'_>>)| {
+        let item = item?;
+        T::extract(&item).or_else(|_| read(&format!("{name}[{index}]"), &item))
+    };
+    items.ok_or_else(not_a_list)?.enumerate().map(item).collect()
+}
+
+/// A number that Python's `len` and NumPy's `int64` can hold.
+pub(super) struct Whole(pub(super) usize);
+
+impl Argument for Whole {
+    const EXPECTED: &str = "a whole number from 0 to 2**63 - 1";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        Ok(Self(value.extract::<isize>()?.try_into()?))
+    }
+}
+
+/// A size in PaddleOCR's order.
+pub(super) struct WidthFirst(pub(super) Size);
+
+impl Argument for WidthFirst {
+    const EXPECTED: &str = "[width, height] or one number for both";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        <Size as Argument>::extract(value)
+            .map(|it| Self(Size { height: it.width, width: it.height }))
+    }
+}

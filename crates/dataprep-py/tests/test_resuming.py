@@ -1,0 +1,157 @@
+import json
+import pickle
+from itertools import islice
+
+import numpy as np
+import pytest
+
+import dataprep_rs as dp
+
+N = 61
+LENGTHS = np.arange(N) % 7 + 1
+BATCHES = {
+    "fixed": lambda **it: dp.BatchSampler(dp.RandomSampler(N), 4, **it),
+    "tokens": lambda **it: dp.TokenBatchSampler(dp.RandomSampler(N), LENGTHS, 14, **it),
+    "scales": lambda **it: dp.MultiScaleSampler(dp.RandomSampler(N), [8, 16], 4, **it),
+    "groups": lambda **it: dp.MultiScaleSampler(
+        dp.RandomSampler(N), [(8, 64)], 4, aspect_ratios=LENGTHS, **it
+    ),
+}
+SAMPLERS = BATCHES | {
+    "random": lambda: dp.RandomSampler(N, stream="torch"),
+    "sorted": lambda: dp.SortedSampler(dp.WeightedSampler(LENGTHS), 8, LENGTHS),
+}
+each_sampler = pytest.mark.parametrize("make", SAMPLERS.values(), ids=SAMPLERS)
+
+
+def epoch_of(make, epoch):
+    sampler = make()
+    sampler.set_epoch(epoch)
+    return list(sampler)
+
+
+def stopped(make, steps):
+    """The state of epoch 3 after `steps`, with the sampler read to its end as loaders do."""
+    sampler = make()
+    sampler.set_epoch(3)
+    list(sampler)
+    return json.loads(json.dumps(sampler.checkpoint(steps), sort_keys=True))
+
+
+@each_sampler
+def test_the_next_pass_is_what_was_left(make):
+    whole, sampler = epoch_of(make, 3), make()
+    sampler.resume(stopped(make, 5))
+    sampler = pickle.loads(pickle.dumps(sampler))
+    sampler.set_epoch(3)
+    assert (sampler.epoch, len(sampler), sampler.checkpoint(0)) == (3, len(whole), stopped(make, 5))
+    assert list(sampler) == whole[5:]
+    assert sampler.checkpoint(2) == stopped(make, 7)
+    assert list(sampler) == epoch_of(make, 4)
+
+
+@each_sampler
+def test_a_finished_epoch_is_not_repeated(make):
+    state, sampler = stopped(make, len(epoch_of(make, 3))), make()
+    sampler.resume(state)
+    assert sampler.epoch == 4
+    assert list(sampler) == epoch_of(make, 4)
+    sampler.resume(state)
+    sampler.set_epoch(3)
+    assert (list(sampler), sampler.epoch) == ([], 4)
+
+
+@each_sampler
+def test_another_epoch_starts_afresh(make):
+    sampler = make()
+    sampler.resume(stopped(make, 5))
+    sampler.set_epoch(2)
+    sampler.set_epoch(3)
+    assert list(sampler) == epoch_of(make, 3)
+
+
+@each_sampler
+def test_no_steps_after_set_epoch_are_the_start_of_that_epoch(make):
+    sampler = make()
+    list(sampler)
+    sampler.set_epoch(3)
+    assert sampler.checkpoint(0) == stopped(make, 0)
+    assert sampler.checkpoint(1)["epoch"] == 0
+
+
+@each_sampler
+@pytest.mark.parametrize("steps", [0, 5, None])
+def test_an_iterator_goes_on_as_the_saved_one(make, steps):
+    sampler, other = make(), make()
+    sampler.set_epoch(3)
+    saved, restored = iter(sampler), iter(other)
+    list(islice(saved, steps))
+    next(restored)
+    restored.load_state_dict(saved.state_dict())
+    assert restored.state_dict() == saved.state_dict()
+    assert list(restored) == list(saved)
+    assert list(other) == epoch_of(make, 4)
+    assert not hasattr(sampler, "state_dict")
+
+
+@pytest.mark.parametrize("make", BATCHES.values(), ids=BATCHES)
+def test_ranks_come_and_go_within_an_epoch(make):
+    state, seen = make().checkpoint(0), []
+    for world_size, steps in [(2, 2), (3, 1), (1, 2), (4, None)]:
+        states = []
+        for rank in range(world_size):
+            sampler = make(shard=dp.Shard(rank, world_size))
+            next(iter(sampler))
+            sampler.resume(state)
+            batches = list(islice(sampler, steps))
+            seen += [index for batch in batches for index in batch]
+            states.append(sampler.checkpoint(len(batches)))
+        state = states[0]
+        assert states == [state] * world_size
+    assert sorted(seen) == list(range(N))
+
+
+def test_a_resumed_order_passes_its_position_to_its_batches():
+    order = dp.SequentialSampler(7)
+    list(order)
+    order.resume(order.checkpoint(3))
+    assert list(dp.BatchSampler(order, 2)) == [[3, 4], [5, 6]]
+
+
+def test_a_loader_follows_its_resumed_sampler(pictures):
+    sampler = dp.BatchSampler(dp.SequentialSampler(5), 2)
+    loader = dp.Loader(dp.ImageDataset(pictures), sampler, dp.Transform(8))
+    next(iter(loader))
+    sampler.resume(sampler.checkpoint(1))
+    assert [batch["index"].tolist() for batch in loader] == [[2, 3], [4]]
+
+
+STATE = stopped(BATCHES["fixed"], 5)
+
+
+@pytest.mark.parametrize(
+    ("state", "kind", "message"),
+    [
+        (json.dumps(STATE), TypeError, "state must be a dict"),
+        ({}, ValueError, "cannot read the state: missing field"),
+        (STATE | {"epoch": 2}, ValueError, "damaged"),
+        (STATE | {"legs": [[1]]}, ValueError, "cannot read the state"),
+        (STATE | {"epoch": object()}, ValueError, "cannot read the state"),
+        (STATE | {"version": 2, "legs": "another format"}, ValueError, "format version 2"),
+        (dp.RandomSampler(N, seed=1).checkpoint(0), ValueError, "seed was 1 and is 0"),
+    ],
+)
+def test_bad_states_are_refused_and_change_nothing(state, kind, message):
+    sampler = BATCHES["fixed"]()
+    with pytest.raises(kind, match=message):
+        sampler.resume(state)
+    assert list(sampler) == epoch_of(BATCHES["fixed"], 0)
+
+
+def test_more_steps_than_were_handed_out_are_refused():
+    sampler = BATCHES["fixed"]()
+    list(islice(sampler, 2))
+    with pytest.raises(ValueError, match=r"only 2 steps .* not 3"):
+        sampler.checkpoint(3)
+    with pytest.raises(ValueError, match=r"steps must be .* not -1"):
+        sampler.checkpoint(-1)
