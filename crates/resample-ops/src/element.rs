@@ -8,7 +8,7 @@ mod number;
 use half::{bf16, f16};
 use num_complex::Complex;
 
-pub(crate) use number::{Lanes, Number, Real};
+pub(crate) use number::{Bits, Lanes, Number, Real};
 pub(crate) use sealed::{Scalar, Type};
 
 use crate::{Error, Place, memory};

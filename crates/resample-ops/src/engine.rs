@@ -10,6 +10,7 @@ mod build;
 pub(crate) mod down;
 mod pass;
 mod ring;
+mod stream;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -21,10 +22,13 @@ use rayon::prelude::*;
 pub(crate) use pass::{Apply, Down, Map, Pass};
 pub(crate) use sweep::Rows;
 
+use crate::simd::LINE;
 use crate::table::Table;
 use crate::{Error, memory, threads};
-use pass::{LINE, Strip};
-use sweep::Sweep;
+use pass::{Shelf, Strip};
+use ring::Held;
+use stream::Stream;
+use sweep::{Sweep, batches};
 
 /// How weights are applied to elements, and how the sums are rounded. Lengths count elements.
 pub(crate) trait Arithmetic {
@@ -111,18 +115,21 @@ impl Engine {
         let row_len = self.outermost.target_row_len();
         let rows = target.len() / row_len;
         let images = rows / self.outermost.outputs();
+        let streams = Stream::suits(target.len(), self.outermost.target_shelf().len());
         if parallel && self.work * images as f64 >= LEAST_SHARED_WORK {
             let shared = threads::in_pool(|threads| {
                 let height = rows.div_ceil(threads);
                 target.par_chunks_mut(height * row_len).enumerate().try_for_each(
-                    |(band, target)| self.run_band(source, band * height, target, &mut Vec::new()),
+                    |(band, target)| {
+                        self.run_band(source, band * height, target, streams, &mut Vec::new())
+                    },
                 )
             });
             if let Some(result) = shared {
                 return result;
             }
         }
-        self.run_band(source, 0, target, scratch)
+        self.run_band(source, 0, target, streams, scratch)
     }
 
     /// Makes the rows of `target`, which start at number `first` of all the images' together.
@@ -131,29 +138,50 @@ impl Engine {
         source: Rows<'_>,
         first: usize,
         target: &mut [u8],
+        streams: bool,
         scratch: &mut Vec<u8>,
     ) -> Result<(), Error> {
-        let (sweep, outputs) = (&self.outermost, self.outermost.outputs());
-        let len = sweep.scratch_len().saturating_add(LINE);
+        let (sweep, row_len) = (&self.outermost, self.outermost.target_row_len());
+        let stage = if streams { sweep.target_shelf() } else { Shelf { rows: 0, stride: 0 } };
+        let len = sweep.scratch_len().saturating_add(stage.len() + LINE);
         if scratch.len() < len {
             *scratch = memory::zeroed(&[len])?;
         }
         let misaligned = scratch.as_ptr().addr().wrapping_neg() % LINE;
+        let (staged, scratch) = scratch[misaligned..].split_at_mut(stage.len());
 
-        let mut target = Strip::new(target, sweep.target_row_len());
-        let (mut image, mut first, mut left) = (first / outputs, first % outputs, target.height());
-        while left > 0 {
-            let wanted = first..outputs.min(first + left);
-            left -= wanted.len();
-            let source = source.skip(image * self.inputs, sweep.source_stride());
-            sweep.run(
-                source,
-                wanted.clone(),
-                target.take(wanted.len()),
-                &mut scratch[misaligned..],
-            );
-            (image, first) = (image + 1, 0);
+        let images = self.images(source, first..first + target.len() / row_len);
+        if streams {
+            let mut stream = Stream::new(target);
+            for (source, wanted) in images {
+                let mut held = Held::default();
+                for wanted in batches(wanted, stage.rows) {
+                    let staged = &mut staged[..wanted.len() * row_len];
+                    sweep.run(source, wanted, &mut held, Strip::new(staged, row_len), scratch);
+                    stream.append(staged);
+                }
+            }
+        } else {
+            let mut targets = Strip::new(target, row_len);
+            for (source, wanted) in images {
+                let targets = targets.take(wanted.len());
+                sweep.run(source, wanted, &mut Held::default(), targets, scratch);
+            }
         }
         Ok(())
+    }
+
+    /// Each image that has some of these `rows` of the target, and which of its own they are.
+    fn images<'a>(
+        &self,
+        source: Rows<'a>,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (Rows<'a>, Range<usize>)> {
+        let outputs = self.outermost.outputs();
+        (rows.start / outputs..rows.end.div_ceil(outputs)).map(move |image| {
+            let own =
+                rows.start.saturating_sub(image * outputs)..outputs.min(rows.end - image * outputs);
+            (source.skip(image * self.inputs, self.source_row_len()), own)
+        })
     }
 }

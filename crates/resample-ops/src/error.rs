@@ -41,6 +41,9 @@ pub enum Error {
     #[error("a length of {len} on axis {axis} is past the limit of {MAX_RESIZED_LEN} for resizing")]
     AxisTooLong { axis: usize, len: usize },
 
+    #[error("a row of {bytes} bytes is past the limit of 4 GiB for resizing")]
+    RowTooLong { bytes: usize },
+
     #[error("lengths of {lengths:?} cannot be resized to {sizes:?}, because an axis is empty")]
     ResizeFromNothing { lengths: Vec<usize>, sizes: Vec<usize> },
 

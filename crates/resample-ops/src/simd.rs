@@ -1,6 +1,7 @@
 //! The choice of instruction set.
 
 use std::env;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::Level;
@@ -41,6 +42,28 @@ fn named(name: &str) -> Option<Level> {
         #[cfg(target_arch = "x86_64")]
         "avx512" => Level::new().as_avx512().map(Level::Avx512),
         _ => None,
+    }
+}
+
+/// The size of a cache line.
+pub(crate) const LINE: usize = 64;
+
+/// Asks for these `places` in `bytes` to be brought into the cache. They may lie past the end.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 is asked"))]
+pub(crate) fn prefetch(level: Level, bytes: &[u8], places: Range<usize>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = level.as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn ask(_simd: Sse2, address: *const u8) {
+                _mm_prefetch::<_MM_HINT_T1>(address.cast());
+            }
+        );
+        for place in places.step_by(LINE) {
+            ask(sse2, bytes.as_ptr().wrapping_add(place));
+        }
     }
 }
 

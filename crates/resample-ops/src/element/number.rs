@@ -9,7 +9,7 @@ use half::{bf16, f16};
 pub(crate) type Lanes<R, S> = <R as SimdFloatElement>::Native<S>;
 
 /// The same vector as unsigned integers.
-type Bits<R, S> = <Lanes<R, S> as SimdFloat<S>>::Bits;
+pub(crate) type Bits<R, S> = <Lanes<R, S> as SimdFloat<S>>::Bits;
 
 pub(crate) trait Number: bytemuck::Pod + Send + Sync {
     type Real: Real;
@@ -40,9 +40,9 @@ pub(crate) trait Real: SimdFloatElement + Number<Real = Self> + Into<f64> {
         weights.simd_ne(zero).select(values * weights, zero)
     }
 
-    /// The low and the high half of a word for each lane. `load` gives the words from a lane on. If
-    /// a lane holds a whole word, that comes first.
-    fn split_words<S: Simd>(load: impl Fn(usize) -> S::u64s) -> [Bits<Self, S>; 2];
+    /// The low and the high half of a word for each lane, in each of two rows. `load` gives both
+    /// rows' words from a lane on. If a lane holds a whole word, that comes first.
+    fn split_words<S: Simd>(load: impl Fn(usize) -> [S::u64s; 2]) -> [[Bits<Self, S>; 2]; 2];
 
     /// Adds each lane, a whole number from 0 to 2^24, times `factor` to one of `totals`.
     fn add_products<S: Simd>(whole: Lanes<Self, S>, factor: u32, totals: &mut [u32]);
@@ -62,9 +62,11 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn split_words<S: Simd>(load: impl Fn(usize) -> S::u64s) -> [S::u32s; 2] {
-        let (first, second): (S::u32s, S::u32s) = (load(0).bitcast(), load(S::u64s::LEN).bitcast());
-        first.deinterleave(second).into()
+    fn split_words<S: Simd>(load: impl Fn(usize) -> [S::u64s; 2]) -> [[S::u32s; 2]; 2] {
+        let ([a, b], [more_a, more_b]) = (load(0), load(S::u64s::LEN));
+        let a = a.bitcast::<S::u32s>().deinterleave(more_a.bitcast::<S::u32s>());
+        let b = b.bitcast::<S::u32s>().deinterleave(more_b.bitcast::<S::u32s>());
+        [a.into(), b.into()]
     }
 
     #[inline(always)]
@@ -88,8 +90,9 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn split_words<S: Simd>(load: impl Fn(usize) -> S::u64s) -> [S::u64s; 2] {
-        [load(0); 2]
+    fn split_words<S: Simd>(load: impl Fn(usize) -> [S::u64s; 2]) -> [[S::u64s; 2]; 2] {
+        let [a, b] = load(0);
+        [[a; 2], [b; 2]]
     }
 
     #[inline(always)]

@@ -9,13 +9,17 @@ mod windows;
 
 use std::array;
 use std::fmt::Debug;
+use std::ops::Range;
 
 use fearless_simd::Simd;
 
 pub(crate) use windows::{fills_its_lanes, plan};
 
-pub(crate) use super::pass::TOGETHER;
-use super::pass::{LINE, Pass, Strip};
+use super::pass::{Pass, Strip};
+use crate::simd::LINE;
+
+/// Rows done together, which share each load of the weights.
+pub(crate) const TOGETHER: usize = 4;
 
 /// The upper bound of [`Kernel::WINDOWS`], which generic code cannot use as an array length.
 pub(crate) const MAX_WINDOWS: usize = 2;
@@ -78,12 +82,13 @@ struct Block<K: Kernel> {
     windows: [Window; MAX_WINDOWS],
 }
 
+/// Places of 32 bits cannot overflow when added to, which halves the bounds checks.
 #[derive(Debug, Clone, Copy)]
 struct Window {
     /// The byte at which it starts in the source row, for the first group.
-    source: usize,
+    source: u32,
     /// The byte at which its lanes go in the target row. The next window overwrites unused ones.
-    target: usize,
+    target: u32,
 }
 
 #[derive(Debug)]
@@ -94,7 +99,7 @@ struct Across<K: Kernel> {
     weights: Vec<K::Weights>,
     groups: usize,
     /// How many bytes the windows slide from one group to the next.
-    slide: usize,
+    slide: u32,
     /// The bytes of a source row that the windows sweep, and whether a row may be shorter.
     swept: usize,
     may_be_short: bool,
@@ -106,95 +111,121 @@ impl<K: Kernel> Pass for Across<K> {
         self.target_len
     }
 
+    fn least_batch(&self) -> usize {
+        TOGETHER
+    }
+
     fn scratch_len(&self) -> usize {
         usize::from(self.may_be_short) * self.swept.next_multiple_of(LINE)
     }
 
-    fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]) {
+    fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
+        let spills = |block: &&Block<K>| {
+            block.windows[K::WINDOWS - 1].target as usize + Self::SHARE > targets.stride
+        };
+        let whole = self.blocks.len() - self.blocks.iter().rev().take_while(spills).count();
+        let long =
+            sources.iter().take_while(|row| !self.may_be_short || row.len() >= self.swept).count();
+        let (teams, _) = sources[..long].as_chunks::<TOGETHER>();
+        self.resize(teams, whole, targets.take(teams.len() * TOGETHER));
+
+        for &(mut row) in &sources[teams.len() * TOGETHER..] {
+            if row.len() < self.swept {
+                scratch[..row.len()].copy_from_slice(row);
+                row = scratch;
+            }
+            self.resize(&[[row]], whole, targets.take(1));
+        }
+    }
+}
+
+impl<K: Kernel> Across<K> {
+    /// The bytes that a window adds to the target.
+    const SHARE: usize = K::LANES * K::SIZES.1;
+
+    /// The first `whole` blocks have room in the target for all their lanes.
+    fn resize<const ROWS: usize>(
+        &self,
+        teams: &[[&[u8]; ROWS]],
+        whole: usize,
+        mut strip: Strip<'_>,
+    ) {
+        // The usual counts get loops of their own, which the compiler unrolls.
+        match self.groups {
+            1 if ROWS > 1 => self.run_blocks::<ROWS, 1, true>(0..whole, teams, &mut strip),
+            2 if ROWS > 1 => self.run_blocks::<ROWS, 2, true>(0..whole, teams, &mut strip),
+            _ => self.run_blocks::<ROWS, 0, true>(0..whole, teams, &mut strip),
+        }
+        if whole < self.blocks.len() {
+            self.run_blocks::<ROWS, 0, false>(whole..self.blocks.len(), teams, &mut strip);
+        }
+    }
+
+    /// `GROUPS` is their count, or 0 for any.
+    #[inline(always)]
+    fn run_blocks<const ROWS: usize, const GROUPS: usize, const WHOLE: bool>(
+        &self,
+        blocks: Range<usize>,
+        teams: &[[&[u8]; ROWS]],
+        strip: &mut Strip<'_>,
+    ) {
         self.kernel.simd().vectorize(
             #[inline(always)]
             || {
-                let (mut sources, mut targets) = (sources, targets);
-                while let Some((rows, rest)) = sources.split_first_chunk::<TOGETHER>()
-                    && rows.iter().all(|row| row.len() >= self.swept)
-                {
-                    self.resize(*rows, targets.take(TOGETHER));
-                    sources = rest;
-                }
-                for &row in sources {
-                    let mut row = row;
-                    if row.len() < self.swept {
-                        scratch[..row.len()].copy_from_slice(row);
-                        row = scratch;
+                // Copies, which the compiler knows that no store changes.
+                let Self { kernel, slide, swept, .. } = *self;
+                let (groups, room) = (if GROUPS == 0 { self.groups } else { GROUPS }, strip.stride);
+                let (weights, blocks) =
+                    (&self.weights[blocks.start * groups..], &self.blocks[blocks]);
+                let mut strip = Strip::new(strip.bytes, room);
+
+                for rows in teams {
+                    // With equal lengths, one bounds check serves all the rows.
+                    let rows = rows.map(|row| &row[..swept]);
+                    let mut targets: [_; ROWS] = array::from_fn(|_| strip.take(1).bytes);
+                    let mut weights = weights;
+                    for block in blocks {
+                        let own;
+                        (own, weights) = weights.split_at(groups);
+                        let (windows, results) =
+                            (block.windows, block.sum(kernel, slide, own, rows));
+                        for (share, window) in windows[..K::WINDOWS].iter().enumerate() {
+                            let start = window.target as usize;
+                            let len =
+                                if WHOLE { Self::SHARE } else { Self::SHARE.min(room - start) };
+                            for (row, target) in targets.iter_mut().enumerate() {
+                                let lanes = &K::row(&results, row)[share * Self::SHARE..];
+                                target[start..start + len].copy_from_slice(&lanes[..len]);
+                            }
+                        }
                     }
-                    self.resize([row], targets.take(1));
                 }
             },
         );
     }
 }
 
-impl<K: Kernel> Across<K> {
+impl<K: Kernel> Block<K> {
     #[inline(always)]
-    fn resize<const ROWS: usize>(&self, rows: [&[u8]; ROWS], targets: Strip<'_>) {
-        // The usual counts get loops of their own, which the compiler unrolls.
-        match self.groups {
-            1 if ROWS > 1 => self.resize_with(1, rows, targets),
-            2 if ROWS > 1 => self.resize_with(2, rows, targets),
-            groups => self.resize_with(groups, rows, targets),
-        }
-    }
-
-    #[inline(always)]
-    fn resize_with<const ROWS: usize>(
+    fn sum<const ROWS: usize>(
         &self,
-        groups: usize,
+        kernel: K,
+        slide: u32,
+        weights: &[K::Weights],
         rows: [&[u8]; ROWS],
-        mut strip: Strip<'_>,
-    ) {
-        let Self { kernel, slide, swept, .. } = *self;
-        // With equal lengths, one bounds check serves all the rows.
-        let (rows, room) = (rows.map(|row| &row[..swept]), strip.stride);
-        let mut targets: [_; ROWS] = array::from_fn(|_| strip.take(1).bytes);
-        let (window_len, share_len) = (K::WINDOW * K::SIZES.0, K::LANES * K::SIZES.1);
-
-        for (block, weights) in self.blocks.iter().zip(self.weights.chunks_exact(groups)) {
-            let mut sums = [kernel.start(); TOGETHER];
-            let mut starts = block.windows.map(|window| window.source);
-            for &weights in weights {
-                for (sums, row) in sums.iter_mut().zip(rows) {
-                    let mut windows = [&[][..]; MAX_WINDOWS];
-                    for (window, start) in windows[..K::WINDOWS].iter_mut().zip(starts) {
-                        *window = &row[start..][..window_len];
-                    }
-                    *sums = kernel.add(*sums, windows, block.picks, weights);
+    ) -> K::Results {
+        let (mut sums, picks) = ([kernel.start(); TOGETHER], self.picks);
+        let mut starts = self.windows.map(|window| window.source);
+        for &weights in weights {
+            for (sums, row) in sums.iter_mut().zip(rows) {
+                let mut windows = [&[][..]; MAX_WINDOWS];
+                for (window, start) in windows[..K::WINDOWS].iter_mut().zip(starts) {
+                    *window = &row[start as usize..start as usize + K::WINDOW * K::SIZES.0];
                 }
-                starts = starts.map(|start| start + slide);
+                *sums = kernel.add(*sums, windows, picks, weights);
             }
-
-            let results = kernel.finish(sums);
-            for (share, window) in block.windows[..K::WINDOWS].iter().enumerate() {
-                let shares: [_; ROWS] =
-                    array::from_fn(|row| &K::row(&results, row)[share * share_len..][..share_len]);
-                if room.saturating_sub(window.target) >= share_len {
-                    for (target, share) in targets.iter_mut().zip(shares) {
-                        target[window.target..][..share_len].copy_from_slice(share);
-                    }
-                } else {
-                    for (target, share) in targets.iter_mut().zip(shares) {
-                        let mut copy = [0; LINE];
-                        copy[..share_len].copy_from_slice(share);
-                        store_end(&mut target[window.target..], &copy);
-                    }
-                }
-            }
+            starts = starts.map(|start| start.wrapping_add(slide));
         }
+        kernel.finish(sums)
     }
-}
-
-/// Kept apart, or the compiler would merge the usual stores into this one of unknown length.
-#[cold]
-#[inline(never)]
-fn store_end(end: &mut [u8], share: &[u8; LINE]) {
-    end.copy_from_slice(&share[..end.len()]);
 }

@@ -126,7 +126,8 @@ impl Axis {
                     (enter.map(Map::boxed), inner.pass(Ends { enter: false, ..ends }, arithmetic)?)
                 };
                 let before = before.map(|pass| Ring::new(pass, &table));
-                let after = after.map(|pass| (Shelf::new(down.target_len()), pass));
+                let after =
+                    after.map(|pass| (Shelf::new(down.target_len(), pass.least_batch()), pass));
                 Method::Blend(Blend { before, runs: table.into_runs(), down, after })
             }
             (table, _) => {

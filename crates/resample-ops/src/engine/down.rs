@@ -1,14 +1,16 @@
 //! The pass along an outer axis: each output is a weighted sum of whole rows.
 
-use std::array;
+mod steps;
+
 use std::fmt::Debug;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::pass::{Down, LINE, List, Strip};
+use super::pass::{Down, Strip};
 use crate::table::Table;
 use crate::{Error, memory};
+use steps::Steps;
 
 /// The upper bound of [`Kernel::TAPS`], which generic code cannot use as an array length.
 pub(crate) const MAX_TAPS: usize = 4;
@@ -23,7 +25,7 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 
     /// Bytes in an element of the source, and of the target.
     const SIZES: (usize, usize);
-    /// Taps in a group. A short one's spare slots repeat its first row.
+    /// Taps in a group. A short one's spare slots repeat its last row.
     const TAPS: usize = 1;
 
     fn simd(self) -> Self::Simd;
@@ -92,90 +94,40 @@ impl<K: Kernel> Down for Pass<K> {
         rows: &[&[u8]],
         targets: Strip<'_>,
     ) {
-        let len = self.len.max(Self::COLUMNS);
         self.kernel.simd().vectorize(
             #[inline(always)]
-            || {
+            move || {
+                // Copies, which the compiler knows that no store changes.
+                let Self { kernel, groups, len, .. } = *self;
+                let Strip { mut bytes, stride } = targets;
+                let (steps, mut weights) = (
+                    Steps { kernel, len: len.max(Steps::<K>::COLUMNS) },
+                    &self.weights[first * groups..],
+                );
+                let taps_of = move |run: &Range<usize>| run.start - first_row..run.end - first_row;
+
                 for (output, run) in runs.iter().enumerate() {
-                    let taps = &rows[run.start - first_row..run.end - first_row];
-                    let weights = &self.weights[(first + output) * self.groups..];
                     // A short row spills into the next, which is yet to be made.
-                    let target = &mut targets.bytes[output * targets.stride..];
-                    if len > self.len
-                        && (target.len() < K::Bytes::LEN
-                            || taps.iter().any(|row| row.len() < len * K::SIZES.0))
-                    {
-                        self.sum_padded(taps, weights, target);
-                        continue;
+                    let taps = &rows[taps_of(run)];
+                    if steps.len > len && !steps.fit(taps, bytes) {
+                        steps.sum_padded(taps, weights, &mut bytes[..len * K::SIZES.1]);
+                    } else {
+                        let target = &mut bytes[..steps.len * K::SIZES.1];
+                        match taps.len() {
+                            2 => steps.sum_few::<2>(taps, weights, target),
+                            4 => steps.sum_few::<4>(taps, weights, target),
+                            1 => steps.sum_few::<1>(taps, weights, target),
+                            3 => steps.sum_few::<3>(taps, weights, target),
+                            _ => {
+                                let next = runs.get(output + 1).map_or(0, |next| taps_of(next).end);
+                                let upcoming = rows.get(taps_of(run).end..next).unwrap_or_default();
+                                steps.sum_many(taps, weights, upcoming, target);
+                            }
+                        }
                     }
-                    // The usual counts get loops of their own, which keep all in registers.
-                    match taps.len() {
-                        2 => self.sum_few::<2>(taps, weights, len, target),
-                        3 => self.sum_few::<3>(taps, weights, len, target),
-                        4 => self.sum_few::<4>(taps, weights, len, target),
-                        _ => self.sum(taps, weights, len, target),
-                    }
+                    (weights, bytes) = (&weights[groups..], &mut bytes[stride..]);
                 }
             },
         );
-    }
-}
-
-impl<K: Kernel> Pass<K> {
-    /// Columns in one step.
-    const COLUMNS: usize = K::Bytes::LEN / K::SIZES.1;
-
-    #[inline(always)]
-    fn sum_few<const TAPS: usize>(
-        &self,
-        taps: &[&[u8]],
-        weights: &[K::Group],
-        len: usize,
-        target: &mut [u8],
-    ) {
-        let taps: [_; TAPS] = array::from_fn(|tap| &taps[tap][..len * K::SIZES.0]);
-        let weights: [_; TAPS] = array::from_fn(|group| weights[group.min((TAPS - 1) / K::TAPS)]);
-        self.sum(&taps, &weights, len, target);
-    }
-
-    #[inline(always)]
-    fn sum(&self, taps: &[&[u8]], weights: &[K::Group], len: usize, target: &mut [u8]) {
-        let (kernel, (source_size, target_size)) = (self.kernel, K::SIZES);
-        let (target, last) = (&mut target[..len * target_size], len - Self::COLUMNS);
-        let mut column = 0;
-        loop {
-            let mut sums = kernel.start();
-            for (group, &weights) in taps.chunks(K::TAPS).zip(weights) {
-                let mut rows = [&[][..]; MAX_TAPS];
-                for (slot, row) in rows[..K::TAPS].iter_mut().enumerate() {
-                    let whole = group.get(slot).unwrap_or(&group[0]);
-                    *row = &whole[column * source_size..(column + Self::COLUMNS) * source_size];
-                }
-                sums = kernel.add(sums, rows, weights);
-            }
-            let place = column * target_size..(column + Self::COLUMNS) * target_size;
-            kernel.finish(sums).store_slice(&mut target[place]);
-            if column == last {
-                break;
-            }
-            // The last step overlaps the one before it.
-            column = last.min(column + Self::COLUMNS);
-        }
-    }
-
-    /// For rows that do not fill a step, and have nothing after them.
-    #[cold]
-    fn sum_padded(&self, taps: &[&[u8]], weights: &[K::Group], target: &mut [u8]) {
-        let (len, step) = (self.len * K::SIZES.0, Self::COLUMNS * K::SIZES.0);
-        let mut padded = vec![0; taps.len() * step];
-        for (copy, row) in padded.chunks_exact_mut(step).zip(taps) {
-            copy[..len].copy_from_slice(&row[..len]);
-        }
-        let (taps, mut sums): (List<'_>, _) = (padded.chunks_exact(step).collect(), [0; LINE]);
-        self.kernel.simd().vectorize(
-            #[inline(always)]
-            || self.sum(&taps, weights, Self::COLUMNS, &mut sums),
-        );
-        target[..self.target_len()].copy_from_slice(&sums[..self.target_len()]);
     }
 }

@@ -11,14 +11,10 @@ use std::slice::ChunksExactMut;
 use fearless_simd::Level;
 use smallvec::SmallVec;
 
-/// The size of a cache line. Rows in scratch space start on one.
-pub(super) const LINE: usize = 64;
+use crate::simd::LINE;
 
 /// The most rows that a step is given at a time, unless one output taps more.
 pub(super) const MAX_BATCH: usize = 32;
-
-/// Rows that the pass along the width does together.
-pub(crate) const TOGETHER: usize = 4;
 
 pub(super) type List<'a> = SmallVec<[&'a [u8]; 2 * MAX_BATCH]>;
 
@@ -26,6 +22,11 @@ pub(super) type List<'a> = SmallVec<[&'a [u8]; 2 * MAX_BATCH]>;
 pub(crate) trait Pass: Debug + Send + Sync {
     /// The bytes in a row that it makes.
     fn target_len(&self) -> usize;
+
+    /// It is quickest on a multiple of this many rows.
+    fn least_batch(&self) -> usize {
+        1
+    }
 
     fn scratch_len(&self) -> usize {
         0
@@ -62,10 +63,6 @@ impl<'a> Strip<'a> {
         Self { bytes, stride }
     }
 
-    pub(super) fn height(&self) -> usize {
-        self.bytes.len() / self.stride
-    }
-
     /// Splits off the first `rows`.
     pub(super) fn take(&mut self, rows: usize) -> Self {
         let taken;
@@ -78,7 +75,8 @@ impl<'a> Strip<'a> {
     }
 }
 
-/// Room in scratch space for a batch of rows, between the step that makes them and the next.
+/// Room in scratch space for a batch of rows, between the step that makes them and the next. Each
+/// starts on a cache line.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Shelf {
     pub(super) rows: usize,
@@ -86,11 +84,12 @@ pub(super) struct Shelf {
 }
 
 impl Shelf {
-    /// For rows of `len` bytes, as many as stay in the first cache.
-    pub(super) fn new(len: usize) -> Self {
-        const BYTES: usize = 16 << 10;
+    /// For rows of `len` bytes: as many as stay in the first cache, in multiples of `least` unless
+    /// they are huge.
+    pub(super) fn new(len: usize, least: usize) -> Self {
+        const BYTES: usize = 8 << 10;
         const HUGE: usize = 256 << 10;
-        let rows = (BYTES / len / TOGETHER * TOGETHER).clamp(TOGETHER, MAX_BATCH);
+        let rows = (BYTES / len / least * least).clamp(least, MAX_BATCH);
         Self { rows: if len > HUGE { 1 } else { rows }, stride: len.next_multiple_of(LINE) }
     }
 
@@ -167,12 +166,17 @@ struct Chain {
 }
 
 pub(super) fn chain(first: Box<dyn Pass>, second: Box<dyn Pass>) -> Box<dyn Pass> {
-    Box::new(Chain { between: Shelf::new(first.target_len()), first, second })
+    let between = Shelf::new(first.target_len(), first.least_batch().max(second.least_batch()));
+    Box::new(Chain { first, between, second })
 }
 
 impl Pass for Chain {
     fn target_len(&self) -> usize {
         self.second.target_len()
+    }
+
+    fn least_batch(&self) -> usize {
+        self.first.least_batch().max(self.second.least_batch())
     }
 
     fn scratch_len(&self) -> usize {

@@ -24,7 +24,7 @@ pub(super) struct Held {
 
 impl Ring {
     pub(super) fn new(pass: Box<dyn Pass>, table: &Table) -> Self {
-        let (runs, shelf) = (table.runs(), Shelf::new(pass.target_len()));
+        let (runs, shelf) = (table.runs(), Shelf::new(pass.target_len(), pass.least_batch()));
         // Working ahead is no use to a table that goes backwards.
         let batch = if runs[0].start <= runs[runs.len() - 1].start { shelf.rows } else { 1 };
         let inputs = span(runs).end;

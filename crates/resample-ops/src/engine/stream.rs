@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use super::pass::LINE;
+use crate::simd::LINE;
 
 /// Fills a target from the front, past the caches.
 pub(super) struct Stream<'a> {
@@ -36,11 +36,13 @@ impl<'a> Stream<'a> {
 fn write_lines(source: &[u8], target: &mut [u8]) {
     use std::arch::x86_64::{__m128i, _mm_stream_si128};
 
-    let target: &mut [__m128i] = bytemuck::try_cast_slice_mut(target).unwrap_or_default();
-    for (target, &source) in target.iter_mut().zip(source.as_chunks::<16>().0) {
-        // SAFETY: the reference is valid and aligned. Nothing touches its memory again until the
-        // stream, which borrows it, is dropped and fences.
-        unsafe { _mm_stream_si128(target, bytemuck::cast(source)) };
+    let lines: &mut [[__m128i; 4]] = bytemuck::try_cast_slice_mut(target).unwrap_or_default();
+    for (line, &source) in lines.iter_mut().zip(source.as_chunks::<LINE>().0) {
+        for (target, source) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(source)) {
+            // SAFETY: the reference is valid and aligned. Nothing touches its memory again until the
+            // stream, which borrows it, is dropped and fences.
+            unsafe { _mm_stream_si128(target, source) };
+        }
     }
 }
 

@@ -96,6 +96,21 @@ impl Sweep {
         self.reader.stride
     }
 
+    /// The pass that makes the target's rows, unless they come straight from the sums.
+    fn last_pass(&self) -> Option<&dyn Pass> {
+        match &self.method {
+            Method::Pick(last) | Method::Blend(Blend { after: Some((_, last)), .. }) => {
+                Some(&**last)
+            }
+            Method::Blend(_) => None,
+        }
+    }
+
+    /// Room for a batch of the target's rows.
+    pub(super) fn target_shelf(&self) -> Shelf {
+        Shelf::new(self.target_row_len(), self.last_pass().map_or(1, Pass::least_batch))
+    }
+
     pub(super) fn target_row_len(&self) -> usize {
         match &self.method {
             Method::Pick(last) | Method::Blend(Blend { after: Some((_, last)), .. }) => {
@@ -105,11 +120,13 @@ impl Sweep {
         }
     }
 
-    /// Makes the outputs that are `wanted`.
+    /// Makes the outputs that are `wanted`. A later call on the same source and scratch space can
+    /// go on from what is `held`.
     pub(super) fn run(
         &self,
         source: Rows<'_>,
         wanted: Range<usize>,
+        held: &mut Held,
         mut targets: Strip<'_>,
         scratch: &mut [u8],
     ) {
@@ -123,8 +140,7 @@ impl Sweep {
             Method::Blend(blend) => {
                 let (slots, scratch) =
                     scratch.split_at_mut(blend.before.as_ref().map_or(0, Ring::len));
-                let mut walk =
-                    Walk { blend, reader: &self.reader, source, slots, held: Held::default() };
+                let mut walk = Walk { blend, reader: &self.reader, source, slots, held };
                 let Some((between, after)) = &blend.after else {
                     return walk.sum(wanted, targets, scratch);
                 };
@@ -160,7 +176,7 @@ impl Pass for Sweep {
         let len = self.target_row_len();
         for (source, target) in sources.iter().zip(targets.rows()) {
             let targets = Strip::new(&mut target[..self.outputs * len], len);
-            self.run(Rows::Packed(source), 0..self.outputs, targets, scratch);
+            self.run(Rows::Packed(source), 0..self.outputs, &mut Held::default(), targets, scratch);
         }
     }
 }
@@ -171,7 +187,7 @@ struct Walk<'a> {
     reader: &'a Reader,
     source: Rows<'a>,
     slots: &'a mut [u8],
-    held: Held,
+    held: &'a mut Held,
 }
 
 impl Walk<'_> {
@@ -181,10 +197,10 @@ impl Walk<'_> {
             let upcoming = &blend.runs[outputs.clone()];
             let mut rows = List::new();
             let (first_row, ready) = if let Some(ring) = &blend.before {
-                ring.admit(&upcoming[0], &mut self.held, self.slots, |fresh, slots| {
+                ring.admit(&upcoming[0], self.held, self.slots, |fresh, slots| {
                     reader.feed(source, fresh, &*ring.pass, slots, scratch);
                 });
-                ring.list(&self.held, self.slots, &mut rows);
+                ring.list(self.held, self.slots, &mut rows);
                 let Range { start, end } = self.held.rows;
                 (
                     start,
@@ -208,6 +224,6 @@ impl Walk<'_> {
     }
 }
 
-fn batches(all: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn batches(all: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
     all.clone().step_by(len).map(move |start| start..all.end.min(start + len))
 }

@@ -195,7 +195,7 @@ proptest! {
             if axis == 1 {
                 return fixed_sum(taps, 11) >> 4;
             }
-            let term = |slot: usize| fixed_sum(&[(taps[slot % taps.len()].0, pairs[output][slot])], 11) >> 16;
+            let term = |slot: usize| fixed_sum(&[(taps[slot.min(taps.len() - 1)].0, pairs[output][slot])], 11) >> 16;
             rounded(term(0) + term(1), 2)
         });
         let whole = |level| Whole { level, precision: 11, finish: Finish::Truncate(pairs.clone()) };

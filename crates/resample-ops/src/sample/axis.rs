@@ -1,5 +1,6 @@
 //! What a coordinate means on one axis: which pixels it taps, and how much.
 
+use fearless_simd::ExtractToken;
 use fearless_simd::prelude::*;
 
 use crate::Padding;
@@ -35,91 +36,112 @@ pub(super) struct Taps<V, const TAPS: usize> {
     pub(super) covered: Option<V>,
 }
 
-#[inline(always)]
-fn splat<S: Simd, V: SimdFloat<S, Element: Real>>(like: V, value: f64) -> V {
-    V::splat(like.token(), V::Element::from_f64(value))
+/// An [`Axis`] with `TAPS` taps, whose measures are in vectors.
+#[derive(Clone, Copy)]
+pub(super) struct Ruler<V, const TAPS: usize> {
+    axis: Axis,
+    /// From a coordinate to pixels.
+    scale: V,
+    offset: V,
+    last: V,
+    /// The last pixel that a run of taps can start at.
+    last_first: V,
+    /// How far outside the edge pixels' centres the mirrors stand.
+    margin: V,
+    period: V,
 }
 
-impl Axis {
+#[inline(always)]
+fn splat<S: Simd, V: SimdFloat<S, Element: Real>>(simd: S, value: f64) -> V {
+    V::splat(simd, V::Element::from_f64(value))
+}
+
+impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: usize>
+    Ruler<V, TAPS>
+{
     #[inline(always)]
-    pub(super) fn taps<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(
-        self,
-        u: V,
-    ) -> Taps<V, TAPS> {
-        let x = self.in_pixels::<S, V, TAPS>(u);
-        let (first, weights) = around::<S, V, TAPS>(x);
-        let last_first = splat(u, self.len as f64 - TAPS as f64);
-        if (first.simd_ge(splat(u, 0.0)) & first.simd_le(last_first)).all_true() {
+    pub(super) fn new(simd: S, axis: Axis) -> Self {
+        let last = (axis.len - 1) as f64;
+        let (scale, offset, margin) = match axis.units {
+            Units::Edges => (last / 2.0 + 0.5, last / 2.0, 0.5),
+            Units::Centres => (last / 2.0, last / 2.0, 0.0),
+            Units::Pixels => (1.0, 0.0, 0.0),
+        };
+        Self {
+            axis,
+            scale: splat(simd, scale),
+            offset: splat(simd, offset),
+            last: splat(simd, last),
+            last_first: splat(simd, axis.len as f64 - TAPS as f64),
+            margin: splat(simd, margin),
+            period: splat(simd, (2.0 * last + 4.0 * margin).max(1.0)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn taps(&self, u: V) -> Taps<V, TAPS> {
+        let x = self.in_pixels(u);
+        let (first, weights) = around(x);
+        if (first.simd_ge(V::Element::default()) & first.simd_le(self.last_first)).all_true() {
             return Taps { first, weights, covered: None };
         }
         self.padded_taps(u, x)
     }
 
     #[inline(always)]
-    fn in_pixels<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(self, u: V) -> V {
-        let centre = (self.len - 1) as f64 / 2.0;
-        let (scale, offset) = match self.units {
-            Units::Edges => (centre + 0.5, centre),
-            Units::Centres => (centre, centre),
-            Units::Pixels => (1.0, 0.0),
-        };
-        let x = u * splat(u, scale) + splat(u, offset);
+    fn in_pixels(&self, u: V) -> V {
+        let x = u * self.scale + self.offset;
         if TAPS == 1 { x.round_ties_even() } else { x }
     }
 
     /// Gives the points that are well inside just what [`taps`](Self::taps) would.
     #[inline(always)]
-    fn padded_taps<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(
-        self,
-        u: V,
-        mut x: V,
-    ) -> Taps<V, TAPS> {
-        let (zero, last) = (splat(u, 0.0), splat(u, (self.len - 1) as f64));
-        let mirrors = self.padding == Padding::Reflection;
-        let nowhere =
-            if mirrors || self.units == Units::Pixels { !u.is_finite() } else { u.is_nan() };
-        if mirrors && self.units != Units::Pixels {
+    fn padded_taps(&self, u: V, mut x: V) -> Taps<V, TAPS> {
+        let (simd, Axis { padding, units, .. }) = (u.token(), self.axis);
+        let [zero, one, two]: [V; 3] = [splat(simd, 0.0), splat(simd, 1.0), splat(simd, 2.0)];
+        let mirrors = padding == Padding::Reflection;
+        let nowhere = if mirrors || units == Units::Pixels { !u.is_finite() } else { u.is_nan() };
+        if mirrors && units != Units::Pixels {
             // Whole periods go first, exactly, or a far point would lose its fraction.
-            x = self.in_pixels::<S, V, TAPS>(u - (u * splat(u, 0.25)).trunc() * splat(u, 4.0));
+            let periods = (u * splat::<S, V>(simd, 0.25)).trunc();
+            x = self.in_pixels(u - periods * (two + two));
         }
         // An infinity stays one even where the scale is 0.
         x = nowhere.select(zero, x.is_nan().select(u, x));
-        x = if mirrors { self.mirror(x) } else { x.max(splat(u, -2.0)).min(last + splat(u, 2.0)) };
+        x = if mirrors { self.mirror(x) } else { x.max(-two).min(self.last + two) };
 
         let (mut tap, own_weights) = around::<S, V, TAPS>(x);
-        let first = tap.min(splat(u, self.len as f64 - TAPS as f64)).max(zero);
-        let (mut weights, mut covered) = ([zero; TAPS], splat(u, 1.0));
+        let first = tap.min(self.last_first).max(zero);
+        let (mut weights, mut covered) = ([zero; TAPS], one);
         for weight in own_weights {
-            let pixel = if mirrors { self.mirror(tap) } else { tap }.max(zero).min(last);
+            let pixel = if mirrors { self.mirror(tap) } else { tap }.max(zero).min(self.last);
             let mut read = weight;
-            if self.padding == Padding::Zeros {
+            if padding == Padding::Zeros {
                 read = pixel.simd_eq(tap).select(weight, zero);
                 covered -= weight - read;
             }
             for (slot, weight) in weights.iter_mut().enumerate() {
-                *weight += (pixel - first).simd_eq(splat(u, slot as f64)).select(read, zero);
+                *weight +=
+                    (pixel - first).simd_eq(splat::<S, V>(simd, slot as f64)).select(read, zero);
             }
-            tap += splat(u, 1.0);
+            tap += one;
         }
-        Taps { first, weights, covered: Some(nowhere.select(splat(u, f64::NAN), covered)) }
+        Taps { first, weights, covered: Some(nowhere.select(splat(simd, f64::NAN), covered)) }
     }
 
     #[inline(always)]
-    fn mirror<S: Simd, V: SimdFloat<S, Element: Real>>(self, x: V) -> V {
-        let (last, margin) =
-            ((self.len - 1) as f64, if self.units == Units::Edges { 0.5 } else { 0.0 });
-        let (period, margin) = (splat(x, (2.0 * last + 4.0 * margin).max(1.0)), splat(x, margin));
-        let (zero, last, shifted) = (splat(x, 0.0), splat(x, last), x + margin);
-        let phase = shifted - (shifted / period).floor() * period;
-        let mirrored = phase.min(period - phase).max(zero) - margin;
-        (x.simd_ge(zero) & x.simd_le(last)).select(x, mirrored)
+    fn mirror(&self, x: V) -> V {
+        let (zero, shifted) = (V::Element::default(), x + self.margin);
+        let phase = shifted - (shifted / self.period).floor() * self.period;
+        let mirrored = phase.min(self.period - phase).max(zero) - self.margin;
+        (x.simd_ge(zero) & x.simd_le(self.last)).select(x, mirrored)
     }
 }
 
 /// The first tap around `x`, and the weight of each. A single tap's `x` is already whole.
 #[inline(always)]
 fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(x: V) -> (V, [V; TAPS]) {
-    let (one, floor) = (splat(x, 1.0), if TAPS == 1 { x } else { x.floor() });
+    let (one, floor) = (splat::<S, V>(x.token(), 1.0), if TAPS == 1 { x } else { x.floor() });
     let (past, short) = (x - floor, one - (x - floor));
     let mut weights = [one; TAPS];
     match TAPS {
@@ -129,8 +151,9 @@ fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(x: V) -> (
             (floor, weights)
         }
         _ => {
-            let (cubed, squared) = (splat(x, SHARP + 2.0), splat(x, SHARP + 3.0));
-            let lobes = splat(x, SHARP) * past * short;
+            let (cubed, squared) =
+                (splat::<S, V>(x.token(), SHARP + 2.0), splat::<S, V>(x.token(), SHARP + 3.0));
+            let lobes = splat::<S, V>(x.token(), SHARP) * past * short;
             weights.copy_from_slice(&[
                 lobes * short,
                 (cubed * past - squared) * past * past + one,

@@ -9,8 +9,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::cells::Cells;
 use super::line::{BLOCK, Line, vectors};
+use super::origins::{Reader, Spare};
 use crate::Error;
-use crate::element::{Lanes, Number, Real};
+use crate::element::{Bits, Lanes, Number, Real};
 
 const WORD: usize = size_of::<u64>();
 
@@ -20,6 +21,7 @@ pub(super) struct Blender<R> {
     /// A sum and a fill for each channel.
     sums: Vec<Line<R>>,
     fill: Vec<R>,
+    spare: Option<Box<Spare>>,
 }
 
 impl<R: Real> Blender<R> {
@@ -33,7 +35,7 @@ impl<R: Real> Blender<R> {
         let (columns, sums) = (Line::several(taps * channels)?, Line::several(channels)?);
         let fill =
             fill.chunks_exact(size_of::<T>()).map(|it| pod_read_unaligned::<T>(it).to_real());
-        Ok(Self { level, columns, sums, fill: fill.cycle().take(channels).collect() })
+        Ok(Self { level, columns, sums, fill: fill.cycle().take(channels).collect(), spare: None })
     }
 
     /// Samples `image`, which may run on past its end, into a pixel of `target` for each point.
@@ -44,15 +46,21 @@ impl<R: Real> Blender<R> {
         target: &mut [u8],
     ) {
         let (level, per_word) = (self.level, WORD / size_of::<T>());
-        for (word, columns) in self.columns.chunks_mut(per_word).enumerate() {
-            let image = image.get(word * WORD..).unwrap_or_default();
-            // There are 2 or 4 taps, so the count is even unless a word holds one element.
-            match (per_word, columns.len()) {
-                (1, _) => sum_rows::<T, 1>(level, cells, image, columns),
-                (2, _) | (_, 2) => sum_rows::<T, 2>(level, cells, image, columns),
-                (4, _) | (_, 4) => sum_rows::<T, 4>(level, cells, image, columns),
-                (_, 6) => sum_rows::<T, 6>(level, cells, image, columns),
-                _ => sum_rows::<T, 8>(level, cells, image, columns),
+        let pairs = cells.rows.as_chunks::<2>().0.iter().zip(cells.row_weights.as_chunks().0);
+        for (number, (rows, weights)) in pairs.enumerate() {
+            for (word, columns) in self.columns.chunks_mut(per_word).enumerate() {
+                let rows = rows.map(|row| image.get(row + word * WORD..).unwrap_or_default());
+                let words = cells.origins.words(rows, &mut self.spare);
+                let pair =
+                    Pair { level, words, weights, count: cells.count, is_first: number == 0 };
+                // There are 2 or 4 taps, so the count is even unless a word holds one element.
+                match (per_word, columns.len()) {
+                    (1, _) => pair.add_to::<T, 1>(columns),
+                    (2, _) | (_, 2) => pair.add_to::<T, 2>(columns),
+                    (4, _) | (_, 4) => pair.add_to::<T, 4>(columns),
+                    (_, 6) => pair.add_to::<T, 6>(columns),
+                    _ => pair.add_to::<T, 8>(columns),
+                }
             }
         }
         match cells.tap_weights.len() {
@@ -67,7 +75,7 @@ impl<R: Real> Blender<R> {
         dispatch!(self.level, simd => {
             for (channel, (sums, &fill)) in self.sums.iter_mut().zip(&self.fill).enumerate() {
                 let taps: [_; TAPS] = std::array::from_fn(|tap| (&self.columns[tap * channels + channel], &cells.tap_weights[tap]));
-                let filled = cells.near_an_edge && fill != R::default();
+                let filled = cells.edge_chunks != 0 && fill != R::default();
                 sum_taps(simd, taps, filled.then_some((fill, &cells.covered)), cells.count, sums);
             }
         });
@@ -95,46 +103,55 @@ fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
     }
 }
 
-/// Makes the columns for the first `USED` elements of the word at the start of each row.
-fn sum_rows<T: Number, const USED: usize>(
+/// One word of two rows of each cell.
+struct Pair<'a, R> {
     level: Level,
-    cells: &Cells<T::Real>,
-    image: &[u8],
-    columns: &mut [Line<T::Real>],
-) {
+    words: Reader<'a, u64, 2>,
+    weights: &'a [Line<R>; 2],
+    count: usize,
+    /// Whether the columns are yet to be started.
+    is_first: bool,
+}
+
+impl<R: Real> Pair<'_, R> {
+    /// Adds the first `USED` elements of the word to their columns.
+    fn add_to<T: Number<Real = R>, const USED: usize>(self, columns: &mut [Line<R>]) {
+        dispatch!(self.level, simd => self.add_with::<_, T, USED>(simd, columns));
+    }
+
     #[inline(always)]
-    fn run<S: Simd, T: Number, const USED: usize>(
+    fn add_with<S: Simd, T: Number<Real = R>, const USED: usize>(
+        self,
         simd: S,
-        cells: &Cells<T::Real>,
-        image: &[u8],
-        columns: &mut [Line<T::Real>],
+        columns: &mut [Line<R>],
     ) {
-        let (columns, lane_bits) = (&mut columns[..USED], 8 * size_of::<T::Real>());
-        for first in vectors::<T::Real, S>(cells.count) {
-            let mut sums = [Lanes::<T::Real, S>::splat(simd, -T::Real::default()); USED];
-            for (&row, weights) in cells.rows.iter().zip(&cells.row_weights) {
-                let (row, weights) =
-                    (image.get(row..).unwrap_or_default(), weights.load(simd, first));
-                let halves = T::Real::split_words::<S>(
-                    #[inline(always)]
-                    |lane| cells.origins.words(simd, row, first + lane),
-                );
-                for (element, sum) in sums.iter_mut().enumerate() {
-                    let bit = element * 8 * size_of::<T>();
-                    let values = T::unpack::<S>(halves[bit / lane_bits], (bit % lane_bits) as u32);
-                    *sum += if T::ALWAYS_FINITE {
-                        values * weights
-                    } else {
-                        T::Real::weigh::<S>(values, weights)
-                    };
-                }
-            }
-            for (column, sum) in columns.iter_mut().zip(sums) {
-                column.store::<S>(first, sum);
+        let (Self { words, weights, count, is_first, .. }, columns) = (self, &mut columns[..USED]);
+        for first in vectors::<R, S>(count) {
+            let rows = R::split_words::<S>(
+                #[inline(always)]
+                |lane| words.vectors(simd, first + lane),
+            );
+            let weights = [weights[0].load(simd, first), weights[1].load(simd, first)];
+            for (element, column) in columns.iter_mut().enumerate() {
+                let sum = weigh::<S, T>(rows[0], element, weights[0])
+                    + weigh::<S, T>(rows[1], element, weights[1]);
+                column
+                    .store::<S>(first, if is_first { sum } else { column.load(simd, first) + sum });
             }
         }
     }
-    dispatch!(level, simd => run::<_, T, USED>(simd, cells, image, columns));
+}
+
+/// The product of `weights` and one `element` of each lane's word.
+#[inline(always)]
+fn weigh<S: Simd, T: Number>(
+    halves: [Bits<T::Real, S>; 2],
+    element: usize,
+    weights: Lanes<T::Real, S>,
+) -> Lanes<T::Real, S> {
+    let (bit, lane_bits) = (element * 8 * size_of::<T>(), 8 * size_of::<T::Real>());
+    let values = T::unpack::<S>(halves[bit / lane_bits], (bit % lane_bits) as u32);
+    if T::ALWAYS_FINITE { values * weights } else { T::Real::weigh::<S>(values, weights) }
 }
 
 fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mut [T]) {

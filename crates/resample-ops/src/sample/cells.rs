@@ -1,10 +1,12 @@
 //! The pixels around each point of a block, and their weights.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::axis::{Axis, Taps};
-use super::line::{BLOCK, Line, vectors};
+use super::axis::{Axis, Ruler};
+use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
 use crate::Error;
 use crate::element::{Lanes, Real};
@@ -21,12 +23,12 @@ pub(super) struct Cells<R> {
     pub(super) row_weights: Vec<Line<R>>,
     /// For each tap along a row.
     pub(super) tap_weights: Vec<Line<R>>,
-    /// As [`Taps::covered`], over all axes. Unless `near_an_edge`, it is all 1.
+    /// As [`Taps::covered`](super::axis::Taps::covered), over all axes.
     pub(super) covered: Line<R>,
-    pub(super) near_an_edge: bool,
-    /// The points to overwrite after sampling, and whether each names no place. With one tap, those
-    /// outside the image are among them.
-    pub(super) strays: Vec<(usize, bool)>,
+    /// A bit for each [`CHUNK`] of points in which that is not all 1.
+    pub(super) edge_chunks: u64,
+    /// The points that name no place.
+    pub(super) lost: Vec<usize>,
     /// The weights on an axis past the second, before they are multiplied in.
     outer_weights: Vec<Line<R>>,
 }
@@ -45,11 +47,15 @@ impl<R: Real> Cells<R> {
             strided.push((axis, stride));
             stride *= axis.len;
         }
+        if rows.len() == 1 {
+            // Rows are summed in pairs, so a lone one gets a twin of no weight.
+            rows.push(0);
+        }
         let ones = Line([R::from(true); BLOCK]);
         let lines = |count| Line::several(if taps > 1 { count } else { 0 });
         let mut row_weights = lines(rows.len())?;
-        if let [only] = row_weights.as_mut_slice() {
-            *only = ones;
+        if let Some(first) = row_weights.first_mut() {
+            *first = ones;
         }
         Ok(Self {
             count: 0,
@@ -58,8 +64,8 @@ impl<R: Real> Cells<R> {
             rows,
             tap_weights: lines(taps)?,
             covered: ones,
-            near_an_edge: false,
-            strays: Vec::new(),
+            edge_chunks: 0,
+            lost: Vec::new(),
             outer_weights: lines(if axes.len() > 2 { taps } else { 0 })?,
             axes: strided,
         })
@@ -75,16 +81,25 @@ impl<R: Real> Cells<R> {
         }
     }
 
+    /// The bytes of a plane that the next blocks may be the first to read, past those `fetched`.
+    /// Most grids move down the image, but on a curve that the processor cannot follow.
+    pub(super) fn upcoming(&self, fetched: &mut Option<usize>) -> Range<usize> {
+        let (extent, pace) = (self.origins.extent(), 2 * self.count * self.axes[0].1);
+        let start = fetched.unwrap_or(extent.start);
+        let frontier = extent.end + self.rows[self.rows.len() - 1] + pace;
+        start..*fetched.insert(frontier.clamp(start, start + pace))
+    }
+
     #[inline(always)]
     fn place_taps<S: Simd, C: Real, const TAPS: usize>(
         &mut self,
         simd: S,
         coordinates: &[Line<C>],
     ) {
-        if self.near_an_edge {
+        if self.edge_chunks != 0 {
             self.covered.fill(R::from(true));
         }
-        let (count, mut near_an_edge) = (self.count, false);
+        let (count, mut edge_chunks) = (self.count, 0);
         self.origins.replace(
             #[inline(always)]
             |origins| {
@@ -96,9 +111,10 @@ impl<R: Real> Cells<R> {
                         _ => &mut self.outer_weights,
                     };
                     let lines = &mut lines[..if TAPS > 1 { TAPS } else { 0 }];
+                    let ruler = Ruler::<_, TAPS>::new(simd, axis);
                     for first in vectors::<C, S>(count) {
                         let points = || first..first + Lanes::<C, S>::LEN;
-                        let taps: Taps<_, TAPS> = axis.taps(us.load(simd, first));
+                        let taps = ruler.taps(us.load(simd, first));
                         C::add_products::<S>(taps.first, stride as u32, &mut origins[points()]);
                         for (line, weights) in lines.iter_mut().zip(taps.weights) {
                             for (slot, &weight) in line[points()].iter_mut().zip(weights.as_slice())
@@ -107,7 +123,7 @@ impl<R: Real> Cells<R> {
                             }
                         }
                         if let Some(covered) = taps.covered {
-                            near_an_edge = true;
+                            edge_chunks |= 1 << (first / CHUNK);
                             for (slot, &share) in
                                 self.covered[points()].iter_mut().zip(covered.as_slice())
                             {
@@ -128,25 +144,12 @@ impl<R: Real> Cells<R> {
                 }
             },
         );
-        self.near_an_edge = near_an_edge;
-        self.find_strays(simd, TAPS == 1);
-    }
-
-    #[inline(always)]
-    fn find_strays<S: Simd>(&mut self, simd: S, outside_too: bool) {
-        self.strays.clear();
-        for first in vectors::<R, S>(if self.near_an_edge { self.count } else { 0 }) {
-            let covered = self.covered.load(simd, first);
-            let lost = covered.is_nan();
-            let mut strays =
-                if outside_too { covered.simd_ne(R::from(true)) } else { lost }.to_bitmask();
-            while strays != 0 {
-                let lane = strays.trailing_zeros() as usize;
-                strays &= strays - 1;
-                if first + lane < self.count {
-                    self.strays.push((first + lane, lost.to_bitmask() >> lane & 1 == 1));
-                }
-            }
+        self.edge_chunks = edge_chunks;
+        self.lost.clear();
+        let covered = &self.covered[..if edge_chunks == 0 { 0 } else { count }];
+        let is_nan = |share: R| share.into().is_nan();
+        if covered.iter().fold(false, |any, &share| any | is_nan(share)) {
+            self.lost.extend((0..count).filter(|&point| is_nan(covered[point])));
         }
     }
 }

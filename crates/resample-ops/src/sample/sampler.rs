@@ -10,9 +10,10 @@ use super::axis::Axis;
 use super::blend::Blender;
 use super::cells::Cells;
 use super::line::{BLOCK, Line};
+use super::origins::Edges;
 use crate::element::{Number, Real, Type, with_number};
 use crate::geometry::check_side;
-use crate::{Error, Mode, threads};
+use crate::{Error, Mode, simd, threads};
 
 /// Jobs of fewer taps end before other threads could wake.
 const LEAST_SHARED_WORK: usize = 1 << 20;
@@ -135,8 +136,10 @@ impl Sampler<'_> {
         tasks: &mut dyn Iterator<Item = Task<'_>>,
     ) -> Result<(), Error> {
         if self.mode == Mode::Nearest {
+            let fill = self.fill.repeat(self.channels);
             let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
-                cells.origins.copy(plane, self.pixel_len(), target);
+                let edges = Edges { chunks: cells.edge_chunks, covered: &cells.covered };
+                cells.origins.copy(plane, edges, &fill, target);
             };
             return self.work_with(points, source, tasks, copy);
         }
@@ -174,19 +177,22 @@ impl Sampler<'_> {
         let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
         let mut coordinates = Line::<C>::several(self.axes.len())?;
         let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
-        let (fill, lost) = (self.fill.repeat(self.channels), self.lost.repeat(self.channels));
+        let lost = self.lost.repeat(self.channels);
 
         for Task { image, mut first, target } in tasks {
+            let mut fetched = None;
             for block in target.into_axis_chunks_iter_mut(Along(1), BLOCK * pixel_len) {
                 let count = block.ncols() / pixel_len;
                 points.locate(self.level, image, first..first + count, &mut coordinates);
                 cells.place(self.level, &coordinates, count);
+                let upcoming = cells.upcoming(&mut fetched);
                 let targets = block.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
                 for (plane, target) in (image * self.planes..).zip(targets) {
-                    sample(&cells, &source[plane * plane_len..], target);
-                    for &(point, is_lost) in &cells.strays {
-                        let pixel = if is_lost { &lost } else { &fill };
-                        target[point * pixel_len..][..pixel_len].copy_from_slice(pixel);
+                    let plane = &source[plane * plane_len..];
+                    simd::prefetch(self.level, plane, upcoming.clone());
+                    sample(&cells, plane, target);
+                    for &point in &cells.lost {
+                        target[point * pixel_len..][..pixel_len].copy_from_slice(&lost);
                     }
                 }
                 first += count;

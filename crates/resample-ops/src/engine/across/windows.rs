@@ -47,6 +47,11 @@ pub(crate) fn plan<K: Kernel>(
     let groups = table.most_taps().div_ceil(taps);
     let sweep = (groups - 1) * taps * channels + K::WINDOW;
     let swept = sweep.max(inputs.max(groups * taps) * channels);
+    let (source_size, target_size) = K::SIZES;
+    let (bytes, target_len) = (swept * source_size, pixels * channels * target_size);
+    if u32::try_from(bytes.max(target_len)).is_err() {
+        return Err(Error::RowTooLong { bytes: bytes.max(target_len) });
+    }
 
     // Every pixel gets as many taps as the longest. Near the right edge the spare ones go in front.
     let mut starts = memory::with_capacity(&[pixels])?;
@@ -64,16 +69,15 @@ pub(crate) fn plan<K: Kernel>(
     let layout =
         Layout::<K> { channels, taps, groups, starts, weights, last_window: swept - sweep };
     let (blocks, weights) = layout.blocks(kernel)?;
-    let (source_size, target_size) = K::SIZES;
     Ok(Box::new(Across {
         kernel,
         blocks,
         weights,
         groups,
-        slide: taps * channels * source_size,
-        swept: swept * source_size,
+        slide: (taps * channels * source_size) as u32,
+        swept: bytes,
         may_be_short: swept > inputs * channels,
-        target_len: pixels * channels * target_size,
+        target_len,
     }))
 }
 
@@ -135,8 +139,10 @@ impl<K: Kernel> Layout<K> {
             for share in 0..K::WINDOWS {
                 // A spare share repeats the one before it.
                 let (source, served) = windows[share.min(windows.len() - 1)].clone();
-                block.windows[share] =
-                    Window { source: source * K::SIZES.0, target: served.start * K::SIZES.1 };
+                block.windows[share] = Window {
+                    source: (source * K::SIZES.0) as u32,
+                    target: (served.start * K::SIZES.1) as u32,
+                };
                 for (lane, (pixel, first)) in (share * K::LANES..).zip(self.locate(served)) {
                     for tap in 0..self.taps {
                         K::set_pick(

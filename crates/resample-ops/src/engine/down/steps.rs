@@ -6,8 +6,7 @@ use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
 use super::{Kernel, MAX_TAPS};
-use crate::engine::pass::LINE;
-use crate::simd;
+use crate::simd::{self, LINE};
 
 /// The steps along rows of `len` elements, which are enough for one.
 #[derive(Clone, Copy)]
@@ -93,7 +92,7 @@ impl<K: Kernel> Steps<K> {
             let start = column * K::SIZES.0;
             if start.is_multiple_of(LINE) {
                 for row in upcoming {
-                    simd::prefetch(self.kernel.simd(), row, start);
+                    simd::prefetch(self.kernel.simd().level(), row, start..start + Self::BYTES);
                 }
             }
             self.step(taps, weights, start)
