@@ -19,13 +19,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-pub(crate) use pass::{Apply, Down, Map, Pass};
+pub(crate) use pass::{Apply, Down, Map, Pass, Strip};
 pub(crate) use sweep::Rows;
 
 use crate::simd::LINE;
 use crate::table::Table;
 use crate::{Error, memory, threads};
-use pass::{Shelf, Strip};
+use pass::Shelf;
 use ring::Held;
 use stream::Stream;
 use sweep::{Sweep, batches};

@@ -1,6 +1,10 @@
 //! The curves that give a tap its weight, by its distance from the point being sampled.
 
 use std::f64::consts::PI;
+use std::ops::Range;
+
+use crate::element::Real;
+use crate::table::weighed;
 
 /// The slope of [`Kernel::Cubic`] in ONNX, OpenCV and PyTorch.
 pub(crate) const SHARP: f64 = -0.75;
@@ -30,7 +34,7 @@ impl Kernel {
     }
 
     /// The order of the operations, and the constants' precision, are Pillow's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(self, distance: f64) -> f64 {
         match (self, distance.abs()) {
             (Self::Box, _) => f64::from(-0.5 < distance && distance <= 0.5),
@@ -46,13 +50,17 @@ impl Kernel {
         }
     }
 
-    /// Adds the weights of the taps around `x` to `weights`, and gives the first tap. The curve is
-    /// `squeeze` times as narrow.
-    pub(crate) fn around(self, x: f64, squeeze: f64, weights: &mut Vec<f64>) -> i64 {
-        let reach = self.radius() / squeeze;
-        let (first, end) = (floor(x - reach) + 1, floor(x + reach) + 1);
-        weights.extend((first..end).map(|tap| self.at((tap as f64 - x) * squeeze)));
-        first
+    /// The taps around `x` when the curve is `stretch` times as wide.
+    #[inline]
+    pub(crate) fn taps(self, x: f64, stretch: f64) -> Range<i64> {
+        let reach = self.radius() * stretch;
+        floor(x - reach) + 1..floor(x + reach) + 1
+    }
+
+    /// Writes the weights of the taps around `x`.
+    #[inline]
+    pub(crate) fn around(self, x: f64, weights: &mut [f64]) -> Range<i64> {
+        weighed(self.taps(x, 1.0), weights, |tap| self.at(tap as f64 - x))
     }
 }
 
@@ -60,8 +68,11 @@ fn sinc(x: f64) -> f64 {
     (x * PI).sin() / (x * PI)
 }
 
-/// Without a vector instruction set, `f64::floor` is a call into the C library.
+/// For `x` within 2^51 of 0. Without a vector instruction set, `f64::floor` is a call into the C
+/// library, and a cast has to saturate.
+#[inline]
 pub(crate) fn floor(x: f64) -> i64 {
-    let truncated = x as i64;
-    truncated.saturating_sub((truncated as f64 > x).into())
+    let rounded = x + f64::ROUNDER;
+    let nearest = rounded.to_bits().wrapping_sub(f64::ROUNDER.to_bits()).cast_signed();
+    nearest.wrapping_sub((rounded - f64::ROUNDER > x).into())
 }

@@ -1,4 +1,4 @@
-use ndarray::Dimension;
+use ndarray::{ArrayBase, Dimension, RawData};
 use serde::{Deserialize, Serialize};
 
 use crate::names::parse_by_name;
@@ -22,6 +22,16 @@ impl Layout {
     /// Where the height stands among `rank` axes. The width comes next.
     const fn height_axis(self, rank: usize) -> usize {
         rank.saturating_sub(if matches!(self, Self::Hwc) { 3 } else { 2 })
+    }
+
+    /// Moves the third axis from the end to the end.
+    pub(crate) fn channels_last<S: RawData, D: Dimension>(
+        mut array: ArrayBase<S, D>,
+    ) -> ArrayBase<S, D> {
+        for axis in array.ndim() - 2..array.ndim() {
+            array.swap_axes(axis - 1, axis);
+        }
+        array
     }
 
     /// The size and the channel count of the images in an array of `shape`.

@@ -23,10 +23,16 @@ pub(crate) fn collect<T>(most: usize, items: impl IntoIterator<Item = T>) -> Res
     Ok(collected)
 }
 
-pub(crate) fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), Error> {
-    items.try_reserve(1).map_err(|_| refused(&[items.len()]))?;
-    items.push(item);
-    Ok(())
+/// Adds `count` copies of `item`, and gives those.
+pub(crate) fn append<T: Clone>(
+    items: &mut Vec<T>,
+    count: usize,
+    item: T,
+) -> Result<&mut [T], Error> {
+    let len = items.len();
+    items.try_reserve(count).map_err(|_| refused(&[len + count]))?;
+    items.resize(len + count, item);
+    Ok(&mut items[len..])
 }
 
 /// The elements of an array of `shape`, all equal to `filler`.

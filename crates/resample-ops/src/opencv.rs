@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::arithmetic::{Finish, Whole};
 use crate::convention::{Job, Method, Stretch};
 use crate::engine::{AxisPlan, PassOrder};
-use crate::table::Table;
+use crate::table::{Table, weighed};
 use crate::{Error, memory, pillow};
 use taps::{Taps, ratio};
 
@@ -80,11 +80,11 @@ fn in_whole_sums(job: &Job, tables: [Table; 2], precision: u32, finish: Finish) 
 
 /// The two weights of each output row, before any is folded.
 fn pairs(taps: Taps, height: &Stretch) -> Result<Vec<[f64; 2]>, Error> {
-    let mut weights = Vec::new();
+    let weigh = taps.weigher(height, Some(PRECISION), false);
     let pairs = height.wanted.clone().map(|output| {
-        weights.clear();
-        taps.of(height, output, Some(PRECISION), false, &mut weights);
-        [weights[0], weights[1]]
+        let mut pair = [0.0; 2];
+        weigh(output, &mut pair);
+        pair
     });
     memory::collect(height.wanted.len(), pairs)
 }
@@ -119,8 +119,7 @@ fn area(job: &Job, halves: bool) -> Result<Method, Error> {
 fn blocks(stretch: &Stretch) -> Result<Table, Error> {
     let block = stretch.inputs / stretch.outputs;
     Table::new(stretch.inputs, stretch.wanted.clone(), block, |output, weights| {
-        weights.resize(block, 1.0);
-        (output * block) as i64
+        weighed((output * block) as i64..((output + 1) * block) as i64, weights, |_| 1.0)
     })
 }
 
@@ -131,10 +130,9 @@ fn overlaps(stretch: &Stretch) -> Result<Table, Error> {
     Table::new(inputs, stretch.wanted.clone(), ratio as usize + 2, |output, weights| {
         let low = output as f64 * ratio;
         let (high, cell) = (low + ratio, ratio.min(inputs as f64 - low));
-        weights.extend((low as usize..inputs.min(high as usize + 1)).map(|input| {
+        weighed(low as i64..(inputs as i64).min(high as i64 + 1), weights, |input| {
             let overlap = high.min(input as f64 + 1.0) - low.max(input as f64);
             if overlap > NEGLIGIBLE { f64::from((overlap / cell) as f32) } else { 0.0 }
-        }));
-        low as i64
+        })
     })
 }

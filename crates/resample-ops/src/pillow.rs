@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::arithmetic::Fixed;
 use crate::convention::{Job, Method, Stretch};
 use crate::engine::PassOrder;
-use crate::kernel::{CATMULL_ROM, Kernel};
-use crate::table::{Table, normalize};
+use crate::kernel::{CATMULL_ROM, Kernel, floor};
+use crate::table::{Table, normalized};
 use crate::{Error, Size};
 
 /// Fractional bits of the weights for 8-bit images.
@@ -93,12 +93,8 @@ pub(crate) fn windows(stretch: &Stretch, ratio: f64, kernel: Kernel) -> Result<T
     let most_taps = inputs.min(2 * reach.ceil() as usize + 1);
     Table::new(inputs, wanted, most_taps, |output, weights| {
         let centre = f64::from(covered.start) + (output as f64 + 0.5) * ratio;
-        // Signed 32-bit conversions are the quickest, and `MAX_SIDE` keeps these within them.
-        let first = ((centre - reach + 0.5) as i32).clamp(0, inputs as i32 - 1);
-        let end = ((centre + reach + 0.5) as i32).min(inputs as i32);
-        weights
-            .extend((first..end).map(|tap| kernel.at((f64::from(tap) - centre + 0.5) * squeeze)));
-        normalize(weights);
-        first.into()
+        let first = floor(centre - reach + 0.5).clamp(0, inputs as i64 - 1);
+        let end = floor(centre + reach + 0.5).min(inputs as i64);
+        normalized(first..end, weights, |tap| kernel.at((tap as f64 - centre + 0.5) * squeeze))
     })
 }

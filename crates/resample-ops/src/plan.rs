@@ -8,7 +8,7 @@ use std::ops::Range;
 use ndarray::{Array, ArrayRef, Axis, Dimension, IxDyn, Slice};
 
 use crate::engine::{Engine, Rows};
-use crate::{Element, Error, memory, packed};
+use crate::{Element, Error, Layout, memory, packed};
 
 /// A [`Resize`](crate::Resize) or an [`ImageResize`](crate::ImageResize), prepared for sources of
 /// one shape and type. It owns the tables and the scratch space.
@@ -68,12 +68,8 @@ impl<T: Element> Plan<T> {
         Error::check_shape("source", self.prepared.source_shape.slice(), source.shape())?;
         Error::check_shape("output", self.result_shape(), target.shape())?;
         if self.prepared.interleave {
-            let (mut source, mut target) = (source.view(), target.view_mut());
-            for axis in source.ndim() - 2..source.ndim() {
-                source.swap_axes(axis - 1, axis);
-                target.swap_axes(axis - 1, axis);
-            }
-            return self.resize(&source, &mut target);
+            let source = Layout::channels_last(source.view());
+            return self.resize(&source, &mut Layout::channels_last(target.view_mut()));
         }
         self.resize(source, target)?;
         for (axis, outputs) in self.prepared.outside.iter().cloned() {

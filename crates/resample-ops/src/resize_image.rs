@@ -147,6 +147,21 @@ impl ImageResize {
         source: &ArrayRef<T, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
+        // PyTorch's images are often interleaved pixels seen channels first. Only the smaller of
+        // the two arrays need be reordered.
+        if self.layout == Layout::Chw && source.ndim() > 2 && source.len() >= target.len() {
+            let pixels = Layout::channels_last(source.view());
+            if pixels.is_standard_layout() && !source.is_standard_layout() {
+                Error::check_shape(
+                    "output",
+                    self.result_shape(source.raw_dim())?.slice(),
+                    target.shape(),
+                )?;
+                return self
+                    .layout(Layout::Hwc)
+                    .run_into(&pixels, &mut Layout::channels_last(target.view_mut()));
+            }
+        }
         recent::run_into(self, Self::prepare, source, target)
     }
 

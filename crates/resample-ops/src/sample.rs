@@ -9,6 +9,7 @@ mod cells;
 mod grid;
 mod line;
 mod origins;
+mod pair;
 mod sampler;
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,6 @@
 //! The choice of instruction set.
 
 use std::env;
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::Level;
@@ -48,10 +47,10 @@ fn named(name: &str) -> Option<Level> {
 /// The size of a cache line.
 pub(crate) const LINE: usize = 64;
 
-/// Asks for these `places` in `bytes` to be brought into the cache. They may lie past the end.
+/// Asks for `len` of the `bytes` from `start` on to be brought into the cache. They may lie past the end.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 is asked"))]
-pub(crate) fn prefetch(level: Level, bytes: &[u8], places: Range<usize>) {
+pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = level.as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
@@ -61,8 +60,8 @@ pub(crate) fn prefetch(level: Level, bytes: &[u8], places: Range<usize>) {
                 _mm_prefetch::<_MM_HINT_T1>(address.cast());
             }
         );
-        for place in places.step_by(LINE) {
-            ask(sse2, bytes.as_ptr().wrapping_add(place));
+        for line in 0..len.div_ceil(LINE) {
+            ask(sse2, bytes.as_ptr().wrapping_add(start).wrapping_add(line * LINE));
         }
     }
 }

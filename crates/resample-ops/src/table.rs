@@ -13,28 +13,32 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// A table for the `wanted` outputs. For each, `taps` adds up to `most_taps` weights to an empty
-    /// list, and says which input the first belongs to. The weight of a tap outside the `inputs` is
-    /// added to the nearest edge's.
+    /// A table for the `wanted` outputs. For each, `taps` writes up to `most_taps` weights, and says
+    /// which inputs they belong to. The weight of a tap outside the `inputs` is added to the nearest
+    /// edge's. Zero weights at either end are left out, though one tap always stays.
     pub(crate) fn new(
         inputs: usize,
         wanted: Range<usize>,
         most_taps: usize,
-        mut taps: impl FnMut(usize, &mut Vec<f64>) -> i64,
+        mut taps: impl FnMut(usize, &mut [f64]) -> Range<i64>,
     ) -> Result<Self, Error> {
-        let mut table = Self {
-            runs: memory::with_capacity(&[wanted.len()])?,
-            weights: memory::with_capacity(&[wanted.len(), most_taps.min(inputs)])?,
-            most_taps: 0,
-        };
-        let mut weights = memory::with_capacity(&[most_taps])?;
-        for output in wanted {
-            weights.clear();
-            let first = taps(output, &mut weights);
-            let (first, weights) = fold(first, &mut weights, inputs as i64 - 1);
-            table.push(first, weights);
-        }
-        Ok(table)
+        let mut runs = memory::with_capacity(&[wanted.len()])?;
+        let room = wanted.len().saturating_mul(most_taps.min(inputs)).saturating_add(most_taps);
+        let (mut weights, mut used, mut longest) = (memory::zeroed(&[room])?, 0, 0);
+        runs.extend(wanted.map(|output| {
+            let own = &mut weights[used..used + most_taps];
+            let tapped = taps(output, own);
+            let mut run = tapped.start as usize..tapped.end as usize;
+            let is_plain =
+                0 <= tapped.start && tapped.start < tapped.end && tapped.end <= inputs as i64;
+            if !is_plain || own[0] == 0.0 || own[run.len() - 1] == 0.0 {
+                run = fold_and_trim(tapped, own, inputs as i64);
+            }
+            (used, longest) = (used + run.len(), longest.max(run.len()));
+            run
+        }));
+        weights.truncate(used);
+        Ok(Self { runs, weights, most_taps: longest })
     }
 
     /// A table whose outputs each copy the input that `pick` names, or the nearest edge.
@@ -44,18 +48,10 @@ impl Table {
         mut pick: impl FnMut(usize) -> i64,
     ) -> Result<Self, Error> {
         Self::new(inputs, wanted, 1, |output, weights| {
-            weights.push(1.0);
-            pick(output)
+            let input = pick(output).clamp(0, inputs as i64 - 1);
+            weights[0] = 1.0;
+            input..input + 1
         })
-    }
-
-    /// Zero weights at either end are left out, though one tap always stays.
-    fn push(&mut self, first: usize, weights: &[f64]) {
-        let end = weights.iter().rposition(|&weight| weight != 0.0).map_or(1, |last| last + 1);
-        let start = weights.iter().position(|&weight| weight != 0.0).unwrap_or(0);
-        self.runs.push(first + start..first + end);
-        self.weights.extend(weights.get(start..end).unwrap_or(&[0.0]));
-        self.most_taps = self.most_taps.max(end - start);
     }
 
     /// The inputs that each output reads.
@@ -115,18 +111,21 @@ impl Table {
     }
 }
 
-/// Moves the weight of taps before input 0 and after input `last` onto those.
-fn fold(first: i64, weights: &mut [f64], last: i64) -> (usize, &[f64]) {
-    let spare = weights.len().saturating_sub(1) as i64;
-    let start = first.saturating_neg().clamp(0, spare) as usize;
-    let end = last.saturating_sub(first).clamp(start as i64, spare) as usize + 1;
-    for tap in 0..start {
-        weights[tap + 1] += weights[tap];
+/// Leaves the weights that count at the front, and gives their inputs.
+fn fold_and_trim(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
+    let (first, mut count) = (tapped.start.clamp(0, inputs - 1), 1);
+    if tapped.is_empty() {
+        weights[0] = 0.0;
     }
-    for tap in end..weights.len() {
-        weights[end - 1] += weights[tap];
+    for (tap, input) in tapped.enumerate().skip(1) {
+        let slot = (input.clamp(0, inputs - 1) - first) as usize;
+        weights[slot] = weights[tap] + if slot < count { weights[slot] } else { 0.0 };
+        count = slot + 1;
     }
-    (first.clamp(0, last) as usize, weights.get(start..end).unwrap_or_default())
+    let end = weights[..count].iter().rposition(|&weight| weight != 0.0).map_or(1, |last| last + 1);
+    let start = weights[..end].iter().position(|&weight| weight != 0.0).unwrap_or(0);
+    weights.copy_within(start..end, 0);
+    first as usize + start..first as usize + end
 }
 
 /// The least stretch that holds all of `runs`.
@@ -136,12 +135,33 @@ pub(crate) fn span(runs: &[Range<usize>]) -> Range<usize> {
     runs.iter().cloned().reduce(merge).unwrap_or_default()
 }
 
-/// Makes `weights` sum to 1, unless they sum to 0.
-pub(crate) fn normalize(weights: &mut [f64]) {
-    let sum: f64 = weights.iter().sum();
-    if sum != 0.0 {
+/// Writes what `weigh` gives for each of the `taps`, scaled to sum to 1 unless they sum to 0.
+#[inline]
+pub(crate) fn normalized(
+    taps: Range<i64>,
+    weights: &mut [f64],
+    weigh: impl Fn(i64) -> f64,
+) -> Range<i64> {
+    let (weights, mut sum) = (&mut weights[..(taps.end - taps.start).max(0) as usize], 0.0);
+    for (tap, weight) in (taps.start..).zip(&mut *weights) {
+        *weight = weigh(tap);
+        sum += *weight;
+    }
+    if sum != 0.0 && sum != 1.0 {
         for weight in weights {
             *weight /= sum;
         }
     }
+    taps
+}
+
+/// Writes what `weigh` gives for each of the `taps`.
+#[inline]
+pub(crate) fn weighed(
+    taps: Range<i64>,
+    weights: &mut [f64],
+    weigh: impl Fn(i64) -> f64,
+) -> Range<i64> {
+    taps.clone().zip(weights).for_each(|(tap, weight)| *weight = weigh(tap));
+    taps
 }

@@ -6,7 +6,7 @@ use crate::arithmetic::Fixed;
 use crate::convention::{Job, Method, Stretch};
 use crate::engine::{AxisPlan, PassOrder};
 use crate::kernel::{CATMULL_ROM, Kernel, SHARP};
-use crate::table::Table;
+use crate::table::{Table, normalized};
 use crate::{Error, pillow};
 
 /// A `mode` of PyTorch's `interpolate`.
@@ -79,10 +79,8 @@ fn nearest(stretch: &Stretch, offset: f32) -> Result<Table, Error> {
 fn area(stretch: &Stretch) -> Result<Table, Error> {
     let (n, m) = (stretch.inputs as u64, stretch.outputs as u64);
     Table::new(stretch.inputs, stretch.wanted.clone(), (n / m) as usize + 2, |output, weights| {
-        let first = output as u64 * n / m;
-        let count = ((output as u64 + 1) * n).div_ceil(m) - first;
-        weights.resize(count as usize, 1.0 / count as f64);
-        first as i64
+        let taps = (output as u64 * n / m) as i64..((output as u64 + 1) * n).div_ceil(m) as i64;
+        normalized(taps, weights, |_| 1.0)
     })
 }
 
@@ -94,8 +92,8 @@ fn points(
     align_corners: bool,
 ) -> Result<Table, Error> {
     let offset = if align_corners { 0.0 } else { 0.5 };
-    Table::new(stretch.inputs, stretch.wanted.clone(), 4, |output, weights| {
-        kernel.around((output as f64 + offset) * ratio - offset, 1.0, weights)
+    Table::new(stretch.inputs, stretch.wanted.clone(), 5, |output, weights| {
+        kernel.around((output as f64 + offset) * ratio - offset, weights)
     })
 }
 

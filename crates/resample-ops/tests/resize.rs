@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use half::{bf16, f16};
-use ndarray::{Array, Array1, Array2, Array4, ArrayD, IxDyn, array};
+use ndarray::{Array, Array1, Array2, Array3, Array4, ArrayD, IxDyn, array};
 use num_complex::Complex;
 use resample_ops::{AspectPolicy, Coordinates, Element, Error, Mode, Resize, Rounding, select};
 
@@ -184,6 +184,17 @@ fn threads_change_no_byte() {
         let resize = Resize::to(sizes).mode(Mode::Cubic).antialias(true);
         let alone = resize.clone().parallel(false).run(&source).unwrap();
         assert_eq!(pool.install(|| resize.run(&source)).unwrap(), alone);
+    }
+}
+
+#[test]
+fn a_result_too_large_for_the_caches_is_the_same_as_its_parts() {
+    let source = Array3::from_shape_fn((9, 170, 203), |(n, y, x)| ((n + y * x) % 251) as f32);
+    for mode in [Mode::Nearest, Mode::Cubic] {
+        let resize = Resize::to([601, 599]).axes([-2, -1]).mode(mode);
+        for (plane, whole) in source.outer_iter().zip(resize.run(&source).unwrap().outer_iter()) {
+            assert_eq!(resize.run(&plane).unwrap(), whole);
+        }
     }
 }
 

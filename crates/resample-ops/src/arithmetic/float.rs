@@ -140,15 +140,18 @@ impl<S: Simd, R: Real, const WIDE: bool> across::Kernel for Sum<S, R, WIDE> {
         ([S::u8s::splat(self.0, 0); 2], [self.nothing(); 2])
     }
 
-    fn set_pick(picks: &mut Self::Picks, lane: usize, tap: usize, element: usize) {
+    fn set_picks(picks: &mut Self::Picks, lane: usize, element: impl Fn(usize) -> usize) {
         let size = size_of::<R>();
-        let bytes = 0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (element * size) as u64;
-        picks[tap].as_mut_slice()[lane * size..][..size]
-            .copy_from_slice(&bytes.to_le_bytes()[..size]);
+        for (tap, picks) in picks.iter_mut().enumerate() {
+            let bytes =
+                0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (element(tap) * size) as u64;
+            picks.as_mut_slice()[lane * size..][..size]
+                .copy_from_slice(&bytes.to_le_bytes()[..size]);
+        }
     }
 
-    fn pack(self, weights: &[f64]) -> [R; 2] {
-        [0, 1].map(|tap| R::from_f64(*weights.get(tap).unwrap_or(&0.0)))
+    fn pack(self, weight: impl Fn(usize) -> f64) -> [R; 2] {
+        [R::from_f64(weight(0)), R::from_f64(weight(1))]
     }
 
     fn set_weights(weights: &mut Self::Weights, lane: usize, group: [R; 2]) {
@@ -198,8 +201,8 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
         self.0
     }
 
-    fn pack(self, weights: &[f64]) -> R {
-        R::from_f64(*weights.first().unwrap_or(&0.0))
+    fn pack(self, weight: impl Fn(usize) -> f64) -> R {
+        R::from_f64(weight(0))
     }
 
     #[inline(always)]
@@ -208,7 +211,7 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
     }
 
     #[inline(always)]
-    fn add(self, sums: Self::Sums, [row, ..]: [&[u8]; MAX_TAPS], weight: R) -> Self::Sums {
+    fn add(self, sums: Self::Sums, [row, ..]: [&[u8]; MAX_TAPS], &weight: &R) -> Self::Sums {
         sums + R::from_bytes::<S>(S::u8s::from_slice(self.0, row)) * weight
     }
 

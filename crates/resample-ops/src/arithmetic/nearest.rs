@@ -78,11 +78,11 @@ impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, W
         (self.start(), ())
     }
 
-    fn set_pick(picks: &mut V, lane: usize, _: usize, element: usize) {
-        picks[lane] = element as u8;
+    fn set_picks(picks: &mut V, lane: usize, element: impl Fn(usize) -> usize) {
+        picks[lane] = element(0) as u8;
     }
 
-    fn pack(self, _: &[f64]) {}
+    fn pack(self, _: impl Fn(usize) -> f64) {}
 
     fn set_weights((): &mut (), _: usize, (): ()) {}
 

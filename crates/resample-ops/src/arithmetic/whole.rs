@@ -6,7 +6,7 @@ use std::array;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::fixed::plan_across;
+use super::fixed::plan_windows;
 use crate::Error;
 use crate::engine::down::{self, MAX_TAPS};
 use crate::engine::{Arithmetic, Down, Pass};
@@ -41,9 +41,9 @@ impl Arithmetic for Whole {
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         match self.finish {
             Finish::Truncate(_) => {
-                plan_across::<false, 2>(self.level, table, channels, self.precision)
+                plan_windows::<false, 2>(self.level, table, channels, self.precision)
             }
-            _ => plan_across::<false, 4>(self.level, table, channels, self.precision),
+            _ => plan_windows::<false, 4>(self.level, table, channels, self.precision),
         }
     }
 
@@ -98,8 +98,8 @@ impl<S: Simd> down::Kernel for Exact<S> {
         self.simd
     }
 
-    fn pack(self, weights: &[f64]) -> i32 {
-        weights.first().map_or(0, |weight| (weight * self.one) as i32)
+    fn pack(self, weight: impl Fn(usize) -> f64) -> i32 {
+        (weight(0) * self.one) as i32
     }
 
     #[inline(always)]
@@ -108,7 +108,7 @@ impl<S: Simd> down::Kernel for Exact<S> {
     }
 
     #[inline(always)]
-    fn add(self, mut sums: Self::Sums, [row, ..]: [&[u8]; MAX_TAPS], weight: i32) -> Self::Sums {
+    fn add(self, mut sums: Self::Sums, [row, ..]: [&[u8]; MAX_TAPS], &weight: &i32) -> Self::Sums {
         for (sums, bytes) in sums.iter_mut().zip(row.chunks_exact(S::u8s::LEN)) {
             *sums += S::u8s::from_slice(self.simd, bytes).bitcast::<S::i32s>() * weight;
         }
@@ -142,8 +142,8 @@ impl<S: Simd> down::Kernel for Truncating<S> {
         self.simd
     }
 
-    fn pack(self, weights: &[f64]) -> [u16; 2] {
-        array::from_fn(|tap| weights.get(tap).map_or(0, |weight| (weight * self.one) as u16))
+    fn pack(self, weight: impl Fn(usize) -> f64) -> [u16; 2] {
+        array::from_fn(|tap| (weight(tap) * self.one) as u16)
     }
 
     #[inline(always)]
@@ -152,8 +152,8 @@ impl<S: Simd> down::Kernel for Truncating<S> {
     }
 
     #[inline(always)]
-    fn add(self, mut sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: [u16; 2]) -> Self::Sums {
-        for (row, weight) in rows.into_iter().zip(weights) {
+    fn add(self, mut sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: &[u16; 2]) -> Self::Sums {
+        for (row, &weight) in rows.into_iter().zip(weights) {
             for (sums, bytes) in sums.iter_mut().zip(row.chunks_exact(S::u8s::LEN)) {
                 let taps: S::u16s = S::u8s::from_slice(self.simd, bytes).bitcast();
                 let high_half = |lane| ((u32::from(taps[lane]) * u32::from(weight)) >> 16) as u16;

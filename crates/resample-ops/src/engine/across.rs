@@ -7,7 +7,6 @@
 
 mod windows;
 
-use std::array;
 use std::fmt::Debug;
 use std::ops::Range;
 
@@ -49,12 +48,14 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 
     fn simd(self) -> Self::Simd;
 
-    /// Picks of the first element, and weights of 0.
+    /// Any valid picks, and weights of 0.
     fn blank(self) -> (Self::Picks, Self::Weights);
 
-    fn set_pick(picks: &mut Self::Picks, lane: usize, tap: usize, element: usize);
+    /// Sets which `element` of its window each of a lane's taps is.
+    fn set_picks(picks: &mut Self::Picks, lane: usize, element: impl Fn(usize) -> usize);
 
-    fn pack(self, weights: &[f64]) -> Self::Group;
+    /// From the `weight` of each tap.
+    fn pack(self, weight: impl Fn(usize) -> f64) -> Self::Group;
 
     fn set_weights(weights: &mut Self::Weights, lane: usize, group: Self::Group);
 
@@ -76,7 +77,7 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 }
 
 /// One vector of outputs.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Block<K: Kernel> {
     picks: K::Picks,
     windows: [Window; MAX_WINDOWS],
@@ -181,21 +182,23 @@ impl<K: Kernel> Across<K> {
 
                 for rows in teams {
                     // With equal lengths, one bounds check serves all the rows.
-                    let rows = rows.map(|row| &row[..swept]);
-                    let mut targets: [_; ROWS] = array::from_fn(|_| strip.take(1).bytes);
+                    let (mut rows, mut targets) = (*rows, [(); ROWS].map(|()| &mut [][..]));
+                    for (row, target) in rows.iter_mut().zip(&mut targets) {
+                        (*row, *target) = (&row[..swept], strip.take(1).bytes);
+                    }
                     let mut weights = weights;
                     for block in blocks {
                         let own;
                         (own, weights) = weights.split_at(groups);
                         let (windows, results) =
-                            (block.windows, block.sum(kernel, slide, own, rows));
+                            (block.windows, block.sum(kernel, slide, swept, own, rows));
                         for (share, window) in windows[..K::WINDOWS].iter().enumerate() {
                             let start = window.target as usize;
                             let len =
                                 if WHOLE { Self::SHARE } else { Self::SHARE.min(room - start) };
                             for (row, target) in targets.iter_mut().enumerate() {
                                 let lanes = &K::row(&results, row)[share * Self::SHARE..];
-                                target[start..start + len].copy_from_slice(&lanes[..len]);
+                                target[..room][start..start + len].copy_from_slice(&lanes[..len]);
                             }
                         }
                     }
@@ -211,20 +214,22 @@ impl<K: Kernel> Block<K> {
         &self,
         kernel: K,
         slide: u32,
+        swept: usize,
         weights: &[K::Weights],
         rows: [&[u8]; ROWS],
     ) -> K::Results {
         let (mut sums, picks) = ([kernel.start(); TOGETHER], self.picks);
-        let mut starts = self.windows.map(|window| window.source);
+        let mut slid = 0_u32;
         for &weights in weights {
+            let starts = self.windows.map(|window| window.source.wrapping_add(slid) as usize);
             for (sums, row) in sums.iter_mut().zip(rows) {
                 let mut windows = [&[][..]; MAX_WINDOWS];
                 for (window, start) in windows[..K::WINDOWS].iter_mut().zip(starts) {
-                    *window = &row[start as usize..start as usize + K::WINDOW * K::SIZES.0];
+                    *window = &row[..swept][start..start + K::WINDOW * K::SIZES.0];
                 }
                 *sums = kernel.add(*sums, windows, picks, weights);
             }
-            starts = starts.map(|start| start.wrapping_add(slide));
+            slid = slid.wrapping_add(slide);
         }
         kernel.finish(sums)
     }

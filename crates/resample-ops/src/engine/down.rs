@@ -30,12 +30,12 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 
     fn simd(self) -> Self::Simd;
 
-    /// Up to a group's worth of weights.
-    fn pack(self, weights: &[f64]) -> Self::Group;
+    /// From the `weight` of each tap.
+    fn pack(self, weight: impl Fn(usize) -> f64) -> Self::Group;
 
     fn start(self) -> Self::Sums;
 
-    fn add(self, sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: Self::Group) -> Self::Sums;
+    fn add(self, sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: &Self::Group) -> Self::Sums;
 
     fn finish(self, sums: Self::Sums) -> Self::Bytes;
 }
@@ -74,9 +74,10 @@ pub(crate) fn plan_with<'a, K: Kernel>(
     len: usize,
 ) -> Result<Box<dyn Down>, Error> {
     let groups = most_taps.div_ceil(K::TAPS);
-    let mut packed = memory::filled(&[outputs, groups], kernel.pack(&[]))?;
-    for (weights, packed) in weights.zip(packed.chunks_exact_mut(groups)) {
-        weights.chunks(K::TAPS).zip(packed).for_each(|(group, slot)| *slot = kernel.pack(group));
+    let mut packed = memory::with_capacity(&[outputs, groups])?;
+    for own in weights {
+        let weight = |tap: usize| *own.get(tap).unwrap_or(&0.0);
+        packed.extend((0..groups).map(|group| kernel.pack(|tap| weight(group * K::TAPS + tap))));
     }
     Ok(Box::new(Pass { kernel, weights: packed, groups, len }))
 }
@@ -94,39 +95,92 @@ impl<K: Kernel> Down for Pass<K> {
         rows: &[&[u8]],
         targets: Strip<'_>,
     ) {
+        let weights = &self.weights[first * self.groups..];
+        let mut work = Work { runs, first_row, rows, weights, targets };
+        while let Some(run) = work.runs.first() {
+            // The usual counts get loops of their own, which keep all in registers.
+            match run.len() {
+                _ if self.len < Steps::<K>::COLUMNS && !self.fits(&work) => {
+                    self.sum_padded(&mut work);
+                }
+                1 => self.sum_while::<1>(&mut work),
+                2 => self.sum_while::<2>(&mut work),
+                3 => self.sum_while::<3>(&mut work),
+                4 => self.sum_while::<4>(&mut work),
+                _ => self.sum_while::<0>(&mut work),
+            }
+        }
+    }
+}
+
+/// The outputs that are yet to be made.
+struct Work<'a, K: Kernel> {
+    runs: &'a [Range<usize>],
+    first_row: usize,
+    rows: &'a [&'a [u8]],
+    weights: &'a [K::Group],
+    targets: Strip<'a>,
+}
+
+impl<'a, K: Kernel> Work<'a, K> {
+    #[inline(always)]
+    fn taps(&self) -> &'a [&'a [u8]] {
+        &self.rows[self.runs[0].start - self.first_row..][..self.runs[0].len()]
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, groups: usize) {
+        (self.runs, self.weights) = (&self.runs[1..], &self.weights[groups..]);
+        self.targets.take(1);
+    }
+}
+
+impl<K: Kernel> Pass<K> {
+    fn steps(&self) -> Steps<K> {
+        Steps { kernel: self.kernel, len: self.len.max(Steps::<K>::COLUMNS) }
+    }
+
+    /// Whether a row that is shorter than a step can spill into the next, which is yet to be made.
+    #[inline(always)]
+    fn fits(&self, work: &Work<'_, K>) -> bool {
+        self.steps().fit(work.taps(), work.targets.bytes)
+    }
+
+    fn sum_padded(&self, work: &mut Work<'_, K>) {
+        self.steps().sum_padded(
+            work.taps(),
+            work.weights,
+            &mut work.targets.bytes[..self.target_len()],
+        );
+        work.advance(self.groups);
+    }
+
+    /// Makes outputs for as long as they have `TAPS` taps, or if that is 0 more than a few.
+    fn sum_while<const TAPS: usize>(&self, shared: &mut Work<'_, K>) {
         self.kernel.simd().vectorize(
             #[inline(always)]
-            move || {
+            || {
                 // Copies, which the compiler knows that no store changes.
-                let Self { kernel, groups, len, .. } = *self;
-                let Strip { mut bytes, stride } = targets;
-                let (steps, mut weights) = (
-                    Steps { kernel, len: len.max(Steps::<K>::COLUMNS) },
-                    &self.weights[first * groups..],
-                );
-                let taps_of = move |run: &Range<usize>| run.start - first_row..run.end - first_row;
-
-                for (output, run) in runs.iter().enumerate() {
-                    // A short row spills into the next, which is yet to be made.
-                    let taps = &rows[taps_of(run)];
-                    if steps.len > len && !steps.fit(taps, bytes) {
-                        steps.sum_padded(taps, weights, &mut bytes[..len * K::SIZES.1]);
+                let (steps, groups, is_short) =
+                    (self.steps(), self.groups, self.len < Steps::<K>::COLUMNS);
+                let mut work = Work { targets: shared.targets.take_all(), ..*shared };
+                while let [run, later @ ..] = work.runs
+                    && (if TAPS == 0 { run.len() > MAX_TAPS } else { run.len() == TAPS })
+                    && (!is_short || self.fits(&work))
+                {
+                    let (taps, target) =
+                        (work.taps(), &mut work.targets.bytes[..steps.len * K::SIZES.1]);
+                    if TAPS == 0 {
+                        let end = later.first().map_or(0, |next| next.end - work.first_row);
+                        let upcoming =
+                            work.rows.get(run.end - work.first_row..end).unwrap_or_default();
+                        steps.sum_many(taps, work.weights, upcoming, target);
                     } else {
-                        let target = &mut bytes[..steps.len * K::SIZES.1];
-                        match taps.len() {
-                            2 => steps.sum_few::<2>(taps, weights, target),
-                            4 => steps.sum_few::<4>(taps, weights, target),
-                            1 => steps.sum_few::<1>(taps, weights, target),
-                            3 => steps.sum_few::<3>(taps, weights, target),
-                            _ => {
-                                let next = runs.get(output + 1).map_or(0, |next| taps_of(next).end);
-                                let upcoming = rows.get(taps_of(run).end..next).unwrap_or_default();
-                                steps.sum_many(taps, weights, upcoming, target);
-                            }
-                        }
+                        steps.sum_few::<TAPS>(taps, work.weights, target);
                     }
-                    (weights, bytes) = (&weights[groups..], &mut bytes[stride..]);
+                    work.advance(groups);
                 }
+                *shared = work;
             },
         );
     }

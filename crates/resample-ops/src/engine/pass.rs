@@ -64,13 +64,18 @@ impl<'a> Strip<'a> {
     }
 
     /// Splits off the first `rows`.
-    pub(super) fn take(&mut self, rows: usize) -> Self {
+    #[inline]
+    pub(crate) fn take(&mut self, rows: usize) -> Self {
         let taken;
         (taken, self.bytes) = mem::take(&mut self.bytes).split_at_mut(rows * self.stride);
         Self::new(taken, self.stride)
     }
 
-    pub(super) fn rows(self) -> ChunksExactMut<'a, u8> {
+    pub(super) fn take_all(&mut self) -> Self {
+        Self::new(mem::take(&mut self.bytes), self.stride)
+    }
+
+    pub(crate) fn rows(self) -> ChunksExactMut<'a, u8> {
         self.bytes.chunks_exact_mut(self.stride)
     }
 }

@@ -32,7 +32,7 @@ impl<'a> Stream<'a> {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[expect(unsafe_code, reason = "it makes large results twice as fast")]
+#[expect(unsafe_code, reason = "it saves up to half the time on large results")]
 fn write_lines(source: &[u8], target: &mut [u8]) {
     use std::arch::x86_64::{__m128i, _mm_stream_si128};
 

@@ -12,6 +12,7 @@ use super::*;
 use crate::arithmetic::{Finish, Fixed, Floating, Nearest, Whole};
 use crate::element::Scalar;
 use crate::simd;
+use crate::table::weighed;
 
 #[derive(Debug, Clone)]
 struct Job {
@@ -107,13 +108,12 @@ fn axis_plans(
         }
         let table = Table::new(inputs, 0..runs.len(), limits.taps, |output, weights| {
             let (first, own) = &runs[output];
-            weights.extend(own.iter().map(|weight| {
-                match (weight / own.len() as f64, limits.step) {
+            weighed(*first..first + own.len() as i64, weights, |tap| {
+                match (own[(tap - first) as usize] / own.len() as f64, limits.step) {
                     (share, 0.0) => share,
                     (share, step) => (share / step).round() * step,
                 }
-            }));
-            *first
+            })
         });
         (inputs, AxisPlan::Resample(table.unwrap()))
     })

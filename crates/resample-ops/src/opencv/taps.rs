@@ -3,12 +3,13 @@
 
 use std::array;
 use std::f64::consts::FRAC_PI_4;
+use std::ops::Range;
 
 use crate::Error;
 use crate::convention::Stretch;
 use crate::element::Real;
 use crate::kernel::{Kernel, SHARP, floor};
-use crate::table::Table;
+use crate::table::{Table, weighed};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Taps {
@@ -35,50 +36,56 @@ impl Taps {
         precision: Option<u32>,
         is_width: bool,
     ) -> Result<Table, Error> {
-        Table::new(stretch.inputs, stretch.wanted.clone(), 8, |output, weights| {
-            self.of(stretch, output, precision, is_width, weights)
-        })
+        let most_taps = if matches!(self, Self::Lanczos4) { 8 } else { 5 };
+        Table::new(
+            stretch.inputs,
+            stretch.wanted.clone(),
+            most_taps,
+            self.weigher(stretch, precision, is_width),
+        )
     }
 
-    /// Adds the weights of `output` to an empty list, each rounded to any `precision`, and gives the
-    /// first tap.
-    pub(super) fn of(
+    /// Gives what writes the weights of an output, each rounded to any `precision`.
+    pub(super) fn weigher(
         self,
         stretch: &Stretch,
-        output: usize,
         precision: Option<u32>,
         is_width: bool,
-        weights: &mut Vec<f64>,
-    ) -> i64 {
-        let exact = (output as f64 + 0.5) * ratio(stretch) - 0.5;
-        let before = floor(f64::from(exact as f32));
-        let past = exact as f32 - before as f32;
-        let mut linear = |before: i64, past: f32| {
-            let at_an_edge = !(0..stretch.inputs as i64 - 1).contains(&before);
-            let past = if is_width && at_an_edge { 0.0 } else { past };
-            weights.extend([1.0 - past, past].map(f64::from));
-            before
-        };
-        let first = match self {
-            Self::Linear => linear(before, past),
-            Self::GrowingArea => {
-                let before = (output as f64 * ratio(stretch)) as i64;
-                let past = ((output + 1) as f64 - (before + 1) as f64 * scale(stretch)) as f32;
-                linear(before, past.max(0.0).fract())
-            }
-            Self::LinearExact => Kernel::Triangle.around(exact, 1.0, weights),
-            Self::Cubic => before + Kernel::Cubic(SHARP).around(past.into(), 1.0, weights),
-            Self::Lanczos4 => {
-                weights.extend(lanczos4(past).map(f64::from));
-                before - 3
-            }
-        };
-        if let Some(one) = precision.map(|bits| f64::from(1 << bits)) {
-            for weight in weights {
-                *weight = (*weight * one + f64::ROUNDER - f64::ROUNDER) / one;
+    ) -> impl Fn(usize, &mut [f64]) -> Range<i64> {
+        let (scale, ratio, last) = (scale(stretch), ratio(stretch), stretch.inputs as i64 - 1);
+        // Adding this rounds to the precision, half to even.
+        let bias = precision.map_or(0.0, |bits| f64::ROUNDER / f64::from(1 << bits));
+        move |output, weights| {
+            let rounded = |weight: f64| weight + bias - bias;
+            let mut linear = |before: i64, past: f32| {
+                let past = if is_width && !(0..last).contains(&before) { 0.0 } else { past };
+                weights[..2].copy_from_slice(&[rounded((1.0 - past).into()), rounded(past.into())]);
+                before..before + 2
+            };
+            let exact = (output as f64 + 0.5) * ratio - 0.5;
+            let x = f64::from(exact as f32);
+            let (before, past) = (floor(x), (x - floor(x) as f64) as f32);
+            match self {
+                Self::Linear => linear(before, past),
+                Self::GrowingArea => {
+                    let before = floor(output as f64 * ratio);
+                    let past = ((output + 1) as f64 - (before + 1) as f64 * scale) as f32;
+                    linear(before, past.max(0.0).fract())
+                }
+                Self::LinearExact => weighed(Kernel::Triangle.taps(exact, 1.0), weights, |tap| {
+                    rounded(Kernel::Triangle.at(tap as f64 - exact))
+                }),
+                Self::Cubic => weighed(before - 1..before + 3, weights, |tap| {
+                    rounded(Kernel::Cubic(SHARP).at(tap as f64 - x))
+                }),
+                Self::Lanczos4 => {
+                    let own = lanczos4(past);
+                    weighed(before - 3..before + 5, weights, |tap| {
+                        rounded(own[(tap + 3 - before) as usize].into())
+                    })
+                }
             }
         }
-        first
     }
 }
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::fraction::Fraction;
 use super::{Coordinates, Resize, Rounding};
+use crate::element::Real;
 use crate::kernel::{Kernel, floor};
-use crate::table::{Table, normalize};
+use crate::table::{Table, normalized};
 use crate::{Error, Mode};
 
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +50,7 @@ impl Axis {
         let tolerance = 1e-9_f64.max(n * 4.0 * f64::EPSILON);
         move |output| {
             let x = first + output as f64 * step;
-            let tie = floor(2.0 * x + 0.5) as f64 / 2.0;
+            let tie = (2.0 * x + f64::ROUNDER - f64::ROUNDER) / 2.0;
             if (x - tie).abs() <= tolerance { tie } else { x }
         }
     }
@@ -82,16 +83,19 @@ impl Axis {
             }
         };
         let squeeze = if resize.antialias { self.scale.to_f64().min(1.0) } else { 1.0 };
-        let most_taps = (2.0 * kernel.radius() / squeeze) as usize + 2;
-        Table::new(self.inputs, wanted, most_taps, |output, weights| {
-            let first = kernel.around(x(output), squeeze, weights);
-            if resize.exclude_outside {
-                for (tap, weight) in (first..).zip(&mut *weights) {
-                    *weight *= f64::from((0..self.inputs as i64).contains(&tap));
-                }
-            }
-            normalize(weights);
-            first
-        })
+        let stretch = 1.0 / squeeze;
+        let counted =
+            if resize.exclude_outside { 0..self.inputs as i64 } else { i64::MIN..i64::MAX };
+        Table::new(
+            self.inputs,
+            wanted,
+            (2.0 * kernel.radius() * stretch) as usize + 2,
+            |output, weights| {
+                let x = x(output);
+                let taps = kernel.taps(x, stretch);
+                let taps = taps.start.max(counted.start)..taps.end.min(counted.end);
+                normalized(taps, weights, |tap| kernel.at((tap as f64 - x) * squeeze))
+            },
+        )
     }
 }

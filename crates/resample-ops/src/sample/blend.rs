@@ -9,11 +9,10 @@ use fearless_simd::{Level, dispatch};
 
 use super::cells::Cells;
 use super::line::{BLOCK, Line, vectors};
-use super::origins::{Reader, Spare};
+use super::origins::Spare;
+use super::pair::{Pair, WORD};
 use crate::Error;
-use crate::element::{Bits, Lanes, Number, Real};
-
-const WORD: usize = size_of::<u64>();
+use crate::element::{Lanes, Number, Real};
 
 pub(super) struct Blender<R> {
     level: Level,
@@ -46,21 +45,26 @@ impl<R: Real> Blender<R> {
         target: &mut [u8],
     ) {
         let (level, per_word) = (self.level, WORD / size_of::<T>());
+        let words = |rows: &[usize; 2], word: usize| {
+            rows.map(|row| image.get(row + word * WORD..).unwrap_or_default())
+        };
         let pairs = cells.rows.as_chunks::<2>().0.iter().zip(cells.row_weights.as_chunks().0);
+        let fills = cells.edge_chunks != 0 && self.fill.iter().any(|&fill| fill != R::default());
+
         for (number, (rows, weights)) in pairs.enumerate() {
+            // The commonest cells are one word of two rows, and need no columns.
+            if let ([_, _], Ok(taps)) = (&cells.rows[..], cells.tap_weights[..].try_into())
+                && self.columns.len() <= per_word
+                && !fills
+            {
+                let words = cells.origins.words(words(rows, 0), &mut self.spare);
+                let pair = Pair { level, words, weights, count: cells.count };
+                return pair.finish::<T>(taps, &mut self.sums, target);
+            }
             for (word, columns) in self.columns.chunks_mut(per_word).enumerate() {
-                let rows = rows.map(|row| image.get(row + word * WORD..).unwrap_or_default());
-                let words = cells.origins.words(rows, &mut self.spare);
-                let pair =
-                    Pair { level, words, weights, count: cells.count, is_first: number == 0 };
-                // There are 2 or 4 taps, so the count is even unless a word holds one element.
-                match (per_word, columns.len()) {
-                    (1, _) => pair.add_to::<T, 1>(columns),
-                    (2, _) | (_, 2) => pair.add_to::<T, 2>(columns),
-                    (4, _) | (_, 4) => pair.add_to::<T, 4>(columns),
-                    (_, 6) => pair.add_to::<T, 6>(columns),
-                    _ => pair.add_to::<T, 8>(columns),
-                }
+                let words = cells.origins.words(words(rows, word), &mut self.spare);
+                Pair { level, words, weights, count: cells.count }
+                    .add_to::<T>(columns, number == 0);
             }
         }
         match cells.tap_weights.len() {
@@ -91,7 +95,7 @@ fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
     sums: &mut Line<R>,
 ) {
     let splat = |value: R| Lanes::<R, S>::splat(simd, value);
-    for first in vectors::<R, S>(count) {
+    for first in vectors::<R, _>(simd, count) {
         let mut sum = splat(-R::default());
         for (column, weights) in taps {
             sum += R::weigh::<S>(column.load(simd, first), weights.load(simd, first));
@@ -99,62 +103,11 @@ fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
         if let Some((fill, covered)) = fill {
             sum += R::weigh::<S>(splat(fill), splat(R::from(true)) - covered.load(simd, first));
         }
-        sums.store::<S>(first, sum);
+        sums.store(first, sum);
     }
 }
 
-/// One word of two rows of each cell.
-struct Pair<'a, R> {
-    level: Level,
-    words: Reader<'a, u64, 2>,
-    weights: &'a [Line<R>; 2],
-    count: usize,
-    /// Whether the columns are yet to be started.
-    is_first: bool,
-}
-
-impl<R: Real> Pair<'_, R> {
-    /// Adds the first `USED` elements of the word to their columns.
-    fn add_to<T: Number<Real = R>, const USED: usize>(self, columns: &mut [Line<R>]) {
-        dispatch!(self.level, simd => self.add_with::<_, T, USED>(simd, columns));
-    }
-
-    #[inline(always)]
-    fn add_with<S: Simd, T: Number<Real = R>, const USED: usize>(
-        self,
-        simd: S,
-        columns: &mut [Line<R>],
-    ) {
-        let (Self { words, weights, count, is_first, .. }, columns) = (self, &mut columns[..USED]);
-        for first in vectors::<R, S>(count) {
-            let rows = R::split_words::<S>(
-                #[inline(always)]
-                |lane| words.vectors(simd, first + lane),
-            );
-            let weights = [weights[0].load(simd, first), weights[1].load(simd, first)];
-            for (element, column) in columns.iter_mut().enumerate() {
-                let sum = weigh::<S, T>(rows[0], element, weights[0])
-                    + weigh::<S, T>(rows[1], element, weights[1]);
-                column
-                    .store::<S>(first, if is_first { sum } else { column.load(simd, first) + sum });
-            }
-        }
-    }
-}
-
-/// The product of `weights` and one `element` of each lane's word.
-#[inline(always)]
-fn weigh<S: Simd, T: Number>(
-    halves: [Bits<T::Real, S>; 2],
-    element: usize,
-    weights: Lanes<T::Real, S>,
-) -> Lanes<T::Real, S> {
-    let (bit, lane_bits) = (element * 8 * size_of::<T>(), 8 * size_of::<T::Real>());
-    let values = T::unpack::<S>(halves[bit / lane_bits], (bit % lane_bits) as u32);
-    if T::ALWAYS_FINITE { values * weights } else { T::Real::weigh::<S>(values, weights) }
-}
-
-fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mut [T]) {
+pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mut [T]) {
     #[inline(always)]
     fn interleave<T: Number, const CHANNELS: usize>(sums: &[Line<T::Real>], target: &mut [T]) {
         let sums = &sums[..CHANNELS];

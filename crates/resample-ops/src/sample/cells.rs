@@ -96,11 +96,13 @@ impl<R: Real> Cells<R> {
         simd: S,
         coordinates: &[Line<C>],
     ) {
-        if self.edge_chunks != 0 {
-            self.covered.fill(R::from(true));
+        let (count, mut any_lost) = (self.count, false);
+        while self.edge_chunks != 0 {
+            let chunk = self.edge_chunks.trailing_zeros() as usize;
+            self.covered[chunk * CHUNK..][..CHUNK].fill(R::from(true));
+            self.edge_chunks &= self.edge_chunks - 1;
         }
-        let (count, mut edge_chunks) = (self.count, 0);
-        self.origins.replace(
+        self.origins.update(
             #[inline(always)]
             |origins| {
                 for (number, (&(axis, stride), us)) in self.axes.iter().zip(coordinates).enumerate()
@@ -111,26 +113,28 @@ impl<R: Real> Cells<R> {
                         _ => &mut self.outer_weights,
                     };
                     let lines = &mut lines[..if TAPS > 1 { TAPS } else { 0 }];
-                    let ruler = Ruler::<_, TAPS>::new(simd, axis);
-                    for first in vectors::<C, S>(count) {
-                        let points = || first..first + Lanes::<C, S>::LEN;
-                        let taps = ruler.taps(us.load(simd, first));
-                        C::add_products::<S>(taps.first, stride as u32, &mut origins[points()]);
+                    let (ruler, mut edge_chunks) = (Ruler::<_, TAPS>::new(simd, axis), 0);
+                    for first in vectors::<C, _>(simd, count) {
+                        let (points, taps) =
+                            (first..first + Lanes::<C, S>::LEN, ruler.taps(us.load(simd, first)));
+                        C::add_products::<S>(
+                            taps.first,
+                            stride as u32,
+                            number == 0,
+                            &mut origins[points.clone()],
+                        );
                         for (line, weights) in lines.iter_mut().zip(taps.weights) {
-                            for (slot, &weight) in line[points()].iter_mut().zip(weights.as_slice())
-                            {
-                                *slot = R::from_f64(weight.into());
-                            }
+                            let slots = line[points.clone()].iter_mut().zip(weights.as_slice());
+                            slots.for_each(|(slot, &weight)| *slot = R::from_f64(weight.into()));
                         }
                         if let Some(covered) = taps.covered {
                             edge_chunks |= 1 << (first / CHUNK);
-                            for (slot, &share) in
-                                self.covered[points()].iter_mut().zip(covered.as_slice())
-                            {
-                                *slot *= R::from_f64(share.into());
-                            }
+                            any_lost |= covered.is_nan().any_true();
+                            let slots = self.covered[points].iter_mut().zip(covered.as_slice());
+                            slots.for_each(|(slot, &share)| *slot *= R::from_f64(share.into()));
                         }
                     }
+                    self.edge_chunks |= edge_chunks;
                     if TAPS > 1 && number > 1 {
                         let so_far = TAPS.pow(number as u32 - 1);
                         multiply_in(
@@ -144,12 +148,9 @@ impl<R: Real> Cells<R> {
                 }
             },
         );
-        self.edge_chunks = edge_chunks;
         self.lost.clear();
-        let covered = &self.covered[..if edge_chunks == 0 { 0 } else { count }];
-        let is_nan = |share: R| share.into().is_nan();
-        if covered.iter().fold(false, |any, &share| any | is_nan(share)) {
-            self.lost.extend((0..count).filter(|&point| is_nan(covered[point])));
+        if any_lost {
+            self.lost.extend((0..count).filter(|&point| self.covered[point].into().is_nan()));
         }
     }
 }
@@ -164,10 +165,10 @@ fn multiply_in<S: Simd, R: Real>(
     count: usize,
 ) {
     for row in 0..so_far {
-        for first in vectors::<R, S>(count) {
+        for first in vectors::<R, _>(simd, count) {
             let weights = rows[row].load(simd, first);
             for (tap, factor) in factors.iter().enumerate() {
-                rows[tap * so_far + row].store::<S>(first, weights * factor.load(simd, first));
+                rows[tap * so_far + row].store(first, weights * factor.load(simd, first));
             }
         }
     }

@@ -194,7 +194,7 @@ impl Points for Grid<'_> {
         with_number!(float self.scalar, G => {
             let grid = &cast_slice::<_, G>(self.bytes)[first * rank..][..points.len() * rank];
             let (end, len) = ((first + points.len()) * rank * size_of::<G>(), size_of_val(grid));
-            simd::prefetch(level, self.bytes, end + len..end + 2 * len);
+            simd::prefetch(level, self.bytes, end + len, len);
             // A known rank lets the loop be vectorised.
             dispatch!(level, _simd => match rank {
                 1 => separate(grid, 1, coordinates),

@@ -31,14 +31,14 @@ impl<R: Real> Line<R> {
     }
 
     #[inline(always)]
-    pub(super) fn store<S: Simd>(&mut self, first: usize, vector: Lanes<R, S>) {
-        vector.store_slice(&mut self[first..first + Lanes::<R, S>::LEN]);
+    pub(super) fn store<S: Simd, V: SimdBase<S, Element = R>>(&mut self, first: usize, vector: V) {
+        vector.store_slice(&mut self[first..first + V::LEN]);
     }
 }
 
 /// The first point of each vector of `R` that covers `count` points.
 #[inline(always)]
-pub(super) fn vectors<R: Real, S: Simd>(count: usize) -> impl Iterator<Item = usize> {
+pub(super) fn vectors<R: Real, S: Simd>(_: S, count: usize) -> impl Iterator<Item = usize> {
     let len = Lanes::<R, S>::LEN;
     (0..count.div_ceil(len).min(BLOCK / len)).map(move |vector| vector * len)
 }

@@ -23,12 +23,11 @@ impl Origins {
         Self { each: Line([0; BLOCK]), furthest: 0 }
     }
 
-    /// Sets them all to 0, and has `add` add to that.
     #[inline(always)]
-    pub(super) fn replace(&mut self, add: impl FnOnce(&mut [u32; BLOCK])) {
-        self.each.fill(0);
+    pub(super) fn update(&mut self, change: impl FnOnce(&mut [u32; BLOCK])) {
+        // This holds even if `change` panics.
         self.furthest = u32::MAX;
-        add(&mut self.each);
+        change(&mut self.each);
         self.furthest = self.each.iter().fold(0, |furthest, &origin| furthest.max(origin));
     }
 
@@ -175,7 +174,7 @@ pub(super) struct Spare {
 impl Spare {
     fn new() -> Box<Self> {
         let mut origins = Origins::new();
-        origins.replace(|each| *each = array::from_fn(|point| 8 * point as u32));
+        origins.update(|each| *each = array::from_fn(|point| 8 * point as u32));
         Box::new(Self { words: [[[0; 8]; BLOCK]; 2], origins })
     }
 

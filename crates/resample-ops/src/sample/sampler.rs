@@ -189,7 +189,7 @@ impl Sampler<'_> {
                 let targets = block.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
                 for (plane, target) in (image * self.planes..).zip(targets) {
                     let plane = &source[plane * plane_len..];
-                    simd::prefetch(self.level, plane, upcoming.clone());
+                    simd::prefetch(self.level, plane, upcoming.start, upcoming.len());
                     sample(&cells, plane, target);
                     for &point in &cells.lost {
                         target[point * pixel_len..][..pixel_len].copy_from_slice(&lost);

@@ -2,35 +2,35 @@
 
 use fearless_simd::prelude::*;
 
-use super::dot::{Dot, MAX_DIGITS};
+use super::dot::Dot;
 use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
 use crate::engine::down::{self, MAX_TAPS};
 
-/// Weights that are not `LONG` take one digit less. The results have `SIZE` bytes: rounded pixels
+/// The results have `SIZE` bytes: rounded pixels
 /// if that is 1, the sums without their low 4 bits if 2, and the whole sums if 4.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Sum<D, const LONG: bool, const SIZE: usize> {
+pub(super) struct Sum<D, const DIGITS: usize, const SIZE: usize> {
     pub(super) dot: D,
     pub(super) precision: u32,
 }
 
 /// One lane's worth of weights: for each digit, that digit of each tap in a group.
-type Group = [i32; MAX_DIGITS];
+pub(super) type Group<const DIGITS: usize> = [i32; DIGITS];
 
 /// A vector for each digit.
-type ByDigit<D> = [<D as Dot>::Lanes; MAX_DIGITS];
+type ByDigit<D, const DIGITS: usize> = [<D as Dot>::Lanes; DIGITS];
 
-impl<D: Dot, const LONG: bool, const SIZE: usize> Sum<D, LONG, SIZE> {
-    const DIGITS: usize = if LONG { D::DIGITS } else { D::DIGITS - 1 };
+impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
     const SLOT_BITS: usize = 32 / D::TAPS;
 
-    fn digits(self, weights: &[f64]) -> Group {
+    #[inline]
+    pub(super) fn digits(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
         let (one, spare_bits) = (f64::from(1 << self.precision), 32 - D::DIGIT_BITS);
-        let mut group = Group::default();
-        for (tap, &weight) in weights.iter().enumerate() {
+        let mut group = [0; DIGITS];
+        for (tap, weight) in (0..D::TAPS).map(weight).enumerate() {
             let mut rest = (weight * one + 0.5_f64.copysign(weight)) as i32;
-            for (place, word) in group[..Self::DIGITS].iter_mut().enumerate() {
-                let is_top = place + 1 == Self::DIGITS;
+            for (place, word) in group.iter_mut().enumerate() {
+                let is_top = place + 1 == DIGITS;
                 let digit = if is_top { rest } else { rest << spare_bits >> spare_bits };
                 *word |= (digit & ((1 << Self::SLOT_BITS) - 1)) << (tap * Self::SLOT_BITS);
                 rest = (rest - digit) >> D::DIGIT_BITS;
@@ -40,33 +40,39 @@ impl<D: Dot, const LONG: bool, const SIZE: usize> Sum<D, LONG, SIZE> {
     }
 
     #[inline(always)]
-    fn splat(self, words: Group) -> ByDigit<D> {
-        let simd = self.dot.simd();
-        [
-            D::Lanes::splat(simd, words[0]),
-            D::Lanes::splat(simd, words[1]),
-            D::Lanes::splat(simd, words[2]),
-        ]
+    pub(super) fn splat(self, words: &Group<DIGITS>) -> ByDigit<D, DIGITS> {
+        let mut vectors = [D::Lanes::splat(self.dot.simd(), 0); DIGITS];
+        for (vector, &word) in vectors.iter_mut().zip(words) {
+            *vector = D::Lanes::splat(self.dot.simd(), word);
+        }
+        vectors
     }
 
     /// Half a step, if the sums are to be rounded.
     #[inline(always)]
-    fn bias(self) -> ByDigit<D> {
-        self.splat([if SIZE == 1 { 1 << (self.precision - 1) } else { 0 }, 0, 0])
+    pub(super) fn bias(self) -> ByDigit<D, DIGITS> {
+        let mut words = [0; DIGITS];
+        words[0] = if SIZE == 1 { 1 << (self.precision - 1) } else { 0 };
+        self.splat(&words)
     }
 
     #[inline(always)]
-    fn multiply_add(self, mut sums: ByDigit<D>, taps: D::Bytes, digits: ByDigit<D>) -> ByDigit<D> {
-        for (sum, &digits) in sums.iter_mut().zip(&digits[..Self::DIGITS]) {
+    pub(super) fn multiply_add(
+        self,
+        mut sums: ByDigit<D, DIGITS>,
+        taps: D::Bytes,
+        digits: ByDigit<D, DIGITS>,
+    ) -> ByDigit<D, DIGITS> {
+        for (sum, &digits) in sums.iter_mut().zip(&digits) {
             *sum = self.dot.multiply_add(*sum, taps, digits);
         }
         sums
     }
 
     #[inline(always)]
-    fn total(self, sums: ByDigit<D>) -> D::Lanes {
+    pub(super) fn total(self, sums: ByDigit<D, DIGITS>) -> D::Lanes {
         let mut total = sums[0];
-        for (place, &sum) in (1..).zip(&sums[1..Self::DIGITS]) {
+        for (place, &sum) in (1..).zip(&sums[1..]) {
             total += sum << (place * D::DIGIT_BITS);
         }
         match SIZE {
@@ -77,17 +83,17 @@ impl<D: Dot, const LONG: bool, const SIZE: usize> Sum<D, LONG, SIZE> {
     }
 
     #[inline(always)]
-    fn totals(self, [a, b, c, d]: [ByDigit<D>; 4]) -> [D::Lanes; 4] {
+    fn totals(self, [a, b, c, d]: [ByDigit<D, DIGITS>; 4]) -> [D::Lanes; 4] {
         [self.total(a), self.total(b), self.total(c), self.total(d)]
     }
 }
 
-impl<D: Dot, const LONG: bool, const SIZE: usize> across::Kernel for Sum<D, LONG, SIZE> {
+impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, DIGITS, SIZE> {
     type Simd = D::Simd;
     type Picks = D::Lanes;
-    type Group = Group;
-    type Weights = ByDigit<D>;
-    type Sums = ByDigit<D>;
+    type Group = Group<DIGITS>;
+    type Weights = ByDigit<D, DIGITS>;
+    type Sums = ByDigit<D, DIGITS>;
     type Results = [D::Bytes; SIZE];
 
     const SIZES: (usize, usize) = (1, SIZE);
@@ -101,43 +107,42 @@ impl<D: Dot, const LONG: bool, const SIZE: usize> across::Kernel for Sum<D, LONG
         self.dot.simd()
     }
 
-    fn blank(self) -> (D::Lanes, ByDigit<D>) {
-        let zeros = self.splat(Group::default());
-        (zeros[0], zeros)
+    fn blank(self) -> (D::Lanes, ByDigit<D, DIGITS>) {
+        (D::Lanes::splat(self.dot.simd(), D::picks(|_| 0)), self.splat(&[0; DIGITS]))
     }
 
-    fn set_pick(picks: &mut D::Lanes, lane: usize, tap: usize, element: usize) {
-        picks[lane] |= (element as i32) << (tap * Self::SLOT_BITS);
+    fn set_picks(picks: &mut D::Lanes, lane: usize, element: impl Fn(usize) -> usize) {
+        picks[lane] = D::picks(element);
     }
 
-    fn pack(self, weights: &[f64]) -> Group {
-        self.digits(weights)
+    fn pack(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
+        self.digits(weight)
     }
 
-    fn set_weights(weights: &mut ByDigit<D>, lane: usize, group: Group) {
-        for (digit, word) in weights[..Self::DIGITS].iter_mut().zip(group) {
+    fn set_weights(weights: &mut ByDigit<D, DIGITS>, lane: usize, group: Group<DIGITS>) {
+        for (digit, word) in weights.iter_mut().zip(group) {
             digit[lane] = word;
         }
     }
 
     #[inline(always)]
-    fn start(self) -> ByDigit<D> {
+    fn start(self) -> ByDigit<D, DIGITS> {
         self.bias()
     }
 
     #[inline(always)]
     fn add(
         self,
-        sums: ByDigit<D>,
+        sums: ByDigit<D, DIGITS>,
         windows: [&[u8]; MAX_WINDOWS],
         picks: D::Lanes,
-        weights: ByDigit<D>,
-    ) -> ByDigit<D> {
+        weights: ByDigit<D, DIGITS>,
+    ) -> ByDigit<D, DIGITS> {
         self.multiply_add(sums, self.dot.gather(windows, picks), weights)
     }
 
     #[inline(always)]
-    fn finish(self, sums: [ByDigit<D>; TOGETHER]) -> [D::Bytes; SIZE] {
+    fn finish(self, sums: [ByDigit<D, DIGITS>; TOGETHER]) -> [D::Bytes; SIZE] {
         let totals = self.totals(sums);
         let mut results = [totals[0].to_bytes(); SIZE];
         for (vector, result) in results.iter_mut().enumerate() {
@@ -157,10 +162,10 @@ impl<D: Dot, const LONG: bool, const SIZE: usize> across::Kernel for Sum<D, LONG
     }
 }
 
-impl<D: Dot, const LONG: bool> down::Kernel for Sum<D, LONG, 1> {
+impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
     type Simd = D::Simd;
-    type Group = Group;
-    type Sums = [ByDigit<D>; 4];
+    type Group = Group<DIGITS>;
+    type Sums = [ByDigit<D, DIGITS>; 4];
     type Bytes = D::Bytes;
 
     const SIZES: (usize, usize) = (1, 1);
@@ -171,8 +176,8 @@ impl<D: Dot, const LONG: bool> down::Kernel for Sum<D, LONG, 1> {
         self.dot.simd()
     }
 
-    fn pack(self, weights: &[f64]) -> Group {
-        self.digits(weights)
+    fn pack(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
+        self.digits(weight)
     }
 
     #[inline(always)]
@@ -181,7 +186,12 @@ impl<D: Dot, const LONG: bool> down::Kernel for Sum<D, LONG, 1> {
     }
 
     #[inline(always)]
-    fn add(self, mut sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: Group) -> Self::Sums {
+    fn add(
+        self,
+        mut sums: Self::Sums,
+        rows: [&[u8]; MAX_TAPS],
+        weights: &Group<DIGITS>,
+    ) -> Self::Sums {
         let mut loaded = [D::Bytes::splat(self.dot.simd(), 0); MAX_TAPS];
         for (vector, row) in loaded[..D::TAPS].iter_mut().zip(rows) {
             *vector = D::Bytes::from_slice(self.dot.simd(), row);

@@ -8,7 +8,7 @@ use std::arch::x86_64::{
 use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx512, i32x16, kernel, u8x64};
 
-use super::dot::Dot;
+use super::dot::{Dot, weave_packed};
 use crate::arithmetic::nearest::shuffle;
 use crate::engine::across::MAX_WINDOWS;
 use crate::engine::down::MAX_TAPS;
@@ -51,6 +51,16 @@ impl<const WIDE: bool> Dot for Quads<WIDE> {
         // Packing leaves the 4-byte words as a transposed 4×4 matrix.
         let transpose = |byte: usize| (byte / 16 * 4 + byte / 4 % 4 * 16 + byte % 4) as u8;
         self.unspread(lanes).swizzle_dyn(Bytes::from_fn(self.0, transpose))
+    }
+
+    #[inline(always)]
+    fn weave(self, lanes: [Lanes; 4]) -> Bytes {
+        weave_packed(self.unspread(lanes))
+    }
+
+    #[inline(always)]
+    fn zip(self, a: Lanes, b: Lanes) -> (Lanes, Lanes) {
+        a.interleave(b)
     }
 
     #[inline(always)]

@@ -1,9 +1,11 @@
 //! Lays windows over a row, so that each output is served by one.
 
+use std::array;
 use std::ops::Range;
 
 use super::{Across, Block, Kernel, MAX_WINDOWS, Window};
 use crate::engine::Pass;
+use crate::engine::down::MAX_TAPS;
 use crate::table::{Table, span};
 use crate::{Error, memory};
 
@@ -22,6 +24,9 @@ pub(crate) fn fills_its_lanes<K: Kernel>(table: &Table, channels: usize) -> bool
         || needed <= (K::WINDOW + K::WINDOW / 16) as f64
 }
 
+/// The most lanes that a window has.
+const MAX_LANES: usize = 64;
+
 /// Lengths and places count elements.
 struct Layout<K: Kernel> {
     channels: usize,
@@ -34,6 +39,14 @@ struct Layout<K: Kernel> {
     weights: Vec<K::Group>,
     /// The last place at which a window may start.
     last_window: usize,
+}
+
+/// A window, and the outputs that it serves.
+struct Served {
+    source: usize,
+    outputs: Range<usize>,
+    /// Each one's pixel, and where its first tap is.
+    lanes: [(usize, usize); MAX_LANES],
 }
 
 /// `table` must count from the first input that it reads.
@@ -56,14 +69,13 @@ pub(crate) fn plan<K: Kernel>(
     // Every pixel gets as many taps as the longest. Near the right edge the spare ones go in front.
     let mut starts = memory::with_capacity(&[pixels])?;
     let mut weights = memory::with_capacity(&[pixels, groups])?;
-    let mut padded = memory::zeroed(&[groups, taps])?;
     for (first, own) in table.taps() {
-        let start = first.min(inputs.saturating_sub(padded.len()));
-        for (tap, weight) in (start..).zip(&mut padded) {
-            *weight = *own.get(tap.wrapping_sub(first)).unwrap_or(&0.0);
-        }
+        let start = first.min(inputs.saturating_sub(groups * taps));
         starts.push(start * channels);
-        weights.extend(padded.chunks_exact(taps).map(|group| kernel.pack(group)));
+        weights.extend((0..groups).map(|group| {
+            let weight = |tap: usize| own.get((start + group * taps + tap).wrapping_sub(first));
+            kernel.pack(|tap| *weight(tap).filter(|_| tap < taps).unwrap_or(&0.0))
+        }));
     }
 
     let layout =
@@ -86,81 +98,66 @@ impl<K: Kernel> Layout<K> {
         self.starts.len() * self.channels
     }
 
-    /// Each of these outputs' pixel, and where its first tap is.
-    fn locate(&self, outputs: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
-        let (mut pixel, mut channel) =
-            (outputs.start / self.channels, outputs.start % self.channels);
-        outputs.map(move |_| {
-            let located = (pixel, self.starts[pixel] + channel);
-            (pixel, channel) =
-                if channel + 1 == self.channels { (pixel + 1, 0) } else { (pixel, channel + 1) };
-            located
-        })
-    }
-
-    /// Where the window for the outputs from `first` starts, and the outputs that it serves.
-    fn window(&self, first: usize) -> (usize, Range<usize>) {
-        let reach = K::WINDOW - (self.taps - 1) * self.channels;
-        let (mut low, mut high, mut served) = (usize::MAX, 0, first..first);
-        for (_, tap) in self.locate(first..self.outputs().min(first + K::LANES)) {
+    /// Lays a window for as many outputs from `first` on as it can serve.
+    fn lay(&self, first: usize, served: &mut Served) {
+        let (channels, reach) = (self.channels, K::WINDOW - (self.taps - 1) * self.channels);
+        let (mut pixel, mut channel) = (first / channels, first % channels);
+        let (mut low, mut high, mut count) = (usize::MAX, 0, 0);
+        for lane in &mut served.lanes[..K::LANES.min(self.outputs() - first)] {
+            let tap = self.starts[pixel] + channel;
             if high.max(tap) - low.min(tap) >= reach {
                 break;
             }
-            (low, high, served.end) = (low.min(tap), high.max(tap), served.end + 1);
+            (*lane, low, high, count) = ((pixel, tap), low.min(tap), high.max(tap), count + 1);
+            (pixel, channel) =
+                if channel + 1 == channels { (pixel + 1, 0) } else { (pixel, channel + 1) };
         }
-        (low.min(self.last_window), served)
+        (served.source, served.outputs) = (low.min(self.last_window), first..first + count);
     }
 
-    fn windows(&self) -> Result<Vec<(usize, Range<usize>)>, Error> {
-        let (outputs, mut windows) = (self.outputs(), Vec::new());
-        let mut first = 0;
-        while first < outputs {
-            // Where it can, the last window steps back, so that its whole vector fits in the row.
-            let last =
-                (first + K::LANES > outputs).then(|| self.window(outputs.saturating_sub(K::LANES)));
-            let window = last.filter(|(_, served)| served.end == outputs);
-            let window = window.unwrap_or_else(|| self.window(first));
-            first = window.1.end;
-            memory::push(&mut windows, window)?;
+    /// Lays the window after `served`, unless that is the last. Where it can, the last steps back,
+    /// so that its whole vector fits in the row.
+    fn lay_next(&self, served: &mut Served) {
+        let (first, outputs) = (served.outputs.end, self.outputs());
+        if first < outputs && first + K::LANES > outputs {
+            self.lay(outputs.saturating_sub(K::LANES), served);
         }
-        Ok(windows)
+        if served.outputs.end < outputs {
+            self.lay(first, served);
+        }
     }
 
     #[expect(clippy::type_complexity, reason = "they are two fields of the pass")]
     fn blocks(&self, kernel: K) -> Result<(Vec<Block<K>>, Vec<K::Weights>), Error> {
-        let (windows, (no_picks, no_weights)) = (self.windows()?, kernel.blank());
-        let count = windows.len().div_ceil(K::WINDOWS);
-        let mut blocks = memory::with_capacity(&[count])?;
-        let mut weights = memory::filled(&[count, self.groups], no_weights)?;
+        let (least, (no_picks, no_weights)) =
+            (self.outputs() / (K::LANES * K::WINDOWS) + 1, kernel.blank());
+        let (mut blocks, mut all_weights) =
+            (memory::with_capacity(&[least])?, memory::with_capacity(&[least, self.groups])?);
+        // A spare tap may be any in the window.
+        let steps: [_; MAX_TAPS] =
+            array::from_fn(|tap| if tap < self.taps { tap * self.channels } else { 0 });
 
-        for (windows, weights) in windows.chunks(K::WINDOWS).zip(weights.chunks_mut(self.groups)) {
-            let unset = Window { source: 0, target: 0 };
-            let mut block = Block { picks: no_picks, windows: [unset; MAX_WINDOWS] };
-            for share in 0..K::WINDOWS {
+        let mut served = Served { source: 0, outputs: 0..0, lanes: [(0, 0); MAX_LANES] };
+        while served.outputs.end < self.outputs() {
+            let windows = [Window { source: 0, target: 0 }; MAX_WINDOWS];
+            let block = &mut memory::append(&mut blocks, 1, Block { picks: no_picks, windows })?[0];
+            let weights = memory::append(&mut all_weights, self.groups, no_weights)?;
+            for (share, window) in block.windows[..K::WINDOWS].iter_mut().enumerate() {
                 // A spare share repeats the one before it.
-                let (source, served) = windows[share.min(windows.len() - 1)].clone();
-                block.windows[share] = Window {
-                    source: (source * K::SIZES.0) as u32,
-                    target: (served.start * K::SIZES.1) as u32,
-                };
-                for (lane, (pixel, first)) in (share * K::LANES..).zip(self.locate(served)) {
-                    for tap in 0..self.taps {
-                        K::set_pick(
-                            &mut block.picks,
-                            lane,
-                            tap,
-                            first - source + tap * self.channels,
-                        );
-                    }
-                    for (weights, &group) in
-                        weights.iter_mut().zip(&self.weights[pixel * self.groups..])
-                    {
-                        K::set_weights(weights, lane, group);
+                self.lay_next(&mut served);
+                window.source = (served.source * K::SIZES.0) as u32;
+                window.target = (served.outputs.start * K::SIZES.1) as u32;
+                let lanes = || (share * K::LANES..).zip(&served.lanes[..served.outputs.len()]);
+                for (lane, &(_, first)) in lanes() {
+                    K::set_picks(&mut block.picks, lane, |tap| first - served.source + steps[tap]);
+                }
+                for (group, weights) in weights.iter_mut().enumerate() {
+                    for (lane, &(pixel, _)) in lanes() {
+                        K::set_weights(weights, lane, self.weights[pixel * self.groups + group]);
                     }
                 }
             }
-            blocks.push(block);
         }
-        Ok((blocks, weights))
+        Ok((blocks, all_weights))
     }
 }

@@ -31,17 +31,17 @@ impl<K: Kernel> Steps<K> {
     fn step(self, taps: &[&[u8]], weights: &[K::Group], start: usize) -> K::Bytes {
         let (groups, mut sums) = (taps.chunks_exact(K::TAPS), self.kernel.start());
         let rest = groups.remainder();
-        for (group, &weights) in groups.zip(weights) {
+        for (group, weights) in groups.zip(weights) {
             sums = self.add(sums, group, weights, start);
         }
         if !rest.is_empty() {
-            sums = self.add(sums, rest, weights[taps.len() / K::TAPS], start);
+            sums = self.add(sums, rest, &weights[taps.len() / K::TAPS], start);
         }
         self.kernel.finish(sums)
     }
 
     #[inline(always)]
-    fn add(self, sums: K::Sums, group: &[&[u8]], weights: K::Group, start: usize) -> K::Sums {
+    fn add(self, sums: K::Sums, group: &[&[u8]], weights: &K::Group, start: usize) -> K::Sums {
         let mut rows = [&[][..]; MAX_TAPS];
         for (slot, row) in rows[..K::TAPS].iter_mut().enumerate() {
             *row = &group[slot.min(group.len() - 1)][start..start + Self::BYTES];
@@ -58,8 +58,10 @@ impl<K: Kernel> Steps<K> {
         target: &mut [u8],
     ) {
         let len = self.len * K::SIZES.0;
-        let taps: [_; MAX_TAPS] = array::from_fn(|tap| &taps[tap.min(TAPS - 1)][..len]);
-        let weights: [_; TAPS] = array::from_fn(|group| weights[group.min((TAPS - 1) / K::TAPS)]);
+        let taps: [_; MAX_TAPS] =
+            array::from_fn(|tap| &taps[tap.min(TAPS.saturating_sub(1))][..len]);
+        let weights: [_; TAPS] =
+            array::from_fn(|group| weights[group.min(TAPS.saturating_sub(1) / K::TAPS)]);
 
         // Zipped chunks need no bounds checks.
         let [a, b, c, d] = taps.map(|row| row.chunks_exact(Self::BYTES));
@@ -92,7 +94,7 @@ impl<K: Kernel> Steps<K> {
             let start = column * K::SIZES.0;
             if start.is_multiple_of(LINE) {
                 for row in upcoming {
-                    simd::prefetch(self.kernel.simd().level(), row, start..start + Self::BYTES);
+                    simd::prefetch(self.kernel.simd().level(), row, start, Self::BYTES);
                 }
             }
             self.step(taps, weights, start)

@@ -1,0 +1,116 @@
+//! [`Pairs`] for AVX2, whose shuffles are quick only within each half of a vector. The portable
+//! names keep lanes in order, and so cross the halves twice where not once is needed.
+
+use std::arch::x86_64::{
+    _mm256_packs_epi32, _mm256_packus_epi16, _mm256_shuffle_epi8, _mm256_unpackhi_epi8,
+    _mm256_unpackhi_epi32, _mm256_unpacklo_epi8, _mm256_unpacklo_epi32,
+};
+
+use fearless_simd::prelude::{Bytes as _, *};
+use fearless_simd::{Avx2, i32x8, kernel, u8x16, u8x32};
+
+use super::dot::{Dot, Pairs, weave_packed};
+use crate::engine::across::MAX_WINDOWS;
+use crate::engine::down::MAX_TAPS;
+
+type Bytes = u8x32<Avx2>;
+type Lanes = i32x8<Avx2>;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct InHalves(pub(super) Avx2);
+
+impl Dot for InHalves {
+    type Simd = Avx2;
+    type Bytes = Bytes;
+    type Lanes = Lanes;
+
+    const TAPS: usize = Pairs::<Avx2>::TAPS;
+    const DIGITS: usize = Pairs::<Avx2>::DIGITS;
+    const DIGIT_BITS: u32 = Pairs::<Avx2>::DIGIT_BITS;
+    const WINDOWS: usize = Pairs::<Avx2>::WINDOWS;
+    const WINDOW: usize = Pairs::<Avx2>::WINDOW;
+    /// A pick with its top bit set gives the zero that widens each tap.
+    const BLANK_PICKS: i32 = 0x8000_8000_u32.cast_signed();
+
+    #[inline(always)]
+    fn simd(self) -> Avx2 {
+        self.0
+    }
+
+    #[inline(always)]
+    fn multiply_add(self, sums: Lanes, taps: Bytes, digits: Lanes) -> Lanes {
+        Pairs(self.0).multiply_add(sums, taps, digits)
+    }
+
+    #[inline(always)]
+    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], picks: Lanes) -> Bytes {
+        let windows = u8x16::from_slice(self.0, low).combine(u8x16::from_slice(self.0, high));
+        shuffle(self.0, windows, picks.to_bytes())
+    }
+
+    #[inline(always)]
+    fn narrow(self, lanes: [Lanes; 4]) -> Bytes {
+        let words: Lanes = self.unspread(lanes).bitcast();
+        Lanes::from_fn(self.0, |word| words[word / 2 + word % 2 * 4]).to_bytes()
+    }
+
+    #[inline(always)]
+    fn weave(self, lanes: [Lanes; 4]) -> Bytes {
+        weave_packed(self.unspread(lanes))
+    }
+
+    #[inline(always)]
+    fn zip(self, a: Lanes, b: Lanes) -> (Lanes, Lanes) {
+        zip(self.0, a, b).into()
+    }
+
+    #[inline(always)]
+    fn spread(self, [upper, lower, ..]: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
+        let ([left, right], zeros) = (unpack(self.0, upper, lower), Bytes::splat(self.0, 0));
+        let ([a, b], [c, d]) = (unpack(self.0, left, zeros), unpack(self.0, right, zeros));
+        [a, b, c, d]
+    }
+
+    #[inline(always)]
+    fn unspread(self, lanes: [Lanes; 4]) -> Bytes {
+        pack(self.0, lanes)
+    }
+}
+
+kernel!(
+    #[inline(always)]
+    fn shuffle(simd: Avx2, bytes: Bytes, picks: Bytes) -> Bytes {
+        _mm256_shuffle_epi8(bytes.into(), picks.into()).simd_into(simd)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn unpack(simd: Avx2, even: Bytes, odd: Bytes) -> [Bytes; 2] {
+        let (even, odd) = (even.into(), odd.into());
+        [
+            _mm256_unpacklo_epi8(even, odd).simd_into(simd),
+            _mm256_unpackhi_epi8(even, odd).simd_into(simd),
+        ]
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn pack(simd: Avx2, lanes: [Lanes; 4]) -> Bytes {
+        let left = _mm256_packs_epi32(lanes[0].into(), lanes[1].into());
+        let right = _mm256_packs_epi32(lanes[2].into(), lanes[3].into());
+        _mm256_packus_epi16(left, right).simd_into(simd)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    fn zip(simd: Avx2, even: Lanes, odd: Lanes) -> [Lanes; 2] {
+        let (even, odd) = (even.into(), odd.into());
+        [
+            _mm256_unpacklo_epi32(even, odd).simd_into(simd),
+            _mm256_unpackhi_epi32(even, odd).simd_into(simd),
+        ]
+    }
+);

@@ -1,0 +1,138 @@
+//! The innermost loop of sampling: one word from two rows of each point's cell.
+
+use bytemuck::cast_slice_mut;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::blend::store;
+use super::line::{CHUNK, Line, vectors};
+use super::origins::Reader;
+use crate::element::{Bits, Lanes, Number, Real};
+
+pub(super) const WORD: usize = size_of::<u64>();
+
+pub(super) struct Pair<'a, R> {
+    pub(super) level: Level,
+    pub(super) words: Reader<'a, u64, 2>,
+    pub(super) weights: &'a [Line<R>; 2],
+    pub(super) count: usize,
+}
+
+/// Evaluates `$body` with `$used` as `$count`, the elements of `$type` to take from a word. With 2
+/// or 4 taps, that is even unless a word holds one.
+macro_rules! with_count {
+    ($type:ty, $count:expr, $used:ident => $body:expr) => {
+        with_count!(@ (const { WORD / size_of::<$type>() }, $count), $used => $body;
+            (1, _) => 1, (2, _) | (_, 2) => 2, (4, _) | (_, 4) => 4, (_, 6) => 6, _ => 8)
+    };
+    (@ $counts:expr, $used:ident => $body:expr; $($pattern:pat => $value:literal),*) => {
+        match $counts {
+            $($pattern => {
+                const $used: usize = $value;
+                $body
+            })*
+        }
+    };
+}
+
+impl<R: Real> Pair<'_, R> {
+    /// Adds each element to its column, unless this pair `is_first` and starts them.
+    pub(super) fn add_to<T: Number<Real = R>>(self, columns: &mut [Line<R>], is_first: bool) {
+        with_count!(T, columns.len(), USED => dispatch!(self.level, simd => {
+            let (pair, columns) = (self, &mut columns[..USED]);
+            for first in vectors::<R, _>(simd, pair.count) {
+                for (column, sum) in columns.iter_mut().zip(pair.columns::<_, T, USED>(simd, first)) {
+                    column.store(first, if is_first { sum } else { column.load(simd, first) + sum });
+                }
+            }
+        }));
+    }
+
+    /// Makes the pixels of `target`, where the word holds the whole row and there is no other pair.
+    /// `sums` has a line for each channel.
+    pub(super) fn finish<T: Number<Real = R>>(
+        self,
+        taps: &[Line<R>; 2],
+        sums: &mut [Line<R>],
+        target: &mut [u8],
+    ) {
+        let (level, target): (_, &mut [T]) = (self.level, cast_slice_mut(target));
+        if sums.len() == 1 && self.count.is_multiple_of(CHUNK) {
+            return dispatch!(level, simd => self.finish_plane(simd, taps, target));
+        }
+        with_count!(T, 2 * sums.len(), USED => dispatch!(level, simd => {
+            let (pair, sums) = (self, &mut sums[..USED / 2]);
+            for first in vectors::<R, _>(simd, pair.count) {
+                let columns = pair.columns::<_, T, USED>(simd, first);
+                for (channel, sums) in sums.iter_mut().enumerate() {
+                    sums.store(first, across::<_, T>(simd, [columns[channel], columns[USED / 2 + channel]], taps, first));
+                }
+            }
+        }));
+        store(level, sums, target);
+    }
+
+    #[inline(always)]
+    fn finish_plane<S: Simd, T: Number<Real = R>>(
+        self,
+        simd: S,
+        taps: &[Line<R>; 2],
+        target: &mut [T],
+    ) {
+        for (first, target) in
+            vectors::<R, _>(simd, self.count).zip(target.chunks_exact_mut(Lanes::<R, S>::LEN))
+        {
+            let sums = across::<S, T>(simd, self.columns::<S, T, 2>(simd, first), taps, first);
+            target
+                .iter_mut()
+                .zip(sums.as_slice())
+                .for_each(|(slot, &sum)| *slot = T::from_real(sum));
+        }
+    }
+
+    /// The weighted sum of both rows for each element, at the points from `first` on.
+    #[inline(always)]
+    fn columns<S: Simd, T: Number<Real = R>, const USED: usize>(
+        &self,
+        simd: S,
+        first: usize,
+    ) -> [Lanes<R, S>; USED] {
+        let rows = R::split_words::<S>(
+            #[inline(always)]
+            |lane| self.words.vectors(simd, first + lane),
+        );
+        let weights = [self.weights[0].load(simd, first), self.weights[1].load(simd, first)];
+        let mut columns = [weights[0]; USED];
+        for (element, column) in columns.iter_mut().enumerate() {
+            let (upper, lower) =
+                (unpack::<S, T>(rows[0], element), unpack::<S, T>(rows[1], element));
+            *column = weigh::<S, T>(upper, weights[0]) + weigh::<S, T>(lower, weights[1]);
+        }
+        columns
+    }
+}
+
+#[inline(always)]
+fn across<S: Simd, T: Number>(
+    simd: S,
+    [near, far]: [Lanes<T::Real, S>; 2],
+    taps: &[Line<T::Real>; 2],
+    first: usize,
+) -> Lanes<T::Real, S> {
+    weigh::<S, T>(near, taps[0].load(simd, first)) + weigh::<S, T>(far, taps[1].load(simd, first))
+}
+
+/// One `element` of each lane's word.
+#[inline(always)]
+fn unpack<S: Simd, T: Number>(halves: [Bits<T::Real, S>; 2], element: usize) -> Lanes<T::Real, S> {
+    let (bit, lane_bits) = (element * 8 * size_of::<T>(), 8 * size_of::<T::Real>());
+    T::unpack::<S>(halves[bit / lane_bits], (bit % lane_bits) as u32)
+}
+
+#[inline(always)]
+fn weigh<S: Simd, T: Number>(
+    values: Lanes<T::Real, S>,
+    weights: Lanes<T::Real, S>,
+) -> Lanes<T::Real, S> {
+    if T::ALWAYS_FINITE { values * weights } else { T::Real::weigh::<S>(values, weights) }
+}
