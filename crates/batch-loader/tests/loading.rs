@@ -87,7 +87,7 @@ fn a_bad_sample_fails_its_own_batch_in_its_turn() {
     });
     insta::assert_snapshot!(outcomes.collect::<Vec<_>>().join("\n"), @"
     [0, 1]
-    sample 3: cannot decode the image: it is neither a JPEG nor a PNG image
+    sample 3: cannot decode the image: it is not a JPEG, PNG, WebP, TIFF, BMP or GIF image
     a thread panicked while loading step 2
     [6, 7]
     sample 9: the data has only 9 samples

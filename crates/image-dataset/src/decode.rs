@@ -1,21 +1,34 @@
 //! From a file's bytes to the picture as it is displayed.
 
+mod bmp;
+mod buffers;
+mod encoded;
+mod file;
+mod format;
+mod gif;
+mod header;
 mod jpeg;
+mod levels;
 mod picture;
 mod png;
-mod scans;
+mod tiff;
+mod turn;
+mod webp;
 
-use std::fs;
-use std::panic;
+use std::io::Cursor;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use image::ImageFormat;
-use image::metadata::Orientation;
 use ndarray::Array3;
 use serde::{Deserialize, Serialize};
 
+pub use encoded::{EncodedImage, Region};
+pub use file::FileBuffer;
+pub use format::Format;
+pub use header::Header;
+pub use picture::PixelBuffer;
+
 use crate::{DecodeError, Error};
-use picture::Picture;
 
 /// The channels of a decoded image.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -37,7 +50,7 @@ impl Color {
     }
 }
 
-/// Decodes JPEG and PNG images, told apart by content, to 8-bit arrays of height, width and
+/// Decodes images of any [`Format`], told by content, to 8-bit arrays of height, width and
 /// channels.
 ///
 /// Transparency is laid over white, 16-bit samples keep their high byte, and colour profiles are
@@ -89,38 +102,74 @@ impl ImageReader {
     /// # Errors
     /// [`Error::Io`] if it cannot be read, and [`Error::Image`] if it cannot be decoded.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Array3<u8>, Error> {
-        let path = path.as_ref();
-        let bytes = fs::read(path).map_err(|cause| Error::Io { path: path.to_owned(), cause })?;
-        self.decode(&bytes).map_err(|cause| Error::Image { path: path.to_owned(), cause })
+        let (path, mut file) = (path.as_ref(), FileBuffer::default());
+        self.open(path, &mut file)?.to_array().map_err(|cause| cause.in_file(path))
     }
 
     /// Decodes the bytes of a file.
     ///
     /// # Errors
-    /// If they are no whole JPEG or PNG image, or one with too many pixels.
+    /// If they are no whole image, or one with too many pixels.
     pub fn decode(&self, bytes: &[u8]) -> Result<Array3<u8>, DecodeError> {
-        let decode = match image::guess_format(bytes) {
-            Ok(ImageFormat::Jpeg) => jpeg::decode,
-            Ok(ImageFormat::Png) => png::decode,
-            Ok(other) => {
-                return Err(DecodeError::UnsupportedFormat {
-                    format: format!("{other:?}").to_uppercase(),
-                });
-            }
-            Err(_) if bytes.is_empty() => return Err(DecodeError::Empty),
-            Err(_) => return Err(DecodeError::UnknownFormat),
-        };
-        let (mut picture, exif) = panic::catch_unwind(|| decode(bytes, self.max_pixels))
-            .unwrap_or_else(|_| Err(DecodeError::Damaged("the decoder panicked".to_owned())))?;
-        if let Some(orientation) =
-            exif.filter(|_| self.exif).and_then(|it| Orientation::from_exif_chunk(&it))
-        {
-            picture.turn(orientation)?;
-        }
-        picture.convert(self.color, self.keep_gray)?;
-        Ok(picture.into_array())
+        self.open_bytes(bytes)?.to_array()
+    }
+
+    /// Reads the file at `path` into `buffer`, and decodes only its header.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be read, and [`Error::Image`] if it does not start as an image
+    /// does or has too many pixels. A large file is refused for those before it is read.
+    pub fn open<'a>(
+        &self,
+        path: impl AsRef<Path>,
+        buffer: &'a mut FileBuffer,
+    ) -> Result<EncodedImage<'a>, Error> {
+        let path = path.as_ref();
+        let bytes = buffer.read(path, self.max_pixels)?;
+        self.open_bytes(bytes).map_err(|cause| cause.in_file(path))
+    }
+
+    /// Decodes only the header in the bytes of a file.
+    ///
+    /// # Errors
+    /// If they do not start as an image does, or it has too many pixels.
+    pub fn open_bytes<'a>(&self, bytes: &'a [u8]) -> Result<EncodedImage<'a>, DecodeError> {
+        let header = self.as_displayed(Header::read(&mut Cursor::new(bytes))?);
+        header.check_pixels(self.max_pixels)?;
+        Ok(EncodedImage { bytes, header, color: self.color, keep_gray: self.keep_gray })
+    }
+
+    /// Reads no more of the file at `path` than its header needs, however many pixels it has.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if it cannot be read, and [`Error::Image`] if it does not start as an image
+    /// does.
+    pub fn read_header(&self, path: impl AsRef<Path>) -> Result<Header, Error> {
+        file::read_header(path.as_ref()).map(|header| self.as_displayed(header))
+    }
+
+    fn as_displayed(&self, header: Header) -> Header {
+        if self.exif { header } else { header.turned(turn::Turn::NONE) }
     }
 }
 
-/// What a format's decoder gives: the picture as stored, and the file's EXIF data.
-type Decoded = (Picture, Option<Vec<u8>>);
+/// Runs a codec, whose panic on a hostile file must fail that file alone.
+fn guarded<T>(codec: impl FnOnce() -> Result<T, DecodeError>) -> Result<T, DecodeError> {
+    // All that it can leave half done is a buffer, which the next image starts afresh.
+    panic::catch_unwind(AssertUnwindSafe(codec)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("no reason given");
+        Err(DecodeError::damaged(format_args!("the decoder panicked: {text}")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_codec_is_an_error_that_gives_its_reason() {
+        let error = guarded::<()>(|| panic!("row {}\x1b", std::hint::black_box(7))).unwrap_err();
+        assert_eq!(error, DecodeError::Damaged("the decoder panicked: row 7\\u{1b}".to_owned()));
+    }
+}

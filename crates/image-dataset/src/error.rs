@@ -1,5 +1,8 @@
+use std::fmt::Display;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use crate::Region;
 
 /// Why a data set or an image could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +40,12 @@ pub enum Error {
     RootForFolder { path: PathBuf },
 }
 
+impl Error {
+    pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
 /// Why bytes could not be decoded as an image.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -45,11 +54,11 @@ pub enum DecodeError {
     #[error("it is empty")]
     Empty,
 
-    #[error("it is neither a JPEG nor a PNG image")]
+    #[error("it is not a JPEG, PNG, WebP, TIFF, BMP or GIF image")]
     UnknownFormat,
 
-    #[error("it is a {format} image, and only JPEG and PNG are supported")]
-    UnsupportedFormat { format: String },
+    #[error("its format is {format}: convert it to JPEG, PNG, WebP, TIFF, BMP or GIF")]
+    UnsupportedFormat { format: &'static str },
 
     #[error("it is cut short")]
     CutShort,
@@ -57,11 +66,42 @@ pub enum DecodeError {
     #[error("it is damaged or uses an unsupported feature ({0})")]
     Damaged(String),
 
+    #[error("its samples are {kind}, which have no known range")]
+    UnknownRange { kind: &'static str },
+
     #[error("it is {width} wide and {height} high, which is more than max_pixels ({max_pixels})")]
     TooManyPixels { width: usize, height: usize, max_pixels: usize },
 
     #[error("there is no memory for an image {width} wide and {height} high")]
     OutOfMemory { width: usize, height: usize },
+
+    #[error("{region:?} is empty or outside an image {width} wide and {height} high")]
+    BadRegion { region: Region, width: usize, height: usize },
+}
+
+impl DecodeError {
+    /// The same error, naming the file that the bytes came from.
+    pub fn in_file(self, path: impl Into<PathBuf>) -> Error {
+        Error::Image { path: path.into(), cause: self }
+    }
+
+    /// A codec's message may quote the file, so its control codes are escaped.
+    pub(crate) fn damaged(cause: impl Display) -> Self {
+        let mut text = String::new();
+        for it in cause.to_string().trim().trim_matches('"').chars() {
+            if it.is_control() { text.extend(it.escape_default()) } else { text.push(it) }
+        }
+        Self::Damaged(text)
+    }
+
+    /// For a codec that could not read what it wanted.
+    #[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
+    pub(crate) fn unread(cause: io::Error) -> Self {
+        match cause.kind() {
+            io::ErrorKind::UnexpectedEof => Self::CutShort,
+            _ => Self::damaged(cause),
+        }
+    }
 }
 
 /// What is wrong with a line of a list file.

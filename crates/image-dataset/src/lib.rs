@@ -17,5 +17,7 @@ mod decode;
 mod error;
 
 pub use dataset::{AnyLabels, Classes, ImageDataset, LabelColumn, Labels, Texts};
-pub use decode::{Color, ImageReader};
+pub use decode::{
+    Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer, Region,
+};
 pub use error::{DecodeError, Error, LineError};

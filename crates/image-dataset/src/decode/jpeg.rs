@@ -1,39 +1,99 @@
-use zune_jpeg::JpegDecoder;
+mod codes;
+mod scans;
+mod segments;
+
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
-use super::{Decoded, Picture, scans};
+use super::header::Input;
+use super::picture::Outcome;
+use super::turn::Turn;
+use super::{Format, Header, PixelBuffer, Region};
 use crate::DecodeError;
+use segments::Segment;
 
-pub(super) fn decode(bytes: &[u8], max_pixels: usize) -> Result<Decoded, DecodeError> {
+type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
+
+/// The codec's own way to the size builds its tables too, which is most of a small picture's time.
+pub(super) fn header(input: &mut impl Input) -> Result<Header, DecodeError> {
+    let (mut header, mut turn) = (None, None);
+    loop {
+        match segments::next(input)? {
+            (Segment::Frame, len @ 5..) => {
+                let [_, size @ ..] = input.array::<5>()?;
+                let [height, width] = [0, 2].map(|at| u16::from_be_bytes([size[at], size[at + 1]]));
+                header.get_or_insert(Header::new(Format::Jpeg, width.into(), height.into()));
+                input.pass(u64::from(len) - 5)?;
+            }
+            (Segment::Exif, len) if turn.is_none() => turn = input.exif(len.into())?,
+            (Segment::Scan | Segment::End, _) => {
+                let header = header.ok_or_else(|| DecodeError::damaged("it states no size"))?;
+                return Ok(header.turned(turn.unwrap_or(Turn::NONE)));
+            }
+            (_, len) => input.pass(len.into())?,
+        }
+    }
+}
+
+pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
     // Some cameras leave stray bytes between the headers, which strict mode would refuse.
-    let options = options.set_strict_mode(false);
+    let options = options.set_strict_mode(false).jpeg_set_max_scans(scans::MAX_SCANS);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
     decoder.decode_headers().map_err(explain)?;
+    let (width, height) = decoder.dimensions().unwrap_or_default();
+    picture.confirm_size(width, height)?;
 
     let is_gray = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colors = if is_gray { ColorSpace::Luma } else { ColorSpace::RGB };
     // From here on, anything less would turn a file that is cut short into a partly grey picture.
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
-    let (width, height) = decoder.dimensions().unwrap_or_default();
-    Picture::check_size(width, height, max_pixels)?;
-    let mut picture = Picture::blank(width, height, colors.num_components())?;
-    decoder.decode_into(picture.bytes_mut()).map_err(explain)?;
-    if decoder.info().is_some_and(|it| {
-        it.sof.is_progressive() && !scans::are_complete(bytes, it.components.into())
-    }) {
-        return Err(DecodeError::CutShort);
+    let is_lossless = || decoder.info().is_some_and(|it| it.sof.is_lossless());
+    let has_many_scans = decoder.buffers_all_coefficients() == Some(true);
+    if has_many_scans {
+        scans::check(bytes)?;
     }
-    Ok((picture, decoder.exif().cloned()))
+
+    let region = picture.region();
+    let pixels = picture.pixels(colors.num_components())?;
+    if region.bottom < height
+        && !has_many_scans
+        && bytes.ends_with(&segments::END)
+        && !is_lossless()
+    {
+        decode_rows(&mut decoder, region, width * colors.num_components(), pixels)
+    } else {
+        decoder.decode_into(pixels).map_err(explain)
+    }
+}
+
+/// Stops below the `region`. The rows above it must be decoded too, but stay in the cache.
+fn decode_rows(
+    decoder: &mut Decoder<'_>,
+    region: Region,
+    row_len: usize,
+    pixels: &mut [u8],
+) -> Outcome {
+    let mut rows = decoder.scanline_output();
+    rows.start().map_err(explain)?;
+    while rows.output_scanline() < region.bottom {
+        let next = rows.output_scanline();
+        let status = if next < region.top {
+            rows.skip_scanlines(region.top - next)
+        } else {
+            rows.read_scanlines(&mut pixels[next * row_len..], row_len)
+        };
+        if !matches!(status.map_err(explain)?, ScanlineReadStatus::RowsProcessed { rows: 1.. }) {
+            return Err(DecodeError::CutShort);
+        }
+    }
+    Ok(())
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
 fn explain(error: DecodeErrors) -> DecodeError {
-    if error.is_recoverable_eof() {
-        return DecodeError::CutShort;
-    }
-    DecodeError::Damaged(error.to_string().trim_matches('"').to_owned())
+    if error.is_recoverable_eof() { DecodeError::CutShort } else { DecodeError::damaged(error) }
 }

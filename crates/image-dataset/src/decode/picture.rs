@@ -1,115 +1,132 @@
-use image::metadata::Orientation;
-use ndarray::{Array3, ArrayView2, ArrayViewMut2, Axis};
+use std::mem;
 
-use crate::{Color, DecodeError};
+use fearless_simd::{Level, dispatch};
+use ndarray::{Array3, ArrayView3};
 
-/// A step can run out of memory.
-type Outcome = Result<(), DecodeError>;
+use super::levels::{Palette, luma, over_white};
+use super::turn::Turn;
+use super::{Color, Region, buffers};
+use crate::DecodeError;
 
-/// Pixels on their way from what a decoder gives to 8-bit grey or RGB.
-pub(super) struct Picture {
-    width: usize,
-    height: usize,
+/// A step can find damage, or run out of memory.
+pub(super) type Outcome = Result<(), DecodeError>;
+
+const WHOLE: &str = "every step leaves room for all the pixels";
+
+/// Memory for the pixels of one image after another.
+#[derive(Debug, Default)]
+pub struct PixelBuffer {
+    /// Height and width.
+    size: (usize, usize),
+    /// Grey or RGB, either with or without alpha.
+    channels: usize,
+    /// The pixels that are wanted. The steps leave the others alone.
+    region: Region,
     bytes: Vec<u8>,
+    /// Each step writes here, and then the two change places.
+    spare: Vec<u8>,
 }
 
-impl Picture {
-    pub(super) fn check_size(
-        width: usize,
-        height: usize,
-        max_pixels: usize,
-    ) -> Result<(), DecodeError> {
-        match width.saturating_mul(height) {
-            0 => Err(DecodeError::Damaged("it has no pixels".to_owned())),
-            pixels if pixels > max_pixels => {
-                Err(DecodeError::TooManyPixels { width, height, max_pixels })
-            }
+impl PixelBuffer {
+    pub(super) fn expect(&mut self, size: (usize, usize), region: Region) {
+        (self.size, self.region) = (size, region);
+        buffers::release_if_huge(&mut self.bytes);
+        buffers::release_if_huge(&mut self.spare);
+    }
+
+    pub(super) const fn size(&self) -> (usize, usize) {
+        self.size
+    }
+
+    pub(super) const fn region(&self) -> Region {
+        self.region
+    }
+
+    /// The limit on pixels was checked against the header, so the codec must agree with that.
+    pub(super) fn confirm_size(&self, width: usize, height: usize) -> Outcome {
+        let agrees = (height, width) == self.size;
+        if agrees { Ok(()) } else { Err(DecodeError::damaged("it states two different sizes")) }
+    }
+
+    const fn len(&self, channels: usize) -> usize {
+        (self.size.0 * self.size.1).saturating_mul(channels)
+    }
+
+    const fn out_of_memory(&self) -> DecodeError {
+        DecodeError::OutOfMemory { width: self.size.1, height: self.size.0 }
+    }
+
+    /// Room for a codec's pixels, which it must overwrite.
+    pub(super) fn pixels(&mut self, channels: usize) -> Result<&mut [u8], DecodeError> {
+        self.channels = channels;
+        self.raw(self.len(channels))
+    }
+
+    /// Room for a codec's own layout, from which [`rewrite`](Self::rewrite) then makes pixels.
+    pub(super) fn raw(&mut self, len: usize) -> Result<&mut [u8], DecodeError> {
+        let error = self.out_of_memory();
+        buffers::room(&mut self.bytes, len).ok_or(error)
+    }
+
+    /// Replaces the bytes by the pixels of `channels` that `write` makes of them.
+    pub(super) fn rewrite(
+        &mut self,
+        channels: usize,
+        write: impl FnOnce(&[u8], &mut [u8]),
+    ) -> Outcome {
+        let (len, error) = (self.len(channels), self.out_of_memory());
+        write(&self.bytes, buffers::room(&mut self.spare, len).ok_or(error)?);
+        mem::swap(&mut self.bytes, &mut self.spare);
+        self.channels = channels;
+        Ok(())
+    }
+
+    /// Replaces each pixel of `N` channels by what `change` makes of it.
+    pub(super) fn map<const N: usize, const M: usize>(
+        &mut self,
+        change: impl Fn([u8; N]) -> [u8; M],
+    ) -> Outcome {
+        let (width, region) = (self.size.1, self.region);
+        self.rewrite(M, |old, new| {
+            let (old, new) = (old.as_chunks().0, new.as_chunks_mut().0);
+            // The baseline processor cannot shuffle bytes, so it would go a pixel at a time.
+            dispatch!(Level::new(), _ => map_rows(old, new, width, region, &change));
+        })
+    }
+
+    /// Replaces indices by their colours, or by one channel if all those are grey.
+    pub(super) fn look_up(&mut self, palette: &Palette) -> Outcome {
+        match palette.grays() {
+            Some(grays) => self.map(|[index]| [grays[usize::from(index)]]),
+            None => self.map(|[index]| palette.0[usize::from(index)]),
+        }
+    }
+
+    pub(super) fn lay_over_white(&mut self) -> Outcome {
+        match self.channels {
+            2 => self.map(|[gray, alpha]| [over_white(gray, alpha)]),
+            4 => self.map(|[red, green, blue, alpha]| {
+                [over_white(red, alpha), over_white(green, alpha), over_white(blue, alpha)]
+            }),
             _ => Ok(()),
         }
     }
 
-    /// For a size that has passed [`check_size`](Self::check_size).
-    pub(super) fn blank(width: usize, height: usize, channels: usize) -> Result<Self, DecodeError> {
-        let bytes = bytemuck::try_zeroed_vec(width.saturating_mul(height).saturating_mul(channels));
-        Ok(Self {
-            width,
-            height,
-            bytes: bytes.map_err(|()| DecodeError::OutOfMemory { width, height })?,
+    /// The wanted pixels end up in `region`.
+    pub(super) fn turn(&mut self, turn: Turn, region: Region) -> Outcome {
+        if turn == Turn::NONE {
+            return Ok(());
+        }
+        let (stored, channels) = (self.size, self.channels);
+        (self.size, self.region) = (turn.size(stored), region);
+        self.rewrite(channels, |old, new| match channels {
+            1 => turn.apply::<1>(old.as_chunks().0, stored, new.as_chunks_mut().0, region),
+            _ => turn.apply::<3>(old.as_chunks().0, stored, new.as_chunks_mut().0, region),
         })
     }
 
-    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes
-    }
-
-    fn channels(&self) -> usize {
-        self.bytes.len() / (self.width * self.height)
-    }
-
-    /// Replaces every pixel of `N` channels by what `change` makes of it.
-    fn map<const N: usize, const M: usize>(
-        &mut self,
-        change: impl Fn([u8; N]) -> [u8; M],
-    ) -> Outcome {
-        let mut changed = Self::blank(self.width, self.height, M)?;
-        let pixels = changed.bytes.as_chunks_mut().0.iter_mut().zip(self.bytes.as_chunks().0);
-        pixels.for_each(|(new, &old)| *new = change(old));
-        *self = changed;
-        Ok(())
-    }
-
-    pub(super) fn lay_over_white(&mut self) -> Outcome {
-        if self.channels() == 2 {
-            self.map(|[gray, alpha]| [over_white(gray, alpha)])
-        } else {
-            self.map(|[red, green, blue, alpha]| [red, green, blue].map(|it| over_white(it, alpha)))
-        }
-    }
-
-    pub(super) fn turn(&mut self, orientation: Orientation) -> Outcome {
-        // Whether to swap the axes, and then whether to reverse each.
-        let (transpose, reverse) = match orientation {
-            Orientation::NoTransforms => return Ok(()),
-            Orientation::FlipHorizontal => (false, [false, true]),
-            Orientation::Rotate180 => (false, [true, true]),
-            Orientation::FlipVertical => (false, [true, false]),
-            Orientation::Rotate90FlipH => (true, [false, false]),
-            Orientation::Rotate90 => (true, [false, true]),
-            Orientation::Rotate270FlipH => (true, [true, true]),
-            Orientation::Rotate270 => (true, [true, false]),
-        };
-        if self.channels() == 1 {
-            self.rearrange::<1>(transpose, reverse)
-        } else {
-            self.rearrange::<3>(transpose, reverse)
-        }
-    }
-
-    fn rearrange<const CHANNELS: usize>(&mut self, transpose: bool, reverse: [bool; 2]) -> Outcome {
-        let pixels = self.bytes.as_chunks::<CHANNELS>().0;
-        let mut view = ArrayView2::from_shape((self.height, self.width), pixels).expect(WHOLE);
-        if transpose {
-            view.swap_axes(0, 1);
-        }
-        for axis in (0..2).filter(|&axis| reverse[axis]) {
-            view.invert_axis(Axis(axis));
-        }
-        let mut picture = Self::blank(view.ncols(), view.nrows(), CHANNELS)?;
-        let mut turned =
-            ArrayViewMut2::from_shape(view.dim(), picture.bytes.as_chunks_mut().0).expect(WHOLE);
-        // A transposition misses the cache unless it goes a few columns at a time.
-        let band = if transpose { 64 } else { view.ncols() };
-        for (mut to, from) in
-            turned.axis_chunks_iter_mut(Axis(1), band).zip(view.axis_chunks_iter(Axis(1), band))
-        {
-            to.rows_mut().into_iter().zip(from.rows()).for_each(|(mut to, from)| to.assign(&from));
-        }
-        *self = picture;
-        Ok(())
-    }
-
     pub(super) fn convert(&mut self, color: Color, keep_gray: bool) -> Outcome {
-        match (self.channels(), color) {
+        match (self.channels, color) {
             (1, Color::Rgb | Color::Bgr) if !keep_gray => self.map(|[gray]| [gray; 3]),
             (3, Color::Bgr) => self.map(|[red, green, blue]| [blue, green, red]),
             (3, Color::Gray) => self.map(|pixel| [luma(pixel)]),
@@ -117,19 +134,31 @@ impl Picture {
         }
     }
 
-    pub(super) fn into_array(self) -> Array3<u8> {
-        Array3::from_shape_vec((self.height, self.width, self.channels()), self.bytes).expect(WHOLE)
+    pub(super) fn view(&self) -> ArrayView3<'_, u8> {
+        ArrayView3::from_shape((self.size.0, self.size.1, self.channels), &self.bytes).expect(WHOLE)
+    }
+
+    pub(super) fn into_array(mut self) -> Array3<u8> {
+        self.bytes.truncate(self.len(self.channels));
+        self.bytes.shrink_to_fit();
+        Array3::from_shape_vec((self.size.0, self.size.1, self.channels), self.bytes).expect(WHOLE)
     }
 }
 
-const WHOLE: &str = "every step leaves the same number of bytes for each pixel";
-
-/// ITU-R 601's weights in 16 bits, as Pillow rounds them.
-fn luma(pixel: [u8; 3]) -> u8 {
-    let [red, green, blue] = pixel.map(u32::from);
-    ((red * 19_595 + green * 38_470 + blue * 7_471 + 0x8000) >> 16) as u8
-}
-
-pub(super) fn over_white(level: u8, alpha: u8) -> u8 {
-    255 - ((u16::from(255 - level) * u16::from(alpha) + 127) / 255) as u8
+#[inline(always)]
+fn map_rows<Old: Copy, New>(
+    old: &[Old],
+    new: &mut [New],
+    width: usize,
+    Region { left, top, right, bottom }: Region,
+    change: &impl Fn(Old) -> New,
+) {
+    // Whole rows are one run, which spares a small picture the ragged end of each.
+    let rows_a_run = if right - left == width { bottom - top } else { 1 };
+    for row in (top..bottom).step_by(rows_a_run) {
+        let run = row * width + left..(row + rows_a_run - 1) * width + right;
+        for (new, &old) in new[run.clone()].iter_mut().zip(&old[run]) {
+            *new = change(old);
+        }
+    }
 }

@@ -1,0 +1,80 @@
+//! EXIF orientation.
+
+use image::metadata::Orientation;
+
+use super::Region;
+
+/// A transposition stays in the cache if it reads this many stored rows at a time.
+const BAND: usize = 32;
+
+/// How the stored picture becomes the displayed one: perhaps transposed, and then perhaps reversed
+/// along either axis.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Turn {
+    transposed: bool,
+    upside_down: bool,
+    mirrored: bool,
+}
+
+impl Turn {
+    pub(super) const NONE: Self = Self { transposed: false, upside_down: false, mirrored: false };
+
+    /// From the value of the orientation tag. Viewers ignore any but 1 to 8.
+    pub(super) const fn from_tag(value: u16) -> Self {
+        Self {
+            transposed: matches!(value, 5..=8),
+            upside_down: matches!(value, 3 | 4 | 7 | 8),
+            mirrored: matches!(value, 2 | 3 | 6 | 7),
+        }
+    }
+
+    /// JPEG's name for such data is also found in other formats, where it does not belong.
+    pub(super) fn from_exif(exif: &[u8]) -> Option<Self> {
+        let exif = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
+        Orientation::from_exif_chunk(exif).map(|it| Self::from_tag(it.to_exif().into()))
+    }
+
+    /// The displayed height and width.
+    pub(super) const fn size(self, (height, width): (usize, usize)) -> (usize, usize) {
+        if self.transposed { (width, height) } else { (height, width) }
+    }
+
+    /// Where a `region` of the displayed picture is stored.
+    pub(super) fn source(self, region: Region, stored: (usize, usize)) -> Region {
+        let (height, width) = self.size(stored);
+        let span = |start, end, len, reversed| {
+            if reversed { (len - end, len - start) } else { (start, end) }
+        };
+        let rows = span(region.top, region.bottom, height, self.upside_down);
+        let columns = span(region.left, region.right, width, self.mirrored);
+        let ((top, bottom), (left, right)) =
+            if self.transposed { (columns, rows) } else { (rows, columns) };
+        Region { left, top, right, bottom }
+    }
+
+    /// Fills a `region` of the `displayed` picture.
+    pub(super) fn apply<const N: usize>(
+        self,
+        pixels: &[[u8; N]],
+        stored: (usize, usize),
+        displayed: &mut [[u8; N]],
+        region: Region,
+    ) {
+        let width = self.size(stored).1;
+        let step = if self.transposed { stored.1 } else { 1 };
+        let band = if self.transposed { BAND } else { width };
+        for left in (region.left..region.right).step_by(band) {
+            let right = region.right.min(left + band);
+            for top in region.top..region.bottom {
+                let from = self.source(Region { left, top, right, bottom: top + 1 }, stored);
+                let from = &pixels[from.top * stored.1 + from.left..];
+                let row = &mut displayed[top * width..][left..right];
+                if self.mirrored {
+                    row.iter_mut().rev().enumerate().for_each(|(at, it)| *it = from[at * step]);
+                } else {
+                    row.iter_mut().enumerate().for_each(|(at, it)| *it = from[at * step]);
+                }
+            }
+        }
+    }
+}
