@@ -1,20 +1,29 @@
 //! Data sets: the path and the label of each sample.
 
+mod builder;
+mod collector;
 mod columns;
+mod fields;
 mod folder;
 mod labels;
 mod lines;
 mod list;
+mod ratios;
 mod strings;
 
 use std::borrow::Cow;
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+pub use builder::{DatasetBuilder, LabelKind};
 pub use labels::{AnyLabels, Classes, LabelColumn, Labels, Texts};
 use strings::Strings;
 
 use crate::Error;
+
+/// Hears of each bad line or entry. Opening gives the error back, which ends it, and checking
+/// notes it and goes on.
+type OnFault<'a> = &'a mut dyn FnMut(Error) -> Result<(), Error>;
 
 /// Formats that cannot be decoded are here too, so that such files fail by name instead of
 /// vanishing.
@@ -23,10 +32,12 @@ const IMAGE_EXTENSIONS: [&str; 18] = [
     "heic", "heif", "avif", "jxl", "jp2",
 ];
 
-fn has_image_extension(path: impl AsRef<Path>) -> bool {
-    let is_known =
-        |found: &std::ffi::OsStr| IMAGE_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it));
-    path.as_ref().extension().is_some_and(is_known)
+fn has_image_extension(path: impl AsRef<OsStr>) -> bool {
+    let path = path.as_ref().as_encoded_bytes();
+    IMAGE_EXTENSIONS.iter().any(|extension| {
+        let (stem, end) = path.split_at(path.len().saturating_sub(extension.len()));
+        stem.ends_with(b".") && end.eq_ignore_ascii_case(extension.as_bytes())
+    })
 }
 
 /// Image files, with labels of kind `L`. Building one opens no image.
@@ -40,41 +51,60 @@ pub struct ImageDataset<L = AnyLabels> {
 #[derive(Debug, Clone)]
 enum Paths {
     Found(Vec<PathBuf>),
-    /// Relative to the root.
-    Listed(Strings),
+    /// Each is relative to the root of its list.
+    Listed(Strings, Vec<List>),
+}
+
+/// What one list file's samples share.
+#[derive(Debug, Clone)]
+struct List {
+    /// The number of its first sample.
+    start: usize,
+    root: PathBuf,
+    /// Width over height for each sample, or none if it has no such columns.
+    ratios: Vec<f64>,
+}
+
+impl List {
+    fn holding(lists: &[Self], index: usize) -> &Self {
+        &lists[lists.partition_point(|list| list.start <= index) - 1]
+    }
 }
 
 impl ImageDataset {
     /// Opens a folder of class folders, a folder of images or a list file, whichever `source` is.
     ///
     /// # Errors
-    /// As [`from_class_folders`](ImageDataset::from_class_folders) or
-    /// [`from_list`](ImageDataset::from_list), except that labels may be absent.
+    /// As [`DatasetBuilder::open`].
     pub fn open(source: impl AsRef<Path>) -> Result<Self, Error> {
-        let source = source.as_ref();
-        if is_folder(source)? { folder::scan(source) } else { list::read(source, None) }
+        Self::builder(source).open()
     }
 
     /// Opens a list file whose paths are relative to `root`, rather than to its own folder.
     ///
     /// # Errors
-    /// As [`open`](Self::open), or if `list` is a folder or `root` is missing.
+    /// As [`DatasetBuilder::open`].
     pub fn open_with_root(list: impl AsRef<Path>, root: impl AsRef<Path>) -> Result<Self, Error> {
-        let (list, root) = (list.as_ref(), root.as_ref());
-        if is_folder(list)? {
-            return Err(Error::RootForFolder { path: list.to_owned() });
-        }
-        if !root.as_os_str().is_empty() {
-            is_folder(root)?;
-        }
-        list::read(list, Some(root))
+        Self::builder(list).root(root).open()
     }
-}
 
-fn is_folder(path: &Path) -> Result<bool, Error> {
-    let metadata =
-        fs::metadata(path).map_err(|cause| Error::Io { path: path.to_owned(), cause })?;
-    Ok(metadata.is_dir())
+    /// Starts on a `source` as [`open`](Self::open) does, to choose its labels, add more lists or
+    /// check it.
+    pub fn builder(source: impl AsRef<Path>) -> DatasetBuilder {
+        DatasetBuilder::new(source.as_ref())
+    }
+
+    /// The same data with typed labels, if those are classes.
+    pub fn into_classes(self) -> Option<ImageDataset<Classes>> {
+        let AnyLabels::Classes(labels) = self.labels else { return None };
+        Some(ImageDataset { root: self.root, paths: self.paths, labels })
+    }
+
+    /// The same data with typed labels, if those are texts.
+    pub fn into_texts(self) -> Option<ImageDataset<Texts>> {
+        let AnyLabels::Texts(labels) = self.labels else { return None };
+        Some(ImageDataset { root: self.root, paths: self.paths, labels })
+    }
 }
 
 impl ImageDataset<Classes> {
@@ -85,29 +115,21 @@ impl ImageDataset<Classes> {
     /// If a folder cannot be read, links loop, or there are no images or some outside any class.
     pub fn from_class_folders(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
-        match folder::scan(folder)? {
-            ImageDataset { root, paths, labels: AnyLabels::Classes(labels) } => {
-                Ok(Self { root, paths, labels })
-            }
-            _ => Err(Error::NoLabels { path: folder.to_owned(), wanted: "class folders" }),
-        }
+        let data = ImageDataset::open(folder)?.into_classes();
+        data.ok_or_else(|| Error::NoLabels { path: folder.to_owned(), wanted: "class folders" })
     }
 }
 
 impl ImageDataset<Texts> {
-    /// Reads a file that has a path, a tab and a label on each line, as PaddleOCR's do. Paths are
+    /// Reads a file that has a path and a label on each line, as PaddleOCR's do. Paths are
     /// relative to the file's folder.
     ///
     /// # Errors
     /// If the file cannot be read or lists no images, or [`Error::Line`] for a bad line.
     pub fn from_list(list: impl AsRef<Path>) -> Result<Self, Error> {
         let list = list.as_ref();
-        match list::read(list, None)? {
-            ImageDataset { root, paths, labels: AnyLabels::Texts(labels) } => {
-                Ok(Self { root, paths, labels })
-            }
-            _ => Err(Error::NoLabels { path: list.to_owned(), wanted: "labels" }),
-        }
+        let data = ImageDataset::open(list)?.into_texts();
+        data.ok_or_else(|| Error::NoLabels { path: list.to_owned(), wanted: "labels" })
     }
 }
 
@@ -117,11 +139,11 @@ impl<L> ImageDataset<L> {
     pub fn len(&self) -> usize {
         match &self.paths {
             Paths::Found(paths) => paths.len(),
-            Paths::Listed(entries) => entries.len(),
+            Paths::Listed(entries, _) => entries.len(),
         }
     }
 
-    /// The folder that was searched, or that a list's paths are relative to.
+    /// The folder that was searched, or that the first list's paths are relative to.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -130,7 +152,24 @@ impl<L> ImageDataset<L> {
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
         match &self.paths {
             Paths::Found(paths) => paths.get(index).map(Cow::from),
-            Paths::Listed(entries) => entries.get(index).map(|it| self.root.join(it).into()),
+            Paths::Listed(..) => {
+                let mut path = PathBuf::new();
+                self.path_in(index, &mut path)?;
+                Some(path.into())
+            }
+        }
+    }
+
+    /// As [`path`](Self::path), but if it has to be put together, that is done in `buffer`.
+    pub fn path_in<'a>(&'a self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
+        match &self.paths {
+            Paths::Found(paths) => paths.get(index).map(PathBuf::as_path),
+            Paths::Listed(entries, lists) => {
+                let entry = entries.get(index)?;
+                buffer.clone_from(&List::holding(lists, index).root);
+                buffer.push(entry);
+                Some(buffer)
+            }
         }
     }
 

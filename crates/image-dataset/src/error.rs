@@ -1,3 +1,4 @@
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -38,6 +39,27 @@ pub enum Error {
 
     #[error("a root is only for a list file, and {path:?} is a folder")]
     RootForFolder { path: PathBuf },
+
+    #[error("only list files can be joined, and {path:?} is a folder")]
+    FolderAmongLists { path: PathBuf },
+
+    #[error("{labelled:?} has labels, but {unlabelled:?} has none")]
+    UnlikeLists { labelled: PathBuf, unlabelled: PathBuf },
+
+    #[error("the folder {path:?} is not among the classes")]
+    UnknownClass { path: PathBuf },
+
+    #[error("the classes have {name:?} more than once")]
+    RepeatedClass { name: String },
+
+    #[error("classes were given, so the labels cannot be text")]
+    ClassesForText,
+
+    #[error("cannot start a thread: {0}")]
+    Thread(io::Error),
+
+    #[error("the work was stopped")]
+    Stopped,
 }
 
 impl Error {
@@ -95,7 +117,6 @@ impl DecodeError {
     }
 
     /// For a codec that could not read what it wanted.
-    #[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
     pub(crate) fn unread(cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::UnexpectedEof => Self::CutShort,
@@ -117,10 +138,10 @@ pub enum LineError {
     #[error("it is longer than {limit} bytes")]
     TooLong { limit: usize },
 
-    #[error("the path is followed by {found:?}, but fields must be separated by tabs")]
-    Separator { found: char },
+    #[error("the path is followed by {found:?}, but {expected}")]
+    Separator { found: char, expected: &'static str },
 
-    #[error("the path is in quotes, which in a tab-separated list are text: save it without them")]
+    #[error("the path is in quotes, which are text except in a .csv file: save it without them")]
     Quoted,
 
     #[error("the image is in field {field}: put paths first, or head their column \"path\"")]
@@ -135,7 +156,7 @@ pub enum LineError {
     UnknownColumn { name: String },
 
     #[error(
-        "it has {found} tab-separated fields: without a header, they must be a path, then a label, \
+        "it has {found} fields: without a header, they must be a path, then a label, \
          then both a width and a height"
     )]
     UnknownFields { found: usize },
@@ -143,12 +164,69 @@ pub enum LineError {
     #[error("the {column} is missing")]
     Missing { column: &'static str },
 
-    #[error("it has {found} tab-separated fields, but line {model} calls for {expected}")]
+    #[error("it has {found} fields, but line {model} calls for {expected}")]
     TooManyFields { expected: usize, found: usize, model: usize },
 
     #[error("the {column} is {text:?}, which is not a positive number")]
     BadSide { column: &'static str, text: String },
 
+    #[error("the {column} is {text:?}, whose point may part thousands: write it without one")]
+    AmbiguousSide { column: &'static str, text: String },
+
+    #[error("a quote is opened and never closed")]
+    OpenQuote,
+
+    #[error("text follows a closing quote: within quotes, write each quote twice")]
+    TextAfterQuote,
+
+    #[error("the label has a spreadsheet's quoting, which only a .csv file undoes: save it as one")]
+    QuotedLabel,
+
+    #[error("several spaces follow the path: put one space or a tab before the label")]
+    SeveralSpaces,
+
+    #[error(
+        "here and on every line, a space follows a separator, and may or may not belong to the \
+         label: remove it, or put it within quotes"
+    )]
+    Padded,
+
+    #[error(
+        "here and on every line, the label ends in what may be a width and a height: separate the \
+         fields with tabs"
+    )]
+    SizeInLabel,
+
+    #[error("{text:?} names neither an image nor an existing file")]
+    NoFile { text: String },
+
+    #[error("the label {label:?} is not among the classes")]
+    UnknownClass { label: String },
+
+    #[error(
+        "the labels mix integers and names, such as {first:?} and {label:?}: give the classes to \
+         number them"
+    )]
+    MixedLabels { first: String, label: String },
+
     #[error("no line so far names an image or a file under {root:?}")]
     NoImageSoFar { root: PathBuf },
+}
+
+/// The start of a field, which is enough for a message.
+pub(crate) fn brief(text: &str) -> String {
+    match text.char_indices().nth(100) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A name as text. Bytes that are not UTF-8 are escaped, so that different names stay different.
+pub(crate) fn legible(name: &OsStr) -> String {
+    let mut text = String::new();
+    for chunk in name.as_encoded_bytes().utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
 }

@@ -12,12 +12,18 @@
 //! # Ok::<(), image_dataset::Error>(())
 //! ```
 
+mod check;
 mod dataset;
 mod decode;
 mod error;
+mod threads;
 
-pub use dataset::{AnyLabels, Classes, ImageDataset, LabelColumn, Labels, Texts};
+pub use check::{Check, LabelSummary, Problem, Report, Spread};
+pub use dataset::{
+    AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts,
+};
 pub use decode::{
     Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer, Region,
 };
 pub use error::{DecodeError, Error, LineError};
+pub use threads::Progress;

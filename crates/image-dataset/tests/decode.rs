@@ -4,8 +4,10 @@
 mod cases;
 
 use cases::{Case, check_each};
-use image_dataset::{Color, DecodeError, ImageReader};
+use image_dataset::{Color, DecodeError, FileBuffer, ImageReader, PixelBuffer, Region};
 use ndarray::{Ix1, Ix3, s};
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 
 fn for_each_file(mut check: impl FnMut(&Case, &[u8]) -> Result<(), String>) {
     check_each("image-dataset/images.safetensors", |case| {
@@ -61,17 +63,94 @@ fn a_file_that_is_cut_short_is_never_a_partial_picture() {
 
 #[test]
 fn a_file_that_is_cut_short_says_so() {
-    for_each_file(|_, file| {
-        let result = ImageReader::default().decode(&file[..file.len() * 2 / 3]).map(drop);
+    for_each_file(|case, file| {
+        // Only the first frame or page is read.
+        let has_more =
+            ["animated", "pages"].iter().any(|it| case.get::<String>("name").contains(it));
+        let len = if has_more { file.len() / 4 } else { file.len() * 2 / 3 };
+        let result = ImageReader::default().decode(&file[..len]).map(drop);
         ensure(result == Err(DecodeError::CutShort), result)
     });
 }
 
 #[test]
-fn an_end_marker_does_not_hide_a_cut() {
+fn an_end_marker_hides_no_cut_in_a_jpeg() {
+    for_each_file(|case, file| {
+        let end = file.windows(2).rposition(|it| it == b"\xff\xd9");
+        let end = end.filter(|_| case.get::<String>("name").starts_with("jpeg")).unwrap_or(0);
+        (0..end).try_for_each(|len| {
+            let mended = [&file[..len], b"\xff\xd9"].concat();
+            ensure(ImageReader::default().decode(&mended).is_err(), (len, "of", end, "decode"))
+        })
+    });
+}
+
+#[test]
+fn a_region_has_the_pixels_of_the_whole_whatever_the_buffer_held() {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let mut buffer = PixelBuffer::default();
     for_each_file(|_, file| {
-        let mended = [&file[..file.len() * 2 / 3], b"\xff\xd9"].concat();
-        ensure(ImageReader::default().decode(&mended).is_err(), "it decodes")
+        [Color::Rgb, Color::Bgr, Color::Gray].repeat(10).into_iter().try_for_each(|color| {
+            let image = ImageReader::default().color(color).open_bytes(file).unwrap();
+            let whole = image.to_array().unwrap();
+            let [(top, bottom), (left, right)] = [whole.dim().0, whole.dim().1].map(|len| {
+                let start = random.random_range(0..len);
+                (start, random.random_range(start + 1..=len))
+            });
+            let (region, crop) =
+                (Region { left, top, right, bottom }, s![top..bottom, left..right, ..]);
+            ensure(image.decode_region(region, &mut buffer).unwrap() == whole.slice(crop), region)?;
+            let frame = image.decode_in_frame(region, &mut buffer).unwrap();
+            ensure(frame.dim() == whole.dim() && frame.slice(crop) == whole.slice(crop), region)
+        })
+    });
+}
+
+#[test]
+fn a_region_fails_wherever_the_whole_is_cut_short() {
+    let (reader, mut buffer) = (ImageReader::default(), PixelBuffer::default());
+    let corner = Region { right: 1, bottom: 1, ..Region::default() };
+    for_each_file(|_, file| {
+        (0..file.len()).step_by(7).map(|len| &file[..len]).try_for_each(|cut| {
+            let part = reader.open_bytes(cut).and_then(|it| it.decode_region(corner, &mut buffer));
+            ensure(part.is_ok() == reader.decode(cut).is_ok(), cut.len())
+        })
+    });
+}
+
+#[test]
+fn a_header_gives_the_displayed_size_from_a_disk_and_from_memory() {
+    let (folder, mut buffer) = (tempfile::tempdir().unwrap(), FileBuffer::default());
+    let (path, reader) = (folder.path().join("image"), ImageReader::default());
+    for_each_file(|case, file| {
+        std::fs::write(&path, file).unwrap();
+        let header = reader.read_header(&path).unwrap();
+        let (height, width, _) = case.array::<u8, Ix3>("expected").dim();
+        let format = header.format().to_string().to_lowercase();
+        ensure((header.height(), header.width()) == (height, width), header)?;
+        ensure(case.get::<String>("name").starts_with(&format), header)?;
+        ensure(reader.open(&path, &mut buffer).unwrap().header() == header, "the headers differ")
+    });
+}
+
+#[test]
+fn damage_anywhere_gives_an_error_or_the_size_that_the_header_states() {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let reader = ImageReader::default().max_pixels(1 << 16);
+    for_each_file(|_, file| {
+        (0..200).try_for_each(|_| {
+            let mut file = file.to_vec();
+            for _ in 0..random.random_range(1..4) {
+                let at = random.random_range(0..file.len());
+                file[at] = random.random();
+            }
+            let Ok(image) = reader.open_bytes(&file) else { return Ok(()) };
+            let shape = (image.header().height(), image.header().width(), 3);
+            match image.to_array() {
+                Ok(pixels) => ensure(pixels.dim() == shape, pixels.dim()),
+                Err(error) => ensure(!error.to_string().contains("panicked"), error),
+            }
+        })
     });
 }
 
@@ -83,23 +162,4 @@ fn the_pixel_limit_is_exact() {
         let results = (decode(height * width), decode(height * width - 1));
         ensure(matches!(results, (Ok(()), Err(DecodeError::TooManyPixels { .. }))), results)
     });
-}
-
-#[test]
-fn errors_name_the_file_and_the_cause() {
-    let folder = tempfile::tempdir().unwrap();
-    let huge_jpeg =
-        b"\xff\xd8\xff\xc0\0\x0b\x08\xff\xff\xff\xff\x01\x01\x11\0\xff\xda\0\x08\x01\x01\0\0\x3f\0";
-    let files: [&[u8]; 5] =
-        [b"", b"<html>", b"GIF89a\x01\0\x01\0", b"\x89PNG\r\n\x1a\n\0\0", huge_jpeg];
-    let messages = files.map(|bytes| {
-        let path = folder.path().join("a.jpg");
-        std::fs::write(&path, bytes).unwrap();
-        ImageReader::default()
-            .read(&path)
-            .unwrap_err()
-            .to_string()
-            .replace(&format!("{path:?}"), "FILE")
-    });
-    insta::assert_snapshot!(messages.join("\n"));
 }

@@ -74,6 +74,18 @@ fn links_are_followed_unless_they_loop_or_dangle() {
     assert!(matches!(ImageDataset::open(&folder), Err(Error::Io { path, .. }) if path == bad_link));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn names_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let files =
+        [b"caf\xe8/\xff.jpg", b"caf\xe9/\xfe.jpg"].map(|it| std::ffi::OsStr::from_bytes(it));
+    let folder = folder_of(&files);
+    let data = ImageDataset::from_class_folders(&folder).unwrap();
+    assert!(data.paths().eq(files.map(|file| folder.path().join(file))));
+    assert_eq!(data.labels().names(), ["caf\\xe8", "caf\\xe9"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn errors_name_the_place() {

@@ -6,11 +6,12 @@ use std::path::Path;
 use image_dataset::{AnyLabels, ImageDataset};
 
 const CLEAN: &str = "a/1.jpg\t007\nmy 2.png\t \"ἀρχή\", b.jpg \n";
+const CLEAN_CSV: &str = "a/1.jpg,007\nmy 2.png,\" \"\"ἀρχή\"\", b.jpg \"\n";
 
 /// The samples as they would stand in a clean list, or the error.
-fn read(bytes: impl AsRef<[u8]>) -> Result<String, String> {
+fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
-    let list = folder.path().join("list.txt");
+    let list = folder.path().join(name);
     fs::write(&list, bytes).unwrap();
     fs::write(folder.path().join("no-extension"), "").unwrap();
     let data = ImageDataset::open(&list).map_err(|error| {
@@ -27,6 +28,10 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<String, String> {
         }
     });
     Ok(lines.collect())
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<String, String> {
+    read_as("list.txt", bytes)
 }
 
 fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -49,6 +54,7 @@ fn every_way_of_saving_gives_the_same_samples() {
         format!("Words, batch 3\n\nImage\tText\n{CLEAN}"),
         format!("Scans, v2.1\tMarch\n{CLEAN}"),
         format!("picture\tcaption\n{CLEAN}"),
+        "text\timg_path\n007\ta/1.jpg\n \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
         "id\tLABEL\tpath\n1\t007\ta/1.jpg\n2\t \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
     ];
     for text in texts {
@@ -57,6 +63,40 @@ fn every_way_of_saving_gives_the_same_samples() {
     for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
         assert_eq!(read(utf16(&format!("\u{feff}{CLEAN}"), to_bytes)).as_deref(), Ok(CLEAN));
     }
+}
+
+#[test]
+fn every_way_of_saving_a_csv_gives_the_same_samples() {
+    let semicolons = CLEAN_CSV.replace("g,", "g;");
+    let texts = [
+        CLEAN_CSV.to_owned(),
+        CLEAN_CSV.replace("g,", "g\t"),
+        CLEAN_CSV.replace("png,", "png, "),
+        CLEAN_CSV.replace('\n', ",,\r\n,,,\r\n"),
+        CLEAN_CSV.replace("a/1.jpg,007", "\u{feff}\"a\\1.jpg\",\"007\""),
+        format!("\"Words, batch 3\",\nFile,Label\n{CLEAN_CSV}"),
+        format!("Words, batch 3\n{semicolons}"),
+        format!("sep=;\n\"path\";\"text\"\n{semicolons}"),
+        format!(",path,label\n0,{}", CLEAN_CSV.replace("my", "1,my")),
+        semicolons,
+    ];
+    for text in texts {
+        assert_eq!(read_as("list.CSV", &text).as_deref(), Ok(CLEAN), "{text:?}");
+    }
+    let broken = read_as("list.csv", "a,1.jpg;\"x\r\n\r\n\"\"y\"\"\r\nz\"\r\nb.jpg;1,5");
+    assert_eq!(broken.as_deref(), Ok("a,1.jpg\tx\n\n\"y\"\nz\nb.jpg\t1,5\n"));
+}
+
+#[test]
+fn one_space_may_stand_before_the_label() {
+    let expected = "n01/a.JPEG\t0\nmy b.png\tgolden retriever\nc.jpg\tmask.png\n";
+    let plain = expected.replace('\t', " ");
+    let sized = plain.replace('\n', " 320 48\n");
+    for text in [format!("Image list\n{plain}"), format!("path label width height\n{sized}"), plain]
+    {
+        assert_eq!(read(&text).as_deref(), Ok(expected), "{text:?}");
+    }
+    assert_eq!(read("no-extension 3\n").as_deref(), Ok("no-extension\t3\n"));
 }
 
 #[test]
@@ -101,7 +141,7 @@ fn one_long_line_of_other_text_is_no_list() {
 
 #[test]
 fn errors_name_the_line_and_the_cause() {
-    let files: [&[u8]; 20] = [
+    let files: [&[u8]; _] = [
         b"",
         b"path\tlabel\n",
         b"a.jpg\tx\r\n\r\nb.jpg\r\n",
@@ -118,10 +158,31 @@ fn errors_name_the_line_and_the_cause() {
         b"a.jpg\t\nb.jpg\ty\n",
         b"path\tid\tcaption\na.jpg\t5\tx\n",
         b"[\"a.jpg\",\"b.jpg\"]\tx\nc.jpg\ty\n",
-        b"n01/a.JPEG 0\n",
+        b"a.jpg\t\"Yes\"\nb.jpg\t\"say \"\"yes\"\"\"\n",
+        b"a.jpg   0\n",
+        b"a.jpg x 320 48\nb.jpg y z 100 32\n",
+        b"a.jpg\tx\nb.jpg y\n",
+        b"a.jpg\tx\nTotal\x1b[2J\t1\n",
+        b"a.jpg\tx\t1.200\t48\n",
         b"image\ttext\tclass\na.jpg\tx\ty\n",
         &b"some prose\n".repeat(200),
         &vec![b'a'; 17 << 20],
     ];
     insta::assert_snapshot!(files.map(|bytes| read(bytes).unwrap_err()).join("\n"));
+}
+
+#[test]
+fn errors_in_a_csv_name_the_line_and_the_cause() {
+    let files = [
+        "a.jpg,x\nb.jpg,\"y\n",
+        "a.jpg,\"x\nb.jpg,y\nc.jpg,z\"\n",
+        "a.jpg,\"x\" y\n",
+        "a.jpg,x\nb.jpg,y, z\n",
+        "a.jpg,x\nb.jpg;y\n",
+        "a.jpg, x\nb.jpg, y\n",
+        "a.jpg, \"x, y\"\nb.jpg, z\n",
+        "a.jpg|x\n",
+        "a.jpg,\"x\ny\"\nb.jpg,\n",
+    ];
+    insta::assert_snapshot!(files.map(|text| read_as("list.csv", text).unwrap_err()).join("\n"));
 }

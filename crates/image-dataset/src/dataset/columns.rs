@@ -1,4 +1,6 @@
+use super::fields::Fields;
 use crate::LineError;
+use crate::error::brief;
 
 /// What each column is called in messages, and the names that a header may give it.
 const ROLES: [(&str, &[&str]); 4] = [
@@ -15,15 +17,22 @@ pub(super) struct Columns {
     label: Option<usize>,
     width: Option<usize>,
     height: Option<usize>,
-    count: usize,
+    pub(super) count: usize,
     /// The line that they were taken from.
     line: usize,
+}
+
+/// One line's label and size.
+pub(super) struct Entry<'a> {
+    pub(super) label: Option<&'a str>,
+    /// Width over height.
+    pub(super) ratio: Option<f64>,
 }
 
 impl Columns {
     /// The columns of a list without a header: a path, perhaps a label, and after that perhaps a
     /// width and a height.
-    pub(super) fn from_first_sample(line: usize, fields: &[&str]) -> Result<Self, LineError> {
+    pub(super) fn from_first_sample(line: usize, fields: &Fields) -> Result<Self, LineError> {
         let count @ (1 | 2 | 4) = fields.len() else {
             return Err(LineError::UnknownFields { found: fields.len() });
         };
@@ -31,31 +40,31 @@ impl Columns {
         Ok(Self { path: 0, label, width, height, count, line })
     }
 
-    /// `None` if `fields` are no header.
-    pub(super) fn from_header(line: usize, fields: &[&str]) -> Result<Option<Self>, LineError> {
+    /// `None` if `names` are no header, or one that says nothing.
+    pub(super) fn from_header(line: usize, names: &[&str]) -> Result<Option<Self>, LineError> {
         let mut places = [None; ROLES.len()];
-        for (place, field) in fields.iter().enumerate() {
-            let is_named =
-                |names: &[&str]| names.iter().any(|it| field.trim().eq_ignore_ascii_case(it));
-            if let Some(role) = ROLES.iter().position(|(_, names)| is_named(names))
+        for (place, name) in names.iter().enumerate() {
+            if let Some(role) = role(name)
                 && places[role].replace(place).is_some()
             {
                 return Err(LineError::RepeatedColumn { column: ROLES[role].0 });
             }
         }
-        let [Some(path), label, width, height] = places else { return Ok(None) };
-        let spare = (0..fields.len()).find(|&place| !places.contains(&Some(place)));
-        if let (None, Some(spare)) = (label, spare) {
-            return Err(LineError::UnknownColumn { name: fields[spare].to_owned() });
+        if names.len() < 2 || places == [None; ROLES.len()] {
+            return Ok(None);
         }
-        Ok(Some(Self { path, label, width, height, count: fields.len(), line }))
+        // The columns that are named stand where they say, even beside an `img_path`.
+        let mut spare =
+            (0..names.len()).filter(|&it| !places.contains(&Some(it)) && !names[it].is_empty());
+        let [path, label, width, height] = places;
+        let Some(path) = path.or_else(|| spare.next()) else { return Ok(None) };
+        if let (None, Some(spare)) = (label, spare.next()) {
+            return Err(LineError::UnknownColumn { name: brief(names[spare]) });
+        }
+        Ok(Some(Self { path, label, width, height, count: names.len(), line }))
     }
 
-    /// Checks a line's fields, and gives its path and its label.
-    pub(super) fn pick<'a>(
-        &self,
-        fields: &[&'a str],
-    ) -> Result<(&'a str, Option<&'a str>), LineError> {
+    pub(super) fn pick<'a>(&self, fields: &'a Fields) -> Result<Entry<'a>, LineError> {
         if fields.len() > self.count {
             return Err(LineError::TooManyFields {
                 expected: self.count,
@@ -64,25 +73,33 @@ impl Columns {
             });
         }
         let field = |place: usize, column| {
-            fields
-                .get(place)
-                .copied()
-                .filter(|it| !it.is_empty())
-                .ok_or(LineError::Missing { column })
+            fields.get(place).filter(|it| !it.is_empty()).ok_or(LineError::Missing { column })
         };
-        let path = field(self.path, "path")?;
+        let number = |place: Option<usize>, column| {
+            place.map(|place| side(field(place, column)?, column)).transpose()
+        };
         let label = self.label.map(|place| field(place, "label")).transpose()?;
-        for (place, column) in [(self.width, "width"), (self.height, "height")] {
-            if let Some(text) = place.map(|place| field(place, column)).transpose()?
-                && !is_side(text)
-            {
-                return Err(LineError::BadSide { column, text: text.to_owned() });
-            }
-        }
-        Ok((path, label))
+        let sides = number(self.width, "width")?.zip(number(self.height, "height")?);
+        Ok(Entry { label, ratio: sides.map(|(width, height)| width / height) })
     }
 }
 
-fn is_side(text: &str) -> bool {
-    text.trim().parse().is_ok_and(|side: f64| side > 0.0 && side.is_finite())
+/// Which of the [`ROLES`] a header's `name` stands for.
+pub(super) fn role(name: &str) -> Option<usize> {
+    let name = name.trim_start_matches(['\u{feff}', '#']).trim();
+    ROLES.iter().position(|(_, names)| names.iter().any(|it| name.eq_ignore_ascii_case(it)))
+}
+
+pub(super) fn side(text: &str, column: &'static str) -> Result<f64, LineError> {
+    let number = text.trim();
+    // Much of Europe writes 1200 as `1.200`.
+    if let [b'1'..=b'9', .., b'.', _, _, _] = number.as_bytes()
+        && number.len() <= "999.999".len()
+        && number.bytes().all(|it| it == b'.' || it.is_ascii_digit())
+    {
+        return Err(LineError::AmbiguousSide { column, text: text.to_owned() });
+    }
+    // Within these bounds, a ratio is neither zero nor infinite.
+    let side = number.parse().ok().filter(|side| (1e-100..1e100).contains(side));
+    side.ok_or_else(|| LineError::BadSide { column, text: brief(text) })
 }

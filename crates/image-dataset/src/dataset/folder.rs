@@ -1,35 +1,77 @@
 use std::ffi::OsStr;
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{AnyLabels, Classes, ImageDataset, Paths, has_image_extension};
+use super::collector::Collector;
+use super::{AnyLabels, ImageDataset, OnFault, Paths, has_image_extension};
 use crate::Error;
+use crate::error::legible;
 
-pub(super) fn scan(root: &Path) -> Result<ImageDataset, Error> {
-    let (mut loose, mut nested) = (Vec::new(), Vec::new());
-    let walk = WalkDir::new(root).min_depth(1).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|entry| !is_clutter(entry.file_name())) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && has_image_extension(entry.path()) => {
-                if entry.depth() == 1 { &mut loose } else { &mut nested }.push(entry.into_path());
-            }
-            Ok(_) => {}
-            Err(error) if error.depth() > 0 && error.path().is_some_and(is_harmless_link) => {}
-            Err(error) => return Err(walk_error(root, error)),
-        }
-    }
+/// The images that lie directly in one folder.
+struct Folder {
+    path: PathBuf,
+    images: Vec<PathBuf>,
+}
 
-    loose.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    let (paths, labels) = match (loose.first(), nested.iter().min()) {
-        (None, None) => return Err(Error::NoSamples { path: root.to_owned() }),
-        (Some(loose), Some(nested)) => {
-            return Err(Error::MixedFolder { loose: loose.clone(), nested: nested.clone() });
+/// Without a collector of `labels`, the classes are the folders that have images.
+pub(super) fn scan(
+    root: &Path,
+    wants_labels: bool,
+    labels: Option<Collector>,
+    on_fault: OnFault<'_>,
+) -> Result<ImageDataset, Error> {
+    let mut folders = walk(root, on_fault)?;
+    // Torchvision sorts the classes by name, their folders by the whole path as text, and then the
+    // files. The root itself has no class, so it comes first.
+    let class = |folder: &Folder| class_of(root, &folder.path).map(OsStr::to_owned);
+    folders.sort_by_cached_key(|it| (class(it), it.path.as_os_str().to_owned()));
+
+    let (paths, labels) = match &mut folders[..] {
+        [] => return Err(Error::NoSamples { path: root.to_owned() }),
+        [loose, nested, ..] if loose.path == root => {
+            let (loose, nested) = (loose.images[0].clone(), nested.images[0].clone());
+            return Err(Error::MixedFolder { loose, nested });
         }
-        (Some(_), None) => (loose, AnyLabels::None),
-        (None, Some(_)) => classify(root, &nested),
+        [loose] if loose.path == root && wants_labels => {
+            return Err(Error::NoLabels { path: root.to_owned(), wanted: "class folders" });
+        }
+        [loose] if loose.path == root => (mem::take(&mut loose.images), AnyLabels::None),
+        _ => classify(root, folders, labels, on_fault)?,
     };
     Ok(ImageDataset { root: root.to_owned(), paths: Paths::Found(paths), labels })
+}
+
+/// The folders that have images, each with those sorted.
+fn walk(root: &Path, on_fault: OnFault<'_>) -> Result<Vec<Folder>, Error> {
+    // The folders from the root down to the entry at hand.
+    let (mut open, mut done) = (Vec::new(), Vec::new());
+    let walk = WalkDir::new(root).follow_links(true).into_iter();
+    for entry in walk.filter_entry(|it| it.depth() == 0 || !is_clutter(it.file_name())) {
+        match entry {
+            Ok(entry) => {
+                done.extend(open.drain(entry.depth()..));
+                if entry.file_type().is_dir() {
+                    open.push(Folder { path: entry.into_path(), images: Vec::new() });
+                } else if entry.file_type().is_file()
+                    && has_image_extension(entry.path())
+                    && let Some(folder) = open.last_mut()
+                {
+                    folder.images.push(entry.into_path());
+                }
+            }
+            Err(error) if error.depth() == 0 => return Err(walk_error(root, error)),
+            Err(error) if error.path().is_some_and(is_harmless_link) => {}
+            Err(error) => on_fault(walk_error(root, error))?,
+        }
+    }
+    done.append(&mut open);
+    done.retain(|folder| !folder.images.is_empty());
+    for folder in &mut done {
+        folder.images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    }
+    Ok(done)
 }
 
 fn is_clutter(name: &OsStr) -> bool {
@@ -54,20 +96,28 @@ fn walk_error(root: &Path, error: walkdir::Error) -> Error {
     }
 }
 
-/// Torchvision sorts the classes by name, their folders by the whole path as text, and then the
-/// files.
-fn classify(root: &Path, images: &[PathBuf]) -> (Vec<PathBuf>, AnyLabels) {
-    let keys = images.iter().map(|path| {
-        let class = path.strip_prefix(root).ok().and_then(|below| below.iter().next());
-        (class.unwrap_or_default(), path.parent().map(Path::as_os_str), path.as_os_str())
-    });
-    let mut keys: Vec<_> = keys.collect();
-    keys.sort_unstable();
+fn class_of<'a>(root: &Path, folder: &'a Path) -> Option<&'a OsStr> {
+    folder.strip_prefix(root).ok()?.iter().next()
+}
 
-    let mut classes = Classes { names: Vec::new(), ids: Vec::with_capacity(keys.len()) };
-    for (id, members) in (0..).zip(keys.chunk_by(|a, b| a.0 == b.0)) {
-        classes.names.push(members[0].0.display().to_string());
-        classes.ids.extend(members.iter().map(|_| id));
+fn classify(
+    root: &Path,
+    folders: Vec<Folder>,
+    labels: Option<Collector>,
+    on_fault: OnFault<'_>,
+) -> Result<(Vec<PathBuf>, AnyLabels), Error> {
+    let name = |folder: &Folder| legible(class_of(root, &folder.path).unwrap_or_default());
+    let mut found: Vec<_> = folders.iter().map(name).collect();
+    found.dedup();
+    let mut labels = labels.map_or_else(|| Collector::given_classes(&found), Ok)?;
+
+    let mut paths = Vec::new();
+    for folder in folders {
+        let name = name(&folder);
+        match folder.images.iter().try_for_each(|_| labels.add(&name)) {
+            Ok(()) => paths.extend(folder.images),
+            Err(_) => on_fault(Error::UnknownClass { path: root.join(name) })?,
+        }
     }
-    (keys.iter().map(|&(_, _, path)| path.into()).collect(), AnyLabels::Classes(classes))
+    Ok((paths, labels.finish()))
 }

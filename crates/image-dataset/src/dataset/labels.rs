@@ -17,7 +17,7 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The name of each class, by id.
+    /// The name of each class, by id. There are none if a list gave the ids themselves.
     pub fn names(&self) -> &[String] {
         &self.names
     }
@@ -48,7 +48,7 @@ impl Texts {
 
     /// The label of each sample.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..).map_while(|index| self.get(index))
+        self.0.iter()
     }
 }
 

@@ -1,22 +1,35 @@
+/// Finding a string passes over fewer than this many others.
+const GROUP: usize = 8;
+
 /// Many strings in one allocation, so that a long list takes little more memory than its file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Strings {
+    /// Each ends in a zero, which neither a list nor a file's name can hold.
     text: String,
-    ends: Vec<usize>,
+    /// Where each group starts. An offset for every string could outweigh a list of short lines.
+    starts: Vec<usize>,
+    len: usize,
 }
 
 impl Strings {
     pub(super) fn push(&mut self, string: &str) {
+        if self.len.is_multiple_of(GROUP) {
+            self.starts.push(self.text.len());
+        }
         self.text.push_str(string);
-        self.ends.push(self.text.len());
+        self.text.push('\0');
+        self.len += 1;
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.ends.len()
+    pub(super) const fn len(&self) -> usize {
+        self.len
     }
 
     pub(super) fn get(&self, index: usize) -> Option<&str> {
-        let end = *self.ends.get(index)?;
-        Some(&self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+        self.text[*self.starts.get(index / GROUP)?..].split_terminator('\0').nth(index % GROUP)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.text.split_terminator('\0')
     }
 }

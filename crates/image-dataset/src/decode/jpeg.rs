@@ -93,7 +93,6 @@ fn decode_rows(
     Ok(())
 }
 
-#[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
 fn explain(error: DecodeErrors) -> DecodeError {
     if error.is_recoverable_eof() { DecodeError::CutShort } else { DecodeError::damaged(error) }
 }

@@ -120,8 +120,8 @@ impl PixelBuffer {
         let (stored, channels) = (self.size, self.channels);
         (self.size, self.region) = (turn.size(stored), region);
         self.rewrite(channels, |old, new| match channels {
-            1 => turn.apply::<1>(old.as_chunks().0, stored, new.as_chunks_mut().0, region),
-            _ => turn.apply::<3>(old.as_chunks().0, stored, new.as_chunks_mut().0, region),
+            1 => turn.apply::<1>(old, stored, new, region),
+            _ => turn.apply::<3>(old, stored, new, region),
         })
     }
 

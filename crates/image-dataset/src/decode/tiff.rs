@@ -53,8 +53,11 @@ pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let is_known = match color {
         ColorType::Gray(_) => true,
         ColorType::Multiband { .. } => samples == 2 && has_alpha && bits >= 8,
-        ColorType::RGB(_) | ColorType::RGBA(_) | ColorType::YCbCr(_) => bits >= 8,
-        ColorType::CMYK(_) | ColorType::CMYKA(_) => bits >= 8,
+        ColorType::RGB(_)
+        | ColorType::RGBA(_)
+        | ColorType::YCbCr(_)
+        | ColorType::CMYK(_)
+        | ColorType::CMYKA(_) => bits >= 8,
         _ => false,
     };
     if !is_known {

@@ -5,7 +5,7 @@ use image::metadata::Orientation;
 use super::Region;
 
 /// A transposition stays in the cache if it reads this many stored rows at a time.
-const BAND: usize = 32;
+const BAND: usize = 128;
 
 /// How the stored picture becomes the displayed one: perhaps transposed, and then perhaps reversed
 /// along either axis.
@@ -55,26 +55,35 @@ impl Turn {
     /// Fills a `region` of the `displayed` picture.
     pub(super) fn apply<const N: usize>(
         self,
-        pixels: &[[u8; N]],
+        pixels: &[u8],
         stored: (usize, usize),
-        displayed: &mut [[u8; N]],
+        displayed: &mut [u8],
         region: Region,
     ) {
         let width = self.size(stored).1;
-        let step = if self.transposed { stored.1 } else { 1 };
+        let step = N * if self.transposed { stored.1 } else { 1 };
+        let step = if self.mirrored { step.wrapping_neg() } else { step };
         let band = if self.transposed { BAND } else { width };
         for left in (region.left..region.right).step_by(band) {
             let right = region.right.min(left + band);
             for top in region.top..region.bottom {
-                let from = self.source(Region { left, top, right, bottom: top + 1 }, stored);
-                let from = &pixels[from.top * stored.1 + from.left..];
-                let row = &mut displayed[top * width..][left..right];
-                if self.mirrored {
-                    row.iter_mut().rev().enumerate().for_each(|(at, it)| *it = from[at * step]);
-                } else {
-                    row.iter_mut().enumerate().for_each(|(at, it)| *it = from[at * step]);
-                }
+                let first =
+                    self.source(Region { left, top, right: left + 1, bottom: top + 1 }, stored);
+                let row = &mut displayed[(top * width + left) * N..(top * width + right) * N];
+                gather::<N>(pixels, (first.top * stored.1 + first.left) * N, step, row);
             }
         }
+    }
+}
+
+/// Fills a `row` with the pixels at `from` and at every `step` after that, which may wrap around.
+fn gather<const N: usize>(pixels: &[u8], mut from: usize, step: usize, row: &mut [u8]) {
+    for to in (0..row.len() / N).map(|pixel| pixel * N) {
+        // Four bytes move faster than three, and the next pixel overwrites the extra one.
+        match (row.get_mut(to..to + 4), pixels.get(from..from + 4)) {
+            (Some(to), Some(from)) if N == 3 => to.copy_from_slice(from),
+            _ => row[to..to + N].copy_from_slice(&pixels[from..from + N]),
+        }
+        from = from.wrapping_add(step);
     }
 }

@@ -1,6 +1,8 @@
 //! Counts the bits that a progressive scan's blocks take, without decoding their values. The rules
 //! are those of ITU-T T.81, annexes C and G.1.2.
 
+use std::array;
+
 /// Codes of up to this many bits are found in one step.
 const SHORT: usize = 10;
 
@@ -40,7 +42,7 @@ impl Code {
 pub(super) struct Codes {
     short: [Code; 1 << SHORT],
     /// In order, each with the first 16 bits that start with a later one.
-    long: Vec<(u32, Code)>,
+    long: Vec<(usize, Code)>,
 }
 
 impl Codes {
@@ -56,7 +58,7 @@ impl Codes {
             let end = start + (1 << (16 - len));
             match codes.short.get_mut(start >> (16 - SHORT)..end >> (16 - SHORT)) {
                 Some(entries) if usize::from(len) <= SHORT => entries.fill(code),
-                _ => codes.long.push((end as u32, code)),
+                _ => codes.long.push((end, code)),
             }
             start = end;
         }
@@ -65,8 +67,9 @@ impl Codes {
 
     /// Whether `bytes` hold the `band` of all the `blocks`. Each of those has a bit for every
     /// coefficient that is not zero so far.
+    #[inline(always)]
     pub(super) fn cover(&self, band: Band, blocks: &mut [u64], bytes: &[u8]) -> bool {
-        let mut bits = Bits { bytes, taken: 0 };
+        let mut bits = Bits::new(bytes);
         let mut blocks = blocks.iter_mut();
         while let Some(block) = blocks.next() {
             let end = if band.refines {
@@ -87,6 +90,7 @@ impl Codes {
     }
 
     /// Passes a block's first bits, and gives how many empty blocks follow.
+    #[inline(always)]
     fn start(&self, band: Band, block: &mut u64, bits: &mut Bits<'_>) -> Option<usize> {
         let mut next = band.first;
         while next <= band.last {
@@ -102,6 +106,7 @@ impl Codes {
     }
 
     /// Passes a block's further bits, and gives how many blocks without new values follow.
+    #[inline(always)]
     fn refine(&self, band: Band, block: &mut u64, bits: &mut Bits<'_>) -> Option<usize> {
         let (mut next, mut zeros) = (band.first, !*block & band.mask());
         while next <= band.last {
@@ -124,17 +129,17 @@ impl Codes {
 
     #[inline(always)]
     fn read(&self, bits: &mut Bits<'_>) -> Option<Code> {
-        let start = bits.peek();
-        let mut code = self.short[(start >> (32 - SHORT)) as usize];
+        let start = usize::from(bits.peek());
+        let mut code = self.short[start >> (16 - SHORT)];
         if code.len == 0 {
-            code = self.long.iter().find(|&&(end, _)| start >> 16 < end)?.1;
+            code = self.long.iter().find(|&&(end, _)| start < end)?.1;
         }
         bits.taken += usize::from(code.len);
         Some(code)
     }
 }
 
-/// Clears the lowest `count` bits that are set. Small counts come at random, so they take no branch.
+/// Clears the lowest `count` bits that are set. Small counts come at random, so take no branch.
 #[inline(always)]
 fn without_lowest(mut bits: u64, count: u8) -> u64 {
     for step in 0..3 {
@@ -146,23 +151,41 @@ fn without_lowest(mut bits: u64, count: u8) -> u64 {
 struct Bits<'a> {
     bytes: &'a [u8],
     taken: usize,
+    /// The 64 bits from `start` on. They are loaded a step early, so that no code waits for them.
+    word: u64,
+    start: usize,
 }
 
-impl Bits<'_> {
-    /// At least the next 25, with zeros past the end.
+impl<'a> Bits<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let mut bits = Self { bytes, taken: 0, word: 0, start: 0 };
+        bits.load();
+        bits
+    }
+
+    /// There are zeros past the end.
     #[inline(always)]
-    fn peek(&self) -> u32 {
+    fn load(&mut self) {
         let at = self.taken / 8;
-        let word = match self.bytes.get(at..at + 4) {
-            Some(&[a, b, c, d]) => [a, b, c, d],
-            _ => std::array::from_fn(|it| self.bytes.get(at + it).copied().unwrap_or(0)),
-        };
-        u32::from_be_bytes(word) << (self.taken % 8)
+        let word = self.bytes.get(at..).and_then(<[u8]>::first_chunk).copied();
+        let last = || array::from_fn(|it| self.bytes.get(at + it).copied().unwrap_or(0));
+        (self.word, self.start) = (u64::from_be_bytes(word.unwrap_or_else(last)), at * 8);
+    }
+
+    #[inline(always)]
+    fn peek(&mut self) -> u16 {
+        if self.taken - self.start > 48 {
+            self.load();
+        }
+        let next = (self.word << (self.taken - self.start) >> 48) as u16;
+        self.load();
+        next
     }
 
     /// How many more blocks the `code` that ended one stands for.
+    #[inline(always)]
     fn run(&mut self, code: Code) -> usize {
-        let extra = self.peek().unbounded_shr(32 - u32::from(code.zeros));
+        let extra = u32::from(self.peek()) >> (16 - code.zeros);
         self.taken += usize::from(code.zeros);
         (1 << code.zeros) + extra as usize - 1
     }

@@ -4,6 +4,9 @@
 //! that are missing for zeros, and gives a blur.
 
 use std::io::Cursor;
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
 
 use super::codes::{Band, Codes};
 use super::segments::{self, Segment};
@@ -59,7 +62,8 @@ pub(super) fn check(file: &[u8]) -> Outcome {
     for scan in scans.iter().filter(|it| it.band.first > 0 && it.has(last.components[0][0])) {
         let codes = Codes::new(scan.ac_table);
         scan.for_each_interval(nonzero.len(), &mut bytes, |blocks, bytes| {
-            codes.cover(scan.band, &mut nonzero[blocks], bytes)
+            // The baseline processor has no instruction that counts bits.
+            dispatch!(Level::new(), _ => codes.cover(scan.band, &mut nonzero[blocks], bytes))
         })?;
     }
     Ok(())
@@ -155,7 +159,7 @@ impl Scan<'_> {
         &self,
         units: usize,
         bytes: &mut Vec<u8>,
-        mut are_enough: impl FnMut(std::ops::Range<usize>, &[u8]) -> bool,
+        mut are_enough: impl FnMut(Range<usize>, &[u8]) -> bool,
     ) -> Outcome {
         let interval = if self.interval == 0 { units.max(1) } else { self.interval };
         let mut rest = self.data;

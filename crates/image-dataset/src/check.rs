@@ -1,0 +1,96 @@
+//! Decoding a whole data set, to find all that is wrong with it at once.
+
+mod report;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+pub use report::{LabelSummary, Problem, Report, Spread};
+
+use crate::{
+    DatasetBuilder, Error, FileBuffer, Header, ImageReader, PixelBuffer, Progress, threads,
+};
+
+/// A check of every line and image of a data set, from [`DatasetBuilder::check`].
+///
+/// ```no_run
+/// use std::ops::ControlFlow;
+///
+/// let report = image_dataset::ImageDataset::builder("labels.txt").check().run(|progress| {
+///     eprint!("\r{} of {}", progress.done, progress.total);
+///     ControlFlow::Continue(())
+/// })?;
+/// report.problems.iter().for_each(|problem| println!("{problem}"));
+/// # Ok::<(), image_dataset::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Check {
+    source: DatasetBuilder,
+    reader: ImageReader,
+    threads: Option<NonZero<usize>>,
+}
+
+impl Check {
+    pub(crate) fn new(source: DatasetBuilder) -> Self {
+        Self { source, reader: ImageReader::default(), threads: None }
+    }
+
+    /// Decodes with the settings of this `reader`, such as its limit on pixels.
+    pub fn reader(self, reader: ImageReader) -> Self {
+        Self { reader, ..self }
+    }
+
+    /// Decodes on this many threads, up to 1,024, rather than on all cores.
+    pub fn threads(self, threads: NonZero<usize>) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Decodes everything. Once the samples are found, `progress` is called on this thread at least
+    /// ten times a second.
+    ///
+    /// # Errors
+    /// If the source as a whole is no data set, or [`Error::Stopped`] if `progress` breaks. Bad
+    /// lines and files are in the report instead.
+    #[expect(clippy::missing_panics_doc, reason = "no input makes it panic")]
+    pub fn run(&self, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Report, Error> {
+        let mut problems = Vec::new();
+        let data = self.source.open_despite(&mut |error| {
+            problems.push(Problem::new(error, None)?);
+            Ok(())
+        })?;
+
+        let reader = self.reader.keep_gray(true);
+        let decode = |(path, file, pixels): &mut (PathBuf, FileBuffer, PixelBuffer), index| {
+            let path = data.path_in(index, path).expect("the index is below the length");
+            let image = reader.open(path, file)?;
+            image.decode_region(image.header().region(), pixels).map_err(|it| it.in_file(path))?;
+            Ok(image.header())
+        };
+        let (mut formats, mut widths, mut heights) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let keep = |index, outcome: Result<Header, Error>| {
+            match outcome {
+                Ok(header) => {
+                    *formats.entry(header.format()).or_default() += 1;
+                    widths.push(header.width());
+                    heights.push(header.height());
+                }
+                Err(error) => problems.push(Problem::new(error, Some(index))?),
+            }
+            Ok(())
+        };
+        threads::for_each(data.len(), self.threads, decode, keep, progress)?;
+
+        Ok(Report {
+            samples: data.len(),
+            good: widths.len(),
+            problems,
+            formats,
+            width: Spread::of(widths),
+            height: Spread::of(heights),
+            labels: LabelSummary::of(data.labels()),
+        })
+    }
+}

@@ -1,0 +1,146 @@
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::error::legible;
+use crate::{AnyLabels, Error, Format};
+
+/// What a [`Check`](crate::Check) found. It is the same on any number of threads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many samples there are, without the bad lines.
+    pub samples: usize,
+    /// How many of those decode.
+    pub good: usize,
+    /// Bad lines and entries of folders, and then the bad images, in the data set's order.
+    pub problems: Vec<Problem>,
+    /// How many good images have each format.
+    pub formats: BTreeMap<Format, usize>,
+    /// The widths of the good images as displayed, if there are any.
+    pub width: Option<Spread>,
+    /// Their heights.
+    pub height: Option<Spread>,
+    /// The labels of all the samples.
+    pub labels: LabelSummary,
+}
+
+/// One bad line or file. It displays as one line, free of control codes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The list, image or folder. When serialised, bytes that are not UTF-8 become `\xff`.
+    #[serde(serialize_with = "as_text")]
+    pub path: PathBuf,
+    /// For a bad line, its number from 1.
+    pub line: Option<usize>,
+    /// For a bad image, its sample's number from 0.
+    pub index: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+}
+
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&legible(path.as_os_str()))
+}
+
+impl Problem {
+    /// Gives back an `error` that is not about one line or file.
+    pub(super) fn new(error: Error, index: Option<usize>) -> Result<Self, Error> {
+        let (path, line, cause) = match error {
+            Error::Line { path, line, cause } => (path, Some(line), cause.to_string()),
+            Error::Image { path, cause } => (path, None, cause.to_string()),
+            Error::Io { path, cause } => (path, None, format!("it cannot be read: {cause}")),
+            Error::LinkLoop { link, ancestor } => {
+                (link, None, format!("it leads back to {ancestor:?}, which holds it"))
+            }
+            Error::UnknownClass { path } => (path, None, "it is not among the classes".to_owned()),
+            other => return Err(other),
+        };
+        Ok(Self { path, line, index, cause })
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, cause, .. } = self;
+        match self.line {
+            Some(line) => write!(formatter, "{path:?}, line {line}: {cause}"),
+            None => write!(formatter, "{path:?}: {cause}"),
+        }
+    }
+}
+
+/// The range and the middle of some numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Spread {
+    /// The least.
+    pub min: usize,
+    /// The middle one, or the greater of two.
+    pub median: usize,
+    /// The greatest.
+    pub max: usize,
+}
+
+impl Spread {
+    pub(super) fn of(mut numbers: Vec<usize>) -> Option<Self> {
+        numbers.sort_unstable();
+        Some(Self {
+            min: *numbers.first()?,
+            median: numbers[numbers.len() / 2],
+            max: *numbers.last()?,
+        })
+    }
+}
+
+/// A data set's labels in brief.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum LabelSummary {
+    /// There are none.
+    None,
+    /// They are classes.
+    Class {
+        /// Each one's name, or else its id, and how many samples it has, in the order of the ids.
+        /// Names are as the user wrote them, so escape them for a terminal.
+        counts: Vec<(String, usize)>,
+    },
+    /// They are texts.
+    Text {
+        /// How many different ones there are.
+        distinct: usize,
+        /// How many different characters they use.
+        characters: usize,
+        /// Their lengths in characters.
+        length: Spread,
+    },
+}
+
+impl LabelSummary {
+    pub(super) fn of(labels: &AnyLabels) -> Self {
+        match labels {
+            AnyLabels::None => Self::None,
+            AnyLabels::Classes(classes) => {
+                let names = classes.names();
+                let mut counts: BTreeMap<_, _> =
+                    (0..names.len() as i64).map(|id| (id, 0)).collect();
+                classes.ids().iter().for_each(|&id| *counts.entry(id).or_default() += 1);
+                let name =
+                    |id: i64| names.get(id as usize).cloned().unwrap_or_else(|| id.to_string());
+                Self::Class { counts: counts.into_iter().map(|(id, it)| (name(id), it)).collect() }
+            }
+            AnyLabels::Texts(texts) => {
+                let distinct: HashSet<_> = texts.iter().collect();
+                let characters: HashSet<_> = distinct.iter().flat_map(|it| it.chars()).collect();
+                let lengths = texts.iter().map(|it| it.chars().count()).collect();
+                Spread::of(lengths).map_or(Self::None, |length| Self::Text {
+                    distinct: distinct.len(),
+                    characters: characters.len(),
+                    length,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::collector::Collector;
+use super::{ImageDataset, OnFault, Paths, Strings, folder, list};
+use crate::{Check, Error};
+
+/// What to make of a source's labels.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelKind {
+    /// Ids, as class folders give unless told otherwise. A list's labels are the ids if all are
+    /// integers, and are numbered in sorted order if all are names.
+    #[default]
+    Class,
+    /// Strings exactly as typed, as lists give unless told otherwise.
+    Text,
+}
+
+/// A data set's source and settings, from [`ImageDataset::builder`].
+///
+/// ```no_run
+/// use image_dataset::{ImageDataset, LabelKind};
+///
+/// let train = ImageDataset::builder("a.csv").list("b.csv").labels(LabelKind::Class).open()?;
+/// let valid = ImageDataset::builder("valid.csv").classes(["cat", "dog"]).open()?;
+/// # Ok::<(), image_dataset::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct DatasetBuilder {
+    /// At least one.
+    sources: Vec<PathBuf>,
+    root: Option<PathBuf>,
+    labels: Option<LabelKind>,
+    classes: Option<Vec<String>>,
+}
+
+impl DatasetBuilder {
+    pub(super) fn new(source: &Path) -> Self {
+        Self { sources: vec![source.to_owned()], root: None, labels: None, classes: None }
+    }
+
+    /// Adds the samples of another list file.
+    pub fn list(mut self, list: impl AsRef<Path>) -> Self {
+        self.sources.push(list.as_ref().to_owned());
+        self
+    }
+
+    /// Makes the lists' paths relative to `root`, rather than to each list's own folder.
+    pub fn root(self, root: impl AsRef<Path>) -> Self {
+        Self { root: Some(root.as_ref().to_owned()), ..self }
+    }
+
+    /// Insists on labels, of this `kind`.
+    pub fn labels(self, kind: LabelKind) -> Self {
+        Self { labels: Some(kind), ..self }
+    }
+
+    /// Fixes the numbering of the classes, so that a validation set that lacks one still agrees
+    /// with its training set.
+    pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Finds the samples.
+    ///
+    /// # Errors
+    /// If the settings do not suit the source, it cannot be read, it has no samples, or it has a
+    /// bad line, link or class. The error names the place.
+    pub fn open(&self) -> Result<ImageDataset, Error> {
+        self.open_despite(&mut Err)
+    }
+
+    /// Goes on to check every line and image, instead of stopping at the first that is bad.
+    pub fn check(self) -> Check {
+        Check::new(self)
+    }
+
+    /// The data set may be empty if `on_fault` let everything go.
+    pub(crate) fn open_despite(&self, on_fault: OnFault<'_>) -> Result<ImageDataset, Error> {
+        let collector = match (self.labels, &self.classes) {
+            (Some(LabelKind::Text), Some(_)) => return Err(Error::ClassesForText),
+            (Some(LabelKind::Text), None) => Some(Collector::texts()),
+            (_, Some(names)) => Some(Collector::given_classes(names)?),
+            (_, None) => None,
+        };
+        for source in &self.sources {
+            match (is_folder(source)?, &self.root, self.sources.len()) {
+                (false, ..) => {}
+                (true, Some(_), _) => return Err(Error::RootForFolder { path: source.clone() }),
+                (true, None, 1) => {
+                    return folder::scan(source, self.wants_labels(), collector, on_fault);
+                }
+                (true, None, _) => return Err(Error::FolderAmongLists { path: source.clone() }),
+            }
+        }
+        let by_default = self.labels.map_or_else(Collector::texts, |_| Collector::any_classes());
+        self.read_lists(collector.unwrap_or(by_default), on_fault)
+    }
+
+    const fn wants_labels(&self) -> bool {
+        self.labels.is_some() || self.classes.is_some()
+    }
+
+    fn read_lists(
+        &self,
+        mut labels: Collector,
+        on_fault: OnFault<'_>,
+    ) -> Result<ImageDataset, Error> {
+        if let Some(root) = self.root.as_deref().filter(|it| !it.as_os_str().is_empty())
+            && !is_folder(root)?
+        {
+            return Err(Error::unreadable(root)(std::io::ErrorKind::NotADirectory.into()));
+        }
+        let (mut paths, mut lists) = (Strings::default(), Vec::new());
+        let (mut labelled, mut unlabelled) = (None, None);
+        for file in &self.sources {
+            let root = self.root.as_deref().or(file.parent()).unwrap_or(file);
+            let (list, has_labels) = list::read(file, root, &mut paths, &mut labels, on_fault)?;
+            if paths.len() > list.start {
+                if has_labels { &mut labelled } else { &mut unlabelled }.get_or_insert(file);
+            }
+            lists.push(list);
+        }
+        match (labelled.cloned(), unlabelled.cloned()) {
+            (Some(labelled), Some(unlabelled)) => Err(Error::UnlikeLists { labelled, unlabelled }),
+            (None, Some(path)) if self.wants_labels() => {
+                Err(Error::NoLabels { path, wanted: "labels" })
+            }
+            _ => Ok(ImageDataset {
+                root: lists[0].root.clone(),
+                paths: Paths::Listed(paths, lists),
+                labels: labels.finish(),
+            }),
+        }
+    }
+}
+
+fn is_folder(path: &Path) -> Result<bool, Error> {
+    Ok(fs::metadata(path).map_err(Error::unreadable(path))?.is_dir())
+}

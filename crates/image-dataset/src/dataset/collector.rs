@@ -1,0 +1,120 @@
+//! Labels on their way from text to what was asked for.
+
+use std::collections::HashMap;
+
+use super::{AnyLabels, Classes, Strings, Texts};
+use crate::error::brief;
+use crate::{Error, LineError};
+
+pub(super) enum Collector {
+    Texts(Strings),
+    Classes { numbering: Numbering, ids: Vec<i64> },
+}
+
+pub(super) enum Numbering {
+    /// The first label will tell.
+    Undecided,
+    Integers,
+    /// In the order that they were met, until all are known and can be sorted.
+    Names(HashMap<String, i64>),
+    Given(HashMap<String, i64>),
+}
+
+impl Collector {
+    pub(super) fn texts() -> Self {
+        Self::Texts(Strings::default())
+    }
+
+    pub(super) const fn any_classes() -> Self {
+        Self::Classes { numbering: Numbering::Undecided, ids: Vec::new() }
+    }
+
+    pub(super) fn given_classes(names: &[String]) -> Result<Self, Error> {
+        let mut known = HashMap::with_capacity(names.len());
+        for (id, name) in (0..).zip(names) {
+            if known.insert(name.clone(), id).is_some() {
+                return Err(Error::RepeatedClass { name: brief(name) });
+            }
+        }
+        Ok(Self::Classes { numbering: Numbering::Given(known), ids: Vec::new() })
+    }
+
+    pub(super) fn add(&mut self, label: &str) -> Result<(), LineError> {
+        match self {
+            Self::Texts(texts) => texts.push(label),
+            Self::Classes { numbering, ids } => ids.push(numbering.id(label, ids.first())?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> AnyLabels {
+        let (numbering, mut ids) = match self {
+            Self::Texts(texts) if texts.len() == 0 => return AnyLabels::None,
+            Self::Texts(texts) => return AnyLabels::Texts(Texts(texts)),
+            Self::Classes { numbering, ids } => (numbering, ids),
+        };
+        let mut names = Vec::new();
+        match numbering {
+            Numbering::Undecided | Numbering::Integers => {}
+            Numbering::Given(known) => {
+                names.extend(known);
+                names.sort_unstable_by_key(|&(_, id)| id);
+            }
+            Numbering::Names(met) => {
+                names.extend(met);
+                names.sort_unstable();
+                let mut sorted_ids = vec![0; names.len()];
+                (0..).zip(&names).for_each(|(id, &(_, met))| sorted_ids[met as usize] = id);
+                for id in &mut ids {
+                    *id = sorted_ids[*id as usize];
+                }
+            }
+        }
+        AnyLabels::Classes(Classes {
+            names: names.into_iter().map(|(name, _)| name).collect(),
+            ids,
+        })
+    }
+}
+
+impl Numbering {
+    fn id(&mut self, label: &str, first_id: Option<&i64>) -> Result<i64, LineError> {
+        // Nobody means a space at either end to make another class.
+        let name = label.trim();
+        let mixed =
+            |first: &str| LineError::MixedLabels { first: brief(first), label: brief(name) };
+        match self {
+            Self::Given(known) => {
+                let id = known.get(label).or_else(|| known.get(name)).copied();
+                id.ok_or_else(|| LineError::UnknownClass { label: brief(label) })
+            }
+            _ if name.is_empty() => Err(LineError::Missing { column: "label" }),
+            Self::Undecided => {
+                *self =
+                    integer(name).map_or_else(|| Self::Names(HashMap::new()), |_| Self::Integers);
+                self.id(label, first_id)
+            }
+            Self::Integers => {
+                integer(name).ok_or_else(|| mixed(&first_id.unwrap_or(&0).to_string()))
+            }
+            Self::Names(met) => match met.get(name) {
+                Some(&id) => Ok(id),
+                None if integer(name).is_some() => {
+                    Err(mixed(met.iter().find(|&(_, &id)| id == 0).map_or("", |(first, _)| first)))
+                }
+                None => {
+                    let id = met.len() as i64;
+                    met.insert(name.to_owned(), id);
+                    Ok(id)
+                }
+            },
+        }
+    }
+}
+
+/// Spreadsheets and pandas may write 7 as `7.0`.
+fn integer(label: &str) -> Option<i64> {
+    let (whole, fraction) = label.split_once(['.', ',']).unwrap_or((label, ""));
+    // Three zeros may be thousands.
+    whole.parse().ok().filter(|_| matches!(fraction, "" | "0" | "00"))
+}

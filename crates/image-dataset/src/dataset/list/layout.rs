@@ -1,0 +1,200 @@
+//! How a list is laid out, as its leading lines and its first sample show.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use crate::LineError;
+use crate::dataset::columns::{self, Columns};
+use crate::dataset::fields::{self, Fields};
+use crate::dataset::has_image_extension;
+use crate::error::brief;
+
+/// Past this many titles and notes, the file is taken not to be a list at all.
+const MAX_LEADING_LINES: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Separator {
+    Tab,
+    Space,
+    Csv(u8),
+}
+
+pub(super) struct Sample<'a> {
+    pub(super) path: Cow<'a, str>,
+    pub(super) label: Option<&'a str>,
+    pub(super) ratio: Option<f64>,
+    /// What may be part of one label, but is more likely the file's layout if every line has it.
+    pub(super) doubt: Option<LineError>,
+}
+
+pub(super) struct Layout<'a> {
+    root: &'a Path,
+    is_csv: bool,
+    /// Both are set by a header, or else by the first sample.
+    separator: Option<Separator>,
+    columns: Option<Columns>,
+    leading_lines: usize,
+    /// Known from the first sample on.
+    has_extensions: Option<bool>,
+    fields: Fields,
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn new(root: &'a Path, is_csv: bool) -> Self {
+        let fields = Fields::default();
+        Self {
+            root,
+            is_csv,
+            separator: None,
+            columns: None,
+            leading_lines: 0,
+            has_extensions: None,
+            fields,
+        }
+    }
+
+    /// `None` for a line that is blank, a title or a header.
+    pub(super) fn read(
+        &mut self,
+        line: usize,
+        text: &str,
+    ) -> Result<Option<Sample<'_>>, LineError> {
+        let separator = self.split(text)?;
+        let is_blank = self.fields.iter().all(|field| clean(field).is_empty());
+        if is_blank || !self.is_sample(line, separator)? {
+            return Ok(None);
+        }
+        let columns = match self.columns {
+            Some(columns) => columns,
+            None => *self.columns.insert(Columns::from_first_sample(line, &self.fields)?),
+        };
+        let entry = columns.pick(&self.fields)?;
+        let path = clean(self.fields.get(columns.path).unwrap_or_default());
+        let label = entry.label.unwrap_or_default();
+        let doubt = match separator {
+            _ if path.is_empty() => return Err(LineError::Missing { column: "path" }),
+            Separator::Tab if fields::is_requoted(label) => return Err(LineError::QuotedLabel),
+            Separator::Space if label.starts_with(' ') => return Err(LineError::SeveralSpaces),
+            Separator::Space if ends_in_size(label) => Some(LineError::SizeInLabel),
+            Separator::Csv(_) if self.fields.is_padded => Some(LineError::Padded),
+            _ => None,
+        };
+        Ok(Some(Sample { path, label: entry.label, ratio: entry.ratio, doubt }))
+    }
+
+    /// Takes note of the first sample, and of what comes before it.
+    fn is_sample(&mut self, line: usize, separator: Separator) -> Result<bool, LineError> {
+        let place = self.columns.map_or(0, |it| it.path);
+        let path = clean(self.fields.get(place).unwrap_or_default());
+        let has_extension = has_image_extension(&*path);
+        let is_file = || has_extension || self.root.join(&*path).is_file();
+        match self.has_extensions {
+            None if is_file() || self.is_misspelt(&path, separator) => {
+                (self.has_extensions, self.separator) = (Some(has_extension), Some(separator));
+            }
+            None => return self.pass_over(line, separator).map(|()| false),
+            // A total or a note at the end must not pass for a sample.
+            Some(true) if !path.is_empty() && !is_file() => {
+                self.check_for_misplaced_image(separator)?;
+                return Err(LineError::NoFile { text: brief(&path) });
+            }
+            Some(_) => {}
+        }
+        Ok(true)
+    }
+
+    fn split(&mut self, text: &str) -> Result<Separator, LineError> {
+        let is_settled = self.has_extensions.is_some();
+        let separator = match self.separator {
+            Some(Separator::Csv(it)) if is_settled || text.contains(char::from(it)) => {
+                Separator::Csv(it)
+            }
+            _ if self.is_csv => {
+                let first = || text.bytes().find(|it| fields::CSV.contains(it));
+                let found = fields::after_image(text, fields::CSV).map(|(_, it)| it);
+                Separator::Csv(found.or_else(first).unwrap_or(b','))
+            }
+            Some(Separator::Tab) if is_settled => Separator::Tab,
+            _ if text.contains('\t') => Separator::Tab,
+            _ => Separator::Space,
+        };
+        match separator {
+            Separator::Tab => self.fields.split_at_tabs(text),
+            Separator::Csv(it) => self.fields.split_quoted(text, it.into())?,
+            Separator::Space => {
+                let by_default = || if self.root.join(&*clean(text)).is_file() { 1 } else { 2 };
+                self.fields
+                    .split_at_spaces(text, self.columns.map_or_else(by_default, |it| it.count));
+            }
+        }
+        Ok(separator)
+    }
+
+    /// A labelled `a.jgp` is a mistake to report, not a title.
+    fn is_misspelt(&self, path: &str, separator: Separator) -> bool {
+        let is_word = |extension: &str| {
+            extension.starts_with(char::is_alphabetic)
+                && extension.chars().all(char::is_alphanumeric)
+        };
+        let is_prose =
+            separator == Separator::Space && self.fields.iter().any(|it| it.contains(' '));
+        self.fields.len() > 1
+            && !is_prose
+            && path.rsplit_once('.').is_some_and(|(_, it)| is_word(it))
+    }
+
+    fn pass_over(&mut self, line: usize, separator: Separator) -> Result<(), LineError> {
+        self.check_for_misplaced_image(separator)?;
+        self.leading_lines += 1;
+        if self.leading_lines > MAX_LEADING_LINES {
+            return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
+        }
+        let mut names: Vec<_> = self.fields.iter().collect();
+        if separator == Separator::Space {
+            names = names.iter().flat_map(|it| it.split_whitespace()).collect();
+            // Any title could have one of these words.
+            if names.iter().any(|name| columns::role(name).is_none()) {
+                return Ok(());
+            }
+        }
+        if let Some(columns) = Columns::from_header(line, &names)? {
+            (self.columns, self.separator) = (Some(columns), Some(separator));
+        }
+        Ok(())
+    }
+
+    /// A sample in a form that we do not read must not pass for a title.
+    fn check_for_misplaced_image(&self, separator: Separator) -> Result<(), LineError> {
+        let expected = match separator {
+            Separator::Csv(b',') => "the fields of this file are separated by commas",
+            Separator::Csv(b';') => "the fields of this file are separated by semicolons",
+            Separator::Csv(_) | Separator::Tab => "the fields of this file are separated by tabs",
+            Separator::Space => {
+                "except in a .csv file, a tab or one space must separate the fields"
+            }
+        };
+        for (place, field) in self.fields.iter().enumerate() {
+            let is_image = has_image_extension(field.trim().trim_end_matches(['"', ']', '}']));
+            match fields::after_image(field, b" ,;|:=\t") {
+                _ if is_image && field.contains('"') => return Err(LineError::Quoted),
+                _ if is_image => return Err(LineError::PathElsewhere { field: place + 1 }),
+                Some((_, found)) => {
+                    return Err(LineError::Separator { found: found.into(), expected });
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn ends_in_size(label: &str) -> bool {
+    let words = label.trim_end().rsplitn(3, ' ');
+    words.clone().count() == 3 && words.take(2).all(|it| columns::side(it, "").is_ok())
+}
+
+/// Joining lists with `cat` leaves byte order marks in front of paths.
+fn clean(path: &str) -> Cow<'_, str> {
+    let path = path.trim_start_matches('\u{feff}').trim();
+    if path.contains('\\') { path.replace('\\', "/").into() } else { path.into() }
+}

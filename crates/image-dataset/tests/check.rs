@@ -1,0 +1,72 @@
+//! Checking a whole data set.
+
+#![cfg(unix)]
+
+mod support;
+
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::os::unix::fs::symlink;
+
+use image_dataset::{Check, Error, ImageDataset, Report};
+use support::{folder_with, jpeg, png, within};
+
+fn run(check: &Check) -> Report {
+    check.run(|_| ControlFlow::Continue(())).unwrap()
+}
+
+#[test]
+fn every_bad_line_and_file_is_listed_on_any_number_of_threads() {
+    let list = b"path,label\na.png,ab\nb.jpg\nb.jpg,caf\xe9\ncut.png,\"x\n\
+        gone.jpg,ab\nb.jpg,\x1bc d\ncut.png,e\n";
+    let folder = folder_with(&[
+        ("list.csv", list),
+        ("a.png", &png(6, 4)),
+        ("b.jpg", &jpeg(8, 16, 2, false)),
+        ("cut.png", &png(6, 4)[..50]),
+    ]);
+    let check = ImageDataset::builder(folder.path().join("list.csv")).check();
+    let report = run(&check);
+    for threads in [1, 2, 7].into_iter().filter_map(NonZero::new) {
+        assert_eq!(run(&check.clone().threads(threads)), report);
+    }
+    let json = serde_json::to_string_pretty(&report).unwrap();
+    assert_eq!(serde_json::from_str::<Report>(&json).unwrap(), report);
+    insta::assert_snapshot!(within(&folder, &json));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn odd_names_and_links_break_neither_the_terminal_nor_the_json() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = folder_with(&[("cat/a.png", &png(2, 2)), ("d\x1bg/a.png", &png(2, 2))]);
+    std::fs::write(folder.path().join(std::ffi::OsStr::from_bytes(b"cat/\xff\n.jpg")), "").unwrap();
+    symlink(folder.path(), folder.path().join("cat/loop")).unwrap();
+
+    let report = run(&ImageDataset::builder(&folder).classes(["cat", "owl"]).check());
+    let mut lines: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+    lines.push(serde_json::to_string(&report).unwrap());
+    insta::assert_snapshot!(within(&folder, &lines.join("\n")));
+}
+
+#[test]
+fn progress_counts_up_to_the_total_and_can_stop_the_work() {
+    let folder = folder_with(&[("list.txt", &b"a.png\n".repeat(1000)), ("a.png", &png(2, 2))]);
+    let check = ImageDataset::builder(folder.path().join("list.txt")).check();
+    let mut seen = Vec::new();
+    let report = check.run(|progress| {
+        seen.push((progress.done, progress.total));
+        ControlFlow::Continue(())
+    });
+    assert_eq!(report.unwrap().good, 1000);
+    assert!(seen.is_sorted() && seen.starts_with(&[(0, 1000)]) && seen.ends_with(&[(1000, 1000)]));
+    assert!(matches!(check.run(|_| ControlFlow::Break(())), Err(Error::Stopped)));
+}
+
+#[test]
+fn a_list_with_no_good_line_still_has_a_report() {
+    let folder = folder_with(&[("list.txt", b"a.jpg,x\nb.jpg,y\n")]);
+    let report = run(&ImageDataset::builder(folder.path().join("list.txt")).check());
+    let lines: Vec<_> = report.problems.iter().map(|problem| problem.line).collect();
+    assert_eq!((report.samples, report.width, lines), (0, None, vec![Some(1), Some(2)]));
+}

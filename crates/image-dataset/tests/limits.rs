@@ -1,0 +1,91 @@
+//! Files that are odd, hostile or no images.
+
+mod support;
+
+use std::fs::File;
+use std::io::Cursor;
+
+use image_dataset::{Color, DecodeError, Error, ImageReader, PixelBuffer, Region};
+use support::{folder_with, jpeg, png, within};
+
+#[test]
+fn neither_side_has_a_limit_of_its_own() {
+    let reader = ImageReader::default().color(Color::Gray);
+    for (width, height) in [(1, 60_000), (60_000, 1)] {
+        let shape = (usize::from(height), usize::from(width), 1);
+        let counting = reader.decode(&png(width.into(), height.into())).unwrap();
+        assert!(counting.dim() == shape && counting.into_iter().eq((0..60_000).map(|it| it as u8)));
+        for progressive in [false, true] {
+            let flat = reader.decode(&jpeg(width, height, 7500, progressive)).unwrap();
+            assert!(flat.dim() == shape && flat.iter().all(|&level| level == 128));
+        }
+    }
+}
+
+#[test]
+fn a_small_file_that_claims_a_huge_image_is_found_out() {
+    let decode = |file: &[u8]| ImageReader::default().decode(file).map(drop).unwrap_err();
+    assert_eq!(decode(&jpeg(16_000, 16_000, 8, true)), DecodeError::CutShort);
+    assert_eq!(decode(&jpeg(16_000, 16_000, 8, false)), DecodeError::CutShort);
+
+    let mut file = Vec::new();
+    let mut writer = png::Encoder::new(&mut file, 1 << 28, 1).write_header().unwrap();
+    writer.write_chunk(png::chunk::IDAT, b"\x78\x9c").unwrap();
+    drop(writer);
+    assert_eq!(decode(&file), DecodeError::CutShort);
+}
+
+/// These files are sparse, and larger than any memory.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_huge_file_is_refused_before_it_is_read() {
+    let folder = folder_with(&[("film", b"<html>"), ("map", &jpeg(65_535, 65_535, 8, false))]);
+    let [film, map] = ["film", "map"].map(|name| {
+        let path = folder.path().join(name);
+        File::options().append(true).open(&path).unwrap().set_len(1 << 40).unwrap();
+        ImageReader::default().read(path).unwrap_err()
+    });
+    assert!(matches!(film, Error::Image { cause: DecodeError::UnknownFormat, .. }), "{film}");
+    assert!(matches!(map, Error::Image { cause: DecodeError::TooManyPixels { .. }, .. }), "{map}");
+}
+
+#[test]
+fn a_jpeg_is_decoded_no_further_than_the_region_and_only_if_it_has_its_end() {
+    // Its lower half is missing.
+    let (file, mut buffer) = (jpeg(8, 64, 4, false), PixelBuffer::default());
+    let mut decode = |file: &[u8], bottom| {
+        let region = Region { right: 8, bottom, ..Region::default() };
+        let image = ImageReader::default().open_bytes(file).unwrap();
+        image.decode_region(region, &mut buffer).map(|pixels| pixels.dim())
+    };
+    assert_eq!(decode(&file, 10), Ok((10, 8, 3)));
+    assert!(decode(&file, 40).is_err());
+    assert_eq!(decode(&file[..file.len() - 2], 10), Err(DecodeError::CutShort));
+    for bottom in [0, 65] {
+        assert!(matches!(decode(&file, bottom), Err(DecodeError::BadRegion { .. })));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn errors_name_the_file_and_the_cause() {
+    let mut floats = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut floats).unwrap();
+    encoder.write_image::<tiff::encoder::colortype::Gray32Float>(1, 1, &[0.5]).unwrap();
+    let files: [&[u8]; _] = [
+        b"",
+        b"BMW and other cars, as a list",
+        b"\0\0\0\x18ftypheic",
+        b"\0\0\0\x1cftypavif",
+        b"\x89PNG\r\n\x1a\n\0\0",
+        floats.get_ref(),
+        &jpeg(0, 8, 1, false),
+        &jpeg(65_535, 65_535, 8, false),
+    ];
+    let messages = files.map(|bytes| {
+        let folder = folder_with(&[("a\x1b.jpg", bytes)]);
+        let error = ImageReader::default().read(folder.path().join("a\x1b.jpg")).unwrap_err();
+        within(&folder, &error)
+    });
+    insta::assert_snapshot!(messages.join("\n"));
+}
