@@ -1,7 +1,11 @@
+mod line;
+
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
+
+pub use line::LineError;
 
 use crate::Region;
 
@@ -123,94 +127,6 @@ impl DecodeError {
             _ => Self::damaged(cause),
         }
     }
-}
-
-/// What is wrong with a line of a list file.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message documents its variant")]
-pub enum LineError {
-    #[error(
-        "it is not UTF-8 text: a list must be saved as UTF-8, or as UTF-16 with a byte order mark"
-    )]
-    Encoding,
-
-    #[error("it is longer than {limit} bytes")]
-    TooLong { limit: usize },
-
-    #[error("the path is followed by {found:?}, but {expected}")]
-    Separator { found: char, expected: &'static str },
-
-    #[error("the path is in quotes, which are text except in a .csv file: save it without them")]
-    Quoted,
-
-    #[error("the image is in field {field}: put paths first, or head their column \"path\"")]
-    PathElsewhere { field: usize },
-
-    #[error("the header has more than one column for the {column}")]
-    RepeatedColumn { column: &'static str },
-
-    #[error(
-        "the header has {name:?} but no labels: call their column \"label\", or remove the others"
-    )]
-    UnknownColumn { name: String },
-
-    #[error(
-        "it has {found} fields: without a header, they must be a path, then a label, \
-         then both a width and a height"
-    )]
-    UnknownFields { found: usize },
-
-    #[error("the {column} is missing")]
-    Missing { column: &'static str },
-
-    #[error("it has {found} fields, but line {model} calls for {expected}")]
-    TooManyFields { expected: usize, found: usize, model: usize },
-
-    #[error("the {column} is {text:?}, which is not a positive number")]
-    BadSide { column: &'static str, text: String },
-
-    #[error("the {column} is {text:?}, whose point may part thousands: write it without one")]
-    AmbiguousSide { column: &'static str, text: String },
-
-    #[error("a quote is opened and never closed")]
-    OpenQuote,
-
-    #[error("text follows a closing quote: within quotes, write each quote twice")]
-    TextAfterQuote,
-
-    #[error("the label has a spreadsheet's quoting, which only a .csv file undoes: save it as one")]
-    QuotedLabel,
-
-    #[error("several spaces follow the path: put one space or a tab before the label")]
-    SeveralSpaces,
-
-    #[error(
-        "here and on every line, a space follows a separator, and may or may not belong to the \
-         label: remove it, or put it within quotes"
-    )]
-    Padded,
-
-    #[error(
-        "here and on every line, the label ends in what may be a width and a height: separate the \
-         fields with tabs"
-    )]
-    SizeInLabel,
-
-    #[error("{text:?} names neither an image nor an existing file")]
-    NoFile { text: String },
-
-    #[error("the label {label:?} is not among the classes")]
-    UnknownClass { label: String },
-
-    #[error(
-        "the labels mix integers and names, such as {first:?} and {label:?}: give the classes to \
-         number them"
-    )]
-    MixedLabels { first: String, label: String },
-
-    #[error("no line so far names an image or a file under {root:?}")]
-    NoImageSoFar { root: PathBuf },
 }
 
 /// The start of a field, which is enough for a message.

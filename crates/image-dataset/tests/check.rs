@@ -70,3 +70,11 @@ fn a_list_with_no_good_line_still_has_a_report() {
     let lines: Vec<_> = report.problems.iter().map(|problem| problem.line).collect();
     assert_eq!((report.samples, report.width, lines), (0, None, vec![Some(1), Some(2)]));
 }
+
+#[test]
+fn a_folder_of_dangling_links_still_has_a_report() {
+    let folder = folder_with(&[]);
+    symlink("nowhere", folder.path().join("a.jpg")).unwrap();
+    let report = run(&ImageDataset::builder(&folder).check());
+    assert_eq!((report.samples, &report.problems[0].path), (0, &folder.path().join("a.jpg")));
+}

@@ -155,6 +155,19 @@ fn damage_anywhere_gives_an_error_or_the_size_that_the_header_states() {
 }
 
 #[test]
+fn a_strip_of_a_tiff_cannot_claim_more_than_the_whole() {
+    for_each_file(|case, file| {
+        if !case.get::<String>("name").starts_with("tiff jpeg") {
+            return Ok(());
+        }
+        let mut file = file.to_vec();
+        let frame = file.windows(2).position(|it| it == b"\xff\xc0").unwrap();
+        file[frame + 5..frame + 9].fill(0x3f);
+        ensure(ImageReader::default().decode(&file).is_err(), "it decodes")
+    });
+}
+
+#[test]
 fn the_pixel_limit_is_exact() {
     for_each_file(|case, file| {
         let (height, width, _) = case.array::<u8, Ix3>("expected").dim();

@@ -22,14 +22,19 @@ pub(super) fn scan(
     labels: Option<Collector>,
     on_fault: OnFault<'_>,
 ) -> Result<ImageDataset, Error> {
-    let mut folders = walk(root, on_fault)?;
+    let mut is_faultless = true;
+    let mut folders = walk(root, &mut |error| {
+        is_faultless = false;
+        on_fault(error)
+    })?;
     // Torchvision sorts the classes by name, their folders by the whole path as text, and then the
     // files. The root itself has no class, so it comes first.
     let class = |folder: &Folder| class_of(root, &folder.path).map(OsStr::to_owned);
     folders.sort_by_cached_key(|it| (class(it), it.path.as_os_str().to_owned()));
 
     let (paths, labels) = match &mut folders[..] {
-        [] => return Err(Error::NoSamples { path: root.to_owned() }),
+        [] if is_faultless => return Err(Error::NoSamples { path: root.to_owned() }),
+        [] => (Vec::new(), AnyLabels::None),
         [loose, nested, ..] if loose.path == root => {
             let (loose, nested) = (loose.images[0].clone(), nested.images[0].clone());
             return Err(Error::MixedFolder { loose, nested });

@@ -63,6 +63,10 @@ pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
 
     let mut reader = decoder.read_info().map_err(explain)?;
     let pixels = picture.pixels(reader.output_color_type().0.samples())?;
+    if bits < 8 && reader.info().interlaced {
+        // Each pass adds its bits to whatever is there.
+        pixels.fill(0);
+    }
     let frame = reader.next_frame(pixels).map_err(explain)?;
     picture.confirm_size(frame.width as usize, frame.height as usize)?;
     reader.finish().map_err(explain)?;

@@ -9,7 +9,7 @@ use super::header::Input;
 use super::levels::{self, Palette};
 use super::picture::Outcome;
 use super::turn::Turn;
-use super::{Format, Header, PixelBuffer};
+use super::{Format, Header, PixelBuffer, jpeg};
 use crate::DecodeError;
 
 /// Values of the tag for the photometric interpretation.
@@ -19,6 +19,9 @@ const PALETTE: u16 = 3;
 /// Values of the tag for extra samples.
 const PREMULTIPLIED_ALPHA: u16 = 1;
 const PLAIN_ALPHA: u16 = 2;
+
+/// A value of the tag for the compression.
+const JPEG: u16 = 7;
 
 /// More are the bands of a measurement, not a picture's colours.
 const MAX_SAMPLES: usize = 5;
@@ -38,7 +41,7 @@ fn first(decoder: &mut Decoder<impl Read + Seek>, tag: Tag) -> Option<u16> {
 pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let mut decoder = Decoder::new(Cursor::new(Cow::from(bytes))).map_err(explain)?;
     let bits = check_samples(&mut decoder)?;
-    check_chunks(&mut decoder, bytes.len())?;
+    check_chunks(&mut decoder, bytes)?;
     let mut palette = None;
     if first(&mut decoder, Tag::PhotometricInterpretation) == Some(PALETTE) && bits <= 8 {
         palette = Some(read_palette(&mut decoder)?);
@@ -109,19 +112,28 @@ fn check_samples(decoder: &mut Decoder<impl Read + Seek>) -> Result<u8, DecodeEr
     }
 }
 
-/// `tiff` would make up the rest of a JPEG or a fax strip that is cut short.
-fn check_chunks(decoder: &mut Decoder<impl Read + Seek>, file_len: usize) -> Outcome {
+/// `tiff` would make up the rest of a JPEG or a fax strip that is cut short, and would decode a JPEG
+/// strip at whatever size that claims.
+fn check_chunks(decoder: &mut Decoder<impl Read + Seek>, file: &[u8]) -> Outcome {
     let (starts, lens) = match decoder.get_chunk_type() {
         ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
         ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
     };
-    let mut chunks = decoder
-        .get_tag_u64_vec(starts)
-        .map_err(explain)?
-        .into_iter()
-        .zip(decoder.get_tag_u64_vec(lens).map_err(explain)?);
-    let is_whole = chunks.all(|(start, len)| start.saturating_add(len) <= file_len as u64);
-    if is_whole { Ok(()) } else { Err(DecodeError::CutShort) }
+    let starts = decoder.get_tag_u64_vec(starts).map_err(explain)?;
+    let lens = decoder.get_tag_u64_vec(lens).map_err(explain)?;
+    let is_jpeg = first(decoder, Tag::Compression) == Some(JPEG);
+    let (width, height) = decoder.chunk_dimensions();
+    for (start, len) in starts.into_iter().zip(lens) {
+        let chunk = file.get(start as usize..).and_then(|it| it.get(..len as usize));
+        let chunk = chunk.ok_or(DecodeError::CutShort)?;
+        if is_jpeg
+            && let stored = jpeg::header(&mut Cursor::new(chunk))?.stored
+            && (stored.0 > height as usize || stored.1 > width as usize)
+        {
+            return Err(DecodeError::damaged("it states two different sizes"));
+        }
+    }
+    Ok(())
 }
 
 /// All the reds come first, then the greens and the blues.
