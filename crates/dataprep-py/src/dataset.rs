@@ -1,12 +1,15 @@
 use std::ffi::OsString;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{AnyLabels, ImageReader};
+use dataprep::dataset::{AnyLabels, DatasetBuilder, ImageReader};
 use dataprep::resample::by_name;
 use numpy::{IntoPyArray, PyArray1, PyArray3};
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyMemoryView;
@@ -20,14 +23,24 @@ pub(crate) struct Dataset(pub(crate) Arc<ImageDataset>);
 #[pymethods]
 impl Dataset {
     #[new]
-    fn new(py: Python<'_>, source: Object<'_>, root: Option<Object<'_>>) -> Result<Self> {
-        let source: PathBuf = read("source", &source)?;
-        let root: Option<PathBuf> = optional("root", root)?;
-        let data = py.detach(|| match root {
-            Some(root) => ImageDataset::open_with_root(source, root),
-            None => ImageDataset::open(source),
-        });
-        Ok(Self(Arc::new(data?)))
+    #[pyo3(signature = (source, *, root, labels, classes))]
+    fn new(
+        source: Object<'_>,
+        root: Option<Object<'_>>,
+        labels: Option<Object<'_>>,
+        classes: Option<Object<'_>>,
+    ) -> Result<Self> {
+        let Sources(mut builder) = read("source", &source)?;
+        if let Some(root) = optional::<PathBuf>("root", root)? {
+            builder = builder.root(root);
+        }
+        if let Some(kind) = optional::<String>("labels", labels)? {
+            builder = builder.labels(by_name("labels", Some(&kind))?);
+        }
+        if let Some(ClassNames(names)) = optional("classes", classes)? {
+            builder = builder.classes(names);
+        }
+        Ok(Self(Arc::new(source.py().detach(|| builder.open())?)))
     }
 
     fn __len__(&self) -> usize {
@@ -47,7 +60,50 @@ impl Dataset {
     }
 
     fn classes(&self) -> Option<&[String]> {
-        if let AnyLabels::Classes(classes) = self.0.labels() { Some(classes.names()) } else { None }
+        let AnyLabels::Classes(classes) = self.0.labels() else { return None };
+        Some(classes.names()).filter(|names| !names.is_empty())
+    }
+
+    fn aspect_ratios<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {
+        let (mut signals, mut checked) = (Ok(()), Instant::now());
+        let ratios = py.detach(|| {
+            self.0.aspect_ratios_with(|_| {
+                if checked.elapsed() > BETWEEN_SIGNAL_CHECKS {
+                    (signals, checked) = (Python::attach(|py| py.check_signals()), Instant::now());
+                }
+                if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })
+        });
+        signals?;
+        Ok(ratios?.into_pyarray(py))
+    }
+}
+
+/// Taking Python's lock more often would wait on the caller's other threads.
+const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
+
+struct Sources(DatasetBuilder);
+
+impl Argument for Sources {
+    const EXPECTED: &str = "a path, or a list of one or more paths";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        let paths: Vec<PathBuf> =
+            value.extract().map(|it| vec![it]).or_else(|_| value.extract())?;
+        let (first, rest) = paths.split_first().ok_or_else(|| PyValueError::new_err(()))?;
+        Ok(Self(rest.iter().fold(ImageDataset::builder(first), DatasetBuilder::list)))
+    }
+}
+
+struct ClassNames(Vec<String>);
+
+impl Argument for ClassNames {
+    const EXPECTED: &str = "a list of strings or integers";
+
+    /// A set is refused, since its order differs from one process to the next.
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        let name = |it: &Object<'_>| it.extract().or_else(|_| Ok(it.extract::<i64>()?.to_string()));
+        value.extract::<Vec<Object<'_>>>()?.iter().map(name).collect::<PyResult<_>>().map(Self)
     }
 }
 
@@ -68,8 +124,8 @@ impl Argument for Encoded {
     }
 }
 
-/// Decodes a JPEG or PNG image, from a path or a file's bytes, to uint8 of (height, width,
-/// channels).
+/// Decodes a JPEG, PNG, WebP, TIFF, BMP or GIF image, from a path or a file's bytes, to uint8 of
+/// (height, width, channels).
 ///
 /// `color` is "rgb" (the default), "bgr" or "gray". EXIF orientation is applied unless `exif` is
 /// False. An image that is damaged, cut short or has more than `max_pixels` (by default 2**28) is
@@ -78,12 +134,13 @@ impl Argument for Encoded {
 #[pyo3(signature = (source, *, color=None, exif=None, max_pixels=None))]
 pub(crate) fn read_image<'py>(
     source: Object<'py>,
-    color: Option<&str>,
-    exif: Option<bool>,
+    color: Option<Object<'py>>,
+    exif: Option<Object<'py>>,
     max_pixels: Option<Object<'py>>,
 ) -> Result<Bound<'py, PyArray3<u8>>> {
-    let mut reader = ImageReader::default().color(by_name("color", color)?);
-    if let Some(exif) = exif {
+    let color: Option<String> = optional("color", color)?;
+    let mut reader = ImageReader::default().color(by_name("color", color.as_deref())?);
+    if let Some(exif) = optional("exif", exif)? {
         reader = reader.exif(exif);
     }
     if let Some(max_pixels) = optional("max_pixels", max_pixels)? {

@@ -84,6 +84,7 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
     match error {
         dataset::Error::Io { path, cause } => os_error(cause, path, message),
         dataset::Error::Image { .. } => ImageError::new_err(message),
+        dataset::Error::Thread(_) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

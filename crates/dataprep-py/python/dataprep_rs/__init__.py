@@ -12,7 +12,8 @@ from . import modelscope as modelscope
 from . import paddleocr as paddleocr
 from . import torch as torch
 from ._batch_samplers import Batch, BatchSampler, MultiScaleSampler, TokenBatchSampler
-from ._loader import ImageDataset, Loader, Transform
+from ._dataset import ImageDataset
+from ._loader import Loader, Transform
 from ._native import (
     ImageError,
     Shard,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,42 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._batch_samplers import Batches
+from ._dataset import ImageDataset
 from ._epochs import Counted, Pass
 from ._handle import Handle
-from ._types import Color, Encoded, Filter, Fit, Layout, Like, PathLike, Size
-
-
-class ImageDataset:
-    """The images in a folder of class folders, a folder of images, or a list file.
-
-    A list has a path, a tab and a label on each line. Its paths are relative to `root`, by default
-    its own folder. Building a data set opens no image, and unpickling one builds it again.
-    """
-
-    def __init__(self, source: PathLike, *, root: PathLike | None = None) -> None:
-        self._source = source
-        self._data = Handle(_native.Dataset, source, root)
-
-    def __len__(self) -> int:
-        return len(self._data.native)
-
-    def __repr__(self) -> str:
-        return f"<ImageDataset of {len(self)} samples from {self._source!r}>"
-
-    @cached_property
-    def paths(self) -> list[str]:
-        """The file of each sample."""
-        return self._data.native.paths()
-
-    @cached_property
-    def labels(self) -> NDArray[np.int64] | list[str] | None:
-        """The class id or the text of each sample, if the source has labels."""
-        return self._data.native.labels()
-
-    @cached_property
-    def classes(self) -> list[str] | None:
-        """The name of each class, by id, if the source has classes."""
-        return self._data.native.classes()
+from ._types import Color, Encoded, Filter, Fit, Layout, Like, Size
 
 
 @dataclass(frozen=True, repr=False)

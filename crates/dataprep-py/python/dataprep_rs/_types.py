@@ -24,6 +24,7 @@ Filter: TypeAlias = (
     | Literal["nearest-exact"]
 )
 Fit: TypeAlias = Literal["center_crop", "random_crop", "pad_width", "stretch"]
+LabelKind: TypeAlias = Literal["class", "text"]
 Layout: TypeAlias = Literal["hwc", "chw"]
 Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
 Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]
