@@ -68,6 +68,7 @@ impl Dataset {
         let (mut signals, mut checked) = (Ok(()), Instant::now());
         let ratios = py.detach(|| {
             self.0.aspect_ratios_with(|_| {
+                #[expect(clippy::redundant_closure_for_method_calls, reason = "for any lifetime")]
                 if checked.elapsed() > BETWEEN_SIGNAL_CHECKS {
                     (signals, checked) = (Python::attach(|py| py.check_signals()), Instant::now());
                 }

@@ -72,6 +72,7 @@ fn errors_name_the_place_and_the_cause() {
     let folder = folder_with(&[
         ("names.txt", b"a.jpg\tcat\nb.jpg\tdog\nc.jpg\t3\n"),
         ("integers.txt", b"a.jpg\t3\nb.jpg\t3.5\n"),
+        ("rounded.txt", b"a.jpg\t5.00E+02\n"),
         ("bare.txt", b"a.jpg\n"),
         ("pets/dog/a.jpg", b""),
     ]);
@@ -80,6 +81,7 @@ fn errors_name_the_place_and_the_cause() {
     let builders = [
         open("names.txt").labels(LabelKind::Class),
         open("integers.txt").labels(LabelKind::Class),
+        open("rounded.txt").labels(LabelKind::Class),
         open("names.txt").classes(["cat"]),
         open("pets").classes(["cat"]),
         open("pets").classes(["dog", "dog"]),

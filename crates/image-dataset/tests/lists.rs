@@ -181,6 +181,7 @@ fn errors_in_a_csv_name_the_line_and_the_cause() {
         "a.jpg,x\nb.jpg;y\n",
         "a.jpg, x\nb.jpg, y\n",
         "a.jpg, \"x, y\"\nb.jpg, z\n",
+        "a.jpg,\"x, y\"\nb.jpg, z\n",
         "a.jpg|x\n",
         "a.jpg,\"x\ny\"\nb.jpg,\n",
     ];

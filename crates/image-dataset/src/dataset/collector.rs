@@ -89,6 +89,10 @@ impl Numbering {
                 id.ok_or_else(|| LineError::UnknownClass { label: brief(label) })
             }
             _ if name.is_empty() => Err(LineError::Missing { column: "label" }),
+            // It would pass for a name, and may have lost digits.
+            _ if name.contains('+') && name.contains(['e', 'E']) && name.parse::<f64>().is_ok() => {
+                Err(LineError::Scientific { label: brief(name) })
+            }
             Self::Undecided => {
                 *self =
                     integer(name).map_or_else(|| Self::Names(HashMap::new()), |_| Self::Integers);

@@ -30,8 +30,8 @@ pub(super) fn is_requoted(field: &str) -> bool {
 pub(super) struct Fields {
     text: String,
     ends: Vec<usize>,
-    /// Whether a space stood outside quotes at the start of a field of a `.csv`.
-    pub(super) is_padded: bool,
+    /// Whether a space follows any separator of a `.csv`, or `None` if only quotes do.
+    pub(super) is_padded: Option<bool>,
 }
 
 impl Fields {
@@ -51,7 +51,7 @@ impl Fields {
     fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
-        self.is_padded = false;
+        self.is_padded = None;
     }
 
     fn push(&mut self, field: &str) {
@@ -95,7 +95,9 @@ impl Fields {
     ) -> Result<(), LineError> {
         self.clear();
         loop {
-            self.is_padded |= self.len() > 0 && rest.starts_with(' ');
+            if self.len() > 0 && !rest.is_empty() && !rest.starts_with(['"', separator]) {
+                self.is_padded = self.is_padded.max(Some(rest.starts_with(' ')));
+            }
             let mut is_quoted = false;
             if let Some(quoted) = rest.trim_start_matches([' ', '\u{feff}']).strip_prefix('"') {
                 (rest, is_quoted) = (self.unquote(quoted)?.trim_start_matches(' '), true);

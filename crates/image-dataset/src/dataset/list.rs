@@ -8,7 +8,7 @@ use std::path::Path;
 use super::collector::Collector;
 use super::{List, OnFault, Strings, has_image_extension};
 use crate::{Error, LineError};
-use layout::Layout;
+use layout::{Doubt, Layout};
 
 /// Adds the samples of a `file` to `paths` and `labels`, and says whether it has labels.
 pub(super) fn read(
@@ -24,8 +24,7 @@ pub(super) fn read(
     let is_csv = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));
     let mut layout = Layout::new(root, is_csv);
     let mut list = List { start: paths.len(), root: root.to_owned(), ratios: Vec::new() };
-    // The first sample's doubt, for as long as all have one.
-    let mut doubt = None;
+    let mut doubt = Doubt::Undecided;
     let (mut has_labels, mut is_faultless) = (false, true);
 
     let mut on_fault = |error| {
@@ -38,18 +37,19 @@ pub(super) fn read(
             labels.add(label)?;
             has_labels = true;
         }
-        if sample.doubt.is_none() || paths.len() == list.start {
-            doubt = sample.doubt.map(|cause| (line, cause));
+        if matches!((&doubt, &sample.doubt), (Doubt::Undecided, _) | (_, Doubt::Dispelled)) {
+            doubt = sample.doubt;
         }
         paths.push(&sample.path);
         list.ratios.extend(sample.ratio);
         Ok(())
     })?;
-    match doubt {
-        // Spaces around the name of a class are dropped anyway.
-        Some((_, LineError::Padded)) if !has_labels || !matches!(labels, Collector::Texts(_)) => {}
-        Some((line, cause)) => on_fault(Error::Line { path: file.to_owned(), line, cause })?,
-        None => {}
+    // Spaces around a path or the name of a class are dropped anyway.
+    let keeps_spaces = has_labels && matches!(labels, Collector::Texts(_));
+    if let Doubt::Raised { line, cause } = doubt
+        && (keeps_spaces || cause != LineError::Padded)
+    {
+        on_fault(Error::Line { path: file.to_owned(), line, cause })?;
     }
     if is_faultless && paths.len() == list.start {
         return Err(Error::NoSamples { path: file.to_owned() });

@@ -61,7 +61,7 @@ pub enum LineError {
     SeveralSpaces,
 
     #[error(
-        "here and on every line, a space follows a separator, and may or may not belong to the \
+        "here and on the other lines, a space follows a separator, and may or may not belong to the \
          label: remove it, or put it within quotes"
     )]
     Padded,
@@ -83,6 +83,9 @@ pub enum LineError {
          number them"
     )]
     MixedLabels { first: String, label: String },
+
+    #[error("the label {label:?} is a number in scientific form: write it in full")]
+    Scientific { label: String },
 
     #[error("no line so far names an image or a file under {root:?}")]
     NoImageSoFar { root: PathBuf },

@@ -23,8 +23,14 @@ pub(super) struct Sample<'a> {
     pub(super) path: Cow<'a, str>,
     pub(super) label: Option<&'a str>,
     pub(super) ratio: Option<f64>,
-    /// What may be part of one label, but is more likely the file's layout if every line has it.
-    pub(super) doubt: Option<LineError>,
+    pub(super) doubt: Doubt,
+}
+
+/// What may be part of one label is more likely the file's layout if no line is without it.
+pub(super) enum Doubt {
+    Undecided,
+    Raised { line: usize, cause: LineError },
+    Dispelled,
 }
 
 pub(super) struct Layout<'a> {
@@ -75,9 +81,15 @@ impl<'a> Layout<'a> {
             _ if path.is_empty() => return Err(LineError::Missing { column: "path" }),
             Separator::Tab if fields::is_requoted(label) => return Err(LineError::QuotedLabel),
             Separator::Space if label.starts_with(' ') => return Err(LineError::SeveralSpaces),
-            Separator::Space if ends_in_size(label) => Some(LineError::SizeInLabel),
-            Separator::Csv(_) if self.fields.is_padded => Some(LineError::Padded),
-            _ => None,
+            Separator::Space if ends_in_size(label) => {
+                Doubt::Raised { line, cause: LineError::SizeInLabel }
+            }
+            Separator::Csv(_) => match self.fields.is_padded {
+                Some(true) => Doubt::Raised { line, cause: LineError::Padded },
+                Some(false) => Doubt::Dispelled,
+                None => Doubt::Undecided,
+            },
+            _ => Doubt::Dispelled,
         };
         Ok(Some(Sample { path, label: entry.label, ratio: entry.ratio, doubt }))
     }
