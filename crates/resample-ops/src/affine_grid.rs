@@ -1,8 +1,8 @@
-use fearless_simd::dispatch;
 use ndarray::{Array, ArrayD, ArrayRef, ArrayRef3, Dimension, IxDyn};
 use serde::{Deserialize, Serialize};
 
 use crate::element::{Number, Real, Scalar, with_number};
+use crate::simd::dispatch;
 use crate::{Error, Float, memory, packed, simd};
 
 /// ONNX's `AffineGrid`, which is PyTorch's `affine_grid`: the grid with which
@@ -117,7 +117,7 @@ impl AffineGrid {
                         |axis| entry(component, axis) * self.component(indices[axis], sides[axis]);
                     (1..RANK).map(term).sum::<f64>() + entry(component, RANK)
                 });
-                dispatch!(level, _simd => {
+                dispatch!(level, _ => {
                     for (point, across) in row.iter_mut().zip(&across) {
                         for ((slot, start), slope) in point.iter_mut().zip(starts).zip(slopes) {
                             *slot = T::from_real(T::Real::from_f64(start + slope * across));

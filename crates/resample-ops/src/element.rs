@@ -3,12 +3,15 @@
 //! Only a thin shell of each operation is generic over them. Behind it, arrays are bytes and a
 //! [`Type`], so the kernels are compiled once, in this crate.
 
+mod halves;
 mod number;
+mod real;
 
 use half::{bf16, f16};
 use num_complex::Complex;
 
-pub(crate) use number::{Bits, Lanes, Number, Real};
+pub(crate) use number::Number;
+pub(crate) use real::{Bits, Lanes, Real};
 pub(crate) use sealed::{Scalar, Type};
 
 use crate::{Error, Place, memory};

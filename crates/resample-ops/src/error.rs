@@ -8,7 +8,7 @@ pub enum Error {
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
 
-    #[error("DATAPREP_SIMD is {value:?}; expected portable, sse2, sse4.2, avx2, avx512 or neon")]
+    #[error("DATAPREP_SIMD is {value:?}; expected portable, sse4.2, avx2, avx512 or neon")]
     UnknownInstructionSet { value: String },
 
     #[error("{setting} does not go with {with}")]

@@ -8,7 +8,31 @@ use fearless_simd::Level;
 use crate::Error;
 
 /// Within one architecture, the slower come first.
-const NAMES: [&str; 6] = ["portable", "neon", "sse2", "sse4.2", "avx2", "avx512"];
+const NAMES: [&str; 5] = ["portable", "neon", "sse4.2", "avx2", "avx512"];
+
+/// Evaluates `$body` with `$simd` as the token of `$level`. Unlike `fearless_simd`'s macro, this
+/// leaves plain SSE2 to the portable code, which spares a fifth of the time to compile.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {
+        dispatch!(@ $level, $simd => $body; "x86_64" Avx512, "x86_64" Avx2, "x86_64" Sse4_2, "aarch64" Neon)
+    };
+    (@ $level:expr, $simd:pat => $body:expr; $($architecture:literal $name:ident),*) => {
+        match $level {
+            $(#[cfg(target_arch = $architecture)]
+            fearless_simd::Level::$name(token) => dispatch!(@ token, $simd => $body),)*
+            _ => dispatch!(@ fearless_simd::Fallback::new(), $simd => $body),
+        }
+    };
+    (@ $token:expr, $simd:pat => $body:expr) => {{
+        let $simd = $token;
+        fearless_simd::Simd::vectorize(
+            $token,
+            #[inline(always)]
+            || $body,
+        )
+    }};
+}
+pub(crate) use dispatch;
 
 /// The best instruction set of this processor, held down to the one that `DATAPREP_SIMD` names.
 pub(crate) fn level() -> Result<Level, Error> {
@@ -32,8 +56,6 @@ fn named(name: &str) -> Option<Level> {
         "portable" => Some(Level::fallback()),
         #[cfg(target_arch = "aarch64")]
         "neon" => Level::new().as_neon().map(Level::Neon),
-        #[cfg(target_arch = "x86_64")]
-        "sse2" => Level::new().as_sse2().map(Level::Sse2),
         #[cfg(target_arch = "x86_64")]
         "sse4.2" => Level::new().as_sse4_2().map(Level::Sse4_2),
         #[cfg(target_arch = "x86_64")]

@@ -28,7 +28,6 @@ macro_rules! with_dot {
             #[cfg(target_arch = "x86_64")] Avx512: vnni::Quads::<false>,
             #[cfg(target_arch = "x86_64")] Avx2: avx2::InHalves,
             #[cfg(target_arch = "x86_64")] Sse4_2: dot::Pairs,
-            #[cfg(target_arch = "x86_64")] Sse2: dot::Pairs,
             #[cfg(target_arch = "aarch64")] Neon: dot::Pairs)
     };
     (@ $level:expr, $dot:ident => $body:expr; $(#[$only:meta] $variant:ident: $wrap:expr),*) => {
@@ -96,10 +95,12 @@ impl Arithmetic for Fixed {
             channels: usize,
         ) -> Result<Box<dyn Pass>, Error> {
             let Fixed { level, precision_across: precision, .. } = *fixed;
-            if !transposed::suits(table, channels) {
-                return plan_windows::<LONG, 1>(level, table, channels, precision);
+            if const { D::TRANSPOSES } && transposed::suits(table, channels) {
+                return with_digits!(D, LONG, DIGITS => {
+                    transposed::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, channels)
+                });
             }
-            with_digits!(D, LONG, DIGITS => transposed::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, channels))
+            plan_windows::<LONG, 1>(level, table, channels, precision)
         }
         with_dot!(self.level, dot => if is_short(table, self.precision_across) {
             plan::<_, false>(self, dot, table, channels)

@@ -8,14 +8,15 @@ mod permute;
 use std::marker::PhantomData;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use crate::Error;
 use crate::element::{Lanes, Number, Real, Scalar, with_number};
 use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
 use crate::engine::down::{self, MAX_TAPS};
 use crate::engine::{Apply, Arithmetic, Down, Map, Pass};
+use crate::simd::dispatch;
 use crate::table::Table;
 use permute::permute;
 
@@ -99,7 +100,7 @@ fn convert<A: Number, B: Number>(
     change: impl Fn(A) -> B,
 ) {
     let (source, target): (&[A], &mut [B]) = (cast_slice(source), cast_slice_mut(target));
-    dispatch!(level, _simd => {
+    dispatch!(level, _ => {
         for (target, &source) in target.iter_mut().zip(source) {
             *target = change(source);
         }

@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use fearless_simd::{Level, u8x16};
 
 use crate::Error;
 use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
 use crate::engine::{Arithmetic, Down, Pass};
+use crate::simd::dispatch;
 use crate::table::Table;
 
 #[derive(Debug, Clone, Copy)]

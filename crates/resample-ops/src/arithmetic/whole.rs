@@ -3,13 +3,14 @@
 
 use std::array;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::fixed::plan_windows;
 use crate::Error;
 use crate::engine::down::{self, MAX_TAPS};
 use crate::engine::{Arithmetic, Down, Pass};
+use crate::simd::dispatch;
 use crate::table::Table;
 
 /// The width must come first, and neither axis may be skipped.

@@ -152,10 +152,12 @@ impl<K: Kernel> Across<K> {
         mut strip: Strip<'_>,
     ) {
         // The usual counts get loops of their own, which the compiler unrolls.
-        match self.groups {
-            1 if ROWS > 1 => self.run_blocks::<ROWS, 1, true>(0..whole, teams, &mut strip),
-            2 if ROWS > 1 => self.run_blocks::<ROWS, 2, true>(0..whole, teams, &mut strip),
-            _ => self.run_blocks::<ROWS, 0, true>(0..whole, teams, &mut strip),
+        if const { ROWS > 1 } && self.groups == 1 {
+            self.run_blocks::<ROWS, 1, true>(0..whole, teams, &mut strip);
+        } else if const { ROWS > 1 } && self.groups == 2 {
+            self.run_blocks::<ROWS, 2, true>(0..whole, teams, &mut strip);
+        } else {
+            self.run_blocks::<ROWS, 0, true>(0..whole, teams, &mut strip);
         }
         if whole < self.blocks.len() {
             self.run_blocks::<ROWS, 0, false>(whole..self.blocks.len(), teams, &mut strip);
@@ -182,9 +184,9 @@ impl<K: Kernel> Across<K> {
 
                 for rows in teams {
                     // With equal lengths, one bounds check serves all the rows.
-                    let (mut rows, mut targets) = (*rows, [(); ROWS].map(|()| &mut [][..]));
-                    for (row, target) in rows.iter_mut().zip(&mut targets) {
-                        (*row, *target) = (&row[..swept], strip.take(1).bytes);
+                    let (mut rows, mut targets) = (*rows, strip.take_each::<ROWS>());
+                    for row in &mut rows {
+                        *row = &row[..swept];
                     }
                     let mut weights = weights;
                     for block in blocks {
@@ -221,10 +223,10 @@ impl<K: Kernel> Block<K> {
         let (mut sums, picks) = ([kernel.start(); TOGETHER], self.picks);
         let mut slid = 0_u32;
         for &weights in weights {
-            let starts = self.windows.map(|window| window.source.wrapping_add(slid) as usize);
             for (sums, row) in sums.iter_mut().zip(rows) {
                 let mut windows = [&[][..]; MAX_WINDOWS];
-                for (window, start) in windows[..K::WINDOWS].iter_mut().zip(starts) {
+                for (window, place) in windows[..K::WINDOWS].iter_mut().zip(&self.windows) {
+                    let start = place.source.wrapping_add(slid) as usize;
                     *window = &row[..swept][start..start + K::WINDOW * K::SIZES.0];
                 }
                 *sums = kernel.add(*sums, windows, picks, weights);

@@ -170,7 +170,7 @@ impl<K: Kernel> Pass<K> {
                 {
                     let (taps, target) =
                         (work.taps(), &mut work.targets.bytes[..steps.len * K::SIZES.1]);
-                    if TAPS == 0 {
+                    if const { TAPS == 0 } {
                         let end = later.first().map_or(0, |next| next.end - work.first_row);
                         let upcoming =
                             work.rows.get(run.end - work.first_row..end).unwrap_or_default();

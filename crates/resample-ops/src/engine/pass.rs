@@ -3,6 +3,7 @@
 //! A row that a step is given may run on past its end, into padding or the next row. That spares
 //! the kernels a slow path for short rows.
 
+use std::array;
 use std::fmt::Debug;
 use std::mem;
 use std::ops::Range;
@@ -69,6 +70,11 @@ impl<'a> Strip<'a> {
         let taken;
         (taken, self.bytes) = mem::take(&mut self.bytes).split_at_mut(rows * self.stride);
         Self::new(taken, self.stride)
+    }
+
+    #[inline(always)]
+    pub(super) fn take_each<const ROWS: usize>(&mut self) -> [&'a mut [u8]; ROWS] {
+        array::from_fn(|_| self.take(1).bytes)
     }
 
     pub(super) fn take_all(&mut self) -> Self {

@@ -1,10 +1,11 @@
 //! Pillow weighs colours by their alpha while resizing, so that invisible pixels do not bleed. The
 //! last of 2 or 4 channels is alpha.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::element::Number;
 use crate::engine::Map;
+use crate::simd::dispatch;
 
 /// For rows of `len` bytes.
 pub(crate) fn premultiply(level: Level, channels: usize, len: usize) -> Map {
@@ -25,7 +26,7 @@ fn each_colour<const CHANNELS: usize, const UNDO: bool>(
 ) {
     let pixels =
         target.as_chunks_mut::<CHANNELS>().0.iter_mut().zip(source.as_chunks::<CHANNELS>().0);
-    dispatch!(level, _simd => {
+    dispatch!(level, _ => {
         for (target, &(mut pixel)) in pixels {
             let alpha = pixel[CHANNELS - 1];
             for colour in &mut pixel[..CHANNELS - 1] {

@@ -4,8 +4,8 @@
 //! gives a *column* for each element in a row, and summing each channel's columns gives the pixel.
 
 use bytemuck::{cast_slice_mut, pod_read_unaligned};
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::cells::Cells;
 use super::line::{BLOCK, Line, vectors};
@@ -13,6 +13,7 @@ use super::origins::Spare;
 use super::pair::{Pair, WORD};
 use crate::Error;
 use crate::element::{Lanes, Number, Real};
+use crate::simd::dispatch;
 
 pub(super) struct Blender<R> {
     level: Level,
@@ -54,6 +55,7 @@ impl<R: Real> Blender<R> {
         for (number, (rows, weights)) in pairs.enumerate() {
             // The commonest cells are one word of two rows, and need no columns.
             if let ([_, _], Ok(taps)) = (&cells.rows[..], cells.tap_weights[..].try_into())
+                && const { size_of::<T>() < WORD }
                 && self.columns.len() <= per_word
                 && !fills
             {
@@ -118,7 +120,7 @@ pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mu
         }
     }
     // A known count lets the loop be vectorised.
-    dispatch!(level, _simd => match sums.len() {
+    dispatch!(level, _ => match sums.len() {
         1 => interleave::<T, 1>(sums, target),
         2 => interleave::<T, 2>(sums, target),
         3 => interleave::<T, 3>(sums, target),

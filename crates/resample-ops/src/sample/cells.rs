@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::axis::{Axis, Ruler};
 use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
 use crate::Error;
 use crate::element::{Lanes, Real};
+use crate::simd::dispatch;
 
 /// A point's cell is made of *rows*: runs of pixels along the innermost axis.
 pub(super) struct Cells<R> {

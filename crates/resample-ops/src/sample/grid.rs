@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use bytemuck::{bytes_of, cast_slice};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use super::axis::{Axis, Units};
 use super::line::{BLOCK, Line};
 use super::sampler::{Points, Sampler};
 use crate::element::{Number, Real, Scalar, with_number};
+use crate::simd::dispatch;
 use crate::{Element, Error, Float, Mode, Padding, memory, packed, simd, threads};
 
 /// The most spatial axes that can be sampled. Each one multiplies the work for a point by 2 or 4.
@@ -196,7 +197,7 @@ impl Points for Grid<'_> {
             let (end, len) = ((first + points.len()) * rank * size_of::<G>(), size_of_val(grid));
             simd::prefetch(level, self.bytes, end + len, len);
             // A known rank lets the loop be vectorised.
-            dispatch!(level, _simd => match rank {
+            dispatch!(level, _ => match rank {
                 1 => separate(grid, 1, coordinates),
                 2 => separate(grid, 2, coordinates),
                 3 => separate(grid, 3, coordinates),

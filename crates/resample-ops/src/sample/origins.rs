@@ -125,6 +125,7 @@ pub(super) struct Edges<'a> {
 }
 
 /// Each origin leaves room for a `T` in each of the rows.
+#[derive(Clone, Copy)]
 pub(super) struct Reader<'a, T, const ROWS: usize> {
     origins: &'a [u32; BLOCK],
     rows: [&'a [u8]; ROWS],

@@ -1,16 +1,18 @@
 //! The innermost loop of sampling: one word from two rows of each point's cell.
 
 use bytemuck::cast_slice_mut;
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::blend::store;
 use super::line::{CHUNK, Line, vectors};
 use super::origins::Reader;
 use crate::element::{Bits, Lanes, Number, Real};
+use crate::simd::dispatch;
 
 pub(super) const WORD: usize = size_of::<u64>();
 
+#[derive(Clone, Copy)]
 pub(super) struct Pair<'a, R> {
     pub(super) level: Level,
     pub(super) words: Reader<'a, u64, 2>,
@@ -22,16 +24,14 @@ pub(super) struct Pair<'a, R> {
 /// or 4 taps, that is even unless a word holds one.
 macro_rules! with_count {
     ($type:ty, $count:expr, $used:ident => $body:expr) => {
-        with_count!(@ (const { WORD / size_of::<$type>() }, $count), $used => $body;
-            (1, _) => 1, (2, _) | (_, 2) => 2, (4, _) | (_, 4) => 4, (_, 6) => 6, _ => 8)
+        with_count!(@ $type, $count, $used => $body; 8, 6, 4, 2, 1)
     };
-    (@ $counts:expr, $used:ident => $body:expr; $($pattern:pat => $value:literal),*) => {
-        match $counts {
-            $($pattern => {
-                const $used: usize = $value;
-                $body
-            })*
-        }
+    (@ $type:ty, $count:expr, $used:ident => $body:expr; $($value:literal),*) => {
+        // Only the counts that can occur are compiled.
+        $(if const { $value * size_of::<$type>() <= WORD && ($value > 1 || size_of::<$type>() == WORD) } && $count == $value {
+            const $used: usize = $value;
+            $body;
+        })*
     };
 }
 

@@ -159,7 +159,8 @@ impl Sampler<'_> {
         tasks: &mut dyn Iterator<Item = Task<'_>>,
         sample: &mut Sample<'_, R>,
     ) -> Result<(), Error> {
-        if points.are_double() || self.element.scalar.real_size() == size_of::<f64>() {
+        let is_double = self.element.scalar.real_size() == size_of::<f64>();
+        if const { size_of::<R>() == size_of::<f64>() } || is_double || points.are_double() {
             self.work_in::<f64, R>(points, source, tasks, sample)
         } else {
             self.work_in::<f32, R>(points, source, tasks, sample)

@@ -31,6 +31,7 @@ impl Dot for InHalves {
     const WINDOW: usize = Pairs::<Avx2>::WINDOW;
     /// A pick with its top bit set gives the zero that widens each tap.
     const BLANK_PICKS: i32 = 0x8000_8000_u32.cast_signed();
+    const TRANSPOSES: bool = true;
 
     #[inline(always)]
     fn simd(self) -> Avx2 {

@@ -27,6 +27,8 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
     const WINDOW: usize;
     /// A lane of picks, before the numbers of its bytes are added.
     const BLANK_PICKS: i32 = 0;
+    /// Whether transposing rows has been measured to pay.
+    const TRANSPOSES: bool = false;
 
     fn simd(self) -> Self::Simd;
 

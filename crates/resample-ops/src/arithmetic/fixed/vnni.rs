@@ -30,6 +30,7 @@ impl<const WIDE: bool> Dot for Quads<WIDE> {
     const DIGIT_BITS: u32 = 8;
     const WINDOWS: usize = 1;
     const WINDOW: usize = if WIDE { 128 } else { 64 };
+    const TRANSPOSES: bool = true;
 
     #[inline(always)]
     fn simd(self) -> Avx512 {

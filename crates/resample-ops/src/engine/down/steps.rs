@@ -1,7 +1,5 @@
 //! The loops along one output row.
 
-use std::array;
-
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
@@ -58,13 +56,14 @@ impl<K: Kernel> Steps<K> {
         target: &mut [u8],
     ) {
         let len = self.len * K::SIZES.0;
-        let taps: [_; MAX_TAPS] =
-            array::from_fn(|tap| &taps[tap.min(TAPS.saturating_sub(1))][..len]);
-        let weights: [_; TAPS] =
-            array::from_fn(|group| weights[group.min(TAPS.saturating_sub(1) / K::TAPS)]);
+        let tap = |tap: usize| &taps[tap.min(TAPS - 1)][..len];
+        let taps = [tap(0), tap(1), tap(2), tap(3)];
+        let group = |group: usize| weights[group.min((TAPS - 1) / K::TAPS)];
+        let weights = [group(0), group(1), group(2), group(3)];
 
         // Zipped chunks need no bounds checks.
-        let [a, b, c, d] = taps.map(|row| row.chunks_exact(Self::BYTES));
+        let chunks = |tap: usize| taps[tap].chunks_exact(Self::BYTES);
+        let (a, b, c, d) = (chunks(0), chunks(1), chunks(2), chunks(3));
         for (target, (((a, b), c), d)) in
             target.chunks_exact_mut(K::Bytes::LEN).zip(a.zip(b).zip(c).zip(d))
         {

@@ -3,12 +3,13 @@
 use std::array;
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::Error;
 use crate::element::Real;
 use crate::sample::line::{BLOCK, Line};
 use crate::sample::sampler::{Points, Sampler};
+use crate::simd::dispatch;
 
 pub(super) type Matrix = [[f64; 3]; 3];
 
@@ -74,7 +75,7 @@ impl Points for Backward {
         let [xs, ys] = coordinates else { return };
         let (mut row, mut column, mut done) =
             (points.start / self.width, points.start % self.width, 0);
-        dispatch!(level, _simd => while done < points.len() {
+        dispatch!(level, _ => while done < points.len() {
             let end = points.len().min(done + self.width - column);
             self.trace(row, column, &mut xs[done..end], &mut ys[done..end]);
             (row, column, done) = (row + 1, 0, end);
