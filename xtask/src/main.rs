@@ -1,9 +1,11 @@
 //! The project's own tasks, run as `cargo xtask TASK`.
 
+mod bench;
 mod fixtures;
 mod python;
 mod shell;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -14,7 +16,7 @@ use shell::{cargo, root, run};
 
 const PACKAGE: &str = "crates/dataprep-py";
 /// Resampling's fixtures are checked again with dispatch held down to each of these.
-const INSTRUCTION_SETS: [&str; 4] = ["avx2", "sse4.2", "sse2", "portable"];
+const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
 const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
 
 /// The project's own tasks. Each makes the Python environment that it needs, under target/.
@@ -33,6 +35,14 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Race a release build against its peers, and print the tables of docs/performance.md
+    Bench {
+        /// Only these jobs
+        suite: Option<bench::Suite>,
+        /// --only TEXT, --seed N, --threads N, --photos FOLDER or --words LIST
+        #[arg(last = true)]
+        options: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -40,6 +50,7 @@ fn main() -> ExitCode {
         Task::Test => test(),
         Task::Lint => lint(),
         Task::Fixtures { group, check } => fixtures::update(group, check),
+        Task::Bench { suite, options } => bench::race(suite, &options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

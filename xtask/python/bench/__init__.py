@@ -1,0 +1,1 @@
+"""Races dataprep against its peers. Run it with `cargo xtask bench`."""

@@ -1,0 +1,88 @@
+"""Flattening, restoring and collating."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import jax.tree_util
+import numpy as np
+import optree
+import torch
+from paddle.io.dataloader.collate import default_collate_fn
+from paddle.io.dataloader.flat import _flatten_batch, _restore_batch
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import default_collate
+
+import dataprep_rs as dp
+
+from .stopwatch import Call, Jobs, Options, Race
+
+
+def _round_trips(batch: object, times: int) -> Race:
+    def leaves_first(flatten: Any, restore: Any) -> None:
+        for _ in range(times):
+            leaves, structure = flatten(batch)
+            restore(leaves, structure)
+
+    def structure_first(module: Any) -> None:
+        flatten, restore = module.tree_flatten, module.tree_unflatten
+        for _ in range(times):
+            leaves, structure = flatten(batch)
+            restore(structure, leaves)
+
+    peers: dict[str, Call] = {
+        "Paddle": partial(leaves_first, _flatten_batch, _restore_batch),
+        "optree": partial(structure_first, optree),
+        "JAX": partial(structure_first, jax.tree_util),
+    }
+    return Race(partial(leaves_first, dp.flatten, dp.restore), peers)
+
+
+def _collate(samples: Sequence[object], *, paddle: bool = True) -> Race:
+    peers = {"PyTorch": default_collate} | ({"Paddle": default_collate_fn} if paddle else {})
+    return Race(
+        partial(dp.collate, samples), {name: partial(it, samples) for name, it in peers.items()}
+    )
+
+
+def _pad(samples: list[dict[str, list[int]]]) -> Race:
+    def with_torch() -> object:
+        return pad_sequence([torch.tensor(it["ids"]) for it in samples], batch_first=True)
+
+    return Race(partial(dp.collate, samples, pad=0), {"PyTorch": with_torch})
+
+
+def jobs(options: Options) -> Jobs:
+    torch.set_num_threads(1)
+    rng, numbers = options.rng, range(*options.vary(256))
+    floats = partial(rng.random, dtype=np.float32)
+
+    targets = {"boxes": floats((3, 4)), "labels": floats(3)}
+    small = {"image": floats((4, 4)), "targets": targets, "path": "a.jpg", "size": [48, 320]}
+    yield (
+        "Flatten and restore a batch of 3 arrays and 3 values, 1,000 times",
+        partial(_round_trips, small, 1000),
+    )
+    records = [
+        {"image": floats(2), "target": {"boxes": floats(4), "id": it}, "path": f"{it}.jpg"}
+        for it in numbers
+    ]
+    yield "Flatten and restore 256 records", partial(_round_trips, records, 1)
+
+    rows = [
+        {
+            "dense": floats(13),
+            "sparse": rng.integers(0, 99, 26),
+            "label": it % 2,
+            "weight": 0.5,
+            "id": str(it),
+        }
+        for it in numbers
+    ]
+    yield "Collate 256 table rows of 5 fields", partial(_collate, rows)
+    images = [(floats((3, 224, 224)), it) for it in numbers[::4]]
+    yield "Collate 64 images of 3x224x224 `float32`", partial(_collate, images)
+    tensors = [(torch.from_numpy(floats(13)), it) for it in numbers]
+    yield "Collate 256 small PyTorch tensors with labels", partial(_collate, tensors, paddle=False)
+    tokens = [{"ids": rng.integers(0, 30_000, rng.integers(8, 200)).tolist()} for _ in numbers]
+    yield "Pad 256 token lists", partial(_pad, tokens)

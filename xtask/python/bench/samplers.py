@@ -1,0 +1,129 @@
+"""Samplers, from building one to the end of its epoch."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.utils import data
+
+import dataprep_rs as dp
+from fixtures.originals import load_file
+
+from .stopwatch import Jobs, Options, Race, drain
+
+Lengths = NDArray[np.int64]
+
+
+def _shuffle(n: int) -> Race:
+    peers = {
+        "NumPy": lambda: np.random.default_rng(0).permutation(n),
+        "PyTorch": lambda: torch.randperm(n),
+    }
+    return Race(lambda: dp.RandomSampler(n).indices(), peers)
+
+
+def _torch_batches(n: int, ranks: int = 1) -> Any:
+    return data.BatchSampler(data.DistributedSampler(range(n), ranks, 0), 256, False)
+
+
+def _our_batches(n: int, ranks: int = 1) -> dp.BatchSampler:
+    return dp.BatchSampler(dp.RandomSampler(n), 256, shard=dp.Shard(0, ranks))
+
+
+def _batches(n: int, ranks: int) -> Race:
+    return Race(
+        lambda: drain(_our_batches(n, ranks)), {"PyTorch": lambda: drain(_torch_batches(n, ranks))}
+    )
+
+
+def _resume(n: int) -> Race:
+    first, steps = _our_batches(n), n // 512
+    drain(islice(first, steps))
+    state = first.checkpoint(steps)
+
+    def resume() -> object:
+        second = _our_batches(n)
+        second.resume(state)
+        return next(iter(second))
+
+    return Race(
+        resume,
+        {"PyTorch, which skips batches": lambda: next(islice(_torch_batches(n), steps, None))},
+    )
+
+
+def _weighted(weights: NDArray[np.float64]) -> Race:
+    n = len(weights)
+    peers = {
+        "NumPy": lambda: np.random.default_rng(0).choice(n, n, p=weights / weights.sum()),
+        "PyTorch": lambda: torch.multinomial(torch.from_numpy(weights), n, True),
+    }
+    return Race(lambda: dp.WeightedSampler(weights).indices(), peers)
+
+
+def _sort_pools(lengths: Lengths, size: int) -> Lengths:
+    order = np.random.default_rng(0).permutation(len(lengths))
+    pools = np.split(order, range(size, len(order), size))
+    return np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
+
+
+def _pools(lengths: Lengths) -> Race:
+    original = load_file("modelscope", "preprocessors/nlp/space/sampler.py")
+    corpus = [{"src": range(length)} for length in lengths.tolist()]
+    peers = {
+        "NumPy": lambda: _sort_pools(lengths, 1600),
+        "ModelScope": lambda: drain(original.SortedSampler(original.RandomSampler(corpus), 1600)),
+    }
+    return Race(
+        lambda: dp.SortedSampler(dp.RandomSampler(len(lengths)), 1600, lengths).indices(), peers
+    )
+
+
+def _tokens(lengths: Lengths) -> Race:
+    def by_hand() -> Iterator[list[int]]:
+        order = _sort_pools(lengths, 50_000)
+        batch: list[int] = []
+        longest = 0
+        for index, length in zip(order.tolist(), lengths[order].tolist(), strict=True):
+            if (len(batch) + 1) * max(longest, length) > 4096:
+                yield batch
+                batch, longest = [], 0
+            batch.append(index)
+            longest = max(longest, length)
+        yield batch
+
+    ours = partial(dp.TokenBatchSampler, dp.RandomSampler(len(lengths)), lengths, 4096)
+    return Race(lambda: drain(ours()), {"NumPy and a loop": lambda: drain(by_hand())})
+
+
+def _paddleocr(n: int) -> Race:
+    original = load_file("paddleocr", "ppocr/data/multi_scale_sampler.py")
+    crops = SimpleNamespace(data_idx_order_list=range(n), seed=0, ds_width=False)
+    settings: dict[str, Any] = {
+        "scales": [[320, 32], [320, 48], [320, 64]],
+        "first_bs": 192,
+        "fix_bs": False,
+    }
+    return Race(
+        lambda: drain(dp.paddleocr.MultiScaleSampler(crops, **settings)),
+        {"PaddleOCR": lambda: drain(original.MultiScaleSampler(crops, **settings))},
+    )
+
+
+def jobs(options: Options) -> Jobs:
+    (n,) = options.vary(10**6)
+    lengths = options.rng.lognormal(4, 0.8, n).clip(1, 2048).astype(np.int64)
+    yield "Shuffle 50,000 indices into an array", partial(_shuffle, n // 20)
+    yield "Shuffle 10 million", partial(_shuffle, 10 * n)
+    yield "An epoch of batches of 256 from a million", partial(_batches, n, 1)
+    yield "The same for one rank of 64, from 10 million", partial(_batches, 10 * n, 64)
+    yield "Resume halfway through 10 million", partial(_resume, 10 * n)
+    yield "A million weighted draws", partial(_weighted, options.rng.random(n))
+    yield "Sort a million in pools of 1,600", partial(_pools, lengths)
+    yield "Token batches from a million", partial(_tokens, lengths)
+    yield "An epoch of the PaddleOCR drop-in, from a million", partial(_paddleocr, n)

@@ -1,0 +1,67 @@
+//! `cargo xtask bench`.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::PACKAGE;
+use crate::python::Environment;
+use crate::shell::{cargo, root, run, target};
+
+/// A module in `xtask/python/bench`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Suite {
+    Kernels,
+    Samplers,
+    Batches,
+    Loader,
+}
+
+impl Suite {
+    /// Its name, its peers, and those that are installed without what they depend on.
+    const fn needs(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
+        match self {
+            // OpenVINO depends on a package that reports its use over the network.
+            Self::Kernels => (
+                "kernels",
+                &["onnx", "onnxruntime", "opencv-python-headless", "pillow", "torch"],
+                &["openvino"],
+            ),
+            Self::Samplers => {
+                ("samplers", &["paddlepaddle", "torch"], &["modelscope", "paddleocr"])
+            }
+            Self::Batches => ("batches", &["jax", "optree", "paddlepaddle", "torch"], &[]),
+            Self::Loader => ("loader", &["opencv-python-headless", "torchvision"], &[]),
+        }
+    }
+}
+
+pub(crate) fn race(only: Option<Suite>, options: &[OsString]) -> Result<()> {
+    let suites = only.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
+    let python = Environment::with("bench", &["maturin", "numpy"])?;
+    run(python
+        .module("maturin develop --uv --locked --release")
+        .current_dir(root().join(PACKAGE)))?;
+    let rust_peers = target().join("rust-peers");
+
+    for &suite in suites {
+        let (name, peers, bare) = suite.needs();
+        Environment::with("bench", peers)?;
+        if !bare.is_empty() {
+            python.add_bare(bare)?;
+        }
+        if suite == Suite::Kernels {
+            let mut build =
+                cargo("build --release --locked --manifest-path xtask/rust-peers/Cargo.toml");
+            run(build.arg("--target-dir").arg(&rust_peers))?;
+        }
+        let mut bench = python.module("bench");
+        bench
+            .env("PYTHONPATH", root().join("xtask/python"))
+            .env("RUST_PEERS", rust_peers.join("release"));
+        // A relative path among the options is the caller's.
+        run(bench.arg(name).args(options).current_dir(std::env::current_dir()?))?;
+    }
+    Ok(())
+}
