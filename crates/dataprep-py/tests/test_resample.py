@@ -127,6 +127,11 @@ def test_out_is_filled_and_returned():
         assert out.tolist() == [[0, 64, 191, 255]] * 2
 
 
+def test_out_may_lie_between_the_rows_of_an_input():
+    memory = np.arange(3.0)
+    assert dp.resize(memory[::2], [1], mode="linear", out=memory[1:2]).tolist() == [1]
+
+
 IMAGE = np.ones((4, 4), np.uint8)
 MEMORY = bytearray(16)
 
@@ -148,6 +153,7 @@ def over_memory():
         ({"out": np.ones((2, 2), np.uint8)}, ValueError, r"\[2, 2\], but \[4, 4\]"),
         ({"out": np.frombuffer(bytes(16), np.uint8).reshape(4, 4)}, ValueError, "not writeable"),
         ({"out": np.broadcast_to(np.uint8(0), (4, 4))}, ValueError, "read-only"),
+        ({"out": np.broadcast_to(np.uint8(0), (2**24, 2**24))}, ValueError, r"but \[4, 4\]"),
         ({"out": IMAGE.T}, ValueError, "overlaps"),
         ({"x": over_memory(), "out": over_memory()}, ValueError, "overlaps"),
     ],

@@ -73,12 +73,12 @@ mod sealed {
 /// that must be a [`Float`]'s.
 macro_rules! with_number {
     (float $scalar:expr, $name:ident => $body:expr) => {
-        with_number!($scalar, $name => $body; F16 half::f16, Bf16 half::bf16, F32 f32)
+        with_number!($scalar, $name => $body; F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64)
     };
     ($scalar:expr, $name:ident => $body:expr) => {
         with_number!($scalar, $name => $body;
             U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64,
-            F16 half::f16, Bf16 half::bf16, F32 f32)
+            F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64)
     };
     ($scalar:expr, $name:ident => $body:expr; $($variant:ident $type:ty),*) => {
         match $scalar {
@@ -86,10 +86,8 @@ macro_rules! with_number {
                 type $name = $type;
                 $body
             })*
-            _ => {
-                type $name = f64;
-                $body
-            }
+            #[allow(unreachable_patterns, reason = "only the floats leave some out")]
+            other => unreachable!("{other:?} is no float"),
         }
     };
 }

@@ -45,6 +45,11 @@ pub(crate) trait Arithmetic {
         None
     }
 
+    /// Whether [`down`](Self::down) can stand in for [`across`](Self::across).
+    fn passes_are_alike(&self) -> bool {
+        false
+    }
+
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
 
     /// `None` if each output is a copy of its one tap.
@@ -57,6 +62,13 @@ pub(crate) enum AxisPlan {
     /// These inputs are the outputs.
     Keep(Range<usize>),
     Resample(Table),
+}
+
+impl AxisPlan {
+    /// An axis of `len` that does not change.
+    pub(crate) fn whole(len: usize) -> (usize, Self) {
+        (len, Self::Keep(0..len))
+    }
 }
 
 /// Whether an axis is resized before or after those within it. It shows wherever the image between
@@ -72,7 +84,9 @@ pub(crate) enum PassOrder {
 /// All that a convention decides about one resize, but for the arithmetic.
 #[derive(Debug, Clone)]
 pub(crate) struct Recipe {
-    /// Two or more, from the outermost in, each with its length in the source.
+    /// How many there are, if there are fewer than two axes.
+    pub(crate) images: usize,
+    /// From the outermost in, each with its length in the source.
     pub(crate) axes: Vec<(usize, AxisPlan)>,
     /// Elements side by side on the innermost axis.
     pub(crate) channels: usize,
@@ -87,8 +101,6 @@ pub(crate) struct Engine {
     inputs: usize,
     /// Roughly how many multiplications an image takes.
     work: f64,
-    /// Roughly how many bytes the tables take.
-    footprint: usize,
 }
 
 /// Jobs of fewer multiplications end before other threads could wake.
@@ -97,11 +109,12 @@ const LEAST_SHARED_WORK: f64 = 8e6;
 impl Engine {
     /// The bytes in a row of the source, which spans all axes but the outermost.
     pub(crate) fn source_row_len(&self) -> usize {
-        self.outermost.source_stride()
+        self.outermost.reader.stride
     }
 
+    /// The bytes that its tables and its scratch space take.
     pub(crate) fn footprint(&self) -> usize {
-        self.footprint.saturating_add(self.outermost.scratch_len())
+        self.outermost.footprint().saturating_add(self.outermost.scratch_len())
     }
 
     /// Resizes as many images as `target` has room for.
@@ -114,7 +127,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let row_len = self.outermost.target_row_len();
         let rows = target.len() / row_len;
-        let images = rows / self.outermost.outputs();
+        let images = rows / self.outermost.outputs;
         let streams = Stream::suits(target.len(), self.outermost.target_shelf().len());
         if parallel && self.work * images as f64 >= LEAST_SHARED_WORK {
             let shared = threads::in_pool(|threads| {
@@ -177,7 +190,7 @@ impl Engine {
         source: Rows<'a>,
         rows: Range<usize>,
     ) -> impl Iterator<Item = (Rows<'a>, Range<usize>)> {
-        let outputs = self.outermost.outputs();
+        let outputs = self.outermost.outputs;
         (rows.start / outputs..rows.end.div_ceil(outputs)).map(move |image| {
             let own =
                 rows.start.saturating_sub(image * outputs)..outputs.min(rows.end - image * outputs);

@@ -24,11 +24,11 @@
 mod affine_grid;
 mod arithmetic;
 mod convention;
+mod curve;
 mod element;
 mod engine;
 mod error;
 mod geometry;
-mod kernel;
 mod layout;
 mod memory;
 mod mode;

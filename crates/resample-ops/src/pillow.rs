@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::arithmetic::Fixed;
 use crate::convention::{Job, Method, Stretch};
+use crate::curve::{CATMULL_ROM, Curve, floor};
 use crate::engine::PassOrder;
-use crate::kernel::{CATMULL_ROM, Kernel, floor};
 use crate::table::{Table, normalized};
 use crate::{Error, Size};
 
@@ -37,15 +37,15 @@ pub enum Filter {
 impl Filter {
     /// `order` is the version's, and `alpha` whether the last channel weighs the others.
     pub(crate) fn method(self, job: &Job, order: PassOrder, alpha: bool) -> Result<Method, Error> {
-        let kernel = match self {
+        let curve = match self {
             Self::Nearest => return Ok(job.copying(job.axes(nearest)?)),
-            Self::Box => Kernel::Box,
-            Self::Bilinear => Kernel::Triangle,
-            Self::Hamming => Kernel::Hamming,
-            Self::Bicubic => Kernel::Cubic(CATMULL_ROM),
-            Self::Lanczos => Kernel::Lanczos3,
+            Self::Box => Curve::Box,
+            Self::Bilinear => Curve::Triangle,
+            Self::Hamming => Curve::Hamming,
+            Self::Bicubic => Curve::Cubic(CATMULL_ROM),
+            Self::Lanczos => Curve::Lanczos3,
         };
-        let axes = job.axes(|stretch| windows(stretch, ratio(stretch), kernel))?;
+        let axes = job.axes(|stretch| windows(stretch, ratio(stretch), curve))?;
         if !job.is_8_bit() {
             return Ok(job.in_floats(axes));
         }
@@ -86,15 +86,15 @@ pub(crate) fn nearest(stretch: &Stretch) -> Result<Table, Error> {
     })
 }
 
-/// Each output is a weighted mean of the inputs under `kernel`, which widens with `ratio`.
-pub(crate) fn windows(stretch: &Stretch, ratio: f64, kernel: Kernel) -> Result<Table, Error> {
+/// Each output is a weighted mean of the inputs under `curve`, which widens with `ratio`.
+pub(crate) fn windows(stretch: &Stretch, ratio: f64, curve: Curve) -> Result<Table, Error> {
     let Stretch { inputs, covered, wanted, .. } = stretch.clone();
-    let (reach, squeeze) = (kernel.radius() * ratio.max(1.0), 1.0 / ratio.max(1.0));
+    let (reach, squeeze) = (curve.radius() * ratio.max(1.0), 1.0 / ratio.max(1.0));
     let most_taps = inputs.min(2 * reach.ceil() as usize + 1);
     Table::new(inputs, wanted, most_taps, |output, weights| {
         let centre = f64::from(covered.start) + (output as f64 + 0.5) * ratio;
         let first = floor(centre - reach + 0.5).clamp(0, inputs as i64 - 1);
         let end = floor(centre + reach + 0.5).min(inputs as i64);
-        normalized(first..end, weights, |tap| kernel.at((tap as f64 - centre + 0.5) * squeeze))
+        normalized(first..end, weights, |tap| curve.at((tap as f64 - centre + 0.5) * squeeze))
     })
 }

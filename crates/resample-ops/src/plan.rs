@@ -2,9 +2,11 @@
 
 pub(crate) mod recent;
 
+use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use bytemuck::cast_slice;
 use ndarray::{Array, ArrayRef, Axis, Dimension, IxDyn, Slice};
 
 use crate::engine::{Engine, Rows};
@@ -23,14 +25,29 @@ pub struct Plan<T> {
 pub(crate) struct Prepared {
     pub(crate) source_shape: IxDyn,
     pub(crate) target_shape: IxDyn,
-    /// `None` if the target is empty.
-    pub(crate) engine: Option<Engine>,
+    pub(crate) work: Work,
     pub(crate) parallel: bool,
     /// Whether the engine wants the third axis from the end to come last.
     pub(crate) interleave: bool,
     /// Outputs whose points lie outside the source, each on the axis that it names.
     pub(crate) outside: Vec<(usize, Range<usize>)>,
     pub(crate) extrapolation_value: f64,
+}
+
+#[derive(Debug)]
+pub(crate) enum Work {
+    /// The target is empty.
+    Nothing,
+    Whole(Engine),
+    /// The tables of one axis would dwarf the arrays, so they are made and used a tile at a time.
+    Tiled(Box<dyn Tiles>),
+}
+
+pub(crate) trait Tiles: Debug + Send + Sync {
+    /// The axis, and the outputs on it that a tile has.
+    fn cut(&self) -> (usize, usize);
+
+    fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error>;
 }
 
 impl<T: Element> Plan<T> {
@@ -84,18 +101,30 @@ impl<T: Element> Plan<T> {
         source: &ArrayRef<T, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
-        let Prepared { engine: Some(ref engine), parallel, .. } = self.prepared else {
-            return Ok(());
+        let (scratch, parallel) = (&mut self.scratch, self.prepared.parallel);
+        let mut run = |engine: &Engine, source: Rows<'_>, target: &mut ArrayRef<T, D>| {
+            packed::write(target, |target| engine.run(source, target, scratch, parallel))
         };
-        let mut run = |source: Rows<'_>| {
-            packed::write(target, |target| engine.run(source, target, &mut self.scratch, parallel))
-        };
-        if !source.is_standard_layout()
-            && let source = packed::with_long_rows(source.view())
-            && let Some(rows) = packed::pieces(&source, engine.source_row_len())
-        {
-            return run(Rows::Listed(&rows));
+        match &self.prepared.work {
+            Work::Nothing => Ok(()),
+            Work::Whole(engine) => {
+                if !source.is_standard_layout()
+                    && let source = packed::with_long_rows(source.view())
+                    && let Some(rows) = packed::pieces(&source, engine.source_row_len())
+                {
+                    return run(engine, Rows::Listed(&rows), target);
+                }
+                run(engine, Rows::Packed(cast_slice(&packed::read(source)?)), target)
+            }
+            Work::Tiled(tiles) => {
+                let (source, (axis, len)) = (packed::read(source)?, tiles.cut());
+                for (number, mut tile) in target.axis_chunks_iter_mut(Axis(axis), len).enumerate() {
+                    let engine =
+                        tiles.engine(number * len..number * len + tile.len_of(Axis(axis)))?;
+                    run(&engine, Rows::Packed(cast_slice(&source)), &mut tile)?;
+                }
+                Ok(())
+            }
         }
-        run(Rows::Packed(bytemuck::cast_slice(&packed::read(source)?)))
     }
 }

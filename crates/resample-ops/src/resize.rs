@@ -2,6 +2,7 @@
 
 mod axis;
 mod fraction;
+mod job;
 mod options;
 mod prepare;
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use options::{AspectPolicy, Coordinates, Rounding};
 
-use crate::kernel::SHARP;
+use crate::curve::SHARP;
 use crate::plan::recent;
 use crate::{Element, Error, Mode, Plan, memory, threads};
 

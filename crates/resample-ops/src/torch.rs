@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::arithmetic::Fixed;
 use crate::convention::{Job, Method, Stretch};
+use crate::curve::{CATMULL_ROM, Curve, SHARP};
 use crate::engine::{AxisPlan, PassOrder};
-use crate::kernel::{CATMULL_ROM, Kernel, SHARP};
 use crate::table::{Table, normalized};
 use crate::{Error, pillow};
 
@@ -35,13 +35,13 @@ impl Filter {
         antialias: bool,
         align_corners: bool,
     ) -> Result<Method, Error> {
-        let kernel = match self {
+        let curve = match self {
             Self::Nearest => return Ok(job.copying(job.axes(|it| nearest(it, 0.0))?)),
             Self::NearestExact => return Ok(job.copying(job.axes(|it| nearest(it, 0.5))?)),
             Self::Area => return Ok(job.in_floats(job.axes(area)?)),
-            Self::Bilinear => Kernel::Triangle,
-            Self::Bicubic => Kernel::Cubic(if antialias { CATMULL_ROM } else { SHARP }),
-            Self::Lanczos => Kernel::Lanczos3,
+            Self::Bilinear => Curve::Triangle,
+            Self::Bicubic => Curve::Cubic(if antialias { CATMULL_ROM } else { SHARP }),
+            Self::Lanczos => Curve::Lanczos3,
         };
         let table = |stretch: &Stretch| {
             let (n, m) = (stretch.inputs as f64, stretch.outputs as f64);
@@ -51,9 +51,9 @@ impl Filter {
                 (true, _) => (n - 1.0) / (m - 1.0),
             };
             if antialias {
-                pillow::windows(stretch, ratio, kernel)
+                pillow::windows(stretch, ratio, curve)
             } else {
-                points(stretch, ratio, kernel, align_corners)
+                points(stretch, ratio, curve, align_corners)
             }
         };
         let axes = job.axes(table)?;
@@ -88,12 +88,12 @@ fn area(stretch: &Stretch) -> Result<Table, Error> {
 fn points(
     stretch: &Stretch,
     ratio: f64,
-    kernel: Kernel,
+    curve: Curve,
     align_corners: bool,
 ) -> Result<Table, Error> {
     let offset = if align_corners { 0.0 } else { 0.5 };
     Table::new(stretch.inputs, stretch.wanted.clone(), 5, |output, weights| {
-        kernel.around((output as f64 + offset) * ratio - offset, weights)
+        curve.around((output as f64 + offset) * ratio - offset, weights)
     })
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use half::{bf16, f16};
-use ndarray::{Array, Array1, Array2, Array3, Array4, ArrayD, IxDyn, array};
+use ndarray::{Array, Array1, Array2, Array3, Array4, ArrayD, IxDyn, array, s};
 use num_complex::Complex;
 use resample_ops::{AspectPolicy, Coordinates, Element, Error, Mode, Resize, Rounding, select};
 
@@ -195,6 +195,19 @@ fn a_result_too_large_for_the_caches_is_the_same_as_its_parts() {
         for (plane, whole) in source.outer_iter().zip(resize.run(&source).unwrap().outer_iter()) {
             assert_eq!(resize.run(&plane).unwrap(), whole);
         }
+    }
+}
+
+#[test]
+fn a_long_signal_alone_is_resized_as_it_is_among_many() {
+    let signal = |(row, at): (usize, usize)| ((row + at * at) % 251) as f32;
+    let (few, many) =
+        (Array2::from_shape_fn((2, 90_001), signal), Array2::from_shape_fn((16, 90_001), signal));
+    let outside = crop(cubic(20_011), [1.1, 0.0]);
+    for resize in [Resize::to([100_003]), linear(30_007), outside, cubic(7).antialias(true)] {
+        let expected = resize.clone().axes([1]).run(&many).unwrap().slice_move(s![..2, ..]);
+        assert_eq!(resize.clone().axes([1]).run(&few).unwrap(), expected);
+        assert_eq!(resize.axes([0]).run(&few.t()).unwrap(), expected.t());
     }
 }
 

@@ -160,6 +160,13 @@ fn the_horizon_reads_the_fill_whatever_the_padding() {
 }
 
 #[test]
+fn a_step_past_any_image_leaves_the_first_column_alone() {
+    let warp = Warp::affine([[1e39, 0.0, 0.0], [0.0, 1.0, 0.0]], Size { height: 1, width: 2 });
+    let warped = warp.inverse(true).padding(Padding::Border).run(&array![[1_u8, 2, 3]]);
+    assert_eq!(warped.unwrap(), array![[1, 3]]);
+}
+
+#[test]
 fn the_scale_of_a_matrix_does_not_matter() {
     let image = array![[1_u8, 2, 3], [4, 5, 6]];
     for scale in [1e-50, -3.0, 1e50] {
@@ -180,7 +187,8 @@ fn errors_give_the_numbers() {
         AffineGrid::new(size).run(&Array3::<f32>::zeros(theta)).unwrap_err()
     };
     let wide = array![[0.0_f32]];
-    let errors: [Error; 12] = [
+    let errors: [Error; 13] = [
+        warp([[0.1, 0.3, 0.0], [0.3, 0.9, 0.0]]),
         affine(&[1, 1, 2, 2], (1, 3, 3)),
         affine(&[2, 1, 2, 2], (1, 2, 3)),
         affine(&[1, 1, 0, 2], (1, 2, 3)),

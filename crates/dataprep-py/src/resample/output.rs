@@ -5,11 +5,11 @@ use std::ops::Range;
 use dataprep::ndarray::ArrayViewMutD;
 use dataprep::resample::Error;
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::Object;
-use crate::arrays::{native, numpy};
+use crate::arrays::numpy;
 use crate::errors::Result;
 
 pub(super) struct Output<'py, T> {
@@ -37,26 +37,34 @@ impl<'py, T: Element> Output<'py, T> {
 
     pub(super) fn given<'a>(
         out: Object<'py>,
+        shape: &[usize],
         inputs: impl Iterator<Item = &'a Footprint<'a, 'py>>,
-    ) -> PyResult<Self>
+    ) -> Result<Self>
     where
         'py: 'a,
     {
         let Ok(given) = out.cast::<PyArrayDyn<T>>() else {
             let dtype = T::get_dtype(out.py());
-            return Err(PyTypeError::new_err(format!("out must be a NumPy array of {dtype}")));
+            return Err(
+                PyTypeError::new_err(format!("out must be a NumPy array of {dtype}")).into()
+            );
         };
-        for input in inputs {
-            if input.overlaps(&Footprint::of(given))? {
-                return Err(PyValueError::new_err("out overlaps an input"));
+        if given.shape() != shape {
+            let (expected, found) = (shape.to_vec(), given.shape().to_vec());
+            return Err(Error::WrongShape { array: "output", expected, found }.into());
+        }
+        let (own, mut is_apart) = (Footprint::of(given), true);
+        for input in inputs.filter(|input| input.meets(&own)) {
+            if input.shares_memory(&own)? {
+                return Err(PyValueError::new_err("out overlaps an input").into());
             }
+            is_apart = false;
         }
         // The elements of an array with gaps may overlap each other, so it is filled from a copy.
-        let mut target = native("out", &out)?.into_any();
-        if !given.is_contiguous() {
-            target = target.call_method0("copy")?;
+        if is_apart && given.is_contiguous() && given.is_aligned() {
+            return Ok(Self { target: given.clone(), original: None });
         }
-        Ok(Self { original: (!target.is(&out)).then_some(out), target: target.cast_into()? })
+        Ok(Self { original: Some(out.clone()), ..Self::new(out.py(), shape)? })
     }
 
     pub(super) fn fill(
@@ -92,14 +100,18 @@ impl<'a, 'py> Footprint<'a, 'py> {
         Self { array: array.as_any(), addresses }
     }
 
+    fn meets(&self, other: &Self) -> bool {
+        self.addresses.start < other.addresses.end && other.addresses.start < self.addresses.end
+    }
+
     /// The `numpy` crate's own check misses arrays that share memory but not a base, as views of
-    /// one PyTorch tensor do.
-    fn overlaps(&self, other: &Self) -> PyResult<bool> {
-        if self.addresses.end <= other.addresses.start
-            || other.addresses.end <= self.addresses.start
-        {
-            return Ok(false);
+    /// one PyTorch tensor do. Where NumPy gives up, the copy keeps the result right.
+    fn shares_memory(&self, other: &Self) -> PyResult<bool> {
+        const MOST_WORK: usize = 100_000;
+        let py = self.array.py();
+        match numpy(py)?.call_method1("shares_memory", (self.array, other.array, MOST_WORK)) {
+            Err(error) if error.is_instance_of::<PyRuntimeError>(py) => Ok(false),
+            answer => answer?.extract(),
         }
-        numpy(self.array.py())?.call_method1("shares_memory", (self.array, other.array))?.extract()
     }
 }

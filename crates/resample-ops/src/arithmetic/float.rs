@@ -67,6 +67,10 @@ impl Arithmetic for Floating {
         })
     }
 
+    fn passes_are_alike(&self) -> bool {
+        true
+    }
+
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         fn plan<S: Simd, R: Real>(
             simd: S,

@@ -23,6 +23,10 @@ impl Arithmetic for Nearest {
         (self.size, self.size)
     }
 
+    fn passes_are_alike(&self) -> bool {
+        true
+    }
+
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = self.level.as_avx512() {

@@ -120,6 +120,10 @@ impl<K: Kernel> Pass for Across<K> {
         usize::from(self.may_be_short) * self.swept.next_multiple_of(LINE)
     }
 
+    fn footprint(&self) -> usize {
+        size_of_val(&*self.blocks) + size_of_val(&*self.weights)
+    }
+
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
         let spills = |block: &&Block<K>| {
             block.windows[K::WINDOWS - 1].target as usize + Self::SHARE > targets.stride

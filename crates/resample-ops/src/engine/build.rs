@@ -10,7 +10,7 @@ use crate::table::Table;
 use crate::{Error, memory};
 
 /// One axis, with those within it. Lengths count elements.
-struct Axis {
+struct Span {
     /// The inputs that are read. The table counts from the first of them.
     read: Range<usize>,
     table: Option<Table>,
@@ -34,23 +34,34 @@ struct Ends {
 impl Engine {
     /// No axis may be empty, and the source's and the target's sizes must not overflow.
     pub(crate) fn new(recipe: Recipe, arithmetic: &dyn Arithmetic) -> Result<Self, Error> {
-        let Recipe { mut axes, channels, order } = recipe;
+        /// From this many bytes, a pixel is better treated as a row.
+        const LONG_PIXEL: usize = 256;
+
+        let Recipe { images, mut axes, mut channels, order } = recipe;
+        let is_long =
+            arithmetic.passes_are_alike() && channels * arithmetic.sizes().0 >= LONG_PIXEL;
+        if is_long || axes.is_empty() {
+            axes.push(AxisPlan::whole(channels));
+            channels = 1;
+        }
+        if axes.len() == 1 {
+            axes.insert(0, AxisPlan::whole(images));
+        }
         let (inputs, outermost) = axes.remove(0);
         let (mut inner, mut stride) = (None, channels);
         for (inputs, plan) in axes.into_iter().rev() {
-            inner = Some(Box::new(Axis::new(plan, stride, inner, order)));
+            inner = Some(Box::new(Span::new(plan, stride, inner, order)));
             stride *= inputs;
         }
-        let outermost = Axis::new(outermost, stride, inner, order);
-        let (work, footprint) = (outermost.work, outermost.footprint());
-        let first_row = outermost.read.start;
+        let outermost = Span::new(outermost, stride, inner, order);
+        let (work, first_row) = (outermost.work, outermost.read.start);
         let mut outermost = outermost.sweep(Ends { enter: true, leave: true }, arithmetic)?;
         outermost.reader.first_row = first_row;
-        Ok(Self { outermost, inputs, work, footprint })
+        Ok(Self { outermost, inputs, work })
     }
 }
 
-impl Axis {
+impl Span {
     fn new(plan: AxisPlan, stride: usize, inner: Option<Box<Self>>, order: PassOrder) -> Self {
         /// A tap along the width costs about this many down the height.
         const ACROSS: f64 = 3.0;
@@ -83,13 +94,6 @@ impl Axis {
 
     fn source_len(&self) -> usize {
         self.read.len() * self.stride
-    }
-
-    fn footprint(&self) -> usize {
-        let lanes = if self.inner.is_some() { 1 } else { self.stride };
-        let weights = self.table.as_ref().map_or(0, |table| (table.most_taps() + 2) * self.outputs);
-        let own = weights.saturating_mul(lanes).saturating_mul(size_of::<f32>());
-        own.saturating_add(self.inner.as_deref().map_or(0, Self::footprint))
     }
 
     /// The pass over rows that span this axis, if there is anything to do to them.

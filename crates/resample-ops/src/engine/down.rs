@@ -87,6 +87,10 @@ impl<K: Kernel> Down for Pass<K> {
         self.len * K::SIZES.1
     }
 
+    fn footprint(&self) -> usize {
+        size_of_val(&*self.weights)
+    }
+
     fn run(
         &self,
         first: usize,

@@ -33,6 +33,11 @@ pub(crate) trait Pass: Debug + Send + Sync {
         0
     }
 
+    /// The bytes that its tables take.
+    fn footprint(&self) -> usize {
+        0
+    }
+
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]);
 }
 
@@ -40,6 +45,9 @@ pub(crate) trait Pass: Debug + Send + Sync {
 pub(crate) trait Down: Debug + Send + Sync {
     /// The bytes in a row that it makes.
     fn target_len(&self) -> usize;
+
+    /// The bytes that its tables take.
+    fn footprint(&self) -> usize;
 
     /// Makes the outputs from number `first`, which tap `runs`. `rows` start at input `first_row`.
     fn run(
@@ -192,6 +200,10 @@ impl Pass for Chain {
 
     fn scratch_len(&self) -> usize {
         self.between.len().saturating_add(self.first.scratch_len().max(self.second.scratch_len()))
+    }
+
+    fn footprint(&self) -> usize {
+        self.first.footprint() + self.second.footprint()
     }
 
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {

@@ -88,36 +88,24 @@ pub(super) struct Blend {
 }
 
 impl Sweep {
-    pub(super) fn outputs(&self) -> usize {
-        self.outputs
-    }
-
-    pub(super) fn source_stride(&self) -> usize {
-        self.reader.stride
-    }
-
-    /// The pass that makes the target's rows, unless they come straight from the sums.
-    fn last_pass(&self) -> Option<&dyn Pass> {
+    /// The bytes in a row of the target, and how many such rows are best made together.
+    fn target_rows(&self) -> (usize, usize) {
         match &self.method {
             Method::Pick(last) | Method::Blend(Blend { after: Some((_, last)), .. }) => {
-                Some(&**last)
+                (last.target_len(), last.least_batch())
             }
-            Method::Blend(_) => None,
+            Method::Blend(blend) => (blend.down.target_len(), 1),
         }
+    }
+
+    pub(super) fn target_row_len(&self) -> usize {
+        self.target_rows().0
     }
 
     /// Room for a batch of the target's rows.
     pub(super) fn target_shelf(&self) -> Shelf {
-        Shelf::new(self.target_row_len(), self.last_pass().map_or(1, Pass::least_batch))
-    }
-
-    pub(super) fn target_row_len(&self) -> usize {
-        match &self.method {
-            Method::Pick(last) | Method::Blend(Blend { after: Some((_, last)), .. }) => {
-                last.target_len()
-            }
-            Method::Blend(blend) => blend.down.target_len(),
-        }
+        let (len, least) = self.target_rows();
+        Shelf::new(len, least)
     }
 
     /// Makes the outputs that are `wanted`. A later call on the same source and scratch space can
@@ -170,6 +158,20 @@ impl Pass for Sweep {
         let after =
             after.as_ref().map_or((0, 0), |(shelf, pass)| (shelf.len(), pass.scratch_len()));
         before.0.saturating_add(after.0).saturating_add(before.1.max(after.1))
+    }
+
+    fn footprint(&self) -> usize {
+        let own = match &self.method {
+            Method::Pick(pass) => pass.footprint(),
+            Method::Blend(Blend { before, runs, down, after }) => {
+                let passes =
+                    before.iter().map(|ring| &ring.pass).chain(after.iter().map(|it| &it.1));
+                size_of_val(&**runs)
+                    + down.footprint()
+                    + passes.map(|it| it.footprint()).sum::<usize>()
+            }
+        };
+        own + self.reader.picks.as_deref().map_or(0, size_of_val)
     }
 
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]) {

@@ -142,7 +142,7 @@ fn jobs(limits: Limits) -> impl Strategy<Value = Job> {
             );
             let order = if limits.may_keep { order } else { PassOrder::WidthFirst };
             axes.prop_map(move |axes| Job {
-                recipe: Recipe { axes, channels, order },
+                recipe: Recipe { images, axes, channels, order },
                 source: source.clone(),
             })
         },

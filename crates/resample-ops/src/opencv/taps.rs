@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use crate::Error;
 use crate::convention::Stretch;
+use crate::curve::{Curve, SHARP, floor};
 use crate::element::Real;
-use crate::kernel::{Kernel, SHARP, floor};
 use crate::table::{Table, weighed};
 
 #[derive(Debug, Clone, Copy)]
@@ -72,11 +72,11 @@ impl Taps {
                     let past = ((output + 1) as f64 - (before + 1) as f64 * scale) as f32;
                     linear(before, past.max(0.0).fract())
                 }
-                Self::LinearExact => weighed(Kernel::Triangle.taps(exact, 1.0), weights, |tap| {
-                    rounded(Kernel::Triangle.at(tap as f64 - exact))
+                Self::LinearExact => weighed(Curve::Triangle.taps(exact, 1.0), weights, |tap| {
+                    rounded(Curve::Triangle.at(tap as f64 - exact))
                 }),
                 Self::Cubic => weighed(before - 1..before + 3, weights, |tap| {
-                    rounded(Kernel::Cubic(SHARP).at(tap as f64 - x))
+                    rounded(Curve::Cubic(SHARP).at(tap as f64 - x))
                 }),
                 Self::Lanczos4 => {
                     let own = lanczos4(past);

@@ -5,9 +5,8 @@ use std::cell::RefCell;
 
 use ndarray::{ArrayRef, Dimension};
 
-use super::{Plan, Prepared};
+use super::{Plan, Prepared, Work};
 use crate::element::Type;
-use crate::engine::Engine;
 use crate::{Element, Error};
 
 const MOST_PLANS: usize = 4;
@@ -41,7 +40,8 @@ pub(crate) fn run_into<S: PartialEq + Clone + 'static, T: Element, D: Dimension>
     };
     entry.1.run_into(source, target)?;
 
-    if entry.1.prepared.engine.as_ref().map_or(0, Engine::footprint) <= MOST_BYTES_EACH {
+    if matches!(&entry.1.prepared.work, Work::Whole(engine) if engine.footprint() <= MOST_BYTES_EACH)
+    {
         with_plans(|plans| {
             plans.drain(..plans.len().saturating_sub(MOST_PLANS - 1));
             plans.push(entry);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::fraction::Fraction;
 use super::{Coordinates, Resize, Rounding};
+use crate::curve::{Curve, floor};
 use crate::element::Real;
-use crate::kernel::{Kernel, floor};
 use crate::table::{Table, normalized};
 use crate::{Error, Mode};
 
@@ -66,36 +66,41 @@ impl Axis {
         [0..start, end..self.outputs]
     }
 
-    pub(super) fn table(self, resize: &Resize) -> Result<Table, Error> {
-        let (coordinates, wanted) = (self.coordinates(resize.coordinates), 0..self.outputs);
+    /// The mode's curve, and how many times as wide it is. `None` for the nearest.
+    fn curve(self, resize: &Resize) -> Option<(Curve, f64)> {
+        let stretch = if resize.antialias { (1.0 / self.scale.to_f64()).max(1.0) } else { 1.0 };
+        match resize.mode {
+            Mode::Nearest => None,
+            Mode::Linear => Some((Curve::Triangle, stretch)),
+            Mode::Cubic => Some((Curve::Cubic(resize.cubic_coeff_a), stretch)),
+        }
+    }
+
+    pub(super) fn most_taps(self, resize: &Resize) -> usize {
+        self.curve(resize)
+            .map_or(1, |(curve, stretch)| (2.0 * curve.radius() * stretch) as usize + 2)
+    }
+
+    pub(super) fn table(self, resize: &Resize, wanted: Range<usize>) -> Result<Table, Error> {
+        let coordinates = self.coordinates(resize.coordinates);
         // Only a point that will be extrapolated is further out.
         let x = |output| coordinates(output).clamp(-1.0, self.inputs as f64);
-        let kernel = match resize.mode {
-            Mode::Linear => Kernel::Triangle,
-            Mode::Cubic => Kernel::Cubic(resize.cubic_coeff_a),
-            Mode::Nearest => {
-                return Table::of_picks(self.inputs, wanted, |output| match resize.rounding {
-                    Rounding::RoundPreferFloor => -floor(0.5 - x(output)),
-                    Rounding::RoundPreferCeil => floor(x(output) + 0.5),
-                    Rounding::Floor => floor(x(output)),
-                    Rounding::Ceil => -floor(-x(output)),
-                });
-            }
+        let Some((curve, stretch)) = self.curve(resize) else {
+            return Table::of_picks(self.inputs, wanted, |output| match resize.rounding {
+                Rounding::RoundPreferFloor => -floor(0.5 - x(output)),
+                Rounding::RoundPreferCeil => floor(x(output) + 0.5),
+                Rounding::Floor => floor(x(output)),
+                Rounding::Ceil => -floor(-x(output)),
+            });
         };
-        let squeeze = if resize.antialias { self.scale.to_f64().min(1.0) } else { 1.0 };
-        let stretch = 1.0 / squeeze;
         let counted =
             if resize.exclude_outside { 0..self.inputs as i64 } else { i64::MIN..i64::MAX };
-        Table::new(
-            self.inputs,
-            wanted,
-            (2.0 * kernel.radius() * stretch) as usize + 2,
-            |output, weights| {
-                let x = x(output);
-                let taps = kernel.taps(x, stretch);
-                let taps = taps.start.max(counted.start)..taps.end.min(counted.end);
-                normalized(taps, weights, |tap| kernel.at((tap as f64 - x) * squeeze))
-            },
-        )
+        let squeeze = 1.0 / stretch;
+        Table::new(self.inputs, wanted, self.most_taps(resize), |output, weights| {
+            let x = x(output);
+            let taps = curve.taps(x, stretch);
+            let taps = taps.start.max(counted.start)..taps.end.min(counted.end);
+            normalized(taps, weights, |tap| curve.at((tap as f64 - x) * squeeze))
+        })
     }
 }

@@ -1,15 +1,14 @@
-//! From the settings of ONNX's `Resize` and a shape to a recipe for the engine.
+//! From the settings of ONNX's `Resize` and a shape to what becomes of each axis.
 
 use ndarray::IxDyn;
 
 use super::axis::Axis;
 use super::fraction::Fraction;
+use super::job::Job;
 use super::{AspectPolicy, Coordinates, MAX_RESIZED_LEN, Resize};
-use crate::arithmetic::{Floating, Nearest};
 use crate::element::Type;
-use crate::engine::{AxisPlan, Engine, PassOrder, Recipe};
-use crate::plan::Prepared;
-use crate::{Error, Mode, memory, simd};
+use crate::plan::{Prepared, Work};
+use crate::{Error, Mode, memory};
 
 impl Resize {
     pub(super) fn prepare(&self, shape: &[usize], element: Type) -> Result<Prepared, Error> {
@@ -18,9 +17,9 @@ impl Resize {
         }
         let axes = self.resolve(shape)?;
         let target_shape: Vec<_> = axes.iter().map(|axis| axis.outputs).collect();
-        let (mut engine, mut outside) = (None, Vec::new());
+        let (mut work, mut outside) = (Work::Nothing, Vec::new());
         if !target_shape.contains(&0) {
-            engine = Some(self.engine(&axes, element)?);
+            work = Job { resize: self.clone(), axes: axes.clone(), element }.into_work()?;
             for (number, axis) in axes.iter().enumerate() {
                 let margins =
                     axis.outside(self.coordinates).into_iter().filter(|it| !it.is_empty());
@@ -30,7 +29,7 @@ impl Resize {
         Ok(Prepared {
             source_shape: IxDyn(shape),
             target_shape: IxDyn(&target_shape),
-            engine,
+            work,
             parallel: self.parallel,
             interleave: false,
             outside,
@@ -130,44 +129,5 @@ impl Resize {
             Fraction::meant_by(self.roi[place]).to_f64().copysign(self.roi[place].into())
         };
         Ok((0..count).map(|axis| (meant(axis), meant(count + axis))).collect())
-    }
-
-    /// Neighbouring axes that do not change become one. Those in front just count images.
-    fn engine(&self, axes: &[Axis], element: Type) -> Result<Engine, Error> {
-        /// From this many bytes, a pixel is better treated as a row.
-        const LONG_PIXEL: usize = 256;
-
-        let keep = |len| (len, AxisPlan::Keep(0..len));
-        let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
-        for &axis in axes {
-            if axis.is_unchanged() {
-                unchanged *= axis.inputs;
-                continue;
-            }
-            if plans.is_empty() {
-                images = unchanged;
-            } else if unchanged > 1 {
-                plans.push(keep(unchanged));
-            }
-            plans.push((axis.inputs, AxisPlan::Resample(axis.table(self)?)));
-            unchanged = 1;
-        }
-        let copies = self.mode == Mode::Nearest || plans.is_empty();
-        if plans.is_empty() || unchanged * element.size() >= LONG_PIXEL {
-            plans.push(keep(unchanged));
-            unchanged = 1;
-        }
-        if plans.len() == 1 {
-            plans.insert(0, keep(images));
-        }
-
-        let (level, scalar) = (simd::level()?, element.scalar);
-        let recipe =
-            Recipe { axes: plans, channels: unchanged * element.parts, order: PassOrder::Cheapest };
-        if copies {
-            Engine::new(recipe, &Nearest { level, size: scalar.size() })
-        } else {
-            Engine::new(recipe, &Floating { level, scalar })
-        }
     }
 }

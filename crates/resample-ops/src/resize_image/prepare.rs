@@ -5,7 +5,7 @@ use ndarray::{Dimension, IxDyn};
 use crate::convention::{Job, Method, Stretch};
 use crate::element::{Scalar, Type};
 use crate::engine::{Engine, PassOrder, Recipe};
-use crate::plan::Prepared;
+use crate::plan::{Prepared, Work};
 use crate::{Error, ImageResize, Layout, Like, Rect, Size, memory, pillow, simd};
 
 impl ImageResize {
@@ -20,17 +20,20 @@ impl ImageResize {
         let job = Job { height, width, channels, element, level: simd::level()? };
         let alpha = self.has_alpha(&job)? && !self.like.is_nearest() && !job.changes_nothing();
         let interleave = alpha && self.layout == Layout::Chw;
-        let mut engine = None;
+        let mut work = Work::Nothing;
         if !target_shape.slice().contains(&0) {
             let Method { axes: [height, width], order, arithmetic } = self.method(&job, alpha)?;
             let axes = vec![(source.height, height), (source.width, width)];
             let channels = if self.layout == Layout::Hwc || interleave { channels } else { 1 };
-            engine = Some(Engine::new(Recipe { axes, channels, order }, &*arithmetic)?);
+            work = Work::Whole(Engine::new(
+                Recipe { images: 1, axes, channels, order },
+                &*arithmetic,
+            )?);
         }
         Ok(Prepared {
             source_shape: IxDyn(shape),
             target_shape,
-            engine,
+            work,
             parallel: self.parallel,
             interleave,
             outside: Vec::new(),

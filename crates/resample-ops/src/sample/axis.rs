@@ -4,8 +4,8 @@ use fearless_simd::ExtractToken;
 use fearless_simd::prelude::*;
 
 use crate::Padding;
+use crate::curve::SHARP;
 use crate::element::Real;
-use crate::kernel::SHARP;
 
 /// One spatial axis of the image being sampled.
 #[derive(Debug, Clone, Copy)]

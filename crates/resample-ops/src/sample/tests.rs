@@ -7,7 +7,7 @@ use ndarray::{ArrayD, ArrayViewD, Axis};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::kernel::{Kernel, SHARP};
+use crate::curve::{Curve, SHARP};
 use crate::{Element, Float, GridSample, Mode, Padding, simd};
 
 #[derive(Debug, Clone)]
@@ -39,8 +39,8 @@ impl Job {
             if self.corners { (u + 1.0) * (n - 1.0) / 2.0 } else { ((u + 1.0) * n - 1.0) / 2.0 };
         let weigh = |tap: f64| match self.mode {
             Mode::Nearest => f64::from(tap == x.round_ties_even()),
-            Mode::Linear => Kernel::Triangle.at(tap - x),
-            Mode::Cubic => Kernel::Cubic(SHARP).at(tap - x),
+            Mode::Linear => Curve::Triangle.at(tap - x),
+            Mode::Cubic => Curve::Cubic(SHARP).at(tap - x),
         };
         let taps = (-1..3).map(|step| x.floor() + f64::from(step)).filter(|&tap| weigh(tap) != 0.0);
         let terms = taps.filter_map(|tap| {

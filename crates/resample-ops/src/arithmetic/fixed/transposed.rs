@@ -78,6 +78,10 @@ impl<D: Dot, const DIGITS: usize> Pass for Transposed<D, DIGITS> {
         ((self.most_groups * self.channels + side::<D>()) * D::Bytes::LEN).next_multiple_of(LINE)
     }
 
+    fn footprint(&self) -> usize {
+        size_of_val(&*self.runs) + size_of_val(&*self.weights)
+    }
+
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
         for sources in sources.chunks(Self::ROWS) {
             // Spare lanes repeat a row, and go to targets of no length.

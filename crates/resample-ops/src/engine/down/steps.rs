@@ -1,7 +1,6 @@
 //! The loops along one output row.
 
 use fearless_simd::prelude::*;
-use smallvec::SmallVec;
 
 use super::{Kernel, MAX_TAPS};
 use crate::simd::{self, LINE};
@@ -105,14 +104,19 @@ impl<K: Kernel> Steps<K> {
     #[cold]
     pub(super) fn sum_padded(self, taps: &[&[u8]], weights: &[K::Group], target: &mut [u8]) {
         let len = target.len() / K::SIZES.1 * K::SIZES.0;
-        let mut padded = SmallVec::<[u8; 16 * LINE]>::from_elem(0, taps.len() * Self::BYTES);
-        for (copy, row) in padded.chunks_exact_mut(Self::BYTES).zip(taps) {
-            copy[..len].copy_from_slice(&row[..len]);
-        }
-        let taps: SmallVec<[_; MAX_TAPS]> = padded.chunks_exact(Self::BYTES).collect();
         let sums = self.kernel.simd().vectorize(
             #[inline(always)]
-            || self.step(&taps, weights, 0),
+            || {
+                let (mut padded, mut sums) = ([[0; 4 * LINE]; MAX_TAPS], self.kernel.start());
+                for (group, weights) in taps.chunks(K::TAPS).zip(weights) {
+                    for (copy, row) in padded.iter_mut().zip(group) {
+                        copy[..len].copy_from_slice(&row[..len]);
+                    }
+                    let [a, b, c, d] = &padded;
+                    sums = self.add(sums, &[&a[..], b, c, d][..group.len()], weights, 0);
+                }
+                self.kernel.finish(sums)
+            },
         );
         target.copy_from_slice(&sums.as_slice()[..target.len()]);
     }

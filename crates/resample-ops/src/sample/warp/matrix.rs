@@ -13,6 +13,9 @@ use crate::simd::dispatch;
 
 pub(super) type Matrix = [[f64; 3]; 3];
 
+/// Past any image, and yet finite in `f32` after a block's steps.
+const FAR: f64 = 1e35;
+
 /// The map from a result that is `width` wide to the source.
 pub(super) struct Backward {
     matrix: Matrix,
@@ -49,7 +52,7 @@ impl Backward {
         let start = self.matrix.map(|[by_column, by_row, constant]| {
             C::from_f64(by_column * column as f64 + by_row * row as f64 + constant)
         });
-        let by_column = self.matrix.map(|[by_column, ..]| C::from_f64(by_column));
+        let by_column = self.matrix.map(|[by_column, ..]| C::from_f64(by_column.clamp(-FAR, FAR)));
         let is_affine = self.matrix[2] == [0.0, 0.0, 1.0];
         for (steps, (x, y)) in (0..BLOCK as i32).zip(xs.iter_mut().zip(ys)) {
             let component =
@@ -83,12 +86,20 @@ impl Points for Backward {
     }
 }
 
+/// Not finite if there is none.
 fn inverse(matrix: &Matrix) -> Matrix {
     let cofactor = |row: usize, column: usize| {
         let at = |down: usize, right: usize| matrix[(row + down) % 3][(column + right) % 3];
         at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
     };
-    let determinant: f64 = (0..3).map(|column| matrix[2][column] * cofactor(2, column)).sum();
+    let mut determinant: f64 = (0..3).map(|column| matrix[2][column] * cofactor(2, column)).sum();
+    // What is left where the terms cancel is only their rounding.
+    let terms = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    let size: f64 =
+        terms.map(|[a, b, c]| (matrix[0][a] * matrix[1][b] * matrix[2][c]).abs()).iter().sum();
+    if determinant.abs() <= 2.0 * f64::EPSILON * size {
+        determinant = 0.0;
+    }
     array::from_fn(|row| array::from_fn(|column| cofactor(column, row) / determinant))
 }
 

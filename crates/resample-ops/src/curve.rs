@@ -6,15 +6,15 @@ use std::ops::Range;
 use crate::element::Real;
 use crate::table::weighed;
 
-/// The slope of [`Kernel::Cubic`] in ONNX, OpenCV and PyTorch.
+/// The slope of [`Curve::Cubic`] in ONNX, OpenCV and PyTorch.
 pub(crate) const SHARP: f64 = -0.75;
 
-/// The slope of [`Kernel::Cubic`] in Pillow.
+/// The slope of [`Curve::Cubic`] in Pillow.
 pub(crate) const CATMULL_ROM: f64 = -0.5;
 
 /// A curve, which is 0 beyond its radius.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Kernel {
+pub(crate) enum Curve {
     Box,
     Triangle,
     Hamming,
@@ -23,7 +23,7 @@ pub(crate) enum Kernel {
     Lanczos3,
 }
 
-impl Kernel {
+impl Curve {
     pub(crate) fn radius(self) -> f64 {
         match self {
             Self::Box => 0.5,

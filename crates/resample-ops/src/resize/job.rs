@@ -1,0 +1,81 @@
+//! From what becomes of each axis to a recipe for the engine.
+
+use std::ops::Range;
+
+use super::Resize;
+use super::axis::Axis;
+use crate::arithmetic::{Floating, Nearest};
+use crate::element::Type;
+use crate::engine::{AxisPlan, Engine, PassOrder, Recipe};
+use crate::plan::{Tiles, Work};
+use crate::{Error, Mode, simd};
+
+/// No axis is empty.
+#[derive(Debug)]
+pub(super) struct Job {
+    pub(super) resize: Resize,
+    pub(super) axes: Vec<Axis>,
+    pub(super) element: Type,
+}
+
+/// Taps in a tile's table.
+const TILE: usize = 1 << 14;
+
+impl Job {
+    pub(super) fn into_work(self) -> Result<Work, Error> {
+        /// A table that this many rows share is no larger than they are.
+        const ROWS: usize = 16;
+
+        let longest = self.axes[self.cut().0];
+        let rows = self.axes.iter().map(|axis| axis.outputs).product::<usize>() / longest.outputs;
+        if rows < ROWS && self.taps(longest) > 4 * TILE {
+            return Ok(Work::Tiled(Box::new(self)));
+        }
+        self.engine(0..longest.outputs).map(Work::Whole)
+    }
+
+    fn taps(&self, axis: Axis) -> usize {
+        if axis.is_unchanged() {
+            0
+        } else {
+            axis.outputs.saturating_mul(axis.most_taps(&self.resize))
+        }
+    }
+}
+
+impl Tiles for Job {
+    fn cut(&self) -> (usize, usize) {
+        let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
+        (longest, TILE.div_ceil(self.axes[longest].most_taps(&self.resize)))
+    }
+
+    /// Neighbouring axes that do not change become one. Those in front just count images.
+    fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {
+        let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
+        let (cut, _) = self.cut();
+        for (number, &axis) in self.axes.iter().enumerate() {
+            if axis.is_unchanged() {
+                unchanged *= axis.inputs;
+                continue;
+            }
+            if plans.is_empty() {
+                images = unchanged;
+            } else if unchanged > 1 {
+                plans.push(AxisPlan::whole(unchanged));
+            }
+            let wanted = if number == cut { wanted.clone() } else { 0..axis.outputs };
+            plans.push((axis.inputs, AxisPlan::Resample(axis.table(&self.resize, wanted)?)));
+            unchanged = 1;
+        }
+
+        let copies = self.resize.mode == Mode::Nearest || plans.is_empty();
+        let (level, Type { scalar, parts, .. }) = (simd::level()?, self.element);
+        let recipe =
+            Recipe { images, axes: plans, channels: unchanged * parts, order: PassOrder::Cheapest };
+        if copies {
+            Engine::new(recipe, &Nearest { level, size: scalar.size() })
+        } else {
+            Engine::new(recipe, &Floating { level, scalar })
+        }
+    }
+}
