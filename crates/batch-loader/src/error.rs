@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sampling::Size;
 
-use crate::SourceError;
+use crate::{Interrupted, SourceError};
 
 /// Why a batch could not be made or written.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,9 @@ pub enum Error {
 
     #[error(transparent)]
     Source(SourceError),
+
+    #[error(transparent)]
+    Interrupted(Interrupted),
 
     #[error(transparent)]
     Read(#[from] image_dataset::Error),
@@ -49,11 +52,14 @@ pub enum Error {
     #[error("there is no memory for {samples} images of size {size}")]
     OutOfMemory { samples: usize, size: Size },
 
-    #[error("cannot start a thread: {0}")]
+    #[error("cannot run a thread: {0}")]
     Thread(io::Error),
 
-    #[error("a thread panicked while loading step {step}")]
-    Panicked { step: usize },
+    #[error("the thread that loaded it panicked: {reason:?}")]
+    Panicked { reason: String },
+
+    #[error("there is no memory to keep track of a cache of {bytes} bytes")]
+    CacheTooLarge { bytes: usize },
 
     #[error(transparent)]
     Save(#[from] batch_structure::Error),
@@ -77,6 +83,12 @@ pub enum Error {
          empty this one"
     )]
     OtherJob { folder: PathBuf, difference: String },
+}
+
+impl Error {
+    pub(crate) fn of_sample(self, index: usize) -> Self {
+        Self::Sample { index, cause: self.into() }
+    }
 }
 
 /// Why a transform or a loader could not be built.

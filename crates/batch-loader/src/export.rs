@@ -1,31 +1,34 @@
 //! Writing a loader's batches to a folder.
 
+mod fingerprint;
 mod folder;
+mod place;
 mod preview;
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use image_dataset::{ImageDataset, LabelColumn, Labels};
+use image_dataset::LabelColumn;
 use serde_json::{Map, Value, json};
-use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Error, Loader, Pixel, Source};
+use crate::{Error, Loader, Pixel, Skipped, Source};
+pub use fingerprint::fingerprint;
 use folder::Folder;
 use preview::Preview;
 
 /// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
 /// sheet of the first ones.
 ///
-/// Every file appears whole or not at all, and those already there are kept unless a sample has
-/// changed since, so a job that was stopped can simply be run again. Ranks may share the folder.
-/// Its `dataprep.json` describes the job, and a folder of another job is refused.
+/// Every file appears whole or not at all, and those already there are kept unless a sample was
+/// skipped or has changed since, so a job that was stopped can simply be run again. Ranks may share
+/// the folder. Its `dataprep.json` describes the job, and a folder of another job is refused.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Export {
     folder: PathBuf,
     epochs: u64,
-    source_folder: Option<PathBuf>,
+    source_folders: Vec<PathBuf>,
     description: Map<String, Value>,
 }
 
@@ -33,7 +36,8 @@ pub struct Export {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The steps of the whole job, on this rank.
+    /// The steps of the whole job, on this rank. Where epochs differ in length, as those of token
+    /// batches do, each counts as long as the first until it is planned.
     pub steps: u64,
     /// Steps that this run has written.
     pub written: u64,
@@ -46,7 +50,12 @@ pub struct Progress {
 impl Export {
     /// Writes the first epoch to `folder`, which is made if need be.
     pub fn to(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), epochs: 1, source_folder: None, description: Map::new() }
+        Self {
+            folder: folder.into(),
+            epochs: 1,
+            source_folders: Vec::new(),
+            description: Map::new(),
+        }
     }
 
     /// Writes this many epochs, from the first.
@@ -55,8 +64,9 @@ impl Export {
     }
 
     /// Refuses to write inside this folder of images, where the preview would become a sample.
-    pub fn outside(self, source_folder: impl Into<PathBuf>) -> Self {
-        Self { source_folder: Some(source_folder.into()), ..self }
+    pub fn outside(mut self, source_folder: impl Into<PathBuf>) -> Self {
+        self.source_folders.push(source_folder.into());
+        self
     }
 
     /// Adds to the job's description, which by itself covers the sampler, the transform and the
@@ -67,14 +77,15 @@ impl Export {
         self
     }
 
-    /// Writes the files that are missing, and calls `report` after each step.
+    /// Writes the files that are missing, and calls `report` at the start and after each of them,
+    /// with the samples that it has skipped.
     ///
     /// # Errors
     /// If the folder is refused or cannot be written to, or a batch cannot be made.
     pub fn run<S, T>(
         &self,
         loader: &Loader<S, T>,
-        mut report: impl FnMut(Progress),
+        mut report: impl FnMut(Progress, &[Skipped]),
     ) -> Result<Progress, Error>
     where
         S: Source<Labels: Clone + Into<LabelColumn>>,
@@ -83,20 +94,23 @@ impl Export {
         let batches = loader.batches();
         let mut folder = Folder::open(self, self.job(loader), batches.shard().rank())?;
         let finished = self.up_to_date(loader, &folder);
-        let mut preview = folder.lacks_preview().then(Preview::default);
-
-        let per_epoch = batches.epoch(0).len();
-        let steps = self.epochs.saturating_mul(per_epoch as u64);
         let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
-        let kept = finished.len() as u64;
-        let mut progress = Progress { steps, kept, ..Progress::default() };
-        report(progress);
 
-        let previewed = if preview.is_some() { per_epoch.min(Preview::BATCHES) } else { 0 };
+        let first_len = batches.epoch(0).len();
+        let mut preview = Preview::default();
+        let previewed = if folder.wants_preview() { first_len.min(Preview::BATCHES) } else { 0 };
         let is_previewed = |plan: &sampling::Batch| plan.epoch() == 0 && plan.step() < previewed;
-        let plans =
-            (0..self.epochs).take_while(|_| steps > 0).flat_map(|epoch| batches.epoch(epoch));
-        for batch in loader.load(plans.filter(|plan| is_previewed(plan) || !is_finished(plan))) {
+
+        let steps = Cell::new(self.epochs.saturating_mul(first_len as u64));
+        let epochs = (0..self.epochs).map(|epoch| batches.epoch(epoch)).inspect(|epoch| {
+            steps.update(|steps| (steps - first_len as u64).saturating_add(epoch.len() as u64));
+        });
+        let plans = epochs.flatten().filter(|plan| is_previewed(plan) || !is_finished(plan));
+
+        let kept = finished.len() as u64;
+        let mut progress = Progress { steps: steps.get(), kept, ..Progress::default() };
+        report(progress, &[]);
+        for batch in loader.load(plans) {
             let batch = batch?;
             let plan = batch.plan();
             folder.claim()?;
@@ -104,19 +118,20 @@ impl Export {
                 batch_structure::save(folder.batch_file(plan), &batch.to_tree())?;
                 progress.written += 1;
                 progress.samples += batch.indices().len() as u64;
-                report(progress);
+                report(Progress { steps: steps.get(), ..progress }, batch.skipped());
             }
-            if let Some(preview) = preview.as_mut().filter(|_| is_previewed(plan)) {
+            if is_previewed(plan) {
                 preview.add(loader.pipeline(), &batch.images())?;
                 if plan.step() + 1 == previewed {
-                    folder.write_preview(preview)?;
+                    folder.write_preview(&preview)?;
                 }
             }
         }
-        Ok(progress)
+        folder.remove_partial_files()?;
+        Ok(Progress { steps: steps.get(), ..progress })
     }
 
-    /// The epoch and the step of each batch whose file is newer than all its samples.
+    /// The epoch and the step of each batch whose file has all its samples, and is newer.
     fn up_to_date<S: Source, T: Pixel>(
         &self,
         loader: &Loader<S, T>,
@@ -125,7 +140,9 @@ impl Export {
         let is_up_to_date = |plan: &sampling::Batch| {
             let mut changes =
                 plan.indices().iter().filter_map(|&it| loader.source().changed_at(it));
-            folder.written_at(plan).is_some_and(|written| changes.all(|changed| changed <= written))
+            folder
+                .completed_at(plan)
+                .is_some_and(|written| changes.all(|changed| changed <= written))
         };
         let epochs = folder.epochs_begun().into_iter().filter(|&epoch| epoch < self.epochs);
         let plans = epochs.flat_map(|epoch| loader.batches().epoch(epoch));
@@ -145,19 +162,4 @@ impl Export {
         job.insert("seed".to_owned(), json!(loader.seed()));
         job.into()
     }
-}
-
-/// A hash of each sample's path below the root, and of its label.
-pub fn fingerprint<L: Labels<Column: Into<LabelColumn>>>(data: &ImageDataset<L>) -> String {
-    let mut hasher = Xxh3::new();
-    for (index, path) in data.paths().enumerate() {
-        let path = path.strip_prefix(data.root()).unwrap_or(&path).to_string_lossy();
-        let label = match data.labels().select(&[index]).into() {
-            LabelColumn::None => Value::Null,
-            LabelColumn::Classes(ids) => ids.into(),
-            LabelColumn::Texts(texts) => texts.into(),
-        };
-        hasher.update(json!([path, label]).to_string().as_bytes());
-    }
-    format!("{:016x}", hasher.digest())
 }

@@ -19,17 +19,18 @@
 //! [`Transform`]. An [`Export`] writes its batches to a folder.
 
 mod batch;
+mod cache;
 mod error;
 mod export;
 mod loader;
 mod source;
 mod transform;
 
-pub use batch::Batch;
+pub use batch::{Batch, Skipped};
 pub use error::{Error, SettingError};
 pub use export::{Export, Progress, fingerprint};
-pub use loader::{Epoch, Loader, LoaderBuilder};
-pub use source::{Image, Source, SourceError};
+pub use loader::{Epoch, Loader, LoaderBuilder, OnError};
+pub use source::{Image, Interrupted, Source, SourceError};
 pub use transform::{
     AnyTransform, Fit, IMAGENET, Normalize, PerChannel, Pixel, Transform, TransformSettings,
 };

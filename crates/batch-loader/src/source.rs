@@ -10,6 +10,12 @@ use ndarray::{Array3, ArrayView3, CowArray, Ix3};
 /// Whatever went wrong inside a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
+/// What [`Source::fetch`] fails with when the sample is not at fault, as after Ctrl-C. The epoch
+/// returns it at once, skips nothing, and fetches the same batch again if it is asked to go on.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Interrupted(pub SourceError);
+
 /// Where a [`Loader`](crate::Loader) gets its samples.
 ///
 /// A sample comes in two steps. [`fetch`](Self::fetch) runs on the thread that iterates, so it can
@@ -31,16 +37,17 @@ pub trait Source: Send + Sync + 'static {
     /// Looks up sample number `index`, which is below [`len`](Self::len).
     ///
     /// # Errors
-    /// Any. The loader returns it when the sample's batch is due.
+    /// Any, which makes it a [bad sample](crate::OnError), or [`Interrupted`].
     fn fetch(&self, index: usize) -> Result<Self::Record, SourceError>;
 
     /// Gives the image of a sample.
     ///
     /// # Errors
-    /// Any. The loader returns it when the sample's batch is due.
+    /// Any, which makes it a [bad sample](crate::OnError).
     fn read<'a>(&'a self, record: &'a Self::Record) -> Result<Image<'a>, SourceError>;
 
-    /// Gathers the labels of a finished batch, on the thread that iterates.
+    /// Gathers the labels of a finished batch, on the thread that iterates. Skipped samples have
+    /// no record here, so there may be none.
     ///
     /// # Errors
     /// Any. The loader returns it in place of the batch.

@@ -1,8 +1,11 @@
 //! From one image to its row of a batch.
 
+mod edit;
 mod fit;
+mod input;
 mod normalize;
 mod pipeline;
+mod scratch;
 mod settings;
 mod store;
 
@@ -10,21 +13,24 @@ use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 
 use image_dataset::{Color, ImageReader};
-use ndarray::Array3;
+use ndarray::{Array3, ArrayViewMut3};
 use resample_ops::{Layout, Like};
 use sampling::{Generator, Size};
 use serde::Serialize;
 
+use edit::Edit;
 pub use fit::Fit;
 pub(crate) use fit::resize;
 pub use normalize::{IMAGENET, Normalize, PerChannel, Pixel};
-pub(crate) use pipeline::{Choices, Pipeline};
+pub(crate) use pipeline::{Choices, Pipeline, Task, Varying};
+pub(crate) use scratch::Scratch;
 pub use settings::{AnyTransform, TransformSettings};
 
 use crate::{Error, Image, SettingError};
 
 /// What is done to each image: decode, [fit](Self::fit), [rotate](Self::rotate),
-/// [flip](Self::flip) and [normalise](Self::normalize) to pixels of type `T`, in that order.
+/// [flip](Self::flip), [edit](Self::edit) and [normalise](Self::normalize) to pixels of type `T`,
+/// in that order.
 ///
 /// ```
 /// use batch_loader::{Normalize, Transform};
@@ -53,6 +59,8 @@ pub(crate) struct Steps {
     like: Like,
     rotate: f64,
     flip: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edit: Option<Edit>,
     normalize: Option<Normalize>,
     layout: Layout,
 }
@@ -76,6 +84,7 @@ impl Default for Transform {
             like: Like::default(),
             rotate: 0.0,
             flip: 0.0,
+            edit: None,
             normalize: None,
             layout: Layout::Chw,
         };
@@ -108,7 +117,7 @@ impl<T: Pixel> Transform<T> {
         self
     }
 
-    /// Chooses whose pixels the resize gives.
+    /// Chooses whose pixels the resize gives. PyTorch's are antialiased, as torchvision has them.
     pub fn like(mut self, like: Like) -> Self {
         self.steps.like = like;
         self
@@ -123,6 +132,27 @@ impl<T: Pixel> Transform<T> {
     /// Mirrors each picture left to right with this `chance`.
     pub fn flip(mut self, chance: f64) -> Self {
         self.steps.flip = chance;
+        self
+    }
+
+    /// Has `edit` change each picture before it is normalised, in place of any earlier `edit`.
+    ///
+    /// The picture is height, width and the colour's channels, without any padding. Choices that
+    /// are drawn from the generator, which is the sample's own, repeat as the loader's do.
+    ///
+    /// ```
+    /// # use batch_loader::Transform;
+    /// # use sampling::Size;
+    /// let darken = Transform::new(Size::square(224)).edit(|mut picture, generator| {
+    ///     let by = generator.up_to(40) as u8;
+    ///     picture.mapv_inplace(|level| level.saturating_sub(by));
+    /// });
+    /// ```
+    pub fn edit(
+        mut self,
+        edit: impl Fn(ArrayViewMut3<'_, u8>, &mut Generator) + Send + Sync + 'static,
+    ) -> Self {
+        self.steps.edit = Some(Edit::new(edit));
         self
     }
 
@@ -164,7 +194,8 @@ impl<T: Pixel> Transform<T> {
         let pipeline = Pipeline::new(self)?;
         let size = pipeline.size(None)?;
         let mut pixels = pipeline.allocate(1, size)?;
-        pipeline.run(image.into(), size, generator, &mut pixels)?;
+        let task = Task { size, generator, slot: None, target: &mut pixels };
+        pipeline.run(&image.into(), task, &mut Scratch::default())?;
         let shape = pipeline.shape(size);
         Array3::from_shape_vec(shape, pixels).map_err(|_| Error::OutOfMemory { samples: 1, size })
     }

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use batch_loader::{Error, Export, Loader, Normalize, Progress, Transform};
+use batch_loader::{Error, Export, Loader, Normalize, OnError, Progress, Transform};
 use image_dataset::ImageReader;
 use ndarray::s;
-use sampling::{FixedSize, Sequential, Shard, Size};
+use sampling::{FixedSize, Random, Sequential, Shard, Size, TokenBudget};
 use support::{Patterns, augmenting};
 use tempfile::tempdir;
 
@@ -20,7 +20,7 @@ fn loader(source: Patterns, transform: Transform, rank: usize) -> Loader<Pattern
 }
 
 fn export(folder: &Path, source: Patterns, rank: usize) -> Result<Progress, Error> {
-    Export::to(folder).epochs(2).run(&loader(source, augmenting(), rank), |_| {})
+    Export::to(folder).epochs(2).run(&loader(source, augmenting(), rank), |_, _| {})
 }
 
 fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
@@ -58,11 +58,59 @@ fn a_job_that_was_stopped_ends_with_the_same_files() {
     };
     fs::write(partial(0), "half").unwrap();
     fs::write(partial(1), "half").unwrap();
+    fs::write(stopped.path().join(".preview.png.a1B2c3.partial"), "half").unwrap();
+    fs::write(stopped.path().join(".dataprep.json.a1B2c3.partial"), "half").unwrap();
     let progress = export(stopped.path(), Patterns::new(24), 0).unwrap();
 
     assert_eq!((progress.steps, progress.kept, progress.written), (12, 2, 10));
     fs::remove_file(partial(1)).expect("another rank's file is left alone");
     assert_eq!(contents(stopped.path()), contents(clean.path()));
+}
+
+#[test]
+fn batches_that_came_short_are_made_again() {
+    let (clean, mended) = (tempdir().unwrap(), tempdir().unwrap());
+    let run = |folder: &Path, damaged| {
+        let batches = FixedSize::new(Sequential::new(3), 1).build().unwrap();
+        let loader =
+            Loader::builder(Patterns { damaged, ..Patterns::new(3) }, batches, augmenting());
+        let (loader, mut indices) = (loader.on_error(OnError::Skip).build().unwrap(), Vec::new());
+        let progress = Export::to(folder).run(&loader, |_, skipped| {
+            indices.extend(skipped.iter().map(|it| it.index));
+        });
+        (progress.unwrap().kept, indices)
+    };
+    assert_eq!(run(mended.path(), Some(1)), (0, vec![1]));
+    assert_eq!(run(mended.path(), Some(1)), (2, vec![1]));
+    assert_eq!(run(mended.path(), None), (2, vec![]));
+    run(clean.path(), None);
+    assert_eq!(contents(mended.path()), contents(clean.path()));
+}
+
+#[test]
+fn the_preview_is_the_same_whichever_rank_comes_first() {
+    let [first, second] = [[0, 1], [1, 0]].map(|ranks| {
+        let folder = tempdir().unwrap();
+        for rank in ranks {
+            export(folder.path(), Patterns::new(8), rank).unwrap();
+            assert!(folder.path().join("preview.png").exists());
+        }
+        contents(folder.path())
+    });
+    assert_eq!(first, second);
+}
+
+#[test]
+fn the_total_follows_epochs_of_different_lengths() {
+    let lengths: Vec<_> = (0..60).map(|index| 1 + index * 7 % 30).collect();
+    let batches = TokenBudget::new(Random::new(60), lengths, 50).pool_size(6).build().unwrap();
+    let steps: usize = (0..4).map(|epoch| batches.epoch(epoch).len()).sum();
+    assert_ne!(steps, 4 * batches.epoch(0).len());
+
+    let (folder, mut last) = (tempdir().unwrap(), Progress::default());
+    let loader = Loader::new(Patterns::new(60), batches, augmenting()).unwrap();
+    let progress = Export::to(folder.path()).epochs(4).run(&loader, |it, _| last = it).unwrap();
+    assert_eq!((progress.steps, progress.written, last), (steps as u64, steps as u64, progress));
 }
 
 #[test]
@@ -75,7 +123,8 @@ fn a_job_that_fails_at_once_leaves_the_folder_empty() {
 #[test]
 fn a_job_that_claims_the_folder_meanwhile_is_noticed() {
     let folder = tempdir().unwrap();
-    let other_job = |_| assert_eq!(export(folder.path(), Patterns::new(6), 1).unwrap().written, 4);
+    let other_job =
+        |_, _: &[_]| assert_eq!(export(folder.path(), Patterns::new(6), 1).unwrap().written, 4);
     let result =
         Export::to(folder.path()).run(&loader(Patterns::new(8), augmenting(), 0), other_job);
     assert!(matches!(result, Err(Error::OtherJob { .. })), "{result:?}");
@@ -89,7 +138,7 @@ fn the_preview_shows_the_pictures_as_they_were() {
     let (height, width, _) = picture.dim();
     let transform =
         Transform::new(Size { height, width }).normalize(Normalize::new(0.4, [0.2, 0.3, 0.4]));
-    Export::to(folder.path()).run(&loader(Patterns::new(2), transform, 1), |_| {}).unwrap();
+    Export::to(folder.path()).run(&loader(Patterns::new(2), transform, 1), |_, _| {}).unwrap();
     let sheet = ImageReader::default().read(folder.path().join("preview.png")).unwrap();
     assert_eq!(sheet.slice(s![8..8 + height, 8..8 + width, ..]), picture);
 }
@@ -100,22 +149,24 @@ fn other_peoples_folders_are_refused_and_untouched() {
     let root = tempdir().unwrap();
     let (ours, foreign) = (root.path().join("ours"), root.path().join("foreign"));
     let plain = || loader(Patterns::new(8), augmenting(), 0);
-    Export::to(&ours).describe("data", "a").run(&plain(), |_| {}).unwrap();
+    Export::to(&ours).describe("data", "a").run(&plain(), |_, _| {}).unwrap();
     fs::create_dir(&foreign).unwrap();
     fs::write(foreign.join("preview.png"), "a holiday photo").unwrap();
     let before = (contents(&ours), contents(&foreign));
 
     let errors = [
-        Export::to(&ours).describe("data", "b").run(&plain(), |_| {}),
+        Export::to(&ours).describe("data", "b").run(&plain(), |_, _| {}),
         Export::to(&ours)
             .describe("data", "a")
-            .run(&loader(Patterns::new(9), augmenting(), 0), |_| {}),
+            .run(&loader(Patterns::new(9), augmenting(), 0), |_, _| {}),
         Export::to(&ours)
             .describe("data", "a")
-            .run(&loader(Patterns::new(8), augmenting().flip(0.1), 0), |_| {}),
-        Export::to(&foreign).run(&plain(), |_| {}),
-        Export::to(foreign.join("preview.png")).run(&plain(), |_| {}),
-        Export::to(ours.join("no/../../foreign/new/out")).outside(&foreign).run(&plain(), |_| {}),
+            .run(&loader(Patterns::new(8), augmenting().flip(0.1), 0), |_, _| {}),
+        Export::to(&foreign).run(&plain(), |_, _| {}),
+        Export::to(foreign.join("preview.png")).run(&plain(), |_, _| {}),
+        Export::to(ours.join("no/../../foreign/new/out"))
+            .outside(&foreign)
+            .run(&plain(), |_, _| {}),
     ];
     let messages = errors.map(|result| result.unwrap_err().to_string()).join("\n");
     insta::assert_snapshot!(messages.replace(root.path().to_str().unwrap(), ""));

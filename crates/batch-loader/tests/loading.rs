@@ -1,19 +1,18 @@
-//! What the loader promises about order, bytes, memory and errors.
+//! What the loader promises about order, bytes, threads and memory.
 
 mod support;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use batch_loader::{Batch, Fit, Loader, Transform};
+use batch_loader::{Batch, Epoch, Fit, Loader, Transform};
+use image_dataset::ImageDataset;
 use ndarray::{Array3, Axis, Ix1, array};
-use sampling::{Batches, FixedSize, Generator, MultiScale, Random, Sequential, Shard, Size, Tail};
-use support::{Patterns, augmenting};
-
-fn in_order(len: usize, batch_size: usize) -> Batches {
-    FixedSize::new(Sequential::new(len), batch_size).build().unwrap()
-}
+use sampling::{FixedSize, Generator, MultiScale, Random, Sequential, Shard, Size, Tail};
+use support::{PHOTO_BYTES, Patterns, augmenting, in_order, photos};
 
 #[test]
 fn bytes_depend_on_neither_threads_nor_prefetch_nor_ranks() {
@@ -78,20 +77,79 @@ fn only_a_bounded_number_of_batches_is_made_ahead() {
 }
 
 #[test]
-fn a_bad_sample_fails_its_own_batch_in_its_turn() {
-    let source = Patterns { damaged: Some(3), panicking: Some(4), ..Patterns::new(9) };
-    let loader = Loader::new(source, in_order(9, 2), augmenting()).unwrap();
-    let outcomes = loader.load(in_order(10, 2).epoch(0)).map(|batch| match batch {
-        Ok(batch) => format!("{:?}", batch.indices()),
-        Err(error) => error.to_string(),
+fn files_give_the_same_batches_on_any_threads_with_any_cache_and_after_resuming_anywhere() {
+    let folder = photos(14);
+    let loader = |threads, cache| {
+        let data = ImageDataset::open(folder.path()).unwrap();
+        let batches = FixedSize::new(Random::new(14), 3).build().unwrap();
+        Loader::builder(data, batches, augmenting()).threads(threads).cache(cache).build().unwrap()
+    };
+    let trees = |epoch: Epoch<ImageDataset, f32>| -> Vec<_> {
+        epoch.map(|batch| batch.unwrap().into_tree()).collect()
+    };
+    let expected = trees(loader(1, 0).epoch(1));
+    assert_eq!(expected.len(), 5);
+
+    for threads in [1, 2, 7] {
+        // None of the images, some of them, and all.
+        for cache in [0, 20_000, 1 << 20] {
+            let warm = loader(threads, cache);
+            assert_ne!(trees(warm.epoch(0)), expected);
+            let mut epoch = warm.epoch(1);
+            for step in 0..=expected.len() {
+                let saved = serde_json::to_string(&epoch.checkpoint()).unwrap();
+                let rest = loader(threads, cache).resume(&serde_json::from_str(&saved).unwrap());
+                assert_eq!(trees(rest.unwrap()), expected[step..]);
+                assert_eq!(
+                    epoch.next().map(|it| it.unwrap().into_tree()).as_ref(),
+                    expected.get(step)
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_cache_holds_what_fits_and_keeps_it() {
+    for (cache, expected) in [(0, 0), (3 * PHOTO_BYTES, 2), (1 << 20, 6)] {
+        let folder = photos(6);
+        let data = ImageDataset::open(folder.path()).unwrap();
+        let loader = Loader::builder(data, in_order(6, 1), augmenting()).threads(1).cache(cache);
+        let loader = loader.build().unwrap();
+        assert!(loader.epoch(0).all(|batch| batch.is_ok()));
+        drop(folder);
+        let loaded: Vec<_> = loader.epoch(1).flatten().map(|it| it.indices()[0]).collect();
+        assert_eq!(loaded, Vec::from_iter(0..expected));
+    }
+}
+
+#[test]
+fn a_slow_sample_holds_up_no_later_batch() {
+    // The first sample waits until the other thread has made all the rest of three batches.
+    let (made, barrier) = (AtomicUsize::new(0), Barrier::new(2));
+    let transform = augmenting().edit(move |_, _| {
+        if [0, 11].contains(&made.fetch_add(1, Ordering::Relaxed)) {
+            barrier.wait();
+        }
     });
-    insta::assert_snapshot!(outcomes.collect::<Vec<_>>().join("\n"), @"
-    [0, 1]
-    sample 3: cannot decode the image: it is not a JPEG, PNG, WebP, TIFF, BMP or GIF image
-    a thread panicked while loading step 2
-    [6, 7]
-    sample 9: the data has only 9 samples
-    ");
+    let loader = Loader::builder(Patterns::new(12), in_order(12, 4), transform);
+    let mut epoch = loader.threads(2).prefetch(3).build().unwrap().epoch(0);
+    epoch.poll().unwrap();
+    epoch.wait(Duration::from_secs(30));
+    assert!(epoch.poll().unwrap());
+}
+
+#[test]
+fn dropping_an_epoch_ends_its_threads() {
+    let source = Arc::new(Patterns::new(1000));
+    let loader = Loader::new(Arc::clone(&source), in_order(1000, 10), augmenting()).unwrap();
+    loader.epoch(0).next().unwrap().unwrap();
+    drop(loader);
+    let started = Instant::now();
+    while Arc::strong_count(&source) > 1 {
+        assert!(started.elapsed() < Duration::from_secs(30), "a thread still holds the source");
+        thread::yield_now();
+    }
 }
 
 #[test]

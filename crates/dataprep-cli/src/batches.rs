@@ -1,17 +1,19 @@
 //! `dataprep batches`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, value_parser};
 use dataprep::dataset::{AnyLabels, LabelColumn};
-use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Source, fingerprint};
+use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source, fingerprint};
 use dataprep::{Error, ImageDataset, Loader, Transform};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
 
 use crate::built_in::BuiltIn;
-use crate::flags::{SamplerFlags, TransformFlags};
+use crate::flags::{LoaderFlags, SamplerFlags, TransformFlags};
+use crate::output::{Report, complain, count, progress_bar};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -32,29 +34,32 @@ pub(crate) struct Batches {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     epochs: u64,
 
-    /// How many threads make batches [default: this process's share of the cores]
-    #[arg(long, value_name = "N")]
-    threads: Option<usize>,
-
     #[command(flatten)]
     sampler: SamplerFlags,
 
     #[command(flatten)]
     transform: TransformFlags,
+
+    #[command(flatten)]
+    loader: LoaderFlags,
 }
 
 impl Batches {
-    pub(crate) fn run(&self) -> Result<Report, Error> {
+    pub(crate) fn run(&self) -> Result<Summary, Error> {
         let started = Instant::now();
-        let progress = match self.transform.settings(self.sampler.only_size()).build()? {
+        let (progress, skipped) = match self.transform.settings(self.sampler.only_size()).build()? {
             AnyTransform::Float32(transform) => self.open_and_export(transform),
             AnyTransform::Float16(transform) => self.open_and_export(transform),
             AnyTransform::Uint8(transform) => self.open_and_export(transform),
         }?;
-        Ok(Report { folder: self.out.clone(), progress, seconds: started.elapsed().as_secs_f64() })
+        let seconds = started.elapsed().as_secs_f64();
+        Ok(Summary { folder: self.out.clone(), progress, skipped, seconds })
     }
 
-    fn open_and_export<T: Pixel>(&self, transform: Transform<T>) -> Result<Progress, Error> {
+    fn open_and_export<T: Pixel>(
+        &self,
+        transform: Transform<T>,
+    ) -> Result<(Progress, Reasons), Error> {
         let export = Export::to(&self.out).epochs(self.epochs);
         let Some(source) = &self.source else {
             return self.export(BuiltIn, transform, &export.describe("root", "built in"));
@@ -78,60 +83,69 @@ impl Batches {
         source: impl Source<Labels: Clone + Into<LabelColumn>>,
         transform: Transform<T>,
         export: &Export,
-    ) -> Result<Progress, Error> {
+    ) -> Result<(Progress, Reasons), Error> {
         let batches = self.sampler.build(source.len())?;
-        let loader = Loader::builder(source, batches, transform);
-        let loader = loader.seed(self.sampler.seed).threads(self.threads).build()?;
-        let bar = progress_bar();
-        Ok(export.run(&loader, |progress| {
-            bar.set_length(progress.steps - progress.kept);
+        let loader = Loader::builder(source, batches, transform).seed(self.sampler.seed);
+        let loader = self.loader.apply(loader).build()?;
+        let (bar, mut reasons) = (progress_bar("steps"), Reasons::new());
+        let progress = export.run(&loader, |progress, skipped| {
+            bar.set_length(progress.steps.saturating_sub(progress.kept));
             bar.set_position(progress.written);
-        })?)
+            for Skipped { index, reason } in skipped {
+                if reasons.insert(*index, reason.to_string()).is_none() {
+                    bar.suspend(|| {
+                        complain(format_args!("warning: skipped sample {index}: {reason}"))
+                    });
+                }
+            }
+        })?;
+        Ok((progress, reasons))
     }
 }
 
-/// It shows only on a terminal.
-fn progress_bar() -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} steps, {eta} left");
-    let style = style.expect("the template is valid");
-    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
-}
+/// Why each skipped sample was, by index.
+type Reasons = BTreeMap<usize, String>;
 
-pub(crate) struct Report {
+pub(crate) struct Summary {
     folder: PathBuf,
     progress: Progress,
+    skipped: Reasons,
     seconds: f64,
 }
 
-impl Report {
+impl Summary {
     fn speed(&self) -> f64 {
         self.progress.samples as f64 / self.seconds
     }
+}
 
-    pub(crate) fn to_json(&self) -> String {
-        let report = serde_json::json!({
+impl Report for Summary {
+    fn to_json(&self) -> serde_json::Value {
+        let skipped =
+            self.skipped.iter().map(|(index, it)| json!({ "index": index, "reason": it }));
+        json!({
             "folder": self.folder.to_string_lossy(),
             "samples": self.progress.samples,
             "steps": self.progress.written,
             "steps_kept": self.progress.kept,
+            "skipped": skipped.collect::<Vec<_>>(),
             "seconds": self.seconds,
             "images_per_second": self.speed(),
-        });
-        report.to_string()
+        })
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count =
-            |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let Progress { samples, written, kept, steps: all_steps, .. } = self.progress;
         let (samples, steps) = (count(samples, "sample"), count(written, "step"));
         write!(f, "wrote {samples} in {steps} to {:?}", self.folder)?;
         write!(f, " ({:.2} s, {:.0} images a second)", self.seconds, self.speed())?;
         if all_steps == 0 {
             write!(f, "\nthere are too few samples for this rank to get a batch with this --tail")?;
+        }
+        if !self.skipped.is_empty() {
+            write!(f, "\nskipped {}", count(self.skipped.len(), "bad sample"))?;
         }
         if kept > 0 {
             write!(f, "\nkept {} from an earlier run", count(kept, "step"))?;

@@ -4,11 +4,14 @@
 mod batches;
 mod built_in;
 mod flags;
+mod inspect;
+mod output;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 
 use clap::{Parser, Subcommand};
+
+use output::{Report, complain};
 
 /// Prepares data for training and inference.
 #[derive(Parser)]
@@ -28,34 +31,43 @@ enum Command {
     ///
     /// Also writes preview.png, a contact sheet of the first batches. Run again after a crash, it
     /// keeps the finished files and writes the rest.
-    Batches(batches::Batches),
+    Batches(Box<batches::Batches>),
+
+    /// Print a saved batch as an outline, with shapes and dtypes
+    Inspect(inspect::Inspect),
+}
+
+impl Command {
+    fn run(&self) -> Result<Box<dyn Report>, dataprep::Error> {
+        Ok(match self {
+            Self::Batches(batches) => Box::new(batches.run()?),
+            Self::Inspect(inspect) => Box::new(inspect.run()?),
+        })
+    }
 }
 
 /// Runs the command with `arguments`, of which the first is its name, and gives the exit status: 0
 /// for success, 2 for a wrong call and 1 for any other failure.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    // If the terminal itself cannot be written to, there is nowhere to say so.
-    let arguments = match Arguments::try_parse_from(arguments) {
+    let Arguments { command, json } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
-        Err(help_or_error) => {
-            help_or_error.print().ok();
-            return if help_or_error.use_stderr() { 2 } else { 0 };
+        Err(error) if error.use_stderr() => {
+            complain(error);
+            return 2;
+        }
+        Err(help) => {
+            help.print().ok();
+            return 0;
         }
     };
-    let Command::Batches(batches) = arguments.command;
-    let (status, error) = match batches.run() {
-        Ok(report) => {
-            let text = if arguments.json { report.to_json() } else { report.to_string() };
-            match writeln!(io::stdout(), "{text}") {
-                Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                    (1, format!("cannot print the report: {error}"))
-                }
-                _ => return 0,
-            }
-        }
+    let (status, error) = match command.run() {
+        Ok(report) => match output::print(&*report, json) {
+            Ok(()) => return report.is_bad().into(),
+            Err(error) => (1, format!("cannot print the report: {error}")),
+        },
         Err(error) => (if is_wrong_call(&error) { 2 } else { 1 }, error.to_string()),
     };
-    writeln!(io::stderr(), "error: {error}").ok();
+    complain(format_args!("error: {error}"));
     status
 }
 

@@ -1,14 +1,15 @@
 //! The files of an export: their names, and whose they are.
 
 use std::collections::HashSet;
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
 use std::time::SystemTime;
-use std::{fs, path};
 
 use batch_structure::{Existing, write_whole};
 use serde_json::Value;
 
+use super::place::{is_inside, resolve};
 use super::{Export, Preview};
 use crate::Error;
 
@@ -28,10 +29,9 @@ impl Folder {
     pub(super) fn open(export: &Export, job: Value, rank: usize) -> Result<Self, Error> {
         let path = export.folder.clone();
         let unwritable = |cause| Error::Write { path: path.clone(), cause };
-        if let Some(source_folder) = export.source_folder.clone()
-            && is_inside(&resolve(&path).map_err(unwritable)?, &source_folder)
-        {
-            return Err(Error::InsideSource { folder: path, source_folder });
+        let resolved = resolve(&path).map_err(unwritable)?;
+        if let Some(source) = export.source_folders.iter().find(|it| is_inside(&resolved, it)) {
+            return Err(Error::InsideSource { folder: path, source_folder: source.clone() });
         }
         fs::create_dir_all(&path).map_err(unwritable)?;
         let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().display().to_string());
@@ -70,36 +70,53 @@ impl Folder {
         }
     }
 
-    /// A kill leaves the file that was being written. Those of other ranks may still be growing.
-    fn remove_partial_files(&self) -> Result<(), Error> {
-        for name in &self.names {
+    /// A kill leaves the file that was being written. Those of other ranks may still be growing, so
+    /// one that any rank may write goes only once it has been finished.
+    pub(super) fn remove_partial_files(&self) -> Result<(), Error> {
+        let is_left_over = |name: &&String| {
             let meant =
                 name.strip_prefix('.').and_then(|it| it.strip_suffix(".partial")?.rsplit_once('.'));
-            if meant
-                .and_then(|(meant, _)| parse_name(meant))
-                .is_some_and(|(_, rank, _)| rank == self.rank)
-            {
-                let path = self.path.join(name);
-                fs::remove_file(&path).map_err(|cause| Error::Write { path, cause })?;
+            meant.is_some_and(|(meant, _)| match meant {
+                JOB_FILE | PREVIEW_FILE => self.path.join(meant).exists(),
+                _ => parse_name(meant).is_some_and(|(_, rank, _)| rank == self.rank),
+            })
+        };
+        for path in self.names.iter().filter(is_left_over).map(|name| self.path.join(name)) {
+            match fs::remove_file(&path) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                    return Err(Error::Write { path, cause });
+                }
+                _ => {}
             }
         }
         Ok(())
     }
 
+    /// Writes a file that any rank may write. Losing the race for it is no failure, whether that
+    /// shows as a file in the way or as a partial one that was removed.
+    fn write_shared(
+        &self,
+        name: &str,
+        existing: Existing,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        use io::ErrorKind::{AlreadyExists, NotFound};
+        let path = self.path.join(name);
+        match write_whole(&path, existing, write) {
+            Err(cause) if matches!(cause.kind(), AlreadyExists | NotFound) && path.exists() => {
+                Ok(())
+            }
+            written => written.map_err(|cause| Error::Write { path, cause }),
+        }
+    }
+
     /// Marks the folder as this job's. That waits for the first batch, so that a job that fails at
     /// once leaves the folder free for a mended one.
     pub(super) fn claim(&mut self) -> Result<(), Error> {
-        if self.is_claimed {
-            return Ok(());
+        if !self.is_claimed {
+            self.write_shared(JOB_FILE, Existing::Refuse, |out| writeln!(out, "{:#}", self.job))?;
+            self.is_claimed = self.holds_this_job()?;
         }
-        let path = self.path.join(JOB_FILE);
-        match write_whole(&path, Existing::Refuse, |out| writeln!(out, "{:#}", self.job)) {
-            Ok(()) => {}
-            Err(cause)
-                if cause.kind() == io::ErrorKind::AlreadyExists && self.holds_this_job()? => {}
-            Err(cause) => return Err(Error::Write { path, cause }),
-        }
-        self.is_claimed = true;
         Ok(())
     }
 
@@ -109,22 +126,26 @@ impl Folder {
         files.filter(|&(_, rank, _)| rank == self.rank).map(|(epoch, ..)| epoch).collect()
     }
 
-    pub(super) fn written_at(&self, plan: &sampling::Batch) -> Option<SystemTime> {
-        fs::metadata(self.batch_file(plan)).and_then(|metadata| metadata.modified()).ok()
+    /// When the batch's file was written, if it is there and no sample was skipped.
+    pub(super) fn completed_at(&self, plan: &sampling::Batch) -> Option<SystemTime> {
+        let file = File::open(self.batch_file(plan)).ok()?;
+        let is_complete = count_rows(&file)? == plan.indices().len() as u64;
+        file.metadata().ok()?.modified().ok().filter(|_| is_complete)
     }
 
     pub(super) fn batch_file(&self, plan: &sampling::Batch) -> PathBuf {
         self.path.join(batch_name(plan.epoch(), self.rank, plan.step()))
     }
 
-    pub(super) fn lacks_preview(&self) -> bool {
-        !self.names.iter().any(|name| name == PREVIEW_FILE)
+    /// Rank 0 always draws it, so that it is the same whichever rank came first and whatever was
+    /// mended since. The others draw one only for a folder that has none.
+    pub(super) fn wants_preview(&self) -> bool {
+        self.rank == 0 || !self.names.iter().any(|name| name == PREVIEW_FILE)
     }
 
     pub(super) fn write_preview(&self, preview: &Preview) -> Result<(), Error> {
-        let path = self.path.join(PREVIEW_FILE);
-        write_whole(&path, Existing::Replace, |out| preview.write_png(out))
-            .map_err(|cause| Error::Write { path, cause })
+        let existing = if self.rank == 0 { Existing::Replace } else { Existing::Refuse };
+        self.write_shared(PREVIEW_FILE, existing, |out| preview.write_png(out))
     }
 }
 
@@ -139,25 +160,12 @@ fn parse_name(name: &str) -> Option<(u64, usize, usize)> {
     (name == batch_name(epoch, rank, step)).then_some((epoch, rank, step))
 }
 
-/// Where `path` is or, once it is made, will be.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
-    let mut resolved = PathBuf::new();
-    for component in path::absolute(path)?.components() {
-        match component {
-            Component::ParentDir => drop(resolved.pop()),
-            _ => resolved.push(component),
-        }
-        resolved = resolved.canonicalize().unwrap_or(resolved);
-    }
-    Ok(resolved)
-}
-
-/// Class folders are often links to somewhere else. A list file has nothing inside it.
-fn is_inside(resolved: &Path, source: &Path) -> bool {
-    let Ok(entries) = fs::read_dir(source) else { return false };
-    let links = entries.flatten().filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink()));
-    let mut places = links.map(|link| link.path()).chain([source.to_owned()]);
-    places.any(|place| place.canonicalize().is_ok_and(|place| resolved.starts_with(place)))
+/// How many samples a batch file holds, by its header alone.
+fn count_rows(mut file: &File) -> Option<u64> {
+    let mut len = [0; 8];
+    file.read_exact(&mut len).ok()?;
+    let header = BufReader::new(file.take(u64::from_le_bytes(len)));
+    serde_json::from_reader::<_, Value>(header).ok()?["index"]["shape"][0].as_u64()
 }
 
 fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> {

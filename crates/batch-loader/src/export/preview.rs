@@ -49,7 +49,7 @@ impl Preview {
     pub(super) fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
         let width =
             self.tiles.iter().map(|(_, left, tile)| left + tile.dim().1).max().unwrap_or(0) + GAP;
-        let height = self.height - GAP;
+        let height = self.height.max(2 * GAP) - GAP;
         let mut bytes = BACKGROUND.repeat(height * width);
         let mut sheet =
             ArrayViewMut3::from_shape((height, width, 3), &mut bytes).map_err(io::Error::other)?;

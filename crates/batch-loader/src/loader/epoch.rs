@@ -1,18 +1,16 @@
 use std::collections::VecDeque;
-use std::iter::{Fuse, FusedIterator};
+use std::iter::FusedIterator;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
-use std::{fmt, io, mem, process, thread};
+use std::{fmt, io, mem};
 
-use rayon::ThreadPoolBuilder;
+use sampling::Checkpoint;
 
 use super::Shared;
-use super::job::{Unlabelled, Workers};
+use super::job::Job;
+use super::workers::Workers;
 use crate::{Batch, Error, Pixel, Source};
-
-type Made<S, T> = Result<Unlabelled<S, T>, Error>;
 
 /// Batches in order, made a bounded number ahead. A batch that fails is an error in its turn, and
 /// the others still follow.
@@ -20,108 +18,117 @@ type Made<S, T> = Result<Unlabelled<S, T>, Error>;
 /// Its threads start at the first `next`. Dropping it stops them without waiting.
 pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     shared: Arc<Shared<S, T>>,
-    plans: Fuse<P>,
+    plans: P,
     ahead: VecDeque<Pending<S, T>>,
-    /// With the process that they live in.
-    workers: Option<(Arc<Workers>, u32)>,
+    workers: Option<Workers<S, T>>,
 }
 
-struct Pending<S: Source, T> {
+enum Pending<S: Source, T> {
+    Planned(sampling::Batch),
+    Awaited(sampling::Batch, Receiver<Job<S, T>>),
+    Done(Result<Job<S, T>, Error>),
+}
+
+impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
+    pub(super) const fn new(shared: Arc<Shared<S, T>>, plans: P) -> Self {
+        Self { shared, plans, ahead: VecDeque::new(), workers: None }
+    }
+
+    /// Does the [fetching](Source::fetch) that is due, and tells whether [`next`](Iterator::next)
+    /// would now return at once. With [`wait`](Self::wait), this is for a caller that must hold a
+    /// lock to fetch, or look for signals while it waits.
+    ///
+    /// # Errors
+    /// [`Error::Interrupted`], which uses up no batch.
+    pub fn poll(&mut self) -> Result<bool, Error> {
+        self.abandon_if_forked();
+        self.top_up(self.shared.prefetch)?;
+        self.wait(Duration::ZERO);
+        if let Some(Pending::Awaited(..)) = self.ahead.front() {
+            return Ok(false);
+        }
+        // The first is as good as handed over.
+        self.top_up(self.shared.prefetch + 1)?;
+        Ok(true)
+    }
+
+    /// Waits up to `patience` for the batch that [`poll`](Self::poll) found unfinished.
+    pub fn wait(&mut self, patience: Duration) {
+        self.abandon_if_forked();
+        if let Some(pending) = self.ahead.front_mut()
+            && let Pending::Awaited(_, receiver) = pending
+        {
+            *pending = Pending::Done(match receiver.recv_timeout(patience) {
+                Ok(job) => Ok(job),
+                Err(RecvTimeoutError::Timeout) => return,
+                Err(cause) => Err(Error::Thread(io::Error::other(cause))),
+            });
+        }
+    }
+
+    fn top_up(&mut self, count: usize) -> Result<(), Error> {
+        let room = count.saturating_sub(self.ahead.len());
+        self.ahead.extend(self.plans.by_ref().take(room).map(Pending::Planned));
+        for pending in &mut self.ahead {
+            let Pending::Planned(plan) = pending else { continue };
+            *pending = match start(&self.shared, &mut self.workers, plan.clone()) {
+                Ok(receiver) => Pending::Awaited(plan.clone(), receiver),
+                Err(error @ Error::Interrupted(_)) => return Err(error),
+                Err(error) => Pending::Done(Err(error)),
+            };
+        }
+        Ok(())
+    }
+}
+
+fn start<S: Source, T: Pixel>(
+    shared: &Arc<Shared<S, T>>,
+    workers: &mut Option<Workers<S, T>>,
     plan: sampling::Batch,
-    progress: Progress<S, T>,
+) -> Result<Receiver<Job<S, T>>, Error> {
+    let job = Job::fetch(shared, plan)?;
+    let started = workers.take().map_or_else(|| Workers::start(shared), Ok)?;
+    Ok(workers.insert(started).give(job))
 }
 
-enum Progress<S: Source, T> {
-    Awaited(Receiver<Made<S, T>>),
-    Done(Box<Made<S, T>>),
-}
-
-impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Epoch<S, T, P> {
-    pub(super) fn new(shared: Arc<Shared<S, T>>, plans: P) -> Self {
-        Self { shared, plans: plans.fuse(), ahead: VecDeque::new(), workers: None }
-    }
-
-    /// Waits up to `patience` for the next batch, and tells whether [`next`](Iterator::next) would
-    /// now return at once. Between waits, a caller can look for signals.
-    pub fn wait(&mut self, patience: Duration) -> bool {
-        for plan in self.abandon_if_forked() {
-            self.enqueue(plan);
-        }
-        self.top_up();
-        if let Some(Pending { plan, progress }) = self.ahead.front_mut()
-            && let Progress::Awaited(receiver) = progress
-        {
-            *progress = Progress::Done(Box::new(match receiver.recv_timeout(patience) {
-                Ok(made) => made,
-                Err(RecvTimeoutError::Disconnected) => Err(Error::Panicked { step: plan.step() }),
-                Err(RecvTimeoutError::Timeout) => return false,
-            }));
-        }
-        true
-    }
-
-    fn top_up(&mut self) {
-        while self.ahead.len() < self.shared.prefetch
-            && let Some(plan) = self.plans.next()
-        {
-            self.enqueue(plan);
-        }
-    }
-
-    fn enqueue(&mut self, plan: sampling::Batch) {
-        let progress = match self.start(plan.clone()) {
-            Ok(receiver) => Progress::Awaited(receiver),
-            Err(error) => Progress::Done(Box::new(Err(error))),
-        };
-        self.ahead.push_back(Pending { plan, progress });
-    }
-
-    fn start(&mut self, plan: sampling::Batch) -> Result<Receiver<Made<S, T>>, Error> {
-        let records = self.shared.fetch(&plan)?;
-        let (shared, workers) = (Arc::clone(&self.shared), self.workers()?);
-        let (sender, receiver) = mpsc::sync_channel(1);
-        // The send fails only if the epoch was dropped.
-        let make = move || drop(sender.send(shared.make(&workers, plan, records)));
-        thread::Builder::new().name("batch".to_owned()).spawn(make).map_err(Error::Thread)?;
-        Ok(receiver)
-    }
-
-    fn workers(&mut self) -> Result<Arc<Workers>, Error> {
-        if let Some((workers, _)) = &self.workers {
-            return Ok(Arc::clone(workers));
-        }
-        let builder = ThreadPoolBuilder::new().num_threads(self.shared.threads);
-        let pool = builder.thread_name(|number| format!("loader-{number}")).build();
-        let pool = pool.map_err(|cause| Error::Thread(io::Error::other(cause)))?;
-        let workers = Arc::new(Workers { pool, dismissed: AtomicBool::new(false) });
-        self.workers = Some((Arc::clone(&workers), process::id()));
-        Ok(workers)
+impl<S: Source, T> Epoch<S, T> {
+    /// Where the epoch stands, for [`Loader::resume`](crate::Loader::resume). It counts the batches
+    /// that have been handed out, as errors too, but not those made ahead.
+    pub fn checkpoint(&self) -> Checkpoint {
+        let mut plans = self.plans.clone();
+        plans.rewind(self.ahead.len());
+        plans.checkpoint()
     }
 }
 
 impl<S: Source, T, P> Epoch<S, T, P> {
-    /// A forked child has none of the threads. It gets back the plans that they were working on,
-    /// and leaks the rest, since dropping that takes locks which they may have held.
-    fn abandon_if_forked(&mut self) -> Vec<sampling::Batch> {
-        let Some(workers) = self.workers.take_if(|(_, owner)| *owner != process::id()) else {
-            return Vec::new();
-        };
-        let plans = self.ahead.iter().map(|pending| pending.plan.clone()).collect();
-        mem::forget((workers, mem::take(&mut self.ahead)));
-        plans
+    /// A forked child starts again on what the threads were working on. It leaks what it shared
+    /// with them, since dropping that takes locks which they may have held.
+    fn abandon_if_forked(&mut self) {
+        let Some(workers) = self.workers.take_if(|it| it.are_left_behind()) else { return };
+        mem::forget(workers);
+        for pending in &mut self.ahead {
+            if let Pending::Awaited(plan, _) = pending {
+                let planned = Pending::Planned(plan.clone());
+                mem::forget(mem::replace(pending, planned));
+            }
+        }
     }
 }
 
-impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Iterator for Epoch<S, T, P> {
+impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<S, T, P> {
     type Item = Result<Batch<T, S::Labels>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.wait(Duration::MAX) {}
-        let Progress::Done(made) = self.ahead.pop_front()?.progress else {
-            unreachable!("the wait is over");
-        };
-        self.top_up();
-        Some(made.and_then(|batch| self.shared.label(batch)))
+        loop {
+            match self.poll() {
+                Ok(true) => break,
+                Ok(false) => self.wait(Duration::MAX),
+                Err(interrupted) => return Some(Err(interrupted)),
+            }
+        }
+        let Pending::Done(job) = self.ahead.pop_front()? else { unreachable!("the wait is over") };
+        Some(job.and_then(|job| job.finish(&self.shared)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -130,19 +137,16 @@ impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> Iterator for Epoc
     }
 }
 
-impl<S: Source, T: Pixel, P: ExactSizeIterator<Item = sampling::Batch>> ExactSizeIterator
+impl<S: Source, T: Pixel> ExactSizeIterator for Epoch<S, T> {}
+
+impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> FusedIterator
     for Epoch<S, T, P>
 {
 }
 
-impl<S: Source, T: Pixel, P: Iterator<Item = sampling::Batch>> FusedIterator for Epoch<S, T, P> {}
-
 impl<S: Source, T, P> Drop for Epoch<S, T, P> {
     fn drop(&mut self) {
         self.abandon_if_forked();
-        if let Some((workers, _)) = &self.workers {
-            workers.dismissed.store(true, Ordering::Relaxed);
-        }
     }
 }
 

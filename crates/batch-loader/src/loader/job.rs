@@ -1,85 +1,121 @@
 //! The making of one batch, from its plan to its pixels.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
 
-use rayon::ThreadPool;
-use sampling::Generator;
+use sampling::{Generator, Size};
 
 use super::Shared;
-use crate::transform::Choices;
-use crate::{Batch, Error, Pixel, Source};
+use super::rows::Rows;
+use crate::transform::{Choices, Scratch, Task};
+use crate::{Batch, Error, Interrupted, OnError, Pixel, Skipped, Source};
 
-/// The threads of one epoch.
-pub(super) struct Workers {
-    pub(super) pool: ThreadPool,
-    /// Set once nobody wants the batches any more.
-    pub(super) dismissed: AtomicBool,
+pub(super) struct Job<S: Source, T> {
+    plan: sampling::Batch,
+    size: Size,
+    samples: Vec<Result<Fetched<S>, Error>>,
+    /// Taken only when work begins, by when the caller has often given an earlier batch's back.
+    rows: OnceLock<Result<Rows<T>, Error>>,
 }
 
-/// A batch that still has the source's records in place of labels.
-pub(super) type Unlabelled<S, T> = Batch<T, Vec<<S as Source>::Record>>;
-
-fn of_sample(index: usize, cause: Error) -> Error {
-    Error::Sample { index, cause: cause.into() }
+struct Fetched<S: Source> {
+    record: S::Record,
+    outcome: OnceLock<Result<Choices, Error>>,
 }
 
-impl<S: Source, T: Pixel> Shared<S, T> {
+impl<S: Source, T: Pixel> Job<S, T> {
     /// The first step, on the caller's thread.
-    pub(super) fn fetch(&self, plan: &sampling::Batch) -> Result<Vec<S::Record>, Error> {
-        let len = self.source.len();
-        let fetch = |&index: &usize| {
+    pub(super) fn fetch(shared: &Shared<S, T>, plan: sampling::Batch) -> Result<Self, Error> {
+        let (size, len) = (shared.pipeline.size(plan.size())?, shared.source.len());
+        let mut samples = Vec::with_capacity(plan.indices().len());
+        for &index in plan.indices() {
             if index >= len {
-                return Err(of_sample(index, Error::IndexOutOfRange { len }));
+                return Err(Error::IndexOutOfRange { len }.of_sample(index));
             }
-            self.source.fetch(index).map_err(|cause| of_sample(index, Error::Source(cause)))
-        };
-        plan.indices().iter().map(fetch).collect()
+            samples.push(
+                match shared.source.fetch(index).map_err(|it| it.downcast::<Interrupted>()) {
+                    Ok(record) => Ok(Fetched { record, outcome: OnceLock::new() }),
+                    Err(Ok(interrupted)) => return Err(Error::Interrupted(*interrupted)),
+                    Err(Err(cause)) => Err(Error::Source(cause)),
+                },
+            );
+        }
+        Ok(Self { plan, size, samples, rows: OnceLock::new() })
     }
 
-    /// The second step: queues each sample for the `workers`, and waits for them all.
-    ///
-    /// This must run outside the pool. A worker that waited here would start on the next batch
-    /// meanwhile, and hold this one back until that was done too.
-    pub(super) fn make(
-        &self,
-        workers: &Workers,
-        plan: sampling::Batch,
-        records: Vec<S::Record>,
-    ) -> Result<Unlabelled<S, T>, Error> {
-        let (pipeline, samples) = (&self.pipeline, records.len());
-        let size = pipeline.size(plan.size())?;
-        let mut pixels =
-            self.spares.take(pipeline.len(samples, size), || pipeline.allocate(samples, size))?;
-        let mut results: Vec<_> = records.iter().map(|_| Ok(Choices::default())).collect();
+    pub(super) const fn len(&self) -> usize {
+        self.samples.len()
+    }
 
-        workers.pool.in_place_scope_fifo(|scope| {
-            let outputs = pixels.chunks_exact_mut(pipeline.len(1, size)).zip(&mut results);
-            for ((record, &position), (row, result)) in
-                records.iter().zip(plan.positions()).zip(outputs)
-            {
-                let generator = Generator::for_sample(self.seed, plan.epoch(), position);
-                scope.spawn_fifo(move |_| {
-                    if !workers.dismissed.load(Ordering::Relaxed) {
-                        let image = self.source.read(record).map_err(Error::Source);
-                        *result = image.and_then(|image| pipeline.run(image, size, generator, row));
-                    }
-                });
-            }
+    /// The second step, on the workers. False once every row has been begun.
+    pub(super) fn make_a_row(&self, shared: &Shared<S, T>, scratch: &mut Scratch) -> bool {
+        let Shared { source, pipeline, seed, cache, .. } = shared;
+        let rows = self.rows.get_or_init(|| self.take_memory(shared));
+        let Some((row, target)) = rows.as_ref().ok().and_then(Rows::claim) else { return false };
+        let Ok(Fetched { record, outcome }) = &self.samples[row] else { return true };
+
+        let (index, position) = (self.plan.indices()[row], self.plan.positions()[row]);
+        let generator = Generator::for_sample(*seed, self.plan.epoch(), position);
+        // A panic can leave only the row and the scratch space half done, and neither is read.
+        let make = AssertUnwindSafe(|| {
+            let image = source.read(record).map_err(Error::Source)?;
+            let task = Task { size: self.size, generator, slot: cache.slot(index, &image), target };
+            pipeline.run(&image, task, scratch)
         });
-
-        let results = results.into_iter().zip(plan.indices());
-        let choices =
-            results.map(|(result, &index)| result.map_err(|cause| of_sample(index, cause)));
-        let choices = choices.collect::<Result<_, _>>()?;
-        let [first, second, third] = pipeline.shape(size);
-        let (shape, may_repeat) = ([samples, first, second, third], plan.may_repeat());
-        Ok(Batch { plan, pixels, shape, labels: records, choices, may_repeat })
+        outcome.get_or_init(|| panic::catch_unwind(make).unwrap_or_else(|it| Err(panicked(&*it))));
+        true
     }
 
-    /// The last step, on the caller's thread again.
-    pub(super) fn label(&self, batch: Unlabelled<S, T>) -> Result<Batch<T, S::Labels>, Error> {
-        let Batch { plan, pixels, shape, labels: records, choices, may_repeat } = batch;
-        let labels = self.source.labels(records).map_err(Error::Source)?;
-        Ok(Batch { plan, pixels, shape, labels, choices, may_repeat })
+    fn take_memory(
+        &self,
+        Shared { pipeline, spares, .. }: &Shared<S, T>,
+    ) -> Result<Rows<T>, Error> {
+        let (count, size) = (self.len(), self.size);
+        let buffer = spares.take(pipeline.len(count, size), || pipeline.allocate(count, size))?;
+        Ok(Rows::new(buffer, count, pipeline.len(1, size)))
     }
+
+    /// The last step, on the caller's thread again: closes the gaps that bad samples left.
+    pub(super) fn finish(self, shared: &Shared<S, T>) -> Result<Batch<T, S::Labels>, Error> {
+        const WORKED: &str = "a job comes back only once the workers have been through it";
+        let Self { plan, size, samples, rows } = self;
+        let mut pixels = rows.into_inner().expect(WORKED)?.into_buffer();
+        let (row_len, unseen) = (shared.pipeline.len(1, size), samples.len() - plan.repeats());
+
+        let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut skipped, mut repeats) = (Vec::new(), 0);
+        for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
+            match sample.and_then(|it| Ok((it.record, it.outcome.into_inner().expect(WORKED)?))) {
+                Ok((record, chosen)) => {
+                    if !skipped.is_empty() {
+                        pixels.copy_within(
+                            row * row_len..(row + 1) * row_len,
+                            indices.len() * row_len,
+                        );
+                    }
+                    records.push(record);
+                    indices.push(index);
+                    choices.push(chosen);
+                    repeats += usize::from(row >= unseen);
+                }
+                Err(cause @ Error::Panicked { .. }) => return Err(cause.of_sample(index)),
+                Err(reason) => match shared.on_error {
+                    OnError::Raise => return Err(reason.of_sample(index)),
+                    OnError::Skip => skipped.push(Skipped { index, reason }),
+                },
+            }
+        }
+
+        let labels = shared.source.labels(records).map_err(Error::Source)?;
+        let [first, second, third] = shared.pipeline.shape(size);
+        let (shape, varying) = ([indices.len(), first, second, third], shared.pipeline.varying());
+        Ok(Batch { plan, pixels, shape, labels, indices, choices, varying, repeats, skipped })
+    }
+}
+
+fn panicked(payload: &dyn Any) -> Error {
+    let reason = payload.downcast_ref::<String>().map(String::as_str);
+    let reason = reason.or_else(|| payload.downcast_ref().copied());
+    Error::Panicked { reason: reason.unwrap_or_default().to_owned() }
 }

@@ -1,4 +1,4 @@
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use resample_ops::{ImageResize, MAX_SIDE, Rect};
 use sampling::{Generator, Size};
@@ -41,6 +41,16 @@ pub(super) struct Placement {
     /// The part of the image to resize.
     pub(super) crop: Rect<usize>,
     pub(super) resize: ImageResize,
+    /// The size of the result, without any padding.
+    pub(super) size: Size,
+    /// The part of the image that the result depends on.
+    pub(super) needed: Rect<usize>,
+}
+
+impl Placement {
+    fn of(crop: Rect<usize>, size: Size) -> Self {
+        Self { crop, resize: resize(size), size, needed: crop }
+    }
 }
 
 impl Fit {
@@ -94,31 +104,43 @@ impl Fit {
         generator: &mut Generator,
     ) -> Result<Placement, Error> {
         let whole = centred(image, image);
-        let (crop, resize) = match self {
+        Ok(match self {
             Self::CenterCrop { resize_to } => {
                 let resize_to = resize_to.unwrap_or_else(|| least_covering(image, size));
                 let resized = with_shorter_side(image, resize_to);
                 if resized.height < size.height || resized.width < size.width {
                     return Err(Error::NotCovered { resize_to, resized, size });
                 }
-                (whole, resize(resized).window(centred(size, resized)))
+                let window = centred(size, resized);
+                let (top, bottom) = reach(window.top..window.bottom, resized.height, image.height);
+                let (left, right) = reach(window.left..window.right, resized.width, image.width);
+                let needed = Rect { left, top, right, bottom };
+                Placement { crop: whole, resize: resize(resized).window(window), size, needed }
             }
             Self::RandomCrop { area, ratio } => {
-                (random_box(image, area, ratio, generator), resize(size))
+                Placement::of(random_box(image, area, ratio, generator), size)
             }
             Self::PadWidth => {
                 let width = (size.height as f64 * aspect_ratio(image)).ceil() as usize;
-                (whole, resize(Size { width: width.min(size.width), ..size }))
+                Placement::of(whole, Size { width: width.min(size.width), ..size })
             }
-            Self::Stretch => (whole, resize(size)),
-        };
-        Ok(Placement { crop, resize })
+            Self::Stretch => Placement::of(whole, size),
+        })
     }
 }
 
 pub(crate) fn resize(Size { height, width }: Size) -> ImageResize {
     // The loader's threads already have a sample each.
     ImageResize::to(resample_ops::Size { height, width }).parallel(false)
+}
+
+/// Bounds on the inputs that any filter reads for the `wanted` outputs. The widest are Lanczos
+/// filters: three outputs to each side where they antialias, and four inputs in OpenCV.
+fn reach(wanted: Range<usize>, outputs: usize, inputs: usize) -> (usize, usize) {
+    let scale = inputs as f64 / outputs as f64;
+    let margin = 3.0 * scale + 5.0;
+    let (start, end) = (wanted.start as f64 * scale - margin, wanted.end as f64 * scale + margin);
+    (start as usize, inputs.min(end as usize))
 }
 
 fn aspect_ratio(size: Size) -> f64 {

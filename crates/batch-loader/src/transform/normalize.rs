@@ -52,17 +52,38 @@ impl Normalize {
         Ok(())
     }
 
-    /// What each level of each channel becomes. Looking it up is both exact and quick.
-    pub(super) fn levels<T: Pixel>(self) -> [[T; 256]; 3] {
+    pub(super) fn channels<T: Pixel>(self) -> [Channel<T>; 3] {
         array::from_fn(|channel| {
             let (mean, std) = (self.mean.of(channel), self.std.of(channel));
-            array::from_fn(|level| T::from_level(level as u8, mean, std))
+            let table = array::from_fn(|level| T::from_level(level as u8, mean, std));
+            Channel { mean, std, table }
         })
     }
 
     /// The level that `pixel` came from, or the nearest one.
     pub(super) fn undo<T: Pixel>(self, pixel: T, channel: usize) -> u8 {
         pixel.to_level(self.mean.of(channel), self.std.of(channel))
+    }
+}
+
+/// What the levels of one channel become.
+#[derive(Debug)]
+pub(super) struct Channel<T> {
+    mean: f32,
+    std: f32,
+    table: [T; 256],
+}
+
+impl<T: Pixel> Channel<T> {
+    /// Dividing whole vectors is three times as fast as looking levels up, but `f16` has no vector
+    /// code.
+    #[inline(always)]
+    pub(super) fn converter(&self) -> impl Fn(u8) -> T {
+        let Self { mean, std, ref table } = *self;
+        move |level| match T::DTYPE {
+            DType::F16 => table[usize::from(level)],
+            _ => T::from_level(level, mean, std),
+        }
     }
 }
 
@@ -122,6 +143,7 @@ mod sealed {
 
     impl Level for f32 {
         /// The same operations as torchvision's and PaddleOCR's, and so the same bits.
+        #[inline(always)]
         fn from_level(level: u8, mean: f32, std: f32) -> Self {
             (Self::from(level) / 255.0 - mean) / std
         }
@@ -142,6 +164,7 @@ mod sealed {
     }
 
     impl Level for u8 {
+        #[inline(always)]
         fn from_level(level: u8, _mean: f32, _std: f32) -> Self {
             level
         }

@@ -1,32 +1,51 @@
 use image_dataset::Color;
-use ndarray::{Array3, ArrayRef3, ArrayView3, Axis, CowArray, s};
-use resample_ops::{Layout, Padding, Rect, Warp};
+use ndarray::{Array3, ArrayView3, Axis};
+use resample_ops::{ImageResize, Layout, Like, Padding, Rect, Warp, torch};
 use sampling::{Generator, Size};
 
-use super::fit::Placement;
-use super::{Steps, store};
+use super::input::Input;
+use super::normalize::Channel;
+use super::{Scratch, Steps, store};
+use crate::cache::Slot;
 use crate::{Error, Fit, Image, Pixel, SettingError, Transform};
 
 /// A [`Transform`] that has been checked.
 #[derive(Debug)]
 pub(crate) struct Pipeline<T> {
     steps: Steps,
-    levels: [[T; 256]; 3],
+    channels: [Channel<T>; 3],
 }
 
-/// What was done to one image. Each is there only if the transform's settings make it vary.
-#[derive(Debug, Clone, Copy, Default)]
+/// What is wanted of one image.
+pub(crate) struct Task<'a, T> {
+    pub(crate) size: Size,
+    pub(crate) generator: Generator,
+    pub(crate) slot: Option<Slot<'a>>,
+    /// Room for one result, all of which is filled.
+    pub(crate) target: &'a mut [T],
+}
+
+/// What was done to one image.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Choices {
-    pub(crate) crop: Option<Rect<usize>>,
-    pub(crate) flipped: Option<bool>,
-    pub(crate) valid_width: Option<usize>,
+    pub(crate) crop: Rect<usize>,
+    pub(crate) flipped: bool,
+    pub(crate) valid_width: usize,
+}
+
+/// Which of the [`Choices`] are worth reporting, since the settings make them vary.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Varying {
+    pub(crate) crop: bool,
+    pub(crate) flipped: bool,
+    pub(crate) valid_width: bool,
 }
 
 impl<T: Pixel> Pipeline<T> {
     pub(crate) fn new(transform: &Transform<T>) -> Result<Self, SettingError> {
         transform.check()?;
         let steps = transform.steps.clone();
-        Ok(Self { levels: steps.normalize.unwrap_or_default().levels(), steps })
+        Ok(Self { channels: steps.normalize.unwrap_or_default().channels(), steps })
     }
 
     pub(crate) const fn steps(&self) -> &Steps {
@@ -62,56 +81,61 @@ impl<T: Pixel> Pipeline<T> {
             .map_err(|()| Error::OutOfMemory { samples, size })
     }
 
-    /// Fills all of `target`, which has room for one result.
+    pub(crate) fn varying(&self) -> Varying {
+        Varying {
+            crop: matches!(self.steps.fit, Fit::RandomCrop { .. }),
+            flipped: self.steps.flip > 0.0,
+            valid_width: self.steps.fit == Fit::PadWidth,
+        }
+    }
+
     pub(crate) fn run(
         &self,
-        image: Image<'_>,
-        size: Size,
-        generator: Generator,
-        target: &mut [T],
+        image: &Image<'_>,
+        task: Task<'_, T>,
+        scratch: &mut Scratch,
     ) -> Result<Choices, Error> {
-        let reader = &self.steps.reader;
-        let (pixels, path): (CowArray<'_, _, _>, _) = match image {
-            Image::File(path) => (reader.read(&path)?.into(), Some(path)),
-            Image::Encoded(bytes) => (reader.decode(&bytes).map_err(Error::Decode)?.into(), None),
-            Image::Pixels(pixels) => (pixels, None),
-        };
-        self.run_on_pixels(&pixels, size, generator, target).map_err(|cause| match path {
-            Some(path) => Error::InFile { path: path.into_owned(), cause: cause.into() },
-            None => cause,
+        let done = self.run_steps(image, task, scratch);
+        let Image::File(path) = image else { return done };
+        done.map_err(|cause| match cause {
+            Error::Read(_) => cause,
+            Error::Decode(cause) => Error::Read(cause.in_file(&**path)),
+            _ => Error::InFile { path: path.to_path_buf(), cause: cause.into() },
         })
     }
 
-    /// A grey image keeps its one channel until it is stored.
-    fn run_on_pixels(
+    /// A grey image keeps its one channel for as long as it can.
+    fn run_steps(
         &self,
-        image: &ArrayRef3<u8>,
-        size: Size,
-        mut generator: Generator,
-        target: &mut [T],
+        image: &Image<'_>,
+        Task { size, mut generator, slot, target }: Task<'_, T>,
+        Scratch { file, decoded, pictures: [first, second] }: &mut Scratch,
     ) -> Result<Choices, Error> {
-        let Steps { fit, like, rotate, flip, layout, .. } = &self.steps;
-        let ((height, width, found), channels) = (image.dim(), self.color().channels());
-        if image.is_empty() || (found != 1 && found != channels) {
-            return Err(Error::ImageShape { shape: image.dim().into(), channels });
-        }
+        let Steps { reader, fit, like, rotate, flip, edit, layout, .. } = &self.steps;
+        let input = Input::open(image, reader, slot, file, decoded)?;
 
         // These are always drawn, and first, so that one setting never changes another's choices.
         let degrees = generator.between(-rotate, *rotate);
         let flipped = generator.between(0.0, 1.0) < *flip;
-        let Placement { crop, resize } = fit.place(Size { height, width }, size, &mut generator)?;
+        let placement = fit.place(input.size(), size, &mut generator)?;
 
-        let cropped = image.slice(s![crop.top..crop.bottom, crop.left..crop.right, ..]);
-        let mut picture = resize.like(*like).run(&cropped)?;
+        let source = input.crop(&placement, decoded)?;
+        let mut picture = first.picture(placement.size, source.dim().2)?;
+        as_torchvision(placement.resize, *like).run_into(&source, &mut picture)?;
         if degrees != 0.0 {
-            picture = turn(&picture, degrees)?;
+            let mut turned = second.picture(placement.size, source.dim().2)?;
+            turn(placement.size, degrees).run_into(&picture, &mut turned)?;
+            picture = turned;
         }
-        store::store(&picture, flipped, &self.levels[..channels], *layout, size.width, target);
-        Ok(Choices {
-            crop: matches!(fit, Fit::RandomCrop { .. }).then_some(crop),
-            flipped: (*flip > 0.0).then_some(flipped),
-            valid_width: matches!(fit, Fit::PadWidth).then_some(picture.dim().1),
-        })
+        let channels = &self.channels[..self.color().channels()];
+        match edit {
+            Some(edit) => {
+                let edited = edit.run(&picture, flipped, channels.len(), &mut generator);
+                store::store(&edited, false, channels, *layout, size.width, target);
+            }
+            None => store::store(&picture, flipped, channels, *layout, size.width, target),
+        }
+        Ok(Choices { crop: placement.crop, flipped, valid_width: placement.size.width })
     }
 
     /// One result as an RGB picture again, for people to look at.
@@ -134,12 +158,21 @@ impl<T: Pixel> Pipeline<T> {
     }
 }
 
-/// Turns `picture` anticlockwise about its centre.
-fn turn(picture: &ArrayRef3<u8>, degrees: f64) -> Result<Array3<u8>, resample_ops::Error> {
-    let (height, width, _) = picture.dim();
+/// PyTorch's own default is not to antialias, but nobody loads images without torchvision's.
+fn as_torchvision(resize: ImageResize, like: Like) -> ImageResize {
+    match like {
+        Like::Torch(torch::Filter::Bilinear | torch::Filter::Bicubic) => {
+            resize.like(like).antialias(true)
+        }
+        _ => resize.like(like),
+    }
+}
+
+/// Turns a picture anticlockwise about its centre.
+fn turn(Size { height, width }: Size, degrees: f64) -> Warp {
     let (x, y) = ((width - 1) as f64 / 2.0, (height - 1) as f64 / 2.0);
     let (sin, cos) = degrees.to_radians().sin_cos();
     let matrix = [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]];
     let warp = Warp::affine(matrix, resample_ops::Size { height, width });
-    warp.padding(Padding::Border).parallel(false).run(picture)
+    warp.padding(Padding::Border).parallel(false)
 }

@@ -1,39 +1,36 @@
 //! The last step, in one pass: flip, normalise, lay out and pad, straight into the batch's memory.
+//!
+//! The loops are plain, and the compiler makes vector code of them for each instruction set.
 
-use ndarray::Array3;
+use std::array;
+
+use fearless_simd::{Level, dispatch};
+use ndarray::ArrayRef3;
 use resample_ops::Layout;
 
+use super::normalize::Channel;
 use crate::Pixel;
 
-/// `picture` is in row-major order, with one channel or as many as there are `levels`. `target`
+/// `picture` is in row-major order, with one channel or as many as there are `channels`. `target`
 /// has as many rows, each `width` pixels wide.
 pub(super) fn store<T: Pixel>(
-    picture: &Array3<u8>,
+    picture: &ArrayRef3<u8>,
     flipped: bool,
-    levels: &[[T; 256]],
+    channels: &[Channel<T>],
     layout: Layout,
     width: usize,
     target: &mut [T],
 ) {
-    let (_, valid_width, channels) = picture.dim();
-    let bytes = picture.as_slice().expect("a new array is in row-major order");
+    let (_, valid_width, found) = picture.dim();
+    let bytes = picture.as_slice().expect("scratch pictures are in row-major order");
     let rows = Rows { bytes, valid_width, width, flipped };
-    match (layout, channels, levels.len()) {
-        (Layout::Hwc, 1, 3) => {
-            rows.map(target, |[gray]| [0, 1, 2].map(|it| levels[it][usize::from(gray)]));
-        }
-        (Layout::Hwc, 3, _) => rows
-            .map(target, |pixel: [u8; 3]| [0, 1, 2].map(|it| levels[it][usize::from(pixel[it])])),
-        _ => {
-            let planes = target.chunks_exact_mut(target.len() / levels.len());
-            for (channel, (plane, levels)) in planes.zip(levels).enumerate() {
-                match channels {
-                    1 => rows.map(plane, |[gray]| [levels[usize::from(gray)]]),
-                    _ => rows.map(plane, |pixel: [u8; 3]| [levels[usize::from(pixel[channel])]]),
-                }
-            }
-        }
-    }
+    dispatch!(Level::new(), _ => match (channels.try_into(), layout, found) {
+        (Ok(colors), Layout::Chw, 1) => rows.fill_planes::<T, 1>(colors, target),
+        (Ok(colors), Layout::Chw, _) => rows.fill_planes::<T, 3>(colors, target),
+        (Ok(colors), Layout::Hwc, 1) => rows.fill_pixels::<T, 1, 3>(colors, target),
+        (Ok(colors), Layout::Hwc, _) => rows.fill_pixels::<T, 3, 3>(colors, target),
+        (Err(_), ..) => rows.fill_pixels::<T, 1, 1>(array::from_ref(&channels[0]), target),
+    });
 }
 
 struct Rows<'a> {
@@ -44,24 +41,62 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Converts pixels of `FROM` channels to ones of `TO`.
-    fn map<T: Pixel, const FROM: usize, const TO: usize>(
+    #[inline(always)]
+    fn sources<const FROM: usize>(&self) -> impl Iterator<Item = &[[u8; FROM]]> {
+        self.bytes.as_chunks().0.chunks_exact(self.valid_width)
+    }
+
+    /// All three at once, so that each pixel is loaded and taken apart only once.
+    #[inline(always)]
+    fn fill_planes<T: Pixel, const FROM: usize>(
         &self,
+        channels: &[Channel<T>; 3],
         target: &mut [T],
-        convert: impl Fn([u8; FROM]) -> [T; TO],
     ) {
-        let sources = self.bytes.as_chunks().0.chunks_exact(self.valid_width);
-        for (source, row) in sources.zip(target.as_chunks_mut().0.chunks_exact_mut(self.width)) {
-            let (valid, padding) = row.split_at_mut(self.valid_width);
-            if self.flipped {
-                valid
-                    .iter_mut()
-                    .zip(source.iter().rev())
-                    .for_each(|(slot, &it)| *slot = convert(it));
-            } else {
-                valid.iter_mut().zip(source).for_each(|(slot, &it)| *slot = convert(it));
+        let converters = channels.each_ref().map(Channel::converter);
+        let (first, rest) = target.split_at_mut(target.len() / 3);
+        let (second, third) = rest.split_at_mut(first.len());
+        let [first, second, third] =
+            [first, second, third].map(|it| it.chunks_exact_mut(self.width));
+        for (((source, first), second), third) in
+            self.sources::<FROM>().zip(first).zip(second).zip(third)
+        {
+            let slots = first.iter_mut().zip(&mut *second).zip(&mut *third);
+            for (pixel, ((first, second), third)) in source.iter().zip(slots) {
+                *first = converters[0](pixel[0]);
+                *second = converters[1](pixel[1 % FROM]);
+                *third = converters[2](pixel[2 % FROM]);
             }
-            padding.fill([T::zeroed(); TO]);
+            for row in [first, second, third] {
+                self.finish(row, T::zeroed());
+            }
         }
+    }
+
+    #[inline(always)]
+    fn fill_pixels<T: Pixel, const FROM: usize, const TO: usize>(
+        &self,
+        channels: &[Channel<T>; TO],
+        target: &mut [T],
+    ) {
+        let converters = channels.each_ref().map(Channel::converter);
+        let rows = target.as_chunks_mut::<TO>().0.chunks_exact_mut(self.width);
+        for (source, row) in self.sources::<FROM>().zip(rows) {
+            for (pixel, slot) in source.iter().zip(&mut *row) {
+                for channel in 0..TO {
+                    slot[channel] = converters[channel](pixel[channel % FROM]);
+                }
+            }
+            self.finish(row, [T::zeroed(); TO]);
+        }
+    }
+
+    #[inline(always)]
+    fn finish<P: Copy>(&self, row: &mut [P], zero: P) {
+        let (valid, padding) = row.split_at_mut(self.valid_width);
+        if self.flipped {
+            valid.reverse();
+        }
+        padding.fill(zero);
     }
 }

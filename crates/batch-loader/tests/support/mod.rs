@@ -1,12 +1,13 @@
-//! A source that needs no files.
+//! Samples for the tests.
 
 #![allow(dead_code, reason = "each test uses its own share of it")]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use batch_loader::{Fit, Image, Source, SourceError, Transform};
+use batch_loader::{Fit, Image, Interrupted, Source, SourceError, Transform};
 use ndarray::Array3;
-use sampling::Size;
+use sampling::{Batches, FixedSize, Sequential, Size};
+use tempfile::{TempDir, tempdir};
 
 /// Patterned pictures of many sizes, a third of them grey, each labelled with its index.
 #[derive(Debug, Default)]
@@ -14,6 +15,9 @@ pub(crate) struct Patterns {
     pub(crate) len: usize,
     pub(crate) damaged: Option<usize>,
     pub(crate) panicking: Option<usize>,
+    /// The fetch of this number, counting from 0, is interrupted.
+    pub(crate) interrupted: Option<usize>,
+    pub(crate) missing: Option<usize>,
     pub(crate) fetched: AtomicUsize,
 }
 
@@ -38,12 +42,14 @@ impl Source for Patterns {
     }
 
     fn fetch(&self, index: usize) -> Result<usize, SourceError> {
-        self.fetched.fetch_add(1, Ordering::Relaxed);
-        Ok(index)
+        if Some(self.fetched.fetch_add(1, Ordering::Relaxed)) == self.interrupted {
+            return Err(Interrupted("Ctrl-C".into()).into());
+        }
+        if Some(index) == self.missing { Err("it is missing".into()) } else { Ok(index) }
     }
 
     fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
-        assert_ne!(Some(index), self.panicking);
+        assert!(Some(index) != self.panicking, "a bug");
         Ok(if Some(index) == self.damaged {
             b"junk"[..].into()
         } else {
@@ -59,4 +65,22 @@ impl Source for Patterns {
 /// Makes every kind of random choice.
 pub(crate) fn augmenting() -> Transform {
     Transform::new(Size { height: 8, width: 12 }).fit(Fit::random_crop()).rotate(10.0).flip(0.5)
+}
+
+pub(crate) fn in_order(len: usize, batch_size: usize) -> Batches {
+    FixedSize::new(Sequential::new(len), batch_size).build().unwrap()
+}
+
+/// What each of the [`photos`] takes, once decoded.
+pub(crate) const PHOTO_BYTES: usize = 40 * 50 * 3;
+
+/// A folder of `00.png` and so on.
+pub(crate) fn photos(count: u32) -> TempDir {
+    let folder = tempdir().unwrap();
+    for number in 0..count {
+        let pixel = |x, y| image::Rgb([x * y, x * number, y + 9 * number].map(|it| it as u8));
+        let file = folder.path().join(format!("{number:02}.png"));
+        image::RgbImage::from_fn(50, 40, pixel).save(file).unwrap();
+    }
+    folder
 }

@@ -121,6 +121,11 @@ impl Epoch {
         self.steps_left.start += steps.min(self.steps_left.len());
     }
 
+    /// Takes back the last `steps` batches, or all that this iterator has handed out.
+    pub fn rewind(&mut self, steps: usize) {
+        self.steps_left.start -= steps.min(self.steps_left.start - self.first_step);
+    }
+
     fn batch(&self, number: usize) -> Batch {
         let Plan { shard, indices: order, stock, schedule, .. } = &*self.plan;
         let step = schedule.step(number);

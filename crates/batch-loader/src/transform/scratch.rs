@@ -1,0 +1,34 @@
+//! A worker's memory, which serves one sample after another.
+
+use image_dataset::{FileBuffer, PixelBuffer};
+use ndarray::ArrayViewMut3;
+use sampling::Size;
+
+use crate::Error;
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub(super) file: FileBuffer,
+    pub(super) decoded: PixelBuffer,
+    pub(super) pictures: [Canvas; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Canvas(Vec<u8>);
+
+impl Canvas {
+    /// A picture in row-major order, with any contents.
+    pub(super) fn picture(
+        &mut self,
+        size: Size,
+        channels: usize,
+    ) -> Result<ArrayViewMut3<'_, u8>, Error> {
+        let no_memory = || Error::OutOfMemory { samples: 1, size };
+        let len = size.height.saturating_mul(size.width).saturating_mul(channels);
+        if self.0.len() < len {
+            self.0 = bytemuck::try_zeroed_vec(len).map_err(|()| no_memory())?;
+        }
+        let shape = (size.height, size.width, channels);
+        ArrayViewMut3::from_shape(shape, &mut self.0[..len]).map_err(|_| no_memory())
+    }
+}

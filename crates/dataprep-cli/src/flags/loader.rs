@@ -1,0 +1,54 @@
+use clap::Args;
+use dataprep::loader::{LoaderBuilder, OnError, Pixel, Source};
+use dataprep::resample::{UnknownName, by_name};
+
+#[derive(Args)]
+#[command(next_help_heading = "Loading")]
+pub(crate) struct LoaderFlags {
+    /// What a bad image does: raise (the default) stops the job, and skip leaves it out
+    #[arg(long, value_parser = on_error)]
+    on_error: Option<OnError>,
+
+    /// How many threads make batches [default: this process's share of the cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+
+    /// How many batches are made ahead [default: 2, or more if they are small]
+    #[arg(long, value_name = "N")]
+    prefetch: Option<usize>,
+
+    /// Memory to keep decoded images in for later epochs, such as 500M or 8G [default: none]
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    cache: Option<usize>,
+}
+
+fn on_error(name: &str) -> Result<OnError, UnknownName> {
+    by_name("on_error", Some(name))
+}
+
+fn bytes(text: &str) -> Result<usize, &'static str> {
+    let text = text.to_ascii_uppercase();
+    let text = text.trim_end_matches('B');
+    let mut units = [('K', 1e3), ('M', 1e6), ('G', 1e9), ('T', 1e12)].into_iter();
+    let scaled = units.find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
+    let (number, unit) = scaled.unwrap_or((text, 1.0));
+    match number.trim().parse::<f64>() {
+        Ok(number) if number >= 0.0 => Ok((number * unit) as usize),
+        _ => Err("expected a number of bytes, which may end in K, M, G or T"),
+    }
+}
+
+impl LoaderFlags {
+    pub(crate) fn apply<S: Source, T: Pixel>(
+        &self,
+        mut loader: LoaderBuilder<S, T>,
+    ) -> LoaderBuilder<S, T> {
+        if let Some(bytes) = self.cache {
+            loader = loader.cache(bytes);
+        }
+        loader
+            .on_error(self.on_error.unwrap_or_default())
+            .threads(self.threads)
+            .prefetch(self.prefetch)
+    }
+}

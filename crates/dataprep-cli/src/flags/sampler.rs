@@ -1,0 +1,82 @@
+use clap::Args;
+use dataprep::resample::{UnknownName, by_name};
+use dataprep::sampling::{self, Batches, Order};
+use dataprep::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail};
+
+#[derive(Args)]
+#[command(next_help_heading = "Samples")]
+pub(crate) struct SamplerFlags {
+    /// 224, or HEIGHTxWIDTH such as 48x320. Repeat it for multi-scale batches
+    #[arg(long = "size", value_name = "SIZE", default_value = "224")]
+    sizes: Vec<Size>,
+
+    /// Samples in a batch, on each rank
+    #[arg(long, value_name = "N", default_value_t = 32)]
+    batch_size: usize,
+
+    /// Take --batch-size to be for the first size, and scale it for the others
+    #[arg(long)]
+    constant_pixels: bool,
+
+    /// Round each size down to a multiple of this: 8, or HEIGHTxWIDTH
+    #[arg(long, value_name = "SIZE")]
+    multiple_of: Option<Size>,
+
+    /// Keep the samples in the source's order
+    #[arg(long)]
+    no_shuffle: bool,
+
+    /// Seeds the order and the random choices about each picture
+    #[arg(long, value_name = "N", default_value_t)]
+    pub(crate) seed: u64,
+
+    /// This process's number, from 0 [default: the launcher's, or 0]
+    #[arg(long, value_name = "N", requires = "world_size")]
+    rank: Option<usize>,
+
+    /// How many processes share the samples [default: the launcher's, or 1]
+    #[arg(long, value_name = "N", requires = "rank")]
+    world_size: Option<usize>,
+
+    /// What happens to samples that do not fill a step: even (the default), drop, pad or uneven
+    #[arg(long, value_parser = tail)]
+    tail: Option<Tail>,
+}
+
+fn tail(name: &str) -> Result<Tail, UnknownName> {
+    by_name("tail", Some(name))
+}
+
+impl SamplerFlags {
+    pub(crate) fn build(&self, samples: usize) -> Result<Batches, sampling::Error> {
+        if self.no_shuffle {
+            self.build_over(Sequential::new(samples))
+        } else {
+            self.build_over(Random::new(samples).seed(self.seed))
+        }
+    }
+
+    fn build_over(&self, order: impl Order) -> Result<Batches, sampling::Error> {
+        let shard = match self.rank.zip(self.world_size) {
+            Some((rank, world_size)) => Shard::new(rank, world_size)?,
+            None => Shard::from_env()?,
+        };
+        let tail = self.tail.unwrap_or_default();
+        if self.only_size().is_some() {
+            return FixedSize::new(order, self.batch_size).shard(shard).tail(tail).build();
+        }
+        let mut sampler = MultiScale::new(order, self.sizes.clone(), self.batch_size);
+        if let Some(multiple_of) = self.multiple_of {
+            sampler = sampler.multiple_of(multiple_of);
+        }
+        sampler.constant_pixels(self.constant_pixels).shard(shard).tail(tail).build()
+    }
+
+    /// `None` if the sampler gives the sizes.
+    pub(crate) fn only_size(&self) -> Option<Size> {
+        match (&self.sizes[..], self.multiple_of) {
+            (&[size], None) => Some(size),
+            _ => None,
+        }
+    }
+}

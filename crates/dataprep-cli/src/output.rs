@@ -1,0 +1,58 @@
+//! What reaches the terminal. Names and labels are anyone's text, so none of their control codes do.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::Value;
+
+/// What a command has to say at its end.
+pub(crate) trait Report: Display {
+    fn to_json(&self) -> Value;
+
+    /// Whether the command ran, but found the data at fault.
+    fn is_bad(&self) -> bool {
+        false
+    }
+}
+
+/// A reader that has closed the pipe has seen all that it wants to.
+pub(crate) fn print(report: &dyn Report, as_json: bool) -> io::Result<()> {
+    let text = if as_json { report.to_json().to_string() } else { report.to_string() };
+    match writeln!(io::stdout(), "{}", printable(&text)) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed,
+    }
+}
+
+/// If standard error cannot be written to, there is nowhere to say so.
+pub(crate) fn complain(message: impl Display) {
+    writeln!(io::stderr(), "{}", printable(message.to_string().trim_end())).ok();
+}
+
+/// The escapes are JSON's, which by itself lets the codes from 127 to 159 through.
+fn printable(text: &str) -> Cow<'_, str> {
+    let is_code = |letter: char| letter.is_control() && letter != '\n';
+    if !text.contains(is_code) {
+        return text.into();
+    }
+    let escape = |letter| match letter {
+        _ if is_code(letter) => format!("\\u{:04x}", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
+}
+
+/// It shows only on a terminal.
+pub(crate) fn progress_bar(unit: &str) -> ProgressBar {
+    let template = format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left");
+    let style = ProgressStyle::with_template(&template).expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// As in "1 step" and "2 steps".
+pub(crate) fn count(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
