@@ -1,21 +1,33 @@
-//! Transforms, against torchvision and against exact arithmetic.
+//! Transforms, against torchvision, PaddleOCR and exact arithmetic.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
 mod support;
 
+use std::sync::Arc;
+
 use batch_loader::{AnyTransform, Fit, IMAGENET, Loader, Transform, TransformSettings};
 use half::f16;
-use image_dataset::Color;
+use image_dataset::{Color, ImageDataset, ImageReader};
 use ndarray::{Array1, Array2, Array3, Axis, Ix3, s};
-use resample_ops::{ImageResize, Layout};
+use resample_ops::{ImageResize, Layout, Like, opencv, pillow, torch};
 use sampling::{FixedSize, Generator, Sequential, Size};
 use serde_json::json;
-use support::Patterns;
+use support::{Patterns, in_order};
 
 #[test]
-fn gives_torchvisions_bits_in_every_layout_and_dtype() {
-    cases::check_each("batch-loader/transforms.safetensors", |case| {
+fn gives_torchvisions_bits() {
+    check_every_layout_and_dtype("batch-loader/transforms.safetensors");
+    check_every_layout_and_dtype("batch-loader/tensors.safetensors");
+}
+
+#[test]
+fn gives_paddleocrs_recognition_input() {
+    check_every_layout_and_dtype("batch-loader/paddleocr.safetensors");
+}
+
+fn check_every_layout_and_dtype(fixture: &str) {
+    cases::check_each(fixture, |case| {
         let settings: TransformSettings = serde_json::from_value(case.settings.clone()).unwrap();
         let AnyTransform::Float32(transform) = settings.build().unwrap() else { unreachable!() };
         let source = case.array::<u8, Ix3>("source");
@@ -119,6 +131,48 @@ fn rotation_turns_about_the_centre_within_its_limit() {
     let (least, most) =
         angles.fold((0.0, 0.0), |(low, high): (f64, f64), it| (low.min(it), high.max(it)));
     assert!((-30.3..-28.0).contains(&least) && (28.0..30.3).contains(&most), "{least} to {most}");
+}
+
+/// A worker's buffers hold the last image wherever this one was not decoded.
+#[test]
+fn decoding_only_what_the_fit_needs_changes_no_pixel() {
+    let pictures = concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures");
+    let data = Arc::new(ImageDataset::open(pictures).unwrap());
+    let wholes: Vec<_> = data.paths().map(|it| ImageReader::default().read(it).unwrap()).collect();
+    let likes = [
+        Like::Pillow(pillow::Filter::Lanczos),
+        Like::OpenCv(opencv::Filter::Lanczos4),
+        Like::OpenCv(opencv::Filter::Area),
+        Like::Torch(torch::Filter::Lanczos),
+    ];
+    let fits = [20, 150, 2000].map(Fit::center_crop).into_iter().chain([Fit::random_crop()]);
+    for (fit, like) in fits.flat_map(|fit| likes.map(|like| (fit.clone(), like))) {
+        let transform = Transform::new(Size { height: 7, width: 9 }).fit(fit).like(like);
+        let loader = Loader::builder(Arc::clone(&data), in_order(5, 5), transform.clone());
+        let batch = loader.threads(1).build().unwrap().epoch(0).next().unwrap().unwrap();
+        for (row, (found, whole)) in batch.images().outer_iter().zip(&wholes).enumerate() {
+            let expected = transform.apply_with(whole.view(), Generator::for_sample(0, 0, row));
+            assert_eq!(found, expected.unwrap(), "{transform:?}");
+        }
+    }
+}
+
+#[test]
+fn an_edit_sees_the_flipped_picture_in_colour_and_draws_the_same_each_time() {
+    let plain = Transform::new(Size { height: 20, width: 30 }).fit(Fit::PadWidth).flip(1.0);
+    let plain = plain.layout(Layout::Hwc).dtype::<u8>();
+    let edited = plain.clone().edit(|mut picture, generator| {
+        assert_eq!(picture.dim(), (20, 15, 3));
+        picture[[0, 0, 2]] = generator.up_to(255) as u8;
+    });
+    let apply = |transform: &Transform<u8>, position| {
+        transform.apply_with(Patterns::picture(0), Generator::for_sample(0, 0, position)).unwrap()
+    };
+    let (found, mut expected) = (apply(&edited, 0), apply(&plain, 0));
+    assert_ne!(found, expected);
+    expected[[0, 0, 2]] = found[[0, 0, 2]];
+    assert_eq!((&found, &apply(&edited, 0)), (&expected, &expected));
+    assert_ne!(apply(&edited, 1), found);
 }
 
 #[test]
