@@ -8,31 +8,31 @@ use std::time::Instant;
 use clap::{Args, value_parser};
 use dataprep::dataset::{AnyLabels, LabelColumn};
 use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source, fingerprint};
-use dataprep::{Error, ImageDataset, Loader, Transform};
+use dataprep::{Error, Loader, Transform, sampling};
 use serde_json::json;
 
-use crate::built_in::BuiltIn;
-use crate::flags::{LoaderFlags, SamplerFlags, TransformFlags};
-use crate::output::{Report, complain, count, progress_bar};
+use crate::built_in::{self, BuiltIn};
+use crate::flags::{DataFlags, LoaderFlags, SamplerFlags, TransformFlags};
+use crate::output::{Report, complain, count, follow, progress_bar};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Batches {
-    /// A folder of class folders, a folder of images, or a tab-separated list of paths and labels
-    /// [default: a few built-in pictures]
-    source: Option<PathBuf>,
+    /// A folder of class folders, a folder of images, or lists of paths and labels [default: a few
+    /// built-in pictures]
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<PathBuf>,
 
     /// The folder to write to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 
-    /// What a list's paths are relative to [default: its own folder]
-    #[arg(long, value_name = "DIR", requires = "source")]
-    root: Option<PathBuf>,
-
     /// How many passes over the samples to write
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     epochs: u64,
+
+    #[command(flatten)]
+    data: DataFlags,
 
     #[command(flatten)]
     sampler: SamplerFlags,
@@ -61,30 +61,32 @@ impl Batches {
         transform: Transform<T>,
     ) -> Result<(Progress, Reasons), Error> {
         let export = Export::to(&self.out).epochs(self.epochs);
-        let Some(source) = &self.source else {
-            return self.export(BuiltIn, transform, &export.describe("root", "built in"));
+        let Some(data) = self.data.builder(&self.sources) else {
+            let batches = self.sampler.build(BuiltIn.len(), built_in::aspect_ratios)?;
+            return self.export(BuiltIn, batches, transform, &export.describe("root", "built in"));
         };
-        let data = match &self.root {
-            Some(root) => ImageDataset::open_with_root(source, root)?,
-            None => ImageDataset::open(source)?,
-        };
+        let data = data.open()?;
+        let ratios = || Ok(data.aspect_ratios_with(follow(progress_bar("headers")))?);
+        let batches = self.sampler.build(data.len(), ratios)?;
+
         let root = Path::new(".").join(data.root());
         let root = root.canonicalize().unwrap_or(root);
-        let mut export = export.outside(source).describe("root", root.to_string_lossy());
+        let mut export = self.sources.iter().fold(export, Export::outside);
+        export = export.describe("root", root.to_string_lossy());
         export = export.describe("hash_of_paths_and_labels", fingerprint(&data));
         if let AnyLabels::Classes(classes) = data.labels() {
             export = export.describe("classes", classes.names());
         }
-        self.export(data, transform, &export)
+        self.export(data, batches, transform, &export)
     }
 
     fn export<T: Pixel>(
         &self,
         source: impl Source<Labels: Clone + Into<LabelColumn>>,
+        batches: sampling::Batches,
         transform: Transform<T>,
         export: &Export,
     ) -> Result<(Progress, Reasons), Error> {
-        let batches = self.sampler.build(source.len())?;
         let loader = Loader::builder(source, batches, transform).seed(self.sampler.seed);
         let loader = self.loader.apply(loader).build()?;
         let (bar, mut reasons) = (progress_bar("steps"), Reasons::new());

@@ -1,6 +1,8 @@
 //! The pictures that the command uses when it is given no source. `pictures/CREDITS.md` credits
 //! them.
 
+use dataprep::Error;
+use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Source, SourceError};
 
 const PICTURES: [(&str, &[u8]); 5] = [
@@ -10,6 +12,14 @@ const PICTURES: [(&str, &[u8]); 5] = [
     ("rocket", include_bytes!("../pictures/color/rocket.jpg")),
     ("text", include_bytes!("../pictures/gray/text.png")),
 ];
+
+pub(crate) fn aspect_ratios() -> Result<Vec<f64>, Error> {
+    let ratio = |(_, bytes): &(_, &[u8])| {
+        let header = ImageReader::default().open_bytes(bytes)?.header();
+        Ok(header.width() as f64 / header.height() as f64)
+    };
+    PICTURES.iter().map(ratio).collect()
+}
 
 /// Each is labelled with its name.
 pub(crate) struct BuiltIn;

@@ -1,9 +1,11 @@
 //! The library's settings as flags. One that is left out leaves the library's default.
 
+mod data;
 mod loader;
 mod sampler;
 mod transform;
 
+pub(crate) use data::DataFlags;
 pub(crate) use loader::LoaderFlags;
 pub(crate) use sampler::SamplerFlags;
 pub(crate) use transform::TransformFlags;

@@ -3,6 +3,7 @@
 
 mod batches;
 mod built_in;
+mod check;
 mod flags;
 mod inspect;
 mod output;
@@ -31,7 +32,15 @@ enum Command {
     ///
     /// Also writes preview.png, a contact sheet of the first batches. Run again after a crash, it
     /// keeps the finished files and writes the rest.
+    ///
+    /// For example: dataprep batches photos --out val --size 224 --resize-to 256 --no-shuffle
     Batches(Box<batches::Batches>),
+
+    /// Decode every image of a data set, and list all that is wrong with it
+    ///
+    /// Also summarises its formats, sizes and labels. The exit status is 1 if any line or file is
+    /// bad.
+    Check(check::Check),
 
     /// Print a saved batch as an outline, with shapes and dtypes
     Inspect(inspect::Inspect),
@@ -41,6 +50,7 @@ impl Command {
     fn run(&self) -> Result<Box<dyn Report>, dataprep::Error> {
         Ok(match self {
             Self::Batches(batches) => Box::new(batches.run()?),
+            Self::Check(check) => Box::new(check.run()?),
             Self::Inspect(inspect) => Box::new(inspect.run()?),
         })
     }
@@ -72,11 +82,19 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
 }
 
 fn is_wrong_call(error: &dataprep::Error) -> bool {
-    use dataprep::{Error, dataset, loader};
+    use dataprep::dataset::Error::{
+        ClassesForText, FolderAmongLists, RepeatedClass, RootForFolder,
+    };
+    use dataprep::{Error, loader};
     matches!(
         error,
         Error::Sampling(_)
-            | Error::Dataset(dataset::Error::RootForFolder { .. })
+            | Error::Dataset(
+                RootForFolder { .. }
+                    | FolderAmongLists { .. }
+                    | RepeatedClass { .. }
+                    | ClassesForText
+            )
             | Error::Loader(loader::Error::Setting(_) | loader::Error::InsideSource { .. })
     )
 }

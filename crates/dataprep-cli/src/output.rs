@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
+use dataprep::dataset::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
@@ -49,6 +51,15 @@ pub(crate) fn progress_bar(unit: &str) -> ProgressBar {
     let template = format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left");
     let style = ProgressStyle::with_template(&template).expect("the template is valid");
     ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// Moves `bar` along with work on a data set.
+pub(crate) fn follow(bar: ProgressBar) -> impl FnMut(Progress) -> ControlFlow<()> {
+    move |Progress { done, total, .. }| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        ControlFlow::Continue(())
+    }
 }
 
 /// As in "1 step" and "2 steps".

@@ -1,27 +1,14 @@
 //! `dataprep batches`, run as a user runs it.
 
+mod support;
+
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use dataprep::ndarray::{Axis, Ix1, Ix4};
 use dataprep::{Fit, IMAGENET, ImageDataset, Size, Transform, Tree};
-use tempfile::{TempDir, tempdir};
-
-const PICTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pictures");
-
-/// The exit status, and the standard output if that is 0 or else the standard error.
-fn dataprep(folder: &TempDir, arguments: &str, variables: &[(&str, &str)]) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_dataprep"));
-    command.args(arguments.split(' ').map(|word| word.replace("PICTURES", PICTURES)));
-    let output =
-        command.current_dir(folder).env_clear().envs(variables.iter().copied()).output().unwrap();
-    let status = output.status.code().unwrap();
-    let (used, unused) =
-        if status == 0 { (output.stdout, output.stderr) } else { (output.stderr, output.stdout) };
-    assert_eq!(String::from_utf8_lossy(&unused), "");
-    (status, String::from_utf8(used).unwrap())
-}
+use support::{PICTURES, dataprep};
+use tempfile::tempdir;
 
 fn saved_batches(folder: &Path) -> Vec<Tree> {
     let mut files: Vec<_> =
@@ -107,6 +94,11 @@ fn failures_name_the_cause_and_leave_no_file() {
         "batches photos/cups/cut.jpg --out out",
         "batches photos --out photos/out",
         "batches photos --root photos --out out",
+        "batches photos list.txt --out out",
+        "batches photos --classes mugs --out out",
+        "batches --labels class --out out",
+        "batches --out out --on-error ignore",
+        "batches --out out --cache lots",
         "batches --out list.txt",
         "batches --out out --sise 224",
         "batches --out out --size 48,320",
@@ -177,6 +169,27 @@ fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
 }
 
 #[test]
+fn lists_are_joined_numbered_and_grouped_by_shape() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("a.csv"), "label,path\nwide,gray/text.png\nsquare,gray/brick.png")
+        .unwrap();
+    fs::write(folder.path().join("b.txt"), "gray/text.png wide\ngray/brick.png square").unwrap();
+    let call = "batches a.csv b.txt --root PICTURES --classes wide,square --out out --no-shuffle \
+                --size 8x64 --fit pad_width --aspect-groups --batch-size 2 --cache 1.5MB";
+    assert_eq!(dataprep(&folder, call, &[]).0, 0);
+    let mut found: Vec<_> = saved_batches(&folder.path().join("out"))
+        .iter()
+        .map(|it| {
+            let labels = it.array::<i64, Ix1>("label").unwrap().to_vec();
+            (it.array::<f32, Ix4>("image").unwrap().dim().3, labels)
+        })
+        .collect();
+    found.sort();
+    assert_eq!(found, [(8, vec![1, 1]), (21, vec![0, 0])]);
+}
+
+#[test]
 fn help_explains_every_flag() {
-    insta::assert_snapshot!(dataprep(&tempdir().unwrap(), "batches -h", &[]).1);
+    let help = |command| dataprep(&tempdir().unwrap(), &format!("{command} -h"), &[]).1;
+    insta::assert_snapshot!(["batches", "check", "inspect"].map(help).join("\n"));
 }

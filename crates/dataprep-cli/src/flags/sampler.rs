@@ -1,7 +1,7 @@
 use clap::Args;
 use dataprep::resample::{UnknownName, by_name};
 use dataprep::sampling::{self, Batches, Order};
-use dataprep::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail};
+use dataprep::{Error, FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail};
 
 #[derive(Args)]
 #[command(next_help_heading = "Samples")]
@@ -21,6 +21,10 @@ pub(crate) struct SamplerFlags {
     /// Round each size down to a multiple of this: 8, or HEIGHTxWIDTH
     #[arg(long, value_name = "SIZE")]
     multiple_of: Option<Size>,
+
+    /// Batch images of like shape together, only as wide as they need: for text lines
+    #[arg(long)]
+    aspect_groups: bool,
 
     /// Keep the samples in the source's order
     #[arg(long)]
@@ -48,15 +52,25 @@ fn tail(name: &str) -> Result<Tail, UnknownName> {
 }
 
 impl SamplerFlags {
-    pub(crate) fn build(&self, samples: usize) -> Result<Batches, sampling::Error> {
-        if self.no_shuffle {
-            self.build_over(Sequential::new(samples))
+    /// `aspect_ratios` is called only if they are needed.
+    pub(crate) fn build(
+        &self,
+        samples: usize,
+        aspect_ratios: impl FnOnce() -> Result<Vec<f64>, Error>,
+    ) -> Result<Batches, Error> {
+        let ratios = self.aspect_groups.then(aspect_ratios).transpose()?;
+        Ok(if self.no_shuffle {
+            self.build_over(Sequential::new(samples), ratios)?
         } else {
-            self.build_over(Random::new(samples).seed(self.seed))
-        }
+            self.build_over(Random::new(samples).seed(self.seed), ratios)?
+        })
     }
 
-    fn build_over(&self, order: impl Order) -> Result<Batches, sampling::Error> {
+    fn build_over(
+        &self,
+        order: impl Order,
+        ratios: Option<Vec<f64>>,
+    ) -> Result<Batches, sampling::Error> {
         let shard = match self.rank.zip(self.world_size) {
             Some((rank, world_size)) => Shard::new(rank, world_size)?,
             None => Shard::from_env()?,
@@ -69,13 +83,16 @@ impl SamplerFlags {
         if let Some(multiple_of) = self.multiple_of {
             sampler = sampler.multiple_of(multiple_of);
         }
+        if let Some(ratios) = ratios {
+            sampler = sampler.aspect_ratios(ratios);
+        }
         sampler.constant_pixels(self.constant_pixels).shard(shard).tail(tail).build()
     }
 
     /// `None` if the sampler gives the sizes.
     pub(crate) fn only_size(&self) -> Option<Size> {
         match (&self.sizes[..], self.multiple_of) {
-            (&[size], None) => Some(size),
+            (&[size], None) if !self.aspect_groups => Some(size),
             _ => None,
         }
     }

@@ -1,0 +1,104 @@
+//! `dataprep check`.
+
+use std::fmt;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use clap::Args;
+use dataprep::Error;
+use dataprep::dataset::{self, ImageReader, LabelSummary, Spread};
+
+use crate::flags::DataFlags;
+use crate::output::{Report, count, follow, progress_bar};
+
+/// The plain report names no more classes than this.
+const CLASSES_SHOWN: usize = 20;
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// A folder of class folders, a folder of images, or lists of paths and labels
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+
+    /// Count images of more pixels as bad [default: 2^28]
+    #[arg(long, value_name = "N")]
+    max_pixels: Option<usize>,
+
+    /// How many threads decode [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+
+    #[command(flatten)]
+    data: DataFlags,
+}
+
+impl Check {
+    pub(crate) fn run(&self) -> Result<Findings, Error> {
+        let mut check = self.data.builder(&self.sources).expect("a source is required").check();
+        if let Some(max_pixels) = self.max_pixels {
+            check = check.reader(ImageReader::default().max_pixels(max_pixels));
+        }
+        if let Some(threads) = self.threads {
+            check = check.threads(threads);
+        }
+        Ok(Findings(check.run(follow(progress_bar("images")))?))
+    }
+}
+
+pub(crate) struct Findings(dataset::Report);
+
+impl Report for Findings {
+    fn to_json(&self) -> serde_json::Value {
+        serde_json::json!(self.0)
+    }
+
+    fn is_bad(&self) -> bool {
+        !self.0.problems.is_empty()
+    }
+}
+
+/// The summary comes last, where a long list of problems does not push it off the screen.
+impl fmt::Display for Findings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dataset::Report { samples, good, problems, formats, width, height, labels, .. } =
+            &self.0;
+        for problem in problems {
+            writeln!(f, "{problem}")?;
+        }
+        if self.is_bad() {
+            writeln!(f)?;
+        }
+        if let Some((width, height)) = width.zip(*height) {
+            let formats: Vec<_> =
+                formats.iter().map(|(format, it)| format!("{it} {format}")).collect();
+            writeln!(f, "formats: {}", formats.join(", "))?;
+            writeln!(f, "widths:  {}\nheights: {}", spread(width), spread(height))?;
+        }
+        writeln!(f, "labels:  {}", summarize(labels))?;
+        let (samples, problems) = (count(samples, "sample"), count(problems.len(), "problem"));
+        write!(f, "{good} good of {samples}, with {problems}")
+    }
+}
+
+fn spread(Spread { min, median, max }: Spread) -> String {
+    if min == max { min.to_string() } else { format!("{min} to {max} (median {median})") }
+}
+
+fn summarize(labels: &LabelSummary) -> String {
+    match labels {
+        LabelSummary::None => "none".to_owned(),
+        LabelSummary::Class { counts } => {
+            let shown =
+                counts.iter().take(CLASSES_SHOWN).map(|(name, it)| format!("{name:?} {it}"));
+            let hidden = counts.len().saturating_sub(CLASSES_SHOWN);
+            let more = (hidden > 0).then(|| format!("and {hidden} more, which --json lists"));
+            format!("classes {}", shown.chain(more).collect::<Vec<_>>().join(", "))
+        }
+        LabelSummary::Text { distinct, characters, length } => format!(
+            "{} of length {}, which use {}",
+            count(distinct, "different text"),
+            spread(*length),
+            count(characters, "character"),
+        ),
+    }
+}

@@ -1,0 +1,44 @@
+//! `dataprep check` and `dataprep inspect`.
+
+mod support;
+
+use std::fs;
+
+use dataprep::ndarray::array;
+use dataprep::tree;
+use support::{command, outcome};
+use tempfile::{TempDir, tempdir};
+
+fn transcript(folder: &TempDir, calls: &[&str]) -> String {
+    let entries = calls.iter().map(|call| {
+        let (status, output, errors) = outcome(&mut command(folder, call));
+        format!("$ dataprep {call}\n{output}{errors}[{status}]\n")
+    });
+    entries.collect::<Vec<_>>().join("\n").replace(support::PICTURES, "PICTURES")
+}
+
+#[cfg(unix)]
+#[test]
+fn check_lists_every_problem_and_summarises_the_rest() {
+    let folder = tempdir().unwrap();
+    let list = "gray/text.png\tx\ngone.png\tyy\ngray/brick.png\nCREDITS.md\tx\n";
+    fs::write(folder.path().join("list.txt"), list).unwrap();
+    let calls = [
+        "check PICTURES",
+        "check PICTURES/gray --max-pixels 10 --threads 1",
+        "check list.txt --root PICTURES",
+        "check list.txt --root PICTURES --labels class --json",
+        "check nowhere",
+    ];
+    insta::assert_snapshot!(transcript(&folder, &calls));
+}
+
+#[test]
+fn inspect_outlines_a_saved_batch() {
+    let folder = tempdir().unwrap();
+    let batch = tree! { "image": array![[1_u8, 2]], "label": vec!["a"], "loss": f64::NAN };
+    dataprep::save(folder.path().join("batch"), &batch).unwrap();
+    fs::write(folder.path().join("junk"), "no batch at all").unwrap();
+    let calls = ["inspect batch", "inspect batch --json", "inspect junk"];
+    insta::assert_snapshot!(transcript(&folder, &calls));
+}
