@@ -130,11 +130,11 @@ impl<T: Pixel, L: Clone + Into<LabelColumn>> Batch<T, L> {
     }
 }
 
-fn tree<'a>(
-    image: Tensor<'a>,
+fn tree(
+    image: Tensor<'_>,
     labels: LabelColumn,
     fields: impl Iterator<Item = (&'static str, Tensor<'static>)>,
-) -> Tree<Tensor<'a>> {
+) -> Tree<Tensor<'_>> {
     let label = match labels {
         LabelColumn::None => None,
         LabelColumn::Classes(ids) => Some(("label", Array1::from(ids).into())),

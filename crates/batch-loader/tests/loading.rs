@@ -118,8 +118,8 @@ fn the_cache_holds_what_fits_and_keeps_it() {
         let loader = loader.build().unwrap();
         assert!(loader.epoch(0).all(|batch| batch.is_ok()));
         drop(folder);
-        let loaded: Vec<_> = loader.epoch(1).flatten().map(|it| it.indices()[0]).collect();
-        assert_eq!(loaded, Vec::from_iter(0..expected));
+        let kept: Vec<_> = loader.epoch(1).flatten().map(|it| it.indices()[0]).collect();
+        assert_eq!(kept, (0..expected).collect::<Vec<_>>());
     }
 }
 

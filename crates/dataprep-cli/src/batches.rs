@@ -96,7 +96,7 @@ impl Batches {
             for Skipped { index, reason } in skipped {
                 if reasons.insert(*index, reason.to_string()).is_none() {
                     bar.suspend(|| {
-                        complain(format_args!("warning: skipped sample {index}: {reason}"))
+                        complain(format_args!("warning: skipped sample {index}: {reason}"));
                     });
                 }
             }

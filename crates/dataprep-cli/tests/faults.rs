@@ -68,7 +68,7 @@ fn a_closed_pipe_is_no_failure_but_a_report_that_is_lost_is() {
     for (call, status) in [("check PICTURES", 0), ("check PICTURES --max-pixels 1", 1), ("-h", 0)] {
         assert_eq!(
             outcome(command(&folder, call).stdout(closed())),
-            (status, "".into(), "".into())
+            (status, String::new(), String::new())
         );
     }
     assert_eq!(outcome(command(&folder, "check nowhere").stderr(closed())).0, 1);

@@ -33,13 +33,13 @@ impl<S: Source, T: Pixel> Job<S, T> {
             if index >= len {
                 return Err(Error::IndexOutOfRange { len }.of_sample(index));
             }
-            samples.push(
-                match shared.source.fetch(index).map_err(|it| it.downcast::<Interrupted>()) {
-                    Ok(record) => Ok(Fetched { record, outcome: OnceLock::new() }),
-                    Err(Ok(interrupted)) => return Err(Error::Interrupted(*interrupted)),
-                    Err(Err(cause)) => Err(Error::Source(cause)),
+            samples.push(match shared.source.fetch(index) {
+                Ok(record) => Ok(Fetched { record, outcome: OnceLock::new() }),
+                Err(cause) => match cause.downcast::<Interrupted>() {
+                    Ok(interrupted) => return Err(Error::Interrupted(*interrupted)),
+                    Err(cause) => Err(Error::Source(cause)),
                 },
-            );
+            });
         }
         Ok(Self { plan, size, samples, rows: OnceLock::new() })
     }

@@ -3,9 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array3, ArrayRef3, ArrayViewMut3, Axis};
+use ndarray::{ArrayRef3, ArrayViewMut3};
+use resample_ops::Layout;
 use sampling::Generator;
 use serde::{Serialize, Serializer};
+
+use super::scratch::PACKED;
+use super::store::store;
+use crate::Normalize;
 
 type Closure = dyn Fn(ArrayViewMut3<'_, u8>, &mut Generator) + Send + Sync;
 
@@ -20,22 +25,25 @@ impl Edit {
     }
 
     /// The closure sees what the model will, so the flip and a grey picture's channels, which are
-    /// otherwise left to the last step, come first.
+    /// otherwise left to the last step, come with the copy to `edited`.
     pub(super) fn run(
         &self,
         picture: &ArrayRef3<u8>,
         flipped: bool,
-        channels: usize,
+        edited: &mut ArrayRef3<u8>,
         generator: &mut Generator,
-    ) -> Array3<u8> {
-        let mut source = picture.view();
-        if flipped {
-            source.invert_axis(Axis(1));
-        }
-        let mut edited = Array3::zeros((picture.dim().0, picture.dim().1, channels));
-        edited.assign(&source);
+    ) {
+        let (_, width, channels) = edited.dim();
+        let unchanged = &Normalize::default().channels()[..channels];
+        store(
+            picture,
+            flipped,
+            unchanged,
+            Layout::Hwc,
+            width,
+            edited.as_slice_mut().expect(PACKED),
+        );
         self.0(edited.view_mut(), generator);
-        edited
     }
 }
 

@@ -109,7 +109,7 @@ impl<T: Pixel> Pipeline<T> {
         &self,
         image: &Image<'_>,
         Task { size, mut generator, slot, target }: Task<'_, T>,
-        Scratch { file, decoded, pictures: [first, second] }: &mut Scratch,
+        Scratch { file, decoded, resized, turned, edited }: &mut Scratch,
     ) -> Result<Choices, Error> {
         let Steps { reader, fit, like, rotate, flip, edit, layout, .. } = &self.steps;
         let input = Input::open(image, reader, slot, file, decoded)?;
@@ -120,17 +120,18 @@ impl<T: Pixel> Pipeline<T> {
         let placement = fit.place(input.size(), size, &mut generator)?;
 
         let source = input.crop(&placement, decoded)?;
-        let mut picture = first.picture(placement.size, source.dim().2)?;
+        let mut picture = resized.picture(placement.size, source.dim().2)?;
         as_torchvision(placement.resize, *like).run_into(&source, &mut picture)?;
         if degrees != 0.0 {
-            let mut turned = second.picture(placement.size, source.dim().2)?;
+            let mut turned = turned.picture(placement.size, source.dim().2)?;
             turn(placement.size, degrees).run_into(&picture, &mut turned)?;
             picture = turned;
         }
         let channels = &self.channels[..self.color().channels()];
         match edit {
             Some(edit) => {
-                let edited = edit.run(&picture, flipped, channels.len(), &mut generator);
+                let mut edited = edited.picture(placement.size, channels.len())?;
+                edit.run(&picture, flipped, &mut edited, &mut generator);
                 store::store(&edited, false, channels, *layout, size.width, target);
             }
             None => store::store(&picture, flipped, channels, *layout, size.width, target),

@@ -6,11 +6,15 @@ use sampling::Size;
 
 use crate::Error;
 
+pub(super) const PACKED: &str = "a canvas's picture is in row-major order";
+
 #[derive(Default)]
 pub(crate) struct Scratch {
     pub(super) file: FileBuffer,
     pub(super) decoded: PixelBuffer,
-    pub(super) pictures: [Canvas; 2],
+    pub(super) resized: Canvas,
+    pub(super) turned: Canvas,
+    pub(super) edited: Canvas,
 }
 
 #[derive(Default)]

@@ -9,6 +9,7 @@ use ndarray::ArrayRef3;
 use resample_ops::Layout;
 
 use super::normalize::Channel;
+use super::scratch::PACKED;
 use crate::Pixel;
 
 /// `picture` is in row-major order, with one channel or as many as there are `channels`. `target`
@@ -22,7 +23,7 @@ pub(super) fn store<T: Pixel>(
     target: &mut [T],
 ) {
     let (_, valid_width, found) = picture.dim();
-    let bytes = picture.as_slice().expect("scratch pictures are in row-major order");
+    let bytes = picture.as_slice().expect(PACKED);
     let rows = Rows { bytes, valid_width, width, flipped };
     dispatch!(Level::new(), _ => match (channels.try_into(), layout, found) {
         (Ok(colors), Layout::Chw, 1) => rows.fill_planes::<T, 1>(colors, target),
