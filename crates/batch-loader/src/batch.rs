@@ -1,3 +1,5 @@
+use std::mem;
+
 use batch_structure::{Tensor, Tree};
 use image_dataset::LabelColumn;
 use ndarray::{Array1, Array2, Array4, ArrayView4, ArrayViewMut4};
@@ -72,6 +74,11 @@ impl<T: Pixel, L> Batch<T, L> {
     /// The samples of the [`plan`](Self::plan) that have no row.
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
+    }
+
+    /// Takes the [`skipped`](Self::skipped) samples out, to keep for longer than the batch.
+    pub fn take_skipped(&mut self) -> Vec<Skipped> {
+        mem::take(&mut self.skipped)
     }
 
     /// What the sampler asked for, with the epoch and the step.

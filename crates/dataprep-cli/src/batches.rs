@@ -28,7 +28,8 @@ pub(crate) struct Batches {
     out: PathBuf,
 
     /// How many passes over the samples to write
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
     epochs: u64,
 
     #[command(flatten)]

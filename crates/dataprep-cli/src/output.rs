@@ -1,4 +1,4 @@
-//! What reaches the terminal. Names and labels are anyone's text, so none of their control codes do.
+//! What reaches the terminal, which the control codes in anyone's names and labels must not.
 
 use std::borrow::Cow;
 use std::fmt::Display;

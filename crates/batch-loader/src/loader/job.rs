@@ -89,10 +89,8 @@ impl<S: Source, T: Pixel> Job<S, T> {
             match sample.and_then(|it| Ok((it.record, it.outcome.into_inner().expect(WORKED)?))) {
                 Ok((record, chosen)) => {
                     if !skipped.is_empty() {
-                        pixels.copy_within(
-                            row * row_len..(row + 1) * row_len,
-                            indices.len() * row_len,
-                        );
+                        let (from, to) = (row * row_len, indices.len() * row_len);
+                        pixels.copy_within(from..from + row_len, to);
                     }
                     records.push(record);
                     indices.push(index);

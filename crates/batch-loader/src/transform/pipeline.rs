@@ -159,7 +159,8 @@ impl<T: Pixel> Pipeline<T> {
     }
 }
 
-/// PyTorch's own default is not to antialias, but nobody loads images without torchvision's.
+/// `interpolate` does not antialias unless told, but PyTorch's users load images with torchvision,
+/// which does.
 fn as_torchvision(resize: ImageResize, like: Like) -> ImageResize {
     match like {
         Like::Torch(torch::Filter::Bilinear | torch::Filter::Bicubic) => {

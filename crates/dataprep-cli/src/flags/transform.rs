@@ -7,7 +7,8 @@ use dataprep::loader::TransformSettings;
 pub(crate) struct TransformFlags {
     #[arg(
         long,
-        help = "How to bring images to size: center_crop (the default), random_crop, pad_width or stretch"
+        help = "How to bring images to size: center_crop (the default), random_crop, pad_width or \
+                stretch"
     )]
     fit: Option<String>,
 
@@ -23,7 +24,8 @@ pub(crate) struct TransformFlags {
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     ratio: Option<[f64; 2]>,
 
-    /// Whose pixels the resize gives: pillow (the default), pillow12, opencv or torch (torchvision's)
+    /// Whose pixels the resize gives: pillow (the default), pillow12, opencv or torch
+    /// (torchvision's)
     #[arg(long)]
     like: Option<String>,
 
