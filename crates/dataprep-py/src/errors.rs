@@ -93,6 +93,12 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
     use loader::Error as Loader;
     match error {
         Loader::Sample { cause, .. } | Loader::InFile { cause, .. } => of_loader(cause, message),
+        Loader::Source(cause) | Loader::Interrupted(loader::Interrupted(cause)) => {
+            match cause.downcast_ref::<PyErr>() {
+                Some(raised) => Python::attach(|py| raised.clone_ref(py)),
+                None => PyValueError::new_err(message),
+            }
+        }
         Loader::Read(error) => of_dataset(error, message),
         Loader::Decode(_) => ImageError::new_err(message),
         Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),

@@ -121,10 +121,6 @@ fn lend<'py>(array: &Object<'py>) -> Result<Box<dyn Lent + 'py>> {
     Ok(tensors::lend(&array)?.ok_or_else(unsupported)?)
 }
 
-pub(crate) fn to_python(py: Python<'_>, tree: Tree) -> Result<Object<'_>> {
-    convert(py, tree, "convert the array")
-}
-
 /// `task` is what an error says that it could not do.
 fn convert<'py>(py: Python<'py>, tree: Tree, task: &str) -> Result<Object<'py>> {
     let (tensors, structure) = tree.flatten()?;

@@ -14,6 +14,7 @@ mod loader;
 mod nodes;
 mod resample;
 mod sampling;
+mod source;
 mod tensors;
 mod transform;
 mod trees;

@@ -2,13 +2,13 @@
 
 use dataprep::Transform;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
-use dataprep::ndarray::Axis;
-use numpy::IntoPyArray;
-use pyo3::exceptions::PyValueError;
+use dataprep::ndarray::{ArrayView3, Axis};
+use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use crate::arguments::{Argument, Object, optional, read};
+use crate::arguments::{Argument, Object, brief_repr, optional};
 use crate::arrays::{elements, is_foreign_array, numpy};
 use crate::dataset::Encoded;
 use crate::errors::Result;
@@ -61,27 +61,61 @@ pub(crate) fn apply_transform<'py>(
     transform: Object<'py>,
     image: Object<'py>,
 ) -> Result<Object<'py>> {
-    let (py, transform) = (image.py(), build(&transform)?);
-    let apply = |image| match &transform {
-        AnyTransform::Float32(transform) => apply(py, transform, image),
-        AnyTransform::Float16(transform) => apply(py, transform, image),
-        AnyTransform::Uint8(transform) => apply(py, transform, image),
-    };
-    let (encoded, array);
-    if !(is_foreign_array(&image)? || image.hasattr("__array_interface__")?) {
-        encoded = read("image", &image)?;
-        return apply(match &encoded {
-            Encoded::File(path) => path.as_path().into(),
-            Encoded::Bytes(bytes) => Image::from(&**bytes),
-        });
+    let (py, transform, image) = (image.py(), build(&transform)?, GivenImage::read(&image)?);
+    match &transform {
+        AnyTransform::Float32(transform) => apply(py, transform, image.borrow()?),
+        AnyTransform::Float16(transform) => apply(py, transform, image.borrow()?),
+        AnyTransform::Uint8(transform) => apply(py, transform, image.borrow()?),
     }
-    array = elements::<u8>("image", &image)?;
+}
+
+/// An image as a path, a file's bytes or an array.
+pub(crate) enum GivenImage<'py> {
+    Encoded(Encoded),
+    Pixels(PyReadonlyArrayDyn<'py, u8>),
+}
+
+impl<'py> GivenImage<'py> {
+    pub(crate) fn read(image: &Object<'py>) -> PyResult<Self> {
+        let interface = pyo3::intern!(image.py(), "__array_interface__");
+        if is_foreign_array(image)? || image.hasattr(interface)? {
+            return elements("image", image).map(Self::Pixels);
+        }
+        Encoded::extract(image).map(Self::Encoded).map_err(|_| {
+            let expected = "a path, a file's bytes, a uint8 array or a Pillow image";
+            PyTypeError::new_err(format!("image must be {expected}, not {}", brief_repr(image)))
+        })
+    }
+
+    fn borrow(&self) -> PyResult<Image<'_>> {
+        match self {
+            Self::Encoded(encoded) => Ok(encoded.into()),
+            Self::Pixels(array) => with_channels(array).map(Image::from),
+        }
+    }
+}
+
+impl<'a> From<&'a Encoded> for Image<'a> {
+    fn from(encoded: &'a Encoded) -> Self {
+        match encoded {
+            Encoded::File(path) => path.as_path().into(),
+            Encoded::Bytes(bytes) => Self::from(&**bytes),
+        }
+    }
+}
+
+/// A grey image may come without an axis for its channel.
+pub(crate) fn with_channels<'a>(
+    array: &'a PyReadonlyArrayDyn<'_, u8>,
+) -> PyResult<ArrayView3<'a, u8>> {
     let mut pixels = array.as_array();
     if pixels.ndim() == 2 {
         pixels.insert_axis_inplace(Axis(2));
     }
-    let message = format!("image must be (height, width, channels), not {:?}", pixels.shape());
-    apply(Image::from(pixels.into_dimensionality().map_err(|_| PyValueError::new_err(message))?))
+    pixels.into_dimensionality().map_err(|_| {
+        let shape = array.shape();
+        PyValueError::new_err(format!("image must be (height, width, channels), not {shape:?}"))
+    })
 }
 
 fn apply<'py, T: Pixel + numpy::Element>(

@@ -1,6 +1,7 @@
-import os
+import json
 import pickle
 import shutil
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -104,42 +105,63 @@ def test_a_bad_file_fails_its_own_batch_only(pictures, tmp_path):
     assert [batch["index"].tolist() for batch in steps] == [[2]]
 
 
-LOADER = """
-    import os, signal, threading, time, dataprep_rs as dp
-    data = dp.ImageDataset({source!r})
-    loader = dp.Loader(data, dp.BatchSampler(dp.SequentialSampler(data), 1), dp.Transform(8))
-    steps = iter(loader)
-"""
+def test_skipping_leaves_a_short_batch_a_warning_and_a_record(pictures, tmp_path):
+    shutil.copytree(pictures / "color", tmp_path / "photos")
+    data = dp.ImageDataset(tmp_path / "photos")
+    (tmp_path / "photos/coffee.jpg").unlink()
+    sampler = dp.BatchSampler(dp.SequentialSampler(data), 3)
+    loader = dp.Loader(data, sampler, dp.Transform(8), on_error="skip")
+    for _ in range(2):
+        with pytest.warns(UserWarning, match=r"skipped sample 1: .*coffee\.jpg") as warnings:
+            [batch] = loader
+    assert (batch["index"].tolist(), warnings[0].filename) == ([0, 2], __file__)
+    assert_array_equal(batch["image"][1], dp.Transform(8)(data.paths[2]))
+    [(index, reason)] = loader.skipped
+    assert (index, "No such file" in reason) == (1, True)
 
 
-def test_a_fork_in_mid_epoch_and_an_early_exit_do_not_hang(pictures, run_python):
-    program = """
-    next(steps)
-    if os.fork() == 0:
-        print([batch["index"].item() for batch in steps], len(list(loader)), flush=True)
-        os._exit(0)
-    os.wait()
-    print(next(steps)["index"])
-    """
-    assert run_python(LOADER.format(source=str(pictures)) + program) == "[1, 2, 3, 4] 5\n[1]"
+@pytest.mark.parametrize("steps", range(6))
+def test_a_state_counts_only_the_batches_handed_out(pictures, steps):
+    def build(**settings):
+        data = dp.ImageDataset(pictures)
+        sampler = dp.BatchSampler(dp.RandomSampler(data), 1)
+        return dp.Loader(data, sampler, dp.Transform(8, fit="random_crop"), **settings)
+
+    def two_passes(loader):
+        return [batch["image"].tobytes() for _ in range(2) for batch in loader]
+
+    first, second, unbroken = build(prefetch=4), build(threads=1, cache=2**24), build()
+    first.set_epoch(3)
+    unbroken.set_epoch(3)
+    assert len(list(islice(first, steps))) == steps
+    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    second.load_state_dict(second.state_dict())  # Saved again before any step is taken.
+    expected = two_passes(unbroken)[steps:]
+    assert two_passes(second)[: len(expected)] == expected
 
 
-@pytest.mark.parametrize("delay", [0, 0.2])
-def test_ctrl_c_interrupts_the_wait_and_loses_no_batch(pictures, tmp_path, run_python, delay):
-    os.mkfifo(tmp_path / "slow.png")
-    (tmp_path / "list.txt").write_text("slow.png\n")
-    program = f"""
-    def interrupt_and_then_deliver():
-        with open("slow.png", "wb") as pipe:  # This returns once a worker is reading.
-            os.kill(os.getpid(), signal.SIGINT)
-            time.sleep({delay})
-            pipe.write(open({str(pictures / "gray/text.png")!r}, "rb").read())
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"cache": True}, "cache must be a number of bytes, such as 8e9, not True"),
+        ({"cache": -1}, "cache must be a number of bytes"),
+        ({"on_error": "ignore"}, r'on_error must be one of \["raise", "skip"\]'),
+        ({"data": "photos"}, "data must be an ImageDataset, or .*, not 'photos'"),
+        ({"batch_sampler": [[0]]}, "batch_sampler must be a batch sampler of dataprep_rs"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    good = {"data": [{}], "batch_sampler": dp.BatchSampler(dp.SequentialSampler(1), 1)}
+    with pytest.raises((TypeError, ValueError), match=message):
+        dp.Loader(transform=dp.Transform(8), **(good | settings))
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=interrupt_and_then_deliver).start()
-    try:
-        next(steps)
-    except KeyboardInterrupt:
-        print(next(steps)["image"].shape)
-    """
-    assert run_python(LOADER.format(source="list.txt") + program) == "(1, 3, 8, 8)"
+
+def test_torchs_loader_yields_tensors_over_the_same_memory(pictures):
+    torch = pytest.importorskip("torch")
+    data = [{"image": path, "name": path.name, "id": 7} for path in pictures.glob("*/*")]
+    parts = data, dp.BatchSampler(dp.SequentialSampler(data), 5), dp.Transform(8, flip=1)
+    [tensors], [arrays] = dp.torch.Loader(*parts), dp.Loader(*parts)
+    assert tensors.pop("name") == arrays.pop("name")
+    for name, array in arrays.items():
+        assert torch.equal(tensors[name], torch.from_numpy(array))
+    assert not tensors["image"].untyped_storage().resizable()  # The memory is not PyTorch's own.

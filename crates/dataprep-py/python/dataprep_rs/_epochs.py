@@ -89,6 +89,11 @@ class Passes:
         plan = self._current() if steps == 0 else self._latest
         return (plan or self.upcoming()).checkpoint(steps)
 
+    def state(self) -> State:
+        """Return where the latest pass stands, or else where the next will start."""
+        plan = self._current()
+        return self.checkpoint(plan.handed_out if plan else 0)
+
     def resume(self, state: State) -> None:
         plan = self.batches.native.resume(state)
         self.counter.epoch = plan.epoch + plan.is_over

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._batch_samplers import Batches
 from ._dataset import ImageDataset
-from ._epochs import Counted, Pass
+from ._epochs import Counted, Pass, Steps
 from ._handle import Handle
-from ._types import Color, Encoded, Filter, Fit, Layout, Like, Size
+from ._sources import Indexed, Items, plain_image
+from ._types import Color, Filter, Fit, Layout, Like, OnError, Size, State
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,7 +28,8 @@ class Transform:
         resize_to: The shorter side before the centre crop. By default the least that covers `size`.
         area: The random crop's share of the image. By default (0.08, 1).
         ratio: The random crop's width over its height. By default (3/4, 4/3).
-        like: Whose pixels the resize gives. By default "pillow".
+        like: Whose pixels the resize gives. By default "pillow". "torch" is torchvision's, which
+            are antialiased.
         filter: One of that library's, by default its bilinear one.
         rotate: Turn by up to this many degrees either way.
         flip: The chance of a left-right mirror.
@@ -59,12 +60,13 @@ class Transform:
     def __post_init__(self) -> None:
         _native.check_transform(self)
 
-    def __call__(self, image: Encoded | NDArray[np.uint8]) -> NDArray[Any]:
+    def __call__(self, image: object) -> NDArray[Any]:
         """Return the pixels that a loader would, with any random choices made afresh.
 
-        `image` is a path, a file's bytes, or an array that is grey or already in `color`'s order.
+        `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grey or already
+        in `color`'s order.
         """
-        return _native.apply_transform(self, image)
+        return _native.apply_transform(self, plain_image(image))
 
     def __repr__(self) -> str:
         given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
@@ -75,38 +77,75 @@ class Loader(Counted):
     """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
 
     It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
-    `valid_width` and `repeated`. The bytes depend on `seed` (by default 0), but not on `threads`
-    (by default this process's share of the cores) or `prefetch` (how many batches are made ahead).
+    `valid_width` and `repeated`. Of the settings below, only `seed` changes a byte of it.
+
+    Args:
+        data: An `ImageDataset`, or anything with a length whose items are dicts with an "image":
+            a path, a file's bytes, a uint8 array, a Pillow image or {"bytes", "path"}. Their other
+            fields are collated.
+        threads: By default this process's share of the cores.
+        prefetch: How many batches are made ahead. By default 2, or more if they are small.
+        cache: Bytes of memory to keep decoded images in. By default none.
+        on_error: A bad sample fails its batch ("raise", the default), or is left out of it with a
+            warning ("skip").
+        seed: For the transform's random choices. By default 0.
     """
 
     def __init__(
         self,
-        data: ImageDataset,
+        data: ImageDataset | Indexed,
         batch_sampler: Batches,
         transform: Transform,
         *,
         threads: int | None = None,
         prefetch: int | None = None,
+        cache: float | None = None,
+        on_error: OnError | None = None,
         seed: int | None = None,
     ) -> None:
         for name, value, kind, expected in (
-            ("data", data, ImageDataset, "an ImageDataset"),
             ("batch_sampler", batch_sampler, Batches, "a batch sampler"),
             ("transform", transform, Transform, "a Transform"),
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
         self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
-        settings = {"threads": threads, "prefetch": prefetch, "seed": seed}
-        batches = self._passes.batches
-        self._loader = Handle(_native.Loader, data._data, batches, transform, **settings)
-        self._repr = f"Loader({data!r}, {batch_sampler!r}, {transform!r})"
+        source = data if isinstance(data, ImageDataset) else Items(data)
+        self._loader = Handle(
+            _native.Loader,
+            source._data if isinstance(source, ImageDataset) else source,
+            self._passes.batches,
+            transform,
+            threads=threads,
+            prefetch=prefetch,
+            cache=cache,
+            on_error=on_error,
+            seed=seed,
+        )
+        self._skipped: dict[int, str] = {}
+        self._repr = f"Loader({source!r}, {batch_sampler!r}, {transform!r})"
 
     def __len__(self) -> int:
         return len(self._passes)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return Pass(self._passes, self._loader.native.load)
+        return Pass(self._passes, self._load)
+
+    def _load(self, plan: _native.Plan) -> Steps[dict[str, Any]]:
+        return self._loader.native.load(plan, self._skipped)
+
+    @property
+    def skipped(self) -> list[tuple[int, str]]:
+        """The index of each sample that has been skipped in any epoch, with the reason."""
+        return list(self._skipped.items())
+
+    def state_dict(self) -> State:
+        """Return the sampler's checkpoint after the batches handed out, not those made ahead."""
+        return self._passes.state()
+
+    def load_state_dict(self, state: State) -> None:
+        """Make the next pass go on from `state`, as the sampler's `resume` does."""
+        self._passes.resume(state)
 
     def __repr__(self) -> str:
         return self._repr

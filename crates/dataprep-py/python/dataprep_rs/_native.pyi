@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
 from ._epochs import Steps
+from ._sources import Items
 from ._types import (
     Color,
     Coordinates,
@@ -14,6 +15,7 @@ from ._types import (
     Layout,
     Like,
     Mode,
+    OnError,
     Oversize,
     Padding,
     PathLike,
@@ -161,15 +163,17 @@ class Dataset:
 class Loader:
     def __new__(
         cls,
-        data: Dataset,
+        data: Dataset | Items,
         batches: Batches,
         transform: object,
         *,
         threads: int | None,
         prefetch: int | None,
+        cache: float | None,
+        on_error: OnError | None,
         seed: int | None,
     ) -> Loader: ...
-    def load(self, plan: Plan) -> Steps[dict[str, Any]]: ...
+    def load(self, plan: Plan, skipped: dict[int, str]) -> Steps[dict[str, Any]]: ...
 
 @final
 class Structure:
@@ -179,7 +183,7 @@ def sample_count(n: object) -> int: ...
 def copy_sequence(name: str, values: ArrayLike) -> NDArray[Any]: ...
 def epoch_number(epoch: int) -> int: ...
 def check_transform(transform: object) -> None: ...
-def apply_transform(transform: object, image: Encoded | NDArray[np.uint8]) -> NDArray[Any]: ...
+def apply_transform(transform: object, image: object) -> NDArray[Any]: ...
 def flatten(batch: object) -> tuple[list[Any], Structure]: ...
 def restore(arrays: Iterable[object], structure: Structure) -> Any: ...
 def collate(

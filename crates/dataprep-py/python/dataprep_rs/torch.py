@@ -1,9 +1,33 @@
-"""For PyTorch's `DataLoader`."""
+"""For PyTorch, which only iterating over a `Loader` imports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
-__all__ = ["WithSize"]
+from . import _loader
+from ._epochs import Pass
+from ._trees import map_arrays
+
+__all__ = ["Loader", "WithSize"]
+
+
+class Loader(_loader.Loader):
+    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory."""
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return _TensorPass(self._passes, self._load)
+
+
+class _TensorPass(Pass[dict[str, Any]]):
+    def __next__(self) -> dict[str, Any]:
+        # Importing comes first, so that no batch is lost if it fails.
+        from_numpy = import_module("torch").from_numpy
+
+        def convert(array: Any) -> Any:
+            return from_numpy(array) if array.dtype.kind in "biufc" else array
+
+        tensors: dict[str, Any] = map_arrays(convert, super().__next__())
+        return tensors
 
 
 class WithSize:

@@ -1,0 +1,98 @@
+//! A data set that is written in Python, as a source for the loader.
+
+use dataprep::loader::{Image, Interrupted, Source, SourceError};
+use dataprep::ndarray::Array3;
+use pyo3::exceptions::PyException;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyWeakrefReference};
+
+use crate::arguments::Object;
+use crate::collate::collate;
+use crate::dataset::Encoded;
+use crate::transform::{GivenImage, with_channels};
+
+/// Calls the `Items` of `_sources.py`. Workers only [`read`](Source::read), which needs no lock.
+pub(crate) struct Items {
+    /// Python's `Loader` keeps them alive, where the collector can see it.
+    items: Py<PyWeakrefReference>,
+    len: usize,
+}
+
+pub(crate) struct Record {
+    index: usize,
+    image: OwnedImage,
+    fields: Py<PyDict>,
+}
+
+enum OwnedImage {
+    Encoded(Encoded),
+    /// A copy, since the data set may write to its array again while a worker reads.
+    Pixels(Array3<u8>),
+}
+
+impl Items {
+    pub(crate) fn new(items: &Object<'_>) -> PyResult<Self> {
+        Ok(Self { len: items.len()?, items: PyWeakrefReference::new(items)?.unbind() })
+    }
+
+    fn record(&self, py: Python<'_>, index: usize) -> PyResult<Record> {
+        let item = self.items.bind(py).call0()?.call_method1(intern!(py, "fetch"), (index,))?;
+        let (image, fields): (Object<'_>, _) = item.extract()?;
+        let image = match GivenImage::read(&image)? {
+            GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
+            GivenImage::Pixels(array) => OwnedImage::Pixels(with_channels(&array)?.to_owned()),
+        };
+        Ok(Record { index, image, fields })
+    }
+
+    fn columns(&self, py: Python<'_>, records: &[Record]) -> PyResult<Py<PyDict>> {
+        let columns = if records.is_empty() {
+            self.items.bind(py).call0()?.call_method0("no_rows")?
+        } else {
+            let samples = PyList::new(py, records.iter().map(|record| &record.fields))?;
+            collate(samples.as_any(), None, None).map_err(|raised| {
+                let indices: Vec<_> = records.iter().map(|record| record.index).collect();
+                noted(py, raised.into(), &format!("in the batch whose indices are {indices:?}"))
+            })?
+        };
+        Ok(columns.cast_into()?.unbind())
+    }
+}
+
+impl Source for Items {
+    type Record = Record;
+    type Labels = Py<PyDict>;
+
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    fn fetch(&self, index: usize) -> Result<Record, SourceError> {
+        Python::attach(|py| {
+            self.record(py, index).map_err(|raised| {
+                if !raised.is_instance_of::<PyException>(py) {
+                    return Interrupted(raised.into()).into();
+                }
+                noted(py, raised, &format!("while loading sample {index}")).into()
+            })
+        })
+    }
+
+    fn read<'a>(&'a self, record: &'a Record) -> Result<Image<'a>, SourceError> {
+        Ok(match &record.image {
+            OwnedImage::Encoded(encoded) => encoded.into(),
+            OwnedImage::Pixels(pixels) => pixels.view().into(),
+        })
+    }
+
+    fn labels(&self, records: Vec<Record>) -> Result<Py<PyDict>, SourceError> {
+        Ok(Python::attach(|py| self.columns(py, &records))?)
+    }
+}
+
+/// Before Python 3.11 there are no notes, and the exception stays as it is.
+fn noted(py: Python<'_>, raised: PyErr, note: &str) -> PyErr {
+    raised.value(py).call_method1("add_note", (note,)).ok();
+    raised
+}

@@ -1,0 +1,177 @@
+"""Data sets that are written in Python."""
+
+import gc
+import io
+import weakref
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import dataprep_rs as dp
+
+GRAY = np.arange(48, dtype=np.uint8).reshape(6, 8)
+
+
+class Items:
+    def __init__(self, length, get):
+        self.length, self.get = length, get
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, index):
+        return self.get(index)
+
+
+def load(data, batch_size=2, transform=None, **settings):
+    sampler = dp.BatchSampler(dp.SequentialSampler(data), batch_size)
+    return dp.Loader(data, sampler, transform or dp.Transform(4), **settings)
+
+
+def test_an_image_may_come_in_any_form_and_the_other_fields_are_collated(pictures):
+    file = pictures / "color/coffee.jpg"
+    encoded = file.read_bytes()
+    forms = [file, str(file), encoded, bytearray(encoded), memoryview(encoded), dp.read_image(file)]
+    forms += [{"bytes": encoded, "path": "elsewhere.jpg"}, {"bytes": None, "path": str(file)}]
+    data = [
+        {"id": number, "image": image, "more": {"name": str(number), "point": [0.5, number]}}
+        for number, image in enumerate(forms)
+    ]
+    [batch] = load(data, 8)
+    assert list(batch) == ["image", "id", "more", "index"]
+    assert_array_equal(batch["image"], [dp.Transform(4)(file)] * 8, strict=True)
+    assert_array_equal(batch["id"], np.arange(8), strict=True)
+    assert (batch["more"]["name"], batch["more"]["point"].shape) == (list("01234567"), (8, 2))
+    assert "image" in data[0]
+
+
+def test_a_pillow_image_gives_the_pixels_of_its_file():
+    pillow = pytest.importorskip("PIL.Image")
+    levels = np.random.RandomState(0).randint(0, 256, (6, 8, 4), np.uint8)
+    colors, turned = pillow.fromarray(levels), pillow.Exif()
+    turned[274] = 6
+    files = [(colors.convert(mode), "PNG", {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")]
+    files += [
+        (colors.convert("RGB").convert("P"), "GIF", {"transparency": 0}),
+        (pillow.fromarray(levels[..., 0] * np.uint16(257)), "PNG", {}),
+        (colors.convert("CMYK"), "TIFF", {}),
+        (colors.convert("RGB"), "JPEG", {"exif": turned}),
+        (colors.convert("RGB"), "TIFF", {"exif": turned}),
+    ]
+    transform = dp.Transform((8, 6), fit="stretch", color="bgr")
+    for image, kind, options in files:
+        image.save(file := io.BytesIO(), kind, **options)
+        [batch] = load([{"image": pillow.open(file)}], 1, transform)
+        assert_array_equal(batch["image"][0], transform(file.getvalue()), (image.mode, kind))
+        assert_array_equal(batch["image"][0], transform(pillow.open(file)))
+    lab = pillow.new("LAB", (6, 8), (90, 140, 100))
+    assert_array_equal(transform(lab), transform(lab.convert("RGB")))
+
+
+def test_an_array_that_the_data_set_fills_again_is_not_mixed_up():
+    shared = np.empty((4, 4), np.uint8)
+
+    def get(index):
+        shared[...] = index
+        return {"image": shared}
+
+    [batch] = load(Items(50, get), 50, dp.Transform(4, dtype="uint8"))
+    assert batch["image"][:, 0, 0, 0].tolist() == list(range(50))
+
+
+def test_the_cache_notices_another_image_at_the_same_index(pictures):
+    data = [{"image": None}]
+    loader = load(data, cache=1e8)
+    for file in sorted(pictures.glob("color/*")):
+        for data[0]["image"] in (file, file.read_bytes()):
+            assert_array_equal(next(iter(loader))["image"][0], dp.Transform(4)(file))
+
+
+def test_an_exception_comes_as_it_was_raised_when_its_batch_is_due():
+    data = Items(6, lambda index: {"image": GRAY, "share": 1 / (index - 3)})
+    steps = iter(load(data))
+    assert next(steps)["index"].tolist() == [0, 1]
+    with pytest.raises(ZeroDivisionError) as raised:
+        next(steps)
+    assert (raised.traceback[-1].name, raised.value.__notes__) == (
+        "<lambda>",
+        ["while loading sample 3"],
+    )
+    assert [batch["index"].tolist() for batch in steps] == [[4, 5]]
+
+
+def test_stop_iteration_does_not_end_the_epoch_quietly():
+    with pytest.raises(RuntimeError, match="the data raised StopIteration"):
+        list(load(Items(4, lambda _: next(iter([])))))
+
+
+def test_skipping_keeps_the_fields_in_step_with_the_images():
+    images = [GRAY, b"junk", None, b"", GRAY]
+    data = [{"image": it, "id": number, "name": str(number)} for number, it in enumerate(images)]
+    with pytest.warns(UserWarning, match="skipped sample [123]: "):
+        first, empty, last = loader = load(data, on_error="skip")
+    assert (first["id"].tolist(), first["name"], last["name"]) == ([0], ["0"], ["4"])
+    assert (empty["image"].shape, empty["id"].shape, empty["name"]) == ((0, 3, 4, 4), (0,), [])
+    assert [index for index, _ in loader.skipped] == [1, 2, 3]
+
+
+def test_an_empty_batch_keeps_the_nesting_of_its_fields():
+    @dataclass
+    class Target:
+        name: str
+
+    data = [{"image": b"", "pair": ("a", 1), "parts": [{"target": Target("b")}], "words": ["c"]}]
+    with pytest.warns(UserWarning, match="it is empty"):
+        [batch] = load(data, on_error="skip")
+    assert (batch["pair"][0], batch["pair"][1].shape, batch["words"]) == ([], (0,), [])
+    assert batch["parts"] == [{"target": Target([])}]
+
+
+@pytest.mark.parametrize("at", range(8))
+def test_ctrl_c_within_the_data_set_is_never_skipped_and_loses_no_batch(at):
+    interruptions = {at: KeyboardInterrupt}
+
+    def get(index):
+        if index in interruptions:
+            raise interruptions.pop(index)
+        return {"image": GRAY}
+
+    loader, seen = load(Items(8, get), on_error="skip", prefetch=1), []
+    steps = iter(loader)
+    with pytest.raises(KeyboardInterrupt):
+        seen.extend(index for batch in steps for index in batch["index"])
+    state = loader.state_dict()
+    rest = [index for batch in steps for index in batch["index"]]
+    loader.load_state_dict(state)
+    assert [index for batch in loader for index in batch["index"]] == rest
+    assert (seen + rest, loader.skipped) == (list(range(8)), [])
+
+
+@pytest.mark.parametrize(
+    ("item", "error", "message"),
+    [
+        ((GRAY, 3), TypeError, "a dict with an 'image', not <class 'tuple'>"),
+        ({"img": GRAY}, TypeError, r"not one with \['img'\]"),
+        ({"image": 3}, TypeError, "image must be a path, .*, not 3"),
+        ({"image": GRAY / 2}, TypeError, "image must hold uint8, not float64"),
+        ({"image": GRAY[None]}, ValueError, r"sample 0: the image has shape \[1, 6, 8\]"),
+        ({"image": GRAY, "index": 3}, ValueError, 'a field "index", and so has the loader'),
+    ],
+)
+def test_a_wrong_item_is_explained(item, error, message):
+    with pytest.raises(error, match=message):
+        list(load([item]))
+
+
+def test_a_data_set_that_holds_its_own_loader_is_collected():
+    data = Items(4, lambda _: {"image": GRAY})
+    data.loader = load(data)
+    steps, alive = iter(data.loader), weakref.ref(data)
+    del data
+    gc.collect()
+    assert len(list(steps)) == 2
+    del steps
+    gc.collect()
+    assert alive() is None
