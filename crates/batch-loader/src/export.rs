@@ -71,7 +71,7 @@ impl Export {
 
     /// Adds to the job's description, which by itself covers the sampler, the transform and the
     /// seed. Give it whatever tells the data from other data, such as its place and its
-    /// [`fingerprint`].
+    /// [`fingerprint`](fingerprint()).
     pub fn describe(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.description.insert(name.to_owned(), value.into());
         self
