@@ -28,7 +28,9 @@ impl Group {
             Self::ImageDataset => {
                 ("image_dataset", &["opencv-python-headless", "pillow", "torchvision"])
             }
-            Self::BatchLoader => ("batch_loader", &["pillow", "torchvision"]),
+            Self::BatchLoader => {
+                ("batch_loader", &["opencv-python-headless", "pillow", "torchvision"])
+            }
         }
     }
 
@@ -46,7 +48,7 @@ impl Group {
         let (module, originals) = self.generator();
         let python =
             Environment::with("fixtures", &[&["numpy", "safetensors"], originals].concat())?;
-        if let Self::Sampling = self {
+        if let Self::Sampling | Self::BatchLoader = self {
             // Only single files of these are loaded.
             python.add_bare(&["modelscope", "paddleocr"])?;
         }
