@@ -17,14 +17,13 @@ mod tests;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 pub(crate) use pass::{Apply, Down, Map, Pass, Strip};
 pub(crate) use sweep::Rows;
 
 use crate::simd::LINE;
 use crate::table::Table;
-use crate::{Error, memory, threads};
+use crate::threads::Team;
+use crate::{Error, memory};
 use pass::Shelf;
 use ring::Held;
 use stream::Stream;
@@ -104,7 +103,9 @@ pub(crate) struct Engine {
 }
 
 /// Jobs of fewer multiplications end before other threads could wake.
-const LEAST_SHARED_WORK: f64 = 8e6;
+const LEAST_SHARED_WORK: f64 = 3e6;
+
+const THIN_BAND: usize = 96;
 
 impl Engine {
     /// The bytes in a row of the source, which spans all axes but the outermost.
@@ -129,20 +130,20 @@ impl Engine {
         let rows = target.len() / row_len;
         let images = rows / self.outermost.outputs;
         let streams = Stream::suits(target.len(), self.outermost.target_shelf().len());
-        if parallel && self.work * images as f64 >= LEAST_SHARED_WORK {
-            let shared = threads::in_pool(|threads| {
-                let height = rows.div_ceil(threads);
-                target.par_chunks_mut(height * row_len).enumerate().try_for_each(
-                    |(band, target)| {
-                        self.run_band(source, band * height, target, streams, &mut Vec::new())
-                    },
-                )
-            });
-            if let Some(result) = shared {
-                return result;
+        let is_large = parallel && self.work * images as f64 >= LEAST_SHARED_WORK;
+        let Some(team) = is_large.then(Team::gather).flatten() else {
+            return self.run_band(source, 0, target, streams, scratch);
+        };
+        // Each band repeats a few rows of the first pass, so none is thin unless it must be.
+        let height =
+            rows.div_ceil(4 * team.threads).max(THIN_BAND.min(rows.div_ceil(team.threads)));
+        team.share(target.chunks_mut(height * row_len).enumerate(), |bands| {
+            let mut scratch = Vec::new();
+            for (band, target) in bands {
+                self.run_band(source, band * height, target, streams, &mut scratch)?;
             }
-        }
-        self.run_band(source, 0, target, streams, scratch)
+            Ok(())
+        })
     }
 
     /// Makes the rows of `target`, which start at number `first` of all the images' together.

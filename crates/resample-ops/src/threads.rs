@@ -1,25 +1,57 @@
 //! The threads that large jobs are split over.
 
-use std::process;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
+use std::{iter, process};
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+
+use crate::Error;
 
 /// Whether an operation may use them unless it is told.
 pub(crate) fn by_default() -> bool {
     true
 }
 
-/// Runs `job` where rayon's parallel iterators are worth using, and tells it how many threads it
-/// has. That is the caller's own pool, if it is in one. `None` means that there is only one thread.
-pub(crate) fn in_pool<R: Send>(job: impl FnOnce(usize) -> R + Send) -> Option<R> {
-    if rayon::current_thread_index().is_some() {
-        let threads = rayon::current_num_threads();
-        return (threads > 1).then(|| job(threads));
+/// Threads to share a job with: the caller's own pool if it is in one, and otherwise ours.
+pub(crate) struct Team {
+    pool: Option<&'static ThreadPool>,
+    pub(crate) threads: usize,
+}
+
+impl Team {
+    /// `None` if there is only one thread.
+    pub(crate) fn gather() -> Option<Self> {
+        let pool = if rayon::current_thread_index().is_some() { None } else { Some(own_pool()?) };
+        let threads = pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
+        (threads > 1).then_some(Self { pool, threads })
     }
-    let pool = own_pool()?;
-    let threads = pool.current_num_threads();
-    (threads > 1).then(|| pool.install(|| job(threads)))
+
+    /// Has each thread `work` on the `tasks` until none is left. The caller is one of them, and so
+    /// loses nothing while the others wake.
+    pub(crate) fn share<T>(
+        &self,
+        tasks: impl Iterator<Item = T> + Send,
+        work: impl Fn(&mut dyn Iterator<Item = T>) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        let (tasks, failure) = (Mutex::new(tasks), OnceLock::new());
+        let help = || {
+            if let Err(error) = work(&mut iter::from_fn(|| tasks.lock().ok()?.next())) {
+                failure.get_or_init(|| error);
+            }
+        };
+        match self.pool {
+            Some(pool) => pool.in_place_scope(|scope| self.join(scope, &help)),
+            None => rayon::in_place_scope(|scope| self.join(scope, &help)),
+        }
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn join<'a>(&self, scope: &Scope<'a>, help: &'a (impl Fn() + Sync)) {
+        for _ in 1..self.threads {
+            scope.spawn(|_| help());
+        }
+        help();
+    }
 }
 
 /// Rayon's global pool would hang in a forked child, such as a data loader's worker, which inherits

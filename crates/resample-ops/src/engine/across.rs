@@ -129,8 +129,9 @@ impl<K: Kernel> Pass for Across<K> {
             block.windows[K::WINDOWS - 1].target as usize + Self::SHARE > targets.stride
         };
         let whole = self.blocks.len() - self.blocks.iter().rev().take_while(spills).count();
-        let long =
-            sources.iter().take_while(|row| !self.may_be_short || row.len() >= self.swept).count();
+        let is_short = |row: &&[u8]| row.len() < self.swept;
+        let first_short = self.may_be_short.then(|| sources.iter().position(is_short)).flatten();
+        let long = first_short.unwrap_or(sources.len());
         let (teams, _) = sources[..long].as_chunks::<TOGETHER>();
         self.resize(teams, whole, targets.take(teams.len() * TOGETHER));
 

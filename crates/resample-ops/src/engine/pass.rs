@@ -14,10 +14,13 @@ use smallvec::SmallVec;
 
 use crate::simd::LINE;
 
-/// The most rows that a step is given at a time, unless one output taps more.
+/// The most rows that pass from one step to the next at a time.
 pub(super) const MAX_BATCH: usize = 32;
 
-pub(super) type List<'a> = SmallVec<[&'a [u8]; 2 * MAX_BATCH]>;
+/// Rows that can be listed without allocating.
+pub(super) const LISTED: usize = 128;
+
+pub(super) type List<'a> = SmallVec<[&'a [u8]; LISTED]>;
 
 /// Makes one row from each row.
 pub(crate) trait Pass: Debug + Send + Sync {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pass::{Down, List, MAX_BATCH, Pass, Shelf, Strip};
+use super::pass::{Down, LISTED, List, MAX_BATCH, Pass, Shelf, Strip};
 use super::ring::{Held, Ring};
 use crate::table::span;
 
@@ -120,7 +120,7 @@ impl Sweep {
     ) {
         match &self.method {
             Method::Pick(pass) => {
-                for rows in batches(wanted, MAX_BATCH) {
+                for rows in batches(wanted, LISTED) {
                     let targets = targets.take(rows.len());
                     self.reader.feed(source, rows, &**pass, targets, scratch);
                 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 use ndarray::{ArrayViewMut, ArrayViewMut2, ArrayViewMut3, Axis as Along};
-use rayon::prelude::*;
 
 use super::axis::Axis;
 use super::blend::Blender;
@@ -13,10 +12,11 @@ use super::line::{BLOCK, Line};
 use super::origins::Edges;
 use crate::element::{Number, Real, Type, with_number};
 use crate::geometry::check_side;
-use crate::{Error, Mode, simd, threads};
+use crate::threads::Team;
+use crate::{Error, Mode, simd};
 
 /// Jobs of fewer taps end before other threads could wake.
-const LEAST_SHARED_WORK: usize = 1 << 20;
+const LEAST_SHARED_WORK: usize = 1 << 19;
 
 /// Says where the points are.
 pub(super) trait Points: Sync {
@@ -91,27 +91,16 @@ impl Sampler<'_> {
         let images = target.len() / (self.planes * row_len);
         let taps = self.taps().pow(self.axes.len() as u32);
         let work = (target.len() / self.element.scalar.size()).saturating_mul(taps);
-        let mut target = ArrayViewMut3::from_shape((images, self.planes, row_len), target)
+        let target = ArrayViewMut3::from_shape((images, self.planes, row_len), target)
             .expect("the caller checks the shape");
 
-        if self.parallel && work >= LEAST_SHARED_WORK {
-            let shared = threads::in_pool(|threads| {
-                let share =
-                    (self.points.div_ceil((4 * threads).div_ceil(images))).next_multiple_of(BLOCK);
-                let mut tasks: Vec<_> = self.tasks(target.view_mut(), share).collect();
-                let each = tasks.len().div_ceil(4 * threads);
-                tasks.par_chunks_mut(each).try_for_each(|tasks| {
-                    let mut tasks = tasks
-                        .iter_mut()
-                        .map(|task| Task { target: task.target.view_mut(), ..*task });
-                    self.work(points, source, &mut tasks)
-                })
-            });
-            if let Some(result) = shared {
-                return result;
-            }
-        }
-        self.work(points, source, &mut self.tasks(target, self.points))
+        let is_large = self.parallel && work >= LEAST_SHARED_WORK;
+        let Some(team) = is_large.then(Team::gather).flatten() else {
+            return self.work(points, source, &mut self.tasks(target, self.points));
+        };
+        let share =
+            self.points.div_ceil((8 * team.threads).div_ceil(images)).next_multiple_of(BLOCK);
+        team.share(self.tasks(target, share), |tasks| self.work(points, source, tasks))
     }
 
     fn tasks<'a>(
