@@ -41,9 +41,26 @@ pub(crate) struct Custom {
     pub(crate) role: Role,
     pub(crate) len: usize,
     pub(crate) keys: Box<[Key]>,
-    /// Makes the container from a list of children or, given `original`, makes such a function.
-    pub(crate) refill: Py<PyAny>,
-    pub(crate) original: Option<Py<PyAny>>,
+    pub(crate) refill: Refill,
+}
+
+/// The function that makes a custom container from a list of children.
+pub(crate) enum Refill {
+    Ready(Py<PyAny>),
+    /// It is `refiller(original)`, which is too slow to call for containers that are only read.
+    Deferred {
+        refiller: Py<PyAny>,
+        original: Py<PyAny>,
+    },
+}
+
+impl Refill {
+    fn function<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        match self {
+            Self::Ready(function) => Ok(function.bind(py).clone()),
+            Self::Deferred { refiller, original } => refiller.bind(py).call1((original,)),
+        }
+    }
 }
 
 impl Container {
@@ -72,11 +89,7 @@ impl Container {
                 dict.into_any()
             }
             Self::Custom(custom) => {
-                let mut refill = custom.refill.bind(py).clone();
-                if let Some(original) = &custom.original {
-                    refill = refill.call1((original,))?;
-                }
-                refill.call1((PyList::new(py, children)?,))?
+                custom.refill.function(py)?.call1((PyList::new(py, children)?,))?
             }
         })
     }
@@ -85,8 +98,13 @@ impl Container {
     pub(crate) fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         if let Self::Custom(custom) = self {
             visit.call(&custom.kind)?;
-            visit.call(&custom.refill)?;
-            visit.call(&custom.original)?;
+            match &custom.refill {
+                Refill::Ready(function) => visit.call(function)?,
+                Refill::Deferred { refiller, original } => {
+                    visit.call(refiller)?;
+                    visit.call(original)?;
+                }
+            }
         }
         self.keys().iter().try_for_each(|key| visit.call(&key.0))
     }

@@ -10,7 +10,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
 
 use crate::arguments::{Object, brief_repr};
-use crate::containers::{Container, Custom, Key};
+use crate::containers::{Container, Custom, Key, Refill};
 use crate::errors::{Exception, Result};
 
 /// Any object that is neither an array nor a container.
@@ -79,10 +79,10 @@ impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
 
         let (keys, items): (Bound<'_, PyTuple>, Bound<'_, PyTuple>) =
             contents.call1((&object,))?.extract()?;
-        let (refill, original) = if EMPTIED {
-            (refiller.call1((object,))?, None)
+        let refill = if EMPTIED {
+            Refill::Ready(refiller.call1((object,))?.unbind())
         } else {
-            (refiller, Some(object.unbind()))
+            Refill::Deferred { refiller: refiller.unbind(), original: object.unbind() }
         };
         children.extend(items.iter().map(Self));
         Ok(Part::Container(Container::Custom(Box::new(Custom {
@@ -90,8 +90,7 @@ impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
             role,
             len: items.len(),
             keys: keys.iter().map(|key| Key(key.unbind())).collect(),
-            refill: refill.unbind(),
-            original,
+            refill,
         }))))
     }
 }

@@ -139,14 +139,15 @@ def test_a_container_that_fails_is_named():
         def __iter__(self):
             raise OSError("closed")
 
-    class Strict(dict):
-        def __setitem__(self, key, value):
-            super().__setitem__(key, int(value))
+    class Strict(Pair):
+        @classmethod
+        def _make(cls, items):
+            return cls(*map(int, items))
 
     with pytest.raises(TypeError, match=r'open the container at "a\.0": closed'):
         dp.flatten({"a": [Broken({})]})
     with pytest.raises(ValueError, match=r'restore the batch at "a\.0": invalid literal'):
-        dp.restore("x", dp.flatten({"a": [Strict(b=np.array(1))]})[1])
+        dp.restore("x", dp.flatten({"a": [Strict(np.array(1), 2)]})[1])
 
 
 def paddle_cases(name):

@@ -1,0 +1,136 @@
+"""Users' own containers are only read, and each sample keeps what is its own."""
+
+import dbm.dumb
+import gc
+import os
+import shelve
+import subprocess
+import sys
+from collections import ChainMap, UserDict
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from containers import Wrapper
+
+import dataprep_rs as dp
+
+
+def negated(node):
+    """Takes `node` through every function that refills it."""
+    dp.flatten(node)
+    dp.uncollate(dp.collate([node, node]))
+    result = dp.map_arrays(np.negative, node)
+    gc.collect()
+    return result
+
+
+class Folder(Wrapper):
+    def __getitem__(self, key):
+        return np.load(self.inner / f"{key}.npy")
+
+    def __setitem__(self, key, value):
+        np.save(self.inner / f"{key}.npy", value)
+
+    def __delitem__(self, key):
+        (self.inner / f"{key}.npy").unlink()
+
+    def __iter__(self):
+        return (file.stem for file in sorted(self.inner.iterdir()))
+
+
+@pytest.mark.parametrize("wrap", [lambda it: it, Wrapper, ChainMap])
+def test_a_mapping_over_a_folder_keeps_its_files(tmp_path, wrap):
+    folder = Folder(tmp_path)
+    folder["a"] = np.array([1])
+    assert negated(wrap(folder))["a"] == -1
+    assert dict(folder) == {"a": 1}
+
+
+@pytest.mark.parametrize("writeback", [False, True])
+def test_a_shelf_keeps_its_items(tmp_path, writeback):
+    path = str(tmp_path / "shelf")
+    with shelve.Shelf(dbm.dumb.open(path, "n"), writeback=writeback) as shelf:
+        shelf["a"] = np.array([1])
+        result = negated(shelf)
+        assert (type(result), result) == (dict, {"a": -1})
+    with shelve.Shelf(dbm.dumb.open(path, "r")) as shelf:
+        assert dict(shelf) == {"a": 1}
+
+
+def test_the_environment_stays_set(monkeypatch):
+    monkeypatch.setenv("DATAPREP_TEST", "kept")
+    dp.flatten(os.environ)
+    child = [sys.executable, "-c", "import os; print(os.environ['DATAPREP_TEST'])"]
+    assert subprocess.check_output(child, text=True).strip() == "kept"
+
+
+class Keyed(dict):
+    def __init__(self):
+        self.order = []
+
+    def __setitem__(self, key, value):
+        super().__setitem__(key, value)
+        self.order.insert(0, key)
+
+    def __iter__(self):
+        return iter(self.order)
+
+    def clear(self):
+        super().clear()
+        self.order.clear()
+
+
+def test_a_dict_with_its_own_list_of_keys_keeps_it():
+    keyed = Keyed()
+    keyed["a"], keyed["b"] = np.array([1]), np.array([2])
+    result = negated(keyed)
+    result["c"] = 3
+    assert (type(result), list(result), result) == (Keyed, list("cba"), {"a": -1, "b": -2, "c": 3})
+    assert (list(keyed), keyed) == (["b", "a"], {"a": 1, "b": 2})
+
+
+@pytest.mark.parametrize("base", [dict, UserDict, list])
+def test_no_method_that_writes_is_called(base):
+    class Watched(base):
+        pass
+
+    key = 0 if base is list else "a"
+    node, calls = Watched([np.array([1])] if base is list else {"a": np.array([1])}), []
+    for name in ("clear", "append", "extend", "update", "__setitem__", "__delitem__", "__copy__"):
+        setattr(Watched, name, lambda *_, name=name: calls.append(name))
+    result = negated(node)
+    assert (type(result), result[key], node[key], calls) == (Watched, -1, 1, [])
+
+
+@dataclass
+class Counted:
+    ids: object
+
+    def __post_init__(self):
+        self.n = len(self.ids)
+
+    def __copy__(self):
+        return self
+
+
+class Slot:
+    __slots__ = ("n",)
+
+
+@dataclass(slots=True)
+class Slotted(Slot):
+    ids: object
+    __post_init__ = Counted.__post_init__
+
+
+@pytest.mark.parametrize("kind", [Counted, Slotted])
+def test_each_dataclass_keeps_its_own_attributes(kind):
+    samples = [kind([1, 2, 3]), kind([4])]
+    batch = dp.collate(samples, pad=0)
+    assert batch.n.tolist() == [3, 1]
+    assert [it.n for it in dp.uncollate(batch)] == [3, 1]
+    assert [(it.ids, it.n) for it in samples] == [([1, 2, 3], 3), ([4], 1)]
+    del samples[1].n
+    with pytest.raises(ValueError, match='the key "n"'):
+        dp.collate(samples, pad=0)
