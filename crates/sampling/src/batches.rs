@@ -60,6 +60,8 @@ pub struct Batches {
     round: Round,
     /// All but the pace, which may change when an epoch is resumed.
     settings: Arc<Settings>,
+    /// Why an epoch cannot be resumed part of the way through, if it cannot.
+    unresumable: Option<Error>,
 }
 
 impl Batches {
@@ -74,8 +76,8 @@ impl Batches {
     /// others, they hold exactly the positions that no rank has used.
     ///
     /// # Errors
-    /// If the checkpoint is damaged or any other setting differs, or if [`Tail::Even`] is
-    /// impossible for what is left.
+    /// If the checkpoint is damaged or any other setting differs, if [`Tail::Even`] is
+    /// impossible for what is left, or if the indices may now stand for other samples.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
         let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
         self.order.check_epoch(checkpoint.epoch())?;
@@ -84,7 +86,22 @@ impl Batches {
             return Err(Error::DamagedCheckpoint);
         }
         self.check_even(&plan.schedule)?;
-        Ok(Epoch::new(plan, steps))
+        let has_begun = plan.earlier_steps + steps > 0;
+        let rest = Epoch::new(plan, steps);
+        match &self.unresumable {
+            Some(cause) if has_begun && !rest.is_over() => Err(cause.clone()),
+            _ => Ok(rest),
+        }
+    }
+
+    /// Has checkpoints also depend on what a wrapper makes of the batches.
+    pub(crate) fn described(self, describe: impl FnOnce(Settings) -> Settings) -> Self {
+        Self { settings: Arc::new(describe(Settings::clone(&self.settings))), ..self }
+    }
+
+    /// Has only an epoch's start and end be resumable, if there is a `cause`.
+    pub(crate) fn unresumable(self, cause: Option<Error>) -> Self {
+        Self { unresumable: cause, ..self }
     }
 
     /// Over a fixed order, as in evaluation, the even tail may repeat nothing.
@@ -161,7 +178,8 @@ impl Dealing {
         let pace = Pace { world_size: shard.world_size(), batch_size, tail };
         let round = pace.round(&cutter, order.len())?;
         let settings = Arc::new(cutter.describe(order.settings()));
-        let batches = Batches { order, cutter: Arc::new(cutter), shard, pace, round, settings };
+        let cutter = Arc::new(cutter);
+        let batches = Batches { order, cutter, shard, pace, round, settings, unresumable: None };
         if batches.must_be_exact() && pace.world_size > 1 {
             batches.check_even(&Plan::new(&batches, 0).schedule)?;
         }

@@ -101,6 +101,12 @@ pub enum Error {
     UnseededLines { world_size: usize },
 
     #[error(
+        "the data set shuffles its lines without a seed, so the rest of this epoch would lose some \
+         samples and repeat others: start it afresh with set_epoch, and give the data set a seed"
+    )]
+    UnseededResume,
+
+    #[error(
         "{samples} samples cannot give each of {world_size} ranks the same number of batches \
          without a repeat; evaluate on fewer ranks, or with a first_bs above 1"
     )]

@@ -109,7 +109,8 @@ impl MultiScaleSampler {
     pub fn build(self) -> Result<Sampler, Error> {
         let (scales, world_size) = (self.checked_scales()?, self.shard.world_size());
         let DataSet { len, seed, shuffles_lines, ratios } = self.data;
-        if shuffles_lines && seed.is_none() && world_size > 1 {
+        let is_unseeded = shuffles_lines && seed.is_none();
+        if is_unseeded && world_size > 1 {
             return Err(Error::UnseededLines { world_size });
         }
         let order: Arc<dyn Order> = if self.is_training {
@@ -125,6 +126,13 @@ impl MultiScaleSampler {
             Error::NoEvenTail { samples, .. } => Error::NoEvenEvaluation { samples, world_size },
             _ => error,
         })?;
+        let batches = batches.unresumable(is_unseeded.then_some(Error::UnseededResume));
+        let batches = batches.described(|settings| {
+            let settings =
+                settings.with("max_w", self.max_w).with("shuffles_lines", shuffles_lines);
+            seed.into_iter()
+                .fold(settings, |settings, seed| settings.with("data_source.seed", seed))
+        });
         Ok(Sampler { batches, max_w: self.max_w })
     }
 

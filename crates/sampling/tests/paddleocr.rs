@@ -3,7 +3,7 @@
 mod support;
 
 use sampling::paddleocr::{Batch, DataSet, MultiScaleSampler};
-use sampling::{Shard, Size};
+use sampling::{Error, Shard, Size};
 
 use support::{shards, skewed};
 
@@ -58,6 +58,36 @@ fn ds_width_squeezes_only_what_is_wider_than_max_w() {
         assert_eq!(size.width, 320);
     }
     assert_eq!(epoch(&sampler.max_w(10.0), Shard::default(), 0)[0].ratio, Some(1.0));
+}
+
+fn resume(saved: MultiScaleSampler, steps: usize, new: MultiScaleSampler) -> Result<usize, Error> {
+    let mut epoch = saved.build()?.batches().epoch(0);
+    epoch.advance(steps);
+    new.build()?.batches().resume(&epoch.checkpoint()).map(|rest| rest.len())
+}
+
+#[test]
+fn unseeded_lines_resume_only_between_epochs() {
+    let lines = |seed| sampler(DataSet::new(30).shuffles_lines(true).seed(seed)).fix_bs(true);
+    let left = |seed, steps, first_bs| {
+        resume(lines(seed).first_bs(10), steps, lines(seed).first_bs(first_bs))
+    };
+    assert_eq!([left(None, 0, 10), left(None, 3, 10), left(Some(1), 1, 10)], [Ok(3), Ok(0), Ok(2)]);
+    assert_eq!(left(None, 1, 10), Err(Error::UnseededResume));
+    assert_eq!(left(None, 1, 5), Err(Error::UnseededResume));
+}
+
+#[test]
+fn a_checkpoint_depends_on_max_w_and_on_the_order_of_the_lines() {
+    let lines = |seed| sampler(DataSet::new(500).shuffles_lines(true).seed(seed)).seed(7);
+    for (other, differences) in [
+        (lines(1).max_w(100.0), "max_w was 480 and is 100"),
+        (lines(2), "data_source.seed was 1 and is 2"),
+        (sampler(DataSet::new(500).seed(1)).seed(7), "shuffles_lines was true and is false"),
+    ] {
+        let differences = differences.to_owned();
+        assert_eq!(resume(lines(1), 1, other), Err(Error::OtherSampler { differences }));
+    }
 }
 
 #[test]

@@ -23,7 +23,8 @@ impl DataSet {
         Self { seed: seed.into(), ..self }
     }
 
-    /// Whether it shuffles its lines as it reads them. Without a seed, ranks then disagree.
+    /// Whether it shuffles its lines as it reads them. Without a seed, ranks then disagree, and so
+    /// do a run and its resumption.
     pub fn shuffles_lines(self, shuffles_lines: bool) -> Self {
         Self { shuffles_lines, ..self }
     }
