@@ -24,6 +24,7 @@ pub(crate) use schedule::Shape;
 use schedule::{Round, Schedule};
 pub use tokens::{Oversize, TokenBudget};
 
+use crate::order::check_memory;
 use crate::{Error, Order, Settings, Shard, Size};
 
 /// The most samples that one rank's batch may hold.
@@ -70,6 +71,16 @@ impl Batches {
         Epoch::new(Plan::new(self, epoch), 0)
     }
 
+    /// Whether [`epoch`](Self::epoch) can give that epoch. Like any allocation, it aborts the
+    /// process if memory runs out.
+    ///
+    /// # Errors
+    /// Those of [`Order::check_epoch`], which are here for the batches too.
+    pub fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
+        self.order.check_epoch(epoch)?;
+        check_memory("the batches", self.order.len(), self.cutter.bytes_per_position())
+    }
+
     /// The batches that an epoch had left at `checkpoint`, which may be none.
     ///
     /// With the same world size, batch size and tail they are those of an unbroken run. With
@@ -80,7 +91,7 @@ impl Batches {
     /// impossible for what is left, or if the indices may now stand for other samples.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
         let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
-        self.order.check_epoch(checkpoint.epoch())?;
+        self.check_epoch(checkpoint.epoch())?;
         let plan = Plan::after(self, checkpoint.epoch(), earlier)?;
         if steps > plan.schedule.len() {
             return Err(Error::DamagedCheckpoint);
@@ -181,6 +192,7 @@ impl Dealing {
         let cutter = Arc::new(cutter);
         let batches = Batches { order, cutter, shard, pace, round, settings, unresumable: None };
         if batches.must_be_exact() && pace.world_size > 1 {
+            batches.check_epoch(0)?;
             batches.check_even(&Plan::new(&batches, 0).schedule)?;
         }
         Ok(batches)

@@ -20,6 +20,9 @@ pub enum Error {
     #[error("{what} is limited to a length of {most}, not {len}")]
     TooLong { what: &'static str, len: usize, most: usize },
 
+    #[error("there is no memory for {what} of {len} samples, at {bytes} bytes or more")]
+    OutOfMemory { what: &'static str, len: usize, bytes: usize },
+
     #[error("{name} has {len} entries, but the sampler draws from {needed} samples")]
     ShortTable { name: &'static str, len: usize, needed: usize },
 

@@ -82,7 +82,8 @@ pub trait Order: Debug + Send + Sync + 'static {
     /// Whether the epoch of this number is all that the order promises.
     ///
     /// # Errors
-    /// [`Error::StreamSeed`] for an epoch that another library's [`Stream`] cannot be seeded for.
+    /// [`Error::StreamSeed`] for an epoch that another library's [`Stream`] cannot be seeded for,
+    /// and [`Error::OutOfMemory`] if the system refuses the least memory that the epoch takes.
     fn check_epoch(&self, _epoch: u64) -> Result<(), Error> {
         Ok(())
     }
@@ -160,6 +161,16 @@ pub(crate) fn check_stored(what: &'static str, len: usize) -> Result<(), Error> 
     if len > MAX_STORED {
         return Err(Error::TooLong { what, len, most: MAX_STORED });
     }
+    Ok(())
+}
+
+/// Asks for the memory that `len` positions surely take, and gives it back. Planning cannot fail,
+/// so a refusal there would abort the process.
+pub(crate) fn check_memory(what: &'static str, len: usize, bytes_each: usize) -> Result<(), Error> {
+    let (mut trial, bytes) = (Vec::<u8>::new(), len.saturating_mul(bytes_each));
+    trial.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { what, len, bytes })?;
+    // An allocation that nothing uses may be optimised into a success.
+    std::hint::black_box(trial);
     Ok(())
 }
 

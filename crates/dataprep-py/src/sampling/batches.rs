@@ -91,7 +91,7 @@ impl Batches {
     }
 
     fn plan(&self, py: Python<'_>, epoch: u64) -> Result<Plan> {
-        self.0.order().check_epoch(epoch)?;
+        self.0.check_epoch(epoch)?;
         Ok(Plan::new(py.detach(|| self.0.epoch(epoch))))
     }
 

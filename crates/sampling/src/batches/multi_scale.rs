@@ -136,6 +136,11 @@ impl Cutter for BySize {
         true
     }
 
+    fn bytes_per_position(&self) -> usize {
+        // The positions are held twice while they are arranged.
+        if self.ratios.is_some() { 2 * size_of::<usize>() } else { 0 }
+    }
+
     fn stock(&self, indices: &Indices, _: Option<Generator>) -> Box<dyn Stock> {
         match &self.ratios {
             Some(ratios) => Box::new(Groups::new(Arc::clone(ratios), indices.clone())),

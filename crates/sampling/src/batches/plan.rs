@@ -29,6 +29,11 @@ pub(super) trait Cutter: Debug + Send + Sync + 'static {
         &[]
     }
 
+    /// The least memory that planning takes for each position.
+    fn bytes_per_position(&self) -> usize {
+        0
+    }
+
     /// All the units of an epoch. There is a `generator` if the order is random.
     fn stock(&self, indices: &Indices, generator: Option<Generator>) -> Box<dyn Stock>;
 }

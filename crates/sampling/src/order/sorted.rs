@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{check_stored, check_table};
+use super::{check_memory, check_stored, check_table};
 use crate::error::at_least_one;
 use crate::settings::Digest;
 use crate::sort::Sorter;
@@ -108,7 +108,8 @@ impl Order for Sorted {
     }
 
     fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        self.order.check_epoch(epoch)
+        self.order.check_epoch(epoch)?;
+        check_memory("a sorted order", self.len(), size_of::<usize>())
     }
 
     fn epoch(&self, epoch: u64) -> Indices {

@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::check_memory;
 use crate::twister::{PythonRandom, numpy_shuffle, torch_shuffle};
 use crate::{Error, Indices, MAX_STORED, Order, Random, Settings};
 
@@ -58,7 +59,20 @@ impl Streamed {
             return Err(Error::TooLong { what, len, most });
         }
         let order = Self { len, seed, stream };
-        order.check_epoch(0).map(|()| order)
+        order.check_seed(0).map(|()| order)
+    }
+
+    fn check_seed(&self, epoch: u64) -> Result<(), Error> {
+        let Self { seed, stream, .. } = *self;
+        let bits = match stream {
+            Stream::Pcg | Stream::Python => return Ok(()),
+            Stream::Numpy => 32,
+            Stream::Torch => 64,
+        };
+        if (u128::from(seed) + u128::from(epoch)) >> bits > 0 {
+            return Err(Error::StreamSeed { stream, bits, seed, epoch });
+        }
+        Ok(())
     }
 }
 
@@ -84,16 +98,9 @@ impl Order for Streamed {
     }
 
     fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        let Self { seed, stream, .. } = *self;
-        let bits = match stream {
-            Stream::Pcg | Stream::Python => return Ok(()),
-            Stream::Numpy => 32,
-            Stream::Torch => 64,
-        };
-        if (u128::from(seed) + u128::from(epoch)) >> bits > 0 {
-            return Err(Error::StreamSeed { stream, bits, seed, epoch });
-        }
-        Ok(())
+        self.check_seed(epoch)?;
+        let stored = if self.stream == Stream::Pcg { 0 } else { self.len };
+        check_memory("another library's shuffle", stored, size_of::<u32>())
     }
 
     fn epoch(&self, epoch: u64) -> Indices {

@@ -71,6 +71,10 @@ impl Cutter for Packer {
         &self.skipped
     }
 
+    fn bytes_per_position(&self) -> usize {
+        size_of::<usize>()
+    }
+
     fn stock(&self, indices: &Indices, generator: Option<Generator>) -> Box<dyn Stock> {
         let (mut positions, mut batches) = (Vec::with_capacity(indices.len()), Vec::new());
         let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
