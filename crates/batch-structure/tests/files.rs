@@ -134,6 +134,24 @@ fn links_and_permissions_survive_and_only_files_are_replaced() {
     assert_eq!(kind(folder.path(), Existing::Replace), io::ErrorKind::InvalidInput);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_link_to_no_file_is_never_replaced() {
+    let folder = tempdir().unwrap();
+    let at = |name| folder.path().join(name);
+    fs::create_dir(at("in")).unwrap();
+    let links = [("first", "in/second"), ("in/second", "file"), ("loop", "loop"), ("lost", "no/x")];
+    for (link, target) in links {
+        std::os::unix::fs::symlink(target, at(link)).unwrap();
+    }
+    let refusal = write_whole(&at("first"), Existing::Refuse, |_| Ok(())).unwrap_err();
+    assert_eq!(refusal.kind(), io::ErrorKind::AlreadyExists);
+
+    let saved = ["first", "loop", "lost"].map(|link| save(at(link), &Tree::from(1)).is_ok());
+    assert_eq!((saved, load(at("in/file")).unwrap()), ([true, false, false], Tree::from(1)));
+    assert!(links.iter().all(|(link, _)| at(link).is_symlink()));
+}
+
 #[test]
 fn a_failed_write_leaves_the_old_file_and_nothing_else() {
     let folder = tempdir().unwrap();

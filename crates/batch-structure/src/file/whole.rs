@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What [`write_whole`] does about a file that is already there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,8 +25,11 @@ pub fn write_whole(
     existing: Existing,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let old = fs::metadata(file).ok();
-    let file = if old.is_some() { &file.canonicalize()? } else { file };
+    let old = match fs::metadata(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        found => Some(found?),
+    };
+    let file = if existing == Existing::Replace { &link_target(file)? } else { file };
     let place = file.parent().zip(file.file_name());
     let Some((folder, name)) = place.filter(|_| old.as_ref().is_none_or(fs::Metadata::is_file))
     else {
@@ -52,4 +55,20 @@ pub fn write_whole(
         Existing::Refuse => partial.persist_noclobber(file)?,
     };
     Ok(())
+}
+
+/// Where any links at `file` lead. Unlike `canonicalize`, it needs no file to be there yet.
+fn link_target(file: &Path) -> io::Result<PathBuf> {
+    // More than any system follows, so only links that change meanwhile can reach it.
+    const MOST_LINKS: usize = 64;
+    let mut file = file.to_owned();
+    for _ in 0..MOST_LINKS {
+        if !file.is_symlink() {
+            return Ok(file);
+        }
+        let target = file.read_link()?;
+        file.pop();
+        file.push(target);
+    }
+    Err(super::not_a_file())
 }
