@@ -76,6 +76,7 @@ def ocr(data, scales=SCALES, **settings):
     return dp.paddleocr.MultiScaleSampler(data, scales, shard=dp.Shard(0, 2), **settings)
 
 
+EMPTY = dp.modelscope.SequentialSampler([])
 CORPUS = dp.modelscope.SequentialSampler([{"src": "a"}, {"src": 1}])
 
 
@@ -89,6 +90,8 @@ CORPUS = dp.modelscope.SequentialSampler([{"src": "a"}, {"src": 1}])
         (lambda: ocr(Lines(9), [[320]]), ValueError, r"scales\[0\] must be \[width, height\]"),
         (lambda: ocr(Lines(9), replay=True).checkpoint(0), ValueError, "replay=True"),
         (lambda: dp.modelscope.SortedSampler(range(2), 2), TypeError, "sampler must be"),
+        (lambda: dp.modelscope.SortedSampler(EMPTY, 0), ValueError, "^sort_pool_size must"),
+        (lambda: dp.modelscope.SortedSampler(EMPTY, "2"), TypeError, "^sort_pool_size must"),
         (lambda: dp.modelscope.SortedSampler(CORPUS, 2), ValueError, r"dataset\[1\] .* 'src'"),
     ],
 )

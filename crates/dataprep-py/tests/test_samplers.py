@@ -1,4 +1,5 @@
 import copy
+import math
 import pickle
 
 import numpy as np
@@ -86,6 +87,18 @@ def test_sequences_may_be_of_any_suitable_dtype(dtype):
 def test_large_integer_keys_do_not_tie():
     for top in (2**63 - 1, 2**64 - 1, 2**128):
         assert list(dp.SortedSampler(dp.SequentialSampler(2), 2, [top, top - 1])) == [1, 0]
+
+
+@pytest.mark.parametrize("values", [[2**63 + 1, 2**63, -1], [2**53 + 1, 2**53, 0.5]])
+def test_large_integers_stay_apart_beside_other_numbers(values):
+    assert list(dp.SortedSampler(dp.SequentialSampler(3), 3, values)) == [2, 1, 0]
+    expected = dp.WeightedSampler.balanced([0, 1, 2], 50)
+    assert list(dp.WeightedSampler.balanced(values, 50)) == list(expected)
+
+
+def test_a_step_is_as_wide_as_pad_width_makes_its_picture():
+    sampler = dp.MultiScaleSampler(dp.SequentialSampler(1), [(50, 99)], 1, aspect_ratios=[55 / 50])
+    assert next(iter(sampler)).size == (50, math.ceil(50 * (55 / 50))) == (50, 56)
 
 
 @pytest.mark.parametrize("labels", [[7, -1, 7, 7], list("abaa"), [None, "b", None, None]])

@@ -41,7 +41,11 @@ class SortedSampler(_samplers.SortedSampler):
                 f"not {sampler!r:.100}"
             )
         self.sampler, self.sort_pool_size, self._field = sampler, sort_pool_size, key
-        super().__init__(sampler, sort_pool_size, list(map(self.key, range(len(sampler)))))
+        keys = list(map(self.key, range(len(sampler))))
+        try:
+            super().__init__(sampler, sort_pool_size, keys)
+        except (TypeError, ValueError) as error:
+            raise type(error)(str(error).replace("pool_size", "sort_pool_size", 1)) from None
         self._describe(sampler, sort_pool_size, key=key)
 
     def key(self, index: int) -> int:

@@ -6,7 +6,7 @@ use numpy::{
 };
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyFloat, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, read};
 use crate::arrays::{Untyped, numpy, wrong_dtype};
@@ -21,8 +21,7 @@ pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Un
     let array: Untyped<'py> = array.cast_into()?;
     match array.shape() {
         [] => Err(PyTypeError::new_err(refusal())),
-        // One string in a list turns all its entries into strings, and would hide which it was.
-        [_] if matches!(array.dtype().kind(), b'S' | b'U') => {
+        [_] if may_have_changed(&values, &array)? => {
             Ok(numpy(py)?.call_method1("array", (values, "object"))?.cast_into()?)
         }
         [_] => Ok(array.call_method0("copy")?.cast_into()?),
@@ -31,6 +30,22 @@ pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Un
             Err(PyValueError::new_err(format!("{name} must be flat, not of shape {shape}")))
         }
     }
+}
+
+/// Whether NumPy may have changed some of `values` to give them all the dtype of `array`.
+fn may_have_changed(values: &Object<'_>, array: &Untyped<'_>) -> PyResult<bool> {
+    const LEAST_ROUNDED: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    Ok(match array.dtype().kind() {
+        // One string in a list turns all its entries into strings, and would hide which it was.
+        b'S' | b'U' => true,
+        // Integers become floats beside a float, or if neither `int64` nor `uint64` holds them all.
+        b'f' if !values.hasattr("__array__")? => {
+            let is_large = |it: &f64| it.is_finite() && it.abs() >= LEAST_ROUNDED;
+            cast::<f64>(array)?.as_slice()?.iter().any(is_large)
+                && values.try_iter()?.flatten().any(|it| !it.is_instance_of::<PyFloat>())
+        }
+        _ => false,
+    })
 }
 
 /// A [`copy_sequence`]'s entries, cast as NumPy casts them.
