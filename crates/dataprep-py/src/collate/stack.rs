@@ -123,8 +123,9 @@ fn copy_packed(rows: &[Row<'_>], batch: &Untyped<'_>) -> bool {
             let target = ptr::with_exposed_provenance_mut(start + index * step);
             #[expect(unsafe_code, reason = "typed views cost more than copying a small array")]
             // SAFETY: `rows` keeps each source alive, and it is one run of `len` bytes that hold no
-            // objects. The batch is new, so nothing else reaches it, and it has `step` bytes, which
-            // is at least `len`, for each run.
+            // objects. As in NumPy's own copies, which also let go of the interpreter's lock, no
+            // other thread may resize or write to a source meanwhile. The batch is new, so nothing
+            // else reaches it, and it has `step` bytes, which is at least `len`, for each run.
             unsafe {
                 ptr::copy_nonoverlapping(source, target, len);
             }

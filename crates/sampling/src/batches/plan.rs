@@ -40,8 +40,8 @@ pub(super) trait Cutter: Debug + Send + Sync + 'static {
 
 /// The units that an epoch has left, and the positions that each stands for.
 pub(super) trait Stock: Send + Sync {
-    /// How many units there are for a leg at `pace`, after any splitting that it calls for.
-    fn count(&mut self, pace: Pace) -> usize;
+    /// Readies the units for a leg at `pace`, splitting any as its tail calls for, and counts them.
+    fn begin_leg(&mut self, pace: Pace) -> usize;
 
     /// Chooses which positions share each step, if they are not to come as they stand.
     fn arrange(&mut self, _: &Schedule, _: Option<&mut Generator>) {}
@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         let leg = self.earlier.len() as u64;
         let seeded = |seed| Generator::new(Purpose::Steps, &[seed, self.epoch, leg]);
         let mut generator = self.batches.order.random_seed().map(seeded);
-        let mut schedule = Schedule::new(round, self.stock.count(pace), pace.tail);
+        let mut schedule = Schedule::new(round, self.stock.begin_leg(pace), pace.tail);
         self.stock.arrange(&schedule, generator.as_mut());
         if let Some(generator) = generator.as_mut().filter(|_| self.batches.cutter.shuffles_steps())
         {

@@ -29,7 +29,7 @@ impl Runs {
 }
 
 impl Stock for Runs {
-    fn count(&mut self, _: Pace) -> usize {
+    fn begin_leg(&mut self, _: Pace) -> usize {
         self.runs.last().map_or(0, |run| run.units.end)
     }
 

@@ -49,6 +49,7 @@ impl Ratios {
     }
 
     fn narrow(&self, size: Size, ratio: f64) -> Size {
+        // In floats, as PaddleOCR resizes: 55 / 50 at a height of 50 takes a width of 56.
         let needed = (size.height as f64 * ratio).ceil() as usize;
         let width = self.narrow_to.and_then(|multiple| needed.checked_next_multiple_of(multiple));
         Size { width: width.map_or(size.width, |width| width.min(size.width)), ..size }
@@ -81,7 +82,7 @@ impl Groups {
 }
 
 impl Stock for Groups {
-    fn count(&mut self, _: Pace) -> usize {
+    fn begin_leg(&mut self, _: Pace) -> usize {
         self.positions.len()
     }
 

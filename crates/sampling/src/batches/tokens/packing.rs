@@ -141,7 +141,7 @@ impl Packed {
 }
 
 impl Stock for Packed {
-    fn count(&mut self, Pace { world_size, tail, .. }: Pace) -> usize {
+    fn begin_leg(&mut self, Pace { world_size, tail, .. }: Pace) -> usize {
         self.longest_repeat = if tail == Tail::Even { 1 } else { usize::MAX };
         if tail == Tail::Even {
             self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size);
