@@ -26,8 +26,9 @@ def _slots(kind: Any) -> dict[str, Any]:
 
 def attributes_of(node: object) -> dict[str, Any]:
     """Return all that `node` stores by name, in slots too."""
+    kind: Any = type(node)
     attributes = dict(getattr(node, "__dict__", ()))
-    for name, slot in _slots(node.__class__).items():
+    for name, slot in _slots(kind).items():
         with suppress(AttributeError):  # It is not set.
             attributes[name] = slot.__get__(node)
     return attributes
@@ -50,7 +51,7 @@ def _unshared(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def _is_tied(kind: type, attributes: dict[str, Any]) -> bool:
     """Tell whether a second such object could change the first, when it is used or dropped."""
-    mutable = MutableMapping | MutableSequence | MutableSet
+    mutable = (MutableMapping, MutableSequence, MutableSet)
     return hasattr(kind, "__del__") or any(
         isinstance(it, mutable) and type(it) not in _BUILT_IN for it in attributes.values()
     )
