@@ -3,8 +3,10 @@
 use std::io;
 use std::path::Path;
 
-use dataprep::{Error, dataset, loader, structure};
-use pyo3::exceptions::{PyIndexError, PyOSError, PyRuntimeError, PyTypeError, PyValueError};
+use dataprep::{Error, dataset, loader, sampling, structure};
+use pyo3::exceptions::{
+    PyIndexError, PyMemoryError, PyOSError, PyRuntimeError, PyTypeError, PyValueError,
+};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -42,7 +44,7 @@ macro_rules! from_library {
 }
 
 from_library!(
-    dataprep::sampling::Error,
+    sampling::Error,
     dataprep::resample::Error,
     structure::Error,
     dataset::Error,
@@ -73,6 +75,7 @@ fn translate(error: &Error) -> PyErr {
             | Load { cause: UnsupportedDType { .. }, .. }
             | Collate(Unlike { difference: Kind | DType, .. }),
         ) => PyTypeError::new_err(message),
+        Error::Sampling(sampling::Error::OutOfMemory { .. }) => PyMemoryError::new_err(message),
         Error::Dataset(error) => of_dataset(error, message),
         Error::Decode(_) => ImageError::new_err(message),
         Error::Loader(error) => of_loader(error, message),
