@@ -2,6 +2,7 @@
 
 mod split;
 mod stack;
+mod torch;
 
 use dataprep::structure::{self, Collate, DType, Number, Sample, Scalar};
 use numpy::{Complex64, PyUntypedArray};
@@ -11,6 +12,7 @@ use pyo3::types::{
     PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString,
 };
 
+use self::torch::TorchBuilder;
 use crate::arguments::{Argument, Object, optional, read};
 use crate::errors::Result;
 use crate::nodes::{Builder, Node};
@@ -30,11 +32,26 @@ pub(crate) fn collate<'py>(
     pad: Option<Object<'py>>,
     pad_to_multiple: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
+    settings(pad, pad_to_multiple)?.run_with(&mut Builder(samples.py()), &nodes(samples)?)
+}
+
+/// As `collate`, with PyTorch's tensors out.
+#[pyfunction]
+pub(crate) fn collate_tensors<'py>(
+    samples: &Object<'py>,
+    pad: Option<Object<'py>>,
+    pad_to_multiple: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let mut builder = TorchBuilder(Builder(samples.py()));
+    settings(pad, pad_to_multiple)?.run_with(&mut builder, &nodes(samples)?)
+}
+
+fn settings(pad: Option<Object<'_>>, pad_to_multiple: Option<Object<'_>>) -> Result<Collate> {
     let mut collate = pad.map_or_else(|| Ok(Collate::new()), |pad| padding(&pad))?;
     if let Some(multiple) = optional("pad_to_multiple", pad_to_multiple)? {
         collate = collate.pad_to_multiple(multiple);
     }
-    collate.run_with(&mut Builder(samples.py()), &nodes(samples)?)
+    Ok(collate)
 }
 
 /// The inverse of `collate`: the list of samples, without their padding.

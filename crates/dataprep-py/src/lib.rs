@@ -35,7 +35,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        collate::{collate, uncollate},
+        collate::{collate, collate_tensors, uncollate},
         dataset::{Dataset, read_image},
         errors::ImageError,
         files::{load, save},

@@ -45,3 +45,26 @@ def test_a_padded_batch_of_tensors_has_a_mask_and_gives_tensors_back():
 def test_a_tensor_that_numpy_cannot_read_is_named(odd, cause):
     with pytest.raises(TypeError, match=f'sample 1 at "x": .*{cause}'):
         dp.collate([{"x": np.ones(1, np.float32)}, {"x": odd}])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32", "bfloat16", "float32"])
+def test_tensors_come_out_of_a_data_loader_as_from_pytorch(dtype):
+    plain = torch.arange(12).reshape(3, 4).to(getattr(torch, dtype))
+    samples = [{"x": it, "t": it.T, "one": it[1, 2], "y": 7} for it in (plain, plain.flip(0))]
+    [batch] = torch.utils.data.DataLoader(samples, 2, collate_fn=dp.torch.collate, num_workers=1)
+    torch.testing.assert_close(batch, torch.utils.data.default_collate(samples), rtol=0, atol=0)
+
+
+def test_bfloat16_is_padded_with_its_own_numbers():
+    row = torch.tensor([1.5, 2], dtype=torch.bfloat16, requires_grad=True)
+    batch = dp.torch.collate([row, row[:1], []], pad=-100, pad_to_multiple=3)
+    assert batch.data.dtype == torch.bfloat16
+    assert batch.data.tolist() == [[1.5, 2, -100], [1.5, -100, -100], [-100] * 3]
+    assert torch.equal(batch.lengths, torch.tensor([2, 1, 0]))
+
+
+def test_what_no_tensor_can_hold_is_named():
+    with pytest.raises(TypeError, match=r"bfloat16.*uint16"):
+        dp.torch.collate([torch.ones(1, dtype=torch.bfloat16), np.ones(1, np.uint16)])
+    with pytest.raises(TypeError, match='at "x"'):
+        dp.torch.collate([{"x": np.array(["text"])}])

@@ -1,5 +1,6 @@
-"""Reading the arrays of other libraries."""
+"""Reading and making the arrays of other libraries."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -24,3 +25,20 @@ def as_numpy(array: Any) -> NDArray[Any]:
         array = array.detach()  # Its gradient is no part of its elements.
         plain = array.resolve_conj().resolve_neg().numpy() if is_pytorch else np.from_dlpack(array)
     return plain
+
+
+def bfloat16_bits(array: Any) -> NDArray[np.uint16] | None:
+    """Return the bits of any library's array of `bfloat16`, or `None` for another dtype."""
+    if "bfloat16" not in str(getattr(array, "dtype", "")):
+        return None
+    torch = import_module("torch")
+    tensor = array if isinstance(array, torch.Tensor) else torch.from_dlpack(array)
+    return as_numpy(tensor.detach().resolve_neg().view(torch.int16)).view(np.uint16)
+
+
+def as_torch(array: NDArray[Any], is_bfloat16: bool) -> Any:
+    """Return a tensor over the memory of `array`, which may hold the bits of `bfloat16`."""
+    torch = import_module("torch")
+    if is_bfloat16:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)

@@ -1,14 +1,25 @@
-"""For PyTorch, which only iterating over a `Loader` imports."""
+"""For PyTorch, which is imported only to make tensors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
 from . import _loader
 from ._epochs import Pass
+from ._native import collate_tensors
 from ._trees import map_arrays
 
-__all__ = ["Loader", "WithSize"]
+__all__ = ["Loader", "WithSize", "collate"]
+
+
+def collate(
+    samples: Iterable[object],
+    *,
+    pad: complex | Mapping[str, complex] | Mapping[int, complex] | None = None,
+    pad_to_multiple: int | None = None,
+) -> Any:
+    """As `dataprep_rs.collate`, but gives tensors and takes `bfloat16`. It suits `collate_fn`."""
+    return collate_tensors(samples, pad, pad_to_multiple)
 
 
 class Loader(_loader.Loader):

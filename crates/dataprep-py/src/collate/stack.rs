@@ -27,6 +27,13 @@ pub(crate) struct Row<'py> {
     shape: IxDyn,
 }
 
+impl Row<'_> {
+    /// Marks it as holding the bits of a type that NumPy lacks.
+    pub(super) fn standing_for(self, element_type: ElementType) -> Self {
+        Self { element_type, ..self }
+    }
+}
+
 impl<'py> Stack<Node<'py>> for Builder<'py> {
     type Row = Row<'py>;
 
