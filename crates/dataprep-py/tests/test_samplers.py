@@ -37,11 +37,20 @@ def test_a_pass_takes_its_epoch_at_the_first_next(wrap):
 def test_peeking_on_one_of_several_ranks_needs_set_epoch():
     sampler = dp.BatchSampler(dp.RandomSampler(12), 2, shard=dp.Shard(0, 2))
     next(iter(sampler))
-    with pytest.raises(RuntimeError, match=r"left 2 step.*set_epoch"):
+    with pytest.raises(RuntimeError, match=r"left batches over.*set_epoch"):
         next(iter(sampler))
     sampler.set_epoch(0)
     steps = iter(sampler)
     assert len([next(steps) for _ in range(len(sampler))]) == len(list(sampler)) == 3
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_peek_is_caught_on_a_rank_that_stops_early_too(rank):
+    sampler = dp.BatchSampler(dp.RandomSampler(5), 2, shard=dp.Shard(rank, 2), tail="uneven")
+    assert [len(list(sampler)) for _ in range(2)] == [2 - rank] * 2
+    next(iter(sampler))
+    with pytest.raises(RuntimeError, match="left batches over"):
+        list(sampler)
 
 
 def test_batches_tell_their_size_and_their_repeats():

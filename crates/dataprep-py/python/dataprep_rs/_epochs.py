@@ -74,10 +74,10 @@ class Passes:
         """Return the plan of the next pass, which starts now."""
         # A rank that only peeked at a batch would be an epoch ahead of the others for good.
         last = self.counter.latest
-        if last and last.steps_left and self.batches.native.shard.world_size > 1:
+        if last and last.has_batches_over and self.batches.native.shard.world_size > 1:
             raise RuntimeError(
-                f"the last pass left {last.steps_left} step(s) over, so the ranks may disagree on "
-                "the epoch: call set_epoch on every rank before starting another"
+                "the last pass left batches over, so the ranks may disagree on the epoch: "
+                "call set_epoch on every rank before starting another"
             )
         plan = self.upcoming()
         self.counter.epoch, self.counter.resumed, self.counter.latest = plan.epoch + 1, None, plan

@@ -18,15 +18,22 @@ pub(crate) struct Plan {
     start: sampling::Epoch,
     handed_out: AtomicUsize,
     is_under_way: AtomicBool,
+    has_stopped: AtomicBool,
 }
 
 impl Plan {
     pub(super) fn new(start: sampling::Epoch) -> Self {
-        Self { start, handed_out: 0.into(), is_under_way: false.into() }
+        Self { start, handed_out: 0.into(), is_under_way: false.into(), has_stopped: false.into() }
     }
 
     pub(crate) fn start(&self) -> sampling::Epoch {
         self.start.clone()
+    }
+
+    fn rest(&self) -> sampling::Epoch {
+        let mut epoch = self.start();
+        epoch.advance(self.handed_out());
+        epoch
     }
 }
 
@@ -47,9 +54,11 @@ impl Plan {
         self.handed_out.load(Relaxed)
     }
 
+    /// Whether its pass has yet to stop while any rank has a batch left. A rank whose own batches
+    /// end a step early must answer as the others do.
     #[getter]
-    fn steps_left(&self) -> usize {
-        self.start.len() - self.handed_out()
+    fn has_batches_over(&self) -> bool {
+        !self.has_stopped.load(Relaxed) && !self.rest().is_over()
     }
 
     /// Whether no rank had anything left even at the start.
@@ -65,9 +74,7 @@ impl Plan {
     }
 
     fn checkpoint<'py>(&self, steps: Object<'py>) -> Result<Object<'py>> {
-        let mut epoch = self.start();
-        epoch.advance(self.handed_out());
-        let text = serde_json::to_string(&epoch.checkpoint_after(read("steps", &steps)?)?);
+        let text = serde_json::to_string(&self.rest().checkpoint_after(read("steps", &steps)?)?);
         let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
         Ok(steps.py().import("json")?.call_method1("loads", (text,))?)
     }
@@ -126,7 +133,10 @@ impl Following {
         let step = steps.next().transpose();
         match step {
             Ok(Some(_)) => plan.handed_out.store(plan.handed_out() + 1, Relaxed),
-            Ok(None) => plan.is_under_way.store(false, Relaxed),
+            Ok(None) => {
+                plan.is_under_way.store(false, Relaxed);
+                plan.has_stopped.store(true, Relaxed);
+            }
             // A bad batch is used up, but one that Ctrl-C kept back is not.
             Err(_) => plan.handed_out.store(plan.start.len() - steps.as_any().len()?, Relaxed),
         }
