@@ -155,3 +155,13 @@ def test_more_steps_than_were_handed_out_are_refused():
         sampler.checkpoint(3)
     with pytest.raises(ValueError, match=r"steps must be .* not -1"):
         sampler.checkpoint(-1)
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_an_order_has_no_checkpoint_of_its_wrappers_pass(steps):
+    order = dp.RandomSampler(N)
+    next(iter(dp.BatchSampler(order, 4)))
+    with pytest.raises(ValueError, match="call checkpoint on that"):
+        order.checkpoint(steps)
+    order.set_epoch(1)
+    assert order.checkpoint(0)["epoch"] == 1

@@ -87,12 +87,17 @@ class Passes:
     def checkpoint(self, steps: int) -> State:
         # Just after `set_epoch`, no steps mean the start of that epoch, not of the one before.
         plan = self._current() if steps == 0 else self._latest
+        if not plan and self.counter.latest:
+            raise ValueError(
+                "the latest pass was of another sampler or a loader that shares this one's epochs: "
+                "call checkpoint on that, or set_epoch first"
+            )
         return (plan or self.upcoming()).checkpoint(steps)
 
     def state(self) -> State:
         """Return where the latest pass stands, or else where the next will start."""
-        plan = self._current()
-        return self.checkpoint(plan.handed_out if plan else 0)
+        plan = self._current() or self.upcoming()
+        return plan.checkpoint(plan.handed_out)
 
     def resume(self, state: State) -> None:
         plan = self.batches.native.resume(state)
