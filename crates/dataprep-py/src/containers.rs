@@ -44,7 +44,8 @@ pub(crate) struct Custom {
     pub(crate) refill: Refill,
 }
 
-/// The function that makes a custom container from a list of children.
+/// The function that makes a custom container from a list of children, or `None` if a plain dict
+/// or list must stand in for it.
 pub(crate) enum Refill {
     Ready(Py<PyAny>),
     /// It is `refiller(original)`, which is too slow to call for containers that are only read.
@@ -83,13 +84,16 @@ impl Container {
         Ok(match self {
             Self::List(_) => PyList::new(py, children)?.into_any(),
             Self::Tuple(_) => PyTuple::new(py, children)?.into_any(),
-            Self::Dict(keys) => {
-                let dict = PyDict::new(py);
-                keys.iter().zip(children).try_for_each(|(key, it)| dict.set_item(&key.0, it))?;
-                dict.into_any()
-            }
+            Self::Dict(keys) => dict_of(py, keys, children)?,
             Self::Custom(custom) => {
-                custom.refill.function(py)?.call1((PyList::new(py, children)?,))?
+                let refill = custom.refill.function(py)?;
+                if !refill.is_none() {
+                    refill.call1((PyList::new(py, children)?,))?
+                } else if custom.role == Role::List {
+                    PyList::new(py, children)?.into_any()
+                } else {
+                    dict_of(py, &custom.keys, children)?
+                }
             }
         })
     }
@@ -108,6 +112,17 @@ impl Container {
         }
         self.keys().iter().try_for_each(|key| visit.call(&key.0))
     }
+}
+
+#[inline]
+fn dict_of<'py>(
+    py: Python<'py>,
+    keys: &[Key],
+    children: impl Iterator<Item = Object<'py>>,
+) -> PyResult<Object<'py>> {
+    let dict = PyDict::new(py);
+    keys.iter().zip(children).try_for_each(|(key, it)| dict.set_item(&key.0, it))?;
+    Ok(dict.into_any())
 }
 
 impl Keyed for Container {

@@ -85,11 +85,20 @@ impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
             Refill::Deferred { refiller: refiller.unbind(), original: object.unbind() }
         };
         children.extend(items.iter().map(Self));
+        let keys = keys.iter().map(|key| Key(key.unbind())).collect();
+        if matches!(&refill, Refill::Ready(function) if function.is_none(kind.py())) {
+            let plain = if role == Role::List {
+                Container::List(items.len())
+            } else {
+                Container::Dict(keys)
+            };
+            return Ok(Part::Container(plain));
+        }
         Ok(Part::Container(Container::Custom(Box::new(Custom {
             kind: kind.unbind(),
             role,
             len: items.len(),
-            keys: keys.iter().map(|key| Key(key.unbind())).collect(),
+            keys,
             refill,
         }))))
     }

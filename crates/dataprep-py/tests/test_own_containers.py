@@ -3,6 +3,7 @@
 import dbm.dumb
 import gc
 import os
+import pickle
 import shelve
 import subprocess
 import sys
@@ -63,6 +64,18 @@ def test_the_environment_stays_set(monkeypatch):
     dp.flatten(os.environ)
     child = [sys.executable, "-c", "import os; print(os.environ['DATAPREP_TEST'])"]
     assert subprocess.check_output(child, text=True).strip() == "kept"
+
+
+@pytest.mark.parametrize("plain", [{"a": 1}, [1]])
+def test_a_structure_has_the_type_that_stands_in(plain):
+    class Closing(type(plain)):
+        def __del__(self):
+            pass
+
+    structure = dp.flatten(Closing(plain))[1]
+    assert pickle.loads(pickle.dumps(structure)) == structure == dp.flatten(plain)[1]
+    sample = Closing({"a": np.ones(1)} if "a" in plain else [np.ones(1)])
+    assert type(dp.collate([sample])) is type(plain)
 
 
 class Keyed(dict):

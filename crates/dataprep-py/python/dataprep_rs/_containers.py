@@ -17,12 +17,12 @@ class Form(NamedTuple):
     """What the objects of one type are in a batch.
 
     For a container, `refiller` gives a function that makes its like around other children. That
-    function keeps none of the old ones.
+    function keeps none of the old ones. It is `None` where a plain dict or list must stand in.
     """
 
     role: Literal["array", "value", "list", "tuple", "record", "padded"]
     contents: Callable[[Any], Contents] | None = None
-    refiller: Callable[[Any], Refill] | None = None
+    refiller: Callable[[Any], Refill | None] | None = None
 
 
 @lru_cache(maxsize=256)

@@ -63,8 +63,8 @@ def _holds(store: dict[Any, Any], items: dict[Any, Any]) -> bool:
     )
 
 
-def mapping_like(node: MutableMapping[Any, Any]) -> Refill:
-    """Refill a mapping as its own type if it keeps its items in dicts, and else as a `dict`."""
+def mapping_like(node: MutableMapping[Any, Any]) -> Refill | None:
+    """Refill a mapping as its own type if it keeps its items in dicts and that is safe."""
     kind, keys = type(node), list(node)
 
     def plain(children: list[Any]) -> dict[Any, Any]:
@@ -83,7 +83,7 @@ def mapping_like(node: MutableMapping[Any, Any]) -> Refill:
     stores = [name for name, it in others.items() if type(it) in _DICTS and _holds(it, items)]
     is_stored = _holds(node, items) if isinstance(node, dict) else is_chain or bool(stores)
     if not is_stored or _is_tied(kind, others):
-        return plain
+        return None
 
     others = _unshared(others)
     for name in stores:
@@ -108,11 +108,11 @@ def mapping_like(node: MutableMapping[Any, Any]) -> Refill:
     return refill
 
 
-def list_like(node: list[Any]) -> Refill:
-    """Refill a subclass of `list` as its own type if that is safe, and else as a `list`."""
+def list_like(node: list[Any]) -> Refill | None:
+    """Refill a subclass of `list` as its own type, if that is safe."""
     kind, attributes = type(node), _unshared(attributes_of(node))
     if _is_tied(kind, attributes) or list.__len__(node) != len(node):
-        return list
+        return None
 
     def refill(children: list[Any]) -> object:
         items = _new(list, kind, _unshared(attributes))
