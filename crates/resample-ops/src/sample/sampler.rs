@@ -180,6 +180,7 @@ impl Sampler<'_> {
                 for (plane, target) in (image * self.planes..).zip(targets) {
                     let plane = &source[plane * plane_len..];
                     simd::prefetch(self.level, plane, upcoming.start, upcoming.len());
+                    simd::prefetch(self.level, target, target.len(), target.len());
                     sample(&cells, plane, target);
                     for &point in &cells.lost {
                         target[point * pixel_len..][..pixel_len].copy_from_slice(&lost);
