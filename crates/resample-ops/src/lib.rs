@@ -11,7 +11,7 @@
 //!
 //! | Instead of | Use |
 //! |---|---|
-//! | Pillow's `Image.resize`, OpenCV's `resize`, PyTorch's `interpolate` on images | [`ImageResize`] |
+//! | Pillow's and OpenCV's `resize`, PyTorch's `interpolate` on images | [`ImageResize`] |
 //! | ONNX's `Resize`, PyTorch's `interpolate` on anything else | [`Resize`] |
 //! | ONNX's `GridSample`, PyTorch's `grid_sample` | [`GridSample`] |
 //! | ONNX's `AffineGrid`, PyTorch's `affine_grid` | [`AffineGrid`] |

@@ -1,5 +1,5 @@
-//! Sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and share the
-//! rest.
+//! Sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and share
+//! the rest.
 //!
 //! Points go a block at a time. Their [`cells`] are found once, and serve every plane.
 

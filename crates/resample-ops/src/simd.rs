@@ -69,7 +69,8 @@ fn named(name: &str) -> Option<Level> {
 /// The size of a cache line.
 pub(crate) const LINE: usize = 64;
 
-/// Asks for `len` of the `bytes` from `start` on to be brought into the cache. They may lie past the end.
+/// Asks for `len` of the `bytes` from `start` on to be brought into the cache. They may lie past
+/// the end.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 is asked"))]
 pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {

@@ -13,9 +13,9 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// A table for the `wanted` outputs. For each, `taps` writes up to `most_taps` weights, and says
-    /// which inputs they belong to. The weight of a tap outside the `inputs` is added to the nearest
-    /// edge's. Zero weights at either end are left out, though one tap always stays.
+    /// A table for the `wanted` outputs. For each, `taps` writes up to `most_taps` weights, and
+    /// says which inputs they belong to. The weight of a tap outside the `inputs` is added to the
+    /// nearest edge's. Zero weights at either end are left out, though one tap always stays.
     pub(crate) fn new(
         inputs: usize,
         wanted: Range<usize>,

@@ -44,7 +44,8 @@ macro_rules! with_dot {
     };
 }
 
-/// Evaluates `$body` with `$name` as the digits in a weight of `$dot`: one less unless it is `$long`.
+/// Evaluates `$body` with `$name` as the digits in a weight of `$dot`: one less unless it is
+/// `$long`.
 macro_rules! with_digits {
     ($dot:ty, $long:expr, $name:ident => $body:expr) => {
         match const { <$dot>::DIGITS + $long as usize - 1 } {

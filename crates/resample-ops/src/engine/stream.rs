@@ -39,8 +39,8 @@ fn write_lines(source: &[u8], target: &mut [u8]) {
     let lines: &mut [[__m128i; 4]] = bytemuck::try_cast_slice_mut(target).unwrap_or_default();
     for (line, &source) in lines.iter_mut().zip(source.as_chunks::<LINE>().0) {
         for (target, source) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(source)) {
-            // SAFETY: the reference is valid and aligned. Nothing touches its memory again until the
-            // stream, which borrows it, is dropped and fences.
+            // SAFETY: the reference is valid and aligned. Nothing touches its memory again until
+            // the stream, which borrows it, is dropped and fences.
             unsafe { _mm_stream_si128(target, source) };
         }
     }
