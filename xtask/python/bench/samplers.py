@@ -1,9 +1,9 @@
 """Samplers, from building one to the end of its epoch."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -101,9 +101,21 @@ def _tokens(lengths: Lengths) -> Race:
     return Race(lambda: drain(ours()), {"NumPy and a loop": lambda: drain(by_hand())})
 
 
+@dataclass
+class _Crops:
+    """What PaddleOCR's sampler reads of its data set."""
+
+    data_idx_order_list: range
+    seed: int = 0
+    ds_width: bool = False
+
+    def __len__(self) -> int:
+        return len(self.data_idx_order_list)
+
+
 def _paddleocr(n: int) -> Race:
     original = load_file("paddleocr", "ppocr/data/multi_scale_sampler.py")
-    crops = SimpleNamespace(data_idx_order_list=range(n), seed=0, ds_width=False)
+    crops = _Crops(range(n))
     settings: dict[str, Any] = {
         "scales": [[320, 32], [320, 48], [320, 64]],
         "first_bs": 192,
