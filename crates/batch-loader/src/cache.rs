@@ -3,7 +3,6 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use image_dataset::{EncodedImage, PixelBuffer};
 use ndarray::{Array3, ArrayView3};
 use once_cell::race::OnceBox;
 use xxhash_rust::xxh3::xxh3_128;
@@ -58,28 +57,17 @@ impl<'a> Slot<'a> {
         Some(entry.pixels.view())
     }
 
-    /// Decodes and keeps all of `image`, if there is room for it with that many `channels`.
-    ///
-    /// A failure is left for the caller to meet. It may lie outside the part that is needed, and
-    /// then the sample must load as it would without a cache.
-    pub(crate) fn fill(
-        self,
-        image: &EncodedImage<'_>,
-        channels: usize,
-        buffer: &mut PixelBuffer,
-    ) -> Option<ArrayView3<'a, u8>> {
-        if self.place.get().is_some() {
-            return None;
+    /// Keeps a copy of `pixels`, if there is room for it.
+    pub(crate) fn fill(self, pixels: ArrayView3<'_, u8>) {
+        let bytes = pixels.len() + size_of::<Entry>();
+        let take = |free: usize| free.checked_sub(bytes);
+        if self.place.get().is_some() || self.free_bytes.try_update(Relaxed, Relaxed, take).is_err()
+        {
+            return;
         }
-        let header = image.header();
-        let most = (header.height() * header.width()).checked_mul(channels)? + size_of::<Entry>();
-        self.free_bytes.try_update(Relaxed, Relaxed, |free| free.checked_sub(most)).ok()?;
-
-        let used = image.decode_region(header.region(), buffer).ok().and_then(|pixels| {
-            let entry = Entry { origin: self.origin, pixels: pixels.to_owned() };
-            self.place.set(entry.into()).ok().map(|()| pixels.len() + size_of::<Entry>())
-        });
-        self.free_bytes.fetch_add(most - used.unwrap_or(0), Relaxed);
-        self.get()
+        let entry = Entry { origin: self.origin, pixels: pixels.to_owned() };
+        if self.place.set(entry.into()).is_err() {
+            self.free_bytes.fetch_add(bytes, Relaxed);
+        }
     }
 }

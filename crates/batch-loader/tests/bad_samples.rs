@@ -4,10 +4,10 @@ mod support;
 
 use std::fs;
 
-use batch_loader::{Error, Loader, OnError, Source, Transform};
-use image_dataset::ImageDataset;
+use batch_loader::{Error, Fit, Loader, OnError, Source, Transform};
+use image_dataset::{ImageDataset, ImageReader};
 use ndarray::{Axis, Ix1, array};
-use sampling::{Batches, FixedSize, Sequential, Tail};
+use sampling::{Batches, FixedSize, Sequential, Size, Tail};
 use support::{Patterns, augmenting, in_order, photos};
 
 fn skipping<S: Source>(source: S, batches: Batches, transform: Transform) -> Loader<S> {
@@ -96,4 +96,19 @@ fn a_file_that_vanishes_or_turns_unreadable_in_mid_epoch_is_named() {
     sample 3: cannot read "/03.png": No such file or directory (os error 2)
     sample 4: cannot read "/04.png": Is a directory (os error 21)
     "#);
+}
+
+#[test]
+fn a_crop_is_refused_wherever_the_whole_image_is() {
+    let photo = include_bytes!("../../dataprep-cli/pictures/color/coffee.jpg");
+    let transform = Transform::new(Size::square(8)).fit(Fit::center_crop(64));
+    let mut refused = 0;
+    for start in (1024..photo.len() - 1024).step_by(photo.len() / 16) {
+        let mut file = photo.to_vec();
+        file[start..start + 512].fill(0);
+        let is_refused = ImageReader::default().decode(&file).is_err();
+        assert_eq!(transform.apply(&file[..]).is_err(), is_refused, "zeros at {start}");
+        refused += usize::from(is_refused);
+    }
+    assert!(refused > 0);
 }

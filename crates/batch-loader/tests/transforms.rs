@@ -135,7 +135,7 @@ fn rotation_turns_about_the_centre_within_its_limit() {
 
 /// A worker's buffers hold the last image wherever this one was not decoded.
 #[test]
-fn decoding_only_what_the_fit_needs_changes_no_pixel() {
+fn a_file_gives_the_same_result_as_its_pixels() {
     let pictures = concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures");
     let data = Arc::new(ImageDataset::open(pictures).unwrap());
     let wholes: Vec<_> = data.paths().map(|it| ImageReader::default().read(it).unwrap()).collect();

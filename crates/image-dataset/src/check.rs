@@ -66,7 +66,7 @@ impl Check {
         let decode = |(path, file, pixels): &mut (PathBuf, FileBuffer, PixelBuffer), index| {
             let path = data.path_in(index, path).expect("the index is below the length");
             let image = reader.open(path, file)?;
-            image.decode_region(image.header().region(), pixels).map_err(|it| it.in_file(path))?;
+            image.decode(pixels).map_err(|it| it.in_file(path))?;
             Ok(image.header())
         };
         let (mut formats, mut widths, mut heights) = (BTreeMap::new(), Vec::new(), Vec::new());

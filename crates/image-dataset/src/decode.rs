@@ -22,7 +22,7 @@ use std::path::Path;
 use ndarray::Array3;
 use serde::{Deserialize, Serialize};
 
-pub use encoded::{EncodedImage, Region};
+pub use encoded::EncodedImage;
 pub use file::FileBuffer;
 pub use format::Format;
 pub use header::Header;

@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 
 pub use line::LineError;
 
-use crate::Region;
-
 /// Why a data set or an image could not be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -100,9 +98,6 @@ pub enum DecodeError {
 
     #[error("there is no memory for an image {width} wide and {height} high")]
     OutOfMemory { width: usize, height: usize },
-
-    #[error("{region:?} is empty or outside an image {width} wide and {height} high")]
-    BadRegion { region: Region, width: usize, height: usize },
 }
 
 impl DecodeError {

@@ -22,8 +22,6 @@ pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
     AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts,
 };
-pub use decode::{
-    Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer, Region,
-};
+pub use decode::{Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer};
 pub use error::{DecodeError, Error, LineError};
 pub use threads::Progress;

@@ -4,7 +4,7 @@
 mod cases;
 
 use cases::{Case, check_each};
-use image_dataset::{Color, DecodeError, FileBuffer, ImageReader, PixelBuffer, Region};
+use image_dataset::{Color, DecodeError, FileBuffer, ImageReader, PixelBuffer};
 use ndarray::{Ix1, Ix3, s};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -86,34 +86,12 @@ fn an_end_marker_hides_no_cut_in_a_jpeg() {
 }
 
 #[test]
-fn a_region_has_the_pixels_of_the_whole_whatever_the_buffer_held() {
-    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+fn what_a_buffer_held_changes_no_pixel() {
     let mut buffer = PixelBuffer::default();
     for_each_file(|_, file| {
-        [Color::Rgb, Color::Bgr, Color::Gray].repeat(10).into_iter().try_for_each(|color| {
+        [Color::Rgb, Color::Bgr, Color::Gray].into_iter().try_for_each(|color| {
             let image = ImageReader::default().color(color).open_bytes(file).unwrap();
-            let whole = image.to_array().unwrap();
-            let [(top, bottom), (left, right)] = [whole.dim().0, whole.dim().1].map(|len| {
-                let start = random.random_range(0..len);
-                (start, random.random_range(start + 1..=len))
-            });
-            let (region, crop) =
-                (Region { left, top, right, bottom }, s![top..bottom, left..right, ..]);
-            ensure(image.decode_region(region, &mut buffer).unwrap() == whole.slice(crop), region)?;
-            let frame = image.decode_in_frame(region, &mut buffer).unwrap();
-            ensure(frame.dim() == whole.dim() && frame.slice(crop) == whole.slice(crop), region)
-        })
-    });
-}
-
-#[test]
-fn a_region_fails_wherever_the_whole_is_cut_short() {
-    let (reader, mut buffer) = (ImageReader::default(), PixelBuffer::default());
-    let corner = Region { right: 1, bottom: 1, ..Region::default() };
-    for_each_file(|_, file| {
-        (0..file.len()).step_by(7).map(|len| &file[..len]).try_for_each(|cut| {
-            let part = reader.open_bytes(cut).and_then(|it| it.decode_region(corner, &mut buffer));
-            ensure(part.is_ok() == reader.decode(cut).is_ok(), cut.len())
+            ensure(image.decode(&mut buffer).unwrap() == image.to_array().unwrap(), color)
         })
     });
 }

@@ -5,7 +5,7 @@ mod support;
 use std::fs::File;
 use std::io::Cursor;
 
-use image_dataset::{Color, DecodeError, Error, ImageReader, PixelBuffer, Region};
+use image_dataset::{Color, DecodeError, Error, ImageReader};
 use support::{folder_with, jpeg, png, within};
 
 #[test]
@@ -47,23 +47,6 @@ fn a_huge_file_is_refused_before_it_is_read() {
     });
     assert!(matches!(film, Error::Image { cause: DecodeError::UnknownFormat, .. }), "{film}");
     assert!(matches!(map, Error::Image { cause: DecodeError::TooManyPixels { .. }, .. }), "{map}");
-}
-
-#[test]
-fn a_jpeg_is_decoded_no_further_than_the_region_and_only_if_it_has_its_end() {
-    // Its lower half is missing.
-    let (file, mut buffer) = (jpeg(8, 64, 4, false), PixelBuffer::default());
-    let mut decode = |file: &[u8], bottom| {
-        let region = Region { right: 8, bottom, ..Region::default() };
-        let image = ImageReader::default().open_bytes(file).unwrap();
-        image.decode_region(region, &mut buffer).map(|pixels| pixels.dim())
-    };
-    assert_eq!(decode(&file, 10), Ok((10, 8, 3)));
-    assert!(decode(&file, 40).is_err());
-    assert_eq!(decode(&file[..file.len() - 2], 10), Err(DecodeError::CutShort));
-    for bottom in [0, 65] {
-        assert!(matches!(decode(&file, bottom), Err(DecodeError::BadRegion { .. })));
-    }
 }
 
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use resample_ops::{ImageResize, MAX_SIDE, Rect};
 use sampling::{Generator, Size};
@@ -43,13 +43,11 @@ pub(super) struct Placement {
     pub(super) resize: ImageResize,
     /// The size of the result, without any padding.
     pub(super) size: Size,
-    /// The part of the image that the result depends on.
-    pub(super) needed: Rect<usize>,
 }
 
 impl Placement {
     fn of(crop: Rect<usize>, size: Size) -> Self {
-        Self { crop, resize: resize(size), size, needed: crop }
+        Self { crop, resize: resize(size), size }
     }
 }
 
@@ -112,10 +110,7 @@ impl Fit {
                     return Err(Error::NotCovered { resize_to, resized, size });
                 }
                 let window = centred(size, resized);
-                let (top, bottom) = reach(window.top..window.bottom, resized.height, image.height);
-                let (left, right) = reach(window.left..window.right, resized.width, image.width);
-                let needed = Rect { left, top, right, bottom };
-                Placement { crop: whole, resize: resize(resized).window(window), size, needed }
+                Placement { crop: whole, resize: resize(resized).window(window), size }
             }
             Self::RandomCrop { area, ratio } => {
                 Placement::of(random_box(image, area, ratio, generator), size)
@@ -132,15 +127,6 @@ impl Fit {
 pub(crate) fn resize(Size { height, width }: Size) -> ImageResize {
     // The loader's threads already have a sample each.
     ImageResize::to(resample_ops::Size { height, width }).parallel(false)
-}
-
-/// Bounds on the inputs that any filter reads for the `wanted` outputs. The widest are Lanczos
-/// filters: three outputs to each side where they antialias, and four inputs in OpenCV.
-fn reach(wanted: Range<usize>, outputs: usize, inputs: usize) -> (usize, usize) {
-    let scale = inputs as f64 / outputs as f64;
-    let margin = 3.0 * scale + 5.0;
-    let (start, end) = (wanted.start as f64 * scale - margin, wanted.end as f64 * scale + margin);
-    (start as usize, inputs.min(end as usize))
 }
 
 fn aspect_ratio(size: Size) -> f64 {

@@ -1,11 +1,10 @@
 use image_dataset::Color;
-use ndarray::{Array3, ArrayView3, Axis};
+use ndarray::{Array3, ArrayView3, Axis, s};
 use resample_ops::{ImageResize, Layout, Like, Padding, Rect, Warp, torch};
 use sampling::{Generator, Size};
 
-use super::input::Input;
 use super::normalize::Channel;
-use super::{Scratch, Steps, store};
+use super::{Scratch, Steps, input, store};
 use crate::cache::Slot;
 use crate::{Error, Fit, Image, Pixel, SettingError, Transform};
 
@@ -112,14 +111,16 @@ impl<T: Pixel> Pipeline<T> {
         Scratch { file, decoded, resized, turned, edited }: &mut Scratch,
     ) -> Result<Choices, Error> {
         let Steps { reader, fit, like, rotate, flip, edit, layout, .. } = &self.steps;
-        let input = Input::open(image, reader, slot, file, decoded)?;
+        let pixels = input::pixels(image, reader, slot, file, decoded)?;
+        let (height, width, _) = pixels.dim();
 
         // These are always drawn, and first, so that one setting never changes another's choices.
         let degrees = generator.between(-rotate, *rotate);
         let flipped = generator.between(0.0, 1.0) < *flip;
-        let placement = fit.place(input.size(), size, &mut generator)?;
+        let placement = fit.place(Size { height, width }, size, &mut generator)?;
 
-        let source = input.crop(&placement, decoded)?;
+        let Rect { left, top, right, bottom } = placement.crop;
+        let source = pixels.slice(s![top..bottom, left..right, ..]);
         let mut picture = resized.picture(placement.size, source.dim().2)?;
         as_torchvision(placement.resize, *like).run_into(&source, &mut picture)?;
         if degrees != 0.0 {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read, Seek};
 
 use super::turn::Turn;
-use super::{Format, Region, bmp, gif, guarded, jpeg, png, tiff, webp};
+use super::{Format, bmp, gif, guarded, jpeg, png, tiff, webp};
 use crate::DecodeError;
 
 /// An image's format, and its size as it is displayed.
@@ -61,11 +61,6 @@ impl Header {
     /// How many columns are displayed: at least one.
     pub const fn width(&self) -> usize {
         self.turn.size(self.stored).1
-    }
-
-    /// All that is displayed.
-    pub const fn region(&self) -> Region {
-        Region::whole((self.height(), self.width()))
     }
 }
 

@@ -2,20 +2,18 @@ mod codes;
 mod scans;
 mod segments;
 
+use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
-use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
 use super::header::Input;
 use super::picture::Outcome;
 use super::turn::Turn;
-use super::{Format, Header, PixelBuffer, Region};
+use super::{Format, Header, PixelBuffer};
 use crate::DecodeError;
 use segments::Segment;
-
-type Decoder<'a> = JpegDecoder<ZCursor<&'a [u8]>>;
 
 /// The codec's own way to the size builds its tables too, which is most of a small picture's time.
 pub(super) fn header(input: &mut impl Input) -> Result<Header, DecodeError> {
@@ -51,46 +49,11 @@ pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let colors = if is_gray { ColorSpace::Luma } else { ColorSpace::RGB };
     // From here on, anything less would turn a file that is cut short into a partly grey picture.
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
-    let is_lossless = || decoder.info().is_some_and(|it| it.sof.is_lossless());
-    let has_many_scans = decoder.buffers_all_coefficients() == Some(true);
-    if has_many_scans {
+    if decoder.buffers_all_coefficients() == Some(true) {
         scans::check(bytes)?;
     }
-
-    let region = picture.region();
-    let pixels = picture.pixels(colors.num_components())?;
-    if region.bottom < height
-        && !has_many_scans
-        && bytes.ends_with(&segments::END)
-        && !is_lossless()
-    {
-        decode_rows(&mut decoder, region, width * colors.num_components(), pixels)
-    } else {
-        decoder.decode_into(pixels).map_err(explain)
-    }
-}
-
-/// Stops below the `region`. The rows above it must be decoded too, but stay in the cache.
-fn decode_rows(
-    decoder: &mut Decoder<'_>,
-    region: Region,
-    row_len: usize,
-    pixels: &mut [u8],
-) -> Outcome {
-    let mut rows = decoder.scanline_output();
-    rows.start().map_err(explain)?;
-    while rows.output_scanline() < region.bottom {
-        let next = rows.output_scanline();
-        let status = if next < region.top {
-            rows.skip_scanlines(region.top - next)
-        } else {
-            rows.read_scanlines(&mut pixels[next * row_len..], row_len)
-        };
-        if !matches!(status.map_err(explain)?, ScanlineReadStatus::RowsProcessed { rows: 1.. }) {
-            return Err(DecodeError::CutShort);
-        }
-    }
-    Ok(())
+    // Damage near the top may show only at the scan's end, so even a crop needs every row.
+    decoder.decode_into(picture.pixels(colors.num_components())?).map_err(explain)
 }
 
 fn explain(error: DecodeErrors) -> DecodeError {

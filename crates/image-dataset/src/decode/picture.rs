@@ -5,7 +5,7 @@ use ndarray::{Array3, ArrayView3};
 
 use super::levels::{Palette, luma, over_white};
 use super::turn::Turn;
-use super::{Color, Region, buffers};
+use super::{Color, buffers};
 use crate::DecodeError;
 
 /// A step can find damage, or run out of memory.
@@ -20,26 +20,20 @@ pub struct PixelBuffer {
     size: (usize, usize),
     /// Grey or RGB, either with or without alpha.
     channels: usize,
-    /// The pixels that are wanted. The steps leave the others alone.
-    region: Region,
     bytes: Vec<u8>,
     /// Each step writes here, and then the two change places.
     spare: Vec<u8>,
 }
 
 impl PixelBuffer {
-    pub(super) fn expect(&mut self, size: (usize, usize), region: Region) {
-        (self.size, self.region) = (size, region);
+    pub(super) fn expect(&mut self, size: (usize, usize)) {
+        self.size = size;
         buffers::release_if_huge(&mut self.bytes);
         buffers::release_if_huge(&mut self.spare);
     }
 
     pub(super) const fn size(&self) -> (usize, usize) {
         self.size
-    }
-
-    pub(super) const fn region(&self) -> Region {
-        self.region
     }
 
     /// The limit on pixels was checked against the header, so the codec must agree with that.
@@ -86,11 +80,10 @@ impl PixelBuffer {
         &mut self,
         change: impl Fn([u8; N]) -> [u8; M],
     ) -> Outcome {
-        let (width, region) = (self.size.1, self.region);
         self.rewrite(M, |old, new| {
             let (old, new) = (old.as_chunks().0, new.as_chunks_mut().0);
             // The baseline processor cannot shuffle bytes, so it would go a pixel at a time.
-            dispatch!(Level::new(), _ => map_rows(old, new, width, region, &change));
+            dispatch!(Level::new(), _ => map_pixels(old, new, &change));
         })
     }
 
@@ -112,16 +105,15 @@ impl PixelBuffer {
         }
     }
 
-    /// The wanted pixels end up in `region`.
-    pub(super) fn turn(&mut self, turn: Turn, region: Region) -> Outcome {
+    pub(super) fn turn(&mut self, turn: Turn) -> Outcome {
         if turn == Turn::NONE {
             return Ok(());
         }
         let (stored, channels) = (self.size, self.channels);
-        (self.size, self.region) = (turn.size(stored), region);
+        self.size = turn.size(stored);
         self.rewrite(channels, |old, new| match channels {
-            1 => turn.apply::<1>(old, stored, new, region),
-            _ => turn.apply::<3>(old, stored, new, region),
+            1 => turn.apply::<1>(old, stored, new),
+            _ => turn.apply::<3>(old, stored, new),
         })
     }
 
@@ -146,19 +138,8 @@ impl PixelBuffer {
 }
 
 #[inline(always)]
-fn map_rows<Old: Copy, New>(
-    old: &[Old],
-    new: &mut [New],
-    width: usize,
-    Region { left, top, right, bottom }: Region,
-    change: &impl Fn(Old) -> New,
-) {
-    // Whole rows are one run, which spares a small picture the ragged end of each.
-    let rows_a_run = if right - left == width { bottom - top } else { 1 };
-    for row in (top..bottom).step_by(rows_a_run) {
-        let run = row * width + left..(row + rows_a_run - 1) * width + right;
-        for (new, &old) in new[run.clone()].iter_mut().zip(&old[run]) {
-            *new = change(old);
-        }
+fn map_pixels<Old: Copy, New>(old: &[Old], new: &mut [New], change: &impl Fn(Old) -> New) {
+    for (new, &old) in new.iter_mut().zip(old) {
+        *new = change(old);
     }
 }

@@ -2,8 +2,6 @@
 
 use image::metadata::Orientation;
 
-use super::Region;
-
 /// A transposition stays in the cache if it reads this many stored rows at a time.
 const BAND: usize = 128;
 
@@ -39,38 +37,30 @@ impl Turn {
         if self.transposed { (width, height) } else { (height, width) }
     }
 
-    /// Where a `region` of the displayed picture is stored.
-    pub(super) fn source(self, region: Region, stored: (usize, usize)) -> Region {
+    /// Which stored pixel, counting row by row, is displayed at a `row` and a `column`.
+    const fn source(self, row: usize, column: usize, stored: (usize, usize)) -> usize {
         let (height, width) = self.size(stored);
-        let span = |start, end, len, reversed| {
-            if reversed { (len - end, len - start) } else { (start, end) }
-        };
-        let rows = span(region.top, region.bottom, height, self.upside_down);
-        let columns = span(region.left, region.right, width, self.mirrored);
-        let ((top, bottom), (left, right)) =
-            if self.transposed { (columns, rows) } else { (rows, columns) };
-        Region { left, top, right, bottom }
+        let row = if self.upside_down { height - 1 - row } else { row };
+        let column = if self.mirrored { width - 1 - column } else { column };
+        if self.transposed { column * stored.1 + row } else { row * stored.1 + column }
     }
 
-    /// Fills a `region` of the `displayed` picture.
+    /// Fills the `displayed` picture.
     pub(super) fn apply<const N: usize>(
         self,
         pixels: &[u8],
         stored: (usize, usize),
         displayed: &mut [u8],
-        region: Region,
     ) {
-        let width = self.size(stored).1;
+        let (height, width) = self.size(stored);
         let step = N * if self.transposed { stored.1 } else { 1 };
         let step = if self.mirrored { step.wrapping_neg() } else { step };
         let band = if self.transposed { BAND } else { width };
-        for left in (region.left..region.right).step_by(band) {
-            let right = region.right.min(left + band);
-            for top in region.top..region.bottom {
-                let first =
-                    self.source(Region { left, top, right: left + 1, bottom: top + 1 }, stored);
+        for left in (0..width).step_by(band) {
+            let right = width.min(left + band);
+            for top in 0..height {
                 let row = &mut displayed[(top * width + left) * N..(top * width + right) * N];
-                gather::<N>(pixels, (first.top * stored.1 + first.left) * N, step, row);
+                gather::<N>(pixels, self.source(top, left, stored) * N, step, row);
             }
         }
     }

@@ -3,8 +3,6 @@
 use crate::DecodeError;
 use crate::decode::header::Input;
 
-pub(super) const END: [u8; 2] = [0xff, 0xd9];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Segment {
     Frame,
