@@ -4,10 +4,12 @@ mod fingerprint;
 mod folder;
 mod place;
 mod preview;
+mod stamp;
 
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use image_dataset::LabelColumn;
 use serde_json::{Map, Value, json};
@@ -16,6 +18,7 @@ use crate::{Error, Loader, Pixel, Skipped, Source};
 pub use fingerprint::fingerprint;
 use folder::Folder;
 use preview::Preview;
+use stamp::Stamp;
 
 /// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
 /// sheet of the first ones.
@@ -106,15 +109,19 @@ impl Export {
             steps.update(|steps| (steps - first_len as u64).saturating_add(epoch.len() as u64));
         });
         let plans = epochs.flatten().filter(|plan| is_previewed(plan) || !is_finished(plan));
+        // A stamp is taken before its images are read, so a change in between shows next time.
+        let (stamped, stamps) = mpsc::channel();
+        let plans = plans.inspect(|plan| _ = stamped.send(Stamp::of(plan, loader.source())));
 
         let kept = finished.len() as u64;
         let mut progress = Progress { steps: steps.get(), kept, ..Progress::default() };
         report(progress, &[]);
-        for batch in loader.load(plans) {
+        for (batch, stamp) in loader.load(plans).zip(stamps.try_iter()) {
             let batch = batch?;
             let plan = batch.plan();
             folder.claim()?;
             if !is_finished(plan) {
+                folder.restamp(plan, stamp)?;
                 batch_structure::save(folder.batch_file(plan), &batch.to_tree())?;
                 progress.written += 1;
                 progress.samples += batch.indices().len() as u64;
@@ -131,19 +138,14 @@ impl Export {
         Ok(Progress { steps: steps.get(), ..progress })
     }
 
-    /// The epoch and the step of each batch whose file has all its samples, and is newer.
+    /// The epoch and the step of each batch whose file holds all its samples as they are now.
     fn up_to_date<S: Source, T: Pixel>(
         &self,
         loader: &Loader<S, T>,
         folder: &Folder,
     ) -> HashSet<(u64, usize)> {
-        let is_up_to_date = |plan: &sampling::Batch| {
-            let mut changes =
-                plan.indices().iter().filter_map(|&it| loader.source().changed_at(it));
-            folder
-                .completed_at(plan)
-                .is_some_and(|written| changes.all(|changed| changed <= written))
-        };
+        let is_up_to_date =
+            |plan: &sampling::Batch| folder.holds(plan, Stamp::of(plan, loader.source()));
         let epochs = folder.epochs_begun().into_iter().filter(|&epoch| epoch < self.epochs);
         let plans = epochs.flat_map(|epoch| loader.batches().epoch(epoch));
         plans.filter(is_up_to_date).map(|plan| (plan.epoch(), plan.step())).collect()

@@ -2,10 +2,10 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use image_dataset::{ImageDataset, Labels};
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Whatever went wrong inside a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
@@ -53,9 +53,9 @@ pub trait Source: Send + Sync + 'static {
     /// Any. The loader returns it in place of the batch.
     fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
 
-    /// When sample number `index` last changed, if that is known. An [`Export`](crate::Export)
-    /// makes a batch again if its file is older.
-    fn changed_at(&self, _index: usize) -> Option<SystemTime> {
+    /// A number that differs whenever the image of sample number `index` may, if there is one. An
+    /// [`Export`](crate::Export) makes a batch again if it was made from images with other stamps.
+    fn stamp(&self, _index: usize) -> Option<u64> {
         None
     }
 }
@@ -81,8 +81,8 @@ impl<S: Source> Source for Arc<S> {
         S::labels(self, records)
     }
 
-    fn changed_at(&self, index: usize) -> Option<SystemTime> {
-        S::changed_at(self, index)
+    fn stamp(&self, index: usize) -> Option<u64> {
+        S::stamp(self, index)
     }
 }
 
@@ -106,21 +106,26 @@ impl<L: Labels> Source for ImageDataset<L> {
         Ok(Self::labels(self).select(&indices))
     }
 
-    fn changed_at(&self, index: usize) -> Option<SystemTime> {
-        let metadata = fs::metadata(self.path(index)?).ok()?;
-        // Unlike the time of modification, this one moves on when an older file is put in its
-        // place.
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            let (seconds, nanoseconds) =
-                (metadata.ctime().try_into(), metadata.ctime_nsec().try_into());
-            SystemTime::UNIX_EPOCH
-                .checked_add(std::time::Duration::new(seconds.ok()?, nanoseconds.ok()?))
-        }
-        #[cfg(not(unix))]
-        metadata.modified().ok()
+    fn stamp(&self, index: usize) -> Option<u64> {
+        file_stamp(&self.path(index)?)
     }
+}
+
+/// Tells which file a path leads to, and in what state. The device is left out, since its number
+/// may change with each mount.
+#[cfg(unix)]
+fn file_stamp(path: &Path) -> Option<u64> {
+    use std::os::unix::fs::MetadataExt;
+    let file = fs::metadata(path).ok()?;
+    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+    let identity = [file.ino(), file.size()].map(u64::to_le_bytes);
+    Some(xxh3_64([&identity[..], &times.map(i64::to_le_bytes)].concat().as_flattened()))
+}
+
+/// Other systems give a file no number, so only its bytes tell it from another.
+#[cfg(not(unix))]
+fn file_stamp(path: &Path) -> Option<u64> {
+    fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
 }
 
 /// An image, in any of the forms that a [`Transform`](crate::Transform) takes.

@@ -168,6 +168,39 @@ fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
     assert!(run("b", "out").1.contains("another job (with root "));
 }
 
+#[cfg(unix)]
+#[test]
+fn running_again_notices_older_images_behind_the_same_names() {
+    let folder = tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let link =
+        |picture, name| std::os::unix::fs::symlink(Path::new(PICTURES).join(picture), at(name));
+    let run = |out: &str| {
+        let call = format!("batches a --out {out} --size 8 --batch-size 1 --json");
+        let report: serde_json::Value =
+            serde_json::from_str(&dataprep(&folder, &call, &[]).1).unwrap();
+        (report["steps_kept"].as_u64().unwrap(), saved_batches(&at(out)))
+    };
+    for (name, picture) in [("a", "gray/text.png"), ("new", "gray/brick.png")] {
+        fs::create_dir(at(name)).unwrap();
+        for file in ["0.png", "1.png"] {
+            fs::copy(Path::new(PICTURES).join(picture), at(name).join(file)).unwrap();
+        }
+    }
+    link("gray/text.png", "new/2.png").unwrap();
+    link("gray/text.png", "a/2.png").unwrap();
+    run("out");
+
+    fs::rename(at("a"), at("old")).unwrap();
+    fs::rename(at("new"), at("a")).unwrap();
+    assert_eq!(run("out"), (1, run("swapped").1));
+
+    fs::remove_file(at("a/2.png")).unwrap();
+    link("gray/brick.png", "a/2.png").unwrap();
+    assert_eq!(run("out"), (2, run("linked").1));
+    assert_eq!(run("out").0, 3);
+}
+
 #[test]
 fn lists_are_joined_numbered_and_grouped_by_shape() {
     let folder = tempdir().unwrap();

@@ -53,7 +53,11 @@ fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
         status == 1 && errors.contains("step-0000000.safetensors\": File too large"),
         "{errors}"
     );
-    assert!(contents(&folder.path().join("out")).into_keys().eq(["dataprep.json"]));
+    assert!(
+        contents(&folder.path().join("out"))
+            .into_keys()
+            .eq(["dataprep.json", "stamps-epoch-0000-rank-0000.txt"])
+    );
 
     for out in ["out", "clean"] {
         assert_eq!(dataprep(&folder, &format!("batches --out {out}"), &[]).0, 0);

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
-use std::path::PathBuf;
-use std::time::SystemTime;
+use std::path::{Path, PathBuf};
 
 use batch_structure::{Existing, write_whole};
 use serde_json::Value;
 
 use super::place::{is_inside, resolve};
-use super::{Export, Preview};
+use super::{Export, Preview, Stamp};
 use crate::Error;
 
 const JOB_FILE: &str = "dataprep.json";
@@ -81,15 +80,7 @@ impl Folder {
                 _ => parse_name(meant).is_some_and(|(_, rank, _)| rank == self.rank),
             })
         };
-        for path in self.names.iter().filter(is_left_over).map(|name| self.path.join(name)) {
-            match fs::remove_file(&path) {
-                Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::Write { path, cause });
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+        self.names.iter().filter(is_left_over).try_for_each(|name| remove(&self.path.join(name)))
     }
 
     /// Writes a file that any rank may write. Losing the race for it is no failure, whether that
@@ -126,11 +117,23 @@ impl Folder {
         files.filter(|&(_, rank, _)| rank == self.rank).map(|(epoch, ..)| epoch).collect()
     }
 
-    /// When the batch's file was written, if it is there and no sample was skipped.
-    pub(super) fn completed_at(&self, plan: &sampling::Batch) -> Option<SystemTime> {
-        let file = File::open(self.batch_file(plan)).ok()?;
-        let is_complete = count_rows(&file)? == plan.indices().len() as u64;
-        file.metadata().ok()?.modified().ok().filter(|_| is_complete)
+    /// Whether the batch's file is whole, has all its samples, and is of the images of `stamp`.
+    pub(super) fn holds(&self, plan: &sampling::Batch, stamp: Stamp) -> bool {
+        let rows = File::open(self.batch_file(plan)).ok().and_then(|file| count_rows(&file));
+        rows == Some(plan.indices().len() as u64)
+            && stamp.is_in(&self.stamps_file(plan), plan.step())
+    }
+
+    /// Comes just before the batch is saved. Any old file goes first, so that no kill can leave it
+    /// under the new stamp.
+    pub(super) fn restamp(&self, plan: &sampling::Batch, stamp: Stamp) -> Result<(), Error> {
+        remove(&self.batch_file(plan))?;
+        let path = self.stamps_file(plan);
+        stamp.write(&path, plan.step()).map_err(|cause| Error::Write { path, cause })
+    }
+
+    fn stamps_file(&self, plan: &sampling::Batch) -> PathBuf {
+        self.path.join(format!("stamps-epoch-{:04}-rank-{:04}.txt", plan.epoch(), self.rank))
     }
 
     pub(super) fn batch_file(&self, plan: &sampling::Batch) -> PathBuf {
@@ -146,6 +149,15 @@ impl Folder {
     pub(super) fn write_preview(&self, preview: &Preview) -> Result<(), Error> {
         let existing = if self.rank == 0 { Existing::Replace } else { Existing::Refuse };
         self.write_shared(PREVIEW_FILE, existing, |out| preview.write_png(out))
+    }
+}
+
+fn remove(path: &Path) -> Result<(), Error> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(Error::Write { path: path.to_owned(), cause })
+        }
+        _ => Ok(()),
     }
 }
 
