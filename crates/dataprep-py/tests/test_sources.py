@@ -81,6 +81,21 @@ def test_an_array_that_the_data_set_fills_again_is_not_mixed_up():
     assert batch["image"][:, 0, 0, 0].tolist() == list(range(50))
 
 
+@pytest.mark.parametrize("batch_size", [1, 4])
+def test_fields_that_the_data_set_fills_again_are_not_mixed_up(batch_size):
+    array, numbers, nested = np.zeros(1, np.int64), [0], {}
+
+    def get(index):
+        array[0] = numbers[0] = nested["id"] = index
+        return {"image": GRAY, "label": array, "list": numbers, "more": (nested, array[:])}
+
+    rows = [
+        [it["label"][:, 0], it["list"][:, 0], it["more"][0]["id"], it["more"][1][:, 0]]
+        for it in load(Items(4, get), batch_size)
+    ]
+    assert np.hstack(rows).tolist() == [[0, 1, 2, 3]] * 4
+
+
 def test_the_cache_notices_another_image_at_the_same_index(pictures):
     data = [{"image": None}]
     loader = load(data, cache=1e8)

@@ -8,7 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ._foreign import as_numpy
 from ._native import collate
+from ._trees import map_arrays
 
 _ORIENTATION = 274
 # Modes that a TIFF holds as they are, so that our decoder's rules apply to them.
@@ -42,8 +44,11 @@ class Items:
         if not isinstance(item, Mapping) or "image" not in item:
             found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
             raise TypeError(f"an item must be a dict with an 'image', not {found}")
-        self._example = others = dict(item)
-        return plain_image(others.pop("image")), others
+        others = dict(item)
+        image = others.pop("image")
+        # They are collated batches later, by when the data set may have filled them again.
+        self._example = others = map_arrays(_copied, others)
+        return plain_image(image), others
 
     def no_rows(self) -> Any:
         """Return the fields of a batch whose samples were all skipped."""
@@ -51,6 +56,11 @@ class Items:
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
+
+
+def _copied(array: Any) -> object:
+    """NumPy's own keep their type, so that collating still refuses a mask and names its field."""
+    return (array if isinstance(array, np.ndarray) else as_numpy(array)).copy()
 
 
 def _emptied(one: Any, two: Any) -> Any:
