@@ -88,6 +88,22 @@ fn batches_that_came_short_are_made_again() {
 }
 
 #[test]
+fn a_file_of_the_wrong_length_is_made_again() {
+    let folder = tempdir().unwrap();
+    export(folder.path(), Patterns::new(8), 0).unwrap();
+    let clean = contents(folder.path());
+    let name = "epoch-0000-rank-0000-step-0000001.safetensors";
+    let whole = clean[name].len() as u64;
+    for len in [0, 20, 1000, whole - 1, whole + 1] {
+        let file = fs::File::options().write(true).open(folder.path().join(name));
+        file.unwrap().set_len(len).unwrap();
+        let progress = export(folder.path(), Patterns::new(8), 0).unwrap();
+        assert_eq!((progress.kept, progress.written), (3, 1), "{len} bytes");
+        assert_eq!(contents(folder.path()), clean);
+    }
+}
+
+#[test]
 fn the_preview_is_the_same_whichever_rank_comes_first() {
     let [first, second] = [[0, 1], [1, 0]].map(|ranks| {
         let folder = tempdir().unwrap();

@@ -172,12 +172,15 @@ fn parse_name(name: &str) -> Option<(u64, usize, usize)> {
     (name == batch_name(epoch, rank, step)).then_some((epoch, rank, step))
 }
 
-/// How many samples a batch file holds, by its header alone.
+/// How many samples a batch file holds, if it is just as long as its header says.
 fn count_rows(mut file: &File) -> Option<u64> {
-    let mut len = [0; 8];
-    file.read_exact(&mut len).ok()?;
-    let header = BufReader::new(file.take(u64::from_le_bytes(len)));
-    serde_json::from_reader::<_, Value>(header).ok()?["index"]["shape"][0].as_u64()
+    let mut prefix = [0; 8];
+    file.read_exact(&mut prefix).ok()?;
+    let header_len = u64::from_le_bytes(prefix);
+    let header: Value = serde_json::from_reader(BufReader::new(file.take(header_len))).ok()?;
+    let ends = header.as_object()?.values().filter_map(|it| it["data_offsets"][1].as_u64());
+    let len = ends.max()?.checked_add(header_len)?.checked_add(prefix.len() as u64)?;
+    header["index"]["shape"][0].as_u64().filter(|_| file.metadata().is_ok_and(|it| it.len() == len))
 }
 
 fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> {
