@@ -7,6 +7,7 @@ use std::io::Cursor;
 
 use image_dataset::{Color, DecodeError, Error, ImageReader};
 use support::{folder_with, jpeg, png, within};
+use tiff::tags::Tag;
 
 #[test]
 fn neither_side_has_a_limit_of_its_own() {
@@ -47,6 +48,48 @@ fn a_huge_file_is_refused_before_it_is_read() {
     });
     assert!(matches!(film, Error::Image { cause: DecodeError::UnknownFormat, .. }), "{film}");
     assert!(matches!(map, Error::Image { cause: DecodeError::TooManyPixels { .. }, .. }), "{map}");
+}
+
+/// One row of two pixels, each an index and an `extra` sample. The palette starts red, blue.
+fn palette_tiff(extra: u16, compression: u16) -> Vec<u8> {
+    let (mut file, mut levels) = (Cursor::new(Vec::new()), [0_u16; 768]);
+    (levels[0], levels[513]) = (u16::MAX, u16::MAX);
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.image_directory().unwrap();
+    let start = page.write_data(&[0_u8, 255, 1, 51][..]).unwrap() as u16;
+    let tags: [(_, &[u16]); _] = [
+        (Tag::ImageWidth, &[2]),
+        (Tag::ImageLength, &[1]),
+        (Tag::BitsPerSample, &[8, 8]),
+        (Tag::Compression, &[compression]),
+        (Tag::PhotometricInterpretation, &[3]),
+        (Tag::StripOffsets, &[start]),
+        (Tag::SamplesPerPixel, &[2]),
+        (Tag::StripByteCounts, &[4]),
+        (Tag::ColorMap, &levels),
+        (Tag::ExtraSamples, &[extra]),
+    ];
+    for (tag, values) in tags {
+        page.write_tag(tag, values).unwrap();
+    }
+    page.finish().unwrap();
+    file.into_inner()
+}
+
+#[test]
+fn a_tiffs_palette_may_come_with_plain_alpha() {
+    let decode = |extra| ImageReader::default().decode(&palette_tiff(extra, 1));
+    assert_eq!(decode(2).unwrap(), ndarray::array![[[255, 0, 0], [204, 204, 255]]]);
+    assert!(decode(1).unwrap_err().to_string().contains("its palette comes with"));
+}
+
+#[test]
+fn other_compressions_of_a_tiff_are_refused() {
+    // CCITT RLE, Group 3, old JPEG, JPEG 2000, LZMA, Zstandard and WebP.
+    for compression in [2, 3, 6, 34_712, 34_925, 50_000, 50_001] {
+        let error = ImageReader::default().decode(&palette_tiff(2, compression)).unwrap_err();
+        assert!(error.to_string().to_lowercase().contains("compression"), "{error}");
+    }
 }
 
 #[cfg(unix)]

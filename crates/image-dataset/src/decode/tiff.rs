@@ -63,6 +63,9 @@ pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
         | ColorType::CMYKA(_) => bits >= 8,
         _ => false,
     };
+    if palette.is_some() && samples > 1 && (samples, extra) != (2, Some(PLAIN_ALPHA)) {
+        return Err(DecodeError::damaged("its palette comes with samples other than plain alpha"));
+    }
     if !is_known {
         return Err(DecodeError::damaged(format_args!("its colours are {color:?}")));
     }
@@ -73,10 +76,17 @@ pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let mut decoder = decoder.with_limits(limits);
     let layout = decoder.image_buffer_layout().map_err(explain)?;
     decoder.read_image_bytes(picture.raw(layout.complete_len)?).map_err(explain)?;
-    if bits < 8 || palette.is_some() {
+    if samples == 1 && (bits < 8 || palette.is_some()) {
         return levels::expand(picture, bits, &palette.unwrap_or_else(|| Palette::ramp(bits)));
     }
     interleave(picture, samples, usize::from(bits / 8), (layout.planes > 1).then_some(layout.len))?;
+
+    if let Some(Palette(colors)) = palette {
+        return picture.map(|[index, alpha]: [u8; 2]| {
+            let [red, green, blue] = colors[usize::from(index)];
+            [red, green, blue, alpha]
+        });
+    }
 
     let over_white = |level: u8, alpha: u8| level.saturating_add(255 - alpha);
     match (color, extra == Some(PREMULTIPLIED_ALPHA)) {
