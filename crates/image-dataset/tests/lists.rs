@@ -107,6 +107,21 @@ fn labels_and_extensions_are_optional() {
 }
 
 #[test]
+fn a_mistyped_first_sample_is_no_title() {
+    let spaced = read("a.jgp hello world\nb.jpg foo bar");
+    assert_eq!(spaced.as_deref(), Ok("a.jgp\thello world\nb.jpg\tfoo bar\n"));
+    for path in ["a.jpg_large", "a.jpg?w=3", "a.jpg~", "my a.jog"] {
+        let text = format!("{path}\tcat\nb.jpg\tdog\n");
+        assert_eq!(read(&text), Ok(text));
+    }
+    for (text, word) in [("my a.jgp x\nb.jpg y", "a.jgp"), ("a.jpg_large\nb.jpg", "a.jpg_large")] {
+        let cause = "names neither an image nor an existing file";
+        assert_eq!(read(text), Err(format!("LIST, line 1: {word:?} {cause}")));
+    }
+    assert_eq!(read("Made from scans.zip, v2.1\nb.jpg y").as_deref(), Ok("b.jpg\ty\n"));
+}
+
+#[test]
 fn paths_may_be_absolute_or_under_another_root() {
     let (folder, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (list, absolute) = (folder.path().join("list.txt"), folder.path().join("b.jpg"));

@@ -1,6 +1,7 @@
 //! From a list file's records to its samples.
 
 mod layout;
+mod misspelling;
 mod records;
 
 use std::path::Path;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::misspelling::{extension, resembles_image};
 use crate::LineError;
 use crate::dataset::columns::{self, Columns};
 use crate::dataset::fields::{self, Fields};
@@ -101,10 +102,16 @@ impl<'a> Layout<'a> {
         let has_extension = has_image_extension(&*path);
         let is_file = || has_extension || self.root.join(&*path).is_file();
         match self.has_extensions {
-            None if is_file() || self.is_misspelt(&path, separator) => {
+            None => {
+                if !is_file() {
+                    self.check_for_misplaced_image(separator)?;
+                    if !self.is_misspelt(&path) {
+                        self.check_for_misspelt_image()?;
+                        return self.pass_over(line, separator).map(|()| false);
+                    }
+                }
                 (self.has_extensions, self.separator) = (Some(has_extension), Some(separator));
             }
-            None => return self.pass_over(line, separator).map(|()| false),
             // A total or a note at the end must not pass for a sample.
             Some(true) if !path.is_empty() && !is_file() => {
                 self.check_for_misplaced_image(separator)?;
@@ -143,20 +150,18 @@ impl<'a> Layout<'a> {
     }
 
     /// A labelled `a.jgp` is a mistake to report, not a title.
-    fn is_misspelt(&self, path: &str, separator: Separator) -> bool {
-        let is_word = |extension: &str| {
-            extension.starts_with(char::is_alphabetic)
-                && extension.chars().all(char::is_alphanumeric)
-        };
-        let is_prose =
-            separator == Separator::Space && self.fields.iter().any(|it| it.contains(' '));
-        self.fields.len() > 1
-            && !is_prose
-            && path.rsplit_once('.').is_some_and(|(_, it)| is_word(it))
+    fn is_misspelt(&self, path: &str) -> bool {
+        self.fields.len() > 1 && extension(path).is_some()
+    }
+
+    /// Nor is a line a title if it has such a name alone, or after a space.
+    fn check_for_misspelt_image(&self) -> Result<(), LineError> {
+        let mut words = self.fields.iter().flat_map(str::split_whitespace);
+        let word = words.find(|word| resembles_image(word));
+        word.map_or(Ok(()), |word| Err(LineError::NoFile { text: brief(word) }))
     }
 
     fn pass_over(&mut self, line: usize, separator: Separator) -> Result<(), LineError> {
-        self.check_for_misplaced_image(separator)?;
         self.leading_lines += 1;
         if self.leading_lines > MAX_LEADING_LINES {
             return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
