@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use image_dataset::ImageReader;
 use ndarray::{Array3, ArrayView3};
 use once_cell::race::OnceBox;
 use xxhash_rust::xxh3::xxh3_128;
@@ -57,16 +58,16 @@ impl<'a> Slot<'a> {
         Some(entry.pixels.view())
     }
 
-    /// Keeps a copy of `pixels`, if there is room for it.
-    pub(crate) fn fill(self, pixels: ArrayView3<'_, u8>) {
+    /// Keeps a copy of `pixels`, if there is room for it in the cache and in memory.
+    pub(crate) fn fill(self, pixels: &ArrayView3<'_, u8>, reader: &ImageReader) {
         let bytes = pixels.len() + size_of::<Entry>();
         let take = |free: usize| free.checked_sub(bytes);
         if self.place.get().is_some() || self.free_bytes.try_update(Relaxed, Relaxed, take).is_err()
         {
             return;
         }
-        let entry = Entry { origin: self.origin, pixels: pixels.to_owned() };
-        if self.place.set(entry.into()).is_err() {
+        let entry = reader.copy_pixels(pixels).map(|pixels| Entry { origin: self.origin, pixels });
+        if !entry.is_ok_and(|entry| self.place.set(entry.into()).is_ok()) {
             self.free_bytes.fetch_add(bytes, Relaxed);
         }
     }

@@ -200,6 +200,11 @@ impl<T: Pixel> Transform<T> {
         Array3::from_shape_vec(shape, pixels).map_err(|_| Error::OutOfMemory { samples: 1, size })
     }
 
+    /// How images are decoded, and the limit on their pixels.
+    pub const fn reader(&self) -> ImageReader {
+        self.steps.reader
+    }
+
     /// Checks all the settings, though there need be no size.
     fn check(&self) -> Result<(), SettingError> {
         let Steps { size, reader, fit, rotate, flip, normalize, .. } = &self.steps;

@@ -77,16 +77,23 @@ fn translate(error: &Error) -> PyErr {
         ) => PyTypeError::new_err(message),
         Error::Sampling(sampling::Error::OutOfMemory { .. }) => PyMemoryError::new_err(message),
         Error::Dataset(error) => of_dataset(error, message),
-        Error::Decode(_) => ImageError::new_err(message),
+        Error::Decode(cause) => of_image(cause, message),
         Error::Loader(error) => of_loader(error, message),
         _ => PyValueError::new_err(message),
+    }
+}
+
+fn of_image(error: &dataset::DecodeError, message: String) -> PyErr {
+    match error {
+        dataset::DecodeError::OutOfMemory { .. } => PyMemoryError::new_err(message),
+        _ => ImageError::new_err(message),
     }
 }
 
 fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
     match error {
         dataset::Error::Io { path, cause } => os_error(cause, path, message),
-        dataset::Error::Image { .. } => ImageError::new_err(message),
+        dataset::Error::Image { cause, .. } => of_image(cause, message),
         dataset::Error::Thread(_) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
@@ -103,7 +110,7 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
             }
         }
         Loader::Read(error) => of_dataset(error, message),
-        Loader::Decode(_) => ImageError::new_err(message),
+        Loader::Decode(cause) => of_image(cause, message),
         Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         Loader::Thread(_) | Loader::Panicked { .. } => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),

@@ -1,5 +1,6 @@
 //! A data set that is written in Python, as a source for the loader.
 
+use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Interrupted, Source, SourceError};
 use dataprep::ndarray::Array3;
 use pyo3::exceptions::PyException;
@@ -10,13 +11,15 @@ use pyo3::types::{PyDict, PyList, PyWeakrefReference};
 use crate::arguments::Object;
 use crate::collate::collate;
 use crate::dataset::Encoded;
+use crate::errors::Exception;
 use crate::transform::{GivenImage, with_channels};
 
 /// Calls the `Items` of `_sources.py`. Workers only [`read`](Source::read), which needs no lock.
 pub(crate) struct Items {
     /// Python's `Loader` keeps them alive, where the collector can see it.
-    items: Py<PyWeakrefReference>,
+    object: Py<PyWeakrefReference>,
     len: usize,
+    reader: ImageReader,
 }
 
 pub(crate) struct Record {
@@ -32,23 +35,26 @@ enum OwnedImage {
 }
 
 impl Items {
-    pub(crate) fn new(items: &Object<'_>) -> PyResult<Self> {
-        Ok(Self { len: items.len()?, items: PyWeakrefReference::new(items)?.unbind() })
+    pub(crate) fn new(items: &Object<'_>, reader: ImageReader) -> PyResult<Self> {
+        Ok(Self { len: items.len()?, object: PyWeakrefReference::new(items)?.unbind(), reader })
     }
 
     fn record(&self, py: Python<'_>, index: usize) -> PyResult<Record> {
-        let item = self.items.bind(py).call0()?.call_method1(intern!(py, "fetch"), (index,))?;
+        let item = self.object.bind(py).call0()?.call_method1(intern!(py, "fetch"), (index,))?;
         let (image, fields): (Object<'_>, _) = item.extract()?;
         let image = match GivenImage::read(&image)? {
             GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
-            GivenImage::Pixels(array) => OwnedImage::Pixels(with_channels(&array)?.to_owned()),
+            GivenImage::Pixels(array) => {
+                let copy = self.reader.copy_pixels(&with_channels(&array)?);
+                OwnedImage::Pixels(copy.map_err(Exception::from)?)
+            }
         };
         Ok(Record { index, image, fields })
     }
 
     fn columns(&self, py: Python<'_>, records: &[Record]) -> PyResult<Py<PyDict>> {
         let columns = if records.is_empty() {
-            self.items.bind(py).call0()?.call_method0("no_rows")?
+            self.object.bind(py).call0()?.call_method0("no_rows")?
         } else {
             let samples = PyList::new(py, records.iter().map(|record| &record.fields))?;
             collate(samples.as_any(), None, None).map_err(|raised| {

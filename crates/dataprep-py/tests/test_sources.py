@@ -180,6 +180,16 @@ def test_a_wrong_item_is_explained(item, error, message):
         list(load([item]))
 
 
+def test_a_huge_array_meets_the_pixel_limit_or_a_memory_error():
+    huge = np.broadcast_to(np.uint8(0), (2**30, 2**30, 3))
+    with pytest.raises(dp.ImageError, match="more than max_pixels"):
+        list(load([{"image": huge}]))
+    with pytest.raises(dp.ImageError, match="more than max_pixels"):
+        dp.Transform(4, max_pixels=47)(GRAY)
+    with pytest.raises(MemoryError, match="there is no memory for an image"):
+        list(load([{"image": huge}], transform=dp.Transform(4, max_pixels=2**60)))
+
+
 def test_a_data_set_that_holds_its_own_loader_is_collected():
     data = Items(4, lambda _: {"image": GRAY})
     data.loader = load(data)

@@ -19,7 +19,7 @@ use std::io::Cursor;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use ndarray::Array3;
+use ndarray::{Array3, ArrayView3};
 use serde::{Deserialize, Serialize};
 
 pub use encoded::EncodedImage;
@@ -146,6 +146,28 @@ impl ImageReader {
     /// does.
     pub fn read_header(&self, path: impl AsRef<Path>) -> Result<Header, Error> {
         file::read_header(path.as_ref()).map(|header| self.as_displayed(header))
+    }
+
+    /// Holds `pixels` that are already decoded to the same limit as a file.
+    ///
+    /// # Errors
+    /// If there are too many.
+    pub fn check_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<(), DecodeError> {
+        header::check_pixels(pixels.dim().1, pixels.dim().0, self.max_pixels)
+    }
+
+    /// Copies `pixels` that are already decoded. A view may stand for far more memory than it has.
+    ///
+    /// # Errors
+    /// If there are too many, for the limit or for memory.
+    pub fn copy_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<Array3<u8>, DecodeError> {
+        self.check_pixels(pixels)?;
+        let (height, width, _) = pixels.dim();
+        let bytes = bytemuck::try_zeroed_vec(pixels.len()).ok();
+        let copy = bytes.and_then(|bytes| Array3::from_shape_vec(pixels.dim(), bytes).ok());
+        let mut copy = copy.ok_or(DecodeError::OutOfMemory { width, height })?;
+        copy.assign(pixels);
+        Ok(copy)
     }
 
     fn as_displayed(&self, header: Header) -> Header {

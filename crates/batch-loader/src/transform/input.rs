@@ -24,12 +24,13 @@ pub(super) fn pixels<'a>(
             if pixels.is_empty() || ![1, channels].contains(&pixels.dim().2) {
                 return Err(Error::ImageShape { shape: pixels.dim().into(), channels });
             }
+            reader.check_pixels(&pixels.view()).map_err(Error::Decode)?;
             return Ok(pixels.view());
         }
     };
     let pixels = encoded.decode(buffer).map_err(Error::Decode)?;
     if let Some(slot) = slot {
-        slot.fill(pixels);
+        slot.fill(&pixels, reader);
     }
     Ok(pixels)
 }

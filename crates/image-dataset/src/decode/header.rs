@@ -41,11 +41,7 @@ impl Header {
     }
 
     pub(super) fn check_pixels(&self, max_pixels: usize) -> Result<(), DecodeError> {
-        let (width, height) = (self.width(), self.height());
-        if width.saturating_mul(height) > max_pixels {
-            return Err(DecodeError::TooManyPixels { width, height, max_pixels });
-        }
-        Ok(())
+        check_pixels(self.width(), self.height(), max_pixels)
     }
 
     /// The format, as told by the content.
@@ -62,6 +58,17 @@ impl Header {
     pub const fn width(&self) -> usize {
         self.turn.size(self.stored).1
     }
+}
+
+pub(super) const fn check_pixels(
+    width: usize,
+    height: usize,
+    max_pixels: usize,
+) -> Result<(), DecodeError> {
+    if width.saturating_mul(height) > max_pixels {
+        return Err(DecodeError::TooManyPixels { width, height, max_pixels });
+    }
+    Ok(())
 }
 
 /// A file, with the steps that the formats' headers are read in.
