@@ -187,6 +187,18 @@ fn by_default_the_resize_only_just_covers_the_size() {
 }
 
 #[test]
+fn the_least_std_is_the_one_that_the_message_names() {
+    let apply = |std: f32| {
+        let normalize = batch_loader::Normalize::new(-1.0, std);
+        Transform::new(Size::square(1))
+            .normalize(normalize)
+            .apply(Array3::from_elem((1, 1, 1), 255))
+    };
+    assert!(apply(1e-37).unwrap().iter().all(|it| it.is_finite()));
+    assert!(apply(1e-45).unwrap_err().to_string().starts_with("std must be from 1e-37 to 1"));
+}
+
+#[test]
 fn bad_settings_are_named() {
     let size = json!({ "height": 224, "width": 224 });
     let settings = [

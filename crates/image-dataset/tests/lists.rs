@@ -100,6 +100,15 @@ fn one_space_may_stand_before_the_label() {
 }
 
 #[test]
+fn a_header_may_put_the_label_first_between_spaces() {
+    assert_eq!(read("label path\ncat a.jpg\ndog b.jpg").as_deref(), Ok("a.jpg\tcat\nb.jpg\tdog\n"));
+    assert_eq!(
+        read("label path\nbig cat a.jpg").unwrap_err(),
+        "LIST, line 2: the image is in field 3, but this file has its paths in field 2"
+    );
+}
+
+#[test]
 fn labels_and_extensions_are_optional() {
     assert_eq!(read("no-extension\na.jpg b.jpg\n").as_deref(), Ok("no-extension\na.jpg b.jpg\n"));
     assert_eq!(read("path\twidth\theight\na.jpg\t320\t48\n").as_deref(), Ok("a.jpg\n"));

@@ -40,7 +40,7 @@ impl Normalize {
         }
         let ranges = [
             ("mean", self.mean, -1.0, "from -1 to 1"),
-            ("std", self.std, f32::MIN_POSITIVE, "above 0 and up to 1"),
+            ("std", self.std, 1e-37, "from 1e-37 to 1"),
         ];
         for (setting, values, least, range) in ranges {
             let suits_color = color != Color::Gray || matches!(values, PerChannel::All(_));

@@ -64,6 +64,11 @@ impl Fields {
         line.trim_end_matches('\t').split('\t').for_each(|field| self.push(field));
     }
 
+    pub(super) fn split_into_words(&mut self, line: &str) {
+        self.clear();
+        line.split(' ').filter(|word| !word.is_empty()).for_each(|word| self.push(word));
+    }
+
     /// Paths and labels may both have spaces, so the path ends with its extension if it has one,
     /// and `count` fields are otherwise made up from the right.
     pub(super) fn split_at_spaces(&mut self, line: &str, count: usize) {

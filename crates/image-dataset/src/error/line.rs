@@ -22,6 +22,9 @@ pub enum LineError {
     #[error("the image is in field {field}: put paths first, or head their column \"path\"")]
     PathElsewhere { field: usize },
 
+    #[error("the image is in field {field}, but this file has its paths in field {expected}")]
+    PathOutOfColumn { field: usize, expected: usize },
+
     #[error("the header has more than one column for the {column}")]
     RepeatedColumn { column: &'static str },
 

@@ -140,6 +140,10 @@ impl<'a> Layout<'a> {
         match separator {
             Separator::Tab => self.fields.split_at_tabs(text),
             Separator::Csv(it) => self.fields.split_quoted(text, it.into())?,
+            // Only a path that comes first shows where it ends, so here every space separates.
+            Separator::Space if self.columns.is_some_and(|it| it.path > 0) => {
+                self.fields.split_into_words(text);
+            }
             Separator::Space => {
                 let by_default = || if self.root.join(&*clean(text)).is_file() { 1 } else { 2 };
                 self.fields
@@ -194,7 +198,12 @@ impl<'a> Layout<'a> {
             let is_image = has_image_extension(field.trim().trim_end_matches(['"', ']', '}']));
             match fields::after_image(field, b" ,;|:=\t") {
                 _ if is_image && field.contains('"') => return Err(LineError::Quoted),
-                _ if is_image => return Err(LineError::PathElsewhere { field: place + 1 }),
+                _ if is_image => {
+                    let field = place + 1;
+                    return Err(self.columns.map_or(LineError::PathElsewhere { field }, |it| {
+                        LineError::PathOutOfColumn { field, expected: it.path + 1 }
+                    }));
+                }
                 Some((_, found)) => {
                     return Err(LineError::Separator { found: found.into(), expected });
                 }
