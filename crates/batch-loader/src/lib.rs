@@ -1,11 +1,12 @@
 //! Image files in, training batches out.
 //!
-//! ```no_run
+//! ```
 //! use batch_loader::{Fit, IMAGENET, Loader, Transform};
 //! use image_dataset::ImageDataset;
 //! use sampling::{FixedSize, Random, Size};
 //!
-//! let data = ImageDataset::from_class_folders("photos")?;
+//! # let photos = "../dataprep-cli/pictures";
+//! let data = ImageDataset::from_class_folders(photos)?;
 //! let batches = FixedSize::new(Random::new(data.len()), 64).build()?;
 //! let transform = Transform::new(Size::square(224)).fit(Fit::random_crop()).normalize(IMAGENET);
 //! for batch in Loader::new(data, batches, transform)?.epoch(0) {

@@ -1,5 +1,9 @@
 //! The `dataprep` command, as a function. It only translates: flags into the library's settings,
 //! and results into text and an exit status.
+//!
+//! ```
+//! assert_eq!(dataprep_cli::run(["dataprep", "check", "pictures", "--json"]), 0);
+//! ```
 
 mod batches;
 mod built_in;

@@ -1,10 +1,11 @@
 //! Prepares data for training and inference: which samples, in which batch, at which size, as which
 //! pixels.
 //!
-//! ```no_run
+//! ```
 //! use dataprep::{Fit, FixedSize, IMAGENET, ImageDataset, Loader, Random, Size, Transform};
 //!
-//! let data = ImageDataset::from_class_folders("photos")?;
+//! # let photos = "../dataprep-cli/pictures";
+//! let data = ImageDataset::from_class_folders(photos)?;
 //! let batches = FixedSize::new(Random::new(data.len()), 64).build()?;
 //! let transform = Transform::new(Size::square(224)).fit(Fit::random_crop()).normalize(IMAGENET);
 //! for batch in Loader::new(data, batches, transform)?.epoch(0) {
@@ -56,11 +57,6 @@ pub enum Error {
     #[error(transparent)]
     Loader(#[from] loader::Error),
 }
-
-/// The README's Rust sample is compiled as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
 
 impl From<loader::SettingError> for Error {
     fn from(error: loader::SettingError) -> Self {

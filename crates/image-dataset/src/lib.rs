@@ -1,10 +1,11 @@
 //! Finds the images of a data set, and decodes them strictly: a damaged file is an error, never a
 //! partly grey picture.
 //!
-//! ```no_run
+//! ```
 //! use image_dataset::{ImageDataset, ImageReader};
 //!
-//! let data = ImageDataset::from_class_folders("photos")?;
+//! # let photos = "../dataprep-cli/pictures";
+//! let data = ImageDataset::from_class_folders(photos)?;
 //! for (path, class) in data.paths().zip(data.labels().ids()) {
 //!     let pixels = ImageReader::default().read(&path)?;
 //!     println!("{:?} of class {class}", pixels.dim());

@@ -1,6 +1,6 @@
 //! Multi-scale batches of ImageNet's size, for whichever rank the launcher says.
 
-use dataprep::sampling::{Error, MultiScale, Random, Shard, Size};
+use sampling::{Error, MultiScale, Random, Shard, Size};
 
 fn main() -> Result<(), Error> {
     let order = Random::new(1_281_167).seed(7);

@@ -1,7 +1,7 @@
 //! Collates samples into a padded batch, and moves its arrays to a device.
 
-use dataprep::ndarray::{ArrayView2, array};
-use dataprep::structure::{Collate, Error, Tensor, Tree, tree};
+use batch_structure::{Collate, Error, Tensor, Tree, tree};
+use ndarray::{ArrayView2, array};
 
 /// Stands for a framework's tensor.
 #[derive(Debug)]

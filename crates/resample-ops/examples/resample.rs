@@ -1,9 +1,7 @@
 //! Resizes and samples a feature map, and shrinks a stream of frames with Pillow's exact bytes.
 
-use dataprep::ndarray::{Array3, Array4, array};
-use dataprep::resample::{
-    Error, GridSample, ImageResize, Like, Mode, Padding, Resize, Size, pillow,
-};
+use ndarray::{Array3, Array4, array};
+use resample_ops::{Error, GridSample, ImageResize, Like, Mode, Padding, Resize, Size, pillow};
 
 fn main() -> Result<(), Error> {
     let features = Array4::from_shape_fn((1, 2, 4, 4), |(_, c, y, x)| (16 * c + 4 * y + x) as f32);
