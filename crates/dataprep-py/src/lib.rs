@@ -29,6 +29,12 @@ mod _native {
         Ok(())
     }
 
+    /// Runs the `dataprep` command, and gives its exit status.
+    #[pyo3::pyfunction]
+    fn run_command(arguments: Vec<std::ffi::OsString>) -> u8 {
+        dataprep_cli::run(arguments)
+    }
+
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name for it")]
     const __version__: &str = env!("CARGO_PKG_VERSION");

@@ -109,6 +109,8 @@ class Loader(Counted):
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
+        # Lightning looks here for something to call `set_epoch` on.
+        self.batch_sampler = batch_sampler
         self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
         source = data if isinstance(data, ImageDataset) else Items(data)
         self._loader = Handle(
