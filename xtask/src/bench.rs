@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::PACKAGE;
 use crate::python::Environment;
 use crate::shell::{cargo, root, run, target};
 
@@ -40,9 +39,7 @@ impl Suite {
 pub(crate) fn race(only: Option<Suite>, options: &[OsString]) -> Result<()> {
     let suites = only.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
     let python = Environment::with("bench", &["maturin", "numpy"])?;
-    run(python
-        .module("maturin develop --uv --locked --release")
-        .current_dir(root().join(PACKAGE)))?;
+    python.add_dataprep("release")?;
     let rust_peers = target().join("rust-peers");
 
     for &suite in suites {

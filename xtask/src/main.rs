@@ -4,6 +4,7 @@ mod bench;
 mod fixtures;
 mod python;
 mod shell;
+mod test;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -12,19 +13,21 @@ use anyhow::Result;
 use clap::Parser;
 
 use python::Environment;
-use shell::{cargo, root, run};
-
-const PACKAGE: &str = "crates/dataprep-py";
-/// Resampling's fixtures are checked again with dispatch held down to each of these.
-const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
-const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
+use shell::{cargo, run};
 
 /// The project's own tasks. Each makes the Python environment that it needs, under target/.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Run the Rust tests, the examples and the Python tests
-    Test,
+    Test {
+        /// Instead, run the Python tests with PyTorch, Paddle and PaddleOCR, which take several GB
+        #[arg(long)]
+        peers: bool,
+        /// Instead, install the last commit in every way that users do, and run each
+        #[arg(long, conflicts_with = "peers")]
+        installs: bool,
+    },
     /// Run rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
     Lint,
     /// Write the answers of the original systems to fixtures/, and add any missing pins
@@ -47,7 +50,9 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
-        Task::Test => test(),
+        Task::Test { peers: true, .. } => test::with_peers(),
+        Task::Test { installs: true, .. } => test::installs(),
+        Task::Test { .. } => test::alone(),
         Task::Lint => lint(),
         Task::Fixtures { group, check } => fixtures::update(group, check),
         Task::Bench { suite, options } => bench::race(suite, &options),
@@ -59,23 +64,6 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn test() -> Result<()> {
-    run(&mut cargo("test --workspace --locked"))?;
-    for name in INSTRUCTION_SETS {
-        let mut fixtures = cargo("test --workspace --locked --quiet --test originals");
-        run(fixtures.env("DATAPREP_SIMD", name))?;
-    }
-    for example in EXAMPLES {
-        // The tests have built them.
-        let program = shell::target().join("debug/examples").join(example);
-        run(&mut shell::command(program))?;
-    }
-
-    let python = Environment::with("test", &["maturin", "numpy", "pytest", "safetensors"])?;
-    run(python.module("maturin develop --uv --locked").current_dir(root().join(PACKAGE)))?;
-    run(python.module("pytest").arg(PACKAGE))
 }
 
 fn lint() -> Result<()> {

@@ -5,8 +5,9 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::shell::{command, run, target};
+use crate::shell::{command, root, run, target};
 
+const PACKAGE: &str = "crates/dataprep-py";
 const CONSTRAINTS: &str = "--constraint=xtask/python/constraints.txt";
 const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
@@ -31,6 +32,12 @@ impl Environment {
     /// Installs `packages` without what they depend on.
     pub(crate) fn add_bare(&self, packages: &[&str]) -> Result<()> {
         run(self.module("uv pip install --quiet --no-deps").arg(CONSTRAINTS).args(packages))
+    }
+
+    /// Builds the package with Cargo's `profile`, and installs it. This needs maturin.
+    pub(crate) fn add_dataprep(&self, profile: &str) -> Result<()> {
+        let mut develop = self.module("maturin develop --uv --locked --profile");
+        run(develop.arg(profile).current_dir(root().join(PACKAGE)))
     }
 
     /// `python -m`, with `arguments` split at spaces.

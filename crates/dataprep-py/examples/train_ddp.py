@@ -1,0 +1,90 @@
+"""Trains a small classifier on any number of ranks, and goes on from its checkpoint if it has one.
+
+    torchrun --nproc-per-node 2 train_ddp.py photos --checkpoint run.pt
+
+Stop it and start it again, and it ends with the weights of an unbroken run. On another number of
+ranks, it still sees each sample that the epoch had left exactly once.
+"""
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import distributed, nn
+
+import dataprep_rs as dp
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("source", type=Path, help="a folder of class folders, or a label list")
+    parser.add_argument("--checkpoint", type=Path, required=True)
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--batch-size", type=int, default=32, help="on each rank")
+    parser.add_argument("--save-every", type=int, default=100, metavar="STEPS")
+    parser.add_argument("--stop-after", type=int, metavar="STEPS", help="as if the job had crashed")
+    return parser.parse_args()
+
+
+def network(classes: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(3, 16, 5, stride=2),
+        nn.ReLU(),
+        nn.Conv2d(16, 32, 3, stride=2),
+        nn.ReLU(),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(32, classes),
+    )
+
+
+def save(parts: dict[str, Any], path: Path) -> None:
+    """Every rank has the same state, so one saves it. Renaming keeps the file whole in a crash."""
+    if distributed.get_rank() == 0:
+        partial = path.with_suffix(".partial")
+        torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
+        partial.replace(path)
+
+
+def train(arguments: argparse.Namespace) -> None:
+    data = dp.ImageDataset(arguments.source, labels="class")
+    shard = dp.Shard.from_env()
+    batches = dp.BatchSampler(dp.RandomSampler(data), arguments.batch_size, shard=shard)
+    transform = dp.Transform(64, fit="random_crop", flip=0.5, mean=0.5, std=0.5)
+    loader = dp.torch.Loader(data, batches, transform)
+
+    torch.manual_seed(0)
+    model = network(classes=int(torch.tensor(data.labels).max()) + 1)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9)
+    parts = {"model": model, "optimizer": optimizer, "loader": loader}
+    if arguments.checkpoint.exists():
+        for name, state in torch.load(arguments.checkpoint).items():
+            parts[name].load_state_dict(state)
+    parallel = nn.parallel.DistributedDataParallel(model)
+
+    steps = 0
+    for epoch in range(loader.epoch, arguments.epochs):
+        for batch in loader:
+            loss = nn.functional.cross_entropy(parallel(batch["image"]), batch["label"])
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+
+            line = {"epoch": epoch, "loss": loss.item(), "samples": batch["index"].tolist()}
+            # One write keeps the ranks' lines apart.
+            os.write(1, f"{json.dumps(line)}\n".encode())
+            steps += 1
+            if steps % arguments.save_every == 0:
+                save(parts, arguments.checkpoint)
+            if steps == arguments.stop_after:
+                return
+    save(parts, arguments.checkpoint)
+
+
+if __name__ == "__main__":
+    distributed.init_process_group("gloo")
+    train(parse_arguments())
+    distributed.destroy_process_group()

@@ -1,0 +1,33 @@
+"""These tests need the real frameworks, which `cargo xtask test --peers` installs."""
+
+import socket
+
+import numpy as np
+import pytest
+from PIL import Image
+
+
+@pytest.fixture(autouse=True)
+def _stay_on_this_machine(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture
+def words(tmp_path):
+    """A list of 53 pictures of noise, each labelled with its number, and with its size."""
+    random = np.random.default_rng(0)
+    lines = []
+    for number in range(53):
+        height, width = random.integers(20, 40), random.integers(20, 300)
+        pixels = random.integers(0, 256, (height, width, 3), np.uint8)
+        Image.fromarray(pixels).save(tmp_path / f"{number}.png")
+        lines.append(f"{number}.png\t{number}\t{width}\t{height}\n")
+    (tmp_path / "words.txt").write_text("".join(lines))
+    return tmp_path / "words.txt"
