@@ -5,6 +5,7 @@ mod orders;
 mod paddleocr;
 mod passes;
 mod sequences;
+mod states;
 mod steps;
 
 use dataprep::sampling;
@@ -54,18 +55,21 @@ impl Shard {
         Ok(Self(sampling::Shard::new(read("rank", &rank)?, read("world_size", &world_size)?)?))
     }
 
-    /// The shard that torchrun, paddle.distributed.launch or srun gave this process, or Shard(0,
-    /// 1).
+    /// The shard that torchrun, paddle.distributed.launch or srun gave this process.
+    ///
+    /// Without a launcher it is `Shard(0, 1)`.
     #[staticmethod]
     fn from_env() -> Result<Self> {
         Ok(Self(sampling::Shard::from_env()?))
     }
 
+    /// This process's number, from 0.
     #[getter]
     fn rank(&self) -> usize {
         self.0.rank()
     }
 
+    /// How many processes there are.
     #[getter]
     fn world_size(&self) -> usize {
         self.0.world_size()

@@ -138,6 +138,7 @@ STATE = stopped(BATCHES["fixed"], 5)
         (STATE | {"legs": [[1]]}, ValueError, "cannot read the state"),
         (STATE | {"epoch": object()}, ValueError, "cannot read the state"),
         (STATE | {"version": 2, "legs": "another format"}, ValueError, "format version 2"),
+        (STATE | {"legs": [[1, 1, "\x1b[2J", 1]]}, ValueError, r"variant `\\u\{1b\}"),
         (dp.RandomSampler(N, seed=1).checkpoint(0), ValueError, "seed was 1 and is 0"),
     ],
 )

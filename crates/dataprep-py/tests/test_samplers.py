@@ -1,6 +1,8 @@
 import copy
 import math
 import pickle
+from collections import deque
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -51,6 +53,12 @@ def test_a_peek_is_caught_on_a_rank_that_stops_early_too(rank):
     next(iter(sampler))
     with pytest.raises(RuntimeError, match="left batches over"):
         list(sampler)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_rank_that_stops_early_may_stop_at_its_length(rank):
+    sampler = dp.BatchSampler(dp.RandomSampler(9), 2, shard=dp.Shard(rank, 2), tail="uneven")
+    assert [len(list(islice(sampler, len(sampler)))) for _ in range(2)] == [3 - rank] * 2
 
 
 def test_batches_tell_their_size_and_their_repeats():
@@ -143,6 +151,41 @@ def test_len_is_of_the_epoch_under_way_or_else_the_next():
         assert len(sampler) == promised[epoch + 1]
 
 
+def read_ahead(steps, ahead):
+    """As PyTorch's `DataLoader` does: so many steps at once, and another for each that is used."""
+    waiting = deque(next(steps, None) for _ in range(ahead))
+
+    def take():
+        waiting.append(next(steps, None))
+        return waiting.popleft()
+
+    return iter(take, None)
+
+
+@pytest.mark.parametrize("ahead", [0, 2, 8])
+def test_len_holds_to_the_end_of_a_loop_that_reads_ahead(ahead):
+    lengths = np.arange(200) % 40 + 1
+    sampler = dp.TokenBatchSampler(dp.RandomSampler(200), lengths, 64, pool_size=10)
+    totals = [len(list(sampler)) for _ in range(6)]
+    assert len(set(totals)) > 1
+    sampler.set_epoch(0)
+    for total in totals:
+        assert len(sampler) == total
+        assert [len(sampler) for _ in read_ahead(iter(sampler), ahead)] == [total] * total
+
+    # Some loaders keep their last iterator. `list` asks for the length once the pass has begun.
+    sampler.set_epoch(0)
+    for total in totals:
+        assert len(sampler) == total
+        kept = read_ahead(iter(sampler), ahead)
+        assert len(sampler) == len(list(kept))
+    for epoch, total in enumerate(totals):
+        sampler.set_epoch(epoch)
+        assert len(sampler) == total
+        kept = read_ahead(iter(sampler), ahead)
+        assert [len(sampler), *(len(sampler) for _ in kept)] == [total] * (1 + total)
+
+
 def test_with_size_asks_for_each_sample_at_its_batchs_size():
     sampler = dp.MultiScaleSampler(dp.SequentialSampler(2), [(8, 64)], 2, aspect_ratios=[3, 1.1])
     data = dp.torch.WithSize({(0, (8, 24)): "wide", (1, (8, 24)): "narrow"})
@@ -154,6 +197,8 @@ def test_with_size_asks_for_each_sample_at_its_batchs_size():
 def test_repr_is_the_call():
     text = "BatchSampler(RandomSampler(5, seed=1), 2, shard=Shard(0, 2), tail='drop')"
     assert repr(eval(text, vars(dp))) == text
+    assert repr(dp.Batch([1, 2], (8, 9), 1)) == "Batch([1, 2], size=(8, 9), repeats=1)"
+    assert repr(dp.Batch([1, 2])) == "[1, 2]"
     assert repr(dp.WeightedSampler([1, 2], seed=1)) == "WeightedSampler(<2 values>, seed=1)"
 
 

@@ -24,7 +24,7 @@ pub(crate) use schedule::Shape;
 use schedule::{Round, Schedule};
 pub use tokens::{Oversize, TokenBudget};
 
-use crate::order::check_memory;
+use crate::memory::Refused;
 use crate::{Error, Order, Settings, Shard, Size};
 
 /// The most samples that one rank's batch may hold.
@@ -33,6 +33,7 @@ pub const MAX_BATCH_SIZE: usize = 1 << 24;
 /// What happens to the samples at the end of an epoch that do not fill a step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+// Checkpoints' checksums hold these numbers.
 pub enum Tail {
     /// The last batches are cut smaller until every rank has one, so that no sample repeats and no
     /// rank runs out early.
@@ -41,13 +42,13 @@ pub enum Tail {
     /// fixed order it is then an error, since a repeat would skew a score. Over a random order the
     /// ranks left without a batch get one repeated sample each.
     #[default]
-    Even,
+    Even = 0,
     /// An incomplete step is left out.
-    Drop,
+    Drop = 1,
     /// An incomplete step is filled from the epoch's start, as [`Batch::repeats`] tells.
-    Pad,
+    Pad = 2,
     /// Ranks with nothing left stop a step early.
-    Uneven,
+    Uneven = 3,
 }
 
 /// One rank's batches for every epoch, as built by [`FixedSize`], [`TokenBudget`] or
@@ -66,19 +67,19 @@ pub struct Batches {
 }
 
 impl Batches {
-    /// The batches of epoch number `epoch`.
+    /// The batches of epoch number `epoch`. Like any allocation, it aborts the process if memory
+    /// runs out.
     pub fn epoch(&self, epoch: u64) -> Epoch {
-        Epoch::new(Plan::new(self, epoch), 0)
+        let plan = Plan::new(self, epoch, self.order.epoch(epoch));
+        Epoch::new(plan.unwrap_or_else(Refused::abort), 0)
     }
 
-    /// Whether [`epoch`](Self::epoch) can give that epoch. Like any allocation, it aborts the
-    /// process if memory runs out.
+    /// As [`epoch`](Self::epoch), with an error where that would abort.
     ///
     /// # Errors
-    /// Those of [`Order::check_epoch`], which are here for the batches too.
-    pub fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        self.order.check_epoch(epoch)?;
-        check_memory("the batches", self.order.len(), self.cutter.bytes_per_position())
+    /// [`Error::OutOfMemory`], and those of [`Order::try_epoch`].
+    pub fn try_epoch(&self, epoch: u64) -> Result<Epoch, Error> {
+        Ok(Epoch::new(Plan::after(self, epoch, &[])?, 0))
     }
 
     /// The batches that an epoch had left at `checkpoint`, which may be none.
@@ -88,10 +89,10 @@ impl Batches {
     ///
     /// # Errors
     /// If the checkpoint is damaged or any other setting differs, if [`Tail::Even`] is
-    /// impossible for what is left, or if the indices may now stand for other samples.
+    /// impossible for what is left, if the indices may now stand for other samples, or as
+    /// [`try_epoch`](Self::try_epoch).
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
         let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
-        self.check_epoch(checkpoint.epoch())?;
         let plan = Plan::after(self, checkpoint.epoch(), earlier)?;
         if steps > plan.schedule.len() {
             return Err(Error::DamagedCheckpoint);
@@ -192,8 +193,7 @@ impl Dealing {
         let cutter = Arc::new(cutter);
         let batches = Batches { order, cutter, shard, pace, round, settings, unresumable: None };
         if batches.must_be_exact() && pace.world_size > 1 {
-            batches.check_epoch(0)?;
-            batches.check_even(&Plan::new(&batches, 0).schedule)?;
+            batches.check_even(&Plan::after(&batches, 0, &[])?.schedule)?;
         }
         Ok(batches)
     }

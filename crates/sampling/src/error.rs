@@ -20,8 +20,8 @@ pub enum Error {
     #[error("{what} is limited to a length of {most}, not {len}")]
     TooLong { what: &'static str, len: usize, most: usize },
 
-    #[error("there is no memory for {what} of {len} samples, at {bytes} bytes or more")]
-    OutOfMemory { what: &'static str, len: usize, bytes: usize },
+    #[error("there is no memory for a table of {bytes} bytes that the sampler needs")]
+    OutOfMemory { bytes: usize },
 
     #[error("{name} has {len} entries, but the sampler draws from {needed} samples")]
     ShortTable { name: &'static str, len: usize, needed: usize },
@@ -85,6 +85,13 @@ pub enum Error {
     #[error("the checkpoint is damaged: it is not as it was saved")]
     DamagedCheckpoint,
 
+    #[error(
+        "an epoch is limited to {} legs at another world size, batch size or tail: resume with \
+         those last saved, or start the epoch afresh",
+        Checkpoint::MAX_LEGS
+    )]
+    TooManyLegs,
+
     #[error("the checkpoint is of another sampler: {differences}")]
     OtherSampler { differences: String },
 
@@ -127,7 +134,9 @@ pub(crate) fn check_entries(
     expected: &'static str,
     is_good: impl Fn(f64) -> bool,
 ) -> Result<(), Error> {
-    match values.iter().position(|&value| !is_good(value)) {
+    // A loop that never stops early can be vectorised.
+    let all_good = values.iter().fold(true, |all, &value| all & is_good(value));
+    match (!all_good).then(|| values.iter().position(|&value| !is_good(value))).flatten() {
         Some(index) => Err(Error::BadEntry { name, index, expected, value: values[index] }),
         None => Ok(()),
     }

@@ -1,7 +1,5 @@
-use std::convert::Infallible;
-
-use rand::{Rng, TryRng};
 use rand_pcg::Pcg64Mcg;
+use rand_pcg::rand_core::Rng;
 
 /// What a generator is for. Each purpose gets numbers unrelated to the others'.
 #[derive(Clone, Copy)]
@@ -31,11 +29,16 @@ impl Generator {
         Self(Pcg64Mcg::new(u128::from(high) << 64 | u128::from(split_mix(high))))
     }
 
+    #[inline]
+    pub(crate) fn next_u64(&mut self) -> u64 {
+        self.0.next_u64()
+    }
+
     /// A whole number from 0 to `most`, both included, each equally likely.
     #[inline]
     pub fn up_to(&mut self, most: usize) -> usize {
         let Some(count) = (most as u64).checked_add(1) else {
-            return self.0.next_u64() as usize;
+            return self.next_u64() as usize;
         };
         self.roll([count])[0]
     }
@@ -46,7 +49,7 @@ impl Generator {
         let outcomes: u64 = sides.iter().product();
         // Lemire's method: the high word of a product, retried where it would be biased.
         loop {
-            let mut low = self.0.next_u64();
+            let mut low = self.next_u64();
             let rolls = sides.map(|count| {
                 let product = u128::from(low) * u128::from(count);
                 low = product as u64;
@@ -60,24 +63,8 @@ impl Generator {
 
     /// A number spread evenly between `low` and `high`.
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
-        let unit = (self.0.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
+        let unit = (self.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
         low + (high - low) * unit
-    }
-}
-
-impl TryRng for Generator {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        self.0.try_next_u32()
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        self.0.try_next_u64()
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.0.try_fill_bytes(bytes)
     }
 }
 

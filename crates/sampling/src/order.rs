@@ -79,17 +79,18 @@ pub trait Order: Debug + Send + Sync + 'static {
         self.random_seed().into_iter().fold(settings, |settings, seed| settings.with("seed", seed))
     }
 
-    /// Whether the epoch of this number is all that the order promises.
+    /// The [`len`](Self::len) indices of an epoch, which must be the same on every call. Like any
+    /// allocation, it aborts the process if memory runs out.
+    fn epoch(&self, epoch: u64) -> Indices;
+
+    /// As [`epoch`](Self::epoch), with an error where that would abort or fall short of a promise.
     ///
     /// # Errors
-    /// [`Error::StreamSeed`] for an epoch that another library's [`Stream`] cannot be seeded for,
-    /// and [`Error::OutOfMemory`] if the system refuses the least memory that the epoch takes.
-    fn check_epoch(&self, _epoch: u64) -> Result<(), Error> {
-        Ok(())
+    /// [`Error::OutOfMemory`], or [`Error::StreamSeed`] for an epoch that another library's
+    /// [`Stream`] cannot be seeded for.
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        Ok(self.epoch(epoch))
     }
-
-    /// The [`len`](Self::len) indices of an epoch, which must be the same on every call.
-    fn epoch(&self, epoch: u64) -> Indices;
 }
 
 impl<O: Order + ?Sized> Order for Arc<O> {
@@ -113,12 +114,12 @@ impl<O: Order + ?Sized> Order for Arc<O> {
         O::settings(self)
     }
 
-    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        O::check_epoch(self, epoch)
-    }
-
     fn epoch(&self, epoch: u64) -> Indices {
         O::epoch(self, epoch)
+    }
+
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        O::try_epoch(self, epoch)
     }
 }
 
@@ -161,16 +162,6 @@ pub(crate) fn check_stored(what: &'static str, len: usize) -> Result<(), Error> 
     if len > MAX_STORED {
         return Err(Error::TooLong { what, len, most: MAX_STORED });
     }
-    Ok(())
-}
-
-/// Asks for the memory that `len` positions surely take, and gives it back. Planning cannot fail,
-/// so a refusal there would abort the process.
-pub(crate) fn check_memory(what: &'static str, len: usize, bytes_each: usize) -> Result<(), Error> {
-    let (mut trial, bytes) = (Vec::<u8>::new(), len.saturating_mul(bytes_each));
-    trial.try_reserve_exact(bytes).map_err(|_| Error::OutOfMemory { what, len, bytes })?;
-    // An allocation that nothing uses may be optimised into a success.
-    std::hint::black_box(trial);
     Ok(())
 }
 

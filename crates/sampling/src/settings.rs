@@ -35,7 +35,11 @@ impl Settings {
         let names: BTreeSet<_> = self.0.keys().chain(saved.0.keys()).collect();
         let difference = |name: &String| {
             let [was, is] = [saved, self].map(|it| it.0.get(name).map_or("unset", String::as_str));
-            (was != is).then(|| format!("{name} was {was} and is {is}"))
+            // What was saved may be any text.
+            let [name, shown] = [name, was].map(|text| format!("{text:.LONGEST_VALUE$}"));
+            (was != is).then(|| {
+                format!("{} was {} and is {is}", name.escape_debug(), shown.escape_debug())
+            })
         };
         let differences: Vec<_> = names.into_iter().filter_map(difference).collect();
         (!differences.is_empty()).then(|| differences.join("; "))

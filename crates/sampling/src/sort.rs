@@ -1,43 +1,91 @@
-//! The stable sort behind sorted pools, token batches and aspect groups.
+//! The sort behind sorted pools, token batches and aspect groups.
+
+use std::mem;
+
+use crate::memory::{self, Refused};
+
+/// A key, and the item that it is for.
+pub(crate) type Pair = (u64, usize);
+
+/// Comparing so few is faster than counting them.
+const MOST_COMPARED: usize = 32;
 
 /// Sorts one pool after another, in the same scratch space.
 #[derive(Default)]
 pub(crate) struct Sorter {
-    keyed: Vec<(u64, usize)>,
-    sorted: Vec<(u64, usize)>,
-    starts: Vec<usize>,
+    pairs: Vec<Pair>,
+    spare: Vec<Pair>,
+    starts: Vec<u32>,
 }
 
 impl Sorter {
-    /// The pairs of a key and an item, by key, and with equal keys as they came.
-    pub(crate) fn sort(&mut self, pool: impl Iterator<Item = (u64, usize)>) -> &[(u64, usize)] {
-        let Self { keyed, sorted, starts } = self;
-        keyed.clear();
-        keyed.extend(pool);
-        let widen =
-            |(least, most): (u64, u64), &(key, _): &(u64, _)| (least.min(key), most.max(key));
-        let (least, most) = keyed.iter().fold((u64::MAX, 0), widen);
-        if keyed.is_empty() || (most - least) / 8 > keyed.len() as u64 {
-            keyed.sort_by_key(|&(key, _)| key);
-            return keyed;
+    /// Sorts up to [`MAX_STORED`](crate::MAX_STORED) pairs by key. They must come with their items
+    /// in rising order, and equal keys keep it.
+    pub(crate) fn sort(&mut self, pool: impl Iterator<Item = Pair>) -> Result<&[Pair], Refused> {
+        memory::refill(&mut self.pairs, pool)?;
+        let len = self.pairs.len();
+        if len <= MOST_COMPARED {
+            self.pairs.sort_unstable();
+            return Ok(&self.pairs);
+        }
+        let widen = |(least, most): (u64, u64), &(key, _): &Pair| (least.min(key), most.max(key));
+        let (least, most) = self.pairs.iter().fold((u64::MAX, 0), widen);
+        if (most - least) / 8 <= len as u64 {
+            // Keys such as lengths have so few values that each can be counted.
+            self.distribute((most - least) as usize + 1, |key| key - least)?;
+            return Ok(&self.pairs);
         }
 
-        // Keys such as lengths have few values, and counting those is several times as fast.
-        starts.clear();
-        starts.resize((most - least) as usize + 1, 0);
-        for (key, _) in &*keyed {
-            starts[(key - least) as usize] += 1;
+        // Two leading digits have hundreds of values for each key, so they leave few to compare.
+        let bits = len.ilog2() / 2 + 4;
+        let shift = ((most - least).ilog2() + 1).saturating_sub(2 * bits);
+        let lead = |key: u64| (key - least) >> shift;
+        self.distribute(1 << bits, |key| lead(key) % (1 << bits))?;
+        self.distribute(1 << bits, |key| lead(key) >> bits)?;
+        self.pairs.chunk_by_mut(|a, b| lead(a.0) == lead(b.0)).for_each(<[_]>::sort_unstable);
+        Ok(&self.pairs)
+    }
+
+    /// A stable counting sort by each key's `digit`, which is below `base`.
+    fn distribute(&mut self, base: usize, digit: impl Fn(u64) -> u64) -> Result<(), Refused> {
+        let Self { pairs, spare, starts } = self;
+        memory::refill(starts, (0..base).map(|_| 0))?;
+        for &(key, _) in &*pairs {
+            starts[digit(key) as usize] += 1;
         }
         let mut total = 0;
         for start in &mut *starts {
             (*start, total) = (total, total + *start);
         }
-        sorted.resize(keyed.len(), (0, 0));
-        for &pair in &*keyed {
-            let start = &mut starts[(pair.0 - least) as usize];
-            sorted[*start] = pair;
+        memory::reserve(spare, pairs.len().saturating_sub(spare.len()))?;
+        spare.resize(pairs.len(), (0, 0));
+        for &pair in &*pairs {
+            let start = &mut starts[digit(pair.0) as usize];
+            spare[*start as usize] = pair;
             *start += 1;
         }
-        sorted
+        mem::swap(pairs, spare);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Generator;
+
+    #[test]
+    fn keys_of_any_spread_sort_stably() {
+        let (mut sorter, mut generator) = (Sorter::default(), Generator::for_sample(0, 0, 0));
+        for len in [0, 32, 5000, 33, 700] {
+            for (bits, outlier) in (0..64).flat_map(|bits| [(bits, 0), (bits, u64::MAX)]) {
+                // Squares make some keys tie, and others share their leading digits.
+                let key = |_| (generator.up_to(999).pow(2) as u64).rotate_right(bits);
+                let mut pairs: Vec<_> = (0..len).map(key).chain([outlier]).zip(0..).collect();
+                let found = sorter.sort(pairs.iter().copied()).unwrap();
+                pairs.sort_by_key(|&(key, _)| key);
+                assert_eq!(found, pairs);
+            }
+        }
     }
 }

@@ -2,11 +2,13 @@
 
 mod support;
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use sampling::{
-    Batches, Checkpoint, FixedSize, MultiScale, Order, Random, Sequential, Shard, Size, Sorted,
-    Stream, Subset, Tail, TokenBudget, Weighted,
+    Batches, Checkpoint, Error, FixedSize, MultiScale, Order, Random, Sequential, Shard, Size,
+    Sorted, Stream, Subset, Tail, TokenBudget, Weighted,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 fn in_pairs(order: impl Order) -> Batches {
     FixedSize::new(order, 2).build().unwrap()
@@ -92,4 +94,82 @@ fn other_refusals_give_their_cause() {
         on_two_ranks.build().unwrap().resume(&after_a_step(&batches)).unwrap_err().to_string(),
     ];
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+/// Gives an edited checkpoint the checksum that the manual describes, and reads it.
+fn forged(mut stored: Value) -> serde_json::Result<Checkpoint> {
+    let tails = ["even", "drop", "pad", "uneven"];
+    let tail = |name: &Value| tails.iter().position(|it| name == it).unwrap() as u64;
+    let legs = stored["legs"].as_array().unwrap().iter().flat_map(|it| it.as_array().unwrap());
+    let numbers = [&stored["epoch"]].into_iter().chain(legs);
+    let settings = stored["settings"].as_object().unwrap().iter();
+    let texts = settings.flat_map(|(name, value)| [name, value.as_str().unwrap()]);
+    let words = numbers
+        .map(|it| it.as_u64().unwrap_or_else(|| tail(it)))
+        .chain(texts.flat_map(|it| it.bytes().chain([0]).map(u64::from)));
+    let mix = |(word, place): (u64, u64)| {
+        let word = word ^ place.wrapping_mul(0xd1b5_4a32_d192_ed03);
+        let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        word ^ (word >> 31)
+    };
+    let sum = words.zip(1..).map(mix).fold(0, u64::wrapping_add);
+    stored["checksum"] = json!(format!("#{sum:016x}"));
+    serde_json::from_value(stored)
+}
+
+#[test]
+fn legs_past_the_limit_are_neither_read_nor_begun() {
+    let batches = in_pairs(Random::new(10_000));
+    let with_legs = |count, last: Value| {
+        let mut stored = json!(after_a_step(&batches));
+        stored["legs"] = [vec![json!([1, 3, "even", 1]); count - 1], vec![last]].concat().into();
+        forged(stored)
+    };
+    let (same, other) = (json!([1, 2, "even", 1]), json!([1, 4, "even", 1]));
+    let fullest = with_legs(Checkpoint::MAX_LEGS, same.clone()).unwrap();
+    assert_eq!(batches.resume(&fullest).unwrap().checkpoint(), fullest);
+    let refusal = batches.resume(&with_legs(Checkpoint::MAX_LEGS, other).unwrap()).unwrap_err();
+    assert_eq!(refusal, Error::TooManyLegs);
+    assert_eq!(with_legs(1001, same).unwrap_err().to_string(), refusal.to_string());
+}
+
+#[test]
+fn saved_text_is_escaped_and_cut_short() {
+    let batches = in_pairs(Sequential::new(3));
+    let mut stored = json!(after_a_step(&batches));
+    stored["settings"]["\u{1b}[2J"] = json!("\u{9b}".repeat(1000));
+    let message = batches.resume(&forged(stored).unwrap()).unwrap_err().to_string();
+    assert!(message.ends_with(&format!(r"\u{{1b}}[2J was {} and is unset", r"\u{9b}".repeat(48))));
+}
+
+fn any_legs() -> impl Strategy<Value = Value> {
+    let number =
+        || prop_oneof![12 => 1..6_u64, 1 => 0..200_u64, 1 => (0..64).prop_map(|it| u64::MAX >> it)];
+    let tail = prop::sample::select(&["even", "drop", "pad", "uneven"][..]);
+    prop::collection::vec((number(), number(), tail, number()), 0..4).prop_map(|it| json!(it))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn forged_legs_give_an_error_or_no_position_twice(legs in any_legs(), len in 0..200_usize) {
+        let scales = MultiScale::new(Random::new(len), [8, 9].map(Size::square), 3);
+        for batches in [
+            FixedSize::new(Random::new(len), 3).build(),
+            TokenBudget::new(Random::new(len), support::lengths(len, 9), 12).build(),
+            scales.clone().aspect_ratios(support::skewed(len, 9.0)).build(),
+            scales.constant_pixels(true).build(),
+        ] {
+            let batches = batches.unwrap();
+            let mut stored = json!(after_a_step(&batches));
+            stored["legs"] = legs.clone();
+            let rest = batches.resume(&forged(stored).unwrap()).into_iter().flatten();
+            let mut positions: Vec<_> = rest.flat_map(|it| it.positions().to_vec()).collect();
+            positions.sort_unstable();
+            assert!(positions.is_sorted_by(|a, b| a < b && *b < len));
+        }
+    }
 }

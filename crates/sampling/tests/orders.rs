@@ -83,8 +83,8 @@ fn bad_settings_are_named() {
     assert!(Random::new(214_748_363).stream(Stream::Torch).is_ok());
     let errors: [Error; 15] = [
         seeded(1 << 32).stream(Stream::Numpy).unwrap_err(),
-        Subset::new(last_numpy, [1, 2, 3]).unwrap().check_epoch(1).unwrap_err(),
-        seeded(u64::MAX).stream(Stream::Torch).unwrap().check_epoch(1).unwrap_err(),
+        Subset::new(last_numpy, [1, 2, 3]).unwrap().try_epoch(1).unwrap_err(),
+        seeded(u64::MAX).stream(Stream::Torch).unwrap().try_epoch(1).unwrap_err(),
         Random::new(214_748_364).stream(Stream::Torch).unwrap_err(),
         Random::new(1 << 32).stream(Stream::Python).unwrap_err(),
         Weighted::new(&[1.0, -0.5]).build().unwrap_err(),

@@ -2,17 +2,23 @@
 
 mod support;
 
+use std::fs;
+
 use sampling::{
     Batches, Epoch, FixedSize, Generator, MultiScale, Order, Random, Shard, Size, Sorted, Subset,
-    TokenBudget, Weighted,
+    Tail, TokenBudget, Weighted,
 };
 
+use sampling::paddleocr::{DataSet, MultiScaleSampler};
+
 use support::{lengths, skewed};
+
+const PINS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/sampling/pins");
 
 fn pin(name: &str, lines: impl IntoIterator<Item = String>) {
     let text = Vec::from_iter(lines).join("\n");
     insta::with_settings!({
-        snapshot_path => "../../../fixtures/sampling/pins",
+        snapshot_path => PINS,
         prepend_module_to_snapshot => false,
         omit_expression => true,
     }, { insta::assert_snapshot!(name, text) });
@@ -54,9 +60,41 @@ fn pin_batches(name: &str, build: impl Fn(Shard) -> Batches) {
     let mut epoch = before.epoch(2);
     let whole = steps(epoch.clone());
     epoch.advance(2);
+    pin_resumed(name, whole, &epoch, &after);
+}
+
+/// The checkpoint that is resumed is the pin's own text, which every later release must read.
+fn pin_resumed(name: &str, before: impl Iterator<Item = String>, epoch: &Epoch, after: &Batches) {
     let saved = serde_json::to_string(&epoch.checkpoint()).unwrap();
-    let rest = after.resume(&serde_json::from_str(&saved).unwrap()).unwrap();
-    pin(name, whole.chain([saved]).chain(steps(rest)));
+    let frozen = fs::read_to_string(format!("{PINS}/{name}.snap")).unwrap_or(saved.clone());
+    let frozen = frozen.lines().find(|line| line.starts_with('{')).unwrap();
+    let rest = after.resume(&serde_json::from_str(frozen).unwrap()).unwrap();
+    pin(name, before.chain([saved]).chain(steps(rest)));
+}
+
+#[test]
+fn a_leg_with_each_tail() {
+    let sampler = FixedSize::new(Random::new(20).seed(u64::MAX), 3);
+    let [first, others @ ..] = [Tail::Even, Tail::Drop, Tail::Pad, Tail::Uneven]
+        .map(|tail| sampler.clone().tail(tail).build().unwrap());
+    let mut epoch = first.epoch(7);
+    epoch.advance(1);
+    for batches in others {
+        epoch = batches.resume(&epoch.checkpoint()).unwrap();
+        epoch.advance(1);
+    }
+    pin_resumed("legs", std::iter::empty(), &epoch, &first);
+}
+
+#[test]
+fn paddleocr_steps() {
+    let places: Vec<_> = (0..61).collect();
+    let data = DataSet::new(61).seed(1).ds_width(&skewed(61, 8.0), &places).unwrap();
+    let scales = [32, 48].map(|height| Size { height, width: 320 });
+    let sampler = MultiScaleSampler::new(data, scales).first_bs(4);
+    pin_batches("paddleocr", |shard| {
+        sampler.clone().shard(shard).build().unwrap().batches().clone()
+    });
 }
 
 #[test]

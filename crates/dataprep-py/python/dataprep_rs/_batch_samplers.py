@@ -28,6 +28,13 @@ class Batch(list[int]):
         self.size = size
         self.repeats = repeats
 
+    def __repr__(self) -> str:
+        """Print as a plain list, unless there is more to tell."""
+        indices = super().__repr__()
+        if self.size is None and not self.repeats:
+            return indices
+        return f"Batch({indices}, size={self.size}, repeats={self.repeats})"
+
 
 class Batches(Sampler):
     """A sampler of batches, for one rank."""

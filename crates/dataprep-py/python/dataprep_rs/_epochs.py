@@ -49,13 +49,22 @@ class Passes:
         self.counter, self.batches = counter, batches
         self._latest: Plan | None = None
         self._upcoming: tuple[State | int, Plan] | None = None
+        # The most steps that the latest pass can be ahead of a loop that has asked for its length.
+        self._lead: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Passes, (self.counter, self.batches)
 
     def __len__(self) -> int:
         plan = self._current()
-        return (plan if plan and plan.is_under_way else self.upcoming()).total_steps
+        if plan and plan.is_held and not plan.stops:
+            # The first call may come before the loop's first step, but no later one.
+            self._lead = (
+                plan.handed_out - 1 if self._lead is None else self._lead and plan.handed_out
+            )
+        # A loader that reads ahead goes on asking for a step each time that its loop takes one.
+        is_in_use = plan and plan.is_held and plan.stops <= (self._lead or 0)
+        return (plan if plan and is_in_use else self.upcoming()).total_steps
 
     def _current(self) -> Plan | None:
         return self._latest if self._latest is self.counter.latest else None
@@ -81,7 +90,7 @@ class Passes:
             )
         plan = self.upcoming()
         self.counter.epoch, self.counter.resumed, self.counter.latest = plan.epoch + 1, None, plan
-        self._latest, self._upcoming = plan, None
+        self._latest, self._upcoming, self._lead = plan, None, None
         return plan
 
     def checkpoint(self, steps: int) -> State:

@@ -1,16 +1,12 @@
-use std::fmt::Display;
-
 use dataprep::resample::by_name;
-use dataprep::sampling::{self, Checkpoint, FixedSize, MultiScale, TokenBudget};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use dataprep::sampling::{self, FixedSize, MultiScale, TokenBudget};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use super::sequences::{each, numbers, whole_numbers};
+use super::sequences::{copied, each, numbers, whole_numbers};
+use super::states::to_checkpoint;
 use super::{Order, Plan, Shard, set};
-use crate::arguments::{Object, brief_repr, optional, read};
+use crate::arguments::{Object, optional, read};
 use crate::arrays::Untyped;
 use crate::errors::Result;
 
@@ -76,7 +72,7 @@ impl Batches {
         it = set(it, MultiScale::constant_pixels, "constant_pixels", constant_pixels)?;
         it = set(it, MultiScale::multiple_of, "multiple_of", multiple_of)?;
         if let Some(ratios) = aspect_ratios {
-            it = it.aspect_ratios(numbers("aspect_ratios", &ratios)?.as_array().to_vec());
+            it = it.aspect_ratios(copied(&numbers("aspect_ratios", &ratios)?, |ratio| ratio)?);
         }
         Ok(Self(it.shard(given(shard)?).tail(choice("tail", tail)?).build()?))
     }
@@ -91,8 +87,7 @@ impl Batches {
     }
 
     fn plan(&self, py: Python<'_>, epoch: u64) -> Result<Plan> {
-        self.0.check_epoch(epoch)?;
-        Ok(Plan::new(py.detach(|| self.0.epoch(epoch))))
+        Ok(Plan::new(py.detach(|| self.0.try_epoch(epoch))?))
     }
 
     fn resume(&self, state: Object<'_>) -> Result<Plan> {
@@ -110,19 +105,4 @@ pub(super) fn choice<T: DeserializeOwned + Default>(
     value: Option<Object<'_>>,
 ) -> Result<T> {
     Ok(by_name(name, optional::<String>(name, value)?.as_deref())?)
-}
-
-fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
-    if !state.is_instance_of::<PyDict>() {
-        let message = format!("state must be a dict from checkpoint, not {}", brief_repr(state));
-        return Err(PyTypeError::new_err(message).into());
-    }
-    let text = state.py().import("json")?.call_method1("dumps", (state,)).map_err(unreadable)?;
-    let stored: Value = serde_json::from_str(&text.extract::<String>()?).map_err(unreadable)?;
-    stored["version"].as_u64().map(Checkpoint::check_version).transpose()?;
-    Ok(serde_json::from_value(stored).map_err(unreadable)?)
-}
-
-fn unreadable(cause: impl Display) -> PyErr {
-    PyValueError::new_err(format!("cannot read the state: {cause}"))
 }

@@ -2,14 +2,14 @@ use std::sync::Arc;
 
 use dataprep::sampling::{self, Key, Random, Sequential, Sorted, Subset, Weighted};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::batches::choice;
-use super::sequences::{Whole, cast, numbers, whole_numbers};
+use super::sequences::{Whole, cast, copied, numbers, room_for, whole_numbers};
 use super::set;
-use crate::arguments::{Object, read};
+use crate::arguments::{Object, brief_repr, read};
 use crate::arrays::{Untyped, numpy};
 use crate::errors::Result;
 
@@ -93,11 +93,10 @@ impl Order {
     }
 
     fn indices<'py>(&self, py: Python<'py>, epoch: u64) -> Result<Bound<'py, PyArray1<i64>>> {
-        self.0.check_epoch(epoch)?;
-        let (len, mut indices) = (self.0.len(), Vec::new());
-        let refused = |_| PyMemoryError::new_err(format!("there is no memory for {len} indices"));
-        indices.try_reserve_exact(len).map_err(refused)?;
-        py.detach(|| self.0.epoch(epoch).gather(0..len, &mut indices));
+        let mut indices = room_for(self.0.len())?;
+        py.detach(|| {
+            self.0.try_epoch(epoch).map(|order| order.gather(0..order.len(), &mut indices))
+        })?;
         Ok(PyArray1::from_vec(py, indices.into_iter().map(|index| index as i64).collect()))
     }
 }
@@ -105,14 +104,15 @@ impl Order {
 /// A number for each label, the same for labels that Python holds equal.
 fn class_ids(labels: &Untyped<'_>) -> PyResult<Vec<i64>> {
     if matches!(labels.dtype().kind(), b'b' | b'i' | b'u') {
-        return Ok(cast(labels)?.as_slice()?.to_vec());
+        return copied(&cast(labels)?, |id| id);
     }
     let ids = PyDict::new(labels.py());
     let id = |(index, label): (usize, PyResult<Object<'_>>)| {
         let label = label?;
         // NaN would be a class of its own each time that it came.
         if label.hash().is_err() || label.ne(&label)? {
-            let message = format!("labels[{index}] must be a class's number or name, not {label}");
+            let found = brief_repr(&label);
+            let message = format!("labels[{index}] must be a class's number or name, not {found}");
             return Err(PyValueError::new_err(message));
         }
         ids.call_method1(pyo3::intern!(ids.py(), "setdefault"), (label, index))?.extract()

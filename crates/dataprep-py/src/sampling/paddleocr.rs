@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
 use super::sequences::{WidthFirst, each, numbers, whole_numbers};
-use super::steps::ListSteps;
+use super::steps::Steps;
 use super::{Batches, Plan, Shard, set};
 use crate::arguments::{Object, optional, read};
 use crate::errors::Result;
@@ -26,9 +26,9 @@ impl OcrSampler {
         Batches(self.0.batches().clone())
     }
 
-    fn translate(&self, plan: &Plan) -> ListSteps {
+    fn translate(&self, plan: &Plan) -> Steps {
         let sampler = self.0.clone();
-        ListSteps::new(plan.start().map(move |batch| sampler.translate(&batch)), to_tuples)
+        Steps::new(plan.start().map(move |batch| sampler.translate(&batch)), to_tuples)
     }
 }
 
@@ -52,8 +52,8 @@ impl OcrReplay {
         self.0.counts_epochs()
     }
 
-    fn last_pass(&self, epochs: Vec<u64>) -> ListSteps {
-        ListSteps::new(self.0.pass(&epochs), to_tuples)
+    fn last_pass(&self, epochs: Vec<u64>) -> Steps {
+        Steps::new(self.0.pass(&epochs), to_tuples)
     }
 }
 

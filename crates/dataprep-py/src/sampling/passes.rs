@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use dataprep::sampling;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple, PyType};
 
-use super::steps::{IndexSteps, ListSteps, to_batch};
+use super::states::to_state;
+use super::steps::{Steps, Supply, to_batch, to_index};
 use crate::arguments::{Object, read};
 use crate::errors::Result;
 
@@ -17,13 +17,13 @@ use crate::errors::Result;
 pub(crate) struct Plan {
     start: sampling::Epoch,
     handed_out: AtomicUsize,
-    is_under_way: AtomicBool,
-    has_stopped: AtomicBool,
+    stops: AtomicUsize,
+    is_held: AtomicBool,
 }
 
 impl Plan {
     pub(super) fn new(start: sampling::Epoch) -> Self {
-        Self { start, handed_out: 0.into(), is_under_way: false.into(), has_stopped: false.into() }
+        Self { start, handed_out: 0.into(), stops: 0.into(), is_held: false.into() }
     }
 
     pub(crate) fn start(&self) -> sampling::Epoch {
@@ -54,11 +54,18 @@ impl Plan {
         self.handed_out.load(Relaxed)
     }
 
-    /// Whether its pass has yet to stop while any rank has a batch left. A rank whose own batches
-    /// end a step early must answer as the others do.
+    /// How many times its pass has been asked for a step past the last.
+    #[getter]
+    fn stops(&self) -> usize {
+        self.stops.load(Relaxed)
+    }
+
+    /// Whether its pass broke off early. One step and no more may be a peek, so a rank that has no
+    /// second must then answer as the others do.
     #[getter]
     fn has_batches_over(&self) -> bool {
-        !self.has_stopped.load(Relaxed) && !self.rest().is_over()
+        let rest = self.rest();
+        rest.len() > 0 || (self.handed_out() == 1 && self.stops() == 0 && !rest.is_over())
     }
 
     /// Whether no rank had anything left even at the start.
@@ -67,26 +74,26 @@ impl Plan {
         self.start.is_over()
     }
 
-    /// Whether its pass has begun, and has neither stopped nor been dropped.
+    /// Whether its pass has begun, and has not been dropped.
     #[getter]
-    fn is_under_way(&self) -> bool {
-        self.is_under_way.load(Relaxed)
+    fn is_held(&self) -> bool {
+        self.is_held.load(Relaxed)
     }
 
     fn checkpoint<'py>(&self, steps: Object<'py>) -> Result<Object<'py>> {
-        let text = serde_json::to_string(&self.rest().checkpoint_after(read("steps", &steps)?)?);
-        let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
-        Ok(steps.py().import("json")?.call_method1("loads", (text,))?)
+        Ok(to_state(steps.py(), &self.rest().checkpoint_after(read("steps", &steps)?)?)?)
     }
 
     /// For an order, which is planned as batches of 1 on one rank.
-    fn indices(&self) -> IndexSteps {
-        IndexSteps::last(self.start.order(), self.start.len())
+    fn indices(&self) -> Steps {
+        let indices = self.start.order().iter();
+        let used = indices.len() - self.start.len();
+        Steps::new(indices.skip(used), to_index)
     }
 
     /// `kind` is a subclass of `list` whose `size` and `repeats` default to `None` and 0.
-    fn batches(&self, kind: Py<PyType>) -> ListSteps {
-        ListSteps::new(self.start(), move |py, batch| to_batch(kind.bind(py), &batch))
+    fn batches(&self, kind: Py<PyType>) -> Steps {
+        Steps::new(self.start(), move |py, batch| to_batch(kind.bind(py), &batch))
     }
 }
 
@@ -97,7 +104,7 @@ pub(crate) struct Relay(Option<Following>);
 
 struct Following {
     plan: Py<Plan>,
-    steps: Py<PyIterator>,
+    steps: Box<dyn Supply>,
 }
 
 #[pymethods]
@@ -109,9 +116,11 @@ impl Relay {
     }
 
     #[pyo3(name = "_follow")]
-    fn follow(&mut self, plan: Py<Plan>, steps: Py<PyIterator>) {
-        plan.get().is_under_way.store(true, Relaxed);
+    fn follow(&mut self, plan: Py<Plan>, steps: Bound<'_, PyIterator>) -> PyResult<()> {
+        let steps = Steps::supply(steps)?;
+        plan.get().is_held.store(true, Relaxed);
         self.0 = Some(Following { plan, steps });
+        Ok(())
     }
 
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
@@ -119,26 +128,23 @@ impl Relay {
     }
 
     fn __next__<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Object<'py>>> {
-        if let Some(following) = &this.try_borrow()?.0 {
+        if let Some(following) = &mut this.try_borrow_mut()?.0 {
             return following.next(this.py());
         }
         this.call_method0("_begin")?;
-        this.try_borrow()?.0.as_ref().map_or(Ok(None), |following| following.next(this.py()))
+        this.try_borrow_mut()?.0.as_mut().map_or(Ok(None), |following| following.next(this.py()))
     }
 }
 
 impl Following {
-    fn next<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        let (plan, mut steps) = (self.plan.get(), self.steps.bind(py).clone());
-        let step = steps.next().transpose();
+    #[inline]
+    fn next<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        let (plan, step) = (self.plan.get(), self.steps.next(py).transpose());
         match step {
             Ok(Some(_)) => plan.handed_out.store(plan.handed_out() + 1, Relaxed),
-            Ok(None) => {
-                plan.is_under_way.store(false, Relaxed);
-                plan.has_stopped.store(true, Relaxed);
-            }
+            Ok(None) => plan.stops.store(plan.stops() + 1, Relaxed),
             // A bad batch is used up, but one that Ctrl-C kept back is not.
-            Err(_) => plan.handed_out.store(plan.start.len() - steps.as_any().len()?, Relaxed),
+            Err(_) => plan.handed_out.store(plan.start.len() - self.steps.len(py)?, Relaxed),
         }
         step
     }
@@ -146,6 +152,6 @@ impl Following {
 
 impl Drop for Following {
     fn drop(&mut self) {
-        self.plan.get().is_under_way.store(false, Relaxed);
+        self.plan.get().is_held.store(false, Relaxed);
     }
 }

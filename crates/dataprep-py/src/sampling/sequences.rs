@@ -1,6 +1,6 @@
 //! Arguments with an entry for each sample, from lists or arrays of any suitable dtype.
 
-use dataprep::Size;
+use dataprep::{Size, sampling};
 use numpy::{
     Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods,
 };
@@ -10,6 +10,7 @@ use pyo3::types::{PyFloat, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, read};
 use crate::arrays::{Untyped, numpy, wrong_dtype};
+use crate::errors::Exception;
 
 /// A sampler's own array of `values`. It is pickled with it, whatever becomes of the caller's.
 #[pyfunction]
@@ -55,6 +56,24 @@ pub(super) fn cast<'py, T: Element>(array: &Untyped<'py>) -> PyResult<PyReadonly
     Ok(cast.cast::<PyArray1<T>>()?.try_readonly()?)
 }
 
+/// An empty vector with room for `len` entries, or a `MemoryError`.
+pub(super) fn room_for<T>(len: usize) -> PyResult<Vec<T>> {
+    let (mut entries, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    entries
+        .try_reserve_exact(len)
+        .map_err(|_| Exception::from(sampling::Error::OutOfMemory { bytes }))?;
+    Ok(entries)
+}
+
+pub(super) fn copied<T: Element + Copy, U>(
+    array: &PyReadonlyArray1<'_, T>,
+    convert: impl Fn(T) -> U,
+) -> PyResult<Vec<U>> {
+    let mut entries = room_for(array.len())?;
+    entries.extend(array.as_slice()?.iter().copied().map(convert));
+    Ok(entries)
+}
+
 pub(super) fn numbers<'py>(
     name: &str,
     array: &Untyped<'py>,
@@ -80,7 +99,7 @@ pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usi
             let is_whole = |it: &f64| it.fract() == 0.0 && (0.0..isize::MAX as f64).contains(it);
             match cast::<f64>(array)?.as_slice()?.iter().position(|it| !is_whole(it)) {
                 Some(index) => refuse(index),
-                None => Ok(cast(array)?.as_slice()?.to_vec()),
+                None => copied(&cast(array)?, |it| it),
             }
         }
         // The cast makes unsigned numbers from 2**63 negative.
@@ -88,7 +107,7 @@ pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usi
             let signed = cast::<isize>(array)?;
             match signed.as_slice()?.iter().position(|&it| it < 0) {
                 Some(index) => refuse(index),
-                None => Ok(signed.as_slice()?.iter().map(|&it| it as usize).collect()),
+                None => copied(&signed, |it| it as usize),
             }
         }
         b'O' => Ok(each(name, array)?.into_iter().map(|Whole(it)| it).collect()),

@@ -1,83 +1,113 @@
-//! Iterators that make Python's indices and batches. Their length is what they have left.
+//! Iterators that make Python's indices and batches.
 
-use dataprep::sampling::{Batch, IndexIter, Indices};
+use std::{iter, mem};
+
+use dataprep::sampling::Batch;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyType};
+use pyo3::types::{PyIterator, PyList, PyType};
 
 use crate::arguments::Object;
 
+/// What a pass hands on.
+pub(super) trait Supply: Send + Sync {
+    fn next<'py>(&mut self, py: Python<'py>) -> Option<PyResult<Object<'py>>>;
+
+    /// How many steps it has left.
+    fn len(&self, py: Python<'_>) -> PyResult<usize>;
+}
+
+/// A loader's batches.
+impl Supply for Py<PyIterator> {
+    fn next<'py>(&mut self, py: Python<'py>) -> Option<PyResult<Object<'py>>> {
+        self.bind(py).clone().next()
+    }
+
+    fn len(&self, py: Python<'_>) -> PyResult<usize> {
+        self.bind(py).as_any().len()
+    }
+}
+
+struct Converted<I, F> {
+    items: I,
+    convert: F,
+}
+
+impl<I, F> Supply for Converted<I, F>
+where
+    I: ExactSizeIterator + Send + Sync,
+    F: for<'py> Fn(Python<'py>, I::Item) -> PyResult<Object<'py>> + Send + Sync,
+{
+    fn next<'py>(&mut self, py: Python<'py>) -> Option<PyResult<Object<'py>>> {
+        self.items.next().map(|item| (self.convert)(py, item))
+    }
+
+    fn len(&self, _: Python<'_>) -> PyResult<usize> {
+        Ok(self.items.len())
+    }
+}
+
+/// A sampler's indices or batches. Its length is what it has left.
 #[pyclass]
-pub(super) struct IndexSteps(IndexIter);
+pub(super) struct Steps(Box<dyn Supply>);
 
-impl IndexSteps {
-    /// The last `count` of `indices`.
-    pub(super) fn last(indices: &Indices, count: usize) -> Self {
-        let mut indices = indices.iter();
-        if let Some(last_used) = (indices.len() - count).checked_sub(1) {
-            indices.nth(last_used);
-        }
-        Self(indices)
-    }
-}
-
-#[pymethods]
-impl IndexSteps {
-    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
-        this
-    }
-
-    fn __len__(&self) -> usize {
-        self.0.len()
-    }
-
-    fn __next__(&mut self) -> Option<i64> {
-        self.0.next().map(|index| index as i64)
-    }
-}
-
-type NextList = dyn for<'py> FnMut(Python<'py>) -> Option<PyResult<Object<'py>>> + Send + Sync;
-
-/// Batches of any kind, as lists.
-#[pyclass]
-pub(super) struct ListSteps {
-    next: Box<NextList>,
-    left: usize,
-}
-
-impl ListSteps {
+impl Steps {
     pub(super) fn new<T>(
-        mut batches: impl ExactSizeIterator<Item = T> + Send + Sync + 'static,
-        to_list: impl for<'py> Fn(Python<'py>, T) -> PyResult<Object<'py>> + Send + Sync + 'static,
+        items: impl ExactSizeIterator<Item = T> + Send + Sync + 'static,
+        convert: impl for<'py> Fn(Python<'py>, T) -> PyResult<Object<'py>> + Send + Sync + 'static,
     ) -> Self {
-        let left = batches.len();
-        Self { next: Box::new(move |py| batches.next().map(|batch| to_list(py, batch))), left }
+        Self(Box::new(Converted { items, convert }))
+    }
+
+    /// Takes over all that `steps` has left. Going through Python would cost more than an index.
+    pub(super) fn supply(steps: Bound<'_, PyIterator>) -> PyResult<Box<dyn Supply>> {
+        Ok(match steps.cast::<Self>() {
+            Ok(own) => {
+                mem::replace(&mut *own.try_borrow_mut()?, Self::new(iter::empty(), to_index)).0
+            }
+            Err(_) => Box::new(steps.unbind()),
+        })
     }
 }
 
 #[pymethods]
-impl ListSteps {
+impl Steps {
     fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
         this
     }
 
-    fn __len__(&self) -> usize {
-        self.left
+    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
+        self.0.len(py)
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        self.left = self.left.saturating_sub(1);
-        (self.next)(py).transpose()
+        self.0.next(py).transpose()
     }
+}
+
+#[inline]
+pub(super) fn to_index(py: Python<'_>, index: usize) -> PyResult<Object<'_>> {
+    // Python makes its integers faster from signed ones.
+    Ok((index as i64).into_pyobject(py)?.into_any())
 }
 
 /// Passes over the `__init__` of `kind`, which would take as long as dozens of indices.
 pub(super) fn to_batch<'py>(kind: &Bound<'py, PyType>, batch: &Batch) -> PyResult<Object<'py>> {
     let py = kind.py();
-    let list = kind.call_method1(intern!(py, "__new__"), (kind,))?.cast_into::<PyList>()?;
-    // Python makes its integers faster from signed ones.
-    let indices = PyList::new(py, batch.indices().iter().map(|&index| index as i64))?;
-    list.set_slice(0, 0, indices.as_any())?;
+    #[expect(unsafe_code, reason = "calling `__new__` takes a third of a small batch's time")]
+    // SAFETY: as `list.__new__` does, it asks a live type for an object of zeroed memory.
+    let list = unsafe {
+        Bound::from_owned_ptr_or_err(py, pyo3::ffi::PyType_GenericAlloc(kind.as_type_ptr(), 0))
+    }?;
+    let list = list.cast_into::<PyList>()?;
+    if let [first, rest @ ..] = batch.indices() {
+        // Repeating is the one way to give a list its length at once, short of copying another.
+        list.append(*first as i64)?;
+        if !rest.is_empty() {
+            list.as_sequence().in_place_repeat(1 + rest.len())?;
+        }
+        (1..).zip(rest).try_for_each(|(place, &index)| list.set_item(place, index as i64))?;
+    }
     if let Some(size) = batch.size() {
         list.setattr(intern!(py, "size"), (size.height, size.width))?;
     }

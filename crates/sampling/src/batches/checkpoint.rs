@@ -1,4 +1,6 @@
-use serde::{Deserialize, Serialize};
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::plan::Cutter;
 use super::schedule::Round;
@@ -15,6 +17,7 @@ use crate::{Error, Settings, Tail};
 pub struct Checkpoint {
     version: Version,
     epoch: u64,
+    #[serde(deserialize_with = "limited_legs")]
     legs: Vec<Leg>,
     settings: Settings,
     checksum: String,
@@ -23,6 +26,10 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// The version of the format. Deserializing any other fails.
     pub const VERSION: u64 = 1;
+
+    /// The most legs of one epoch, each of which is planned again to resume it. Deserializing
+    /// more fails.
+    pub const MAX_LEGS: usize = 1000;
 
     pub(super) fn new(epoch: u64, legs: Vec<Leg>, settings: Settings) -> Self {
         let checksum = checksum(epoch, &legs, &settings);
@@ -56,11 +63,38 @@ impl Checkpoint {
         if let Some(differences) = settings.differences(&self.settings) {
             return Err(Error::OtherSampler { differences });
         }
-        Ok(match self.legs.split_last() {
-            Some((last, earlier)) if last.pace == pace => (earlier, last.steps),
-            _ => (&self.legs, 0),
-        })
+        match self.legs.split_last() {
+            Some((last, earlier)) if last.pace == pace => Ok((earlier, last.steps)),
+            _ if self.legs.len() < Self::MAX_LEGS => Ok((&self.legs, 0)),
+            _ => Err(Error::TooManyLegs),
+        }
     }
+}
+
+/// Stops at the first leg too many.
+fn limited_legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Leg>, D::Error> {
+    struct Legs;
+
+    impl<'de> de::Visitor<'de> for Legs {
+        type Value = Vec<Leg>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list of legs")
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut stored: A) -> Result<Vec<Leg>, A::Error> {
+            let mut legs = Vec::new();
+            while let Some(leg) = stored.next_element()? {
+                if legs.len() == Checkpoint::MAX_LEGS {
+                    return Err(de::Error::custom(Error::TooManyLegs));
+                }
+                legs.push(leg);
+            }
+            Ok(legs)
+        }
+    }
+
+    deserializer.deserialize_seq(Legs)
 }
 
 fn checksum(epoch: u64, legs: &[Leg], settings: &Settings) -> String {

@@ -12,8 +12,8 @@ pub struct Batch {
     step: usize,
     size: Option<Size>,
     aspect_ratio: Option<f64>,
-    indices: Vec<usize>,
-    positions: Vec<usize>,
+    /// The positions and then the indices, since a small batch's time goes on allocating.
+    samples: Vec<usize>,
     repeats: usize,
     may_repeat: bool,
 }
@@ -21,12 +21,12 @@ pub struct Batch {
 impl Batch {
     /// Which samples to load.
     pub fn indices(&self) -> &[usize] {
-        &self.indices
+        &self.samples[self.samples.len() / 2..]
     }
 
     /// Where each sample stands in the epoch's order, whatever the number of ranks.
     pub fn positions(&self) -> &[usize] {
-        &self.positions
+        &self.samples[..self.samples.len() / 2]
     }
 
     /// The size to load the samples at, if the sampler is multi-scale. All ranks share it.
@@ -131,12 +131,13 @@ impl Epoch {
         let step = schedule.step(number);
         let (fresh, repeated) = schedule.share(&step, *shard);
 
-        let mut positions = Vec::new();
-        stock.extend(fresh, &mut positions);
-        let unseen = positions.len();
-        stock.extend_again(repeated, &mut positions);
-        let mut indices = positions.clone();
-        order.look_up(&mut indices);
+        let mut samples = Vec::with_capacity(2 * (fresh.len() + repeated.len()));
+        stock.extend(fresh, &mut samples);
+        let unseen = samples.len();
+        stock.extend_again(repeated, &mut samples);
+        let len = samples.len();
+        samples.extend_from_within(..);
+        order.look_up(&mut samples[len..]);
 
         let (size, aspect_ratio) = stock.size(schedule, &step);
         Batch {
@@ -144,10 +145,9 @@ impl Epoch {
             step: self.plan.earlier_steps + number,
             size,
             aspect_ratio,
-            repeats: positions.len() - unseen,
+            repeats: len - unseen,
             may_repeat: schedule.may_repeat(),
-            indices,
-            positions,
+            samples,
         }
     }
 }

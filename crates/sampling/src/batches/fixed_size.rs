@@ -1,6 +1,7 @@
 use super::Dealing;
 use super::plan::{Cutter, Stock};
 use super::runs::Runs;
+use crate::memory::Refused;
 use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Tail};
 
 /// Builds [`Batches`] that all hold the same number of samples, the tail apart.
@@ -50,7 +51,7 @@ impl Cutter for InTurn {
         order.with("batches", "fixed_size")
     }
 
-    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Box<dyn Stock> {
-        Box::new(Runs::new(indices.len()))
+    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Result<Box<dyn Stock>, Refused> {
+        Ok(Box::new(Runs::new(indices.len())))
     }
 }

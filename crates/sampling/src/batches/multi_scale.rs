@@ -11,6 +11,7 @@ use super::Dealing;
 use super::plan::{Cutter, Stock};
 use super::runs::Runs;
 use super::schedule::Shape;
+use crate::memory::Refused;
 use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Size, Tail};
 
 /// Builds [`Batches`] that each ask for one of several picture sizes.
@@ -136,15 +137,10 @@ impl Cutter for BySize {
         true
     }
 
-    fn bytes_per_position(&self) -> usize {
-        // The positions are held twice while they are arranged.
-        if self.ratios.is_some() { 2 * size_of::<usize>() } else { 0 }
-    }
-
-    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Box<dyn Stock> {
-        match &self.ratios {
-            Some(ratios) => Box::new(Groups::new(Arc::clone(ratios), indices.clone())),
+    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Result<Box<dyn Stock>, Refused> {
+        Ok(match &self.ratios {
+            Some(ratios) => Box::new(Groups::new(Arc::clone(ratios), indices.clone())?),
             None => Box::new(Runs::new(indices.len())),
-        }
+        })
     }
 }

@@ -8,6 +8,7 @@ use super::check_batch_size;
 use super::checkpoint::{Leg, Pace};
 use super::schedule::{Round, Schedule, Shape, Share, Step};
 use crate::generator::Purpose;
+use crate::memory::Refused;
 use crate::order::check_stored;
 use crate::{Batches, Checkpoint, Error, Generator, Indices, Settings, Shard, Size};
 
@@ -29,25 +30,26 @@ pub(super) trait Cutter: Debug + Send + Sync + 'static {
         &[]
     }
 
-    /// The least memory that planning takes for each position.
-    fn bytes_per_position(&self) -> usize {
-        0
-    }
-
     /// All the units of an epoch. There is a `generator` if the order is random.
-    fn stock(&self, indices: &Indices, generator: Option<Generator>) -> Box<dyn Stock>;
+    fn stock(
+        &self,
+        indices: &Indices,
+        generator: Option<Generator>,
+    ) -> Result<Box<dyn Stock>, Refused>;
 }
 
 /// The units that an epoch has left, and the positions that each stands for.
 pub(super) trait Stock: Send + Sync {
     /// Readies the units for a leg at `pace`, splitting any as its tail calls for, and counts them.
-    fn begin_leg(&mut self, pace: Pace) -> usize;
+    fn begin_leg(&mut self, pace: Pace) -> Result<usize, Refused>;
 
     /// Chooses which positions share each step, if they are not to come as they stand.
-    fn arrange(&mut self, _: &Schedule, _: Option<&mut Generator>) {}
+    fn arrange(&mut self, _: &Schedule, _: Option<&mut Generator>) -> Result<(), Refused> {
+        Ok(())
+    }
 
     /// Keeps only `units`, which are in rising order.
-    fn retain(&mut self, units: &[Range<usize>]);
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused>;
 
     /// Appends the positions of `units`.
     fn extend(&self, units: Share, positions: &mut Vec<usize>);
@@ -59,6 +61,16 @@ pub(super) trait Stock: Send + Sync {
     fn size(&self, _: &Schedule, step: &Step) -> (Option<Size>, Option<f64>) {
         (step.size, None)
     }
+}
+
+/// [`Stock::retain`] for a stock with an item for each unit.
+pub(super) fn retain_units<T>(items: &mut Vec<T>, units: &[Range<usize>]) {
+    let mut kept = 0;
+    for unit in units.iter().cloned().flatten() {
+        items.swap(kept, unit);
+        kept += 1;
+    }
+    items.truncate(kept);
 }
 
 /// The steps of an epoch's current leg.
@@ -75,16 +87,16 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(batches: &Batches, epoch: u64) -> Self {
-        Planner::new(batches, epoch).finish()
+    pub(super) fn new(batches: &Batches, epoch: u64, indices: Indices) -> Result<Self, Refused> {
+        Planner::new(batches, epoch, indices)?.finish()
     }
 
     /// Plans each of the `earlier` legs in turn, only to take out what it used.
     pub(super) fn after(batches: &Batches, epoch: u64, earlier: &[Leg]) -> Result<Self, Error> {
-        let mut planner = Planner::new(batches, epoch);
+        let mut planner = Planner::new(batches, epoch, batches.order.try_epoch(epoch)?)?;
         for &leg in earlier {
             let round = leg.pace.round(&*batches.cutter, batches.order.len())?;
-            let schedule = planner.schedule(round, leg.pace);
+            let schedule = planner.schedule(round, leg.pace)?;
             if leg.steps > schedule.len() {
                 return Err(Error::DamagedCheckpoint);
             }
@@ -92,10 +104,10 @@ impl Plan {
                 // What shuffled steps leave is scattered, and takes memory for each of them.
                 check_stored("a change of world size in a multi-scale epoch", leg.steps)?;
             }
-            planner.stock.retain(&schedule.left_after(leg.steps));
+            planner.stock.retain(&schedule.left_after(leg.steps)?)?;
             planner.earlier.push(leg);
         }
-        Ok(planner.finish())
+        Ok(planner.finish()?)
     }
 
     pub(super) fn checkpoint(&self, steps: usize) -> Checkpoint {
@@ -123,32 +135,32 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(batches: &'a Batches, epoch: u64) -> Self {
+    fn new(batches: &'a Batches, epoch: u64, indices: Indices) -> Result<Self, Refused> {
         let Batches { order, cutter, .. } = batches;
-        let indices = order.epoch(epoch).truncated(order.len());
+        let indices = indices.truncated(order.len());
         let seeded = |seed| Generator::new(Purpose::Batches, &[seed, epoch]);
-        let stock = cutter.stock(&indices, order.random_seed().map(seeded));
-        Self { batches, epoch, indices, stock, earlier: Vec::new() }
+        let stock = cutter.stock(&indices, order.random_seed().map(seeded))?;
+        Ok(Self { batches, epoch, indices, stock, earlier: Vec::new() })
     }
 
-    fn schedule(&mut self, round: Round, pace: Pace) -> Schedule {
+    fn schedule(&mut self, round: Round, pace: Pace) -> Result<Schedule, Refused> {
         let leg = self.earlier.len() as u64;
         let seeded = |seed| Generator::new(Purpose::Steps, &[seed, self.epoch, leg]);
         let mut generator = self.batches.order.random_seed().map(seeded);
-        let mut schedule = Schedule::new(round, self.stock.begin_leg(pace), pace.tail);
-        self.stock.arrange(&schedule, generator.as_mut());
+        let mut schedule = Schedule::new(round, self.stock.begin_leg(pace)?, pace.tail);
+        self.stock.arrange(&schedule, generator.as_mut())?;
         if let Some(generator) = generator.as_mut().filter(|_| self.batches.cutter.shuffles_steps())
         {
             schedule.shuffle(generator);
         }
-        schedule
+        Ok(schedule)
     }
 
-    fn finish(mut self) -> Plan {
+    fn finish(mut self) -> Result<Plan, Refused> {
         let Batches { shard, pace, round, settings, .. } = self.batches;
-        let schedule = self.schedule(round.clone(), *pace);
+        let schedule = self.schedule(round.clone(), *pace)?;
         let Self { epoch, indices, stock, earlier, .. } = self;
-        Plan {
+        Ok(Plan {
             epoch,
             shard: *shard,
             indices,
@@ -158,6 +170,6 @@ impl<'a> Planner<'a> {
             earlier,
             pace: *pace,
             settings: Arc::clone(settings),
-        }
+        })
     }
 }

@@ -3,6 +3,7 @@ use std::ops::Range;
 use super::checkpoint::Pace;
 use super::plan::Stock;
 use super::schedule::Share;
+use crate::memory::{self, Refused};
 
 /// Single positions in rising order. They are held as unbroken runs, so their number costs nothing.
 pub(super) struct Runs {
@@ -29,12 +30,12 @@ impl Runs {
 }
 
 impl Stock for Runs {
-    fn begin_leg(&mut self, _: Pace) -> usize {
-        self.runs.last().map_or(0, |run| run.units.end)
+    fn begin_leg(&mut self, _: Pace) -> Result<usize, Refused> {
+        Ok(self.runs.last().map_or(0, |run| run.units.end))
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) {
-        let (mut runs, mut count) = (Vec::new(), 0);
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+        let (mut runs, mut count) = (memory::with_capacity(self.runs.len() + units.len())?, 0);
         for kept in units {
             for run in self.onward(kept.start).iter().take_while(|run| run.units.start < kept.end) {
                 let start = run.units.start.max(kept.start);
@@ -44,6 +45,7 @@ impl Stock for Runs {
             }
         }
         self.runs = runs;
+        Ok(())
     }
 
     fn extend(&self, units: Share, positions: &mut Vec<usize>) {

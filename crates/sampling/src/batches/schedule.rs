@@ -7,6 +7,7 @@ use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::memory::{self, Refused};
 use crate::order::permutation;
 use crate::{Generator, Indices, Shard, Size, Tail};
 
@@ -179,14 +180,15 @@ impl Schedule {
 
     /// The units that are left after some `steps`, in rising order. After the last, none are: not
     /// even those that the tail dropped.
-    pub(super) fn left_after(&self, steps: usize) -> Vec<Range<usize>> {
+    pub(super) fn left_after(&self, steps: usize) -> Result<Vec<Range<usize>>, Refused> {
         if steps >= self.len() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let (mut left, mut next) = (Vec::new(), self.step(steps).units.start);
         if let Some(order) = self.step_order.as_ref().filter(|_| steps < self.full_steps) {
             let mut used = Vec::new();
-            order.gather(0..steps, &mut used);
+            order.refill(&mut used, 0..steps)?;
+            memory::reserve(&mut left, steps + 1)?;
             used.sort_unstable();
             next = 0;
             for step in used.into_iter().map(|number| self.round.step(number)) {
@@ -195,6 +197,6 @@ impl Schedule {
             }
         }
         left.extend((next < self.units).then_some(next..self.units));
-        left
+        Ok(left)
     }
 }

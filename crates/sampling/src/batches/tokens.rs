@@ -8,6 +8,7 @@ use packing::Packer;
 
 use super::{Dealing, check_batch_size};
 use crate::error::at_least_one;
+use crate::memory::{self, Refused};
 use crate::order::{check_stored, check_table};
 use crate::settings::Digest;
 use crate::{Batches, Error, Indices, MAX_BATCH_SIZE, Order, Shard, Tail};
@@ -126,13 +127,14 @@ impl TokenBudget {
             lengths: self.lengths,
             skipped: Vec::new(),
         };
-        match (self.oversize, &too_long(&packer, order)[..]) {
-            (Oversize::Raise, &[index, ..]) => {
+        let too_long = too_long(&packer, order)?;
+        match (self.oversize, too_long.first()) {
+            (Oversize::Raise, Some(&index)) => {
                 let (length, max_tokens) = (packer.lengths[index], packer.max_tokens);
                 let padded = packer.padded(length);
                 return Err(Error::Oversize { index, length, padded, max_tokens });
             }
-            (Oversize::Skip, samples) => packer.skipped = samples.to_vec(),
+            (Oversize::Skip, _) => packer.skipped = too_long,
             _ => {}
         }
         // A rank takes one unit, a whole batch, in each step.
@@ -149,15 +151,15 @@ impl TokenBudget {
 }
 
 /// The samples of `order` that do not fit the budget, in rising order.
-fn too_long(packer: &Packer, order: &dyn Order) -> Vec<usize> {
+fn too_long(packer: &Packer, order: &dyn Order) -> Result<Vec<usize>, Refused> {
     let (lengths, longest) = (&packer.lengths, packer.longest());
     if lengths.iter().all(|&length| length <= longest) {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let samples = order.samples().unwrap_or_else(|| Indices::identity(lengths.len()));
     let is_too_long = |&index: &usize| lengths.get(index).is_some_and(|&it| it > longest);
-    let mut found: Vec<_> = samples.iter().filter(is_too_long).collect();
+    let mut found = memory::collect(samples.iter().filter(is_too_long))?;
     found.sort_unstable();
     found.dedup();
-    found
+    Ok(found)
 }

@@ -1,12 +1,14 @@
 use std::array;
 
 use fearless_simd::{Level, dispatch};
-use rand::Rng;
 
 use crate::Generator;
 
 /// Values enciphered side by side, since one alone is a chain of dependent multiplications.
 const LANES: usize = 256;
+
+/// Up to this many values take less time one by one than a vector takes to set up.
+const MOST_SINGLY: usize = 3;
 
 /// A keyed permutation of `0..len` that needs no table.
 ///
@@ -27,17 +29,22 @@ impl Feistel {
     pub(super) fn new(len: u64, generator: &mut Generator) -> Self {
         let column_bits = len.ilog2() / 2 + 1;
         let rows = len.div_ceil(1 << column_bits);
-        let keys = array::from_fn(|_| array::from_fn(|_| generator.next_u32()));
+        let keys = array::from_fn(|_| array::from_fn(|_| generator.next_u64() as u32));
         let shifts = u32::try_from(rows).unwrap_or(u32::MAX);
         Self { len, rows, shifts, column_bits, keys, level: Level::new() }
     }
 
     pub(super) fn permute(&self, values: &mut [usize]) {
+        if values.len() <= MOST_SINGLY {
+            values.chunks_mut(1).for_each(|cell| self.encipher::<1>(cell));
+            return self.walk(values);
+        }
         // The compiler turns the plain loops below into each instruction set's vector code.
         dispatch!(self.level, _ => {
             for block in values.chunks_mut(LANES) {
                 self.encipher::<LANES>(block);
                 if block.iter().fold(false, |any, &cell| any | self.is_spare(cell)) {
+                    std::hint::cold_path();
                     self.walk(block);
                 }
             }
@@ -49,7 +56,6 @@ impl Feistel {
         cell as u64 >= self.len
     }
 
-    #[cold]
     fn walk(&self, cells: &mut [usize]) {
         for cell in cells.chunks_mut(1) {
             while self.is_spare(cell[0]) {

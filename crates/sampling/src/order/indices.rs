@@ -3,6 +3,8 @@ use std::iter::FusedIterator;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::memory::{self, Refused};
+
 type Lookup = dyn Fn(&mut [usize]) + Send + Sync;
 
 /// Positions looked up at a time: enough to pay for the call, and few enough to stay in cache.
@@ -61,6 +63,23 @@ impl Indices {
             indices.extend(first..first.saturating_add(CHUNK).min(positions.end));
             self.look_up(&mut indices[filled..]);
         }
+    }
+
+    /// Makes `pool` hold the indices at `positions` alone.
+    pub(crate) fn refill(
+        &self,
+        pool: &mut Vec<usize>,
+        positions: Range<usize>,
+    ) -> Result<(), Refused> {
+        pool.clear();
+        memory::reserve(pool, positions.len()).map(|()| self.gather(positions, pool))
+    }
+
+    /// The positions in runs of `size`, the last of which may be short.
+    pub(crate) fn pools(&self, size: usize) -> impl Iterator<Item = Range<usize>> {
+        (0..self.len)
+            .step_by(size)
+            .map(move |first| first..first.saturating_add(size).min(self.len))
     }
 
     /// Replaces positions, all below the length, by the indices there.

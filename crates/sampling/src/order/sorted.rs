@@ -1,8 +1,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{check_memory, check_stored, check_table};
+use super::{check_stored, check_table};
 use crate::error::at_least_one;
+use crate::memory::{self, Refused};
 use crate::settings::Digest;
 use crate::sort::Sorter;
 use crate::{Error, Indices, Order, Settings};
@@ -73,7 +74,7 @@ impl Sorted {
         let ordinal = |(index, key)| {
             Key::ordinal(key).unwrap_or_else(|| *first_nan.get_or_insert(index) as u64)
         };
-        let keys: Vec<_> = keys.into_iter().enumerate().map(ordinal).collect();
+        let keys = memory::collect(keys.into_iter().enumerate().map(ordinal))?;
         if let Some(index) = first_nan {
             let (name, expected, value) = ("keys", "a number", f64::NAN);
             return Err(Error::BadEntry { name, index, expected, value });
@@ -82,6 +83,20 @@ impl Sorted {
         // Differences are the same whichever type of integer held the keys.
         let digest = Digest::of(keys.iter().map(|key| key.wrapping_sub(keys[0])));
         Ok(Self { order: Arc::new(order), pool_size, keys: Arc::new(keys), digest })
+    }
+
+    fn sort(&self, unsorted: Indices) -> Result<Indices, Refused> {
+        let unsorted = unsorted.truncated(self.len());
+        let mut indices = memory::with_capacity(unsorted.len())?;
+        let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
+        // Only an order that does not tell which samples it needs can lack a key.
+        let key = |&index: &usize| self.keys.get(index).copied().unwrap_or(u64::MAX);
+        for positions in unsorted.pools(self.pool_size) {
+            unsorted.refill(&mut pool, positions)?;
+            let pairs = sorter.sort(pool.iter().map(key).zip(0..pool.len()))?;
+            indices.extend(pairs.iter().map(|&(_, place)| pool[place]));
+        }
+        Ok(indices.into())
     }
 }
 
@@ -107,21 +122,12 @@ impl Order for Sorted {
         settings.with("pool_size", self.pool_size).with("keys", self.digest)
     }
 
-    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        self.order.check_epoch(epoch)?;
-        check_memory("a sorted order", self.len(), size_of::<usize>())
+    fn epoch(&self, epoch: u64) -> Indices {
+        self.sort(self.order.epoch(epoch)).unwrap_or_else(Refused::abort)
     }
 
-    fn epoch(&self, epoch: u64) -> Indices {
-        let (mut indices, mut sorter) = (Vec::new(), Sorter::default());
-        self.order.epoch(epoch).gather(0..self.len(), &mut indices);
-        // Only an order that does not tell which samples it needs can lack a key.
-        let keyed = |&index: &usize| (self.keys.get(index).copied().unwrap_or(u64::MAX), index);
-        for pool in indices.chunks_mut(self.pool_size) {
-            let pairs = sorter.sort(pool.iter().map(keyed));
-            pool.iter_mut().zip(pairs).for_each(|(slot, &(_, index))| *slot = index);
-        }
-        indices.into()
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        Ok(self.sort(self.order.try_epoch(epoch)?)?)
     }
 }
 

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::check_memory;
+use crate::memory::{self, Refused};
 use crate::twister::{PythonRandom, numpy_shuffle, torch_shuffle};
 use crate::{Error, Indices, MAX_STORED, Order, Random, Settings};
 
@@ -37,8 +37,8 @@ impl fmt::Display for Stream {
 
 /// A [`Random`] order on a chosen [`Stream`], as built by [`Random::stream`].
 ///
-/// Where `seed + epoch` grows past what the library takes, [`check_epoch`](Order::check_epoch)
-/// says so, and the sum wraps around.
+/// Where `seed + epoch` grows past what the library takes, [`try_epoch`](Order::try_epoch) fails,
+/// and in [`epoch`](Order::epoch) the sum wraps around.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Streamed {
     len: usize,
@@ -74,6 +74,23 @@ impl Streamed {
         }
         Ok(())
     }
+
+    fn shuffle(&self, epoch: u64) -> Result<Indices, Refused> {
+        let shuffle: fn(u128, &mut [u32]) = match self.stream {
+            Stream::Pcg => return Ok(Random::new(self.len).seed(self.seed).epoch(epoch)),
+            Stream::Numpy => |seed, table| numpy_shuffle(seed as u32, table),
+            Stream::Python => |seed, table| PythonRandom::seeded(seed).shuffle(table),
+            // PyTorch takes 64 bits, and uses the low half.
+            Stream::Torch => |seed, table| torch_shuffle(seed as u32, table),
+        };
+        let mut table = memory::collect(0..self.len as u32)?;
+        shuffle(u128::from(self.seed) + u128::from(epoch), &mut table);
+        Ok(Indices::computed(self.len, move |slots| {
+            for slot in slots {
+                *slot = table[*slot] as usize;
+            }
+        }))
+    }
 }
 
 impl Order for Streamed {
@@ -97,26 +114,12 @@ impl Order for Streamed {
         self.stream.settings(self.len, self.seed)
     }
 
-    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        self.check_seed(epoch)?;
-        let stored = if self.stream == Stream::Pcg { 0 } else { self.len };
-        check_memory("another library's shuffle", stored, size_of::<u32>())
+    fn epoch(&self, epoch: u64) -> Indices {
+        self.shuffle(epoch).unwrap_or_else(Refused::abort)
     }
 
-    fn epoch(&self, epoch: u64) -> Indices {
-        let shuffle: fn(u128, &mut [u32]) = match self.stream {
-            Stream::Pcg => return Random::new(self.len).seed(self.seed).epoch(epoch),
-            Stream::Numpy => |seed, table| numpy_shuffle(seed as u32, table),
-            Stream::Python => |seed, table| PythonRandom::seeded(seed).shuffle(table),
-            // PyTorch takes 64 bits, and uses the low half.
-            Stream::Torch => |seed, table| torch_shuffle(seed as u32, table),
-        };
-        let mut table: Vec<_> = (0..self.len as u32).collect();
-        shuffle(u128::from(self.seed) + u128::from(epoch), &mut table);
-        Indices::computed(self.len, move |slots| {
-            for slot in slots {
-                *slot = table[*slot] as usize;
-            }
-        })
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        self.check_seed(epoch)?;
+        Ok(self.shuffle(epoch)?)
     }
 }

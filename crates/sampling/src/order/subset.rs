@@ -71,12 +71,12 @@ impl Order for Subset {
         self.order.settings().with("order", "subset").with("indices", self.digest)
     }
 
-    fn check_epoch(&self, epoch: u64) -> Result<(), Error> {
-        self.order.check_epoch(epoch)
-    }
-
     fn epoch(&self, epoch: u64) -> Indices {
         self.select(self.order.epoch(epoch))
+    }
+
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        Ok(self.select(self.order.try_epoch(epoch)?))
     }
 }
 

@@ -7,14 +7,13 @@ use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use rand::Rng;
-
 use alias::AliasTable;
 use race::Race;
 
 use super::check_stored;
 use crate::error::check_entries;
 use crate::generator::{Purpose, split_mix};
+use crate::memory::Refused;
 use crate::settings::Digest;
 use crate::{Error, Generator, Indices, Order, Settings};
 
@@ -94,7 +93,7 @@ impl<'a> Weighted<'a> {
 
         let heaviest = f64::from_bits(heaviest);
         let method = if replacement {
-            Method::Independent(Arc::new(AliasTable::new(&weights, heaviest)))
+            Method::Independent(Arc::new(AliasTable::new(&weights, heaviest)?))
         } else {
             Method::Distinct(Arc::new(Race::new(&weights, heaviest, num_samples)?))
         };
@@ -119,6 +118,21 @@ enum Method {
     Distinct(Arc<Race>),
 }
 
+impl Draws {
+    fn draw(&self, epoch: u64) -> Result<Indices, Refused> {
+        let mut generator = Generator::new(Purpose::Draws, &[self.seed, epoch]);
+        let table = match &self.method {
+            Method::Distinct(race) => return race.run(&mut generator).map(Indices::from),
+            Method::Independent(table) => Arc::clone(table),
+        };
+        // Each draw is a hash of its position, so a rank makes only its own.
+        let [first, second] = [generator.next_u64(), generator.next_u64()];
+        Ok(Indices::computed(self.len, move |slots| {
+            table.draw(slots, |position| split_mix(split_mix(position as u64 ^ first) ^ second));
+        }))
+    }
+}
+
 impl Order for Draws {
     fn len(&self) -> usize {
         self.len
@@ -129,9 +143,9 @@ impl Order for Draws {
     }
 
     fn samples(&self) -> Option<Indices> {
-        Some(match &self.method {
-            Method::Independent(table) => table.outcomes().collect::<Vec<_>>().into(),
-            Method::Distinct(race) => race.runners().collect::<Vec<_>>().into(),
+        Some(match self.method.clone() {
+            Method::Independent(table) => table.outcomes(),
+            Method::Distinct(race) => race.runners(),
         })
     }
 
@@ -149,16 +163,11 @@ impl Order for Draws {
     }
 
     fn epoch(&self, epoch: u64) -> Indices {
-        let mut generator = Generator::new(Purpose::Draws, &[self.seed, epoch]);
-        let table = match &self.method {
-            Method::Distinct(race) => return race.run(&mut generator).into(),
-            Method::Independent(table) => Arc::clone(table),
-        };
-        // Each draw is a hash of its position, so a rank makes only its own.
-        let [first, second] = [generator.next_u64(), generator.next_u64()];
-        Indices::computed(self.len, move |slots| {
-            table.draw(slots, |position| split_mix(split_mix(position as u64 ^ first) ^ second));
-        })
+        self.draw(epoch).unwrap_or_else(Refused::abort)
+    }
+
+    fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {
+        Ok(self.draw(epoch)?)
     }
 }
 

@@ -1,5 +1,5 @@
-use crate::Error;
 use crate::batches::check_ratios;
+use crate::{Error, memory};
 
 /// What the sampler needs to know of PaddleOCR's `MultiScaleDataSet`.
 #[derive(Debug, Clone)]
@@ -40,6 +40,7 @@ impl DataSet {
         if let Some(index) = samples.iter().position(|&sample| sample >= wh_ratio.len()) {
             return Err(Error::BadPlace { index, sample: samples[index], len: wh_ratio.len() });
         }
-        Ok(Self { ratios: Some(samples.iter().map(|&sample| wh_ratio[sample]).collect()), ..self })
+        let ratios = memory::collect(samples.iter().map(|&sample| wh_ratio[sample]))?;
+        Ok(Self { ratios: Some(ratios), ..self })
     }
 }

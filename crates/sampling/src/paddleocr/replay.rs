@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::{Batch, MultiScaleSampler, PythonRandom};
 use crate::batches::Shape;
+use crate::memory::{self, Refused};
 use crate::order::check_stored;
 use crate::{Error, Size};
 
@@ -10,7 +11,7 @@ use crate::{Error, Size};
 /// The original makes its batches once. Each pass reshuffles the order that the last one left.
 #[derive(Debug, Clone)]
 pub struct Replay {
-    batches: Arc<[Batch]>,
+    batches: Arc<Vec<Batch>>,
     seed: Option<u64>,
 }
 
@@ -23,29 +24,29 @@ impl Replay {
         let MultiScaleSampler { data, is_training, max_w, shard, .. } = sampler;
         check_stored("replay", data.len)?;
         let quota = data.len / shard.world_size();
-        let mut steps = whole_rounds(shapes, quota);
+        let mut steps = whole_rounds(shapes, quota)?;
         global.shuffle(&mut steps);
 
-        let mut order: Vec<_> = (0..data.len as u32).collect();
+        let mut order = memory::collect(0..data.len as u32)?;
         if *is_training && data.ratios.is_none() {
             PythonRandom::seeded(data.seed.unwrap_or(0).into()).shuffle(&mut order);
         }
         let share = order.iter().skip(shard.rank()).step_by(shard.world_size());
-        let share: Vec<_> = share.map(|&index| index as usize).collect();
+        let share = memory::collect(share.map(|&index| index as usize))?;
 
-        let mut rest = &share[..quota];
-        let batch = |(size, len): (Size, usize)| {
+        let (mut rest, mut batches) = (&share[..quota], memory::with_capacity(steps.len())?);
+        for (size, len) in steps {
             let fresh;
             (fresh, rest) = rest.split_at(len.min(rest.len()));
-            let indices: Vec<_> = fresh.iter().chain(&share).take(len).copied().collect();
+            let indices = memory::collect(fresh.iter().chain(&share).take(len).copied())?;
             let ratio = data.ratios.as_ref().map(|ratios| {
                 let ratios: Vec<_> = indices.iter().map(|&place| ratios[place]).collect();
                 let (mean, height) = (numpy_sum(&ratios) / ratios.len() as f64, size.height as f64);
                 if mean * height < *max_w { mean } else { max_w / height }
             });
-            Batch { size, indices, ratio }
-        };
-        Ok(Self { batches: steps.into_iter().map(batch).collect(), seed: data.seed })
+            batches.push(Batch { size, indices, ratio });
+        }
+        Ok(Self { batches: Arc::new(batches), seed: data.seed })
     }
 
     /// How many batches every pass has.
@@ -77,15 +78,16 @@ impl Replay {
 
 /// The size and the length of each batch. The original finishes its round of the scales even when
 /// its `quota` of samples is used up, and tops each batch up from the start, once.
-fn whole_rounds(shapes: &[Shape], quota: usize) -> Vec<(Size, usize)> {
+fn whole_rounds(shapes: &[Shape], quota: usize) -> Result<Vec<(Size, usize)>, Refused> {
     let (mut steps, mut left) = (Vec::new(), quota);
     while left > 0 {
+        memory::reserve(&mut steps, shapes.len())?;
         for &Shape { size, batch_size } in shapes {
             steps.extend(size.map(|size| (size, batch_size.min(left + quota))));
             left = left.saturating_sub(batch_size);
         }
     }
-    steps
+    Ok(steps)
 }
 
 /// Adds in NumPy's order, so that the last bit is the same: halves, down to blocks of eight lanes.

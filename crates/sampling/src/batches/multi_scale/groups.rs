@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::batches::checkpoint::Pace;
-use crate::batches::plan::Stock;
+use crate::batches::plan::{Stock, retain_units};
 use crate::batches::schedule::{Schedule, Share, Step};
 use crate::error::check_entries;
+use crate::memory::{self, Refused};
 use crate::order::{check_stored, check_table, permutation};
 use crate::settings::Digest;
 use crate::sort::Sorter;
@@ -66,30 +67,35 @@ impl fmt::Debug for Ratios {
 pub(super) struct Groups {
     ratios: Arc<Ratios>,
     indices: Indices,
-    /// The position of each unit.
-    positions: Vec<usize>,
+    /// The position of each unit, which is at most [`MAX_STORED`](crate::MAX_STORED).
+    positions: Vec<u32>,
 }
 
 impl Groups {
-    pub(super) fn new(ratios: Arc<Ratios>, indices: Indices) -> Self {
-        Self { ratios, positions: (0..indices.len()).collect(), indices }
+    pub(super) fn new(ratios: Arc<Ratios>, indices: Indices) -> Result<Self, Refused> {
+        Ok(Self { ratios, positions: memory::collect(0..indices.len() as u32)?, indices })
     }
 
-    fn ratios_at(&self, mut positions: Vec<usize>) -> impl Iterator<Item = f64> {
-        self.indices.look_up(&mut positions);
-        positions.into_iter().map(|index| self.ratios.of(index))
+    /// It overwrites `positions`.
+    fn ratios_at(&self, positions: &mut [usize]) -> impl Iterator<Item = f64> {
+        self.indices.look_up(positions);
+        positions.iter().map(|&index| self.ratios.of(index))
     }
 }
 
 impl Stock for Groups {
-    fn begin_leg(&mut self, _: Pace) -> usize {
-        self.positions.len()
+    fn begin_leg(&mut self, _: Pace) -> Result<usize, Refused> {
+        Ok(self.positions.len())
     }
 
     /// Sorts pools of the order, each of which fills some steps. Positions that the tail drops are
     /// in no pool, so their ratios have no say in it.
-    fn arrange(&mut self, schedule: &Schedule, generator: Option<&mut Generator>) {
-        let mut numbers: Vec<_> = (0..schedule.len()).collect();
+    fn arrange(
+        &mut self,
+        schedule: &Schedule,
+        generator: Option<&mut Generator>,
+    ) -> Result<(), Refused> {
+        let mut numbers = memory::collect(0..schedule.len())?;
         let mut pools = 1;
         if let Some(generator) = generator {
             // Steps are filled in a random order, or a ratio would always meet the same size. And
@@ -97,30 +103,37 @@ impl Stock for Groups {
             permutation(numbers.len(), generator).look_up(&mut numbers);
             pools = numbers.len().div_ceil(POOL_STEPS).max(2);
         }
-        let steps: Vec<_> = numbers.iter().map(|&it| schedule.fresh(&schedule.step(it))).collect();
+        let units = |&number: &usize| schedule.fresh(&schedule.step(number));
 
-        let (mut arranged, mut sorter) = (self.positions.clone(), Sorter::default());
-        let mut rest = &self.positions[..];
-        for steps in steps.chunks(steps.len().div_ceil(pools).max(1)) {
+        let mut arranged = memory::collect(self.positions.iter().copied())?;
+        let (mut rest, mut scratch, mut sorter) =
+            (&self.positions[..], Vec::new(), Sorter::default());
+        for steps in numbers.chunks(numbers.len().div_ceil(pools).max(1)) {
             let pool;
-            (pool, rest) = rest.split_at(steps.iter().map(Range::len).sum());
+            (pool, rest) = rest.split_at(steps.iter().map(|step| units(step).len()).sum());
+            let pool = pool.iter().map(|&position| position as usize);
+            memory::refill(&mut scratch, pool.clone())?;
             // Positive numbers compare as their bits do.
-            let keys = self.ratios_at(pool.to_vec()).map(f64::to_bits);
-            let pairs = sorter.sort(keys.zip(pool.iter().copied()));
-            for (unit, &(_, position)) in steps.iter().cloned().flatten().zip(pairs) {
-                arranged[unit] = position;
+            let keys = self.ratios_at(&mut scratch).map(f64::to_bits);
+            let mut pairs = sorter.sort(keys.zip(pool))?.iter();
+            for step in steps {
+                for (slot, &(_, position)) in arranged[units(step)].iter_mut().zip(&mut pairs) {
+                    *slot = position as u32;
+                }
             }
         }
         self.positions = arranged;
+        Ok(())
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) {
-        self.positions = units.iter().cloned().flatten().map(|it| self.positions[it]).collect();
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+        retain_units(&mut self.positions, units);
         self.positions.sort_unstable();
+        Ok(())
     }
 
     fn extend(&self, units: Share, positions: &mut Vec<usize>) {
-        positions.extend(units.map(|unit| self.positions[unit]));
+        positions.extend(units.map(|unit| self.positions[unit] as usize));
     }
 
     fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
@@ -130,9 +143,9 @@ impl Stock for Groups {
     fn size(&self, schedule: &Schedule, step: &Step) -> (Option<Size>, Option<f64>) {
         // The step is sorted, so its last fresh sample is the widest of those.
         let fresh = schedule.fresh(step);
-        let mut widest = vec![self.positions[fresh.end - 1]];
+        let mut widest = vec![self.positions[fresh.end - 1] as usize];
         widest.extend(0..(step.units.end - fresh.end).min(self.indices.len()));
-        let ratio = self.ratios_at(widest).fold(0.0, f64::max);
+        let ratio = self.ratios_at(&mut widest).fold(0.0, f64::max);
         (step.size.map(|size| self.ratios.narrow(size, ratio)), Some(ratio))
     }
 }

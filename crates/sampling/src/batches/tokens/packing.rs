@@ -4,11 +4,12 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::batches::checkpoint::Pace;
-use crate::batches::plan::{Cutter, Stock};
+use crate::batches::plan::{Cutter, Stock, retain_units};
 use crate::batches::schedule::Share;
+use crate::memory::{self, Refused};
 use crate::order::permutation;
 use crate::settings::Digest;
-use crate::sort::Sorter;
+use crate::sort::{Pair, Sorter};
 use crate::{Generator, Indices, Oversize, Settings, Tail};
 
 /// The checked settings of a [`TokenBudget`](crate::TokenBudget).
@@ -40,7 +41,7 @@ impl Packer {
     }
 
     /// How many of the `sorted` lengths go into the next batch.
-    fn next_batch(&self, sorted: &[(u64, usize)]) -> usize {
+    fn next_batch(&self, sorted: &[Pair]) -> usize {
         // Room only shrinks as lengths grow, so bisection finds the count that fits.
         let (mut fits, mut most) = (1, self.room(sorted[0].0).min(sorted.len()));
         while fits < most {
@@ -71,34 +72,34 @@ impl Cutter for Packer {
         &self.skipped
     }
 
-    fn bytes_per_position(&self) -> usize {
-        size_of::<usize>()
-    }
-
-    fn stock(&self, indices: &Indices, generator: Option<Generator>) -> Box<dyn Stock> {
-        let (mut positions, mut batches) = (Vec::with_capacity(indices.len()), Vec::new());
+    fn stock(
+        &self,
+        indices: &Indices,
+        generator: Option<Generator>,
+    ) -> Result<Box<dyn Stock>, Refused> {
+        let (mut positions, mut batches) = (memory::with_capacity(indices.len())?, Vec::new());
         let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
         // Only an order that does not tell which samples it needs can lack a length.
         let length = |&index: &usize| *self.lengths.get(index).unwrap_or(&self.longest()) as u64;
-        for first in (0..indices.len()).step_by(self.pool_size) {
-            pool.clear();
-            indices.gather(first..first.saturating_add(self.pool_size), &mut pool);
-            let mut rest = sorter.sort(pool.iter().map(length).zip(first..usize::MAX));
+        for pooled in indices.pools(self.pool_size) {
+            indices.refill(&mut pool, pooled.clone())?;
+            let mut rest = sorter.sort(pool.iter().map(length).zip(pooled))?;
             if self.oversize == Oversize::Skip {
                 rest = &rest[..rest.partition_point(|&(it, _)| it <= self.longest() as u64)];
             }
             while !rest.is_empty() {
                 let batch;
                 (batch, rest) = rest.split_at(self.next_batch(rest));
-                batches.push(positions.len()..positions.len() + batch.len());
+                memory::push(&mut batches, positions.len()..positions.len() + batch.len())?;
                 positions.extend(batch.iter().map(|&(_, position)| position));
             }
         }
         if let Some(mut generator) = generator {
             let order = permutation(batches.len(), &mut generator);
-            batches = order.iter().map(|number| batches[number].clone()).collect();
+            batches = memory::collect(order.iter().map(|number| batches[number].clone()))?;
         }
-        Box::new(Packed { positions, left: batches.clone(), batches, longest_repeat: usize::MAX })
+        let left = memory::collect(batches.iter().cloned())?;
+        Ok(Box::new(Packed { positions, batches, left, longest_repeat: usize::MAX }))
     }
 }
 
@@ -120,7 +121,7 @@ struct Packed {
 
 impl Packed {
     /// Cuts the last batches into `wanted` more, or all of them into single samples.
-    fn split(&mut self, mut wanted: usize, world_size: usize) {
+    fn split(&mut self, mut wanted: usize, world_size: usize) -> Result<(), Refused> {
         // The last step's batches share the cuts. Earlier ones join only if those are too short.
         let mut first = self.left.len() - self.left.len() % world_size;
         let mut cuts: usize = self.left[first..].iter().map(|batch| batch.len() - 1).sum();
@@ -129,7 +130,8 @@ impl Packed {
             cuts += self.left[first].len() - 1;
         }
         wanted = wanted.min(cuts);
-        for batch in self.left.split_off(first) {
+        memory::reserve(&mut self.left, wanted)?;
+        for batch in memory::collect(self.left.drain(first..))? {
             // Each takes cuts in proportion to those that it has room for.
             let room = batch.len() - 1;
             let taken = (wanted as u64 * room as u64).div_ceil(cuts.max(1) as u64);
@@ -137,20 +139,22 @@ impl Packed {
             let bound = |part| batch.start + (batch.len() as u64 * part / (taken + 1)) as usize;
             self.left.extend((0..=taken).map(|part| bound(part)..bound(part + 1)));
         }
+        Ok(())
     }
 }
 
 impl Stock for Packed {
-    fn begin_leg(&mut self, Pace { world_size, tail, .. }: Pace) -> usize {
+    fn begin_leg(&mut self, Pace { world_size, tail, .. }: Pace) -> Result<usize, Refused> {
         self.longest_repeat = if tail == Tail::Even { 1 } else { usize::MAX };
         if tail == Tail::Even {
-            self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size);
+            self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size)?;
         }
-        self.left.len()
+        Ok(self.left.len())
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) {
-        self.left = units.iter().cloned().flatten().map(|unit| self.left[unit].clone()).collect();
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+        retain_units(&mut self.left, units);
+        Ok(())
     }
 
     fn extend(&self, units: Share, positions: &mut Vec<usize>) {

@@ -1,6 +1,11 @@
 //! Draws with replacement, by Walker's alias method.
 
 use std::hint::select_unpredictable;
+use std::iter;
+use std::sync::Arc;
+
+use crate::Indices;
+use crate::memory::{self, Refused};
 
 /// The mass of one column. Masses are whole numbers, so that they are shared out exactly.
 const FULL: u64 = 1 << 32;
@@ -10,16 +15,16 @@ const FULL: u64 = 1 << 32;
 pub(super) struct AliasTable(Vec<u64>);
 
 impl AliasTable {
-    pub(super) fn new(weights: &[f64], heaviest: f64) -> Self {
-        let mut table = masses(weights, heaviest);
-        let (samples, light_count) = light_then_heavy(&table);
+    pub(super) fn new(weights: &[f64], heaviest: f64) -> Result<Self, Refused> {
+        let mut table = masses(weights, heaviest)?;
+        let (samples, light_count) = light_then_heavy(&table)?;
         let (light, heavy) = samples.split_at(light_count);
         let column = |threshold: u64, alias: u32| u64::from(alias) << 32 | threshold;
 
         // One heavy sample after another tops up light columns. Once it is light itself, the next
         // tops it up. The masses add up exactly, so there is always a next.
         let mut heavy = heavy.iter().copied();
-        let Some(mut giver) = heavy.next() else { return Self(table) };
+        let Some(mut giver) = heavy.next() else { return Ok(Self(table)) };
         let mut left = table[giver as usize];
         for &sample in light {
             let mass = table[sample as usize];
@@ -35,7 +40,7 @@ impl AliasTable {
         for full in heavy.chain([giver]) {
             table[full as usize] = column(0, full);
         }
-        Self(table)
+        Ok(Self(table))
     }
 
     /// Replaces each slot by the sample that its `random` word picks.
@@ -61,14 +66,18 @@ impl AliasTable {
     }
 
     /// Every sample that can be drawn, at least once.
-    pub(super) fn outcomes(&self) -> impl Iterator<Item = usize> {
-        (0..self.0.len()).flat_map(|sample| [0, u32::MAX].map(|height| self.pick(sample, height)))
+    pub(super) fn outcomes(self: Arc<Self>) -> Indices {
+        Indices::computed(2 * self.0.len(), move |slots| {
+            for slot in slots {
+                *slot = self.pick(*slot / 2, [0, u32::MAX][*slot % 2]);
+            }
+        })
     }
 }
 
 /// The weights as whole numbers that average [`FULL`]. Rounding the running total, and not each
 /// weight, keeps the errors from adding up and leaves a weight of 0 with nothing.
-fn masses(weights: &[f64], heaviest: f64) -> Vec<u64> {
+fn masses(weights: &[f64], heaviest: f64) -> Result<Vec<u64>, Refused> {
     // As shares of the heaviest, no weights are too large to add.
     let shares = || weights.iter().map(|weight| weight / heaviest);
     let total = weights.len() as u64 * FULL;
@@ -80,16 +89,16 @@ fn masses(weights: &[f64], heaviest: f64) -> Vec<u64> {
         given = total.min((running * scale) as u64);
         given - before
     };
-    let mut masses: Vec<_> = shares().map(mass).collect();
+    let mut masses = memory::collect(shares().map(mass))?;
     if let Some(sample) = weights.iter().position(|&weight| weight == heaviest) {
         masses[sample] += total - given;
     }
-    masses
+    Ok(masses)
 }
 
 /// The samples that do not fill their column and then the others, and how many the first are.
-fn light_then_heavy(masses: &[u64]) -> (Vec<u32>, usize) {
-    let mut samples = vec![0; masses.len()];
+fn light_then_heavy(masses: &[u64]) -> Result<(Vec<u32>, usize), Refused> {
+    let mut samples = memory::collect(iter::repeat_n(0, masses.len()))?;
     let (mut light, mut heavy) = (0, masses.len());
     for (sample, &mass) in (0..).zip(masses) {
         // Writing both ends spares a branch that no processor could predict.
@@ -97,7 +106,7 @@ fn light_then_heavy(masses: &[u64]) -> (Vec<u32>, usize) {
         light += usize::from(mass < FULL);
         heavy -= usize::from(mass >= FULL);
     }
-    (samples, light)
+    Ok((samples, light))
 }
 
 #[cfg(test)]
@@ -112,7 +121,8 @@ mod tests {
         for weights in tables {
             let heaviest = weights.iter().copied().fold(0.0, f64::max);
             let mut found = vec![0; weights.len()];
-            for (sample, column) in AliasTable::new(weights, heaviest).0.into_iter().enumerate() {
+            let AliasTable(columns) = AliasTable::new(weights, heaviest).unwrap();
+            for (sample, column) in columns.into_iter().enumerate() {
                 found[sample] += column % FULL;
                 found[(column / FULL) as usize] += FULL - column % FULL;
             }

@@ -1,10 +1,10 @@
 //! Draws without replacement, by the method of Efraimidis and Spirakis.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use std::sync::Arc;
 
-use rand::Rng;
-
-use crate::{Error, Generator};
+use crate::memory::{self, Refused};
+use crate::{Error, Generator, Indices};
 
 /// Each sample finishes after an exponential time, at a rate of its weight. The order of finishing
 /// is that of drawing one by one from those that are left.
@@ -17,32 +17,36 @@ pub(super) struct Race {
 impl Race {
     pub(super) fn new(weights: &[f64], heaviest: f64, places: usize) -> Result<Self, Error> {
         let drawable = weights.iter().zip(0..).filter(|&(&weight, _)| weight > 0.0);
-        let runners: Vec<_> = drawable.map(|(weight, index)| (weight / heaviest, index)).collect();
+        let runners = memory::collect(drawable.map(|(weight, index)| (weight / heaviest, index)))?;
         if runners.len() < places {
             return Err(Error::TooFewWeights { draws: places, drawable: runners.len() });
         }
         Ok(Self { runners, places })
     }
 
-    pub(super) fn runners(&self) -> impl Iterator<Item = usize> {
-        self.runners.iter().map(|&(_, index)| index)
+    pub(super) fn runners(self: Arc<Self>) -> Indices {
+        Indices::computed(self.runners.len(), move |slots| {
+            for slot in slots {
+                *slot = self.runners[*slot].1;
+            }
+        })
     }
 
     /// The first to finish, in order.
-    pub(super) fn run(&self, generator: &mut Generator) -> Vec<usize> {
+    pub(super) fn run(&self, generator: &mut Generator) -> Result<Vec<usize>, Refused> {
         let finish = |&(rate, index): &(f64, usize)| {
             let between_0_and_1 = (generator.next_u64() >> 11 | 1) as f64 / (1_u64 << 53) as f64;
             let time = -ln(between_0_and_1) / rate;
             // Positive numbers compare as their bits do.
             u128::from(time.to_bits()) << 64 | index as u128
         };
-        let mut finishes: Vec<_> = self.runners.iter().map(finish).collect();
+        let mut finishes = memory::collect(self.runners.iter().map(finish))?;
         if self.places < finishes.len() {
             finishes.select_nth_unstable(self.places);
             finishes.truncate(self.places);
         }
         finishes.sort_unstable();
-        finishes.iter().map(|&finish| finish as u64 as usize).collect()
+        memory::collect(finishes.iter().map(|&finish| finish as u64 as usize))
     }
 }
 

@@ -1,0 +1,51 @@
+//! Checkpoints to and from Python's dicts, by way of JSON.
+
+use std::fmt::Display;
+
+use dataprep::sampling::Checkpoint;
+use dataprep::structure::Printable;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde_json::Value;
+
+use crate::arguments::{Object, brief_repr};
+use crate::errors::Result;
+
+/// Many times what a checkpoint with the most legs takes.
+const MAX_JSON_BYTES: usize = 1 << 20;
+
+pub(super) fn to_state<'py>(py: Python<'py>, checkpoint: &Checkpoint) -> PyResult<Object<'py>> {
+    let text = serde_json::to_string(checkpoint);
+    let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
+    py.import("json")?.call_method1("loads", (text,))
+}
+
+pub(super) fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
+    if !state.is_instance_of::<PyDict>() {
+        let message = format!("state must be a dict from checkpoint, not {}", brief_repr(state));
+        return Err(PyTypeError::new_err(message).into());
+    }
+    let stored: Value = serde_json::from_str(&to_json(state)?).map_err(unreadable)?;
+    stored["version"].as_u64().map(Checkpoint::check_version).transpose()?;
+    Ok(serde_json::from_value(stored).map_err(unreadable)?)
+}
+
+/// It goes a piece at a time, so as to stop at the limit.
+fn to_json(state: &Object<'_>) -> PyResult<String> {
+    let encoder = state.py().import("json")?.call_method0("JSONEncoder")?;
+    let mut text = String::new();
+    for piece in encoder.call_method1("iterencode", (state,))?.try_iter()? {
+        text += piece.map_err(unreadable)?.extract()?;
+        if text.len() > MAX_JSON_BYTES {
+            return Err(unreadable(format!("it is past the limit of {MAX_JSON_BYTES} bytes")));
+        }
+    }
+    Ok(text)
+}
+
+/// The `cause` may quote the state's own text.
+fn unreadable(cause: impl Display) -> PyErr {
+    let cause = Printable(cause).to_string();
+    PyValueError::new_err(format!("cannot read the state: {cause:.300}"))
+}
