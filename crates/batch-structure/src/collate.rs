@@ -15,6 +15,12 @@ pub use traits::{ElementType, Sample, Scalar, Split, Stack};
 use crate::trail::Trail;
 use crate::{Assemble, CollateError, Error, Number, Part, Tensor, Tree, flatten};
 
+/// The most samples that one batch may be collated from, or split into.
+pub const MAX_SAMPLES: usize = 1 << 24;
+
+/// The most bytes in a padded field, which can be far larger than the samples that it is made of.
+pub const MAX_PADDED_BYTES: u64 = 1 << 34;
+
 /// Turns like samples into one batch, with a row for each.
 ///
 /// | In each sample | In the batch |
@@ -71,13 +77,13 @@ impl Collate {
     /// Makes the batch. Which sample comes first decides only the order of rows and keys.
     ///
     /// # Errors
-    /// [`Error::Collate`] if there are no samples, they are not alike, or the padding does not suit
-    /// them, and [`Error::TooDeep`] past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
+    /// [`Error::Collate`] if there are no samples or too many, they are not alike, or the padding
+    /// does not suit them, and [`Error::TooDeep`] past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
     pub fn run<'a, 'b: 'a>(
         &self,
         samples: impl IntoIterator<Item = &'a Tree<Tensor<'b>>>,
     ) -> Result<Tree, Error> {
-        let samples: Vec<&Tree<Tensor<'_>>> = samples.into_iter().collect();
+        let samples: Vec<&Tree<Tensor<'_>>> = samples.into_iter().take(MAX_SAMPLES + 1).collect();
         self.run_with(&mut crate::tree::Builder::new(), &samples)
     }
 
@@ -106,6 +112,7 @@ impl Collate {
             Some(0) => Err(CollateError::ZeroMultiple),
             Some(2..) if !pads => Err(CollateError::MultipleWithoutPad),
             _ if sample_count == 0 => Err(CollateError::NoSamples),
+            _ if sample_count > MAX_SAMPLES => Err(CollateError::TooManySamples),
             _ => Ok(()),
         }
     }

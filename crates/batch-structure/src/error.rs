@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 pub use collation::{CollateError, Difference, UncollateError};
 
-use crate::{DType, MAX_DEPTH};
+use crate::{DType, MAX_DEPTH, MAX_HEADER_BYTES, Printable};
 
 /// Why a batch could not be taken apart, put together, collated, saved or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -99,12 +99,12 @@ pub enum FileError {
     #[error("the tensor {name:?} holds {dtype}, which is not supported")]
     UnsupportedDType { name: String, dtype: String },
 
-    #[error("its values and names take {bytes} bytes, past safetensors' limit of {limit}")]
-    HeaderTooLarge { bytes: usize, limit: usize },
+    #[error("its values and names take more than safetensors' limit of {MAX_HEADER_BYTES} bytes")]
+    HeaderTooLarge,
 }
 
 impl FileError {
     pub(crate) fn damaged(cause: impl fmt::Display) -> Self {
-        Self::Damaged(cause.to_string())
+        Self::Damaged(Printable(cause).to_string())
     }
 }

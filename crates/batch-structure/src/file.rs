@@ -16,8 +16,10 @@ use crate::Structure;
 
 const METADATA_KEY: &str = "dataprep";
 const VERSION: u64 = 1;
-/// Readers of safetensors refuse a longer header.
-const MAX_HEADER: usize = 100_000_000;
+
+/// The most bytes in a file's header, which holds its values and names as JSON. Other readers of
+/// safetensors refuse more too.
+pub const MAX_HEADER_BYTES: usize = 100_000_000;
 
 /// What stands under [`METADATA_KEY`].
 #[derive(Serialize, Deserialize)]

@@ -28,6 +28,7 @@ mod container;
 mod error;
 mod file;
 mod number;
+mod printable;
 mod structure;
 mod tensor;
 mod trail;
@@ -35,11 +36,14 @@ mod tree;
 mod value;
 mod walk;
 
-pub use collate::{Collate, ElementType, Sample, Scalar, Split, Stack, uncollate};
+pub use collate::{
+    Collate, ElementType, MAX_PADDED_BYTES, MAX_SAMPLES, Sample, Scalar, Split, Stack, uncollate,
+};
 pub use container::{Container, Fields, Key, Keyed, Role};
 pub use error::{At, CollateError, Difference, Error, Failure, FileError, UncollateError};
-pub use file::{Existing, load, save, write_whole};
+pub use file::{Existing, MAX_HEADER_BYTES, load, save, write_whole};
 pub use number::Number;
+pub use printable::Printable;
 pub use structure::{MAX_DEPTH, Structure};
 pub use tensor::{DType, Element, Tensor};
 pub use tree::{Padded, Tree};

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::trail::Trail;
-use crate::{Container, Keyed, Value};
+use crate::{Container, Keyed, Printable, Value};
 
 /// The most containers that may stand one inside another.
 pub const MAX_DEPTH: usize = 128;
@@ -89,7 +89,7 @@ impl<V, C: Keyed> Structure<V, C> {
         Ok(Structure { nodes })
     }
 
-    fn visit<E>(
+    pub(crate) fn visit<E>(
         &self,
         mut visit: impl FnMut(&Node<V, C>, &Trail<'_, C>) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -116,8 +116,8 @@ impl<V: fmt::Display, C: Keyed + fmt::Display> Structure<V, C> {
             }
             match node {
                 Node::Array => array(f),
-                Node::Value(value) => value.fmt(f),
-                Node::Container(container) => container.fmt(f),
+                Node::Value(value) => write!(f, "{}", Printable(value)),
+                Node::Container(container) => write!(f, "{}", Printable(container)),
             }
         })
     }

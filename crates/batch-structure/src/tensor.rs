@@ -50,6 +50,13 @@ macro_rules! element_types {
                 }
             }
 
+            /// The bytes in one element.
+            pub(crate) const fn size(self) -> usize {
+                match self {
+                    $(Self::$variant => size_of::<$type>(),)*
+                }
+            }
+
             pub(crate) const fn stored_as(self) -> Option<safetensors::Dtype> {
                 match self {
                     $($(Self::$variant => Some(safetensors::Dtype::$stored_as),)?)*
@@ -146,7 +153,7 @@ macro_rules! element_types {
             }
 
             /// As [`Split::row`](crate::Split::row).
-            pub(crate) fn row(&self, index: usize, shape: Option<&[usize]>) -> Option<Tensor<'_>> {
+            pub(crate) fn row(&self, index: usize, shape: &[usize]) -> Option<Tensor<'_>> {
                 match self {
                     $(Self::$variant(it) => rows::row(it.view(), index, shape).map(Tensor::from),)*
                 }

@@ -2,7 +2,9 @@
 
 mod support;
 
-use batch_structure::{Collate, Error, MAX_DEPTH, Number, Padded, Tensor, Tree, Value, tree};
+use batch_structure::{
+    Collate, Error, MAX_DEPTH, MAX_SAMPLES, Number, Padded, Tensor, Tree, Value, tree,
+};
 use half::{bf16, f16};
 use ndarray::{Array, Array1, Array2, ArrayD, arr0, arr3, array, s};
 use proptest::prelude::*;
@@ -123,7 +125,9 @@ fn errors_name_the_path_and_the_samples() {
         refused(&pad("a", 0), 1, 2),
         refused(&pad("a", 0).pad_to_multiple(0), vec![1], vec![1]),
         refused(&pad("a", 0).pad_to_multiple(usize::MAX), vec![1], vec![1]),
-        refused(&pad("a", 0).pad_to_multiple(1 << 58), array![1_i64], array![1_i64]),
+        refused(&pad("a", 0).pad_to_multiple(1 << 31), array![1_i64], array![1_i64]),
+        refused(&pad("a", 0), Array2::<u8>::zeros((1 << 17, 1)), Array2::<u8>::zeros((1, 1 << 17))),
+        plain.run(std::iter::repeat(&Tree::from(1))).unwrap_err().to_string(),
         refused(&Collate::new().pad_to_multiple(8), vec![1], vec![1]),
     ];
     insta::assert_snapshot!(messages.join("\n"));
@@ -137,7 +141,7 @@ fn a_batch_that_has_no_samples_to_give_is_named() {
         tree! { "a": array![1_u8, 2], "b": tree! { "c": vec!["x"] } },
         tree! { "a": array![1_u8], "epoch": 3 },
         tree! { "a": arr0(1_u8) },
-        tree! { "a": Array2::<u8>::zeros((1 << 60, 0)) },
+        tree! { "a": Array2::<u8>::zeros((MAX_SAMPLES + 1, 0)) },
         with_shapes(array![[3]]),
         with_shapes(array![[-1]]),
         with_shapes(array![[1], [1]]),

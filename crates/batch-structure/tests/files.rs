@@ -5,7 +5,9 @@ mod support;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use batch_structure::{Collate, Existing, Tree, Value, load, save, tree, write_whole};
+use batch_structure::{
+    Collate, Existing, MAX_HEADER_BYTES, Tree, Value, load, save, tree, write_whole,
+};
 use half::{bf16, f16};
 use ndarray::{Array, Array2, arr0, array, s};
 use num_complex::{Complex32, Complex64};
@@ -225,6 +227,32 @@ fn a_large_file_that_is_cut_short_is_not_read() {
     fs::write(&file, claiming(1 << 40)).unwrap();
     file.as_file().set_len(1 << 40).unwrap();
     assert!(load(&file).unwrap_err().to_string().contains("it is cut short"));
+}
+
+#[test]
+fn a_header_past_the_limit_is_neither_written_nor_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    // Each of the paths repeats the key, which comes to 100 GB in all.
+    let repeated = Tree::from_iter([("k".repeat(1 << 20), vec![arr0(1_u8); 100_000].into())]);
+    let mut errors = [repeated, Value::Bytes(vec![0; MAX_HEADER_BYTES / 2 + 1]).into()]
+        .map(|batch| save(&file, &batch).unwrap_err().to_string())
+        .to_vec();
+    fs::write(&file, (MAX_HEADER_BYTES as u64 + 1).to_le_bytes()).unwrap();
+    file.as_file().set_len(MAX_HEADER_BYTES as u64 + 9).unwrap();
+    errors.push(load(&file).unwrap_err().to_string());
+    assert!(errors.iter().all(|it| it.ends_with("limit of 100000000 bytes")), "{errors:?}");
+}
+
+#[test]
+fn a_files_text_is_escaped_in_errors() {
+    let files = [
+        with_header(r#"{"a":{"dtype":"\u001b[2J","shape":[],"data_offsets":[0,0]}}"#, &[]),
+        with_header(r#"{"\u001b[2J":{"dtype":"U8","shape":[],"data_offsets":[1,2]}}"#, &[]),
+        with_description(r#"{"version": 1, "tensors": [], "structure": ["\u001b[2J"]}"#),
+    ];
+    for file in files {
+        assert!(loaded(&file).unwrap_err().contains(r"\u{1b}[2J"));
+    }
 }
 
 #[test]

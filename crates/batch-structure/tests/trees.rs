@@ -2,7 +2,7 @@
 
 mod support;
 
-use batch_structure::{MAX_DEPTH, Structure, Tensor, Tree, Value, tree};
+use batch_structure::{Collate, MAX_DEPTH, Structure, Tensor, Tree, Value, tree};
 use ndarray::{ArrayView1, Ix1, Ix2, array};
 use proptest::prelude::*;
 
@@ -84,6 +84,22 @@ fn errors_name_the_place() {
         parsed(r#"[{"container": {"map": ["a", "a"]}}, "array", "array"]"#),
     ];
     insta::assert_snapshot!(messages.join("\n"));
+}
+
+#[test]
+fn keys_and_text_are_escaped_in_outlines_and_errors() {
+    let text = "\u{1b}[2J\u{9b}\r";
+    let [batch, other] = [Tree::from(text), tree! {}].map(|it| Tree::from_iter([(text, it)]));
+    let shown = [
+        batch.to_string(),
+        batch.uncollate().unwrap_err().to_string(),
+        batch.array::<u8, Ix1>(text).unwrap_err().to_string(),
+        Collate::new().run([&batch, &other]).unwrap_err().to_string(),
+        Collate::new().run([&batch, &tree! {}]).unwrap_err().to_string(),
+    ];
+    for shown in shown {
+        assert!(shown.contains(r"\u{1b}[2J") && !shown.contains(['\u{1b}', '\u{9b}', '\r']));
+    }
 }
 
 proptest! {

@@ -4,16 +4,18 @@ mod split;
 mod stack;
 mod torch;
 
-use dataprep::structure::{self, Collate, DType, Number, Sample, Scalar};
+use dataprep::structure::{self, Collate, DType, MAX_SAMPLES, Number, Sample, Scalar};
 use numpy::{Complex64, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{
-    PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString,
+    PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple,
 };
 
 use self::torch::TorchBuilder;
 use crate::arguments::{Argument, Object, optional, read};
+use crate::containers::CONTAINERS;
 use crate::errors::Result;
 use crate::nodes::{Builder, Node};
 use crate::tensors::scalar_dtype;
@@ -74,7 +76,7 @@ fn nodes<'py>(samples: &Object<'py>) -> PyResult<Vec<Node<'py>>> {
             "samples must be a list of samples, not {found}"
         )));
     }
-    Ok(items(samples)?.into_iter().map(Node).collect())
+    Ok(items(samples, MAX_SAMPLES + 1)?.into_iter().map(Node).collect())
 }
 
 fn padding(pad: &Object<'_>) -> PyResult<Collate> {
@@ -106,6 +108,19 @@ impl Sample for Node<'_> {
     #[inline(always)]
     fn scalar(&self) -> Option<Scalar> {
         scalar(&self.0)
+    }
+
+    fn differing_attributes(containers: &[Self]) -> Result<Option<[(usize, String); 2]>> {
+        static COMPARE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let is_custom = |Node(it): &&Self| {
+            !(it.is_exact_instance_of::<PyDict>()
+                || it.is_exact_instance_of::<PyList>()
+                || it.is_exact_instance_of::<PyTuple>())
+        };
+        let Some(Node(first)) = containers.first().filter(is_custom) else { return Ok(None) };
+        let (py, all) = (first.py(), containers.iter().map(|Node(it)| it));
+        let compare = COMPARE.import(py, CONTAINERS, "differing_attributes")?;
+        Ok(compare.call1((PyList::new(py, all)?,))?.extract()?)
     }
 }
 

@@ -10,6 +10,9 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use crate::arguments::Object;
 
+/// The module that knows the ways of custom containers.
+pub(crate) const CONTAINERS: &str = "dataprep_rs._containers";
+
 /// A key or a field's name. It compares and hashes as in Python.
 pub(crate) struct Key(pub(crate) Py<PyAny>);
 
@@ -35,7 +38,7 @@ pub(crate) enum Container {
     Custom(Box<Custom>),
 }
 
-/// Any other container. `_containers.py` knows their ways.
+/// Any other container.
 pub(crate) struct Custom {
     pub(crate) kind: Py<PyType>,
     pub(crate) role: Role,

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::{fmt, vec};
 
 use dataprep::structure::{
-    self, Assemble, At, Container, Failure, Fields, Key, Keyed, Role, Tree, Value,
+    self, Assemble, At, Container, Failure, Fields, FileError, Key, Keyed, MAX_HEADER_BYTES,
+    Printable, Role, Structure, Tree, Value,
 };
 use numpy::{PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::IntoPyObjectExt;
@@ -29,6 +30,9 @@ const KEYS: &str = "keys must be Unicode strings or int64";
 pub(crate) fn save(path: Object<'_>, batch: Object<'_>) -> Result<()> {
     let (py, file) = (path.py(), read::<PathBuf>("path", &path)?);
     let (arrays, structure) = structure::flatten(Node::<false>(batch))?;
+    if text_len(py, &structure) > MAX_HEADER_BYTES {
+        return Err(structure::Error::Save { file, cause: FileError::HeaderTooLarge }.into());
+    }
     let structure = structure.try_map(
         |Leaf(value), path| {
             plain_value(value.bind(py))?.ok_or_else(|| unsavable(VALUES, value.bind(py), path))
@@ -52,8 +56,17 @@ pub(crate) fn load(path: Object<'_>) -> Result<Object<'_>> {
     convert(py, tree, &format!("load {file:?}"))
 }
 
+/// The length of all the strings and bytes, to be asked before they are copied.
+fn text_len(py: Python<'_>, structure: &Structure<Leaf, containers::Container>) -> usize {
+    let keys = structure.containers().flat_map(Fields::keys).map(|key| &key.0);
+    let objects = structure.values().map(|Leaf(value)| value).chain(keys).map(|it| it.bind(py));
+    let texts =
+        objects.filter(|it| it.is_instance_of::<PyString>() || it.is_instance_of::<PyBytes>());
+    texts.filter_map(|it| it.len().ok()).fold(0, usize::saturating_add)
+}
+
 fn unsavable(rule: &str, object: &Object<'_>, path: &dyn fmt::Display) -> Exception {
-    let (path, object) = (path.to_string(), brief_repr(object));
+    let (path, object) = (path.to_string(), Printable(brief_repr(object)));
     PyTypeError::new_err(format!("cannot save {object} {}: {rule}", At(&path))).into()
 }
 

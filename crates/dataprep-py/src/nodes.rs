@@ -2,7 +2,7 @@
 
 use std::{fmt, vec};
 
-use dataprep::structure::{Assemble, At, Failure, Nested, Part, Role};
+use dataprep::structure::{Assemble, At, Failure, Nested, Part, Printable, Role};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::{PyException, PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -10,8 +10,9 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
 
 use crate::arguments::{Object, brief_repr};
-use crate::containers::{Container, Custom, Key, Refill};
+use crate::containers::{CONTAINERS, Container, Custom, Key, Refill};
 use crate::errors::{Exception, Result};
+use crate::tensors::is_pytorch;
 
 /// Any object that is neither an array nor a container.
 pub(crate) struct Leaf(pub(crate) Py<PyAny>);
@@ -63,9 +64,11 @@ impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
     #[inline(never)]
     fn open_other(object: Object<'py>, children: &mut Vec<Self>) -> Result<Part<Self>> {
         static FORM_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        if is_pytorch(&object) {
+            return Ok(Part::Array(object));
+        }
         let kind = object.get_type();
-        let form =
-            FORM_OF.import(object.py(), "dataprep_rs._containers", "form_of")?.call1((&kind,))?;
+        let form = FORM_OF.import(object.py(), CONTAINERS, "form_of")?.call1((&kind,))?;
         let (role, contents, refiller): (Bound<'_, PyString>, Object<'_>, Object<'_>) =
             form.extract()?;
         let role = match role.to_str()? {
@@ -150,7 +153,7 @@ impl Failure for Exception {
             if !cause.is_instance_of::<PyException>(py) {
                 return cause.into();
             }
-            let message = format!("cannot {task} {}: {}", At(path), cause.value(py));
+            let message = format!("cannot {task} {}: {}", At(path), Printable(cause.value(py)));
             let error = if cause.is_instance_of::<PyValueError>(py)
                 || cause.is_instance_of::<PyMemoryError>(py)
             {

@@ -9,11 +9,29 @@ use numpy::{
     Complex32, Complex64, PyArrayDescr, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray,
 };
 use pyo3::exceptions::PyValueError;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyType};
 
 use crate::arguments::Object;
 use crate::arrays::{Untyped, to_numpy, typed};
+
+/// The module that knows the ways of other libraries' arrays.
+pub(crate) const FOREIGN: &str = "dataprep_rs._foreign";
+
+/// Whether its type is `torch.Tensor` itself. PyTorch is not imported to find out.
+pub(crate) fn is_pytorch(object: &Object<'_>) -> bool {
+    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    static TENSOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = object.py();
+    let find = || {
+        let torch = MODULES.import(py, "sys", "modules").ok()?.get_item(intern!(py, "torch"));
+        let tensor = torch.ok()??.getattr(intern!(py, "Tensor")).ok()?;
+        Some(TENSOR.get_or_init(py, || tensor.unbind()))
+    };
+    TENSOR.get(py).or_else(find).is_some_and(|it| object.is_exact_instance(it.bind(py)))
+}
 
 /// Any library's array as a plain NumPy array, which shares its memory where it can.
 pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
@@ -22,10 +40,12 @@ pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
         Ok(plain) => return Ok(plain),
         Err(other) => other.into_inner(),
     };
-    Ok(AS_NUMPY
-        .import(array.py(), "dataprep_rs._foreign", "as_numpy")?
-        .call1((array,))?
-        .cast_into()?)
+    if is_pytorch(&array)
+        && let Ok(plain) = array.call_method0(intern!(array.py(), "numpy"))
+    {
+        return Ok(plain.cast_into()?);
+    }
+    Ok(AS_NUMPY.import(array.py(), FOREIGN, "as_numpy")?.call1((array,))?.cast_into()?)
 }
 
 /// A NumPy array that is held for reading, of any element type.
@@ -94,10 +114,10 @@ shared_element_types! {
 
 /// The library's name for the type of one of NumPy's scalars.
 pub(crate) fn scalar_dtype(object: &Object<'_>) -> Option<DType> {
-    static GENERIC: PyOnceLock<Py<pyo3::types::PyType>> = PyOnceLock::new();
+    static GENERIC: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let py = object.py();
     if !object.get_type().is_subclass(GENERIC.import(py, "numpy", "generic").ok()?).ok()? {
         return None;
     }
-    dtype_of(object.getattr(pyo3::intern!(py, "dtype")).ok()?.cast().ok()?)
+    dtype_of(object.getattr(intern!(py, "dtype")).ok()?.cast().ok()?)
 }

@@ -90,12 +90,13 @@ pub(crate) fn flatten(batch: Object<'_>) -> Result<(Vec<Object<'_>>, Structure)>
 /// The inverse of `flatten`: builds new containers around any objects given as `arrays`.
 #[pyfunction]
 pub(crate) fn restore<'py>(arrays: &Object<'py>, structure: &Structure) -> Result<Object<'py>> {
-    structure.0.assemble(&mut Builder(arrays.py()), items(arrays)?)
+    structure.0.assemble(&mut Builder(arrays.py()), items(arrays, usize::MAX)?)
 }
 
-pub(crate) fn items<'py>(iterable: &Object<'py>) -> PyResult<Vec<Object<'py>>> {
+/// The first items of `iterable`, up to `most`.
+pub(crate) fn items<'py>(iterable: &Object<'py>, most: usize) -> PyResult<Vec<Object<'py>>> {
     match iterable.cast_exact::<PyList>() {
-        Ok(list) => Ok(list.iter().collect()),
-        Err(_) => iterable.try_iter()?.collect(),
+        Ok(list) => Ok(list.iter().take(most).collect()),
+        Err(_) => iterable.try_iter()?.take(most).collect(),
     }
 }

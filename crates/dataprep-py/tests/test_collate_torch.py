@@ -17,6 +17,23 @@ def test_tensors_of_any_layout_collate_as_in_pytorch(dtype):
         assert_array_equal(dp.collate([tensor, samples[1].numpy()]), expected, strict=True)
 
 
+@pytest.mark.parametrize("collate", [dp.collate, dp.torch.collate])
+@pytest.mark.parametrize("size", [2, 2**15])
+def test_small_and_large_tensors_follow_the_same_rules(collate, size):
+    plain = torch.ones(size, 2, 2)
+    last = plain[None].contiguous(memory_format=torch.channels_last)[0]
+    assert np.asarray(collate([last, last])).flags.c_contiguous
+    assert_array_equal(
+        collate([(plain * 1j).conj().imag, plain.requires_grad_()])[:, 0, 0, 0].tolist(), [-1, 1]
+    )
+    for odd, message in [(plain.double(), "1 holds an array of float64"), (plain[1:], "use pad")]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            collate([plain, odd])
+    for odd in (plain.to("meta"), plain.to_sparse(), plain.to(torch.float8_e5m2)):
+        with pytest.raises(TypeError, match="cannot collate sample 0"):
+            collate([odd, odd])
+
+
 def test_what_pytorch_holds_back_is_applied(tmp_path):
     conjugate = torch.tensor([1 + 2j]).conj()
     sample = (conjugate, conjugate.imag, torch.nn.Parameter(torch.ones(1)), conjugate.shape)

@@ -82,7 +82,7 @@ def test_a_write_that_fails_midway_leaves_the_old_file(tmp_path, run_python):
         try:
             dp.save("batch", np.zeros(100_000))
         except OSError as error:
-            print(error.filename)
+            print(error.filename, error.strerror)
     """
-    assert run_python(program) == "batch"
+    assert run_python(program) == "batch File too large"
     assert [dp.load(file) for file in tmp_path.iterdir()] == ["old"]

@@ -1,23 +1,28 @@
-import subprocess
+"""What is too large is refused at once, in a process with little memory to spare."""
+
 import sys
 
 import pytest
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+
 SCRIPT = """
-import resource
+import itertools, resource
+import numpy as np
 import dataprep_rs as dp
 
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30,) * 2)
-draws = dp.WeightedSampler([1, 1], 10**9)
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**29,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+draws, order = dp.WeightedSampler([1, 1], 10**9), dp.RandomSampler(9)
+state = order.checkpoint(0)
 try:
-    next(iter({}))
-except MemoryError as error:
+    {}
+except {} as error:
     print(error)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
 @pytest.mark.parametrize(
     "sampler",
     [
@@ -26,8 +31,30 @@ except MemoryError as error:
         "dp.MultiScaleSampler(draws, [8], 8, aspect_ratios=[1, 2])",
         "dp.SortedSampler(draws, 8, [1, 2])",
         "dp.BatchSampler(dp.RandomSampler(2**31, stream='numpy'), 8)",
+        # Their indices fit, and the sorting of so large a pool does not.
+        "dp.SortedSampler(dp.WeightedSampler([1, 1], 2**24), 2**24, [1, 2])",
+        "dp.TokenBatchSampler(dp.WeightedSampler([1, 1], 2**24), [1, 2], 8, pool_size=2**24)",
     ],
 )
-def test_an_epoch_that_memory_cannot_hold_is_an_error(sampler):
-    command = [sys.executable, "-c", SCRIPT.format(sampler)]
-    assert subprocess.check_output(command, text=True).startswith("there is no memory for")
+def test_an_epoch_that_memory_cannot_hold_is_an_error(run_python, sampler):
+    printed = run_python(SCRIPT.format(f"next(iter({sampler}))", "MemoryError"))
+    assert printed.startswith("there is no memory for")
+
+
+@pytest.mark.parametrize(
+    ("call", "limit"),
+    [
+        ("dp.RandomSampler(2**32, stream='numpy')", "a length of 4294967295"),
+        ("dp.BatchSampler(draws, 2**24 + 1)", "from 1 to 16777216"),
+        ("order.resume(state | {'legs': [[2, 1, 'pad', 1]] * 1001})", "1000 legs"),
+        ("order.resume(state | {'legs': [[[0] * 10**5] * 10**5]})", "limit of 1048576 bytes"),
+        ("loop = []; loop += [loop, loop]; dp.flatten(loop)", "more than 128 levels"),
+        ("dp.collate(itertools.repeat(1))", "limit of 16777216"),
+        ("dp.uncollate(np.empty((2**24 + 1, 0)))", "limit of 16777216"),
+        ("dp.collate([np.ones((10**5, 1)), np.ones((1, 10**5))], pad=0)", "17179869184 bytes"),
+        ("dp.save('batch', [bytes(10**6)] * 10**5)", "limit of 100000000 bytes"),
+        ("dp.save('batch', {'k' * 10**6: [np.ones(1)] * 10**5})", "limit of 100000000 bytes"),
+    ],
+)
+def test_input_past_a_limit_is_refused_by_name(run_python, call, limit):
+    assert limit in run_python(SCRIPT.format(call, "ValueError"))

@@ -7,12 +7,13 @@ import pickle
 import shelve
 import subprocess
 import sys
-from collections import ChainMap, UserDict
+from collections import ChainMap, OrderedDict, UserDict, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pytest
-from containers import Wrapper
+from containers import Pair, Wrapper
 
 import dataprep_rs as dp
 
@@ -147,3 +148,37 @@ def test_each_dataclass_keeps_its_own_attributes(kind):
     del samples[1].n
     with pytest.raises(ValueError, match='the key "n"'):
         dp.collate(samples, pad=0)
+
+
+@pytest.mark.parametrize("base", [dict, OrderedDict, UserDict, list, tuple, Pair])
+def test_no_sample_gets_another_samples_attributes(base):
+    class Noted(base):
+        @cached_property
+        def cache(self):
+            return id(self)
+
+    def sample(**attributes):
+        arrays = [np.ones(1), np.ones(1)]
+        node = Noted(*arrays) if base is Pair else Noted(enumerate(arrays))
+        vars(node).update(attributes)
+        assert node.cache
+        return {"x": node}
+
+    batch = dp.collate([sample(source="a", scale=np.ones(2), gap=float("nan")) for _ in range(2)])
+    assert (type(batch["x"]), batch["x"].source) == (Noted, "a")
+    assert batch["x"].cache == id(batch["x"])
+    for odd, holds in [(sample(source="b"), "'b' as attribute"), (sample(), "no 'source'")]:
+        message = f"at \"x\": sample 0 holds 'a' as attribute 'source', but sample 2 holds {holds}"
+        with pytest.raises(ValueError, match=message):
+            dp.collate([sample(source="a"), sample(source="a"), odd])
+    with pytest.raises(ValueError, match="attribute 'scale'"):
+        dp.collate([sample(scale=np.ones(1)), sample(scale=np.ones(2))])
+
+
+def test_factories_must_make_the_same():
+    def sample(default):
+        return defaultdict(lambda: default, a=1)
+
+    assert dp.collate([sample(7), sample(7)])["missing"] == 7
+    with pytest.raises(ValueError, match="attribute 'default_factory'"):
+        dp.collate([sample(7), sample(8)])

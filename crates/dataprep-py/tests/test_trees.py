@@ -181,3 +181,21 @@ def test_paddles_faults_are_not_shared(case):
     # Paddle's `_restore_batch` also uses up its arguments.
     for _ in range(2):
         assert repr(dp.restore(arrays, structure)) == repr(batch)
+
+
+def test_no_control_code_reaches_an_outline_or_an_error():
+    class Loud:
+        def __repr__(self):
+            return "\x1b[2J"
+
+    batch = {"\x1b[2J": Loud(), "text": "\x1b[2J"}
+    assert "\x1b" not in repr(dp.flatten(batch)[1])
+    unlike = [batch, batch | {"\x1b[2J": 1}]
+    for call in (
+        lambda: dp.uncollate(batch),
+        lambda: dp.collate(unlike),
+        lambda: dp.save("no/file", batch),
+    ):
+        with pytest.raises((TypeError, ValueError)) as raised:
+            call()
+        assert "\x1b" not in str(raised.value)

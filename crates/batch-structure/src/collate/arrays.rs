@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::column::{Place, Run};
 use super::survey::{Block, Held, Survey};
-use super::{Collate, ElementType, Sample, Stack};
+use super::{Collate, ElementType, MAX_PADDED_BYTES, Sample, Stack};
 use crate::{CollateError, DType, Difference, Error, Failure, Number, Tensor};
 
 enum Row<R> {
@@ -62,10 +62,17 @@ impl<B> Run<'_, B> {
             ElementType::Known(dtype) => Tensor::from_numbers(dtype, &[value]).ok(),
             ElementType::Other(_) => None,
         };
-        let fill =
-            fill.ok_or_else(|| Error::from(CollateError::PadValue { path, value, element_type }))?;
+        let Some(fill) = fill else {
+            return Err(Error::from(CollateError::PadValue { path, value, element_type }).into());
+        };
         let multiple = self.settings.multiple.unwrap_or(1);
         shape[1] = shape[1].checked_next_multiple_of(multiple).unwrap_or(usize::MAX);
+        let dtype = fill.dtype();
+        let bytes =
+            shape.iter().fold(dtype.size() as u64, |all, &len| all.saturating_mul(len as u64));
+        if bytes > MAX_PADDED_BYTES {
+            return Err(Error::from(CollateError::PaddedTooLarge { path, dtype, shape }).into());
+        }
 
         let length = |(sample, axis): (usize, usize)| column.shape(sample)[axis] as i64;
         let shapes = Array2::from_shape_fn((shape[0], shape.len() - 1), length);
@@ -74,7 +81,7 @@ impl<B> Run<'_, B> {
         self.builder.padded(data, shapes)
     }
 
-    fn pad_value(&self, place: &impl ToString) -> Option<Number> {
+    pub(super) fn pad_value(&self, place: &impl ToString) -> Option<Number> {
         let Collate { pad, pad_all, .. } = self.settings;
         if pad.is_empty() { *pad_all } else { pad.get(&place.to_string()).copied().or(*pad_all) }
     }

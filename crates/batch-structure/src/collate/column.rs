@@ -32,6 +32,11 @@ impl<B> Run<'_, B> {
             let numbers = survey.tensor(survey.dtype(), 0..nodes.len(), 0, &[nodes.len()])?;
             return self.builder.array(numbers);
         }
+        if self.pad_value(place).is_none()
+            && let Some(stacked) = self.builder.stack_alike(nodes)?
+        {
+            return Ok(stacked);
+        }
         let mut survey = Survey::at(place);
         let mut held = Vec::with_capacity(nodes.len());
         for node in nodes {

@@ -49,6 +49,12 @@ impl<B> Run<'_, B> {
             }
         }
 
+        let located = |error: N::Error| error.at("collate", &place.to_string());
+        if let Some(samples) = N::differing_attributes(nodes).map_err(located)? {
+            let error = CollateError::unlike(place, Difference::Attributes, samples);
+            return Err(Error::from(error).into());
+        }
+
         let (container, _) = containers[model];
         let (mut fields, mut column) = (Vec::new(), Vec::with_capacity(nodes.len()));
         for position in 0..container.child_count() {
@@ -58,8 +64,7 @@ impl<B> Run<'_, B> {
             );
             fields.push(self.column(&column, &place.child(container, position))?);
         }
-        let built = self.builder.container(container, fields.drain(..));
-        built.map_err(|error| error.at("collate", &place.to_string()))
+        self.builder.container(container, fields.drain(..)).map_err(located)
     }
 }
 

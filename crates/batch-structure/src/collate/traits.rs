@@ -8,6 +8,17 @@ use crate::{Assemble, DType, Fields, Nested, Number, Tensor};
 pub trait Sample: Nested<Value: fmt::Display, Container: Fields> + Clone {
     /// The number that this node is, if it is one.
     fn scalar(&self) -> Option<Scalar>;
+
+    /// Two of the like `containers` that differ in something other than their children, each with
+    /// its number and what it holds. The batch has one container for all, so that is an error.
+    ///
+    /// # Errors
+    /// Up to the implementation.
+    fn differing_attributes(
+        _containers: &[Self],
+    ) -> Result<Option<[(usize, String); 2]>, Self::Error> {
+        Ok(None)
+    }
 }
 
 /// A number in a sample.
@@ -64,6 +75,12 @@ pub trait Stack<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
         fill: Option<Tensor<'static>>,
     ) -> Result<Self::Node, N::Error>;
 
+    /// A short cut for `nodes` that are all arrays of one type and shape, where it is faster than
+    /// reading each. With `None` they go the usual way, which names any fault.
+    fn stack_alike(&mut self, _nodes: &[N]) -> Result<Option<Self::Node>, N::Error> {
+        Ok(None)
+    }
+
     /// Makes a leaf of an array that is complete.
     fn array(&mut self, tensor: Tensor<'static>) -> Result<Self::Node, N::Error>;
 
@@ -83,16 +100,21 @@ pub trait Split<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
     /// An array's elements in row-major order, if they are all lengths.
     fn lengths(&mut self, array: &N::Array) -> Result<Option<Vec<usize>>, N::Error>;
 
-    /// The row at `index` as an array, cut to `shape` if that is given.
+    /// The row at `index` as an array, with its first axes cut to `shape`.
     fn row(
         &mut self,
         array: &N::Array,
         index: usize,
-        shape: Option<&[usize]>,
+        shape: &[usize],
     ) -> Result<Self::Node, N::Error>;
 
-    /// The element at `index` of an array of rank 1, as a number if that can keep its type.
-    fn element(&mut self, array: &N::Array, index: usize) -> Result<Self::Node, N::Error> {
-        self.row(array, index, None)
+    /// All the `count` rows of an array, as arrays.
+    fn rows(&mut self, array: &N::Array, count: usize) -> Result<Vec<Self::Node>, N::Error> {
+        (0..count).map(|index| self.row(array, index, &[])).collect()
+    }
+
+    /// All the `count` elements of an array of rank 1, as numbers if those can keep their type.
+    fn elements(&mut self, array: &N::Array, count: usize) -> Result<Vec<Self::Node>, N::Error> {
+        self.rows(array, count)
     }
 }

@@ -1,5 +1,5 @@
 use super::At;
-use crate::{DType, ElementType, Number};
+use crate::{DType, ElementType, MAX_PADDED_BYTES, MAX_SAMPLES, Number, Printable};
 
 /// Why samples could not be collated. Samples count from 0.
 #[derive(Debug, thiserror::Error)]
@@ -8,6 +8,9 @@ use crate::{DType, ElementType, Number};
 pub enum CollateError {
     #[error("there are no samples to collate")]
     NoSamples,
+
+    #[error("there are more samples than the limit of {MAX_SAMPLES} in one batch")]
+    TooManySamples,
 
     #[error(
         "cannot collate {}: sample {} holds {}, but sample {} holds {}{}",
@@ -35,6 +38,12 @@ pub enum CollateError {
     #[error("cannot pad {}: {element_type} cannot hold {value}", At(path))]
     PadValue { path: String, value: Number, element_type: ElementType },
 
+    #[error(
+        "cannot pad {}: {dtype} of shape {shape:?} is past the limit of {MAX_PADDED_BYTES} bytes",
+        At(path)
+    )]
+    PaddedTooLarge { path: String, dtype: DType, shape: Vec<usize> },
+
     #[error("pad names {path:?}, but the samples hold no arrays of rank 1 or more there")]
     NothingToPad { path: String },
 
@@ -52,6 +61,7 @@ impl CollateError {
         mut samples: [(usize, String); 2],
     ) -> Self {
         samples.sort();
+        let samples = samples.map(|(sample, holds)| (sample, Printable(holds).to_string()));
         Self::Unlike { path: path.to_string(), difference, samples: Box::new(samples) }
     }
 }
@@ -64,6 +74,8 @@ pub enum Difference {
     Kind,
     /// Their containers have different keys or lengths.
     Fields,
+    /// Their containers differ in something other than their children.
+    Attributes,
     /// Their arrays have different element types.
     DType,
     /// Their arrays have different numbers of axes.
@@ -75,6 +87,7 @@ pub enum Difference {
 impl Difference {
     const fn advice(self) -> &'static str {
         match self {
+            Self::Attributes => " (make it an item, or give plain containers)",
             Self::Rank => " (their ranks differ)",
             Self::Shape => " (use pad to fill out the smaller)",
             Self::Kind | Self::Fields | Self::DType => "",
@@ -90,8 +103,15 @@ pub enum UncollateError {
     #[error("cannot uncollate a batch with no array or list to tell the number of samples")]
     NoFields,
 
-    #[error("cannot uncollate {}: it holds {holds}, not a row or entry for each sample", At(path))]
+    #[error(
+        "cannot uncollate {}: it holds {}, not a row or entry for each sample",
+        At(path),
+        Printable(holds)
+    )]
     NoRows { path: String, holds: String },
+
+    #[error("cannot uncollate {}: {count} samples are past the limit of {MAX_SAMPLES}", At(path))]
+    TooManySamples { path: String, count: usize },
 
     #[error(
         "cannot uncollate: there are {} sample(s) {}, but {} {}",

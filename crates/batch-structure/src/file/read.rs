@@ -6,7 +6,7 @@ use std::path::Path;
 use safetensors::tensor::Metadata;
 use serde::Deserialize;
 
-use super::{Description, MAX_HEADER, METADATA_KEY, VERSION};
+use super::{Description, MAX_HEADER_BYTES, METADATA_KEY, VERSION};
 use crate::{DType, Error, FileError, Tensor, Tree};
 
 /// Reads a file that [`save`](crate::save) wrote. Any other safetensors file gives a flat map,
@@ -62,8 +62,9 @@ fn header(source: &mut impl Read, size: u64) -> Result<Metadata, FileError> {
         _ => error.into(),
     })?;
     let len = u64::from_le_bytes(prefix);
-    if len > MAX_HEADER as u64 {
-        return Err(FileError::damaged("it does not start with the length of a header"));
+    if len > MAX_HEADER_BYTES as u64 {
+        let other_kind = || FileError::damaged("it does not start with the length of a header");
+        return Err(if len < size { FileError::HeaderTooLarge } else { other_kind() });
     }
     if 8 + len > size {
         return Err(cut_short(8 + len));

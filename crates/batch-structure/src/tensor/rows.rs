@@ -49,15 +49,15 @@ fn append<T: Copy>(elements: &mut Vec<T>, array: &ArrayRefD<T>, shape: &[usize],
     elements.resize(end, fill);
 }
 
-/// The row at `index`, cut to `shape` if that is given. `None` if either reaches outside.
+/// The row at `index`, with its first axes cut to `shape`. `None` if either reaches outside.
 pub(super) fn row<'a, T>(
     array: ArrayViewD<'a, T>,
     index: usize,
-    shape: Option<&[usize]>,
+    shape: &[usize],
 ) -> Option<ArrayViewD<'a, T>> {
     let mut row =
         (index < *array.shape().first()?).then(|| array.index_axis_move(Axis(0), index))?;
-    for (axis, &len) in shape.unwrap_or_default().iter().enumerate() {
+    for (axis, &len) in shape.iter().enumerate() {
         (len <= *row.shape().get(axis)?)
             .then(|| row.slice_axis_inplace(Axis(axis), Slice::from(..len)))?;
     }

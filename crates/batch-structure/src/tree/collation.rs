@@ -132,7 +132,7 @@ impl<'a> Split<&'a Tree<Tensor<'_>>> for Builder<Tensor<'a>> {
         &mut self,
         array: &&'a Tensor<'_>,
         index: usize,
-        shape: Option<&[usize]>,
+        shape: &[usize],
     ) -> Result<Tree<Tensor<'a>>, Error> {
         let row = array.row(index, shape).map(Tree::Array);
         row.ok_or(Error::NoArray { path: String::new() })

@@ -2,12 +2,24 @@
 
 import dataclasses
 from collections.abc import Callable, MutableMapping
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from inspect import getattr_static, isdatadescriptor
+from types import FunctionType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from ._padded import Padded
-from ._refill import Refill, attributes_of, dataclass_like, list_like, mapping_like
+from ._refill import (
+    Attributes,
+    Refill,
+    attributes_of,
+    dataclass_like,
+    list_like,
+    mapping_attributes,
+    mapping_like,
+    tuple_like,
+)
 
 # The keys, or none if the children go by position, and the children.
 Contents: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...]]
@@ -36,14 +48,50 @@ def form_of(kind: Any) -> Form:
         return Form("list", _by_position, list_like)
     if issubclass(kind, tuple):
         if not (hasattr(kind, "_fields") and hasattr(kind, "_make")):
-            return Form("tuple", _by_position, lambda _: partial(_tuple, kind))
+            return Form("tuple", _by_position, partial(tuple_like, partial(_tuple, kind)))
         names, make = tuple(kind._fields), kind._make
         role: Literal["padded", "record"] = "padded" if issubclass(kind, Padded) else "record"
-        return Form(role, lambda node: (names, tuple(node)), lambda _: make)
+        return Form(role, lambda node: (names, tuple(node)), partial(tuple_like, make))
     if dataclasses.is_dataclass(kind):
         names = tuple(field.name for field in dataclasses.fields(kind))
         return Form("record", partial(_attributes, names), partial(_dataclass, names))
     return Form("value")
+
+
+def differing_attributes(nodes: list[Any]) -> tuple[tuple[int, str], ...] | None:
+    """Find two containers of one type whose attributes differ, and tell what each holds."""
+    kind: Any = type(nodes[0])
+    carried: Callable[[Any], Attributes] = attributes_of
+    if issubclass(kind, MutableMapping):
+        carried = mapping_attributes
+    elif not (issubclass(kind, list) or (issubclass(kind, tuple) and kind.__dictoffset__)):
+        return None  # A named tuple has none, and a dataclass's are among its fields.
+
+    def describe(name: str, held: Attributes) -> str:
+        return f"{held[name]!r:.100} as attribute {name!r}" if name in held else f"no {name!r}"
+
+    first = carried(nodes[0])
+    for sample, other in enumerate(map(carried, nodes[1:]), 1):
+        for name in first | other:
+            if name not in first or name not in other or not _is_same(first[name], other[name]):
+                return (0, describe(name, first)), (sample, describe(name, other))
+    return None
+
+
+def _is_same(ours: Any, theirs: Any) -> bool:
+    if ours is theirs:
+        return True
+    if type(ours) is not type(theirs):
+        return False
+    if isinstance(ours, FunctionType):  # Each sample may have made its own from one `lambda`.
+        parts = ("__code__", "__closure__", "__defaults__", "__kwdefaults__")
+        return all(_is_same(getattr(ours, it), getattr(theirs, it)) for it in parts)
+    try:
+        if hasattr(ours, "__dlpack__"):
+            return np.array_equal(ours, theirs)
+        return bool(ours == theirs or (ours != ours and theirs != theirs))  # Both may be NaN.
+    except (RuntimeError, TypeError, ValueError):
+        return False
 
 
 def _by_position(node: Any) -> Contents:
@@ -65,10 +113,7 @@ def _attributes(fields: tuple[str, ...], node: object) -> Contents:
         # It may have only its default, be unset, or be a descriptor that keeps it by another name.
         elif hasattr(node, name) and not isdatadescriptor(getattr_static(node, name, None)):
             children[name] = getattr(node, name)
-    for name, child in stored.items():
-        is_cache = isinstance(getattr(type(node), name, None), cached_property)
-        if not (is_cache or name == "__orig_class__"):  # `typing` leaves that on a generic.
-            children[name] = child
+    children |= stored
     return tuple(children), tuple(children.values())
 
 

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# Larger tensors take long enough to copy that handing each to NumPy adds little.
+_SMALL_TENSOR = 2**15
+
 
 def as_numpy(array: Any) -> NDArray[Any]:
     """Return a plain NumPy array of the same elements, which must be on the CPU."""
@@ -42,3 +45,16 @@ def as_torch(array: NDArray[Any], is_bfloat16: bool) -> Any:
     if is_bfloat16:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
+
+
+def stack_tensors(tensors: tuple[Any, ...], as_tensor: bool) -> Any:
+    """Stack PyTorch's tensors of one dtype, or return `None` if they are large or at fault."""
+    try:
+        if tensors[0].numel() >= _SMALL_TENSOR:
+            return None
+        batch = import_module("torch").stack(tensors).contiguous()
+        bits = bfloat16_bits(batch) if as_tensor else None
+        array = as_numpy(batch) if bits is None else bits
+    except (RuntimeError, TypeError):
+        return None
+    return as_torch(array, bits is not None) if as_tensor else array

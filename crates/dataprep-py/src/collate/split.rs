@@ -9,7 +9,8 @@ use pyo3::types::{PySlice, PyTuple};
 use crate::arguments::Object;
 use crate::errors::Result;
 use crate::nodes::{Builder, Node};
-use crate::tensors::{as_numpy, dtype_of};
+use crate::tensors::{as_numpy, dtype_of, is_pytorch};
+use crate::trees::items;
 
 impl<'py> Split<Node<'py>> for Builder<'py> {
     fn shape(&mut self, array: &Object<'py>) -> Result<Vec<usize>> {
@@ -21,35 +22,40 @@ impl<'py> Split<Node<'py>> for Builder<'py> {
         Ok(flat.call_method0("tolist")?.extract().ok())
     }
 
-    fn row(
-        &mut self,
-        array: &Object<'py>,
-        index: usize,
-        shape: Option<&[usize]>,
-    ) -> Result<Object<'py>> {
-        if shape.is_none() && array.cast_exact::<PyUntypedArray>().is_ok_and(|it| it.ndim() > 1) {
-            return Ok(array.get_item(index)?);
-        }
-        Ok(indexable(array)?.get_item(row_index(self.0, index, shape.unwrap_or_default())?)?)
+    fn row(&mut self, array: &Object<'py>, index: usize, shape: &[usize]) -> Result<Object<'py>> {
+        Ok(indexable(array)?.get_item(row_index(self.0, index, shape)?)?)
     }
 
-    fn element(&mut self, array: &Object<'py>, index: usize) -> Result<Object<'py>> {
+    fn rows(&mut self, array: &Object<'py>, count: usize) -> Result<Vec<Object<'py>>> {
+        if is_pytorch(array) {
+            return Ok(items(&array.call_method0(intern!(self.0, "unbind"))?, count)?);
+        }
         match array.cast_exact::<PyUntypedArray>() {
-            Ok(plain) if dtype_of(&plain.dtype()).is_some() => Ok(array.get_item(index)?),
-            _ => self.row(array, index, None),
+            Ok(plain) if plain.ndim() > 1 => Ok(items(array, count)?),
+            _ => (0..count).map(|index| self.row(array, index, &[])).collect(),
+        }
+    }
+
+    fn elements(&mut self, array: &Object<'py>, count: usize) -> Result<Vec<Object<'py>>> {
+        match array.cast_exact::<PyUntypedArray>() {
+            Ok(plain) if dtype_of(&plain.dtype()).is_some() => Ok(items(array, count)?),
+            _ => self.rows(array, count),
         }
     }
 }
 
-/// `[index, :shape[0], :shape[1], ...]`. The ellipsis keeps a single element an array.
+/// `[index, :shape[0], :shape[1]]`, or `[index, ...]`, which keeps a single element an array.
 pub(super) fn row_index<'py>(
     py: Python<'py>,
     index: usize,
     shape: &[usize],
 ) -> PyResult<Bound<'py, PyTuple>> {
-    let mut parts = vec![index.into_pyobject(py)?.into_any()];
+    if shape.is_empty() {
+        return (index, py.Ellipsis()).into_pyobject(py);
+    }
+    let mut parts = Vec::with_capacity(1 + shape.len());
+    parts.push(index.into_pyobject(py)?.into_any());
     parts.extend(shape.iter().map(|&len| PySlice::new(py, 0, len as isize, 1).into_any()));
-    parts.push(py.Ellipsis().into_bound(py));
     PyTuple::new(py, parts)
 }
 

@@ -6,6 +6,7 @@ use dataprep::ndarray::{Dimension, IxDyn};
 use dataprep::structure::{ElementType, Stack, Tensor};
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArrayMethods};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
@@ -15,7 +16,7 @@ use crate::arguments::Object;
 use crate::arrays::Untyped;
 use crate::errors::Result;
 use crate::nodes::{Builder, Node, padded_type};
-use crate::tensors::{as_numpy, dtype_of, give};
+use crate::tensors::{FOREIGN, as_numpy, dtype_of, give, is_pytorch};
 
 /// Below this many bytes, copying takes less time than winning the interpreter's lock back may.
 const WORTH_DETACHING: usize = 1 << 20;
@@ -82,6 +83,10 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
         Ok(batch)
     }
 
+    fn stack_alike(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
+        Ok(stack_tensors(nodes, false)?)
+    }
+
     fn array(&mut self, tensor: Tensor<'static>) -> Result<Object<'py>> {
         Ok(give(self.0, tensor)?)
     }
@@ -93,6 +98,27 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
     fn padded(&mut self, data: Object<'py>, shapes: Object<'py>) -> Result<Object<'py>> {
         Ok(padded_type(self.0)?.call1((data, shapes))?)
     }
+}
+
+/// Has PyTorch stack its own tensors, since handing a small one to NumPy costs more than that.
+pub(super) fn stack_tensors<'py>(
+    nodes: &[Node<'py>],
+    as_tensor: bool,
+) -> PyResult<Option<Object<'py>>> {
+    static STACK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let Some(Node(first)) = nodes.first().filter(|Node(it)| is_pytorch(it)) else {
+        return Ok(None);
+    };
+    let (py, tensors) = (first.py(), nodes.iter().map(|Node(it)| it));
+    let (name, dtype) = (intern!(py, "dtype"), first.getattr("dtype")?);
+    for tensor in tensors.clone() {
+        // PyTorch would convert them to a common type.
+        if !is_pytorch(tensor) || !tensor.getattr(name)?.is(&dtype) {
+            return Ok(None);
+        }
+    }
+    let stack = STACK.import(py, FOREIGN, "stack_tensors")?;
+    Ok(Some(stack.call1((PyTuple::new(py, tensors)?, as_tensor))?).filter(|it| !it.is_none()))
 }
 
 fn native_dtype<'py>(array: &Untyped<'py>) -> PyResult<Bound<'py, PyArrayDescr>> {

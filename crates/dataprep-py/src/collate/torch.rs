@@ -7,13 +7,13 @@ use dataprep::structure::{Assemble, DType, ElementType, Stack, Tensor};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-use super::stack::Row;
+use super::stack::{Row, stack_tensors};
 use crate::arguments::Object;
 use crate::containers::Container;
 use crate::errors::{Exception, Result};
 use crate::nodes::{Builder, Leaf, Node};
+use crate::tensors::FOREIGN;
 
-const FOREIGN: &str = "dataprep_rs._foreign";
 const BFLOAT16: ElementType = ElementType::Known(DType::Bf16);
 
 /// Builds what [`Builder`] does, with tensors for arrays.
@@ -71,6 +71,10 @@ impl<'py> Stack<Node<'py>> for TorchBuilder<'py> {
     ) -> Result<Object<'py>> {
         let is_bfloat16 = rows.first().is_some_and(|row| Self::element_type(row) == BFLOAT16);
         as_torch(self.0.stack(rows, shape, fill.map(for_numpy))?, is_bfloat16)
+    }
+
+    fn stack_alike(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
+        Ok(stack_tensors(nodes, true)?)
     }
 
     fn array(&mut self, tensor: Tensor<'static>) -> Result<Object<'py>> {
