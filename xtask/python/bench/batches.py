@@ -1,7 +1,10 @@
-"""Flattening, restoring and collating."""
+"""Flattening, restoring, collating, saving and loading."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jax.tree_util
@@ -10,6 +13,7 @@ import optree
 import torch
 from paddle.io.dataloader.collate import default_collate_fn
 from paddle.io.dataloader.flat import _flatten_batch, _restore_batch
+from safetensors.numpy import load_file, save_file
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import default_collate
 
@@ -45,11 +49,39 @@ def _collate(samples: Sequence[object], *, paddle: bool = True) -> Race:
     )
 
 
-def _pad(samples: list[dict[str, list[int]]]) -> Race:
+def _pad(samples: list[dict[str, Any]]) -> Race:
     def with_torch() -> object:
-        return pad_sequence([torch.tensor(it["ids"]) for it in samples], batch_first=True)
+        ids = [it["ids"] for it in samples]
+        tensors = list(map(torch.tensor, ids)) if isinstance(ids[0], list) else ids
+        return pad_sequence(tensors, batch_first=True)
 
     return Race(partial(dp.collate, samples, pad=0), {"PyTorch": with_torch})
+
+
+def _uncollate(batch: dict[str, Any]) -> Race:
+    def by_hand() -> object:
+        return [dict(zip(batch, row)) for row in zip(*batch.values())]  # noqa: B905 (it is slower)
+
+    return Race(partial(dp.uncollate, batch), {"a comprehension": by_hand})
+
+
+def _save(folder: Path, batch: dict[str, Any]) -> Race:
+    def synced() -> None:
+        save_file(batch, folder / "theirs")
+        with (folder / "theirs").open("rb+") as file:
+            os.fsync(file)
+
+    return Race(partial(dp.save, folder / "ours", batch), {"safetensors and a sync": synced})
+
+
+def _load(folder: Path, batch: dict[str, Any]) -> Race:
+    dp.save(folder / "ours", batch)
+    save_file(batch, folder / "theirs")
+    peers: dict[str, Call] = {"safetensors": partial(load_file, folder / "theirs")}
+    if len(batch) == 1:
+        np.save(folder / "one.npy", next(iter(batch.values())))
+        peers["`numpy.load`"] = partial(np.load, folder / "one.npy")
+    return Race(partial(dp.load, folder / "ours"), peers)
 
 
 def jobs(options: Options) -> Jobs:
@@ -86,3 +118,18 @@ def jobs(options: Options) -> Jobs:
     yield "Collate 256 small PyTorch tensors with labels", partial(_collate, tensors, paddle=False)
     tokens = [{"ids": rng.integers(0, 30_000, rng.integers(8, 200)).tolist()} for _ in numbers]
     yield "Pad 256 token lists", partial(_pad, tokens)
+    tensor_tokens = [{"ids": torch.tensor(it["ids"])} for it in tokens]
+    yield "Pad them as PyTorch tensors", partial(_pad, tensor_tokens)
+    table = dp.collate(rows)
+    yield "Uncollate the table rows", partial(_uncollate, table)
+
+    batches = {
+        "the 64 images": {"images": dp.collate(images)[0]},
+        "the table's 4 arrays": {name: it for name, it in table.items() if name != "id"},
+        "5,000 small arrays": {f"layer.{it}": floats(16) for it in range(*options.vary(5000))},
+    }
+    # The system's own temporary folder may be in memory.
+    with TemporaryDirectory(dir=Path.cwd()) as folder:
+        for name, batch in batches.items():
+            yield f"Save {name}", partial(_save, Path(folder), batch)
+            yield f"Load {name} from a warm file", partial(_load, Path(folder), batch)

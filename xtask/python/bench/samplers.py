@@ -17,6 +17,7 @@ from fixtures.originals import load_file
 from .stopwatch import Jobs, Options, Race, drain
 
 Lengths = NDArray[np.int64]
+Ratios = NDArray[np.float64]
 
 
 def _shuffle(n: int) -> Race:
@@ -27,18 +28,25 @@ def _shuffle(n: int) -> Race:
     return Race(lambda: dp.RandomSampler(n).indices(), peers)
 
 
-def _torch_batches(n: int, ranks: int = 1) -> Any:
-    return data.BatchSampler(data.DistributedSampler(range(n), ranks, 0), 256, False)
+def _torch_batches(n: int, ranks: int = 1, size: int = 256) -> Any:
+    return data.BatchSampler(data.DistributedSampler(range(n), ranks, 0), size, False)
 
 
-def _our_batches(n: int, ranks: int = 1) -> dp.BatchSampler:
-    return dp.BatchSampler(dp.RandomSampler(n), 256, shard=dp.Shard(0, ranks))
+def _our_batches(n: int, ranks: int = 1, size: int = 256) -> dp.BatchSampler:
+    return dp.BatchSampler(dp.RandomSampler(n), size, shard=dp.Shard(0, ranks))
 
 
-def _batches(n: int, ranks: int) -> Race:
-    return Race(
-        lambda: drain(_our_batches(n, ranks)), {"PyTorch": lambda: drain(_torch_batches(n, ranks))}
-    )
+def _batches(*settings: int) -> Race:
+    peers = {"PyTorch": lambda: drain(_torch_batches(*settings))}
+    return Race(lambda: drain(_our_batches(*settings)), peers)
+
+
+def _one_by_one(n: int) -> Race:
+    peers = {
+        "`DistributedSampler`": lambda: drain(data.DistributedSampler(range(n), 1, 0)),
+        "PyTorch's `RandomSampler`": lambda: drain(data.RandomSampler(range(n))),
+    }
+    return Race(lambda: drain(dp.RandomSampler(n)), peers)
 
 
 def _resume(n: int) -> Race:
@@ -108,6 +116,8 @@ class _Crops:
     data_idx_order_list: range
     seed: int = 0
     ds_width: bool = False
+    wh_ratio: Ratios | None = None
+    wh_ratio_sort: NDArray[np.intp] | None = None
 
     def __len__(self) -> int:
         return len(self.data_idx_order_list)
@@ -127,6 +137,26 @@ def _paddleocr(n: int) -> Race:
     )
 
 
+def _aspect_groups(ratios: Ratios) -> Race:
+    original, n = load_file("paddleocr", "ppocr/data/multi_scale_sampler.py"), len(ratios)
+    heights = (32, 48, 64)
+
+    def ours() -> None:
+        sizes = [(height, 320) for height in heights]
+        drain(dp.MultiScaleSampler(dp.RandomSampler(n), sizes, 128, aspect_ratios=ratios))
+
+    def by_hand() -> Iterator[tuple[list[int], float]]:
+        order = np.random.default_rng(0).permutation(n)
+        for pool in np.split(order, range(2**15, n, 2**15)):
+            for batch in np.split(pool[np.argsort(ratios[pool])], range(128, len(pool), 128)):
+                yield batch.tolist(), ratios[batch[-1]]
+
+    crops = _Crops(range(n), 0, True, ratios, np.argsort(ratios))
+    theirs = partial(original.MultiScaleSampler, crops, [[320, height] for height in heights])
+    peers = {"NumPy and a loop": lambda: drain(by_hand()), "PaddleOCR": lambda: drain(theirs())}
+    return Race(ours, peers)
+
+
 def jobs(options: Options) -> Jobs:
     (n,) = options.vary(10**6)
     lengths = options.rng.lognormal(4, 0.8, n).clip(1, 2048).astype(np.int64)
@@ -134,8 +164,12 @@ def jobs(options: Options) -> Jobs:
     yield "Shuffle 10 million", partial(_shuffle, 10 * n)
     yield "An epoch of batches of 256 from a million", partial(_batches, n, 1)
     yield "The same for one rank of 64, from 10 million", partial(_batches, 10 * n, 64)
+    yield "An epoch of batches of one from a million", partial(_batches, n, 1, 1)
+    yield "A million indices one at a time, as `sampler=` takes them", partial(_one_by_one, n)
     yield "Resume halfway through 10 million", partial(_resume, 10 * n)
     yield "A million weighted draws", partial(_weighted, options.rng.random(n))
     yield "Sort a million in pools of 1,600", partial(_pools, lengths)
     yield "Token batches from a million", partial(_tokens, lengths)
+    ratios = options.rng.lognormal(1, 0.6, n)
+    yield "Three sizes with aspect groups, from a million", partial(_aspect_groups, ratios)
     yield "An epoch of the PaddleOCR drop-in, from a million", partial(_paddleocr, n)
