@@ -58,10 +58,10 @@ class Passes:
     def __len__(self) -> int:
         plan = self._current()
         if plan and plan.is_held and not plan.stops:
-            # The first call may come before the loop's first step, but no later one.
-            self._lead = (
-                plan.handed_out - 1 if self._lead is None else self._lead and plan.handed_out
-            )
+            if self._lead is None:
+                self._lead = plan.handed_out - 1
+            elif self._lead:  # That first call may have come before the loop's first step.
+                self._lead = plan.handed_out
         # A loader that reads ahead goes on asking for a step each time that its loop takes one.
         is_in_use = plan and plan.is_held and plan.stops <= (self._lead or 0)
         return (plan if plan and is_in_use else self.upcoming()).total_steps
