@@ -10,12 +10,12 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{
-    PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple,
+    PyBool, PyBytes, PyComplex, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString,
 };
 
 use self::torch::TorchBuilder;
 use crate::arguments::{Argument, Object, optional, read};
-use crate::containers::CONTAINERS;
+use crate::containers::{CONTAINERS, Container};
 use crate::errors::Result;
 use crate::nodes::{Builder, Node};
 use crate::tensors::scalar_dtype;
@@ -110,17 +110,14 @@ impl Sample for Node<'_> {
         scalar(&self.0)
     }
 
-    fn differing_attributes(containers: &[Self]) -> Result<Option<[(usize, String); 2]>> {
-        static COMPARE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let is_custom = |Node(it): &&Self| {
-            !(it.is_exact_instance_of::<PyDict>()
-                || it.is_exact_instance_of::<PyList>()
-                || it.is_exact_instance_of::<PyTuple>())
+    fn stand_in(model: &Container, nodes: &[Self]) -> Result<Option<Container>> {
+        static AGREE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let (Container::Custom(custom), [Node(first), ..]) = (model, nodes) else {
+            return Ok(None);
         };
-        let Some(Node(first)) = containers.first().filter(is_custom) else { return Ok(None) };
-        let (py, all) = (first.py(), containers.iter().map(|Node(it)| it));
-        let compare = COMPARE.import(py, CONTAINERS, "differing_attributes")?;
-        Ok(compare.call1((PyList::new(py, all)?,))?.extract()?)
+        let (py, all) = (first.py(), nodes.iter().map(|Node(it)| it));
+        let agree = AGREE.import(py, CONTAINERS, "attributes_agree")?;
+        Ok((!agree.call1((PyList::new(py, all)?,))?.is_truthy()?).then(|| custom.plain(py)))
     }
 }
 

@@ -47,6 +47,17 @@ pub(crate) struct Custom {
     pub(crate) refill: Refill,
 }
 
+impl Custom {
+    /// The built-in container that stands in for it.
+    pub(crate) fn plain(&self, py: Python<'_>) -> Container {
+        match self.role {
+            Role::List => Container::List(self.len),
+            Role::Tuple => Container::Tuple(self.len),
+            _ => Container::Dict(self.keys.iter().map(|key| Key(key.0.clone_ref(py))).collect()),
+        }
+    }
+}
+
 /// The function that makes a custom container from a list of children, or `None` if a plain dict
 /// or list must stand in for it.
 pub(crate) enum Refill {
@@ -90,13 +101,10 @@ impl Container {
             Self::Dict(keys) => dict_of(py, keys, children)?,
             Self::Custom(custom) => {
                 let refill = custom.refill.function(py)?;
-                if !refill.is_none() {
-                    refill.call1((PyList::new(py, children)?,))?
-                } else if custom.role == Role::List {
-                    PyList::new(py, children)?.into_any()
-                } else {
-                    dict_of(py, &custom.keys, children)?
+                if refill.is_none() {
+                    return custom.plain(py).fill(py, children);
                 }
+                refill.call1((PyList::new(py, children)?,))?
             }
         })
     }

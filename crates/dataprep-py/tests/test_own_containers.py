@@ -167,12 +167,14 @@ def test_no_sample_gets_another_samples_attributes(base):
     batch = dp.collate([sample(source="a", scale=np.ones(2), gap=float("nan")) for _ in range(2)])
     assert (type(batch["x"]), batch["x"].source) == (Noted, "a")
     assert batch["x"].cache == id(batch["x"])
-    for odd, holds in [(sample(source="b"), "'b' as attribute"), (sample(), "no 'source'")]:
-        message = f"at \"x\": sample 0 holds 'a' as attribute 'source', but sample 2 holds {holds}"
-        with pytest.raises(ValueError, match=message):
-            dp.collate([sample(source="a"), sample(source="a"), odd])
-    with pytest.raises(ValueError, match="attribute 'scale'"):
-        dp.collate([sample(scale=np.ones(1)), sample(scale=np.ones(2))])
+    plain = base if base in (list, tuple) else dict
+    for odd in [
+        sample(source="b", scale=np.ones(2)),
+        sample(source="a", scale=np.ones(3)),
+        sample(),
+    ]:
+        batch = dp.collate([*(sample(source="a", scale=np.ones(2)) for _ in range(2)), odd])
+        assert (type(batch["x"]), len(batch["x"])) == (plain, 2)
 
 
 def test_factories_must_make_the_same():
@@ -180,5 +182,4 @@ def test_factories_must_make_the_same():
         return defaultdict(lambda: default, a=1)
 
     assert dp.collate([sample(7), sample(7)])["missing"] == 7
-    with pytest.raises(ValueError, match="attribute 'default_factory'"):
-        dp.collate([sample(7), sample(8)])
+    assert type(dp.collate([sample(7), sample(8)])) is dict

@@ -50,12 +50,9 @@ impl<B> Run<'_, B> {
         }
 
         let located = |error: N::Error| error.at("collate", &place.to_string());
-        if let Some(samples) = N::differing_attributes(nodes).map_err(located)? {
-            let error = CollateError::unlike(place, Difference::Attributes, samples);
-            return Err(Error::from(error).into());
-        }
-
         let (container, _) = containers[model];
+        let stand_in = N::stand_in(container, nodes).map_err(located)?;
+        let container = stand_in.as_ref().unwrap_or(container);
         let (mut fields, mut column) = (Vec::new(), Vec::with_capacity(nodes.len()));
         for position in 0..container.child_count() {
             column.clear();

@@ -9,14 +9,15 @@ pub trait Sample: Nested<Value: fmt::Display, Container: Fields> + Clone {
     /// The number that this node is, if it is one.
     fn scalar(&self) -> Option<Scalar>;
 
-    /// Two of the like `containers` that differ in something other than their children, each with
-    /// its number and what it holds. The batch has one container for all, so that is an error.
+    /// The batch has one container for all the `nodes`, which is their `model`'s unless this gives
+    /// another: a plainer one, where they differ in something other than their children.
     ///
     /// # Errors
     /// Up to the implementation.
-    fn differing_attributes(
-        _containers: &[Self],
-    ) -> Result<Option<[(usize, String); 2]>, Self::Error> {
+    fn stand_in(
+        _model: &Self::Container,
+        _nodes: &[Self],
+    ) -> Result<Option<Self::Container>, Self::Error> {
         Ok(None)
     }
 }

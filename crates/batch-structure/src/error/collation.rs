@@ -74,8 +74,6 @@ pub enum Difference {
     Kind,
     /// Their containers have different keys or lengths.
     Fields,
-    /// Their containers differ in something other than their children.
-    Attributes,
     /// Their arrays have different element types.
     DType,
     /// Their arrays have different numbers of axes.
@@ -87,7 +85,6 @@ pub enum Difference {
 impl Difference {
     const fn advice(self) -> &'static str {
         match self {
-            Self::Attributes => " (make it an item, or give plain containers)",
             Self::Rank => " (their ranks differ)",
             Self::Shape => " (use pad to fill out the smaller)",
             Self::Kind | Self::Fields | Self::DType => "",

@@ -58,24 +58,19 @@ def form_of(kind: Any) -> Form:
     return Form("value")
 
 
-def differing_attributes(nodes: list[Any]) -> tuple[tuple[int, str], ...] | None:
-    """Find two containers of one type whose attributes differ, and tell what each holds."""
+def attributes_agree(nodes: list[Any]) -> bool:
+    """Tell whether one container can carry the attributes of all these, which are of one type."""
     kind: Any = type(nodes[0])
     carried: Callable[[Any], Attributes] = attributes_of
     if issubclass(kind, MutableMapping):
         carried = mapping_attributes
     elif not (issubclass(kind, list) or (issubclass(kind, tuple) and kind.__dictoffset__)):
-        return None  # A named tuple has none, and a dataclass's are among its fields.
-
-    def describe(name: str, held: Attributes) -> str:
-        return f"{held[name]!r:.100} as attribute {name!r}" if name in held else f"no {name!r}"
-
+        return True  # A named tuple has none, and a dataclass's are among its fields.
     first = carried(nodes[0])
-    for sample, other in enumerate(map(carried, nodes[1:]), 1):
-        for name in first | other:
-            if name not in first or name not in other or not _is_same(first[name], other[name]):
-                return (0, describe(name, first)), (sample, describe(name, other))
-    return None
+    return all(
+        other.keys() == first.keys() and all(_is_same(first[name], other[name]) for name in first)
+        for other in map(carried, nodes[1:])
+    )
 
 
 def _is_same(ours: Any, theirs: Any) -> bool:
