@@ -30,7 +30,9 @@ impl Suite {
             Self::Samplers => {
                 ("samplers", &["paddlepaddle", "torch"], &["modelscope", "paddleocr"])
             }
-            Self::Batches => ("batches", &["jax", "optree", "paddlepaddle", "torch"], &[]),
+            Self::Batches => {
+                ("batches", &["jax", "optree", "paddlepaddle", "safetensors", "torch"], &[])
+            }
             Self::Loader => ("loader", &["opencv-python-headless", "torchvision"], &[]),
         }
     }

@@ -10,7 +10,8 @@ const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
 const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
 
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];
-const FRAMEWORKS: &[&str] = &["lightning", "paddlepaddle", "pillow", "torch", "torchdata", "torchvision"];
+const FRAMEWORKS: &[&str] =
+    &["lightning", "paddlepaddle", "pillow", "torch", "torchdata", "torchvision"];
 /// What PaddleOCR's `ppocr.data` imports.
 const FOR_PADDLEOCR: &[&str] = &[
     "albumentations",

@@ -47,6 +47,8 @@ class Batches(Sampler):
         **settings: object,
     ) -> None:
         batches = Handle(build, checked_order(sampler)._order, *arguments, **settings)
+        # As in PyTorch, where Lightning and others look for it to call `set_epoch`.
+        self.sampler = sampler
         self._counter = sampler._counter
         self._passes = Passes(self._counter, batches)
         self._describe(sampler, *arguments, **settings)
