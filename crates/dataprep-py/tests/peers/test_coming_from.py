@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageOps
+from torchvision.transforms import v2
 
 import dataprep_rs as dp
 
 PAGE = (Path(__file__).resolve().parents[4] / "docs/coming-from.md").read_text("utf-8")
+GIVES_AN_ARRAY = re.compile(r"((cv2|F|v2|image|ImageOps)\.\w+|default_collate|pad_sequence)\(")
 ROWS = [
     (section.split()[0], *(re.findall("`(.*?)`", cell) for cell in row))
     for section in PAGE.split("\n## ")
@@ -21,7 +23,7 @@ CALLS = [
     pytest.param(library, theirs[:1], call, id=call)
     for library, theirs, ours in ROWS
     for call in ours
-    if call.startswith("dp.") and call.endswith(")") and "..." not in call
+    if call.startswith("dp.") and "(" in call and "..." not in call
 ]
 
 
@@ -35,7 +37,9 @@ def names(pictures, words):
     shared |= {"path": path, "x": x, "image": Image.fromarray(x), "h": 41, "w": 67}
     tensors = {"x": planes, "theta": theta, "size": size, "grid": dp.affine_grid(theta, size)}
     sampling = {"root": pictures, "data": data, "transform": dp.Transform(8), "s": 1, "m": 0.5}
-    sampling |= {"weights": [1, 2], "n": 3, "indices": [4, 2], "samples": [[1], [2]]}
+    sampling |= {"weights": [1, 2], "n": 3, "indices": [4, 2], "v2": v2}
+    sampling |= {"samples": list(torch.eye(3)), "default_collate": torch.utils.data.default_collate}
+    sampling |= {"rows": torch.arange(5).split(3), "pad_sequence": torch.nn.utils.rnn.pad_sequence}
     sampling |= {"lists": [words], "data_dir": words.parent, "order": dp.RandomSampler(9)}
     return {
         "PyTorch": shared | tensors | sampling,
@@ -50,8 +54,10 @@ def names(pictures, words):
 def test_a_call(library, theirs, call, names):
     names = names[library]
     found = eval(call, names)
-    for original in filter(re.compile(r"(cv2|F|image|ImageOps)\.\w+\(").match, theirs):
+    for original in filter(GIVES_AN_ARRAY.match, theirs):
         if library == "PyTorch":
             names |= {it: torch.from_numpy(names[it]) for it in ("x", "grid", "theta")}
         tolerance = 1 if "warp" in call else 1e-4
-        np.testing.assert_allclose(np.float64(found), eval(original, names), 0, tolerance)
+        np.testing.assert_allclose(
+            np.asarray(found).astype(float), eval(original, names), 0, tolerance
+        )
