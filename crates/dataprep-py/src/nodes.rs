@@ -154,10 +154,10 @@ impl Failure for Exception {
                 return cause.into();
             }
             let message = format!("cannot {task} {}: {}", At(path), Printable(cause.value(py)));
-            let error = if cause.is_instance_of::<PyValueError>(py)
-                || cause.is_instance_of::<PyMemoryError>(py)
-            {
+            let error = if cause.is_instance_of::<PyValueError>(py) {
                 PyValueError::new_err(message)
+            } else if cause.is_instance_of::<PyMemoryError>(py) {
+                PyMemoryError::new_err(message)
             } else {
                 PyTypeError::new_err(message)
             };

@@ -41,6 +41,11 @@ def test_an_epoch_that_memory_cannot_hold_is_an_error(run_python, sampler):
     assert printed.startswith("there is no memory for")
 
 
+def test_a_batch_that_memory_cannot_hold_is_an_error(run_python):
+    call = "dp.collate([{'x': np.broadcast_to(1.0, 2**26)}] * 8)"
+    assert 'cannot collate at "x"' in run_python(SCRIPT.format(call, "MemoryError"))
+
+
 @pytest.mark.parametrize(
     ("call", "limit"),
     [
