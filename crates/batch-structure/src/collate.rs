@@ -16,7 +16,7 @@ use crate::trail::Trail;
 use crate::{Assemble, CollateError, Error, Number, Part, Tensor, Tree, flatten};
 
 /// The most samples that one batch may be collated from, or split into.
-pub const MAX_SAMPLES: usize = 1 << 24;
+pub const MAX_BATCH_SIZE: usize = 1 << 24;
 
 /// The most bytes in a padded field, which can be far larger than the samples that it is made of.
 pub const MAX_PADDED_BYTES: u64 = 1 << 34;
@@ -83,7 +83,8 @@ impl Collate {
         &self,
         samples: impl IntoIterator<Item = &'a Tree<Tensor<'b>>>,
     ) -> Result<Tree, Error> {
-        let samples: Vec<&Tree<Tensor<'_>>> = samples.into_iter().take(MAX_SAMPLES + 1).collect();
+        let samples: Vec<&Tree<Tensor<'_>>> =
+            samples.into_iter().take(MAX_BATCH_SIZE + 1).collect();
         self.run_with(&mut crate::tree::Builder::new(), &samples)
     }
 
@@ -112,7 +113,7 @@ impl Collate {
             Some(0) => Err(CollateError::ZeroMultiple),
             Some(2..) if !pads => Err(CollateError::MultipleWithoutPad),
             _ if sample_count == 0 => Err(CollateError::NoSamples),
-            _ if sample_count > MAX_SAMPLES => Err(CollateError::TooManySamples),
+            _ if sample_count > MAX_BATCH_SIZE => Err(CollateError::TooManySamples),
             _ => Ok(()),
         }
     }

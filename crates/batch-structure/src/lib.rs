@@ -37,7 +37,7 @@ mod value;
 mod walk;
 
 pub use collate::{
-    Collate, ElementType, MAX_PADDED_BYTES, MAX_SAMPLES, Sample, Scalar, Split, Stack, uncollate,
+    Collate, ElementType, MAX_BATCH_SIZE, MAX_PADDED_BYTES, Sample, Scalar, Split, Stack, uncollate,
 };
 pub use container::{Container, Fields, Key, Keyed, Role};
 pub use error::{At, CollateError, Difference, Error, Failure, FileError, UncollateError};

@@ -3,7 +3,7 @@
 mod support;
 
 use batch_structure::{
-    Collate, Error, MAX_DEPTH, MAX_SAMPLES, Number, Padded, Tensor, Tree, Value, tree,
+    Collate, Error, MAX_BATCH_SIZE, MAX_DEPTH, Number, Padded, Tensor, Tree, Value, tree,
 };
 use half::{bf16, f16};
 use ndarray::{Array, Array1, Array2, ArrayD, arr0, arr3, array, s};
@@ -141,7 +141,7 @@ fn a_batch_that_has_no_samples_to_give_is_named() {
         tree! { "a": array![1_u8, 2], "b": tree! { "c": vec!["x"] } },
         tree! { "a": array![1_u8], "epoch": 3 },
         tree! { "a": arr0(1_u8) },
-        tree! { "a": Array2::<u8>::zeros((MAX_SAMPLES + 1, 0)) },
+        tree! { "a": Array2::<u8>::zeros((MAX_BATCH_SIZE + 1, 0)) },
         with_shapes(array![[3]]),
         with_shapes(array![[-1]]),
         with_shapes(array![[1], [1]]),

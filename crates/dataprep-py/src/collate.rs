@@ -4,7 +4,7 @@ mod split;
 mod stack;
 mod torch;
 
-use dataprep::structure::{self, Collate, DType, MAX_SAMPLES, Number, Sample, Scalar};
+use dataprep::structure::{self, Collate, DType, MAX_BATCH_SIZE, Number, Sample, Scalar};
 use numpy::{Complex64, PyUntypedArray};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -76,7 +76,7 @@ fn nodes<'py>(samples: &Object<'py>) -> PyResult<Vec<Node<'py>>> {
             "samples must be a list of samples, not {found}"
         )));
     }
-    Ok(items(samples, MAX_SAMPLES + 1)?.into_iter().map(Node).collect())
+    Ok(items(samples, MAX_BATCH_SIZE + 1)?.into_iter().map(Node).collect())
 }
 
 fn padding(pad: &Object<'_>) -> PyResult<Collate> {

@@ -40,7 +40,7 @@ pub use batches::{
 pub use error::Error;
 pub use generator::Generator;
 pub use order::{
-    Draws, IndexIter, Indices, Key, MAX_STORED, Order, Random, Sequential, Sorted, Stream,
+    Draws, IndexIter, Indices, MAX_STORED, Order, Random, Sequential, SortKey, Sorted, Stream,
     Streamed, Subset, Weighted,
 };
 pub use settings::Settings;

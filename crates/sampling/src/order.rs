@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use indices::{IndexIter, Indices};
 pub use random::Random;
 pub(crate) use random::permutation;
-pub use sorted::{Key, Sorted};
+pub use sorted::{SortKey, Sorted};
 pub use stream::{Stream, Streamed};
 pub use subset::Subset;
 pub use weighted::{Draws, Weighted};

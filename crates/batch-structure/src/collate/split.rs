@@ -4,7 +4,7 @@ use std::vec;
 
 use super::column::Place;
 use super::survey::{Held, Survey};
-use super::{MAX_SAMPLES, Sample, Split};
+use super::{MAX_BATCH_SIZE, Sample, Split};
 use crate::trail::Trail;
 use crate::{Error, Failure, Fields, Keyed, Part, Role, UncollateError};
 
@@ -45,7 +45,7 @@ impl Counted {
             let fields = [first.clone(), (place.to_string(), count)];
             return Err(UncollateError::Counts { fields }.into());
         }
-        if count > MAX_SAMPLES {
+        if count > MAX_BATCH_SIZE {
             return Err(UncollateError::TooManySamples { path: place.to_string(), count }.into());
         }
         Ok(())

@@ -1,5 +1,5 @@
 use super::At;
-use crate::{DType, ElementType, MAX_PADDED_BYTES, MAX_SAMPLES, Number, Printable};
+use crate::{DType, ElementType, MAX_BATCH_SIZE, MAX_PADDED_BYTES, Number, Printable};
 
 /// Why samples could not be collated. Samples count from 0.
 #[derive(Debug, thiserror::Error)]
@@ -9,7 +9,7 @@ pub enum CollateError {
     #[error("there are no samples to collate")]
     NoSamples,
 
-    #[error("there are more samples than the limit of {MAX_SAMPLES} in one batch")]
+    #[error("there are more samples than the limit of {MAX_BATCH_SIZE} in one batch")]
     TooManySamples,
 
     #[error(
@@ -107,7 +107,10 @@ pub enum UncollateError {
     )]
     NoRows { path: String, holds: String },
 
-    #[error("cannot uncollate {}: {count} samples are past the limit of {MAX_SAMPLES}", At(path))]
+    #[error(
+        "cannot uncollate {}: {count} samples are past the limit of {MAX_BATCH_SIZE}",
+        At(path)
+    )]
     TooManySamples { path: String, count: usize },
 
     #[error(

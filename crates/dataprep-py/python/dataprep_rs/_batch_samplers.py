@@ -36,7 +36,7 @@ class Batch(list[int]):
         return f"Batch({indices}, size={self.size}, repeats={self.repeats})"
 
 
-class Batches(Sampler):
+class BaseBatchSampler(Sampler):
     """A sampler of batches, for one rank."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Batches(Sampler):
         return Pass(self._passes, lambda plan: plan.batches(Batch))
 
 
-class BatchSampler(Batches):
+class BatchSampler(BaseBatchSampler):
     """Batches of `batch_size` indices on each rank.
 
     `tail` is what happens to samples that do not fill a step. "even", the default, cuts the last
@@ -79,7 +79,7 @@ class BatchSampler(Batches):
         super().__init__(_native.Batches.fixed_size, sampler, batch_size, shard=shard, tail=tail)
 
 
-class TokenBatchSampler(Batches):
+class TokenBatchSampler(BaseBatchSampler):
     """Batches of like `lengths`, whose count times their longest is at most `max_tokens`.
 
     Args:
@@ -124,7 +124,7 @@ class TokenBatchSampler(Batches):
         return self._passes.batches.native.skipped()
 
 
-class MultiScaleSampler(Batches):
+class MultiScaleSampler(BaseBatchSampler):
     """Batches that go round `sizes` in a shuffled order. All ranks share a size in each step.
 
     A size is (height, width) or one number for both, rounded down to `multiple_of`. With

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._batch_samplers import Batches
+from ._batch_samplers import BaseBatchSampler
 from ._dataset import ImageDataset
 from ._epochs import Counted, Pass, Steps
 from ._handle import Handle
@@ -94,7 +94,7 @@ class Loader(Counted):
     def __init__(
         self,
         data: ImageDataset | Indexed,
-        batch_sampler: Batches,
+        batch_sampler: BaseBatchSampler,
         transform: Transform,
         *,
         threads: int | None = None,
@@ -104,7 +104,7 @@ class Loader(Counted):
         seed: int | None = None,
     ) -> None:
         for name, value, kind, expected in (
-            ("batch_sampler", batch_sampler, Batches, "a batch sampler"),
+            ("batch_sampler", batch_sampler, BaseBatchSampler, "a batch sampler"),
             ("transform", transform, Transform, "a Transform"),
         ):
             if not isinstance(value, kind):

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use dataprep::sampling::{self, Key, Random, Sequential, Sorted, Subset, Weighted};
+use dataprep::sampling::{self, Random, Sequential, SortKey, Sorted, Subset, Weighted};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -21,7 +21,7 @@ impl Order {
         Arc::clone(&self.0)
     }
 
-    fn sorted_by<K: Key + Element>(
+    fn sorted_by<K: SortKey + Element>(
         &self,
         pool_size: usize,
         keys: PyReadonlyArray1<'_, K>,

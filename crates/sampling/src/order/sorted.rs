@@ -9,14 +9,14 @@ use crate::sort::Sorter;
 use crate::{Error, Indices, Order, Settings};
 
 /// A number that [`Sorted`] can sort by.
-pub trait Key: Copy {
+pub trait SortKey: Copy {
     /// A whole number that compares as `self` does, or `None` for NaN.
     fn ordinal(self) -> Option<u64>;
 }
 
 macro_rules! integer_keys {
     ($($type:ty),*) => {$(
-        impl Key for $type {
+        impl SortKey for $type {
             fn ordinal(self) -> Option<u64> {
                 u64::try_from(self.abs_diff(Self::MIN)).ok()
             }
@@ -26,7 +26,7 @@ macro_rules! integer_keys {
 
 integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
-impl Key for f64 {
+impl SortKey for f64 {
     fn ordinal(self) -> Option<u64> {
         // The sum turns -0 into 0, which it equals.
         let bits = (self + 0.0).to_bits();
@@ -34,7 +34,7 @@ impl Key for f64 {
     }
 }
 
-impl Key for f32 {
+impl SortKey for f32 {
     fn ordinal(self) -> Option<u64> {
         f64::from(self).ordinal()
     }
@@ -66,13 +66,13 @@ impl Sorted {
     pub fn new(
         order: impl Order,
         pool_size: usize,
-        keys: impl IntoIterator<Item: Key>,
+        keys: impl IntoIterator<Item: SortKey>,
     ) -> Result<Self, Error> {
         at_least_one("pool_size", pool_size)?;
         check_stored("sorting", order.len())?;
         let mut first_nan = None;
         let ordinal = |(index, key)| {
-            Key::ordinal(key).unwrap_or_else(|| *first_nan.get_or_insert(index) as u64)
+            SortKey::ordinal(key).unwrap_or_else(|| *first_nan.get_or_insert(index) as u64)
         };
         let keys = memory::collect(keys.into_iter().enumerate().map(ordinal))?;
         if let Some(index) = first_nan {
