@@ -1,137 +1,151 @@
 """One epoch on all cores, from warm files to normalised float32 batches."""
 
-import math
 import os
-import random
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch.utils.data import DataLoader
-from torchvision.io import decode_image
 from torchvision.transforms import v2
 
 import dataprep_rs as dp
 
 from . import pictures
+from .pipelines import (
+    MEAN,
+    STD,
+    Pipeline,
+    Step,
+    opencv_icons,
+    opencv_photos,
+    opencv_words,
+    torchvision,
+)
 from .stopwatch import Call, Jobs, Options, Race, drain
 
-BATCH = 64
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-Floats = NDArray[np.float32]
 
 
-class _Files:
-    def __init__(self, paths: Sequence[str], load: Callable[[str], object]) -> None:
-        self._paths, self._load = paths, load
-
-    def __len__(self) -> int:
-        return len(self._paths)
-
-    def __getitem__(self, index: int) -> tuple[object, int]:
-        return self._load(self._paths[index]), index
+class Recipe(NamedTuple):
+    ours: dp.Transform
+    opencv: Pipeline
+    # `DataLoader` runs OpenCV where that is the faster.
+    torchvision: Pipeline | None = None
 
 
-def _opencv_photos(paths: Sequence[str], *, train: bool) -> Floats:
-    """This does not antialias, so it has less to do than the others."""
-    batch = np.empty((len(paths), 3, 224, 224), np.float32)
-    for path, sample in zip(paths, batch, strict=True):
-        image = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
-        side = round(min(image.shape[:2]) * (random.uniform(0.1, 1) ** 0.5 if train else 224 / 256))
-        top, left = (
-            random.randint(0, it - side) if train else (it - side) // 2 for it in image.shape[:2]
-        )
-        image = cv2.resize(image[top : top + side, left : left + side], (224, 224))
-        if train and random.random() < 0.5:
-            image = cv2.flip(image, 1)
-        for plane, out, mean, std in zip(cv2.split(image), sample, MEAN, STD, strict=True):
-            cv2.addWeighted(plane, 1 / 255 / std, plane, 0, -mean / std, out, cv2.CV_32F)
-    return batch
-
-
-def _opencv_words(paths: Sequence[str]) -> Floats:
-    batch = np.zeros((len(paths), 3, 48, 320), np.float32)
-    for path, sample in zip(paths, batch, strict=True):
-        image = cv2.imread(path)
-        width = min(320, math.ceil(48 * image.shape[1] / image.shape[0]))
-        for plane, out in zip(cv2.split(cv2.resize(image, (width, 48))), sample, strict=True):
-            out[:, :width] = cv2.addWeighted(plane, 2 / 255, plane, 0, -1, dtype=cv2.CV_32F)
-    return batch
-
-
-def _opencv_word(path: str) -> object:
-    return _opencv_words([path])[0]
+_CROP = (v2.RandomResizedCrop(224), v2.RandomHorizontalFlip())
+TRAINING = Recipe(
+    dp.Transform((224, 224), fit="random_crop", flip=0.5, mean=MEAN, std=STD),
+    partial(opencv_photos, train=True),
+    torchvision(*_CROP),
+)
+SCORING = Recipe(
+    dp.Transform((224, 224), resize_to=256, mean=MEAN, std=STD),
+    partial(opencv_photos, train=False),
+    torchvision(v2.Resize(256), v2.CenterCrop(224)),
+)
+TURNING = Recipe(
+    replace(TRAINING.ours, rotate=15),
+    partial(opencv_photos, train=True, degrees=15),
+    torchvision(*_CROP, v2.RandomRotation(15, v2.InterpolationMode.BILINEAR)),
+)
+ICONS = Recipe(dp.Transform((32, 32), flip=0.5, mean=MEAN, std=STD), opencv_icons)
+WORDS = Recipe(
+    dp.Transform((48, 320), fit="pad_width", like="opencv", color="bgr", mean=0.5, std=0.5),
+    opencv_words,
+)
+TURNED_WORDS = Recipe(replace(WORDS.ours, rotate=2), partial(opencv_words, degrees=2))
 
 
 def _race(
     folder: Path,
-    paths: Sequence[str],
-    transform: dp.Transform,
-    load_one: Callable[[str], object],
-    load_batch: Callable[[Sequence[str]], object],
+    count: int,
+    files: Callable[[], Sequence[str]],
+    recipe: Recipe,
+    *,
+    batch_size: int = 64,
+    heights: Sequence[int] = (),
+    in_memory: bool = False,
     cache: int = 0,
 ) -> Race:
+    paths = list(islice(cycle(files()), count))
     listing = folder / "list.txt"
     listing.write_text("".join(f"{path}\tx\n" for path in paths), "utf-8")
-    data = dp.ImageDataset(listing)
-    ours = dp.Loader(data, dp.BatchSampler(dp.RandomSampler(data), BATCH), transform, cache=cache)
+    data: Any = dp.ImageDataset(listing)
+    order = dp.RandomSampler(data)
+    sampler: Any = dp.BatchSampler(order, batch_size)
+    if heights:
+        sizes = [(height, 320) for height in heights]
+        sampler = dp.MultiScaleSampler(order, sizes, batch_size, aspect_ratios=data.aspect_ratios())
+    images = [Path(path).read_bytes() if in_memory else path for path in paths]
+    if in_memory:
+        data = [{"image": image, "label": index} for index, image in enumerate(images)]
+
+    size: Any = recipe.ours.size
+    steps = [Step([images[at] for at in it], *(it.size or size)) for it in sampler]
+    ours = dp.Loader(data, sampler, recipe.ours, cache=cache)
     theirs = DataLoader(
-        _Files(paths, load_one), BATCH, shuffle=True, num_workers=CORES, persistent_workers=True
+        steps,
+        batch_size=None,
+        collate_fn=recipe.torchvision or recipe.opencv,
+        num_workers=CORES,
+        persistent_workers=True,
     )
     # This fills the cache, and starts the workers.
     drain(ours)
     drain(theirs)
 
     pool = ThreadPoolExecutor(CORES)
-    batches = [paths[start : start + BATCH] for start in range(0, len(paths), BATCH)]
     peers: dict[str, Call] = {
         "`DataLoader`": partial(drain, theirs),
-        "OpenCV on threads": lambda: drain(pool.map(load_batch, batches)),
+        "OpenCV on threads": lambda: drain(pool.map(recipe.opencv, steps)),
     }
     return Race(partial(drain, ours), peers)
 
 
-def _paths(source: Path, count: int) -> list[str]:
-    paths = dp.ImageDataset(source).paths
-    return [str(Path(path).resolve()) for path in islice(cycle(paths), count)]
+def _paths(source: Path) -> list[str]:
+    return [str(Path(path).resolve()) for path in dp.ImageDataset(source).paths]
 
 
 def jobs(options: Options) -> Jobs:
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
-    read = partial(decode_image, mode="RGB")
-    finish = [v2.ToDtype(torch.float32, scale=True), v2.Normalize(MEAN, STD)]
-    imagenet: dict[str, Any] = {"size": 224, "mean": MEAN, "std": STD}
-    training = (
-        dp.Transform(**imagenet, fit="random_crop", flip=0.5),
-        v2.Compose([read, v2.RandomResizedCrop(224), v2.RandomHorizontalFlip(), *finish]),
-        partial(_opencv_photos, train=True),
-    )
-    scoring = (
-        dp.Transform(**imagenet, resize_to=256),
-        v2.Compose([read, v2.Resize(256), v2.CenterCrop(224), *finish]),
-        partial(_opencv_photos, train=False),
-    )
-    ocr = dp.Transform((48, 320), fit="pad_width", like="opencv", color="bgr", mean=0.5, std=0.5)
-
     with TemporaryDirectory() as name:
         folder = Path(name)
-        photos = _paths(
-            options.photos or pictures.photos(folder / "photos", options.rng), 16 * BATCH
-        )
-        words = _paths(options.words or pictures.words(folder / "words", options.rng), 96 * BATCH)
+        found = _paths(options.photos or pictures.photos(folder / "photos", options.rng))
+        listed = _paths(options.words or pictures.words(folder / "words", options.rng))
+        photos, words = found.copy, listed.copy
+        png = partial(pictures.converted, folder, found[:32], "png")
+        webp = partial(pictures.converted, folder, found[:32], "webp")
+        huge = partial(pictures.converted, folder, found[:4], "jpg", (4000, 3000))
+        icons = partial(pictures.converted, folder, found[:64], "png", (32, 32))
+
+        def mixed() -> list[str]:
+            return [huge()[0], *islice(cycle(found), 63)]
+
         race = partial(partial, _race, folder)
-        yield "1,024 photos, random crop to 224 and flip", race(photos, *training)
-        yield "1,024 photos, resize to 256 and centre crop", race(photos, *scoring)
-        yield "1,024 photos, random crop, from the cache", race(photos, *training, cache=2**32)
-        yield "6,144 text lines, padded to 48x320", race(words, ocr, _opencv_word, _opencv_words)
+        yield from {
+            "1,024 photos, random crop to 224 and flip": race(1024, photos, TRAINING),
+            "1,024 photos, resize to 256 and centre crop": race(1024, photos, SCORING),
+            "1,024 photos, from the cache": race(1024, photos, TRAINING, cache=2**32),
+            "512 photos, also turned by up to 15 degrees": race(512, photos, TURNING),
+            "512 photos, one in 64 of 12 megapixels": race(512, mixed, TRAINING),
+            "16 photos of 12 megapixels": race(16, huge, TRAINING, batch_size=4),
+            "256 PNG photos": race(256, png, TRAINING),
+            "256 WebP photos": race(256, webp, TRAINING),
+            "16,384 PNGs of 32x32, flip": race(16384, icons, ICONS, batch_size=256),
+            "16,384 PNGs of 32x32, from a Python source of bytes": race(
+                16384, icons, ICONS, batch_size=256, in_memory=True
+            ),
+            "6,144 text lines, padded to 48x320": race(6144, words, WORDS),
+            "3,072 text lines, at three heights in aspect groups, turned": race(
+                3072, words, TURNED_WORDS, heights=(32, 48, 64)
+            ),
+        }.items()

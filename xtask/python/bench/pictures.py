@@ -1,10 +1,17 @@
-"""Made-up pictures, for when no real ones are named."""
+"""Made-up pictures, for when no real ones are named, and others' in another size or format."""
 
 import string
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+
+QUALITY = {
+    "jpg": (cv2.IMWRITE_JPEG_QUALITY, 90),
+    "png": (cv2.IMWRITE_PNG_COMPRESSION, 6),
+    "webp": (cv2.IMWRITE_WEBP_QUALITY, 80),
+}
 
 
 def photos(folder: Path, rng: np.random.Generator) -> Path:
@@ -19,7 +26,7 @@ def photos(folder: Path, rng: np.random.Generator) -> Path:
             for side in (3, 9, 27, 81, 243)
         )
         pixels = (128 + np.sum(list(layers), 0)).clip(0, 255).astype(np.uint8)
-        cv2.imwrite(str(folder / f"{number}.jpg"), pixels, (cv2.IMWRITE_JPEG_QUALITY, 90))
+        cv2.imwrite(str(folder / f"{number}.jpg"), pixels, QUALITY["jpg"])
     return folder
 
 
@@ -32,3 +39,15 @@ def words(folder: Path, rng: np.random.Generator) -> Path:
         cv2.putText(page, text, (4, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, 0, 2)
         cv2.imwrite(str(folder / f"{number}.png"), page)
     return folder
+
+
+def converted(
+    folder: Path, paths: Sequence[str], extension: str, size: tuple[int, int] | None = None
+) -> list[str]:
+    """Copies in another format, and perhaps of another width and height."""
+    copies = [str(folder / f"{number}-{size}.{extension}") for number in range(len(paths))]
+    for path, copy in zip(paths, copies, strict=True):
+        image = cv2.imread(path)
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA) if size else image
+        cv2.imwrite(copy, image, QUALITY[extension])
+    return copies
