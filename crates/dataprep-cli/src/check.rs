@@ -60,12 +60,16 @@ impl Report for Findings {
 /// The summary comes last, where a long list of problems does not push it off the screen.
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let dataset::Report { samples, good, problems, formats, width, height, labels, .. } =
-            &self.0;
+        let dataset::Report {
+            samples, good, problems, titles, formats, width, height, labels, ..
+        } = &self.0;
         for problem in problems {
             writeln!(f, "{problem}")?;
         }
-        if self.is_bad() {
+        for title in titles {
+            writeln!(f, "note: {title}")?;
+        }
+        if self.is_bad() || !titles.is_empty() {
             writeln!(f)?;
         }
         if let Some((width, height)) = width.zip(*height) {

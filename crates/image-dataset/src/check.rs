@@ -87,6 +87,7 @@ impl Check {
             samples: data.len(),
             good: widths.len(),
             problems,
+            titles: data.titles().cloned().collect(),
             formats,
             width: Spread::of(widths),
             height: Spread::of(heights),

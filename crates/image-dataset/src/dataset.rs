@@ -10,6 +10,7 @@ mod lines;
 mod list;
 mod ratios;
 mod strings;
+mod title;
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 pub use builder::{DatasetBuilder, LabelKind};
 pub use labels::{AnyLabels, Classes, LabelColumn, Labels, Texts};
 use strings::Strings;
+pub use title::Title;
 
 use crate::Error;
 
@@ -28,15 +30,15 @@ type OnFault<'a> = &'a mut dyn FnMut(Error) -> Result<(), Error>;
 /// Formats that cannot be decoded are here too, so that such files fail by name instead of
 /// vanishing.
 const IMAGE_EXTENSIONS: [&str; 18] = [
-    "jpg", "jpeg", "png", "webp", "tif", "tiff", "bmp", "gif", "jpe", "jfif", "ppm", "pgm", "pbm",
-    "heic", "heif", "avif", "jxl", "jp2",
+    ".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".jpe", ".jfif", ".ppm",
+    ".pgm", ".pbm", ".heic", ".heif", ".avif", ".jxl", ".jp2",
 ];
 
 fn has_image_extension(path: impl AsRef<OsStr>) -> bool {
     let path = path.as_ref().as_encoded_bytes();
     IMAGE_EXTENSIONS.iter().any(|extension| {
-        let (stem, end) = path.split_at(path.len().saturating_sub(extension.len()));
-        stem.ends_with(b".") && end.eq_ignore_ascii_case(extension.as_bytes())
+        path[path.len().saturating_sub(extension.len())..]
+            .eq_ignore_ascii_case(extension.as_bytes())
     })
 }
 
@@ -63,6 +65,7 @@ struct List {
     root: PathBuf,
     /// Width over height for each sample, or none if it has no such columns.
     ratios: Vec<f64>,
+    titles: Vec<Title>,
 }
 
 impl List {
@@ -80,16 +83,8 @@ impl ImageDataset {
         Self::builder(source).open()
     }
 
-    /// Opens a list file whose paths are relative to `root`, rather than to its own folder.
-    ///
-    /// # Errors
-    /// As [`DatasetBuilder::open`].
-    pub fn open_with_root(list: impl AsRef<Path>, root: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::builder(list).root(root).open()
-    }
-
-    /// Starts on a `source` as [`open`](Self::open) does, to choose its labels, add more lists or
-    /// check it.
+    /// Starts on a `source` as [`open`](Self::open) does, to choose its root or its labels, add
+    /// more lists or check it.
     pub fn builder(source: impl AsRef<Path>) -> DatasetBuilder {
         DatasetBuilder::new(source.as_ref())
     }
@@ -148,6 +143,20 @@ impl<L> ImageDataset<L> {
         &self.root
     }
 
+    /// Whether the samples were found by searching the [`root`](Self::root), rather than listed.
+    pub const fn is_folder(&self) -> bool {
+        matches!(self.paths, Paths::Found(_))
+    }
+
+    /// The leading lines of its lists that were passed over.
+    pub fn titles(&self) -> impl Iterator<Item = &Title> {
+        let lists = match &self.paths {
+            Paths::Found(_) => &[][..],
+            Paths::Listed(_, lists) => lists,
+        };
+        lists.iter().flat_map(|list| &list.titles)
+    }
+
     /// The file of sample number `index`, if there is one.
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
         match &self.paths {
@@ -161,7 +170,7 @@ impl<L> ImageDataset<L> {
     }
 
     /// As [`path`](Self::path), but if it has to be put together, that is done in `buffer`.
-    pub fn path_in<'a>(&'a self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
+    pub(crate) fn path_in<'a>(&'a self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
         match &self.paths {
             Paths::Found(paths) => paths.get(index).map(PathBuf::as_path),
             Paths::Listed(entries, lists) => {

@@ -5,6 +5,8 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde::Serializer;
+
 pub use line::LineError;
 
 /// Why a data set or an image could not be read.
@@ -140,4 +142,9 @@ pub(crate) fn legible(name: &OsStr) -> String {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     text
+}
+
+/// Serde's own way fails on a name that is not UTF-8.
+pub(crate) fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&legible(path.as_os_str()))
 }

@@ -21,7 +21,7 @@ mod threads;
 
 pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
-    AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts,
+    AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts, Title,
 };
 pub use decode::{Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer};
 pub use error::{DecodeError, Error, LineError};

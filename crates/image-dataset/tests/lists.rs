@@ -1,7 +1,6 @@
 //! Data sets from list files, as people save them.
 
 use std::fs;
-use std::path::Path;
 
 use image_dataset::{AnyLabels, ImageDataset};
 
@@ -123,11 +122,31 @@ fn a_mistyped_first_sample_is_no_title() {
         let text = format!("{path}\tcat\nb.jpg\tdog\n");
         assert_eq!(read(&text), Ok(text));
     }
-    for (text, word) in [("my a.jgp x\nb.jpg y", "a.jgp"), ("a.jpg_large\nb.jpg", "a.jpg_large")] {
-        let cause = "names neither an image nor an existing file";
-        assert_eq!(read(text), Err(format!("LIST, line 1: {word:?} {cause}")));
+    let slips =
+        ["ajpg", "a,jpg", "a.jog", "A.JPH", "a.jg", "a.jppg", "aj.pg", "a.jgp", "a.jpg?v=1.2"];
+    for word in slips {
+        for text in [format!("{word}\nb.png"), format!("my {word}\n"), format!("Scans\n{word}\n")] {
+            // After a space and without its dot, it may as well be the title's.
+            if word.contains('.') || !text.starts_with("my") {
+                let cause = format!("{word:?} names neither an image nor an existing file");
+                assert!(read(&text).unwrap_err().ends_with(&cause), "{text:?}");
+            }
+        }
     }
-    assert_eq!(read("Made from scans.zip, v2.1\nb.jpg y").as_deref(), Ok("b.jpg\ty\n"));
+    for text in ["ajpg\tcat\nb.jpg\tdog", "ajpg cat\nb.jpg dog", "a.dng\nb.jpg"] {
+        assert!(read(text).unwrap_err().starts_with("LIST, line 1: \"a"), "{text:?}");
+    }
+}
+
+#[test]
+fn titles_are_passed_over_and_can_be_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let list = folder.path().join("list.txt");
+    let titles = ["Made from scans.zip, v2.1", "GeoTIFF", "All JPG/PNG files", "PNG", "202599"];
+    fs::write(&list, format!("{}\npath label\nb.jpg y", titles.join("\n"))).unwrap();
+    let data = ImageDataset::open(&list).unwrap();
+    assert!(data.paths().eq([folder.path().join("b.jpg")]));
+    assert!(data.titles().map(|it| (it.line, &*it.text)).eq((1..).zip(titles)));
 }
 
 #[test]
@@ -135,10 +154,10 @@ fn paths_may_be_absolute_or_under_another_root() {
     let (folder, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (list, absolute) = (folder.path().join("list.txt"), folder.path().join("b.jpg"));
     fs::write(&list, format!("a.jpg\tx\n{}\ty\n", absolute.display())).unwrap();
-    let data = ImageDataset::open_with_root(&list, &root).unwrap();
+    let data = ImageDataset::builder(&list).root(&root).open().unwrap();
     assert!(data.paths().eq([root.path().join("a.jpg"), absolute]));
 
-    let error = ImageDataset::open_with_root(&list, Path::new("no/such/root")).unwrap_err();
+    let error = ImageDataset::builder(&list).root("no/such/root").open().unwrap_err();
     assert!(error.to_string().starts_with("cannot read \"no/such/root"), "{error}");
 }
 

@@ -1,11 +1,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::error::legible;
-use crate::{AnyLabels, Error, Format};
+use crate::error::serialize_path;
+use crate::{AnyLabels, Error, Format, Title};
 
 /// What a [`Check`](crate::Check) found. It is the same on any number of threads.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Report {
     pub good: usize,
     /// Bad lines and entries of folders, and then the bad images, in the data set's order.
     pub problems: Vec<Problem>,
+    /// The leading lines of lists that were passed over.
+    pub titles: Vec<Title>,
     /// How many good images have each format.
     pub formats: BTreeMap<Format, usize>,
     /// The widths of the good images as displayed, if there are any.
@@ -32,7 +34,7 @@ pub struct Report {
 #[non_exhaustive]
 pub struct Problem {
     /// The list, image or folder. When serialised, bytes that are not UTF-8 become `\xff`.
-    #[serde(serialize_with = "as_text")]
+    #[serde(serialize_with = "serialize_path")]
     pub path: PathBuf,
     /// For a bad line, its number from 1.
     pub line: Option<usize>,
@@ -40,10 +42,6 @@ pub struct Problem {
     pub index: Option<usize>,
     /// What is wrong.
     pub cause: String,
-}
-
-fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&legible(path.as_os_str()))
 }
 
 impl Problem {

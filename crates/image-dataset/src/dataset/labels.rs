@@ -3,10 +3,15 @@ use super::Strings;
 /// The labels of a whole data set.
 pub trait Labels: Send + Sync + 'static {
     /// The labels of one batch.
-    type Column;
+    type Column: Into<LabelColumn>;
 
     /// The labels of the samples at `indices`, passing over any index that is out of range.
     fn select(&self, indices: &[usize]) -> Self::Column;
+
+    /// The name of each class by id, if the labels are classes that have names.
+    fn class_names(&self) -> Option<&[String]> {
+        None
+    }
 }
 
 /// A class for each sample.
@@ -33,6 +38,10 @@ impl Labels for Classes {
 
     fn select(&self, indices: &[usize]) -> Vec<i64> {
         indices.iter().filter_map(|&index| self.ids.get(index).copied()).collect()
+    }
+
+    fn class_names(&self) -> Option<&[String]> {
+        Some(self.names()).filter(|names| !names.is_empty())
     }
 }
 
@@ -87,6 +96,10 @@ impl Labels for AnyLabels {
             Self::Classes(classes) => classes.select(indices).into(),
             Self::Texts(texts) => texts.select(indices).into(),
         }
+    }
+
+    fn class_names(&self) -> Option<&[String]> {
+        if let Self::Classes(classes) = self { classes.class_names() } else { None }
     }
 }
 

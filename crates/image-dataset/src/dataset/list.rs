@@ -3,11 +3,12 @@
 mod layout;
 mod misspelling;
 mod records;
+mod separator;
 
 use std::path::Path;
 
 use super::collector::Collector;
-use super::{List, OnFault, Strings, has_image_extension};
+use super::{List, OnFault, Strings, Title, has_image_extension};
 use crate::{Error, LineError};
 use layout::{Doubt, Layout};
 
@@ -24,7 +25,7 @@ pub(super) fn read(
     }
     let is_csv = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv"));
     let mut layout = Layout::new(root, is_csv);
-    let mut list = List { start: paths.len(), root: root.to_owned(), ratios: Vec::new() };
+    let (start, mut ratios) = (paths.len(), Vec::new());
     let mut doubt = Doubt::Undecided;
     let (mut has_labels, mut is_faultless) = (false, true);
 
@@ -42,7 +43,7 @@ pub(super) fn read(
             doubt = sample.doubt;
         }
         paths.push(&sample.path);
-        list.ratios.extend(sample.ratio);
+        ratios.extend(sample.ratio);
         Ok(())
     })?;
     // Spaces around a path or the name of a class are dropped anyway.
@@ -52,8 +53,10 @@ pub(super) fn read(
     {
         on_fault(Error::Line { path: file.to_owned(), line, cause })?;
     }
-    if is_faultless && paths.len() == list.start {
+    if is_faultless && paths.len() == start {
         return Err(Error::NoSamples { path: file.to_owned() });
     }
-    Ok((list, has_labels))
+    let title = |(line, text)| Title { path: file.to_owned(), line, text };
+    let titles = layout.titles.into_iter().map(title).collect();
+    Ok((List { start, root: root.to_owned(), ratios, titles }, has_labels))
 }

@@ -38,7 +38,7 @@ impl<L: Sync> ImageDataset<L> {
             return Ok(ratio);
         }
         match self.path_in(index, buffer).map(|path| ImageReader::default().read_header(path)) {
-            Some(Ok(header)) => Ok(header.width() as f64 / header.height() as f64),
+            Some(Ok(header)) => Ok(header.aspect_ratio()),
             Some(Err(error @ Error::Io { .. })) => Err(error),
             _ => Ok(1.0),
         }

@@ -58,6 +58,11 @@ impl Header {
     pub const fn width(&self) -> usize {
         self.turn.size(self.stored).1
     }
+
+    /// The displayed width over the displayed height.
+    pub const fn aspect_ratio(&self) -> f64 {
+        self.width() as f64 / self.height() as f64
+    }
 }
 
 pub(super) const fn check_pixels(

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use super::misspelling::{extension, resembles_image};
+use super::misspelling;
+use super::separator::Separator;
 use crate::LineError;
 use crate::dataset::columns::{self, Columns};
 use crate::dataset::fields::{self, Fields};
@@ -12,13 +13,6 @@ use crate::error::brief;
 
 /// Past this many titles and notes, the file is taken not to be a list at all.
 const MAX_LEADING_LINES: usize = 100;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Separator {
-    Tab,
-    Space,
-    Csv(u8),
-}
 
 pub(super) struct Sample<'a> {
     pub(super) path: Cow<'a, str>,
@@ -41,6 +35,8 @@ pub(super) struct Layout<'a> {
     separator: Option<Separator>,
     columns: Option<Columns>,
     leading_lines: usize,
+    /// Each leading line that is no header, by its number.
+    pub(super) titles: Vec<(usize, String)>,
     /// Known from the first sample on.
     has_extensions: Option<bool>,
     fields: Fields,
@@ -55,6 +51,7 @@ impl<'a> Layout<'a> {
             separator: None,
             columns: None,
             leading_lines: 0,
+            titles: Vec::new(),
             has_extensions: None,
             fields,
         }
@@ -68,7 +65,7 @@ impl<'a> Layout<'a> {
     ) -> Result<Option<Sample<'_>>, LineError> {
         let separator = self.split(text)?;
         let is_blank = self.fields.iter().all(|field| clean(field).is_empty());
-        if is_blank || !self.is_sample(line, separator)? {
+        if is_blank || !self.is_sample(line, text, separator)? {
             return Ok(None);
         }
         let columns = match self.columns {
@@ -96,7 +93,12 @@ impl<'a> Layout<'a> {
     }
 
     /// Takes note of the first sample, and of what comes before it.
-    fn is_sample(&mut self, line: usize, separator: Separator) -> Result<bool, LineError> {
+    fn is_sample(
+        &mut self,
+        line: usize,
+        text: &str,
+        separator: Separator,
+    ) -> Result<bool, LineError> {
         let place = self.columns.map_or(0, |it| it.path);
         let path = clean(self.fields.get(place).unwrap_or_default());
         let has_extension = has_image_extension(&*path);
@@ -104,17 +106,20 @@ impl<'a> Layout<'a> {
         match self.has_extensions {
             None => {
                 if !is_file() {
-                    self.check_for_misplaced_image(separator)?;
-                    if !self.is_misspelt(&path) {
-                        self.check_for_misspelt_image()?;
-                        return self.pass_over(line, separator).map(|()| false);
+                    separator.check_for_misplaced_image(&self.fields, self.columns)?;
+                    // A labelled `a.jgp` is a sample that will fail to load.
+                    if self.fields.len() == 1 || !misspelling::has_extension(&path) {
+                        if let Some(word) = misspelling::find(&path, &self.fields) {
+                            return Err(LineError::NoFile { text: brief(word) });
+                        }
+                        return self.pass_over(line, text, separator).map(|()| false);
                     }
                 }
                 (self.has_extensions, self.separator) = (Some(has_extension), Some(separator));
             }
             // A total or a note at the end must not pass for a sample.
             Some(true) if !path.is_empty() && !is_file() => {
-                self.check_for_misplaced_image(separator)?;
+                separator.check_for_misplaced_image(&self.fields, self.columns)?;
                 return Err(LineError::NoFile { text: brief(&path) });
             }
             Some(_) => {}
@@ -153,64 +158,33 @@ impl<'a> Layout<'a> {
         Ok(separator)
     }
 
-    /// A labelled `a.jgp` is a mistake to report, not a title.
-    fn is_misspelt(&self, path: &str) -> bool {
-        self.fields.len() > 1 && extension(path).is_some()
-    }
-
-    /// Nor is a line a title if it has such a name alone, or after a space.
-    fn check_for_misspelt_image(&self) -> Result<(), LineError> {
-        let mut words = self.fields.iter().flat_map(str::split_whitespace);
-        let word = words.find(|word| resembles_image(word));
-        word.map_or(Ok(()), |word| Err(LineError::NoFile { text: brief(word) }))
-    }
-
-    fn pass_over(&mut self, line: usize, separator: Separator) -> Result<(), LineError> {
+    fn pass_over(
+        &mut self,
+        line: usize,
+        text: &str,
+        separator: Separator,
+    ) -> Result<(), LineError> {
         self.leading_lines += 1;
         if self.leading_lines > MAX_LEADING_LINES {
             return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
         }
+        match self.as_header(line, separator)? {
+            Some(columns) => (self.columns, self.separator) = (Some(columns), Some(separator)),
+            None => self.titles.push((line, brief(text.trim()))),
+        }
+        Ok(())
+    }
+
+    fn as_header(&self, line: usize, separator: Separator) -> Result<Option<Columns>, LineError> {
         let mut names: Vec<_> = self.fields.iter().collect();
         if separator == Separator::Space {
             names = names.iter().flat_map(|it| it.split_whitespace()).collect();
             // Any title could have one of these words.
             if names.iter().any(|name| columns::role(name).is_none()) {
-                return Ok(());
+                return Ok(None);
             }
         }
-        if let Some(columns) = Columns::from_header(line, &names)? {
-            (self.columns, self.separator) = (Some(columns), Some(separator));
-        }
-        Ok(())
-    }
-
-    /// A sample in a form that we do not read must not pass for a title.
-    fn check_for_misplaced_image(&self, separator: Separator) -> Result<(), LineError> {
-        let expected = match separator {
-            Separator::Csv(b',') => "the fields of this file are separated by commas",
-            Separator::Csv(b';') => "the fields of this file are separated by semicolons",
-            Separator::Csv(_) | Separator::Tab => "the fields of this file are separated by tabs",
-            Separator::Space => {
-                "except in a .csv file, a tab or one space must separate the fields"
-            }
-        };
-        for (place, field) in self.fields.iter().enumerate() {
-            let is_image = has_image_extension(field.trim().trim_end_matches(['"', ']', '}']));
-            match fields::after_image(field, b" ,;|:=\t") {
-                _ if is_image && field.contains('"') => return Err(LineError::Quoted),
-                _ if is_image => {
-                    let field = place + 1;
-                    return Err(self.columns.map_or(LineError::PathElsewhere { field }, |it| {
-                        LineError::PathOutOfColumn { field, expected: it.path + 1 }
-                    }));
-                }
-                Some((_, found)) => {
-                    return Err(LineError::Separator { found: found.into(), expected });
-                }
-                None => {}
-            }
-        }
-        Ok(())
+        Columns::from_header(line, &names)
     }
 }
 
