@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sampling::Size;
 
-use crate::{Interrupted, SourceError};
+use crate::{Interrupted, MAX_BATCH_BYTES, SourceError};
 
 /// Why a batch could not be made or written.
 #[derive(Debug, thiserror::Error)]
@@ -110,6 +110,13 @@ pub enum SettingError {
 
     #[error("the sampler draws from {needed} samples, but the data has only {len}")]
     TooFewSamples { needed: usize, len: usize },
+
+    #[error(
+        "a batch of {samples} at size {size} would take more than the limit of {} GiB: lower the \
+         size or the batch size",
+        MAX_BATCH_BYTES >> 30
+    )]
+    BatchTooLarge { samples: usize, size: Size },
 
     #[error("there is no size: give the transform one, or use a multi-scale sampler")]
     NoSize,

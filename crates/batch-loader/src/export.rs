@@ -1,23 +1,24 @@
 //! Writing a loader's batches to a folder.
 
-mod fingerprint;
 mod folder;
 mod place;
 mod preview;
+mod saves;
 mod stamp;
 
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::mpsc;
+use std::thread;
 
 use image_dataset::LabelColumn;
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Loader, Pixel, Skipped, Source};
-pub use fingerprint::fingerprint;
+use crate::{Batch, Error, Loader, Pixel, Skipped, Source};
 use folder::Folder;
 use preview::Preview;
+use saves::Saves;
 use stamp::Stamp;
 
 /// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
@@ -31,7 +32,6 @@ use stamp::Stamp;
 pub struct Export {
     folder: PathBuf,
     epochs: u64,
-    source_folders: Vec<PathBuf>,
     description: Map<String, Value>,
 }
 
@@ -53,12 +53,7 @@ pub struct Progress {
 impl Export {
     /// Writes the first epoch to `folder`, which is made if need be.
     pub fn to(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            folder: folder.into(),
-            epochs: 1,
-            source_folders: Vec::new(),
-            description: Map::new(),
-        }
+        Self { folder: folder.into(), epochs: 1, description: Map::new() }
     }
 
     /// Writes this many epochs, from the first.
@@ -66,15 +61,9 @@ impl Export {
         Self { epochs, ..self }
     }
 
-    /// Refuses to write inside this folder of images, where the preview would become a sample.
-    pub fn outside(mut self, source_folder: impl Into<PathBuf>) -> Self {
-        self.source_folders.push(source_folder.into());
-        self
-    }
-
-    /// Adds to the job's description, which by itself covers the sampler, the transform and the
-    /// seed. Give it whatever tells the data from other data, such as its place and its
-    /// [`fingerprint`](fingerprint()).
+    /// Adds to the job's description, which by itself covers the sampler, the transform, the seed
+    /// and the [source](Source::description). Give it whatever else changes the batches, such as
+    /// the version of an [edit](crate::Transform::edit).
     pub fn describe(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.description.insert(name.to_owned(), value.into());
         self
@@ -91,11 +80,14 @@ impl Export {
         mut report: impl FnMut(Progress, &[Skipped]),
     ) -> Result<Progress, Error>
     where
-        S: Source<Labels: Clone + Into<LabelColumn>>,
+        S: Source<Labels: Clone + Send + Into<LabelColumn>>,
         T: Pixel,
     {
         let batches = loader.batches();
-        let mut folder = Folder::open(self, self.job(loader), batches.shard().rank())?;
+        if let Some(source) = loader.source().folder() {
+            place::check_outside(&self.folder, source)?;
+        }
+        let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
         let finished = self.up_to_date(loader, &folder);
         let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
 
@@ -116,24 +108,29 @@ impl Export {
         let kept = finished.len() as u64;
         let mut progress = Progress { steps: steps.get(), kept, ..Progress::default() };
         report(progress, &[]);
-        for (batch, stamp) in loader.load(plans).zip(stamps.try_iter()) {
-            let batch = batch?;
-            let plan = batch.plan();
-            folder.claim()?;
-            if !is_finished(plan) {
-                folder.restamp(plan, stamp)?;
-                batch_structure::save(folder.batch_file(plan), &batch.to_tree())?;
+        thread::scope(|scope| {
+            let mut saves = Saves::new(scope, |batch: &Batch<T, S::Labels>| {
                 progress.written += 1;
                 progress.samples += batch.indices().len() as u64;
                 report(Progress { steps: steps.get(), ..progress }, batch.skipped());
-            }
-            if is_previewed(plan) {
-                preview.add(loader.pipeline(), &batch.images())?;
-                if plan.step() + 1 == previewed {
-                    folder.write_preview(&preview)?;
+            });
+            let begun = loader.load(plans).zip(stamps.try_iter()).try_for_each(|(batch, stamp)| {
+                let batch = batch?;
+                let plan = batch.plan().clone();
+                folder.claim()?;
+                if is_previewed(&plan) {
+                    preview.add(loader.pipeline(), &batch.images())?;
                 }
-            }
-        }
+                if !is_finished(&plan) {
+                    folder.restamp(&plan, stamp)?;
+                    saves.begin(folder.batch_file(&plan), batch)?;
+                }
+                let ends_preview = is_previewed(&plan) && plan.step() + 1 == previewed;
+                if ends_preview { folder.write_preview(&preview) } else { Ok(()) }
+            });
+            // The batches before a bad one are still finished, and reported.
+            saves.finish().and(begun)
+        })?;
         folder.remove_partial_files()?;
         Ok(Progress { steps: steps.get(), ..progress })
     }
@@ -154,7 +151,8 @@ impl Export {
     /// A setting that is added later must be left out at its default, or older folders would
     /// differ.
     fn job<S: Source, T: Pixel>(&self, loader: &Loader<S, T>) -> Value {
-        let mut job = self.description.clone();
+        let mut job = loader.source().description();
+        job.extend(self.description.clone());
         job.insert("sampler".to_owned(), json!(loader.batches().settings()));
         let mut transform = json!(loader.pipeline().steps());
         // It changes no pixel, and raising it is how a job that it stopped goes on.

@@ -29,9 +29,10 @@ mod transform;
 
 pub use batch::{Batch, Skipped};
 pub use error::{Error, SettingError};
-pub use export::{Export, Progress, fingerprint};
+pub use export::{Export, Progress};
 pub use loader::{Epoch, Loader, LoaderBuilder, OnError};
 pub use source::{Image, Interrupted, Source, SourceError};
 pub use transform::{
-    AnyTransform, Fit, IMAGENET, Normalize, PerChannel, Pixel, Transform, TransformSettings,
+    AnyTransform, Fit, IMAGENET, MAX_BATCH_BYTES, Normalize, PerChannel, Pixel, Transform,
+    TransformSettings,
 };

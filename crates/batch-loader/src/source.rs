@@ -1,11 +1,11 @@
+mod dataset;
+
 use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use image_dataset::{ImageDataset, Labels};
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
-use xxhash_rust::xxh3::xxh3_64;
+use serde_json::{Map, Value};
 
 /// Whatever went wrong inside a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
@@ -58,6 +58,18 @@ pub trait Source: Send + Sync + 'static {
     fn stamp(&self, _index: usize) -> Option<u64> {
         None
     }
+
+    /// What tells this data from other data. An [`Export`](crate::Export) refuses a folder that was
+    /// written with another description.
+    fn description(&self) -> Map<String, Value> {
+        Map::new()
+    }
+
+    /// The folder in which any new image would become a sample, if there is one. An
+    /// [`Export`](crate::Export) refuses to write inside it.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 }
 
 /// So that several loaders can share one source.
@@ -84,48 +96,14 @@ impl<S: Source> Source for Arc<S> {
     fn stamp(&self, index: usize) -> Option<u64> {
         S::stamp(self, index)
     }
-}
 
-impl<L: Labels> Source for ImageDataset<L> {
-    type Record = usize;
-    type Labels = L::Column;
-
-    fn len(&self) -> usize {
-        Self::len(self)
+    fn description(&self) -> Map<String, Value> {
+        S::description(self)
     }
 
-    fn fetch(&self, index: usize) -> Result<usize, SourceError> {
-        Ok(index)
+    fn folder(&self) -> Option<&Path> {
+        S::folder(self)
     }
-
-    fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
-        Ok(Image::File(self.path(index).ok_or("there is no such sample")?))
-    }
-
-    fn labels(&self, indices: Vec<usize>) -> Result<L::Column, SourceError> {
-        Ok(Self::labels(self).select(&indices))
-    }
-
-    fn stamp(&self, index: usize) -> Option<u64> {
-        file_stamp(&self.path(index)?)
-    }
-}
-
-/// Tells which file a path leads to, and in what state. The device is left out, since its number
-/// may change with each mount.
-#[cfg(unix)]
-fn file_stamp(path: &Path) -> Option<u64> {
-    use std::os::unix::fs::MetadataExt;
-    let file = fs::metadata(path).ok()?;
-    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-    let identity = [file.ino(), file.size()].map(u64::to_le_bytes);
-    Some(xxh3_64([&identity[..], &times.map(i64::to_le_bytes)].concat().as_flattened()))
-}
-
-/// Other systems give a file no number, so only its bytes tell it from another.
-#[cfg(not(unix))]
-fn file_stamp(path: &Path) -> Option<u64> {
-    fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
 }
 
 /// An image, in any of the forms that a [`Transform`](crate::Transform) takes.

@@ -22,6 +22,7 @@ use edit::Edit;
 pub use fit::Fit;
 pub(crate) use fit::resize;
 pub use normalize::{IMAGENET, Normalize, PerChannel, Pixel};
+pub use pipeline::MAX_BATCH_BYTES;
 pub(crate) use pipeline::{Choices, Pipeline, Task, Varying};
 pub(crate) use scratch::Scratch;
 pub use settings::{AnyTransform, TransformSettings};
@@ -192,7 +193,7 @@ impl<T: Pixel> Transform<T> {
         generator: Generator,
     ) -> Result<Array3<T>, Error> {
         let pipeline = Pipeline::new(self)?;
-        let size = pipeline.size(None)?;
+        let size = pipeline.size(None, 1)?;
         let mut pixels = pipeline.allocate(1, size)?;
         let task = Task { size, generator, slot: None, target: &mut pixels };
         pipeline.run(&image.into(), task, &mut Scratch::default())?;

@@ -7,10 +7,10 @@ use std::fs;
 use std::path::Path;
 
 use batch_loader::{Error, Export, Loader, Normalize, OnError, Progress, Transform};
-use image_dataset::ImageReader;
+use image_dataset::{ImageDataset, ImageReader};
 use ndarray::s;
 use sampling::{FixedSize, Random, Sequential, Shard, Size, TokenBudget};
-use support::{Patterns, augmenting};
+use support::{Patterns, augmenting, in_order, photos};
 use tempfile::tempdir;
 
 fn loader(source: Patterns, transform: Transform, rank: usize) -> Loader<Patterns> {
@@ -148,6 +148,27 @@ fn a_job_that_claims_the_folder_meanwhile_is_noticed() {
 }
 
 #[test]
+fn batches_with_old_labels_are_not_kept() {
+    let (photos, folder) = (photos(1), tempdir().unwrap());
+    let [old, new] = ["old", "new"].map(|label| {
+        let list = photos.path().join("list.txt");
+        fs::write(&list, format!("00.png {label}")).unwrap();
+        let loader = Loader::new(ImageDataset::open(list).unwrap(), in_order(1, 1), augmenting());
+        Export::to(folder.path()).run(&loader.unwrap(), |_, _| {})
+    });
+    assert!(old.is_ok() && matches!(new, Err(Error::OtherJob { .. })), "{new:?}");
+}
+
+#[test]
+fn every_batch_before_a_bad_one_is_saved_and_reported_in_order() {
+    let (folder, mut written) = (tempdir().unwrap(), Vec::new());
+    let loader = loader(Patterns { damaged: Some(36), ..Patterns::new(40) }, augmenting(), 0);
+    Export::to(folder.path()).run(&loader, |it, _| written.push(it.written)).unwrap_err();
+    assert!(written.into_iter().eq(0..=9));
+    assert_eq!(contents(folder.path()).keys().filter(|it| it.starts_with("epoch")).count(), 9);
+}
+
+#[test]
 fn the_preview_shows_the_pictures_as_they_were() {
     let folder = tempdir().unwrap();
     let picture = Patterns::picture(1);
@@ -168,6 +189,8 @@ fn other_peoples_folders_are_refused_and_untouched() {
     Export::to(&ours).describe("data", "a").run(&plain(), |_, _| {}).unwrap();
     fs::create_dir(&foreign).unwrap();
     fs::write(foreign.join("preview.png"), "a holiday photo").unwrap();
+    let data = ImageDataset::open(&foreign).unwrap();
+    let of_foreign = Loader::new(data, in_order(1, 1), augmenting()).unwrap();
     let before = (contents(&ours), contents(&foreign));
 
     let errors = [
@@ -180,9 +203,7 @@ fn other_peoples_folders_are_refused_and_untouched() {
             .run(&loader(Patterns::new(8), augmenting().flip(0.1), 0), |_, _| {}),
         Export::to(&foreign).run(&plain(), |_, _| {}),
         Export::to(foreign.join("preview.png")).run(&plain(), |_, _| {}),
-        Export::to(ours.join("no/../../foreign/new/out"))
-            .outside(&foreign)
-            .run(&plain(), |_, _| {}),
+        Export::to(ours.join("no/../../foreign/new/out")).run(&of_foreign, |_, _| {}),
     ];
     let messages = errors.map(|result| result.unwrap_err().to_string()).join("\n");
     insta::assert_snapshot!(messages.replace(root.path().to_str().unwrap(), ""));

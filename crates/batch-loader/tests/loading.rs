@@ -188,11 +188,3 @@ fn bad_settings_fail_when_the_loader_is_built() {
     ];
     insta::assert_snapshot!(errors.map(|result| result.unwrap_err().to_string()).join("\n"));
 }
-
-#[test]
-fn an_absurd_size_is_an_error() {
-    let loader =
-        Loader::new(Patterns::new(4), in_order(4, 4), Transform::new(Size::square(1 << 24)));
-    let error = loader.unwrap().epoch(0).next().unwrap().unwrap_err();
-    assert_eq!(error.to_string(), "there is no memory for 4 images of size 16777216x16777216");
-}

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, value_parser};
-use dataprep::dataset::{AnyLabels, LabelColumn};
-use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source, fingerprint};
+use dataprep::dataset::LabelColumn;
+use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source};
 use dataprep::{Error, Loader, Transform, sampling};
 use serde_json::json;
 
@@ -61,36 +61,27 @@ impl Batches {
         &self,
         transform: Transform<T>,
     ) -> Result<(Progress, Reasons), Error> {
-        let export = Export::to(&self.out).epochs(self.epochs);
         let Some(data) = self.data.builder(&self.sources) else {
             let batches = self.sampler.build(BuiltIn.len(), built_in::aspect_ratios)?;
-            return self.export(BuiltIn, batches, transform, &export.describe("root", "built in"));
+            return self.export(BuiltIn, batches, transform);
         };
         let data = data.open()?;
+        data.titles().for_each(|title| complain(format_args!("note: {title}")));
         let ratios = || Ok(data.aspect_ratios_with(follow(progress_bar("headers")))?);
         let batches = self.sampler.build(data.len(), ratios)?;
-
-        let root = Path::new(".").join(data.root());
-        let root = root.canonicalize().unwrap_or(root);
-        let mut export = self.sources.iter().fold(export, Export::outside);
-        export = export.describe("root", root.to_string_lossy());
-        export = export.describe("hash_of_paths_and_labels", fingerprint(&data));
-        if let AnyLabels::Classes(classes) = data.labels() {
-            export = export.describe("classes", classes.names());
-        }
-        self.export(data, batches, transform, &export)
+        self.export(data, batches, transform)
     }
 
     fn export<T: Pixel>(
         &self,
-        source: impl Source<Labels: Clone + Into<LabelColumn>>,
+        source: impl Source<Labels: Clone + Send + Into<LabelColumn>>,
         batches: sampling::Batches,
         transform: Transform<T>,
-        export: &Export,
     ) -> Result<(Progress, Reasons), Error> {
         let loader = Loader::builder(source, batches, transform).seed(self.sampler.seed);
         let loader = self.loader.apply(loader).build()?;
         let (bar, mut reasons) = (progress_bar("steps"), Reasons::new());
+        let export = Export::to(&self.out).epochs(self.epochs);
         let progress = export.run(&loader, |progress, skipped| {
             bar.set_length(progress.steps.saturating_sub(progress.kept));
             bar.set_position(progress.written);

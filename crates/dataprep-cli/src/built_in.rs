@@ -4,6 +4,7 @@
 use dataprep::Error;
 use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Source, SourceError};
+use serde_json::{Map, Value};
 
 const PICTURES: [(&str, &[u8]); 5] = [
     ("brick", include_bytes!("../pictures/gray/brick.png")),
@@ -14,10 +15,8 @@ const PICTURES: [(&str, &[u8]); 5] = [
 ];
 
 pub(crate) fn aspect_ratios() -> Result<Vec<f64>, Error> {
-    let ratio = |(_, bytes): &(_, &[u8])| {
-        let header = ImageReader::default().open_bytes(bytes)?.header();
-        Ok(header.width() as f64 / header.height() as f64)
-    };
+    let reader = ImageReader::default();
+    let ratio = |(_, bytes): &(_, &[u8])| Ok(reader.open_bytes(bytes)?.header().aspect_ratio());
     PICTURES.iter().map(ratio).collect()
 }
 
@@ -42,5 +41,9 @@ impl Source for BuiltIn {
 
     fn labels(&self, records: Vec<Self::Record>) -> Result<Vec<String>, SourceError> {
         Ok(records.into_iter().map(|(name, _)| name.to_owned()).collect())
+    }
+
+    fn description(&self) -> Map<String, Value> {
+        Map::from_iter([("root".to_owned(), "built in".into())])
     }
 }

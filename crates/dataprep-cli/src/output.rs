@@ -19,13 +19,9 @@ pub(crate) trait Report: Display {
     }
 }
 
-/// A reader that has closed the pipe has seen all that it wants to.
 pub(crate) fn print(report: &dyn Report, as_json: bool) -> io::Result<()> {
     let text = if as_json { report.to_json().to_string() } else { report.to_string() };
-    match writeln!(io::stdout(), "{}", printable(&text)) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => printed,
-    }
+    writeln!(io::stdout(), "{}", printable(&text))
 }
 
 /// If standard error cannot be written to, there is nowhere to say so.

@@ -66,15 +66,14 @@ fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
 }
 
 #[test]
-fn a_closed_pipe_is_no_failure_but_a_report_that_is_lost_is() {
+fn a_report_that_is_lost_is_an_error_but_the_batches_stay() {
     let folder = tempdir().unwrap();
     let closed = || io::pipe().unwrap().1;
-    for (call, status) in [("check PICTURES", 0), ("check PICTURES --max-pixels 1", 1), ("-h", 0)] {
-        assert_eq!(
-            outcome(command(&folder, call).stdout(closed())),
-            (status, String::new(), String::new())
-        );
+    for call in ["check PICTURES", "batches --out out --size 8"] {
+        let (status, _, errors) = outcome(command(&folder, call).stdout(closed()));
+        assert!(status == 1 && errors.contains("cannot print the report: Broken pipe"), "{errors}");
     }
+    assert!(dataprep(&folder, "batches --out out --size 8", &[]).1.contains("kept 1 step"));
     assert_eq!(outcome(command(&folder, "check nowhere").stderr(closed())).0, 1);
 
     let full = File::create("/dev/full").unwrap();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{AnyLabels, DatasetBuilder, ImageReader};
+use dataprep::dataset::{AnyLabels, DatasetBuilder, ImageReader, Labels};
 use dataprep::resample::by_name;
 use numpy::{IntoPyArray, PyArray1, PyArray3};
 use pyo3::IntoPyObjectExt;
@@ -60,8 +60,7 @@ impl Dataset {
     }
 
     fn classes(&self) -> Option<&[String]> {
-        let AnyLabels::Classes(classes) = self.0.labels() else { return None };
-        Some(classes.names()).filter(|names| !names.is_empty())
+        self.0.labels().class_names()
     }
 
     fn aspect_ratios<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {

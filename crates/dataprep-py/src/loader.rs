@@ -49,14 +49,9 @@ impl Loader {
             seed: optional("seed", seed)?,
         };
         let transform = transform::build(&transform)?;
-        let reader = match &transform {
-            AnyTransform::Float32(transform) => transform.reader(),
-            AnyTransform::Float16(transform) => transform.reader(),
-            AnyTransform::Uint8(transform) => transform.reader(),
-        };
         match data.cast::<Dataset>() {
             Ok(files) => settings.build(Arc::clone(&files.get().0), transform),
-            Err(_) => settings.build(Items::new(&data, reader)?, transform),
+            Err(_) => settings.build(Items::new(&data, transform.reader())?, transform),
         }
     }
 

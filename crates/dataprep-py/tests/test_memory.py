@@ -63,3 +63,41 @@ def test_a_batch_that_memory_cannot_hold_is_an_error(run_python):
 )
 def test_input_past_a_limit_is_refused_by_name(run_python, call, limit):
     assert limit in run_python(SCRIPT.format(call, "ValueError"))
+
+
+LOADING = """
+import resource, struct
+import dataprep_rs as dp
+
+photo = open({photo!r}, "rb").read()
+def claiming(side):
+    size = photo.index(b"\\xff\\xc0") + 5
+    return photo[:size] + struct.pack(">HH", side, side) + photo[size + 4:]
+
+def first_batch(image, size, samples=1):
+    sampler = dp.BatchSampler(dp.SequentialSampler(samples), samples)
+    next(iter(dp.Loader([{{"image": image}}] * samples, sampler, dp.Transform(size), threads=1)))
+
+in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**29,) * 2)
+try:
+    {call}
+except (MemoryError, ValueError) as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("dp.read_image(claiming(60_000))", "more than max_pixels (268435456)"),
+        ("first_batch(claiming(60_000), 8)", "more than max_pixels (268435456)"),
+        ("first_batch(claiming(16_000), 8)", "no memory for an image 16000 wide"),
+        ("dp.Transform(100_000)(photo)", "more than the limit of 16 GiB"),
+        ("first_batch(photo, 224, 10**6)", "more than the limit of 16 GiB"),
+        ("first_batch(photo, 10_000)", "no memory for"),
+        ("dp.ImageDataset('/dev/zero')", "longer than 16777216 bytes"),
+    ],
+)
+def test_loading_names_the_limit_that_it_meets(pictures, run_python, call, cause):
+    assert cause in run_python(LOADING.format(photo=str(pictures / "color/coffee.jpg"), call=call))

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use batch_structure::{Existing, write_whole};
 use serde_json::Value;
 
-use super::place::{is_inside, resolve};
-use super::{Export, Preview, Stamp};
+use super::{Preview, Stamp};
 use crate::Error;
 
 const JOB_FILE: &str = "dataprep.json";
@@ -25,20 +24,15 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn open(export: &Export, job: Value, rank: usize) -> Result<Self, Error> {
-        let path = export.folder.clone();
-        let unwritable = |cause| Error::Write { path: path.clone(), cause };
-        let resolved = resolve(&path).map_err(unwritable)?;
-        if let Some(source) = export.source_folders.iter().find(|it| is_inside(&resolved, it)) {
-            return Err(Error::InsideSource { folder: path, source_folder: source.clone() });
-        }
-        fs::create_dir_all(&path).map_err(unwritable)?;
+    pub(super) fn open(path: &Path, job: Value, rank: usize) -> Result<Self, Error> {
+        let unwritable = |cause| Error::Write { path: path.to_owned(), cause };
+        fs::create_dir_all(path).map_err(unwritable)?;
         let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().display().to_string());
-        let names = fs::read_dir(&path).and_then(|entries| entries.map(name).collect());
+        let names = fs::read_dir(path).and_then(|entries| entries.map(name).collect());
         let names = names.map_err(unwritable)?;
 
         // Listing comes first, because another rank may be starting too: it claims, then writes.
-        let mut folder = Self { path, job, rank, names, is_claimed: false };
+        let mut folder = Self { path: path.to_owned(), job, rank, names, is_claimed: false };
         folder.is_claimed = folder.holds_this_job()?;
         let is_ours = |name: &&String| *name == PREVIEW_FILE || parse_name(name).is_some();
         if !folder.is_claimed
@@ -189,5 +183,5 @@ fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> 
         return keys.find_map(|key| first_difference(key, &theirs[key], &ours[key]));
     }
     let [theirs, ours] = [theirs, ours].map(Value::to_string);
-    (theirs != ours).then(|| format!("{name} {theirs:.200}, not {ours:.200}"))
+    (theirs != ours).then(|| format!("{} {theirs:.200}, not {ours:.200}", name.escape_debug()))
 }

@@ -88,8 +88,8 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
             return Err(SettingError::TooFewSamples { needed, len: source.len() }.into());
         }
         let pipeline = Pipeline::new(&transform)?;
-        pipeline.size(batches.sizes().next())?;
-        batches.sizes().try_for_each(|size| pipeline.size(Some(size)).map(drop))?;
+        pipeline.size(batches.sizes().next(), 1)?;
+        batches.sizes().try_for_each(|size| pipeline.size(Some(size), 1).map(drop))?;
 
         let threads = checked_count("threads", threads.unwrap_or_else(share_of_cores))?;
         let enough = (SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());

@@ -27,8 +27,12 @@ struct Fetched<S: Source> {
 impl<S: Source, T: Pixel> Job<S, T> {
     /// The first step, on the caller's thread.
     pub(super) fn fetch(shared: &Shared<S, T>, plan: sampling::Batch) -> Result<Self, Error> {
-        let (size, len) = (shared.pipeline.size(plan.size())?, shared.source.len());
-        let mut samples = Vec::with_capacity(plan.indices().len());
+        let (count, len) = (plan.indices().len(), shared.source.len());
+        let size = shared.pipeline.size(plan.size(), count)?;
+        let mut samples = Vec::new();
+        samples
+            .try_reserve_exact(count)
+            .map_err(|_| Error::OutOfMemory { samples: count, size })?;
         for &index in plan.indices() {
             if index >= len {
                 return Err(Error::IndexOutOfRange { len }.of_sample(index));

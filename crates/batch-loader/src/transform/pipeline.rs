@@ -8,6 +8,9 @@ use super::{Scratch, Steps, input, store};
 use crate::cache::Slot;
 use crate::{Error, Fit, Image, Pixel, SettingError, Transform};
 
+/// The most bytes that the pixels of one batch may take: 16 GiB.
+pub const MAX_BATCH_BYTES: u64 = 1 << 34;
+
 /// A [`Transform`] that has been checked.
 #[derive(Debug)]
 pub(crate) struct Pipeline<T> {
@@ -51,10 +54,14 @@ impl<T: Pixel> Pipeline<T> {
         &self.steps
     }
 
-    /// The size for a batch that has `asked` for one, or not.
-    pub(crate) fn size(&self, asked: Option<Size>) -> Result<Size, SettingError> {
+    /// The size for a batch of so many `samples` that has `asked` for one, or not.
+    pub(crate) fn size(&self, asked: Option<Size>, samples: usize) -> Result<Size, SettingError> {
         let size = asked.or(self.steps.size).ok_or(SettingError::NoSize)?;
         self.steps.fit.check_size(size)?;
+        let bytes = self.len(samples, size).saturating_mul(size_of::<T>()) as u64;
+        if bytes > MAX_BATCH_BYTES {
+            return Err(SettingError::BatchTooLarge { samples, size });
+        }
         Ok(size)
     }
 

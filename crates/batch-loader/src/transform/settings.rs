@@ -1,4 +1,5 @@
 use half::f16;
+use image_dataset::ImageReader;
 use resample_ops::{Like, by_name};
 use sampling::Size;
 use serde::Deserialize;
@@ -37,6 +38,17 @@ pub enum AnyTransform {
     Float32(Transform<f32>),
     Float16(Transform<f16>),
     Uint8(Transform<u8>),
+}
+
+impl AnyTransform {
+    /// See [`Transform::reader`].
+    pub const fn reader(&self) -> ImageReader {
+        match self {
+            Self::Float32(transform) => transform.reader(),
+            Self::Float16(transform) => transform.reader(),
+            Self::Uint8(transform) => transform.reader(),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -1,0 +1,84 @@
+//! Image files as a source.
+
+use std::fs;
+use std::path::Path;
+
+use image_dataset::{ImageDataset, LabelColumn, Labels};
+use serde_json::{Map, Value};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::{Image, Source, SourceError};
+
+impl<L: Labels> Source for ImageDataset<L> {
+    type Record = usize;
+    type Labels = L::Column;
+
+    fn len(&self) -> usize {
+        Self::len(self)
+    }
+
+    fn fetch(&self, index: usize) -> Result<usize, SourceError> {
+        Ok(index)
+    }
+
+    fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
+        Ok(Image::File(self.path(index).ok_or("there is no such sample")?))
+    }
+
+    fn labels(&self, indices: Vec<usize>) -> Result<L::Column, SourceError> {
+        Ok(Self::labels(self).select(&indices))
+    }
+
+    fn stamp(&self, index: usize) -> Option<u64> {
+        file_stamp(&self.path(index)?)
+    }
+
+    fn description(&self) -> Map<String, Value> {
+        let root = Path::new(".").join(self.root());
+        let root = root.canonicalize().unwrap_or(root);
+        let fields = [
+            Some(("root", root.to_string_lossy().into())),
+            Some(("hash_of_paths_and_labels", hash_of_paths_and_labels(self).into())),
+            Self::labels(self).class_names().map(|names| ("classes", names.into())),
+        ];
+        fields.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        self.is_folder().then(|| self.root())
+    }
+}
+
+fn hash_of_paths_and_labels(data: &ImageDataset<impl Labels>) -> String {
+    let mut hasher = Xxh3::new();
+    let mut add = |bytes: &[u8]| {
+        hasher.update(&(bytes.len() as u64).to_le_bytes());
+        hasher.update(bytes);
+    };
+    for (index, path) in data.paths().enumerate() {
+        add(path.strip_prefix(data.root()).unwrap_or(&path).as_os_str().as_encoded_bytes());
+        match data.labels().select(&[index]).into() {
+            LabelColumn::None => {}
+            LabelColumn::Classes(ids) => ids.iter().for_each(|id| add(&id.to_le_bytes())),
+            LabelColumn::Texts(texts) => texts.iter().for_each(|text| add(text.as_bytes())),
+        }
+    }
+    format!("{:016x}", hasher.digest())
+}
+
+/// Tells which file a path leads to, and in what state. The device is left out, since its number
+/// may change with each mount.
+#[cfg(unix)]
+fn file_stamp(path: &Path) -> Option<u64> {
+    use std::os::unix::fs::MetadataExt;
+    let file = fs::metadata(path).ok()?;
+    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+    let identity = [file.ino(), file.size()].map(u64::to_le_bytes);
+    Some(xxh3_64([&identity[..], &times.map(i64::to_le_bytes)].concat().as_flattened()))
+}
+
+/// Other systems give a file no number, so only its bytes tell it from another.
+#[cfg(not(unix))]
+fn file_stamp(path: &Path) -> Option<u64> {
+    fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
+}
