@@ -1,5 +1,7 @@
 //! A data set that is written in Python, as a source for the loader.
 
+mod snapshot;
+
 use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Interrupted, Source, SourceError};
 use dataprep::ndarray::Array3;
@@ -13,6 +15,7 @@ use crate::collate::collate;
 use crate::dataset::Encoded;
 use crate::errors::Exception;
 use crate::transform::{GivenImage, with_channels};
+use snapshot::snapshot;
 
 /// Calls the `Items` of `_sources.py`. Workers only [`read`](Source::read), which needs no lock.
 pub(crate) struct Items {
@@ -40,8 +43,12 @@ impl Items {
     }
 
     fn record(&self, py: Python<'_>, index: usize) -> PyResult<Record> {
-        let item = self.object.bind(py).call0()?.call_method1(intern!(py, "fetch"), (index,))?;
-        let (image, fields): (Object<'_>, _) = item.extract()?;
+        let items = self.object.bind(py).call0()?;
+        let (image, fields): (Object<'_>, _) =
+            items.call_method1(intern!(py, "fetch"), (index,))?.extract()?;
+        // They are collated batches later, by when the data set may have filled them again.
+        let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
+        items.setattr(intern!(py, "example"), &fields)?;
         let image = match GivenImage::read(&image)? {
             GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
             GivenImage::Pixels(array) => {

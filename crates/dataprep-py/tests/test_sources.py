@@ -2,8 +2,11 @@
 
 import gc
 import io
+import threading
 import weakref
+from collections import deque
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -66,6 +69,13 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
         [batch] = load([{"image": pillow.open(file)}], 1, transform)
         assert_array_equal(batch["image"][0], transform(file.getvalue()), (image.mode, kind))
         assert_array_equal(batch["image"][0], transform(pillow.open(file)))
+    wide = (levels[..., 0] * np.uint16(256)).astype(">u2").tobytes()
+    assert_array_equal(
+        transform(pillow.frombytes("I;16B", (8, 6), wide)), transform(levels[..., 0])
+    )
+    for mode in ("I", "F"):
+        with pytest.raises(dp.ImageError, match="no known range"):
+            transform(colors.convert(mode))
     lab = pillow.new("LAB", (6, 8), (90, 140, 100))
     assert_array_equal(transform(lab), transform(lab.convert("RGB")))
 
@@ -94,6 +104,30 @@ def test_fields_that_the_data_set_fills_again_are_not_mixed_up(batch_size):
         for it in load(Items(4, get), batch_size)
     ]
     assert np.hstack(rows).tolist() == [[0, 1, 2, 3]] * 4
+
+
+def test_any_object_that_the_data_set_fills_again_is_copied():
+    tags, queue, buffer, own = set(), deque(maxlen=1), bytearray(1), SimpleNamespace(ids=[0])
+
+    def get(index):
+        tags.clear()
+        tags.add(index)
+        queue.append(index)
+        buffer[0] = own.ids[0] = index
+        return {"image": GRAY, "all": (tags, queue, buffer, memoryview(buffer)), "own": own}
+
+    [batch] = load(Items(4, get), 4)
+    columns = [*batch["all"], [it.ids for it in batch["own"]]]
+    assert [[list(it) for it in column] for column in columns] == [[[0], [1], [2], [3]]] * 5
+    assert [type(column[0]) for column in batch["all"]] == [set, deque, bytearray, memoryview]
+
+
+def test_a_warning_has_no_control_codes():
+    def get(_):
+        raise ValueError("no \x1b[2J.jpg")
+
+    with pytest.warns(UserWarning, match=r"skipped sample 0: ValueError: no \\u\{1b\}\[2J"):
+        list(load(Items(1, get), on_error="skip"))
 
 
 def test_the_cache_notices_another_image_at_the_same_index(pictures):
@@ -172,6 +206,7 @@ def test_ctrl_c_within_the_data_set_is_never_skipped_and_loses_no_batch(at):
         ({"image": 3}, TypeError, "image must be a path, .*, not 3"),
         ({"image": GRAY / 2}, TypeError, "image must hold uint8, not float64"),
         ({"image": GRAY[None]}, ValueError, r"sample 0: the image has shape \[1, 6, 8\]"),
+        ({"image": GRAY, "lock": threading.Lock()}, TypeError, "lock.*must allow copy.deepcopy"),
         ({"image": GRAY, "index": 3}, ValueError, 'a field "index", and so has the loader'),
     ],
 )

@@ -1,20 +1,35 @@
 """Samples from Python's own data sets: LMDB, Parquet, Hugging Face's and the like."""
 
-import io
+import copy
+import struct
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, replace
+from functools import lru_cache
+from pathlib import PurePath
 from typing import Any, Protocol
 
 import numpy as np
 
 from ._foreign import as_numpy
 from ._native import collate
-from ._trees import map_arrays
 
 _ORIENTATION = 274
-# Modes that a TIFF holds as they are, so that our decoder's rules apply to them.
-_STORED_MODES = {"1", "L", "LA", "RGB", "RGBA", "CMYK", "I", "I;16", "I;16B", "I;16L", "F"}
+# Pillow's modes that a TIFF holds as they are, so that our decoder's rules apply to them. Each has
+# its photometric interpretation, its samples, their bits and their format.
+_STORED_MODES = {
+    "1": (1, 1, 1, 1),
+    "L": (1, 1, 8, 1),
+    "LA": (1, 2, 8, 1),
+    "RGB": (2, 3, 8, 1),
+    "RGBA": (2, 4, 8, 1),
+    "CMYK": (5, 4, 8, 1),
+    **dict.fromkeys(["I;16", "I;16B", "I;16L"], (1, 1, 16, 1)),
+    "I": (1, 1, 32, 2),
+    "F": (1, 1, 32, 3),
+}
+# Past the longest header.
+_PIXELS_START = 256
 
 
 class Indexed(Protocol):
@@ -33,7 +48,8 @@ class Items:
                 f"items, not {data!r:.100}"
             )
         self._data = data
-        self._example: dict[str, Any] = {}
+        # The native loader leaves its copy of the latest fields here.
+        self.example: dict[str, Any] = {}
 
     def __len__(self) -> int:
         return len(self._data)
@@ -45,22 +61,31 @@ class Items:
             found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
             raise TypeError(f"an item must be a dict with an 'image', not {found}")
         others = dict(item)
-        image = others.pop("image")
-        # They are collated batches later, by when the data set may have filled them again.
-        self._example = others = map_arrays(_copied, others)
-        return plain_image(image), others
+        return plain_image(others.pop("image")), others
 
     def no_rows(self) -> Any:
         """Return the fields of a batch whose samples were all skipped."""
-        return _emptied(collate([self._example]), collate([self._example] * 2))
+        return _emptied(collate([self.example]), collate([self.example] * 2))
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
 
 
-def _copied(array: Any) -> object:
+def copy_array(array: Any) -> object:
     """NumPy's own keep their type, so that collating still refuses a mask and names its field."""
     return (array if isinstance(array, np.ndarray) else as_numpy(array)).copy()
+
+
+def copy_value(value: object) -> object:
+    """Copy what is neither an array nor a container."""
+    if isinstance(value, np.number | np.bool_ | PurePath):  # These never change, but copy slowly.
+        return value
+    if isinstance(value, memoryview):
+        return np.array(value).data
+    try:
+        return copy.deepcopy(value)
+    except TypeError as error:
+        raise TypeError(f"an item's fields must allow copy.deepcopy: {error}") from error
 
 
 def _emptied(one: Any, two: Any) -> Any:
@@ -90,7 +115,30 @@ def _as_tiff(image: Any) -> bytes:
     is_wide = image.mode.startswith(("I", "F"))
     if image.mode not in _STORED_MODES or ("transparency" in image.info and not is_wide):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    file, tags = io.BytesIO(), {_ORIENTATION: orientation} if orientation in range(1, 9) else {}
-    # A copy has none of its file's tags.
-    image.copy().save(file, "TIFF", compression="raw", tiffinfo=tags)
-    return file.getvalue()
+    pixels: bytes = image.tobytes()
+    turn = int(orientation) if orientation in range(1, 9) else 1
+    return _tiff_header(image.mode, image.size, len(pixels), turn) + pixels
+
+
+@lru_cache(maxsize=64)
+def _tiff_header(mode: str, size: tuple[int, int], length: int, orientation: int) -> bytes:
+    """Pillow's own writer takes longer than all else that is done to a small picture."""
+    colors, samples, bits, sample_format = _STORED_MODES[mode]
+    # Each is one number, which takes 16 bits ("H2x") or 32 ("I").
+    tags = [
+        (256, "I", size[0]),
+        (257, "I", size[1]),
+        (258, "H2x", bits),
+        (262, "H2x", colors),
+        (273, "I", _PIXELS_START),
+        (_ORIENTATION, "H2x", orientation),
+        (277, "H2x", samples),
+        (279, "I", length),
+        *[(338, "H2x", 2)] * mode.endswith("A"),  # The extra sample is plain alpha.
+        (339, "H2x", sample_format),
+    ]
+    mark, order = (b"MM", ">") if mode == "I;16B" else (b"II", "<")
+    header = struct.pack(f"{order}2sHIH", mark, 42, 8, len(tags))
+    for tag, kind, number in tags:
+        header += struct.pack(f"{order}HHI{kind}", tag, 4 if kind == "I" else 3, 1, number)
+    return header.ljust(_PIXELS_START, b"\0")

@@ -91,8 +91,15 @@ fn record(samples: &[Skipped], skipped: &Dict<'_>) -> PyResult<()> {
         skipped.set_item(index, reason.to_string())?;
     }
     for Skipped { index, reason } in samples {
-        let message = format!("skipped sample {index}: {reason}");
+        // A data set's own exception may quote a name as it is.
+        let message = escape_control_codes(&format!("skipped sample {index}: {reason}"));
         skipped.py().import("warnings")?.call_method1("warn", (message,))?;
     }
     Ok(())
+}
+
+fn escape_control_codes(text: &str) -> String {
+    let escape =
+        |it: char| if it.is_control() { it.escape_debug().collect() } else { it.to_string() };
+    text.chars().map(escape).collect()
 }
