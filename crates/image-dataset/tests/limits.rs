@@ -36,6 +36,22 @@ fn a_small_file_that_claims_a_huge_image_is_found_out() {
     assert_eq!(decode(&file), DecodeError::CutShort);
 }
 
+#[test]
+fn a_pngs_orientation_is_found_after_any_number_of_chunks() {
+    let turned = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    for (chunks, comment) in (0..9).flat_map(|chunks| [(chunks, 0), (chunks, 500)]) {
+        let mut file = Vec::new();
+        let mut writer = png::Encoder::new(&mut file, 3, 2).write_header().unwrap();
+        (0..chunks).for_each(|_| writer.write_chunk(png::chunk::IDAT, &[0; 60]).unwrap());
+        writer.write_chunk(png::chunk::IDAT, &[0; 7]).unwrap();
+        writer.write_chunk(png::chunk::eXIf, turned).unwrap();
+        writer.write_chunk(png::chunk::tEXt, &vec![b'a'; comment]).unwrap();
+        drop(writer);
+        let header = ImageReader::default().open_bytes(&file).unwrap().header();
+        assert_eq!((header.width(), header.height()), (2, 3), "after {chunks} chunks");
+    }
+}
+
 /// These files are sparse, and larger than any memory.
 #[cfg(target_os = "linux")]
 #[test]

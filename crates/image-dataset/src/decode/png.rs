@@ -1,4 +1,4 @@
-use std::io::Cursor;
+use std::io::{self, Cursor, SeekFrom};
 
 use png::{ColorType, Decoder, DecodingError, Info, Transformations};
 
@@ -12,7 +12,8 @@ use crate::DecodeError;
 /// Deflate cannot pack more bytes than this into one.
 const MAX_COMPRESSION: usize = 1032;
 
-/// The length of a chunk's checksum.
+/// The bytes before a chunk's data, and those of the checksum after it.
+const HEAD: u64 = 8;
 const CRC: u64 = 4;
 
 pub(super) fn header(input: &mut impl Input) -> Result<Header, DecodeError> {
@@ -33,14 +34,35 @@ fn next_chunk(input: &mut impl Input) -> Result<(u32, [u8; 4]), DecodeError> {
 
 /// EXIF may come after the pixels.
 fn find_turn(input: &mut impl Input) -> Result<Option<Turn>, DecodeError> {
+    let mut pixel_chunks = 0_u64;
     loop {
         let (len, name) = next_chunk(input)?;
         match &name {
             b"eXIf" => return input.exif(len),
             _ if &name == b"IEND" || !name[0].is_ascii_alphabetic() => return Ok(None),
-            _ => input.pass(u64::from(len) + CRC)?,
+            b"IDAT" => {
+                pixel_chunks += 1;
+                if pixel_chunks == 2 {
+                    leap(input, len).map_err(DecodeError::unread)?;
+                }
+            }
+            _ => {}
         }
+        input.pass(u64::from(len) + CRC)?;
     }
+}
+
+/// Goes from a chunk of pixels into a like one near the end, if there is one. Encoders give them all
+/// one length and nothing may stand between them, so this spares a read for each.
+fn leap(input: &mut impl Input, len: u32) -> io::Result<()> {
+    let (start, end) = (input.stream_position()?, input.seek(SeekFrom::End(0))?);
+    let step = HEAD + u64::from(len) + CRC;
+    let steps = (end.saturating_sub(start) / step).saturating_sub(2);
+    input.seek(SeekFrom::Start(start + steps * step - HEAD))?;
+    if next_chunk(input) != Ok((len, *b"IDAT")) {
+        input.seek(SeekFrom::Start(start))?;
+    }
+    Ok(())
 }
 
 pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
