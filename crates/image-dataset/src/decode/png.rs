@@ -52,8 +52,8 @@ fn find_turn(input: &mut impl Input) -> Result<Option<Turn>, DecodeError> {
     }
 }
 
-/// Goes from a chunk of pixels into a like one near the end, if there is one. Encoders give them all
-/// one length and nothing may stand between them, so this spares a read for each.
+/// Goes from a chunk of pixels into a like one near the end, if there is one. Encoders give them
+/// all one length and nothing may stand between them, so this spares a read for each.
 fn leap(input: &mut impl Input, len: u32) -> io::Result<()> {
     let (start, end) = (input.stream_position()?, input.seek(SeekFrom::End(0))?);
     let step = HEAD + u64::from(len) + CRC;
