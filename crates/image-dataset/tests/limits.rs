@@ -99,6 +99,47 @@ fn a_tiffs_palette_may_come_with_plain_alpha() {
     assert!(decode(1).unwrap_err().to_string().contains("its palette comes with"));
 }
 
+/// A black picture of 16 by 16 with these `tags` too, whose data starts at byte 8.
+fn tiff_with(tags: &[(Tag, u32)]) -> Vec<u8> {
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.image_directory().unwrap();
+    assert_eq!(page.write_data(&[0_u8; 4096][..]).unwrap(), 8);
+    let usual = [(Tag::ImageWidth, 16), (Tag::ImageLength, 16), (Tag::BitsPerSample, 8)];
+    for &(tag, value) in [&usual, &[(Tag::PhotometricInterpretation, 1)][..], tags].concat().iter()
+    {
+        page.write_tag(tag, value).unwrap();
+    }
+    page.finish().unwrap();
+    file.into_inner()
+}
+
+#[test]
+fn a_tiffs_tile_may_be_larger_than_the_picture_but_not_by_far() {
+    let decode = |side| {
+        let size = [(Tag::TileWidth, side), (Tag::TileLength, side)];
+        let place = [(Tag::TileOffsets, 8), (Tag::TileByteCounts, 4096)];
+        ImageReader::default().decode(&tiff_with(&[size, place].concat()))
+    };
+    assert_eq!(decode(64).unwrap(), ndarray::Array3::<u8>::zeros((16, 16, 3)));
+    assert!(decode(65_520).unwrap_err().to_string().contains("far larger than itself"));
+}
+
+/// Where overflows are checked, as in tests, the codec panics as it counts the strips.
+#[test]
+fn a_file_that_makes_a_codec_panic_is_only_a_bad_file() {
+    let file = tiff_with(&[
+        (Tag::ImageLength, u32::MAX),
+        (Tag::RowsPerStrip, 1),
+        (Tag::SamplesPerPixel, 3),
+        (Tag::PlanarConfiguration, 2),
+        (Tag::StripOffsets, 8),
+        (Tag::StripByteCounts, 16),
+    ]);
+    let error = ImageReader::default().decode(&file).unwrap_err().to_string();
+    assert!(error.contains("decoder panicked") || error.contains("inconsistent"), "{error}");
+}
+
 #[test]
 fn other_compressions_of_a_tiff_are_refused() {
     // CCITT RLE, Group 3, old JPEG, JPEG 2000, LZMA, Zstandard and WebP.

@@ -1,7 +1,9 @@
+mod chunks;
+
 use std::borrow::Cow;
 use std::io::{Cursor, Read, Seek};
 
-use tiff::decoder::{ChunkType, Decoder, Limits};
+use tiff::decoder::{Decoder, Limits};
 use tiff::tags::{ByteOrder, Tag};
 use tiff::{ColorType, TiffError};
 
@@ -9,7 +11,7 @@ use super::header::Input;
 use super::levels::{self, Palette};
 use super::picture::Outcome;
 use super::turn::Turn;
-use super::{Format, Header, PixelBuffer, jpeg};
+use super::{Format, Header, PixelBuffer};
 use crate::DecodeError;
 
 /// Values of the tag for the photometric interpretation.
@@ -19,9 +21,6 @@ const PALETTE: u16 = 3;
 /// Values of the tag for extra samples.
 const PREMULTIPLIED_ALPHA: u16 = 1;
 const PLAIN_ALPHA: u16 = 2;
-
-/// A value of the tag for the compression.
-const JPEG: u16 = 7;
 
 /// More are the bands of a measurement, not a picture's colours.
 const MAX_SAMPLES: usize = 5;
@@ -41,7 +40,7 @@ fn first(decoder: &mut Decoder<impl Read + Seek>, tag: Tag) -> Option<u16> {
 pub(super) fn decode(bytes: &[u8], picture: &mut PixelBuffer) -> Outcome {
     let mut decoder = Decoder::new(Cursor::new(Cow::from(bytes))).map_err(explain)?;
     let bits = check_samples(&mut decoder)?;
-    check_chunks(&mut decoder, bytes)?;
+    chunks::check(&mut decoder, bytes)?;
     let mut palette = None;
     if first(&mut decoder, Tag::PhotometricInterpretation) == Some(PALETTE) && bits <= 8 {
         palette = Some(read_palette(&mut decoder)?);
@@ -120,30 +119,6 @@ fn check_samples(decoder: &mut Decoder<impl Read + Seek>) -> Result<u8, DecodeEr
         (_, bits @ (1 | 2 | 4 | 8 | 16)) => Ok(bits as u8),
         (_, bits) => Err(DecodeError::damaged(format_args!("its samples have {bits} bits"))),
     }
-}
-
-/// `tiff` would make up the rest of a JPEG or a fax strip that is cut short, and would decode a JPEG
-/// strip at whatever size that claims.
-fn check_chunks(decoder: &mut Decoder<impl Read + Seek>, file: &[u8]) -> Outcome {
-    let (starts, lens) = match decoder.get_chunk_type() {
-        ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
-        ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
-    };
-    let starts = decoder.get_tag_u64_vec(starts).map_err(explain)?;
-    let lens = decoder.get_tag_u64_vec(lens).map_err(explain)?;
-    let is_jpeg = first(decoder, Tag::Compression) == Some(JPEG);
-    let (width, height) = decoder.chunk_dimensions();
-    for (start, len) in starts.into_iter().zip(lens) {
-        let chunk = file.get(start as usize..).and_then(|it| it.get(..len as usize));
-        let chunk = chunk.ok_or(DecodeError::CutShort)?;
-        if is_jpeg
-            && let stored = jpeg::header(&mut Cursor::new(chunk))?.stored
-            && (stored.0 > height as usize || stored.1 > width as usize)
-        {
-            return Err(DecodeError::damaged("it states two different sizes"));
-        }
-    }
-    Ok(())
 }
 
 /// All the reds come first, then the greens and the blues.
