@@ -137,7 +137,7 @@ def jobs(options: Options) -> Jobs:
             "1,024 photos, from the cache": race(1024, photos, TRAINING, cache=2**32),
             "512 photos, also turned by up to 15 degrees": race(512, photos, TURNING),
             "512 photos, one in 64 of 12 megapixels": race(512, mixed, TRAINING),
-            "16 photos of 12 megapixels": race(16, huge, TRAINING, batch_size=4),
+            "32 photos of 12 megapixels": race(32, huge, TRAINING, batch_size=4),
             "256 PNG photos": race(256, png, TRAINING),
             "256 WebP photos": race(256, webp, TRAINING),
             "16,384 PNGs of 32x32, flip": race(16384, icons, ICONS, batch_size=256),
