@@ -66,8 +66,7 @@ def test_input_past_a_limit_is_refused_by_name(run_python, call, limit):
 
 
 LOADING = """
-import resource, struct
-import dataprep_rs as dp
+import struct
 
 photo = open({photo!r}, "rb").read()
 def claiming(side):
@@ -77,13 +76,6 @@ def claiming(side):
 def first_batch(image, size, samples=1):
     sampler = dp.BatchSampler(dp.SequentialSampler(samples), samples)
     next(iter(dp.Loader([{{"image": image}}] * samples, sampler, dp.Transform(size), threads=1)))
-
-in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**29,) * 2)
-try:
-    {call}
-except (MemoryError, ValueError) as error:
-    print(error)
 """
 
 
@@ -100,4 +92,5 @@ except (MemoryError, ValueError) as error:
     ],
 )
 def test_loading_names_the_limit_that_it_meets(pictures, run_python, call, cause):
-    assert cause in run_python(LOADING.format(photo=str(pictures / "color/coffee.jpg"), call=call))
+    helpers = LOADING.format(photo=str(pictures / "color/coffee.jpg"))
+    assert cause in run_python(helpers + SCRIPT.format(call, "(MemoryError, ValueError)"))
