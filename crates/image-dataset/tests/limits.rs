@@ -106,8 +106,7 @@ fn tiff_with(tags: &[(Tag, u32)]) -> Vec<u8> {
     let mut page = encoder.image_directory().unwrap();
     assert_eq!(page.write_data(&[0_u8; 4096][..]).unwrap(), 8);
     let usual = [(Tag::ImageWidth, 16), (Tag::ImageLength, 16), (Tag::BitsPerSample, 8)];
-    for &(tag, value) in [&usual, &[(Tag::PhotometricInterpretation, 1)][..], tags].concat().iter()
-    {
+    for (tag, value) in [&usual, &[(Tag::PhotometricInterpretation, 1)][..], tags].concat() {
         page.write_tag(tag, value).unwrap();
     }
     page.finish().unwrap();
