@@ -108,17 +108,19 @@ def test_fields_that_the_data_set_fills_again_are_not_mixed_up(batch_size):
 
 def test_any_object_that_the_data_set_fills_again_is_copied():
     tags, queue, buffer, own = set(), deque(maxlen=1), bytearray(1), SimpleNamespace(ids=[0])
+    objects = np.array([tags])
 
     def get(index):
         tags.clear()
         tags.add(index)
         queue.append(index)
         buffer[0] = own.ids[0] = index
-        return {"image": GRAY, "all": (tags, queue, buffer, memoryview(buffer)), "own": own}
+        built_in = (tags, queue, buffer, memoryview(buffer))
+        return {"image": GRAY, "all": built_in, "own": own, "objects": objects}
 
     [batch] = load(Items(4, get), 4)
-    columns = [*batch["all"], [it.ids for it in batch["own"]]]
-    assert [[list(it) for it in column] for column in columns] == [[[0], [1], [2], [3]]] * 5
+    columns = [*batch["all"], [it.ids for it in batch["own"]], batch["objects"][:, 0]]
+    assert [[list(it) for it in column] for column in columns] == [[[0], [1], [2], [3]]] * 6
     assert [type(column[0]) for column in batch["all"]] == [set, deque, bytearray, memoryview]
 
 

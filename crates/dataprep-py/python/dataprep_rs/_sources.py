@@ -55,7 +55,8 @@ class Items:
 
 def copy_array(array: Any) -> object:
     """NumPy's own keep their type, so that collating still refuses a mask and names its field."""
-    return (array if isinstance(array, np.ndarray) else as_numpy(array)).copy()
+    array = array if isinstance(array, np.ndarray) else as_numpy(array)
+    return copy_value(array) if array.dtype.hasobject else array.copy()
 
 
 def copy_value(value: object) -> object:
