@@ -111,6 +111,9 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
         }
         Loader::Read(error) => of_dataset(error, message),
         Loader::Decode(cause) => of_image(cause, message),
+        Loader::OutOfMemory { .. } | Loader::CacheTooLarge { .. } => {
+            PyMemoryError::new_err(message)
+        }
         Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         Loader::Thread(_) | Loader::Panicked { .. } => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
