@@ -36,8 +36,8 @@ fn check_lists_every_problem_and_summarises_the_rest() {
 #[test]
 fn a_line_that_is_taken_for_a_title_is_shown() {
     let folder = tempdir().unwrap();
-    fs::write(folder.path().join("list.txt"), "gray/brick\x1b\tx\ngray/text.png\ty\n").unwrap();
-    let note = r#"note: "list.txt", line 1: "gray/brick\u{1b}\tx" names no file, so it is taken"#;
+    fs::write(folder.path().join("list.txt"), "Gray bricks\x1b\tx\ngray/text.png\ty\n").unwrap();
+    let note = r#"note: "list.txt", line 1: "Gray bricks\u{1b}\tx" names no file, so it is taken"#;
     for call in ["check list.txt --root PICTURES", "batches list.txt --root PICTURES --out out"] {
         let said = transcript(&folder, &[call]);
         assert!(said.contains(note) && said.ends_with("[0]\n"), "{said}");

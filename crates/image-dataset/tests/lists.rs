@@ -111,16 +111,15 @@ fn a_header_may_put_the_label_first_between_spaces() {
 fn labels_and_extensions_are_optional() {
     assert_eq!(read("no-extension\na.jpg b.jpg\n").as_deref(), Ok("no-extension\na.jpg b.jpg\n"));
     assert_eq!(read("path\twidth\theight\na.jpg\t320\t48\n").as_deref(), Ok("a.jpg\n"));
-    assert_eq!(read("a.jgp\tx\nb.jpg\ty\n").as_deref(), Ok("a.jgp\tx\nb.jpg\ty\n"));
 }
 
 #[test]
 fn a_mistyped_first_sample_is_no_title() {
-    let spaced = read("a.jgp hello world\nb.jpg foo bar");
-    assert_eq!(spaced.as_deref(), Ok("a.jgp\thello world\nb.jpg\tfoo bar\n"));
-    for path in ["a.jpg_large", "a.jpg?w=3", "a.jpg~", "my a.jog"] {
-        let text = format!("{path}\tcat\nb.jpg\tdog\n");
-        assert_eq!(read(&text), Ok(text));
+    let odd = ["a.jgp", "a.jpg_large", "a.jpg?w=3", "a.jpg~", "my a.jog", "a jpg", "scans/001"];
+    let lines = odd.map(|path| format!("{path}\ttext"));
+    for line in lines.iter().map(String::as_str).chain(["a.jgp hello world", "raw/a.dng cat"]) {
+        let error = read(format!("{line}\nb.jpg\tdog\n")).unwrap_err();
+        assert!(error.starts_with("LIST, line 1: ") && error.ends_with("existing file"), "{error}");
     }
     let slips =
         ["ajpg", "a,jpg", "a.jog", "A.JPH", "a.jg", "a.jppg", "aj.pg", "a.jgp", "a.jpg?v=1.2"];
@@ -142,7 +141,19 @@ fn a_mistyped_first_sample_is_no_title() {
 fn titles_are_passed_over_and_can_be_shown() {
     let folder = tempfile::tempdir().unwrap();
     let list = folder.path().join("list.txt");
-    let titles = ["Made from scans.zip, v2.1", "GeoTIFF", "All JPG/PNG files", "PNG", "202599"];
+    let titles = [
+        "Made from scans.zip, v2.1",
+        "GeoTIFF",
+        "All JPG/PNG files",
+        "PNG",
+        "202599",
+        "Exported from example.com\t2024-01-05",
+        "J.Smith et al",
+        "Train/val split",
+        "train.csv (cleaned)",
+        "labels.txt",
+        "https://example.com/data",
+    ];
     fs::write(&list, format!("{}\npath label\nb.jpg y", titles.join("\n"))).unwrap();
     let data = ImageDataset::open(&list).unwrap();
     assert!(data.paths().eq([folder.path().join("b.jpg")]));

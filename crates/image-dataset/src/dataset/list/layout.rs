@@ -107,13 +107,10 @@ impl<'a> Layout<'a> {
             None => {
                 if !is_file() {
                     separator.check_for_misplaced_image(&self.fields, self.columns)?;
-                    // A labelled `a.jgp` is a sample that will fail to load.
-                    if self.fields.len() == 1 || !misspelling::has_extension(&path) {
-                        if let Some(word) = misspelling::find(&path, &self.fields) {
-                            return Err(LineError::NoFile { text: brief(word) });
-                        }
-                        return self.pass_over(line, text, separator).map(|()| false);
+                    if let Some(word) = misspelling::find(&path, &self.fields, separator) {
+                        return Err(LineError::NoFile { text: brief(word) });
                     }
+                    return self.pass_over(line, text, separator).map(|()| false);
                 }
                 (self.has_extensions, self.separator) = (Some(has_extension), Some(separator));
             }
