@@ -86,6 +86,23 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the system refused memory, at whichever step.
+    pub fn is_out_of_memory(&self) -> bool {
+        match self {
+            Self::Sample { cause, .. } | Self::InFile { cause, .. } => cause.is_out_of_memory(),
+            Self::Decode(cause) | Self::Read(image_dataset::Error::Image { cause, .. }) => {
+                matches!(cause, image_dataset::DecodeError::OutOfMemory { .. })
+            }
+            Self::Read(image_dataset::Error::Io { cause, .. }) => {
+                cause.kind() == io::ErrorKind::OutOfMemory
+            }
+            Self::Resample(resample_ops::Error::OutOfMemory { .. })
+            | Self::OutOfMemory { .. }
+            | Self::CacheTooLarge { .. } => true,
+            _ => false,
+        }
+    }
+
     pub(crate) fn of_sample(self, index: usize) -> Self {
         Self::Sample { index, cause: self.into() }
     }

@@ -66,6 +66,18 @@ fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
 }
 
 #[test]
+fn a_preview_that_memory_cannot_hold_is_an_error() {
+    let folder = tempdir().unwrap();
+    let call = "ulimit -v 900000; exec \"$0\" batches --out out --size 16000 --fit stretch \
+                --color gray --dtype uint8 --batch-size 1 --threads 1 --prefetch 1";
+    let mut limited = Command::new("sh");
+    // More threads and their arenas would use up the address space.
+    limited.args(["-c", call, PROGRAM]).env("RAYON_NUM_THREADS", "1").env("MALLOC_ARENA_MAX", "1");
+    let (status, _, errors) = outcome(limited.current_dir(&folder));
+    assert!(status == 1 && errors.contains("there is no memory for"), "{errors}");
+}
+
+#[test]
 fn a_report_that_is_lost_is_an_error_but_the_batches_stay() {
     let folder = tempdir().unwrap();
     let closed = || io::pipe().unwrap().1;

@@ -102,6 +102,7 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
 fn of_loader(error: &loader::Error, message: String) -> PyErr {
     use loader::Error as Loader;
     match error {
+        _ if error.is_out_of_memory() => PyMemoryError::new_err(message),
         Loader::Sample { cause, .. } | Loader::InFile { cause, .. } => of_loader(cause, message),
         Loader::Source(cause) | Loader::Interrupted(loader::Interrupted(cause)) => {
             match cause.downcast_ref::<PyErr>() {
@@ -111,9 +112,6 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
         }
         Loader::Read(error) => of_dataset(error, message),
         Loader::Decode(cause) => of_image(cause, message),
-        Loader::OutOfMemory { .. } | Loader::CacheTooLarge { .. } => {
-            PyMemoryError::new_err(message)
-        }
         Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         Loader::Thread(_) | Loader::Panicked { .. } => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),

@@ -5,7 +5,7 @@ mod snapshot;
 use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Interrupted, Source, SourceError};
 use dataprep::ndarray::Array3;
-use pyo3::exceptions::PyException;
+use pyo3::exceptions::{PyException, PyMemoryError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyWeakrefReference};
@@ -84,7 +84,10 @@ impl Source for Items {
     fn fetch(&self, index: usize) -> Result<Record, SourceError> {
         Python::attach(|py| {
             self.record(py, index).map_err(|raised| {
-                if !raised.is_instance_of::<PyException>(py) {
+                // Neither Ctrl-C nor a lack of memory makes a bad sample, which might be skipped.
+                if !raised.is_instance_of::<PyException>(py)
+                    || raised.is_instance_of::<PyMemoryError>(py)
+                {
                     return Interrupted(raised.into()).into();
                 }
                 noted(py, raised, &format!("while loading sample {index}")).into()

@@ -73,9 +73,10 @@ def claiming(side):
     size = photo.index(b"\\xff\\xc0") + 5
     return photo[:size] + struct.pack(">HH", side, side) + photo[size + 4:]
 
-def first_batch(image, size, samples=1):
+def first_batch(image, size, samples=1, **settings):
     sampler = dp.BatchSampler(dp.SequentialSampler(samples), samples)
-    next(iter(dp.Loader([{{"image": image}}] * samples, sampler, dp.Transform(size), threads=1)))
+    data = [{{"image": image}}] * samples
+    next(iter(dp.Loader(data, sampler, dp.Transform(size), threads=1, **settings)))
 """
 
 
@@ -94,3 +95,12 @@ def first_batch(image, size, samples=1):
 def test_loading_names_the_limit_that_it_meets(pictures, run_python, call, cause):
     helpers = LOADING.format(photo=str(pictures / "color/coffee.jpg"))
     assert cause in run_python(helpers + SCRIPT.format(call, "(MemoryError, ValueError)"))
+
+
+@pytest.mark.parametrize(
+    "image", ["claiming(16_000)", "np.broadcast_to(np.uint8(0), (16_000, 16_000, 3))"]
+)
+def test_a_lack_of_memory_is_not_skipped_as_a_bad_sample(pictures, run_python, image):
+    helpers = LOADING.format(photo=str(pictures / "color/coffee.jpg"))
+    call = f"first_batch({image}, 8, on_error='skip')"
+    assert "no memory for" in run_python(helpers + SCRIPT.format(call, "MemoryError"))

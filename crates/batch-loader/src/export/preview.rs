@@ -5,7 +5,7 @@ use image::{ExtendedColorType, ImageEncoder};
 use ndarray::{Array3, ArrayRef4, ArrayViewMut3, s};
 use sampling::Size;
 
-use crate::transform::{Pipeline, resize};
+use crate::transform::{Pipeline, Scratch, resize};
 use crate::{Error, Pixel};
 
 const SHEET_WIDTH: usize = 1400;
@@ -33,9 +33,9 @@ impl Preview {
         pipeline: &Pipeline<T>,
         images: &ArrayRef4<T>,
     ) -> Result<(), Error> {
-        let top = self.height + GAP;
+        let (top, mut scratch) = (self.height + GAP, Scratch::default());
         for (number, image) in images.outer_iter().take(TILES_PER_BATCH).enumerate() {
-            let picture = pipeline.to_rgb(image);
+            let picture = pipeline.to_rgb(image, &mut scratch)?;
             let size = shrunk(picture.dim().0, picture.dim().1);
             let columns = (SHEET_WIDTH - GAP) / (size.width + GAP);
             let top = top + number / columns * (size.height + GAP);

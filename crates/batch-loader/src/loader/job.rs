@@ -101,7 +101,12 @@ impl<S: Source, T: Pixel> Job<S, T> {
                     choices.push(chosen);
                     repeats += usize::from(row >= unseen);
                 }
-                Err(cause @ Error::Panicked { .. }) => return Err(cause.of_sample(index)),
+                // These are no fault of the sample's, and another run might not meet them.
+                Err(cause)
+                    if matches!(cause, Error::Panicked { .. }) || cause.is_out_of_memory() =>
+                {
+                    return Err(cause.of_sample(index));
+                }
                 Err(reason) => match shared.on_error {
                     OnError::Raise => return Err(reason.of_sample(index)),
                     OnError::Skip => skipped.push(Skipped { index, reason }),

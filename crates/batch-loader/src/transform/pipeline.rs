@@ -1,5 +1,5 @@
 use image_dataset::Color;
-use ndarray::{Array3, ArrayView3, Axis, s};
+use ndarray::{ArrayView3, ArrayViewMut3, Axis, s};
 use resample_ops::{ImageResize, Layout, Like, Padding, Rect, Warp, torch};
 use sampling::{Generator, Size};
 
@@ -148,7 +148,11 @@ impl<T: Pixel> Pipeline<T> {
     }
 
     /// One result as an RGB picture again, for people to look at.
-    pub(crate) fn to_rgb(&self, mut result: ArrayView3<'_, T>) -> Array3<u8> {
+    pub(crate) fn to_rgb<'a>(
+        &self,
+        mut result: ArrayView3<'_, T>,
+        scratch: &'a mut Scratch,
+    ) -> Result<ArrayViewMut3<'a, u8>, Error> {
         if self.steps.layout == Layout::Chw {
             result.permute_axes([1, 2, 0]);
         }
@@ -158,12 +162,13 @@ impl<T: Pixel> Pipeline<T> {
             Color::Bgr => [2, 1, 0],
             Color::Gray => [0, 0, 0],
         };
-        let mut picture = Array3::zeros((result.dim().0, result.dim().1, 3));
+        let (height, width, _) = result.dim();
+        let mut picture = scratch.edited.picture(Size { height, width }, 3)?;
         for (mut plane, channel) in picture.axis_iter_mut(Axis(2)).zip(channels) {
             let pixels = result.index_axis(Axis(2), channel);
             plane.zip_mut_with(&pixels, |level, &pixel| *level = normalize.undo(pixel, channel));
         }
-        picture
+        Ok(picture)
     }
 }
 
