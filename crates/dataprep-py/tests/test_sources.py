@@ -62,6 +62,10 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
         (colors.convert("CMYK"), "TIFF", {}),
         (colors.convert("RGB"), "JPEG", {"exif": turned}),
         (colors.convert("RGB"), "TIFF", {"exif": turned}),
+        (colors.convert("RGB"), "PNG", {"exif": turned}),
+        (colors.convert("RGB"), "WEBP", {"exif": turned}),
+        (colors.convert("RGB"), "PNG", {"exif": b"Exif\0\0no TIFF here"}),
+        (colors.convert("RGB"), "JPEG", {"xmp": b'<x tiff:Orientation="6"/>'}),
     ]
     transform = dp.Transform((8, 6), fit="stretch", color="bgr")
     for image, kind, options in files:
@@ -73,6 +77,8 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
     assert_array_equal(
         transform(pillow.frombytes("I;16B", (8, 6), wide)), transform(levels[..., 0])
     )
+    native = pillow.frombytes("I;16N", (8, 6), (levels[..., 0] * np.uint16(256)).tobytes())
+    assert_array_equal(transform(native), transform(levels[..., 0]))
     for mode in ("I", "F"):
         with pytest.raises(dp.ImageError, match="no known range"):
             transform(colors.convert(mode))
@@ -104,6 +110,20 @@ def test_fields_that_the_data_set_fills_again_are_not_mixed_up(batch_size):
         for it in load(Items(4, get), batch_size)
     ]
     assert np.hstack(rows).tolist() == [[0, 1, 2, 3]] * 4
+
+
+def test_what_a_containers_attributes_hold_is_copied():
+    class Noted(dict):
+        pass
+
+    field = Noted(id=0)
+    field.notes = {"ids": [0]}
+
+    def get(index):
+        field.notes["ids"][0] = index
+        return {"image": GRAY, "field": field}
+
+    assert [it["field"].notes["ids"] for it in load(Items(3, get), 1)] == [[0], [1], [2]]
 
 
 def test_any_object_that_the_data_set_fills_again_is_copied():

@@ -58,18 +58,22 @@ def form_of(kind: Any) -> Form:
     return Form("value")
 
 
+def carried_attributes(node: Any) -> Attributes:
+    """Return the attributes that a container's like takes over. A dataclass's are its fields."""
+    if isinstance(node, MutableMapping):
+        return mapping_attributes(node)
+    return attributes_of(node) if isinstance(node, list | tuple) else {}
+
+
 def attributes_agree(nodes: list[Any]) -> bool:
     """Tell whether one container can carry the attributes of all these, which are of one type."""
     kind: Any = type(nodes[0])
-    carried: Callable[[Any], Attributes] = attributes_of
-    if issubclass(kind, MutableMapping):
-        carried = mapping_attributes
-    elif not (issubclass(kind, list) or (issubclass(kind, tuple) and kind.__dictoffset__)):
-        return True  # A named tuple has none, and a dataclass's are among its fields.
-    first = carried(nodes[0])
+    if issubclass(kind, tuple) and not kind.__dictoffset__:
+        return True  # A named tuple has none.
+    first = carried_attributes(nodes[0])
     return all(
         other.keys() == first.keys() and all(_is_same(first[name], other[name]) for name in first)
-        for other in map(carried, nodes[1:])
+        for other in map(carried_attributes, nodes[1:])
     )
 
 

@@ -1,6 +1,7 @@
 """A Pillow image as a file that the native decoder reads."""
 
 import struct
+import sys
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +15,7 @@ _STORED_MODES = {
     "RGB": (2, 3, 8, 1),
     "RGBA": (2, 4, 8, 1),
     "CMYK": (5, 4, 8, 1),
-    **dict.fromkeys(["I;16", "I;16B", "I;16L"], (1, 1, 16, 1)),
+    **dict.fromkeys(["I;16", "I;16B", "I;16L", "I;16N"], (1, 1, 16, 1)),
     "I": (1, 1, 32, 2),
     "F": (1, 1, 32, 3),
 }
@@ -25,13 +26,25 @@ _PIXELS_START = 256
 def as_tiff(image: Any) -> bytes:
     """Its numbers alone could be a palette's, 16 bits wide, transparent or on their side."""
     image.load()  # This may apply the orientation, so that is read afterwards.
-    orientation = image.getexif().get(_ORIENTATION)
+    turn = _orientation(image)
     is_wide = image.mode.startswith(("I", "F"))
     if image.mode not in _STORED_MODES or ("transparency" in image.info and not is_wide):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     pixels: bytes = image.tobytes()
-    turn = int(orientation) if orientation in range(1, 9) else 1
     return _tiff_header(image.mode, image.size, len(pixels), turn) + pixels
+
+
+def _orientation(image: Any) -> int:
+    """As from a file, only EXIF that can be read counts. Pillow's `getexif` takes XMP's too."""
+    if not (stored := image.info.get("exif")):
+        return 1
+    exif = sys.modules["PIL.Image"].Exif()
+    try:
+        exif.load(stored)
+    except (SyntaxError, struct.error):
+        return 1
+    orientation = exif.get(_ORIENTATION)
+    return int(orientation) if orientation in range(1, 9) else 1
 
 
 @lru_cache(maxsize=64)

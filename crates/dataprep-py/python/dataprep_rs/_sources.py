@@ -2,13 +2,14 @@
 
 import copy
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from pathlib import PurePath
 from typing import Any, Protocol
 
 import numpy as np
 
+from ._containers import carried_attributes
 from ._foreign import as_numpy
 from ._native import collate
 from ._pillow import as_tiff
@@ -69,6 +70,13 @@ def copy_value(value: object) -> object:
         return copy.deepcopy(value)
     except TypeError as error:
         raise TypeError(f"an item's fields must allow copy.deepcopy: {error}") from error
+
+
+def copy_attributes(container: object) -> None:
+    """Give a container's new like its own copy of all that the collections on it hold."""
+    for name, value in carried_attributes(container).items():
+        if isinstance(value, Collection) and not isinstance(value, str):
+            object.__setattr__(container, name, copy_value(value))
 
 
 def _emptied(one: Any, two: Any) -> Any:

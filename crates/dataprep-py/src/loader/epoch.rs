@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use dataprep::loader::{self, Pixel, Skipped, Source};
+use dataprep::structure::Printable;
 use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -92,14 +93,8 @@ fn record(samples: &[Skipped], skipped: &Dict<'_>) -> PyResult<()> {
     }
     for Skipped { index, reason } in samples {
         // A data set's own exception may quote a name as it is.
-        let message = escape_control_codes(&format!("skipped sample {index}: {reason}"));
+        let message = format!("skipped sample {index}: {}", Printable(reason));
         skipped.py().import("warnings")?.call_method1("warn", (message,))?;
     }
     Ok(())
-}
-
-fn escape_control_codes(text: &str) -> String {
-    let escape =
-        |it: char| if it.is_control() { it.escape_debug().collect() } else { it.to_string() };
-    text.chars().map(escape).collect()
 }

@@ -43,7 +43,12 @@ impl<'py> Assemble<Leaf, Container> for Copier<'py> {
         container: &Container,
         children: vec::Drain<'_, Object<'py>>,
     ) -> Result<Object<'py>> {
-        self.0.container(container, children)
+        static COPY_ATTRIBUTES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let copy = self.0.container(container, children)?;
+        if let Container::Custom(_) = container {
+            COPY_ATTRIBUTES.import(copy.py(), SOURCES, "copy_attributes")?.call1((&copy,))?;
+        }
+        Ok(copy)
     }
 }
 
