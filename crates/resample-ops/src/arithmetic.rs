@@ -3,6 +3,7 @@
 mod fixed;
 mod float;
 mod nearest;
+mod permute;
 mod whole;
 
 pub(crate) use fixed::Fixed;

@@ -79,7 +79,10 @@ impl Job {
     }
 
     pub(crate) fn in_floats(&self, axes: [AxisPlan; 2]) -> Method {
-        let arithmetic = Box::new(Floating { level: self.level, scalar: self.element.scalar });
-        Method { axes, order: PassOrder::Cheapest, arithmetic }
+        // Only OpenCV's `area` sums 8-bit pixels in floats, and its very order shows in them.
+        let drifts = self.is_8_bit();
+        let order = if drifts { PassOrder::WidthFirst } else { PassOrder::Cheapest };
+        let arithmetic = Floating { level: self.level, scalar: self.element.scalar, drifts };
+        Method { axes, order, arithmetic: Box::new(arithmetic) }
     }
 }

@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use crate::element::Real;
-use crate::table::weighed;
 
 /// The slope of [`Curve::Cubic`] in ONNX, OpenCV and PyTorch.
 pub(crate) const SHARP: f64 = -0.75;
@@ -38,8 +37,8 @@ impl Curve {
     pub(crate) fn at(self, distance: f64) -> f64 {
         match (self, distance.abs()) {
             (Self::Box, _) => f64::from(-0.5 < distance && distance <= 0.5),
-            (_, 0.0) => 1.0,
             (Self::Triangle, d) => (1.0 - d).max(0.0),
+            (_, 0.0) => 1.0,
             (Self::Hamming, d @ ..1.0) => {
                 sinc(d) * (f64::from(0.54_f32) + f64::from(0.46_f32) * (d * PI).cos())
             }
@@ -57,10 +56,14 @@ impl Curve {
         floor(x - reach) + 1..floor(x + reach) + 1
     }
 
-    /// Writes the weights of the taps around `x`.
-    #[inline]
-    pub(crate) fn around(self, x: f64, weights: &mut [f64]) -> Range<i64> {
-        weighed(self.taps(x, 1.0), weights, |tap| self.at(tap as f64 - x))
+    /// The first of the `TAPS` taps around `x`, and their weights.
+    #[inline(always)]
+    pub(crate) fn around<const TAPS: usize>(self, x: f64) -> (f64, [f64; TAPS]) {
+        let (first, mut weights) = (x.floor() - (TAPS / 2 - 1) as f64, [0.0; TAPS]);
+        for (tap, weight) in weights.iter_mut().enumerate() {
+            *weight = self.at(first + tap as f64 - x);
+        }
+        (first, weights)
     }
 }
 

@@ -7,13 +7,17 @@
 
 pub(crate) mod across;
 mod build;
+mod chain;
+pub(crate) mod direct;
 pub(crate) mod down;
+pub(crate) mod groups;
 mod pass;
 mod ring;
 mod stream;
 mod sweep;
 #[cfg(test)]
 mod tests;
+mod walk;
 
 use std::ops::Range;
 
@@ -28,6 +32,9 @@ use pass::Shelf;
 use ring::Held;
 use stream::Stream;
 use sweep::{Sweep, batches};
+
+/// Floats drift when many are added one by one, so their sums are settled after this many taps.
+pub(crate) const SETTLED_TAPS: usize = 32;
 
 /// How weights are applied to elements, and how the sums are rounded. Lengths count elements.
 pub(crate) trait Arithmetic {
@@ -50,6 +57,12 @@ pub(crate) trait Arithmetic {
     }
 
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
+
+    /// What a [`Direct`](direct::Direct) pass over pixels of so many `channels` would do, to the
+    /// same effect as [`across`](Self::across).
+    fn direct(&self, _channels: usize) -> Option<direct::Apply> {
+        None
+    }
 
     /// `None` if each output is a copy of its one tap.
     fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error>;
@@ -90,6 +103,8 @@ pub(crate) struct Recipe {
     /// Elements side by side on the innermost axis.
     pub(crate) channels: usize,
     pub(crate) order: PassOrder,
+    /// Whether it will run only once, on a few rows.
+    pub(crate) is_brief: bool,
 }
 
 /// A resize between two fixed shapes, ready to run on any number of images.

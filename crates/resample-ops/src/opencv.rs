@@ -8,7 +8,7 @@ use crate::arithmetic::{Finish, Whole};
 use crate::convention::{Job, Method, Stretch};
 use crate::engine::{AxisPlan, PassOrder};
 use crate::table::{Table, weighed};
-use crate::{Error, memory, pillow};
+use crate::{Error, pillow};
 use taps::{Taps, ratio};
 
 /// Fractional bits of the weights for 8-bit images.
@@ -60,7 +60,7 @@ impl Filter {
             Taps::LinearExact => (EXACT_PRECISION, Finish::Shift(2 * EXACT_PRECISION)),
             Taps::Cubic | Taps::Lanczos4 => (PRECISION, Finish::Shift(2 * PRECISION)),
             Taps::Linear | Taps::GrowingArea => {
-                (PRECISION, Finish::Truncate(pairs(taps, &job.height)?))
+                (PRECISION, Finish::Truncate(taps.pairs(&job.height, PRECISION)?))
             }
         };
         let height = taps.table(&job.height, Some(precision), false)?;
@@ -78,20 +78,9 @@ fn in_whole_sums(job: &Job, tables: [Table; 2], precision: u32, finish: Finish) 
     Method { axes: tables.map(AxisPlan::Resample), order: PassOrder::WidthFirst, arithmetic }
 }
 
-/// The two weights of each output row, before any is folded.
-fn pairs(taps: Taps, height: &Stretch) -> Result<Vec<[f64; 2]>, Error> {
-    let weigh = taps.weigher(height, Some(PRECISION), false);
-    let pairs = height.wanted.clone().map(|output| {
-        let mut pair = [0.0; 2];
-        weigh(output, &mut pair);
-        pair
-    });
-    memory::collect(height.wanted.len(), pairs)
-}
-
 fn nearest(stretch: &Stretch) -> Result<Table, Error> {
     let ratio = ratio(stretch);
-    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |output| (output as f64 * ratio) as i64)
+    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |output| output * ratio)
 }
 
 /// For a job in which neither axis grows.
@@ -108,9 +97,6 @@ fn area(job: &Job, halves: bool) -> Result<Method, Error> {
             let quick = halves && matches!(job.channels, 1 | 3 | 4);
             let finish = if quick { Finish::Shift(2) } else { Finish::Scale(1.0 / count as f32) };
             Ok(in_whole_sums(job, [blocks(&job.height)?, blocks(&job.width)?], 0, finish))
-        }
-        None if job.is_8_bit() => {
-            Ok(Method { order: PassOrder::WidthFirst, ..job.in_floats(job.axes(overlaps)?) })
         }
         None => Ok(job.in_floats(job.axes(overlaps)?)),
     }

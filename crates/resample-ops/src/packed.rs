@@ -1,7 +1,10 @@
 //! Arrays of any strides, as the bytes in row-major order that the kernels take.
 
+mod transpose;
+
 use std::borrow::Cow;
 
+use bytemuck::cast_slice;
 use ndarray::{ArrayRef, ArrayView, Axis, Dimension, Zip};
 
 use crate::{Element, Error, memory};
@@ -14,7 +17,15 @@ pub(crate) fn read<T: Element, D: Dimension>(
         return Ok(elements.into());
     }
     let mut packed = memory::zeros(array.raw_dim())?;
-    assign(&mut packed, array);
+    if let (Some(sides), Some(source), Some(target)) =
+        (transpose::sides(array), array.as_slice_memory_order(), packed.as_slice_mut())
+    {
+        T::overwrite(target, |target| {
+            transpose::run(size_of::<T>(), sides, cast_slice(source), target)
+        })?;
+    } else {
+        assign(&mut packed, array);
+    }
     Ok(packed.into_raw_vec_and_offset().0.into())
 }
 
@@ -26,8 +37,16 @@ pub(crate) fn write<T: Element, D: Dimension>(
     if let Some(elements) = array.as_slice_mut() {
         return T::overwrite(elements, make);
     }
-    let mut elements = memory::zeroed(array.shape())?;
+    let mut elements: Vec<T> = memory::zeroed(array.shape())?;
     T::overwrite(&mut elements, make)?;
+    if let (Some([rows, columns]), Some(target)) =
+        (transpose::sides(array), array.as_slice_memory_order_mut())
+    {
+        let source = cast_slice(&elements);
+        return T::overwrite(target, |it| {
+            transpose::run(size_of::<T>(), [columns, rows], source, it)
+        });
+    }
     assign(array, &memory::shaped(array.raw_dim(), elements)?);
     Ok(())
 }
@@ -63,7 +82,7 @@ pub(crate) fn pieces<T: Element, D: Dimension>(
     let mut pieces =
         memory::with_capacity(&[array.len().checked_mul(size_of::<T>())? / len]).ok()?;
     for row in array.rows() {
-        let row: &[u8] = bytemuck::cast_slice(row.to_slice()?);
+        let row: &[u8] = cast_slice(row.to_slice()?);
         if !row.len().is_multiple_of(len) {
             return None;
         }

@@ -82,7 +82,7 @@ pub(crate) fn nearest(stretch: &Stretch) -> Result<Table, Error> {
     Table::of_picks(stretch.inputs, stretch.wanted.clone(), |_| {
         let centre = next;
         next += ratio;
-        centre as i64
+        centre
     })
 }
 

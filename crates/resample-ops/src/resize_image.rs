@@ -79,7 +79,8 @@ impl ImageResize {
         Self { source_box: Some(source_box), ..self }
     }
 
-    /// Computes only this part of the result: the same bytes as resizing and then cropping.
+    /// Computes only this part of the result. That gives the same bytes as resizing and then
+    /// cropping, or for floats the same but for rounding.
     pub fn window(self, window: Rect<usize>) -> Self {
         Self { window: Some(window), ..self }
     }

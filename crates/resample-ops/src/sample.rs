@@ -1,15 +1,18 @@
 //! Sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and share
 //! the rest.
 //!
-//! Points go a block at a time. Their [`cells`] are found once, and serve every plane.
+//! Points go a block at a time. Their [`cells`] are found once, and serve every plane: to
+//! [`copy`] the nearest pixel, or to sum short pixels in [`blend`] and long ones in [`pixels`].
 
 mod axis;
 mod blend;
 mod cells;
+mod copy;
 mod grid;
 mod line;
 mod origins;
 mod pair;
+mod pixels;
 mod sampler;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! What a convention says about one axis: which inputs make each output, and with what weights.
 
+mod points;
+
 use std::ops::Range;
 
 use crate::{Error, memory};
@@ -10,6 +12,8 @@ pub(crate) struct Table {
     runs: Vec<Range<usize>>,
     weights: Vec<f64>,
     most_taps: usize,
+    /// The least stretch that holds all the runs.
+    read: Range<usize>,
 }
 
 impl Table {
@@ -24,34 +28,36 @@ impl Table {
     ) -> Result<Self, Error> {
         let mut runs = memory::with_capacity(&[wanted.len()])?;
         let room = wanted.len().saturating_mul(most_taps.min(inputs)).saturating_add(most_taps);
-        let (mut weights, mut used, mut longest) = (memory::zeroed(&[room])?, 0, 0);
-        runs.extend(wanted.map(|output| {
-            let own = &mut weights[used..used + most_taps];
+        let mut weights = memory::zeroed(&[room])?;
+        let (mut rest, mut longest, mut first, mut end) = (weights.as_mut_slice(), 0, inputs, 0);
+        for output in wanted {
+            let own = &mut rest[..most_taps];
             let tapped = taps(output, own);
             let mut run = tapped.start as usize..tapped.end as usize;
-            let is_plain =
-                0 <= tapped.start && tapped.start < tapped.end && tapped.end <= inputs as i64;
-            if !is_plain || own[0] == 0.0 || own[run.len() - 1] == 0.0 {
-                run = fold_and_trim(tapped, own, inputs as i64);
+            if tapped.start < 0 || tapped.is_empty() || tapped.end > inputs as i64 {
+                run = fold(tapped, own, inputs as i64);
             }
-            (used, longest) = (used + run.len(), longest.max(run.len()));
-            run
-        }));
+            while run.start + 1 < run.end && own[run.end - run.start - 1] == 0.0 {
+                run.end -= 1;
+            }
+            if own[0] == 0.0 {
+                let zeros = own[..run.len()].iter().position(|&weight| weight != 0.0).unwrap_or(0);
+                own.copy_within(zeros..run.len(), 0);
+                run.start += zeros;
+            }
+            let len = run.end - run.start;
+            (longest, first, end) = (longest.max(len), first.min(run.start), end.max(run.end));
+            rest = &mut rest[len..];
+            runs.push(run);
+        }
+        let used = room - rest.len();
         weights.truncate(used);
-        Ok(Self { runs, weights, most_taps: longest })
+        Ok(Self { runs, weights, most_taps: longest, read: first..end })
     }
 
-    /// A table whose outputs each copy the input that `pick` names, or the nearest edge.
-    pub(crate) fn of_picks(
-        inputs: usize,
-        wanted: Range<usize>,
-        mut pick: impl FnMut(usize) -> i64,
-    ) -> Result<Self, Error> {
-        Self::new(inputs, wanted, 1, |output, weights| {
-            let input = pick(output).clamp(0, inputs as i64 - 1);
-            weights[0] = 1.0;
-            input..input + 1
-        })
+    /// One more than the last input that is read.
+    pub(crate) fn inputs(&self) -> usize {
+        self.read.end
     }
 
     /// The inputs that each output reads.
@@ -64,7 +70,7 @@ impl Table {
         let mut rest = self.weights.as_slice();
         self.runs.iter().map(move |run| {
             let weights;
-            (weights, rest) = rest.split_at(run.len());
+            (weights, rest) = rest.split_at(run.end - run.start);
             (run.start, weights)
         })
     }
@@ -80,7 +86,8 @@ impl Table {
 
     /// Numbers the inputs from the first that is read, and gives the stretch that is.
     pub(crate) fn crop(&mut self) -> Range<usize> {
-        let read = span(&self.runs);
+        let (read, len) = (self.read.clone(), self.read.len());
+        self.read = 0..len;
         for run in &mut self.runs {
             *run = run.start - read.start..run.end - read.start;
         }
@@ -89,7 +96,11 @@ impl Table {
 
     /// Numbers only the inputs that are read. If that leaves any out, gives each one's old number.
     pub(crate) fn compact(&mut self) -> Result<Option<Vec<usize>>, Error> {
-        let inputs = span(&self.runs).end;
+        let inputs = self.inputs();
+        let leaves_no_gap = |[run, next]: &[Range<usize>; 2]| next.start <= run.end;
+        if self.runs[0].start == 0 && self.runs.array_windows().all(leaves_no_gap) {
+            return Ok(None);
+        }
         let mut is_read = memory::zeroed(&[inputs])?;
         for run in &self.runs {
             is_read[run.clone()].fill(true);
@@ -103,7 +114,13 @@ impl Table {
             let first = kept.partition_point(|&input| input < run.start);
             *run = first..first + run.len();
         }
+        self.read = 0..kept.len();
         Ok(Some(kept))
+    }
+
+    /// The bytes that it takes.
+    pub(crate) fn footprint(&self) -> usize {
+        size_of_val(&*self.runs) + size_of_val(&*self.weights)
     }
 
     pub(crate) fn into_runs(self) -> Vec<Range<usize>> {
@@ -111,8 +128,9 @@ impl Table {
     }
 }
 
-/// Leaves the weights that count at the front, and gives their inputs.
-fn fold_and_trim(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
+/// Leaves a weight for each input at the front, and gives those inputs.
+#[cold]
+fn fold(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
     let (first, mut count) = (tapped.start.clamp(0, inputs - 1), 1);
     if tapped.is_empty() {
         weights[0] = 0.0;
@@ -122,10 +140,7 @@ fn fold_and_trim(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<
         weights[slot] = weights[tap] + if slot < count { weights[slot] } else { 0.0 };
         count = slot + 1;
     }
-    let end = weights[..count].iter().rposition(|&weight| weight != 0.0).map_or(1, |last| last + 1);
-    let start = weights[..end].iter().position(|&weight| weight != 0.0).unwrap_or(0);
-    weights.copy_within(start..end, 0);
-    first as usize + start..first as usize + end
+    first as usize..first as usize + count
 }
 
 /// The least stretch that holds all of `runs`.

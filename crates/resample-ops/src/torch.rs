@@ -72,7 +72,7 @@ impl Filter {
 
 fn nearest(stretch: &Stretch, offset: f32) -> Result<Table, Error> {
     let ratio = stretch.inputs as f32 / stretch.outputs as f32;
-    let pick = |output| ((output as f32 + offset) * ratio) as i64;
+    let pick = |output| f64::from((output as f32 + offset) * ratio);
     Table::of_picks(stretch.inputs, stretch.wanted.clone(), pick)
 }
 
@@ -92,9 +92,14 @@ fn points(
     align_corners: bool,
 ) -> Result<Table, Error> {
     let offset = if align_corners { 0.0 } else { 0.5 };
-    Table::new(stretch.inputs, stretch.wanted.clone(), 5, |output, weights| {
-        curve.around((output as f64 + offset) * ratio - offset, weights)
-    })
+    let (inputs, wanted) = (stretch.inputs, stretch.wanted.clone());
+    let x = move |output| (output + offset) * ratio - offset;
+    match curve {
+        Curve::Cubic(a) => {
+            Table::of_points(inputs, wanted, |it| Curve::Cubic(a).around::<4>(x(it)))
+        }
+        _ => Table::of_points(inputs, wanted, |it| Curve::Triangle.around::<2>(x(it))),
+    }
 }
 
 /// As many bits as let the heaviest weight fit in 16. That is of the whole axis, even where only a

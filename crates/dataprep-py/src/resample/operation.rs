@@ -141,14 +141,11 @@ fn run<'py, T: numpy::Element>(
     other: Option<Footprint<'_, 'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    let (py, shape) = (source.py(), operation.shape(source.shape())?);
+    let py = source.py();
     let output = match out {
-        Some(out) => Output::given(
-            out,
-            shape.slice(),
-            [Some(Footprint::of(source)), other].iter().flatten(),
-        )?,
-        None => Output::new(py, shape.slice())?,
+        // The operation checks its shape.
+        Some(out) => Output::given(out, [Some(Footprint::of(source)), other].iter().flatten())?,
+        None => Output::new(py, operation.shape(source.shape())?.slice())?,
     };
     let source = source.try_readonly().map_err(PyErr::from)?;
     let source = source.as_array();

@@ -37,7 +37,6 @@ impl<'py, T: Element> Output<'py, T> {
 
     pub(super) fn given<'a>(
         out: Object<'py>,
-        shape: &[usize],
         inputs: impl Iterator<Item = &'a Footprint<'a, 'py>>,
     ) -> Result<Self>
     where
@@ -49,10 +48,6 @@ impl<'py, T: Element> Output<'py, T> {
                 PyTypeError::new_err(format!("out must be a NumPy array of {dtype}")).into()
             );
         };
-        if given.shape() != shape {
-            let (expected, found) = (shape.to_vec(), given.shape().to_vec());
-            return Err(Error::WrongShape { array: "output", expected, found }.into());
-        }
         let (own, mut is_apart) = (Footprint::of(given), true);
         for input in inputs.filter(|input| input.meets(&own)) {
             if input.shares_memory(&own)? {
@@ -64,7 +59,7 @@ impl<'py, T: Element> Output<'py, T> {
         if is_apart && given.is_contiguous() && given.is_aligned() {
             return Ok(Self { target: given.clone(), original: None });
         }
-        Ok(Self { original: Some(out.clone()), ..Self::new(out.py(), shape)? })
+        Ok(Self { original: Some(out.clone()), ..Self::new(out.py(), given.shape())? })
     }
 
     pub(super) fn fill(

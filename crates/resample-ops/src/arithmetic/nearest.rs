@@ -5,9 +5,11 @@ use std::marker::PhantomData;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16};
 
+use super::permute::{Vector, permute, set_pick, shuffle};
 use crate::Error;
 use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
-use crate::engine::{Arithmetic, Down, Pass};
+use crate::engine::down::MAX_TAPS;
+use crate::engine::{Arithmetic, Down, Pass, direct};
 use crate::simd::dispatch;
 use crate::table::Table;
 
@@ -28,12 +30,26 @@ impl Arithmetic for Nearest {
     }
 
     fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+        let bytes = channels * self.size;
+        if bytes.is_multiple_of(4) {
+            return dispatch!(self.level, simd => plan_words(simd, table, bytes / 4));
+        }
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = self.level.as_avx512() {
-            return plan::<_, fearless_simd::u8x64<_>>(simd, table, channels * self.size);
+            return plan::<_, fearless_simd::u8x64<_>, 1>(simd, table, bytes);
         }
         // Elsewhere, bytes move freely only within 16.
-        dispatch!(self.level, simd => plan::<_, u8x16<_>>(simd, table, channels * self.size))
+        dispatch!(self.level, simd => plan::<_, u8x16<_>, 1>(simd, table, bytes))
+    }
+
+    fn direct(&self, channels: usize) -> Option<direct::Apply> {
+        match channels * self.size {
+            1 => Some(copy_directly::<1>),
+            2 => Some(copy_directly::<2>),
+            4 => Some(copy_directly::<4>),
+            8 => Some(copy_directly::<8>),
+            _ => None,
+        }
     }
 
     fn down(&self, _: &Table, _: usize) -> Result<Option<Box<dyn Down>>, Error> {
@@ -41,27 +57,38 @@ impl Arithmetic for Nearest {
     }
 }
 
-trait Vector<S: Simd>: SimdBase<S, Element = u8, ByteVector = Self> {}
-
-impl<S: Simd, V: SimdBase<S, Element = u8, ByteVector = Self>> Vector<S> for V {}
-
-fn plan<S: Simd, V: Vector<S>>(
-    simd: S,
-    table: &Table,
-    bytes: usize,
-) -> Result<Box<dyn Pass>, Error> {
-    if across::fills_its_lanes::<Shuffle<S, V, false>>(table, bytes) {
-        across::plan(Shuffle::<S, V, false>(simd, PhantomData), table, bytes)
-    } else {
-        across::plan(Shuffle::<S, V, true>(simd, PhantomData), table, bytes)
+/// For pixels of `LEN` bytes.
+fn copy_directly<const LEN: usize>(table: &Table, _: usize, source: &[u8], target: &mut [u8]) {
+    let (source, _) = source.as_chunks::<LEN>();
+    for (pixel, run) in target.as_chunks_mut().0.iter_mut().zip(table.runs()) {
+        *pixel = source[run.start];
     }
 }
 
-/// Picks bytes from a window of one vector or, if `WIDE`, of two.
-#[derive(Debug, Clone, Copy)]
-struct Shuffle<S, V, const WIDE: bool>(S, PhantomData<V>);
+fn plan_words<S: Simd>(simd: S, table: &Table, words: usize) -> Result<Box<dyn Pass>, Error> {
+    plan::<S, S::u8s, 4>(simd, table, words)
+}
 
-impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, WIDE> {
+/// For pixels of `len` times `SIZE` bytes.
+fn plan<S: Simd, V: Vector<S>, const SIZE: usize>(
+    simd: S,
+    table: &Table,
+    len: usize,
+) -> Result<Box<dyn Pass>, Error> {
+    if across::fills_its_lanes::<Shuffle<S, V, SIZE, false>>(table, len) {
+        across::plan(Shuffle::<S, V, SIZE, false>(simd, PhantomData), table, len)
+    } else {
+        across::plan(Shuffle::<S, V, SIZE, true>(simd, PhantomData), table, len)
+    }
+}
+
+/// Picks `SIZE` bytes at a time from a window of one vector or, if `WIDE`, of two.
+#[derive(Debug, Clone, Copy)]
+struct Shuffle<S, V, const SIZE: usize, const WIDE: bool>(S, PhantomData<V>);
+
+impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> across::Kernel
+    for Shuffle<S, V, SIZE, WIDE>
+{
     type Simd = S;
     type Picks = V;
     type Group = ();
@@ -69,10 +96,10 @@ impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, W
     type Sums = V;
     type Results = [V; TOGETHER];
 
-    const SIZES: (usize, usize) = (1, 1);
+    const SIZES: (usize, usize) = (SIZE, SIZE);
     const TAPS: usize = 1;
-    const LANES: usize = V::LEN;
-    const WINDOW: usize = if WIDE { 2 * V::LEN } else { V::LEN };
+    const LANES: usize = V::LEN / SIZE;
+    const WINDOW: usize = if WIDE { 2 * Self::LANES } else { Self::LANES };
 
     #[inline(always)]
     fn simd(self) -> S {
@@ -84,10 +111,10 @@ impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, W
     }
 
     fn set_picks(picks: &mut V, lane: usize, element: impl Fn(usize) -> usize) {
-        picks[lane] = element(0) as u8;
+        set_pick(picks.as_mut_slice(), lane, element(0), SIZE);
     }
 
-    fn pack(self, _: impl Fn(usize) -> f64) {}
+    fn pack(self, _: [f64; MAX_TAPS]) {}
 
     fn set_weights((): &mut (), _: usize, (): ()) {}
 
@@ -98,7 +125,7 @@ impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, W
 
     #[inline(always)]
     fn add(self, _: V, [window, _]: [&[u8]; MAX_WINDOWS], picks: V, (): ()) -> V {
-        shuffle(window, picks)
+        if const { SIZE == 1 } { shuffle(window, picks) } else { permute(window, picks) }
     }
 
     #[inline(always)]
@@ -109,20 +136,5 @@ impl<S: Simd, V: Vector<S>, const WIDE: bool> across::Kernel for Shuffle<S, V, W
     #[inline(always)]
     fn row(results: &[V; TOGETHER], row: usize) -> &[u8] {
         results[row].as_slice()
-    }
-}
-
-/// The bytes that `picks` number, from a `window` as long as one vector or two.
-#[inline(always)]
-pub(super) fn shuffle<S: Simd, V>(window: &[u8], picks: V) -> V
-where
-    V: SimdBase<S, Element = u8, ByteVector = V>,
-{
-    let (low, high) = window.split_at(V::LEN);
-    let low = V::from_slice(picks.token(), low);
-    if high.is_empty() {
-        low.swizzle_dyn(picks)
-    } else {
-        low.concat_swizzle_dyn(V::from_slice(picks.token(), high), picks)
     }
 }

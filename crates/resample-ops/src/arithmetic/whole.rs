@@ -1,8 +1,6 @@
 //! OpenCV's arithmetic on `u8`: the pass along the width leaves whole sums, which are rounded only
 //! after the pass along the height.
 
-use std::array;
-
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
@@ -90,6 +88,7 @@ impl<S: Simd> down::Kernel for Exact<S> {
     type Simd = S;
     type Group = i32;
     type Sums = [S::i32s; 4];
+    type Vector = S::i32s;
     type Bytes = S::u8s;
 
     const SIZES: (usize, usize) = (4, 1);
@@ -99,8 +98,8 @@ impl<S: Simd> down::Kernel for Exact<S> {
         self.simd
     }
 
-    fn pack(self, weight: impl Fn(usize) -> f64) -> i32 {
-        (weight(0) * self.one) as i32
+    fn pack(self, [weight, ..]: [f64; MAX_TAPS]) -> i32 {
+        (weight * self.one) as i32
     }
 
     #[inline(always)]
@@ -113,6 +112,11 @@ impl<S: Simd> down::Kernel for Exact<S> {
         for (sums, bytes) in sums.iter_mut().zip(row.chunks_exact(S::u8s::LEN)) {
             *sums += S::u8s::from_slice(self.simd, bytes).bitcast::<S::i32s>() * weight;
         }
+        sums
+    }
+
+    #[inline(always)]
+    fn vectors(sums: &mut Self::Sums) -> &mut [S::i32s] {
         sums
     }
 
@@ -133,6 +137,7 @@ impl<S: Simd> down::Kernel for Truncating<S> {
     type Simd = S;
     type Group = [u16; 2];
     type Sums = [S::u16s; 2];
+    type Vector = S::u16s;
     type Bytes = S::u8s;
 
     const SIZES: (usize, usize) = (2, 1);
@@ -143,8 +148,8 @@ impl<S: Simd> down::Kernel for Truncating<S> {
         self.simd
     }
 
-    fn pack(self, weight: impl Fn(usize) -> f64) -> [u16; 2] {
-        array::from_fn(|tap| (weight(tap) * self.one) as u16)
+    fn pack(self, [first, second, ..]: [f64; MAX_TAPS]) -> [u16; 2] {
+        [first, second].map(|weight| (weight * self.one) as u16)
     }
 
     #[inline(always)]
@@ -161,6 +166,11 @@ impl<S: Simd> down::Kernel for Truncating<S> {
                 *sums += S::u16s::from_fn(self.simd, high_half);
             }
         }
+        sums
+    }
+
+    #[inline(always)]
+    fn vectors(sums: &mut Self::Sums) -> &mut [S::u16s] {
         sums
     }
 

@@ -73,7 +73,8 @@ macro_rules! integers {
             fn unpack<S: Simd>(bits: Bits<$real, S>, shift: u32) -> Lanes<$real, S> {
                 let spare = <$lane>::BITS - Self::BITS;
                 let top: <$lane as SimdIntElement>::Native<S> = (bits << (spare - shift)).bitcast();
-                (top >> spare).to_float()
+                // AVX2 converts only signed numbers, as all are that leave a spare bit.
+                if spare == 0 { top.to_float() } else { (top >> spare).cast_signed().to_float() }
             }
         }
     )*};

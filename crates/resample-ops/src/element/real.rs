@@ -31,9 +31,8 @@ pub(crate) trait Real: SimdFloatElement + Number<Real = Self> + Into<f64> {
     /// rows' words from a lane on. If a lane holds a whole word, that comes first.
     fn split_words<S: Simd>(load: impl Fn(usize) -> [S::u64s; 2]) -> [[Bits<Self, S>; 2]; 2];
 
-    /// Adds each lane, a whole number from 0 to 2^24, times `factor` to one of `totals`, or if
-    /// `afresh` to 0.
-    fn add_products<S: Simd>(whole: Lanes<Self, S>, factor: u32, afresh: bool, totals: &mut [u32]);
+    /// Adds each lane, a whole number from 0 to 2^24, times `factor` to one of `totals`.
+    fn add_products<S: Simd>(whole: Lanes<Self, S>, factor: u32, totals: &mut [u32]);
 }
 
 impl Real for f32 {
@@ -58,10 +57,9 @@ impl Real for f32 {
     }
 
     #[inline(always)]
-    fn add_products<S: Simd>(whole: S::f32s, factor: u32, afresh: bool, totals: &mut [u32]) {
+    fn add_products<S: Simd>(whole: S::f32s, factor: u32, totals: &mut [u32]) {
         let products = whole.to_int::<S::i32s>().cast_unsigned() * factor;
-        let so_far = S::u32s::from_slice(whole.token(), totals) & if afresh { 0 } else { u32::MAX };
-        (so_far + products).store_slice(totals);
+        (S::u32s::from_slice(whole.token(), totals) + products).store_slice(totals);
     }
 }
 
@@ -85,9 +83,9 @@ impl Real for f64 {
     }
 
     #[inline(always)]
-    fn add_products<S: Simd>(whole: S::f64s, factor: u32, afresh: bool, totals: &mut [u32]) {
+    fn add_products<S: Simd>(whole: S::f64s, factor: u32, totals: &mut [u32]) {
         for (total, &whole) in totals.iter_mut().zip((whole + Self::ROUNDER).as_slice()) {
-            *total = if afresh { 0 } else { *total } + whole.to_bits() as u32 * factor;
+            *total += whole.to_bits() as u32 * factor;
         }
     }
 }

@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
-use super::pass::{Map, Pass, Shelf, chain};
+use super::chain::chain;
+use super::direct::Direct;
+use super::down::MAX_TAPS;
+use super::pass::{Map, Pass, Shelf};
 use super::ring::Ring;
 use super::sweep::{Blend, Method, Reader, Sweep};
-use super::{Arithmetic, AxisPlan, Engine, PassOrder, Recipe};
+use super::{Arithmetic, AxisPlan, Engine, PassOrder, Recipe, SETTLED_TAPS};
+use crate::simd::LINE;
 use crate::table::Table;
 use crate::{Error, memory};
 
@@ -24,22 +28,28 @@ struct Span {
     inner: Option<Box<Self>>,
 }
 
-/// Whether a pass starts from stored elements, and whether it ends with them.
+/// What a pass is for.
 #[derive(Clone, Copy)]
-struct Ends {
+struct Role {
+    /// Whether it starts from stored elements, and whether it ends with them.
     enter: bool,
     leave: bool,
+    is_brief: bool,
 }
 
 impl Engine {
     /// No axis may be empty, and the source's and the target's sizes must not overflow.
     pub(crate) fn new(recipe: Recipe, arithmetic: &dyn Arithmetic) -> Result<Self, Error> {
-        /// From this many bytes, a pixel is better treated as a row.
+        /// From this many bytes, a pixel is better treated as a row. So is a shorter one where few
+        /// rows would share its windows, whose tables would dwarf the arrays.
         const LONG_PIXEL: usize = 256;
+        const FEW_ROWS: usize = 16;
 
-        let Recipe { images, mut axes, mut channels, order } = recipe;
-        let is_long =
-            arithmetic.passes_are_alike() && channels * arithmetic.sizes().0 >= LONG_PIXEL;
+        let Recipe { images, mut axes, mut channels, order, is_brief } = recipe;
+        let (stored, working) = arithmetic.sizes();
+        let has_few_rows = axes.len() == 1 && images < FEW_ROWS;
+        let is_long = arithmetic.passes_are_alike()
+            && (channels * stored >= LONG_PIXEL || has_few_rows && channels * working >= LINE);
         if is_long || axes.is_empty() {
             axes.push(AxisPlan::whole(channels));
             channels = 1;
@@ -55,7 +65,8 @@ impl Engine {
         }
         let outermost = Span::new(outermost, stride, inner, order);
         let (work, first_row) = (outermost.work, outermost.read.start);
-        let mut outermost = outermost.sweep(Ends { enter: true, leave: true }, arithmetic)?;
+        let mut outermost =
+            outermost.sweep(Role { enter: true, leave: true, is_brief }, arithmetic)?;
         outermost.reader.first_row = first_row;
         Ok(Self { outermost, inputs, work })
     }
@@ -97,52 +108,82 @@ impl Span {
     }
 
     /// The pass over rows that span this axis, if there is anything to do to them.
-    fn pass(self, ends: Ends, arithmetic: &dyn Arithmetic) -> Result<Option<Box<dyn Pass>>, Error> {
+    fn pass(self, role: Role, arithmetic: &dyn Arithmetic) -> Result<Option<Box<dyn Pass>>, Error> {
         if self.inner.is_some() {
-            return Ok(Some(Box::new(self.sweep(ends, arithmetic)?)));
+            return Ok(Some(Box::new(self.sweep(role, arithmetic)?)));
         }
         let passes = [
-            arithmetic.enter(self.source_len()).filter(|_| ends.enter).map(Map::boxed),
-            self.table.map(|table| arithmetic.across(&table, self.stride)).transpose()?,
-            arithmetic.leave(self.target_len).filter(|_| ends.leave).map(Map::boxed),
+            arithmetic.enter(self.source_len()).filter(|_| role.enter).map(Map::boxed),
+            self.table.map(|table| across(table, self.stride, role, arithmetic)).transpose()?,
+            arithmetic.leave(self.target_len).filter(|_| role.leave).map(Map::boxed),
         ];
         Ok(passes.into_iter().flatten().reduce(chain))
     }
 
-    fn sweep(self, ends: Ends, arithmetic: &dyn Arithmetic) -> Result<Sweep, Error> {
+    fn sweep(self, role: Role, arithmetic: &dyn Arithmetic) -> Result<Sweep, Error> {
+        /// A ring may take this much, and half as much as the result.
+        const SPARE_BYTES: usize = 2 << 20;
+
         let inner = self.inner.expect("a recipe has two axes");
         let (stored, working) = arithmetic.sizes();
-        let size = if ends.enter { stored } else { working };
+        let size = if role.enter { stored } else { working };
         let first_byte = inner.read.start * inner.stride * size;
         let mut reader =
             Reader { stride: self.stride * size, first_row: 0, first_byte, picks: None };
 
         let len = if self.inner_first { inner.target_len } else { inner.source_len() };
         let down = self.table.as_ref().map(|table| arithmetic.down(table, len)).transpose()?;
+        let mut outputs = self.outputs;
         let method = match (self.table, down.flatten()) {
             (Some(mut table), Some(down)) => {
                 reader.picks = table.compact()?;
                 let (before, after) = if self.inner_first {
-                    let leave = arithmetic.leave(len).filter(|_| ends.leave);
-                    (inner.pass(Ends { leave: false, ..ends }, arithmetic)?, leave.map(Map::boxed))
+                    let leave = arithmetic.leave(len).filter(|_| role.leave);
+                    (inner.pass(Role { leave: false, ..role }, arithmetic)?, leave.map(Map::boxed))
                 } else {
-                    let enter = arithmetic.enter(len).filter(|_| ends.enter);
-                    (enter.map(Map::boxed), inner.pass(Ends { enter: false, ..ends }, arithmetic)?)
+                    let enter = arithmetic.enter(len).filter(|_| role.enter);
+                    (enter.map(Map::boxed), inner.pass(Role { enter: false, ..role }, arithmetic)?)
                 };
-                let before = before.map(|pass| Ring::new(pass, &table));
+                let room = before.as_ref().map_or(usize::MAX, |pass| {
+                    ((SPARE_BYTES + self.target_len * stored / 2) / pass.target_len()).max(MAX_TAPS)
+                });
+                // Without room for a whole run, outputs that share rows each make their own.
+                let fits = table.most_taps() <= room;
+                let piece = (!fits || table.most_taps() > down.most_taps())
+                    .then_some(SETTLED_TAPS.min(1 << room.ilog2()));
+                let held = piece.filter(|_| !fits).unwrap_or(table.most_taps());
+                let before = before.map(|pass| Ring::new(pass, &table, held));
                 let after =
                     after.map(|pass| (Shelf::new(down.target_len(), pass.least_batch()), pass));
-                Method::Blend(Blend { before, runs: table.into_runs(), down, after })
+                Method::Blend(Blend { before, runs: table.into_runs(), down, piece, after })
             }
             (table, _) => {
-                let firsts = |table: Table| {
-                    memory::collect(self.outputs, table.runs().iter().map(|run| run.start))
-                };
-                reader.picks = table.map(firsts).transpose()?;
                 let copy = Map::copy(inner.source_len() * size);
-                Method::Pick(inner.pass(ends, arithmetic)?.unwrap_or_else(|| copy.boxed()))
+                let mut pass = inner.pass(role, arithmetic)?.unwrap_or_else(|| copy.boxed());
+                if let Some(runs) = table.as_ref().map(Table::runs) {
+                    let are_twins = runs.chunks(2).all(|pair| matches!(pair, [a, b] if a == b));
+                    let step = if are_twins && pass.double() { 2 } else { 1 };
+                    outputs /= step;
+                    let firsts = runs.iter().step_by(step).map(|run| run.start);
+                    reader.picks = Some(memory::collect(outputs, firsts)?);
+                }
+                Method::Pick(pass)
             }
         };
-        Ok(Sweep { reader, outputs: self.outputs, method })
+        Ok(Sweep { reader, outputs, method })
+    }
+}
+
+fn across(
+    table: Table,
+    channels: usize,
+    role: Role,
+    arithmetic: &dyn Arithmetic,
+) -> Result<Box<dyn Pass>, Error> {
+    // Such windows each serve one pixel, and yet take a vector for each tap.
+    let is_sparse = table.most_taps() > 256 && table.most_taps() * table.runs().len() > 1 << 16;
+    match arithmetic.direct(channels).filter(|_| role.is_brief || is_sparse) {
+        Some(apply) => Ok(Box::new(Direct { table, channels, size: arithmetic.sizes().1, apply })),
+        None => arithmetic.across(&table, channels),
     }
 }

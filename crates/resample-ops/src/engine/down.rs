@@ -1,5 +1,6 @@
 //! The pass along an outer axis: each output is a weighted sum of whole rows.
 
+mod pieces;
 mod steps;
 
 use std::fmt::Debug;
@@ -7,9 +8,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::SETTLED_TAPS;
+use super::groups::pack;
 use super::pass::{Down, Strip};
+use crate::Error;
+use crate::simd::LINE;
 use crate::table::Table;
-use crate::{Error, memory};
 use steps::Steps;
 
 /// The upper bound of [`Kernel::TAPS`], which generic code cannot use as an array length.
@@ -20,22 +24,33 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
     /// The weights of a group of taps.
     type Group: Copy + Debug + Send + Sync;
-    type Sums;
+    type Sums: Copy;
+    /// What the sums are made of.
+    type Vector: SimdBase<Self::Simd>;
     type Bytes: SimdBase<Self::Simd, Element = u8>;
 
     /// Bytes in an element of the source, and of the target.
     const SIZES: (usize, usize);
     /// Taps in a group. A short one's spare slots repeat its last row.
     const TAPS: usize = 1;
+    /// Whether long sums need [settling](Self::settle).
+    const DRIFTS: bool = false;
 
     fn simd(self) -> Self::Simd;
 
-    /// From the `weight` of each tap.
-    fn pack(self, weight: impl Fn(usize) -> f64) -> Self::Group;
+    fn pack(self, weights: [f64; MAX_TAPS]) -> Self::Group;
 
     fn start(self) -> Self::Sums;
 
     fn add(self, sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: &Self::Group) -> Self::Sums;
+
+    /// Comes between each [`SETTLED_TAPS`] taps and the next.
+    #[inline(always)]
+    fn settle(self, sums: Self::Sums) -> Self::Sums {
+        sums
+    }
+
+    fn vectors(sums: &mut Self::Sums) -> &mut [Self::Vector];
 
     fn finish(self, sums: Self::Sums) -> Self::Bytes;
 }
@@ -74,11 +89,14 @@ pub(crate) fn plan_with<'a, K: Kernel>(
     len: usize,
 ) -> Result<Box<dyn Down>, Error> {
     let groups = most_taps.div_ceil(K::TAPS);
-    let mut packed = memory::with_capacity(&[outputs, groups])?;
-    for own in weights {
-        let weight = |tap: usize| *own.get(tap).unwrap_or(&0.0);
-        packed.extend((0..groups).map(|group| kernel.pack(|tap| weight(group * K::TAPS + tap))));
-    }
+    let weights = weights.map(|own| (0, own));
+    let packed = pack(
+        kernel.simd(),
+        [outputs, groups, K::TAPS],
+        weights,
+        #[inline(always)]
+        move |it| kernel.pack(it),
+    )?;
     Ok(Box::new(Pass { kernel, weights: packed, groups, len }))
 }
 
@@ -102,18 +120,43 @@ impl<K: Kernel> Down for Pass<K> {
         let weights = &self.weights[first * self.groups..];
         let mut work = Work { runs, first_row, rows, weights, targets };
         while let Some(run) = work.runs.first() {
+            let left = work.runs.len();
             // The usual counts get loops of their own, which keep all in registers.
             match run.len() {
-                _ if self.len < Steps::<K>::COLUMNS && !self.fits(&work) => {
-                    self.sum_padded(&mut work);
-                }
                 1 => self.sum_while::<1>(&mut work),
                 2 => self.sum_while::<2>(&mut work),
                 3 => self.sum_while::<3>(&mut work),
                 4 => self.sum_while::<4>(&mut work),
                 _ => self.sum_while::<0>(&mut work),
             }
+            if work.runs.len() == left {
+                // The row is shorter than a step, and it or a tap has nothing after it.
+                let (sums, taps) =
+                    (&mut [0; 12 * LINE], run.start - first_row..run.end - first_row);
+                self.add(first + runs.len() - left, 0, &rows[taps], sums);
+                self.finish(sums, work.targets.bytes);
+                work.advance(self.groups);
+            }
         }
+    }
+
+    fn most_taps(&self) -> usize {
+        /// More would make long lists of rows, and outrun the processor's table of pages.
+        const MOST_TAPS: usize = 1024;
+        if K::DRIFTS { SETTLED_TAPS } else { MOST_TAPS }
+    }
+
+    fn sums_len(&self) -> usize {
+        (self.len.div_ceil(Steps::<K>::COLUMNS) * size_of::<K::Sums>()).next_multiple_of(LINE)
+    }
+
+    fn add(&self, output: usize, first: usize, rows: &[&[u8]], sums: &mut [u8]) {
+        let weights = &self.weights[output * self.groups + first / K::TAPS..];
+        pieces::add(self.steps(), self.len, first, rows, weights, sums);
+    }
+
+    fn finish(&self, sums: &[u8], target: &mut [u8]) {
+        pieces::finish(self.steps(), sums, &mut target[..self.target_len()]);
     }
 }
 
@@ -126,12 +169,7 @@ struct Work<'a, K: Kernel> {
     targets: Strip<'a>,
 }
 
-impl<'a, K: Kernel> Work<'a, K> {
-    #[inline(always)]
-    fn taps(&self) -> &'a [&'a [u8]] {
-        &self.rows[self.runs[0].start - self.first_row..][..self.runs[0].len()]
-    }
-
+impl<K: Kernel> Work<'_, K> {
     #[inline(always)]
     fn advance(&mut self, groups: usize) {
         (self.runs, self.weights) = (&self.runs[1..], &self.weights[groups..]);
@@ -140,44 +178,30 @@ impl<'a, K: Kernel> Work<'a, K> {
 }
 
 impl<K: Kernel> Pass<K> {
+    /// A row that is shorter than a step spills into the next, which is yet to be made.
     fn steps(&self) -> Steps<K> {
         Steps { kernel: self.kernel, len: self.len.max(Steps::<K>::COLUMNS) }
     }
 
-    /// Whether a row that is shorter than a step can spill into the next, which is yet to be made.
-    #[inline(always)]
-    fn fits(&self, work: &Work<'_, K>) -> bool {
-        self.steps().fit(work.taps(), work.targets.bytes)
-    }
-
-    fn sum_padded(&self, work: &mut Work<'_, K>) {
-        self.steps().sum_padded(
-            work.taps(),
-            work.weights,
-            &mut work.targets.bytes[..self.target_len()],
-        );
-        work.advance(self.groups);
-    }
-
-    /// Makes outputs for as long as they have `TAPS` taps, or if that is 0 more than a few.
+    /// Makes outputs for as long as they have `TAPS` taps, or if that is 0 more than a few, and
+    /// there is room for whole steps.
     fn sum_while<const TAPS: usize>(&self, shared: &mut Work<'_, K>) {
         self.kernel.simd().vectorize(
             #[inline(always)]
             || {
                 // Copies, which the compiler knows that no store changes.
-                let (steps, groups, is_short) =
-                    (self.steps(), self.groups, self.len < Steps::<K>::COLUMNS);
+                let (steps, groups) = (self.steps(), self.groups);
                 let mut work = Work { targets: shared.targets.take_all(), ..*shared };
                 while let [run, later @ ..] = work.runs
-                    && (if TAPS == 0 { run.len() > MAX_TAPS } else { run.len() == TAPS })
-                    && (!is_short || self.fits(&work))
+                    && let count = run.end - run.start
+                    && (if TAPS == 0 { count > MAX_TAPS } else { count == TAPS })
+                    && let (taps, rest) = work.rows[run.start - work.first_row..].split_at(count)
+                    && taps.iter().all(|row| row.len() >= steps.source_len())
+                    && let Some(target) = work.targets.bytes.get_mut(..steps.target_len())
                 {
-                    let (taps, target) =
-                        (work.taps(), &mut work.targets.bytes[..steps.len * K::SIZES.1]);
                     if const { TAPS == 0 } {
-                        let end = later.first().map_or(0, |next| next.end - work.first_row);
-                        let upcoming =
-                            work.rows.get(run.end - work.first_row..end).unwrap_or_default();
+                        let fresh = later.first().map_or(0, |it| it.end.saturating_sub(run.end));
+                        let upcoming = rest.get(..fresh).unwrap_or_default();
                         steps.sum_many(taps, work.weights, upcoming, target);
                     } else {
                         steps.sum_few::<TAPS>(taps, work.weights, target);

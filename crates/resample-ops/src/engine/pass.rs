@@ -41,6 +41,12 @@ pub(crate) trait Pass: Debug + Send + Sync {
         0
     }
 
+    /// Has it make each row twice over, as one of twice the length, if it is quicker so. Says
+    /// whether it will. Its targets must then have no padding.
+    fn double(&mut self) -> bool {
+        false
+    }
+
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]);
 }
 
@@ -61,6 +67,18 @@ pub(crate) trait Down: Debug + Send + Sync {
         rows: &[&[u8]],
         targets: Strip<'_>,
     );
+
+    /// The most taps that [`run`](Self::run) takes. Longer runs are [added](Self::add) in pieces.
+    fn most_taps(&self) -> usize;
+
+    /// The bytes that hold a row's sums from one piece to the next.
+    fn sums_len(&self) -> usize;
+
+    /// Adds `rows` to the `sums` of an `output`, as its taps from number `first` on. That is a
+    /// multiple of 4, and no multiple of [`SETTLED_TAPS`](super::SETTLED_TAPS) lies within.
+    fn add(&self, output: usize, first: usize, rows: &[&[u8]], sums: &mut [u8]);
+
+    fn finish(&self, sums: &[u8], target: &mut [u8]);
 }
 
 /// Rows to be written, one after another.
@@ -76,7 +94,7 @@ impl<'a> Strip<'a> {
     }
 
     /// Splits off the first `rows`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take(&mut self, rows: usize) -> Self {
         let taken;
         (taken, self.bytes) = mem::take(&mut self.bytes).split_at_mut(rows * self.stride);
@@ -85,7 +103,11 @@ impl<'a> Strip<'a> {
 
     #[inline(always)]
     pub(super) fn take_each<const ROWS: usize>(&mut self) -> [&'a mut [u8]; ROWS] {
-        array::from_fn(|_| self.take(1).bytes)
+        let mut rows = array::from_fn(|_| Default::default());
+        for row in &mut rows {
+            *row = self.take(1).bytes;
+        }
+        rows
     }
 
     pub(super) fn take_all(&mut self) -> Self {
@@ -175,45 +197,6 @@ impl Pass for Map {
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, _: &mut [u8]) {
         for (source, target) in sources.iter().zip(targets.rows()) {
             (self.apply)(self.level, &source[..self.source_len], &mut target[..self.target_len]);
-        }
-    }
-}
-
-/// One pass and then another.
-#[derive(Debug)]
-struct Chain {
-    first: Box<dyn Pass>,
-    between: Shelf,
-    second: Box<dyn Pass>,
-}
-
-pub(super) fn chain(first: Box<dyn Pass>, second: Box<dyn Pass>) -> Box<dyn Pass> {
-    let between = Shelf::new(first.target_len(), first.least_batch().max(second.least_batch()));
-    Box::new(Chain { first, between, second })
-}
-
-impl Pass for Chain {
-    fn target_len(&self) -> usize {
-        self.second.target_len()
-    }
-
-    fn least_batch(&self) -> usize {
-        self.first.least_batch().max(self.second.least_batch())
-    }
-
-    fn scratch_len(&self) -> usize {
-        self.between.len().saturating_add(self.first.scratch_len().max(self.second.scratch_len()))
-    }
-
-    fn footprint(&self) -> usize {
-        self.first.footprint() + self.second.footprint()
-    }
-
-    fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
-        for sources in sources.chunks(self.between.rows) {
-            let make = |rows: Strip<'_>, scratch: &mut [u8]| self.first.run(sources, rows, scratch);
-            let targets = targets.take(sources.len());
-            self.between.relay(sources.len(), make, &*self.second, targets, scratch);
         }
     }
 }

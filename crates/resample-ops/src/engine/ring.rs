@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pass::{List, Pass, Shelf, Strip};
-use crate::table::{Table, span};
+use crate::table::Table;
 
 #[derive(Debug)]
 pub(super) struct Ring {
@@ -23,12 +23,13 @@ pub(super) struct Held {
 }
 
 impl Ring {
-    pub(super) fn new(pass: Box<dyn Pass>, table: &Table) -> Self {
+    /// With room for a run of `taps`.
+    pub(super) fn new(pass: Box<dyn Pass>, table: &Table, taps: usize) -> Self {
         let (runs, shelf) = (table.runs(), Shelf::new(pass.target_len(), pass.least_batch()));
         // Working ahead is no use to a table that goes backwards.
         let batch = if runs[0].start <= runs[runs.len() - 1].start { shelf.rows } else { 1 };
-        let inputs = span(runs).end;
-        let rows = (table.most_taps() + batch - 1).next_multiple_of(batch).min(inputs);
+        let inputs = table.inputs();
+        let rows = (taps + batch - 1).next_multiple_of(batch).min(inputs);
         Self { pass, slots: Shelf { rows, ..shelf }, batch, inputs }
     }
 
@@ -56,10 +57,17 @@ impl Ring {
         }
     }
 
-    /// Lists the rows that are held, from the oldest.
-    pub(super) fn list<'a>(&self, held: &Held, slots: &'a [u8], list: &mut List<'a>) {
-        let wrapped = held.rows.len().saturating_sub(held.end_slot);
-        self.slots.list(slots, self.slots.rows - wrapped..self.slots.rows, list);
-        self.slots.list(slots, held.end_slot + wrapped - held.rows.len()..held.end_slot, list);
+    /// Lists some of the `rows` that are held.
+    pub(super) fn list<'a>(
+        &self,
+        held: &Held,
+        rows: Range<usize>,
+        slots: &'a [u8],
+        list: &mut List<'a>,
+    ) {
+        let (count, age) = (self.slots.rows, held.rows.end - rows.start);
+        let first = held.end_slot + if age > held.end_slot { count } else { 0 } - age;
+        self.slots.list(slots, first..count.min(first + rows.len()), list);
+        self.slots.list(slots, 0..(first + rows.len()).saturating_sub(count), list);
     }
 }

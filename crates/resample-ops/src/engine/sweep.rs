@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::pass::{Down, LISTED, List, MAX_BATCH, Pass, Shelf, Strip};
+use super::pass::{Down, LISTED, List, Pass, Shelf, Strip};
 use super::ring::{Held, Ring};
-use crate::table::span;
+use super::walk::Walk;
 
 /// The rows of a source.
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +33,7 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    fn list<'a>(&self, source: Rows<'a>, rows: Range<usize>, list: &mut List<'a>) {
+    pub(super) fn list<'a>(&self, source: Rows<'a>, rows: Range<usize>, list: &mut List<'a>) {
         let (stride, first) = (self.stride, self.first_byte);
         match (source.skip(self.first_row, stride), &self.picks) {
             (Rows::Packed(bytes), None) => {
@@ -50,7 +50,7 @@ impl Reader {
     }
 
     /// Puts `rows` through `pass`.
-    fn feed(
+    pub(super) fn feed(
         &self,
         source: Rows<'_>,
         rows: Range<usize>,
@@ -84,7 +84,16 @@ pub(super) struct Blend {
     pub(super) before: Option<Ring>,
     pub(super) runs: Vec<Range<usize>>,
     pub(super) down: Box<dyn Down>,
+    /// How many taps are added at a time, unless that is all of them.
+    pub(super) piece: Option<usize>,
     pub(super) after: Option<(Shelf, Box<dyn Pass>)>,
+}
+
+impl Blend {
+    /// The scratch space for the ring, and for sums between pieces.
+    fn own_scratch(&self) -> (usize, usize) {
+        (self.before.as_ref().map_or(0, Ring::len), self.piece.map_or(0, |_| self.down.sums_len()))
+    }
 }
 
 impl Sweep {
@@ -126,9 +135,10 @@ impl Sweep {
                 }
             }
             Method::Blend(blend) => {
-                let (slots, scratch) =
-                    scratch.split_at_mut(blend.before.as_ref().map_or(0, Ring::len));
-                let mut walk = Walk { blend, reader: &self.reader, source, slots, held };
+                let (slots, sums) = blend.own_scratch();
+                let (own, scratch) = scratch.split_at_mut(slots + sums);
+                let (slots, sums) = own.split_at_mut(slots);
+                let mut walk = Walk { blend, reader: &self.reader, source, slots, sums, held };
                 let Some((between, after)) = &blend.after else {
                     return walk.sum(wanted, targets, scratch);
                 };
@@ -150,20 +160,21 @@ impl Pass for Sweep {
     }
 
     fn scratch_len(&self) -> usize {
-        let Blend { before, after, .. } = match &self.method {
+        let blend = match &self.method {
             Method::Pick(pass) => return pass.scratch_len(),
             Method::Blend(blend) => blend,
         };
-        let before = before.as_ref().map_or((0, 0), |ring| (ring.len(), ring.pass.scratch_len()));
-        let after =
-            after.as_ref().map_or((0, 0), |(shelf, pass)| (shelf.len(), pass.scratch_len()));
-        before.0.saturating_add(after.0).saturating_add(before.1.max(after.1))
+        let (slots, sums) = blend.own_scratch();
+        let before = blend.before.as_ref().map_or(0, |ring| ring.pass.scratch_len());
+        let (between, after) =
+            blend.after.as_ref().map_or((0, 0), |(shelf, pass)| (shelf.len(), pass.scratch_len()));
+        [slots, sums, between, before.max(after)].into_iter().fold(0, usize::saturating_add)
     }
 
     fn footprint(&self) -> usize {
         let own = match &self.method {
             Method::Pick(pass) => pass.footprint(),
-            Method::Blend(Blend { before, runs, down, after }) => {
+            Method::Blend(Blend { before, runs, down, after, .. }) => {
                 let passes =
                     before.iter().map(|ring| &ring.pass).chain(after.iter().map(|it| &it.1));
                 size_of_val(&**runs)
@@ -179,49 +190,6 @@ impl Pass for Sweep {
         for (source, target) in sources.iter().zip(targets.rows()) {
             let targets = Strip::new(&mut target[..self.outputs * len], len);
             self.run(Rows::Packed(source), 0..self.outputs, &mut Held::default(), targets, scratch);
-        }
-    }
-}
-
-/// A [`Blend`] under way.
-struct Walk<'a> {
-    blend: &'a Blend,
-    reader: &'a Reader,
-    source: Rows<'a>,
-    slots: &'a mut [u8],
-    held: &'a mut Held,
-}
-
-impl Walk<'_> {
-    fn sum(&mut self, mut outputs: Range<usize>, mut targets: Strip<'_>, scratch: &mut [u8]) {
-        let Self { blend, reader, source, .. } = *self;
-        while !outputs.is_empty() {
-            let upcoming = &blend.runs[outputs.clone()];
-            let mut rows = List::new();
-            let (first_row, ready) = if let Some(ring) = &blend.before {
-                ring.admit(&upcoming[0], self.held, self.slots, |fresh, slots| {
-                    reader.feed(source, fresh, &*ring.pass, slots, scratch);
-                });
-                ring.list(self.held, self.slots, &mut rows);
-                let Range { start, end } = self.held.rows;
-                (
-                    start,
-                    upcoming.iter().take_while(|run| start <= run.start && run.end <= end).count(),
-                )
-            } else {
-                let ready = upcoming.len().min(MAX_BATCH);
-                let needed = span(&upcoming[..ready]);
-                reader.list(source, needed.clone(), &mut rows);
-                (needed.start, ready)
-            };
-            blend.down.run(
-                outputs.start,
-                &upcoming[..ready],
-                first_row,
-                &rows,
-                targets.take(ready),
-            );
-            outputs.start += ready;
         }
     }
 }

@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::arithmetic::{Finish, Fixed, Floating, Nearest, Whole};
-use crate::element::Scalar;
+use crate::element::{Real, Scalar};
 use crate::simd;
 use crate::table::weighed;
 
@@ -142,7 +142,7 @@ fn jobs(limits: Limits) -> impl Strategy<Value = Job> {
             );
             let order = if limits.may_keep { order } else { PassOrder::WidthFirst };
             axes.prop_map(move |axes| Job {
-                recipe: Recipe { images, axes, channels, order },
+                recipe: Recipe { images, axes, channels, order, is_brief: seed % 4 == 0 },
                 source: source.clone(),
             })
         },
@@ -151,6 +151,19 @@ fn jobs(limits: Limits) -> impl Strategy<Value = Job> {
 
 fn fixed_sum(taps: &[(i64, f64)], precision: u32) -> i64 {
     taps.iter().map(|(tap, weight)| tap * (weight * f64::from(1 << precision)).round() as i64).sum()
+}
+
+/// Unless it `drifts`, each piece starts from what was lost in adding the one before.
+fn float_sum<R: Real>(terms: impl Iterator<Item = R>, drifts: bool) -> R {
+    let (mut sum, mut lost) = (R::default(), R::default());
+    for piece in terms.collect::<Vec<_>>().chunks(if drifts { usize::MAX } else { SETTLED_TAPS }) {
+        let piece = piece.iter().fold(lost, |sum, &term| sum + term);
+        let (large, small) =
+            if sum.into().abs() > piece.into().abs() { (sum, piece) } else { (piece, sum) };
+        sum = large + small;
+        lost = small - (sum - large);
+    }
+    sum
 }
 
 fn rounded(sum: i64, bits: u32) -> i64 {
@@ -203,21 +216,23 @@ proptest! {
     }
 
     #[test]
-    fn single_precision(job in jobs(Limits { axes: 4, ..ANY })) {
-        let sum = |_, _, taps: &[(f32, f64)]| taps.iter().map(|&(tap, weight)| tap * weight as f32).sum();
-        let expected = job.reference(f32::from, sum);
-        job.check(f32::from, |level| Floating { level, scalar: Scalar::F32 }, &expected);
+    fn single_precision(job in jobs(Limits { axes: 4, ..ANY }), drifts: bool) {
+        let expected = job.reference(f32::from, |_, _, taps| {
+            float_sum(taps.iter().map(|&(tap, weight)| tap * weight as f32), drifts)
+        });
+        job.check(f32::from, |level| Floating { level, scalar: Scalar::F32, drifts }, &expected);
         let bytes = expected.mapv(|sum| sum.round_ties_even() as u8);
-        job.check(|byte| byte, |level| Floating { level, scalar: Scalar::U8 }, &bytes);
+        job.check(|byte| byte, |level| Floating { level, scalar: Scalar::U8, drifts }, &bytes);
     }
 
     #[test]
-    fn double_precision(job in jobs(Limits { axes: 3, ..ANY })) {
-        let sum = |_, _, taps: &[(f64, f64)]| taps.iter().map(|(tap, weight)| tap * weight).sum();
-        let expected = job.reference(f64::from, sum);
-        job.check(f64::from, |level| Floating { level, scalar: Scalar::F64 }, &expected);
+    fn double_precision(job in jobs(Limits { axes: 3, ..ANY }), drifts: bool) {
+        let expected = job.reference(f64::from, |_, _, taps| {
+            float_sum(taps.iter().map(|(tap, weight)| tap * weight), drifts)
+        });
+        job.check(f64::from, |level| Floating { level, scalar: Scalar::F64, drifts }, &expected);
         let whole = expected.mapv(|sum| sum.round_ties_even() as i32);
-        job.check(i32::from, |level| Floating { level, scalar: Scalar::I32 }, &whole);
+        job.check(i32::from, |level| Floating { level, scalar: Scalar::I32, drifts }, &whole);
     }
 
     #[test]

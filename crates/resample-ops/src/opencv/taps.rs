@@ -3,13 +3,12 @@
 
 use std::array;
 use std::f64::consts::FRAC_PI_4;
-use std::ops::Range;
 
-use crate::Error;
 use crate::convention::Stretch;
-use crate::curve::{Curve, SHARP, floor};
+use crate::curve::{Curve, SHARP};
 use crate::element::Real;
-use crate::table::{Table, weighed};
+use crate::table::Table;
+use crate::{Error, memory};
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Taps {
@@ -30,62 +29,99 @@ pub(super) fn ratio(stretch: &Stretch) -> f64 {
 }
 
 impl Taps {
+    /// Each weight is rounded to any `precision`.
     pub(super) fn table(
         self,
         stretch: &Stretch,
         precision: Option<u32>,
         is_width: bool,
     ) -> Result<Table, Error> {
-        let most_taps = if matches!(self, Self::Lanczos4) { 8 } else { 5 };
-        Table::new(
-            stretch.inputs,
-            stretch.wanted.clone(),
-            most_taps,
-            self.weigher(stretch, precision, is_width),
-        )
+        let (inputs, wanted) = (stretch.inputs, stretch.wanted.clone());
+        let axis = Axis::new(stretch, precision, is_width);
+        match self {
+            Self::Linear | Self::GrowingArea => Table::of_points(
+                inputs,
+                wanted,
+                #[inline(always)]
+                |output| axis.linear(self, output),
+            ),
+            Self::LinearExact => Table::of_points(inputs, wanted, |output| {
+                axis.rounded(Curve::Triangle.around::<2>(axis.exact(output)))
+            }),
+            Self::Cubic => Table::of_points(
+                inputs,
+                wanted,
+                #[inline(always)]
+                |output| axis.rounded(Curve::Cubic(SHARP).around::<4>(axis.x(output))),
+            ),
+            Self::Lanczos4 => Table::of_points(inputs, wanted, |output| {
+                let x = axis.x(output);
+                axis.rounded((x.floor() - 3.0, lanczos4((x - x.floor()) as f32).map(f64::from)))
+            }),
+        }
     }
 
-    /// Gives what writes the weights of an output, each rounded to any `precision`.
-    pub(super) fn weigher(
-        self,
-        stretch: &Stretch,
-        precision: Option<u32>,
-        is_width: bool,
-    ) -> impl Fn(usize, &mut [f64]) -> Range<i64> {
-        let (scale, ratio, last) = (scale(stretch), ratio(stretch), stretch.inputs as i64 - 1);
-        // Adding this rounds to the precision, half to even.
-        let bias = precision.map_or(0.0, |bits| f64::ROUNDER / f64::from(1 << bits));
-        move |output, weights| {
-            let rounded = |weight: f64| weight + bias - bias;
-            let mut linear = |before: i64, past: f32| {
-                let past = if is_width && !(0..last).contains(&before) { 0.0 } else { past };
-                weights[..2].copy_from_slice(&[rounded((1.0 - past).into()), rounded(past.into())]);
-                before..before + 2
-            };
-            let exact = (output as f64 + 0.5) * ratio - 0.5;
-            let x = f64::from(exact as f32);
-            let (before, past) = (floor(x), (x - floor(x) as f64) as f32);
-            match self {
-                Self::Linear => linear(before, past),
-                Self::GrowingArea => {
-                    let before = floor(output as f64 * ratio);
-                    let past = ((output + 1) as f64 - (before + 1) as f64 * scale) as f32;
-                    linear(before, past.max(0.0).fract())
-                }
-                Self::LinearExact => weighed(Curve::Triangle.taps(exact, 1.0), weights, |tap| {
-                    rounded(Curve::Triangle.at(tap as f64 - exact))
-                }),
-                Self::Cubic => weighed(before - 1..before + 3, weights, |tap| {
-                    rounded(Curve::Cubic(SHARP).at(tap as f64 - x))
-                }),
-                Self::Lanczos4 => {
-                    let own = lanczos4(past);
-                    weighed(before - 3..before + 5, weights, |tap| {
-                        rounded(own[(tap + 3 - before) as usize].into())
-                    })
-                }
-            }
+    /// The two weights of each output row of a linear filter, before any is folded.
+    pub(super) fn pairs(self, height: &Stretch, precision: u32) -> Result<Vec<[f64; 2]>, Error> {
+        let axis = Axis::new(height, Some(precision), false);
+        let pairs = height.wanted.clone().map(|output| axis.linear(self, output as f64).1);
+        memory::collect(height.wanted.len(), pairs)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Axis {
+    scale: f64,
+    ratio: f64,
+    /// Between these pixels, an output of a linear filter has two taps.
+    blended: (f64, f64),
+    /// Adding this rounds to the precision, half to even.
+    bias: f64,
+}
+
+impl Axis {
+    fn new(stretch: &Stretch, precision: Option<u32>, is_width: bool) -> Self {
+        let last = stretch.inputs as f64 - 1.0;
+        Self {
+            scale: scale(stretch),
+            ratio: ratio(stretch),
+            blended: if is_width { (0.0, last) } else { (f64::MIN, f64::MAX) },
+            bias: precision.map_or(0.0, |bits| f64::ROUNDER / f64::from(1 << bits)),
         }
+    }
+
+    #[inline(always)]
+    fn exact(self, output: f64) -> f64 {
+        (output + 0.5) * self.ratio - 0.5
+    }
+
+    #[inline(always)]
+    fn x(self, output: f64) -> f64 {
+        f64::from(self.exact(output) as f32)
+    }
+
+    #[inline(always)]
+    fn linear(self, taps: Taps, output: f64) -> (f64, [f64; 2]) {
+        let (before, past) = if matches!(taps, Taps::GrowingArea) {
+            let before = (output * self.ratio).floor();
+            (before, ((output + 1.0 - (before + 1.0) * self.scale) as f32).max(0.0).fract())
+        } else {
+            let x = self.x(output);
+            (x.floor(), (x - x.floor()) as f32)
+        };
+        let past = if (self.blended.0..self.blended.1).contains(&before) { past } else { 0.0 };
+        self.rounded((before, [(1.0 - past).into(), past.into()]))
+    }
+
+    #[inline(always)]
+    fn rounded<const TAPS: usize>(
+        self,
+        (first, mut weights): (f64, [f64; TAPS]),
+    ) -> (f64, [f64; TAPS]) {
+        for weight in &mut weights {
+            *weight = *weight + self.bias - self.bias;
+        }
+        (first, weights)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::fraction::Fraction;
 use super::{Coordinates, Resize, Rounding};
-use crate::curve::{Curve, floor};
+use crate::curve::Curve;
 use crate::element::Real;
 use crate::table::{Table, normalized};
 use crate::{Error, Mode};
@@ -31,7 +31,7 @@ impl Axis {
     }
 
     /// Gives each output's coordinate in the source.
-    fn coordinates(self, mode: Coordinates) -> impl Fn(usize) -> f64 {
+    fn coordinates(self, mode: Coordinates) -> impl Fn(f64) -> f64 {
         let (n, m, ratio) = (self.inputs as f64, self.outputs as f64, 1.0 / self.scale.to_f64());
         let (start, end) = self.roi;
         let (first, step) = match (mode, self.outputs) {
@@ -49,7 +49,7 @@ impl Axis {
         // Ties decide which pixel is the nearest, so rounding errors must not hide them.
         let tolerance = 1e-9_f64.max(n * 4.0 * f64::EPSILON);
         move |output| {
-            let x = first + output as f64 * step;
+            let x = first + output * step;
             let tie = (2.0 * x + f64::ROUNDER - f64::ROUNDER) / 2.0;
             if (x - tie).abs() <= tolerance { tie } else { x }
         }
@@ -59,7 +59,7 @@ impl Axis {
     pub(super) fn outside(self, mode: Coordinates) -> [Range<usize>; 2] {
         let (x, last) = (self.coordinates(mode), (self.inputs - 1) as f64);
         let inside = |&output: &usize| {
-            mode != Coordinates::TfCropAndResize || (0.0..=last).contains(&x(output))
+            mode != Coordinates::TfCropAndResize || (0.0..=last).contains(&x(output as f64))
         };
         let start = (0..self.outputs).find(inside).unwrap_or(self.outputs);
         let end = (start..self.outputs).rfind(inside).map_or(start, |output| output + 1);
@@ -84,20 +84,27 @@ impl Axis {
     pub(super) fn table(self, resize: &Resize, wanted: Range<usize>) -> Result<Table, Error> {
         let coordinates = self.coordinates(resize.coordinates);
         // Only a point that will be extrapolated is further out.
-        let x = |output| coordinates(output).clamp(-1.0, self.inputs as f64);
+        let beyond = self.inputs as f64;
+        let x = move |output| coordinates(output).max(-1.0).min(beyond);
         let Some((curve, stretch)) = self.curve(resize) else {
-            return Table::of_picks(self.inputs, wanted, |output| match resize.rounding {
-                Rounding::RoundPreferFloor => -floor(0.5 - x(output)),
-                Rounding::RoundPreferCeil => floor(x(output) + 0.5),
-                Rounding::Floor => floor(x(output)),
-                Rounding::Ceil => -floor(-x(output)),
-            });
+            let (sign, added) = match resize.rounding {
+                Rounding::RoundPreferFloor => (-1.0, 0.5),
+                Rounding::RoundPreferCeil => (1.0, 0.5),
+                Rounding::Floor => (1.0, 0.0),
+                Rounding::Ceil => (-1.0, 0.0),
+            };
+            let pick = move |output| sign * (sign * x(output) + added).floor();
+            return Table::of_picks(self.inputs, wanted, pick);
         };
+        if (curve, stretch, resize.exclude_outside) == (Curve::Triangle, 1.0, false) {
+            // These two weights sum to 1 as they are.
+            return Table::of_points(self.inputs, wanted, |it| Curve::Triangle.around::<2>(x(it)));
+        }
         let counted =
             if resize.exclude_outside { 0..self.inputs as i64 } else { i64::MIN..i64::MAX };
         let squeeze = 1.0 / stretch;
         Table::new(self.inputs, wanted, self.most_taps(resize), |output, weights| {
-            let x = x(output);
+            let x = x(output as f64);
             let taps = curve.taps(x, stretch);
             let taps = taps.start.max(counted.start)..taps.end.min(counted.end);
             normalized(taps, weights, |tap| curve.at((tap as f64 - x) * squeeze))

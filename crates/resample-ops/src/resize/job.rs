@@ -27,11 +27,16 @@ impl Job {
         const ROWS: usize = 16;
 
         let longest = self.axes[self.cut().0];
-        let rows = self.axes.iter().map(|axis| axis.outputs).product::<usize>() / longest.outputs;
-        if rows < ROWS && self.taps(longest) > 4 * TILE {
+        if self.rows() < ROWS && self.taps(longest) > 4 * TILE {
             return Ok(Work::Tiled(Box::new(self)));
         }
-        self.engine(0..longest.outputs).map(Work::Whole)
+        self.build(0..longest.outputs, false).map(Work::Whole)
+    }
+
+    /// How many lines of the result share the longest table.
+    fn rows(&self) -> usize {
+        self.axes.iter().map(|axis| axis.outputs).product::<usize>()
+            / self.axes[self.cut().0].outputs
     }
 
     fn taps(&self, axis: Axis) -> usize {
@@ -41,16 +46,9 @@ impl Job {
             axis.outputs.saturating_mul(axis.most_taps(&self.resize))
         }
     }
-}
-
-impl Tiles for Job {
-    fn cut(&self) -> (usize, usize) {
-        let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
-        (longest, TILE.div_ceil(self.axes[longest].most_taps(&self.resize)))
-    }
 
     /// Neighbouring axes that do not change become one. Those in front just count images.
-    fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {
+    fn build(&self, wanted: Range<usize>, is_brief: bool) -> Result<Engine, Error> {
         let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
         let (cut, _) = self.cut();
         for (number, &axis) in self.axes.iter().enumerate() {
@@ -70,12 +68,30 @@ impl Tiles for Job {
 
         let copies = self.resize.mode == Mode::Nearest || plans.is_empty();
         let (level, Type { scalar, parts, .. }) = (simd::level()?, self.element);
-        let recipe =
-            Recipe { images, axes: plans, channels: unchanged * parts, order: PassOrder::Cheapest };
+        let recipe = Recipe {
+            images,
+            axes: plans,
+            channels: unchanged * parts,
+            order: PassOrder::Cheapest,
+            is_brief,
+        };
         if copies {
             Engine::new(recipe, &Nearest { level, size: scalar.size() })
         } else {
-            Engine::new(recipe, &Floating { level, scalar })
+            Engine::new(recipe, &Floating { level, scalar, drifts: false })
         }
+    }
+}
+
+impl Tiles for Job {
+    fn cut(&self) -> (usize, usize) {
+        let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
+        (longest, TILE.div_ceil(self.axes[longest].most_taps(&self.resize)))
+    }
+
+    fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {
+        /// Laying windows takes as long as resizing this many rows without them.
+        const FEW_ROWS: usize = 4;
+        self.build(wanted, self.rows() <= FEW_ROWS)
     }
 }

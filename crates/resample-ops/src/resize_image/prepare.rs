@@ -26,7 +26,7 @@ impl ImageResize {
             let axes = vec![(source.height, height), (source.width, width)];
             let channels = if self.layout == Layout::Hwc || interleave { channels } else { 1 };
             work = Work::Whole(Engine::new(
-                Recipe { images: 1, axes, channels, order },
+                Recipe { images: 1, axes, channels, order, is_brief: false },
                 &*arithmetic,
             )?);
         }

@@ -28,12 +28,10 @@ pub(super) enum Units {
 
 /// `TAPS` neighbouring pixels for each point, all in the image if it has that many. The weight of a
 /// tap outside has gone to the pixel that it reads.
+#[derive(Clone, Copy)]
 pub(super) struct Taps<V, const TAPS: usize> {
     pub(super) first: V,
     pub(super) weights: [V; TAPS],
-    /// Unless all points are well inside: the share of the weight that does not go to the fill, or
-    /// NaN for a point that names no place.
-    pub(super) covered: Option<V>,
 }
 
 /// An [`Axis`] with `TAPS` taps, whose measures are in vectors.
@@ -78,14 +76,12 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         }
     }
 
+    /// `None` unless all points are well inside.
     #[inline(always)]
-    pub(super) fn taps(&self, u: V) -> Taps<V, TAPS> {
-        let x = self.in_pixels(u);
-        let (first, weights) = around(x);
-        if (first.simd_ge(V::Element::default()) & first.simd_le(self.last_first)).all_true() {
-            return Taps { first, weights, covered: None };
-        }
-        self.padded_taps(u, x)
+    pub(super) fn inner_taps(&self, u: V) -> Option<Taps<V, TAPS>> {
+        let (first, weights) = around(self.in_pixels(u));
+        let inside = first.simd_ge(V::Element::default()) & first.simd_le(self.last_first);
+        inside.all_true().then_some(Taps { first, weights })
     }
 
     #[inline(always)]
@@ -94,9 +90,12 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         if TAPS == 1 { x.round_ties_even() } else { x }
     }
 
-    /// Gives the points that are well inside just what [`taps`](Self::taps) would.
+    /// Gives the points that are well inside just what [`inner_taps`](Self::inner_taps) would.
+    /// After the taps comes the share of the weight that does not go to the fill, or NaN for a
+    /// point that names no place.
     #[inline(always)]
-    fn padded_taps(&self, u: V, mut x: V) -> Taps<V, TAPS> {
+    pub(super) fn padded_taps(&self, u: V) -> (Taps<V, TAPS>, V) {
+        let mut x = self.in_pixels(u);
         let (simd, Axis { padding, units, .. }) = (u.token(), self.axis);
         let [zero, one, two]: [V; 3] = [splat(simd, 0.0), splat(simd, 1.0), splat(simd, 2.0)];
         let mirrors = padding == Padding::Reflection;
@@ -126,7 +125,7 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
             }
             tap += one;
         }
-        Taps { first, weights, covered: Some(nowhere.select(splat(simd, f64::NAN), covered)) }
+        (Taps { first, weights }, nowhere.select(splat(simd, f64::NAN), covered))
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! The weighted sum over each point's cell.
+//! The weighted sum over each point's cell, with a point in each lane. Longer pixels have
+//! [their own way](super::pixels).
 //!
 //! A cell's row is read as 64-bit words, whatever the type and the channel count. Summing the rows
 //! gives a *column* for each element in a row, and summing each channel's columns gives the pixel.
@@ -22,12 +23,14 @@ pub(super) struct Blender<R> {
     sums: Vec<Line<R>>,
     fill: Vec<R>,
     spare: Option<Box<Spare>>,
+    row_weights: Vec<Line<R>>,
 }
 
 impl<R: Real> Blender<R> {
     /// For pixels of `channels` numbers, whose `fill` repeats these bytes.
     pub(super) fn new<T: Number<Real = R>>(
         level: Level,
+        axes: usize,
         taps: usize,
         channels: usize,
         fill: &[u8],
@@ -35,7 +38,9 @@ impl<R: Real> Blender<R> {
         let (columns, sums) = (Line::several(taps * channels)?, Line::several(channels)?);
         let fill =
             fill.chunks_exact(size_of::<T>()).map(|it| pod_read_unaligned::<T>(it).to_real());
-        Ok(Self { level, columns, sums, fill: fill.cycle().take(channels).collect(), spare: None })
+        let fill = fill.cycle().take(channels).collect();
+        let row_weights = Line::several(if axes > 2 { 2 } else { 0 })?;
+        Ok(Self { level, columns, sums, fill, spare: None, row_weights })
     }
 
     /// Samples `image`, which may run on past its end, into a pixel of `target` for each point.
@@ -49,12 +54,12 @@ impl<R: Real> Blender<R> {
         let words = |rows: &[usize; 2], word: usize| {
             rows.map(|row| image.get(row + word * WORD..).unwrap_or_default())
         };
-        let pairs = cells.rows.as_chunks::<2>().0.iter().zip(cells.row_weights.as_chunks().0);
         let fills = cells.edge_chunks != 0 && self.fill.iter().any(|&fill| fill != R::default());
 
-        for (number, (rows, weights)) in pairs.enumerate() {
+        for (number, rows) in cells.rows.as_chunks::<2>().0.iter().enumerate() {
+            let weights = cells.row_weights(level, 2 * number, &mut self.row_weights);
             // The commonest cells are one word of two rows, and need no columns.
-            if let ([_, _], Ok(taps)) = (&cells.rows[..], cells.tap_weights[..].try_into())
+            if let ([_, _], Ok(taps)) = (&cells.rows[..], cells.weights(0).try_into())
                 && const { size_of::<T>() < WORD }
                 && self.columns.len() <= per_word
                 && !fills
@@ -69,7 +74,7 @@ impl<R: Real> Blender<R> {
                     .add_to::<T>(columns, number == 0);
             }
         }
-        match cells.tap_weights.len() {
+        match cells.taps {
             2 => self.sum_columns::<2>(cells),
             _ => self.sum_columns::<4>(cells),
         }
@@ -80,7 +85,8 @@ impl<R: Real> Blender<R> {
         let channels = self.sums.len();
         dispatch!(self.level, simd => {
             for (channel, (sums, &fill)) in self.sums.iter_mut().zip(&self.fill).enumerate() {
-                let taps: [_; TAPS] = std::array::from_fn(|tap| (&self.columns[tap * channels + channel], &cells.tap_weights[tap]));
+                let tap = |tap| (&self.columns[tap * channels + channel], &cells.weights(0)[tap]);
+                let taps: [_; TAPS] = std::array::from_fn(tap);
                 let filled = cells.edge_chunks != 0 && fill != R::default();
                 sum_taps(simd, taps, filled.then_some((fill, &cells.covered)), cells.count, sums);
             }
@@ -119,16 +125,11 @@ pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mu
             }
         }
     }
-    // A known count lets the loop be vectorised.
+    // A known count lets the loop be vectorised. Only bytes come here three or four at a time.
     dispatch!(level, _ => match sums.len() {
-        1 => interleave::<T, 1>(sums, target),
+        3 if const { size_of::<T>() == 1 } => interleave::<T, 3>(sums, target),
+        4 if const { size_of::<T>() == 1 } => interleave::<T, 4>(sums, target),
         2 => interleave::<T, 2>(sums, target),
-        3 => interleave::<T, 3>(sums, target),
-        4 => interleave::<T, 4>(sums, target),
-        channels => {
-            for (point, pixel) in (0..BLOCK).zip(target.chunks_exact_mut(channels)) {
-                pixel.iter_mut().zip(sums).for_each(|(slot, sums)| *slot = T::from_real(sums[point]));
-            }
-        }
+        _ => interleave::<T, 1>(sums, target),
     });
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use super::axis::{Axis, Ruler};
+use super::axis::{Axis, Ruler, Taps};
 use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
 use crate::Error;
@@ -21,17 +21,16 @@ pub(super) struct Cells<R> {
     pub(super) origins: Origins,
     /// Where each row starts in its cell, in bytes.
     pub(super) rows: Vec<usize>,
-    pub(super) row_weights: Vec<Line<R>>,
-    /// For each tap along a row.
-    pub(super) tap_weights: Vec<Line<R>>,
-    /// As [`Taps::covered`](super::axis::Taps::covered), over all axes.
+    /// On each axis.
+    pub(super) taps: usize,
+    /// For each tap on each axis, unless there is only one.
+    weights: Vec<Line<R>>,
+    /// The share of each point's weight that does not go to the fill.
     pub(super) covered: Line<R>,
     /// A bit for each [`CHUNK`] of points in which that is not all 1.
     pub(super) edge_chunks: u64,
     /// The points that name no place.
     pub(super) lost: Vec<usize>,
-    /// The weights on an axis past the second, before they are multiplied in.
-    outer_weights: Vec<Line<R>>,
 }
 
 impl<R: Real> Cells<R> {
@@ -53,30 +52,59 @@ impl<R: Real> Cells<R> {
             rows.push(0);
         }
         let ones = Line([R::from(true); BLOCK]);
-        let lines = |count| Line::several(if taps > 1 { count } else { 0 });
-        let mut row_weights = lines(rows.len())?;
-        if let Some(first) = row_weights.first_mut() {
-            *first = ones;
+        let mut weights = Line::several(if taps > 1 { taps * axes.len().max(2) } else { 0 })?;
+        if let Some(lone_row) = weights.get_mut(taps) {
+            *lone_row = ones;
         }
         Ok(Self {
+            axes: strided,
             count: 0,
             origins: Origins::new(),
-            row_weights,
             rows,
-            tap_weights: lines(taps)?,
+            taps,
+            weights,
             covered: ones,
             edge_chunks: 0,
             lost: Vec::new(),
-            outer_weights: lines(if axes.len() > 2 { taps } else { 0 })?,
-            axes: strided,
         })
+    }
+
+    /// For each tap on an `axis`, counted from the innermost.
+    #[inline(always)]
+    pub(super) fn weights(&self, axis: usize) -> &[Line<R>] {
+        &self.weights[axis * self.taps..][..self.taps]
+    }
+
+    /// The weights of row number `first` and the next. With more than two axes they are products,
+    /// which are made in `spare`.
+    pub(super) fn row_weights<'a>(
+        &'a self,
+        level: Level,
+        first: usize,
+        spare: &'a mut [Line<R>],
+    ) -> &'a [Line<R>; 2] {
+        let mut pair = &self.weights(1)[first % self.taps..][..2];
+        if self.axes.len() > 2 {
+            dispatch!(level, simd => for axis in 2..self.axes.len() {
+                let tap = first / self.taps.pow(axis as u32 - 1) % self.taps;
+                let factors = &self.weights(axis)[tap];
+                for (product, own) in spare.iter_mut().zip(pair) {
+                    for first in vectors::<R, _>(simd, self.count) {
+                        let so_far = if axis == 2 { own } else { &*product }.load(simd, first);
+                        product.store(first, so_far * factors.load(simd, first));
+                    }
+                }
+            });
+            pair = spare;
+        }
+        pair.first_chunk().expect("there are two lines")
     }
 
     /// Finds the cells of `count` points, with these `coordinates` on each axis.
     pub(super) fn place<C: Real>(&mut self, level: Level, coordinates: &[Line<C>], count: usize) {
         self.count = count;
-        match self.tap_weights.len() {
-            0 => dispatch!(level, simd => self.place_taps::<_, C, 1>(simd, coordinates)),
+        match self.taps {
+            1 => dispatch!(level, simd => self.place_taps::<_, C, 1>(simd, coordinates)),
             2 => dispatch!(level, simd => self.place_taps::<_, C, 2>(simd, coordinates)),
             _ => dispatch!(level, simd => self.place_taps::<_, C, 4>(simd, coordinates)),
         }
@@ -106,46 +134,27 @@ impl<R: Real> Cells<R> {
         self.origins.update(
             #[inline(always)]
             |origins| {
+                origins.fill(0);
                 for (number, (&(axis, stride), us)) in self.axes.iter().zip(coordinates).enumerate()
                 {
-                    let lines = match number {
-                        0 => &mut self.tap_weights,
-                        1 => &mut self.row_weights,
-                        _ => &mut self.outer_weights,
-                    };
-                    let lines = &mut lines[..if TAPS > 1 { TAPS } else { 0 }];
+                    let kept = if TAPS > 1 { TAPS } else { 0 };
+                    let lines = &mut self.weights[number * kept..][..kept];
                     let (ruler, mut edge_chunks) = (Ruler::<_, TAPS>::new(simd, axis), 0);
                     for first in vectors::<C, _>(simd, count) {
-                        let (points, taps) =
-                            (first..first + Lanes::<C, S>::LEN, ruler.taps(us.load(simd, first)));
-                        C::add_products::<S>(
-                            taps.first,
-                            stride as u32,
-                            number == 0,
-                            &mut origins[points.clone()],
-                        );
-                        for (line, weights) in lines.iter_mut().zip(taps.weights) {
-                            let slots = line[points.clone()].iter_mut().zip(weights.as_slice());
-                            slots.for_each(|(slot, &weight)| *slot = R::from_f64(weight.into()));
+                        let (us, points) =
+                            (us.load(simd, first), first..first + Lanes::<C, S>::LEN);
+                        if let Some(taps) = ruler.inner_taps(us) {
+                            record::<S, C, R, TAPS>(taps, stride, points, origins, lines);
+                            continue;
                         }
-                        if let Some(covered) = taps.covered {
-                            edge_chunks |= 1 << (first / CHUNK);
-                            any_lost |= covered.is_nan().any_true();
-                            let slots = self.covered[points].iter_mut().zip(covered.as_slice());
-                            slots.for_each(|(slot, &share)| *slot *= R::from_f64(share.into()));
-                        }
+                        let (taps, covered) = ruler.padded_taps(us);
+                        record::<S, C, R, TAPS>(taps, stride, points.clone(), origins, lines);
+                        edge_chunks |= 1 << (first / CHUNK);
+                        any_lost |= covered.is_nan().any_true();
+                        let slots = self.covered[points].iter_mut().zip(covered.as_slice());
+                        slots.for_each(|(slot, &share)| *slot *= R::from_f64(share.into()));
                     }
                     self.edge_chunks |= edge_chunks;
-                    if TAPS > 1 && number > 1 {
-                        let so_far = TAPS.pow(number as u32 - 1);
-                        multiply_in(
-                            simd,
-                            &mut self.row_weights,
-                            so_far,
-                            &self.outer_weights,
-                            count,
-                        );
-                    }
                 }
             },
         );
@@ -156,21 +165,18 @@ impl<R: Real> Cells<R> {
     }
 }
 
-/// Splits each of the rows `so_far` into one for each of the `factors`.
+/// Notes the `taps` of some `points` on an axis whose pixels are `stride` bytes apart.
 #[inline(always)]
-fn multiply_in<S: Simd, R: Real>(
-    simd: S,
-    rows: &mut [Line<R>],
-    so_far: usize,
-    factors: &[Line<R>],
-    count: usize,
+fn record<S: Simd, C: Real, R: Real, const TAPS: usize>(
+    taps: Taps<Lanes<C, S>, TAPS>,
+    stride: usize,
+    points: Range<usize>,
+    origins: &mut [u32; BLOCK],
+    lines: &mut [Line<R>],
 ) {
-    for row in 0..so_far {
-        for first in vectors::<R, _>(simd, count) {
-            let weights = rows[row].load(simd, first);
-            for (tap, factor) in factors.iter().enumerate() {
-                rows[tap * so_far + row].store(first, weights * factor.load(simd, first));
-            }
-        }
+    C::add_products::<S>(taps.first, stride as u32, &mut origins[points.clone()]);
+    for (line, weights) in lines.iter_mut().zip(taps.weights) {
+        let slots = line[points.clone()].iter_mut().zip(weights.as_slice());
+        slots.for_each(|(slot, &weight)| *slot = R::from_f64(weight.into()));
     }
 }

@@ -8,7 +8,7 @@ use crate::element::{Lanes, Real};
 use crate::{Error, memory};
 
 /// Points in a block.
-pub(super) const BLOCK: usize = 256;
+pub(super) const BLOCK: usize = 512;
 
 /// Points in the widest vector.
 pub(super) const CHUNK: usize = 16;

@@ -2,14 +2,13 @@
 //! point, which would cost as much as the read.
 
 use std::array;
-use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use bytemuck::{Pod, bytes_of, pod_read_unaligned};
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
-use super::line::{BLOCK, CHUNK, Line};
+use super::line::{BLOCK, Line};
 
 /// Where each point's cell starts in the image, in bytes.
 pub(super) struct Origins {
@@ -37,7 +36,7 @@ impl Origins {
     }
 
     /// `None` if some point's `T` would lie past the end of one of the `rows`.
-    fn reader<'a, T: Pod, const ROWS: usize>(
+    pub(super) fn reader<'a, T: Pod, const ROWS: usize>(
         &'a self,
         rows: [&'a [u8]; ROWS],
     ) -> Option<Reader<'a, T, ROWS>> {
@@ -56,72 +55,10 @@ impl Origins {
         self.reader(rows).unwrap_or_else(|| spare.get_or_insert_with(Spare::new).copy(self, rows))
     }
 
-    /// Copies the pixel at each origin to `target`, or `fill` for a point outside the image.
-    pub(super) fn copy(&self, image: &[u8], edges: Edges<'_>, fill: &[u8], target: &mut [u8]) {
-        let copied = match fill.len() {
-            1 => self.copy_as::<u8>(image, edges, fill, target),
-            2 => self.copy_as::<u16>(image, edges, fill, target),
-            3 => self.copy_as::<[u8; 3]>(image, edges, fill, target),
-            4 => self.copy_as::<u32>(image, edges, fill, target),
-            8 => self.copy_as::<u64>(image, edges, fill, target),
-            12 => self.copy_as::<[u32; 3]>(image, edges, fill, target),
-            _ => None,
-        };
-        if copied.is_none() {
-            for ((pixel, &origin), &covered) in
-                target.chunks_exact_mut(fill.len()).zip(self.each.iter()).zip(edges.covered)
-            {
-                pixel.copy_from_slice(if covered == 1.0 {
-                    &image[origin as usize..][..fill.len()]
-                } else {
-                    fill
-                });
-            }
-        }
+    /// Each point's.
+    pub(super) fn each(&self) -> &[u32; BLOCK] {
+        &self.each
     }
-
-    fn copy_as<T: Pod>(
-        &self,
-        image: &[u8],
-        edges: Edges<'_>,
-        fill: &[u8],
-        target: &mut [u8],
-    ) -> Option<()> {
-        let (reader, fill) = (self.reader::<T, 1>([image])?, pod_read_unaligned::<T>(fill));
-        let (whole, rest) =
-            target.split_at_mut(target.len() / size_of::<[T; CHUNK]>() * size_of::<[T; CHUNK]>());
-        let done = whole.len() / size_of::<T>();
-        let read_or_fill = |point: usize| {
-            select_unpredictable(edges.covered[point] == 1.0, reader.read(0, point), fill)
-        };
-        for (first, chunk) in
-            (0..BLOCK).step_by(CHUNK).zip(whole.chunks_exact_mut(size_of::<[T; CHUNK]>()))
-        {
-            if edges.chunks >> (first / CHUNK) & 1 == 0 {
-                write(chunk, first, |point| reader.read(0, point));
-            } else {
-                write(chunk, first, read_or_fill);
-            }
-        }
-        write(rest, done, read_or_fill);
-        Some(())
-    }
-}
-
-/// Fills `target` with the pixels of the points from `first` on.
-#[inline(always)]
-fn write<T: Pod>(target: &mut [u8], first: usize, pixel: impl Fn(usize) -> T) {
-    for (offset, slot) in target.chunks_exact_mut(size_of::<T>()).enumerate() {
-        slot.copy_from_slice(bytes_of(&pixel(first + offset)));
-    }
-}
-
-/// Where taps may lie outside the image.
-#[derive(Clone, Copy)]
-pub(super) struct Edges<'a> {
-    /// A bit for each [`CHUNK`] of points.
-    pub(super) chunks: u64,
-    pub(super) covered: &'a [f32; BLOCK],
 }
 
 /// Each origin leaves room for a `T` in each of the rows.
@@ -148,7 +85,7 @@ impl<T: Pod, const ROWS: usize> Reader<'_, T, ROWS> {
     }
 
     #[inline(always)]
-    fn read(&self, row: usize, point: usize) -> T {
+    pub(super) fn read(&self, row: usize, point: usize) -> T {
         self.read_at(row, self.origins[point])
     }
 }

@@ -60,6 +60,14 @@ impl<R: Real> Pair<'_, R> {
         if sums.len() == 1 && self.count.is_multiple_of(CHUNK) {
             return dispatch!(level, simd => self.finish_plane(simd, taps, target));
         }
+        if const { size_of::<T>() == 1 } && sums.len() > 2 && self.count.is_multiple_of(CHUNK) {
+            let target = cast_slice_mut(target);
+            return dispatch!(level, simd => if sums.len() == 3 {
+                self.finish_colours::<_, T, 6>(simd, taps, target);
+            } else {
+                self.finish_colours::<_, T, 8>(simd, taps, target);
+            });
+        }
         with_count!(T, 2 * sums.len(), USED => dispatch!(level, simd => {
             let (pair, sums) = (self, &mut sums[..USED / 2]);
             for first in vectors::<R, _>(simd, pair.count) {
@@ -87,6 +95,42 @@ impl<R: Real> Pair<'_, R> {
                 .iter_mut()
                 .zip(sums.as_slice())
                 .for_each(|(slot, &sum)| *slot = T::from_real(sum));
+        }
+    }
+
+    /// For pixels of three or four bytes, of which two make `USED`.
+    #[inline(always)]
+    fn finish_colours<S: Simd, T: Number<Real = R>, const USED: usize>(
+        self,
+        simd: S,
+        taps: &[Line<R>; 2],
+        target: &mut [u8],
+    ) {
+        let channels = USED / 2;
+        let squeeze: <Bits<R, S> as Bytes>::Bytes = SimdBase::from_fn(simd, |byte| {
+            (byte % 16 / channels % 4 * 4 + byte % 16 % channels) as u8
+        });
+        let pixels = target.chunks_exact_mut(Lanes::<R, S>::LEN * channels);
+        for (first, target) in vectors::<R, _>(simd, self.count).zip(pixels) {
+            let columns = self.columns::<S, T, USED>(simd, first);
+            let mut words = Bits::<R, S>::splat(simd, false.into());
+            for channel in 0..channels {
+                // A mean needs no clipping.
+                let sums = across::<S, T>(
+                    simd,
+                    [columns[channel], columns[channels + channel]],
+                    taps,
+                    first,
+                );
+                words |= (sums + R::ROUNDER).to_bits() << 24 >> (24 - 8 * channel as u32);
+            }
+            // Each block of four pixels overwrites the spare bytes of the one before.
+            let bytes = words.swizzle_dyn_within_blocks(squeeze).to_bytes();
+            for (number, block) in bytes.as_slice().chunks_exact(16).enumerate() {
+                let place = &mut target[number * 4 * channels..];
+                let len = place.len().min(block.len());
+                place[..len].copy_from_slice(&block[..len]);
+            }
         }
     }
 

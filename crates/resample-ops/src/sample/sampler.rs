@@ -9,7 +9,7 @@ use super::axis::Axis;
 use super::blend::Blender;
 use super::cells::Cells;
 use super::line::{BLOCK, Line};
-use super::origins::Edges;
+use super::{copy, pixels};
 use crate::element::{Number, Real, Type, with_number};
 use crate::geometry::check_side;
 use crate::threads::Team;
@@ -127,14 +127,19 @@ impl Sampler<'_> {
         if self.mode == Mode::Nearest {
             let fill = self.fill.repeat(self.channels);
             let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
-                let edges = Edges { chunks: cells.edge_chunks, covered: &cells.covered };
-                cells.origins.copy(plane, edges, &fill, target);
+                copy::run(cells, plane, &fill, target);
             };
             return self.work_with(points, source, tasks, copy);
         }
         with_number!(self.element.scalar, T => {
             let numbers = self.channels * self.element.parts;
-            let mut blender = Blender::new::<T>(self.level, self.taps(), numbers, self.fill)?;
+            if pixels::suit(numbers, self.pixel_len()) {
+                return self.work_with(points, source, tasks, &mut |cells, plane, target| {
+                    pixels::blend::<T>(self.level, cells, plane, self.fill, target);
+                });
+            }
+            let (axes, taps) = (self.axes.len(), self.taps());
+            let mut blender = Blender::new::<T>(self.level, axes, taps, numbers, self.fill)?;
             self.work_with::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
                 blender.run::<T>(cells, plane, target);
             })

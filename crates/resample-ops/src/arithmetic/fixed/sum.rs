@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::dot::Dot;
+use crate::element::Real;
 use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
 use crate::engine::down::{self, MAX_TAPS};
 
@@ -23,12 +24,14 @@ type ByDigit<D, const DIGITS: usize> = [<D as Dot>::Lanes; DIGITS];
 impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
     const SLOT_BITS: usize = 32 / D::TAPS;
 
-    #[inline]
-    pub(super) fn digits(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
+    #[inline(always)]
+    pub(super) fn digits(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
         let (one, spare_bits) = (f64::from(1 << self.precision), 32 - D::DIGIT_BITS);
         let mut group = [0; DIGITS];
-        for (tap, weight) in (0..D::TAPS).map(weight).enumerate() {
-            let mut rest = (weight * one + 0.5_f64.copysign(weight)) as i32;
+        for (tap, &weight) in weights[..D::TAPS].iter().enumerate() {
+            // A cast would saturate, which is no vector instruction.
+            let whole = (weight * one + 0.5_f64.copysign(weight)).trunc();
+            let mut rest = (whole + f64::ROUNDER).to_bits() as i32;
             for (place, word) in group.iter_mut().enumerate() {
                 let is_top = place + 1 == DIGITS;
                 let digit = if is_top { rest } else { rest << spare_bits >> spare_bits };
@@ -115,8 +118,9 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, D
         picks[lane] = D::picks(element);
     }
 
-    fn pack(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
-        self.digits(weight)
+    #[inline(always)]
+    fn pack(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
+        self.digits(weights)
     }
 
     fn set_weights(weights: &mut ByDigit<D, DIGITS>, lane: usize, group: Group<DIGITS>) {
@@ -166,6 +170,7 @@ impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
     type Simd = D::Simd;
     type Group = Group<DIGITS>;
     type Sums = [ByDigit<D, DIGITS>; 4];
+    type Vector = D::Lanes;
     type Bytes = D::Bytes;
 
     const SIZES: (usize, usize) = (1, 1);
@@ -176,8 +181,9 @@ impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
         self.dot.simd()
     }
 
-    fn pack(self, weight: impl Fn(usize) -> f64) -> Group<DIGITS> {
-        self.digits(weight)
+    #[inline(always)]
+    fn pack(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
+        self.digits(weights)
     }
 
     #[inline(always)]
@@ -201,6 +207,11 @@ impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
             *sums = self.multiply_add(*sums, columns, digits);
         }
         sums
+    }
+
+    #[inline(always)]
+    fn vectors(sums: &mut Self::Sums) -> &mut [D::Lanes] {
+        sums.as_flattened_mut()
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use fearless_simd::prelude::*;
 
 use super::dot::Dot;
 use super::sum::{Group, Sum};
+use crate::engine::groups::pack;
 use crate::engine::{Pass, Strip};
 use crate::simd::{self, LINE};
 use crate::table::{Table, span};
@@ -39,7 +40,7 @@ struct Transposed<D, const DIGITS: usize> {
 /// Whether it is quicker than windows, as measured.
 pub(super) fn suits(table: &Table, channels: usize) -> bool {
     const MOST_BYTES: usize = 256 << 10;
-    let longest = span(table.runs()).end.max(table.runs().len());
+    let longest = table.inputs().max(table.runs().len());
     channels <= MAX_CHANNELS
         && longest * channels <= MOST_BYTES
         && table.most_taps() * (channels + 1) > 64
@@ -53,14 +54,16 @@ pub(super) fn plan<D: Dot, const DIGITS: usize>(
     let groups_of = |run: &Range<usize>| run.end.div_ceil(D::TAPS) - run.start / D::TAPS;
     let (pixels, groups) =
         (table.runs().len(), table.runs().iter().map(groups_of).max().unwrap_or(1));
-    let (mut runs, mut weights) =
-        (memory::with_capacity(&[pixels])?, memory::with_capacity(&[pixels, groups])?);
-    for (first, own) in table.taps() {
-        let run = first / D::TAPS..first / D::TAPS + groups;
-        let weight = |input: usize| *own.get(input.wrapping_sub(first)).unwrap_or(&0.0);
-        weights.extend(run.clone().map(|group| sum.digits(|tap| weight(group * D::TAPS + tap))));
-        runs.push(run);
-    }
+    let firsts = table.runs().iter().map(|run| run.start / D::TAPS);
+    let runs = memory::collect(pixels, firsts.map(|first| first..first + groups))?;
+    let weights = table.taps().map(|(first, own)| (first % D::TAPS, own));
+    let weights = pack(
+        sum.dot.simd(),
+        [pixels, groups, D::TAPS],
+        weights,
+        #[inline(always)]
+        move |it| sum.digits(it),
+    )?;
     let most_groups = runs.chunks(TILE).map(|tile| span(tile).len()).max().unwrap_or(0);
     Ok(Box::new(Transposed { sum, channels, runs, weights, most_groups }))
 }

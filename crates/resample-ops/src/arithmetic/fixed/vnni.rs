@@ -9,7 +9,7 @@ use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx512, i32x16, kernel, u8x64};
 
 use super::dot::{Dot, weave_packed};
-use crate::arithmetic::nearest::shuffle;
+use crate::arithmetic::permute::shuffle;
 use crate::engine::across::MAX_WINDOWS;
 use crate::engine::down::MAX_TAPS;
 

@@ -3,10 +3,12 @@
 use std::array;
 use std::ops::Range;
 
+use super::sums::{Groups, Sums};
 use super::{Across, Block, Kernel, MAX_WINDOWS, Window};
-use crate::engine::Pass;
 use crate::engine::down::MAX_TAPS;
-use crate::table::{Table, span};
+use crate::engine::groups::pack;
+use crate::engine::{Pass, SETTLED_TAPS};
+use crate::table::Table;
 use crate::{Error, memory};
 
 /// Taps that lie too far apart for one window go in separate groups.
@@ -16,7 +18,7 @@ fn taps_in_a_group<K: Kernel>(table: &Table, channels: usize) -> usize {
 
 /// Whether a window reaches far enough to serve about as many outputs as it has lanes.
 pub(crate) fn fills_its_lanes<K: Kernel>(table: &Table, channels: usize) -> bool {
-    let ratio = span(table.runs()).len() as f64 / table.runs().len() as f64;
+    let ratio = table.inputs() as f64 / table.runs().len() as f64;
     let group = taps_in_a_group::<K>(table, channels) * channels;
     let needed = ratio * (K::LANES - 1) as f64 + group as f64;
     channels >= 4 * K::LANES
@@ -55,42 +57,43 @@ pub(crate) fn plan<K: Kernel>(
     table: &Table,
     channels: usize,
 ) -> Result<Box<dyn Pass>, Error> {
-    let (pixels, inputs) = (table.runs().len(), span(table.runs()).end);
+    let (pixels, inputs) = (table.runs().len(), table.inputs());
     let taps = taps_in_a_group::<K>(table, channels);
     let groups = table.most_taps().div_ceil(taps);
     let sweep = (groups - 1) * taps * channels + K::WINDOW;
-    let swept = sweep.max(inputs.max(groups * taps) * channels);
+    // Every pixel gets as many taps as the longest. Near the right edge the spare ones go in front,
+    // unless that would move the places where sums are settled.
+    let settles = K::DRIFTS && table.most_taps() > SETTLED_TAPS;
+    let last_start = if settles {
+        table.runs().iter().map(|run| run.start).max().unwrap_or(0)
+    } else {
+        inputs.saturating_sub(groups * taps)
+    };
+    let swept = sweep.max((last_start + groups * taps) * channels);
     let (source_size, target_size) = K::SIZES;
     let (bytes, target_len) = (swept * source_size, pixels * channels * target_size);
     if u32::try_from(bytes.max(target_len)).is_err() {
         return Err(Error::RowTooLong { bytes: bytes.max(target_len) });
     }
 
-    // Every pixel gets as many taps as the longest. Near the right edge the spare ones go in front.
-    let mut starts = memory::with_capacity(&[pixels])?;
-    let mut weights = memory::with_capacity(&[pixels, groups])?;
-    for (first, own) in table.taps() {
-        let start = first.min(inputs.saturating_sub(groups * taps));
-        starts.push(start * channels);
-        weights.extend((0..groups).map(|group| {
-            let weight = |tap: usize| own.get((start + group * taps + tap).wrapping_sub(first));
-            kernel.pack(|tap| *weight(tap).filter(|_| tap < taps).unwrap_or(&0.0))
-        }));
-    }
+    let start = |first: usize| first.min(last_start);
+    let starts = memory::collect(pixels, table.runs().iter().map(|it| start(it.start) * channels))?;
+    let weights = table.taps().map(|(first, own)| (first - start(first), own));
+    let weights = pack(
+        kernel.simd(),
+        [pixels, groups, taps],
+        weights,
+        #[inline(always)]
+        move |it| kernel.pack(it),
+    )?;
 
     let layout =
         Layout::<K> { channels, taps, groups, starts, weights, last_window: swept - sweep };
     let (blocks, weights) = layout.blocks(kernel)?;
-    Ok(Box::new(Across {
-        kernel,
-        blocks,
-        weights,
-        groups,
-        slide: (taps * channels * source_size) as u32,
-        swept: bytes,
-        may_be_short: swept > inputs * channels,
-        target_len,
-    }))
+    let groups = Groups { count: groups, taps, slide: taps * channels * source_size };
+    let sums = Sums::new(kernel, blocks, groups, weights, target_len);
+    let may_be_short = sums.swept() > inputs * channels * source_size;
+    Ok(Box::new(Across { sums, may_be_short, target_len, copies: 1 }))
 }
 
 impl<K: Kernel> Layout<K> {

@@ -15,18 +15,39 @@ pub(super) struct Steps<K> {
 impl<K: Kernel> Steps<K> {
     /// Columns in one step, and their bytes in the source.
     pub(super) const COLUMNS: usize = K::Bytes::LEN / K::SIZES.1;
-    const BYTES: usize = Self::COLUMNS * K::SIZES.0;
+    pub(super) const BYTES: usize = Self::COLUMNS * K::SIZES.0;
 
     #[inline(always)]
-    pub(super) fn fit(self, taps: &[&[u8]], target: &[u8]) -> bool {
-        target.len() >= self.len * K::SIZES.1
-            && taps.iter().all(|row| row.len() >= self.len * K::SIZES.0)
+    pub(super) fn source_len(self) -> usize {
+        self.len * K::SIZES.0
+    }
+
+    #[inline(always)]
+    pub(super) fn target_len(self) -> usize {
+        self.len * K::SIZES.1
+    }
+
+    /// The first column of each step. The last step overlaps the one before it.
+    #[inline(always)]
+    pub(super) fn columns(self) -> impl Iterator<Item = usize> {
+        (0..self.len).step_by(Self::COLUMNS).map(move |column| column.min(self.len - Self::COLUMNS))
     }
 
     /// One step, on the bytes of each of the `taps` from `start` on.
     #[inline(always)]
     fn step(self, taps: &[&[u8]], weights: &[K::Group], start: usize) -> K::Bytes {
-        let (groups, mut sums) = (taps.chunks_exact(K::TAPS), self.kernel.start());
+        self.kernel.finish(self.add_all(self.kernel.start(), taps, weights, start))
+    }
+
+    #[inline(always)]
+    pub(super) fn add_all(
+        self,
+        mut sums: K::Sums,
+        taps: &[&[u8]],
+        weights: &[K::Group],
+        start: usize,
+    ) -> K::Sums {
+        let groups = taps.chunks_exact(K::TAPS);
         let rest = groups.remainder();
         for (group, weights) in groups.zip(weights) {
             sums = self.add(sums, group, weights, start);
@@ -34,7 +55,7 @@ impl<K: Kernel> Steps<K> {
         if !rest.is_empty() {
             sums = self.add(sums, rest, &weights[taps.len() / K::TAPS], start);
         }
-        self.kernel.finish(sums)
+        sums
     }
 
     #[inline(always)]
@@ -54,7 +75,7 @@ impl<K: Kernel> Steps<K> {
         weights: &[K::Group],
         target: &mut [u8],
     ) {
-        let len = self.len * K::SIZES.0;
+        let (len, weights) = (self.source_len(), &weights[..TAPS.div_ceil(K::TAPS)]);
         let tap = |tap: usize| &taps[tap.min(TAPS - 1)][..len];
         let taps = [tap(0), tap(1), tap(2), tap(3)];
         let group = |group: usize| weights[group.min((TAPS - 1) / K::TAPS)];
@@ -86,9 +107,7 @@ impl<K: Kernel> Steps<K> {
         upcoming: &[&[u8]],
         target: &mut [u8],
     ) {
-        for column in (0..self.len).step_by(Self::COLUMNS) {
-            // The last step overlaps the one before it.
-            let column = column.min(self.len - Self::COLUMNS);
+        for column in self.columns() {
             let start = column * K::SIZES.0;
             if start.is_multiple_of(LINE) {
                 for row in upcoming {
@@ -98,26 +117,5 @@ impl<K: Kernel> Steps<K> {
             self.step(taps, weights, start)
                 .store_slice(&mut target[column * K::SIZES.1..][..K::Bytes::LEN]);
         }
-    }
-
-    /// For a `target` shorter than a step, where it or a tap has nothing after it.
-    #[cold]
-    pub(super) fn sum_padded(self, taps: &[&[u8]], weights: &[K::Group], target: &mut [u8]) {
-        let len = target.len() / K::SIZES.1 * K::SIZES.0;
-        let sums = self.kernel.simd().vectorize(
-            #[inline(always)]
-            || {
-                let (mut padded, mut sums) = ([[0; 4 * LINE]; MAX_TAPS], self.kernel.start());
-                for (group, weights) in taps.chunks(K::TAPS).zip(weights) {
-                    for (copy, row) in padded.iter_mut().zip(group) {
-                        copy[..len].copy_from_slice(&row[..len]);
-                    }
-                    let [a, b, c, d] = &padded;
-                    sums = self.add(sums, &[&a[..], b, c, d][..group.len()], weights, 0);
-                }
-                self.kernel.finish(sums)
-            },
-        );
-        target.copy_from_slice(&sums.as_slice()[..target.len()]);
     }
 }

@@ -1,21 +1,43 @@
-//! Picking floats from a window. On x86, moving whole 32-bit words is far quicker than moving their
-//! bytes, which is all that `fearless_simd` has a portable name for.
+//! Picking elements from a window. On x86, moving whole 32-bit words is far quicker than moving
+//! their bytes, which is all that `fearless_simd` has a portable name for.
 
 use fearless_simd::prelude::*;
 
-use crate::arithmetic::nearest::shuffle;
+/// A vector of bytes.
+pub(super) trait Vector<S: Simd>: SimdBase<S, Element = u8, ByteVector = Self> {}
 
-/// As [`shuffle`], for `picks` that keep each aligned 4 bytes together.
+impl<S: Simd, V: SimdBase<S, Element = u8, ByteVector = Self>> Vector<S> for V {}
+
+/// Has a `lane` of `size` bytes pick that `element` of its window.
 #[inline(always)]
-pub(super) fn permute<S: Simd>(window: &[u8], picks: S::u8s) -> S::u8s {
+pub(super) fn set_pick(picks: &mut [u8], lane: usize, element: usize, size: usize) {
+    let bytes = 0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (element * size) as u64;
+    picks[lane * size..][..size].copy_from_slice(&bytes.to_le_bytes()[..size]);
+}
+
+/// The bytes that `picks` number, from a `window` as long as one vector or two.
+#[inline(always)]
+pub(super) fn shuffle<S: Simd, V: Vector<S>>(window: &[u8], picks: V) -> V {
+    let (low, high) = window.split_at(V::LEN);
+    let low = V::from_slice(picks.token(), low);
+    if high.is_empty() {
+        low.swizzle_dyn(picks)
+    } else {
+        low.concat_swizzle_dyn(V::from_slice(picks.token(), high), picks)
+    }
+}
+
+/// As [`shuffle`], for the widest vector of `picks` that keep each aligned 4 bytes together.
+#[inline(always)]
+pub(super) fn permute<S: Simd, V: Vector<S>>(window: &[u8], picks: V) -> V {
     #[cfg(target_arch = "x86_64")]
     {
         let (simd, picks) = (picks.token(), picks.as_slice());
         if let Some(avx512) = simd.level().as_avx512() {
-            return S::u8s::from_slice(simd, x86::avx512(avx512, window, picks).as_slice());
+            return V::from_slice(simd, x86::avx512(avx512, window, picks).as_slice());
         }
         if let Some(avx2) = simd.level().as_avx2() {
-            return S::u8s::from_slice(simd, x86::avx2(avx2, window, picks).as_slice());
+            return V::from_slice(simd, x86::avx2(avx2, window, picks).as_slice());
         }
     }
     shuffle(window, picks)
