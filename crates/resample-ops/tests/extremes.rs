@@ -1,4 +1,4 @@
-//! Sums of very many taps, pixels of many channels, and arrays in any order.
+//! Sums of very many taps, long rows, pixels of many channels, and arrays in any order.
 
 use ndarray::{Array1, Array2, Array3, ArrayD, Axis};
 use resample_ops::{
@@ -61,6 +61,33 @@ fn rows_too_many_to_hold_give_the_bytes_of_one_pass_after_the_other() {
     let narrowed = resize(1000).run(&source).unwrap();
     for height in [1, 7] {
         assert_eq!(resize(height).run(&source).unwrap(), resize(height).run(&narrowed).unwrap());
+    }
+}
+
+#[test]
+fn doubled_rows_are_copies_at_any_width() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for shape in [(2, 1, 1), (3, 5, 7), (1, 6, 33), (201, 43, 37)] {
+        let source = Array3::from_shape_fn(shape, |(n, y, x)| noise(n * 9999 + y * 99 + x));
+        for (down, across) in [(2, 2), (4, 3), (2, 1)] {
+            let doubled = (shape.0, shape.1 * down, shape.2 * across);
+            let expected =
+                Array3::from_shape_fn(doubled, |(n, y, x)| source[[n, y / down, x / across]]);
+            let resize = Resize::to(expected.shape());
+            assert_eq!(pool.install(|| resize.run(&source)).unwrap(), expected);
+            assert_eq!(resize.run(&source.mapv(f32::from)).unwrap(), expected.mapv(f32::from));
+        }
+    }
+}
+
+#[test]
+fn long_rows_are_resized_as_their_parts_are() {
+    let source = Array2::from_shape_fn((60, 9001), |(y, x)| f32::from(noise(y * 9001 + x)));
+    for height in [13, 101] {
+        let resize = Resize::to([height]).axes([0]).mode(Mode::Cubic).antialias(true);
+        let whole = resize.run(&source).unwrap();
+        let parts = source.axis_chunks_iter(Axis(1), 100).map(|part| resize.run(&part).unwrap());
+        assert!(parts.zip(whole.axis_chunks_iter(Axis(1), 100)).all(|(part, whole)| part == whole));
     }
 }
 

@@ -189,7 +189,7 @@ fn threads_change_no_byte() {
 
 #[test]
 fn a_result_too_large_for_the_caches_is_the_same_as_its_parts() {
-    let source = Array3::from_shape_fn((9, 170, 203), |(n, y, x)| ((n + y * x) % 251) as f32);
+    let source = Array3::from_shape_fn((24, 170, 203), |(n, y, x)| ((n + y * x) % 251) as f32);
     for mode in [Mode::Nearest, Mode::Cubic] {
         let resize = Resize::to([601, 599]).axes([-2, -1]).mode(mode);
         for (plane, whole) in source.outer_iter().zip(resize.run(&source).unwrap().outer_iter()) {

@@ -141,11 +141,12 @@ fn run<'py, T: numpy::Element>(
     other: Option<Footprint<'_, 'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    let py = source.py();
+    let (py, shape) = (source.py(), || operation.shape(source.shape()));
     let output = match out {
-        // The operation checks its shape.
-        Some(out) => Output::given(out, [Some(Footprint::of(source)), other].iter().flatten())?,
-        None => Output::new(py, operation.shape(source.shape())?.slice())?,
+        Some(out) => {
+            Output::given(out, shape, [Some(Footprint::of(source)), other].iter().flatten())?
+        }
+        None => Output::new(py, shape()?.slice())?,
     };
     let source = source.try_readonly().map_err(PyErr::from)?;
     let source = source.as_array();

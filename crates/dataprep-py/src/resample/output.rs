@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dataprep::ndarray::ArrayViewMutD;
+use dataprep::ndarray::{ArrayViewMutD, Dimension, IxDyn};
 use dataprep::resample::Error;
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
@@ -35,8 +35,10 @@ impl<'py, T: Element> Output<'py, T> {
         }
     }
 
+    /// An operation checks the shape of what it fills, so `shape` is asked only for a stand-in.
     pub(super) fn given<'a>(
         out: Object<'py>,
+        shape: impl FnOnce() -> std::result::Result<IxDyn, Error>,
         inputs: impl Iterator<Item = &'a Footprint<'a, 'py>>,
     ) -> Result<Self>
     where
@@ -58,6 +60,10 @@ impl<'py, T: Element> Output<'py, T> {
         // The elements of an array with gaps may overlap each other, so it is filled from a copy.
         if is_apart && given.is_contiguous() && given.is_aligned() {
             return Ok(Self { target: given.clone(), original: None });
+        }
+        let (expected, found) = (shape()?.slice().to_vec(), given.shape().to_vec());
+        if expected != found {
+            return Err(Error::WrongShape { array: "output", expected, found }.into());
         }
         Ok(Self { original: Some(out.clone()), ..Self::new(out.py(), given.shape())? })
     }

@@ -117,26 +117,20 @@ impl<K: Kernel> Down for Pass<K> {
         rows: &[&[u8]],
         targets: Strip<'_>,
     ) {
+        /// The bytes of all the rows that one output taps, in a stretch that stays in the cache.
+        const CACHED: usize = 16 << 10;
+
+        // Where outputs share long rows, they all take one stretch of them before the next.
+        let stretch = (CACHED / K::SIZES.0 / runs[0].len().max(8)).next_multiple_of(4 * LINE);
+        let shares_rows = runs.get(1).is_some_and(|next| next.start < runs[0].end);
+        let overflows = self.len * K::SIZES.0 * (runs[0].len() + 1) > 4 * CACHED;
+        let stretches = if shares_rows && overflows { (self.len / stretch).max(1) } else { 1 };
         let weights = &self.weights[first * self.groups..];
-        let mut work = Work { runs, first_row, rows, weights, targets };
-        while let Some(run) = work.runs.first() {
-            let left = work.runs.len();
-            // The usual counts get loops of their own, which keep all in registers.
-            match run.len() {
-                1 => self.sum_while::<1>(&mut work),
-                2 => self.sum_while::<2>(&mut work),
-                3 => self.sum_while::<3>(&mut work),
-                4 => self.sum_while::<4>(&mut work),
-                _ => self.sum_while::<0>(&mut work),
-            }
-            if work.runs.len() == left {
-                // The row is shorter than a step, and it or a tap has nothing after it.
-                let (sums, taps) =
-                    (&mut [0; 12 * LINE], run.start - first_row..run.end - first_row);
-                self.add(first + runs.len() - left, 0, &rows[taps], sums);
-                self.finish(sums, work.targets.bytes);
-                work.advance(self.groups);
-            }
+        for number in 0..stretches {
+            let mut steps = Steps { first: number * stretch, ..self.steps() };
+            steps.end = if number + 1 < stretches { steps.first + stretch } else { steps.end };
+            let targets = Strip::new(targets.bytes, targets.stride);
+            self.sum(first, Work { steps, runs, first_row, rows, weights, targets });
         }
     }
 
@@ -162,6 +156,7 @@ impl<K: Kernel> Down for Pass<K> {
 
 /// The outputs that are yet to be made.
 struct Work<'a, K: Kernel> {
+    steps: Steps<K>,
     runs: &'a [Range<usize>],
     first_row: usize,
     rows: &'a [&'a [u8]],
@@ -180,7 +175,31 @@ impl<K: Kernel> Work<'_, K> {
 impl<K: Kernel> Pass<K> {
     /// A row that is shorter than a step spills into the next, which is yet to be made.
     fn steps(&self) -> Steps<K> {
-        Steps { kernel: self.kernel, len: self.len.max(Steps::<K>::COLUMNS) }
+        Steps { kernel: self.kernel, first: 0, end: self.len.max(Steps::<K>::COLUMNS) }
+    }
+
+    /// Makes the outputs from number `first` on.
+    fn sum(&self, first: usize, mut work: Work<'_, K>) {
+        let count = work.runs.len();
+        while let Some(run) = work.runs.first() {
+            let left = work.runs.len();
+            // The usual counts get loops of their own, which keep all in registers.
+            match run.len() {
+                1 => self.sum_while::<1>(&mut work),
+                2 => self.sum_while::<2>(&mut work),
+                3 => self.sum_while::<3>(&mut work),
+                4 => self.sum_while::<4>(&mut work),
+                _ => self.sum_while::<0>(&mut work),
+            }
+            if work.runs.len() == left {
+                // The row is shorter than a step, and it or a tap has nothing after it.
+                let taps = &work.rows[run.start - work.first_row..][..run.len()];
+                let sums = &mut [0; 12 * LINE];
+                self.add(first + count - left, 0, taps, sums);
+                self.finish(sums, work.targets.bytes);
+                work.advance(self.groups);
+            }
+        }
     }
 
     /// Makes outputs for as long as they have `TAPS` taps, or if that is 0 more than a few, and
@@ -190,7 +209,7 @@ impl<K: Kernel> Pass<K> {
             #[inline(always)]
             || {
                 // Copies, which the compiler knows that no store changes.
-                let (steps, groups) = (self.steps(), self.groups);
+                let (steps, groups) = (shared.steps, self.groups);
                 let mut work = Work { targets: shared.targets.take_all(), ..*shared };
                 while let [run, later @ ..] = work.runs
                     && let count = run.end - run.start

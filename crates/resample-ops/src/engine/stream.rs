@@ -13,7 +13,7 @@ pub(super) struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// Whether a target of `len` bytes gains by being made in pieces of `piece`, and streamed.
     pub(super) fn suits(len: usize, piece: usize) -> bool {
-        cfg!(target_arch = "x86_64") && len >= 12 << 20 && (16 * LINE..=256 << 10).contains(&piece)
+        cfg!(target_arch = "x86_64") && len >= 32 << 20 && (16 * LINE..=256 << 10).contains(&piece)
     }
 
     pub(super) fn new(target: &'a mut [u8]) -> Self {

@@ -159,6 +159,11 @@ impl Pass for Sweep {
         self.outputs * self.target_row_len()
     }
 
+    /// The axis outside can then share each row between several outputs while it is in the cache.
+    fn least_batch(&self) -> usize {
+        if self.target_len() <= 64 << 10 { 4 } else { 1 }
+    }
+
     fn scratch_len(&self) -> usize {
         let blend = match &self.method {
             Method::Pick(pass) => return pass.scratch_len(),

@@ -141,17 +141,18 @@ impl<R: Real> Cells<R> {
                     let lines = &mut self.weights[number * kept..][..kept];
                     let (ruler, mut edge_chunks) = (Ruler::<_, TAPS>::new(simd, axis), 0);
                     for first in vectors::<C, _>(simd, count) {
-                        let (us, points) =
-                            (us.load(simd, first), first..first + Lanes::<C, S>::LEN);
+                        let us = us.load(simd, first);
                         if let Some(taps) = ruler.inner_taps(us) {
-                            record::<S, C, R, TAPS>(taps, stride, points, origins, lines);
+                            record::<S, C, R, TAPS>(taps, stride, first, origins, lines);
                             continue;
                         }
                         let (taps, covered) = ruler.padded_taps(us);
-                        record::<S, C, R, TAPS>(taps, stride, points.clone(), origins, lines);
+                        record::<S, C, R, TAPS>(taps, stride, first, origins, lines);
                         edge_chunks |= 1 << (first / CHUNK);
                         any_lost |= covered.is_nan().any_true();
-                        let slots = self.covered[points].iter_mut().zip(covered.as_slice());
+                        let slots = self.covered[first..first + Lanes::<C, S>::LEN]
+                            .iter_mut()
+                            .zip(covered.as_slice());
                         slots.for_each(|(slot, &share)| *slot *= R::from_f64(share.into()));
                     }
                     self.edge_chunks |= edge_chunks;
@@ -165,18 +166,21 @@ impl<R: Real> Cells<R> {
     }
 }
 
-/// Notes the `taps` of some `points` on an axis whose pixels are `stride` bytes apart.
+/// Notes the `taps` of the points from `first`, on an axis whose pixels are `stride` bytes apart.
 #[inline(always)]
 fn record<S: Simd, C: Real, R: Real, const TAPS: usize>(
     taps: Taps<Lanes<C, S>, TAPS>,
     stride: usize,
-    points: Range<usize>,
+    first: usize,
     origins: &mut [u32; BLOCK],
     lines: &mut [Line<R>],
 ) {
-    C::add_products::<S>(taps.first, stride as u32, &mut origins[points.clone()]);
-    for (line, weights) in lines.iter_mut().zip(taps.weights) {
-        let slots = line[points.clone()].iter_mut().zip(weights.as_slice());
-        slots.for_each(|(slot, &weight)| *slot = R::from_f64(weight.into()));
+    let len = Lanes::<C, S>::LEN;
+    C::add_products::<S>(taps.first, stride as u32, &mut origins[first..first + len]);
+    for (tap, line) in lines.iter_mut().enumerate().take(TAPS) {
+        let weights = taps.weights[tap];
+        for lane in 0..len {
+            line[first + lane] = R::from_f64(weights[lane].into());
+        }
     }
 }

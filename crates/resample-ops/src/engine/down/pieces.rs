@@ -26,7 +26,8 @@ pub(super) fn add<K: Kernel>(
         #[inline(always)]
         || {
             let is_short = taps.iter().any(|row| row.len() < steps.source_len());
-            for (column, kept) in steps.columns().zip(kept.chunks_exact_mut(size_of::<K::Sums>())) {
+            for (column, kept) in steps.columns(0).zip(kept.chunks_exact_mut(size_of::<K::Sums>()))
+            {
                 let mut sums = match (first, first % SETTLED_TAPS) {
                     (0, _) => kernel.start(),
                     (_, 0) => kernel.settle(load(kernel, kept)),
@@ -75,7 +76,7 @@ pub(super) fn finish<K: Kernel>(steps: Steps<K>, kept: &[u8], target: &mut [u8])
         #[inline(always)]
         || {
             let len = target.len().min(K::Bytes::LEN);
-            for (column, kept) in steps.columns().zip(kept.chunks_exact(size_of::<K::Sums>())) {
+            for (column, kept) in steps.columns(0).zip(kept.chunks_exact(size_of::<K::Sums>())) {
                 let results = steps.kernel.finish(load(steps.kernel, kept));
                 target[column * K::SIZES.1..][..len].copy_from_slice(&results.as_slice()[..len]);
             }

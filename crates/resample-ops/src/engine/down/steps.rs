@@ -5,11 +5,16 @@ use fearless_simd::prelude::*;
 use super::{Kernel, MAX_TAPS};
 use crate::simd::{self, LINE};
 
-/// The steps along rows of `len` elements, which are enough for one.
+/// Narrow steps that are taken together.
+const ABREAST: usize = 4;
+
+/// The steps along rows, from column `first` to the `end`. That is enough for one, and `first` is
+/// where a step [abreast](ABREAST) would start.
 #[derive(Clone, Copy)]
 pub(super) struct Steps<K> {
     pub(super) kernel: K,
-    pub(super) len: usize,
+    pub(super) first: usize,
+    pub(super) end: usize,
 }
 
 impl<K: Kernel> Steps<K> {
@@ -19,18 +24,20 @@ impl<K: Kernel> Steps<K> {
 
     #[inline(always)]
     pub(super) fn source_len(self) -> usize {
-        self.len * K::SIZES.0
+        self.end * K::SIZES.0
     }
 
     #[inline(always)]
     pub(super) fn target_len(self) -> usize {
-        self.len * K::SIZES.1
+        self.end * K::SIZES.1
     }
 
-    /// The first column of each step. The last step overlaps the one before it.
+    /// The first column of each step that is not `done`. The last overlaps the one before it.
     #[inline(always)]
-    pub(super) fn columns(self) -> impl Iterator<Item = usize> {
-        (0..self.len).step_by(Self::COLUMNS).map(move |column| column.min(self.len - Self::COLUMNS))
+    pub(super) fn columns(self, done: usize) -> impl Iterator<Item = usize> {
+        (self.first + done * Self::COLUMNS..self.end)
+            .step_by(Self::COLUMNS)
+            .map(move |column| column.min(self.end - Self::COLUMNS))
     }
 
     /// One step, on the bytes of each of the `taps` from `start` on.
@@ -82,14 +89,15 @@ impl<K: Kernel> Steps<K> {
         let weights = [group(0), group(1), group(2), group(3)];
 
         // Zipped chunks need no bounds checks.
-        let chunks = |tap: usize| taps[tap].chunks_exact(Self::BYTES);
+        let chunks = |tap: usize| taps[tap][self.first * K::SIZES.0..].chunks_exact(Self::BYTES);
         let (a, b, c, d) = (chunks(0), chunks(1), chunks(2), chunks(3));
-        for (target, (((a, b), c), d)) in
-            target.chunks_exact_mut(K::Bytes::LEN).zip(a.zip(b).zip(c).zip(d))
+        for (target, (((a, b), c), d)) in target[self.first * K::SIZES.1..]
+            .chunks_exact_mut(K::Bytes::LEN)
+            .zip(a.zip(b).zip(c).zip(d))
         {
             self.step(&[a, b, c, d][..TAPS], &weights, 0).store_slice(target);
         }
-        if !self.len.is_multiple_of(Self::COLUMNS) {
+        if !self.end.is_multiple_of(Self::COLUMNS) {
             let (overlapping, last) = (
                 self.step(&taps[..TAPS], &weights, len - Self::BYTES),
                 target.len() - K::Bytes::LEN,
@@ -107,12 +115,36 @@ impl<K: Kernel> Steps<K> {
         upcoming: &[&[u8]],
         target: &mut [u8],
     ) {
-        for column in self.columns() {
+        let prefetch = |start: usize, len: usize| {
+            for row in upcoming {
+                simd::prefetch(self.kernel.simd().level(), row, start, len);
+            }
+        };
+        // A step of one vector would wait on each sum, and do little for each row that it looks up.
+        let is_narrow = K::TAPS == 1 && Self::BYTES == K::Bytes::LEN;
+        let abreast =
+            if is_narrow { (self.end - self.first) / (ABREAST * Self::COLUMNS) } else { 0 };
+        for (number, target) in (0..abreast)
+            .zip(target[self.first * K::SIZES.1..].chunks_exact_mut(ABREAST * K::Bytes::LEN))
+        {
+            let (start, len) =
+                (self.first * K::SIZES.0 + number * ABREAST * Self::BYTES, ABREAST * Self::BYTES);
+            prefetch(start, len);
+            let mut sums = [self.kernel.start(); ABREAST];
+            for (row, weights) in taps.iter().zip(weights) {
+                let steps = row[start..start + len].chunks_exact(Self::BYTES);
+                for (sums, bytes) in sums.iter_mut().zip(steps) {
+                    *sums = self.kernel.add(*sums, [bytes; MAX_TAPS], weights);
+                }
+            }
+            for (&sums, target) in sums.iter().zip(target.chunks_exact_mut(K::Bytes::LEN)) {
+                self.kernel.finish(sums).store_slice(target);
+            }
+        }
+        for column in self.columns(abreast * ABREAST) {
             let start = column * K::SIZES.0;
             if start.is_multiple_of(LINE) {
-                for row in upcoming {
-                    simd::prefetch(self.kernel.simd().level(), row, start, Self::BYTES);
-                }
+                prefetch(start, Self::BYTES);
             }
             self.step(taps, weights, start)
                 .store_slice(&mut target[column * K::SIZES.1..][..K::Bytes::LEN]);
