@@ -7,13 +7,16 @@ use fearless_simd::Level;
 
 use crate::Error;
 use crate::element::Real;
-use crate::sample::line::{BLOCK, Line};
+use crate::sample::line::Line;
 use crate::sample::sampler::{Points, Sampler};
 use crate::simd::dispatch;
 
 pub(super) type Matrix = [[f64; 3]; 3];
 
-/// Past any image, and yet finite in `f32` after a block's steps.
+/// The most steps that are taken in `f32` from one exact place.
+const STEPS: usize = 256;
+
+/// Past any image, and yet finite in `f32` after those steps.
 const FAR: f64 = 1e35;
 
 /// The map from a result that is `width` wide to the source.
@@ -54,7 +57,7 @@ impl Backward {
         });
         let by_column = self.matrix.map(|[by_column, ..]| C::from_f64(by_column.clamp(-FAR, FAR)));
         let is_affine = self.matrix[2] == [0.0, 0.0, 1.0];
-        for (steps, (x, y)) in (0..BLOCK as i32).zip(xs.iter_mut().zip(ys)) {
+        for (steps, (x, y)) in (0..STEPS as i32).zip(xs.iter_mut().zip(ys)) {
             let component =
                 |axis: usize| start[axis] + by_column[axis] * C::from_f64((steps as f32).into());
             let scale = if is_affine { C::from(true) } else { C::from(true) / component(2) };
@@ -79,9 +82,12 @@ impl Points for Backward {
         let (mut row, mut column, mut done) =
             (points.start / self.width, points.start % self.width, 0);
         dispatch!(level, _ => while done < points.len() {
-            let end = points.len().min(done + self.width - column);
+            let end = points.len().min(done + self.width - column).min((done / STEPS + 1) * STEPS);
             self.trace(row, column, &mut xs[done..end], &mut ys[done..end]);
-            (row, column, done) = (row + 1, 0, end);
+            (column, done) = (column + end - done, end);
+            if column == self.width {
+                (row, column) = (row + 1, 0);
+            }
         });
     }
 }
