@@ -69,23 +69,33 @@ fn named(name: &str) -> Option<Level> {
 /// The size of a cache line.
 pub(crate) const LINE: usize = 64;
 
-/// Asks for `len` of the `bytes` from `start` on to be brought into the cache. They may lie past
-/// the end.
+/// Asks for `len` of the `bytes` from `start` on to be brought into the second cache. They may lie
+/// past the end.
+#[inline(always)]
+pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
+    for line in 0..len.div_ceil(LINE) {
+        prefetch_line(level, bytes.as_ptr().wrapping_add(start).wrapping_add(line * LINE), false);
+    }
+}
+
+/// Asks for one line, which goes on into the first cache if it is wanted `soon`.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 is asked"))]
-pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
+pub(crate) fn prefetch_line(level: Level, address: *const u8, soon: bool) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = level.as_sse2() {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn ask(_simd: Sse2, address: *const u8) {
-                _mm_prefetch::<_MM_HINT_T1>(address.cast());
+            fn ask(_simd: Sse2, address: *const u8, soon: bool) {
+                if soon {
+                    _mm_prefetch::<_MM_HINT_T0>(address.cast());
+                } else {
+                    _mm_prefetch::<_MM_HINT_T1>(address.cast());
+                }
             }
         );
-        for line in 0..len.div_ceil(LINE) {
-            ask(sse2, bytes.as_ptr().wrapping_add(start).wrapping_add(line * LINE));
-        }
+        ask(sse2, address, soon);
     }
 }
 

@@ -125,10 +125,10 @@ pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mu
             }
         }
     }
-    // A known count lets the loop be vectorised. Only bytes come here three or four at a time.
+    // A known count lets the loop be vectorised. Only bytes come here four at a time.
     dispatch!(level, _ => match sums.len() {
-        3 if const { size_of::<T>() == 1 } => interleave::<T, 3>(sums, target),
         4 if const { size_of::<T>() == 1 } => interleave::<T, 4>(sums, target),
+        3 => interleave::<T, 3>(sums, target),
         2 => interleave::<T, 2>(sums, target),
         _ => interleave::<T, 1>(sums, target),
     });

@@ -12,10 +12,10 @@ use super::line::BLOCK;
 use crate::element::{Number, Real};
 use crate::simd::{self, dispatch};
 
-/// Whether this is the quicker way for pixels of so many `numbers` and `bytes`. Only warps, which
-/// have two axes, have such.
-pub(super) fn suit(numbers: usize, bytes: usize) -> bool {
-    numbers > 2 && bytes > 4
+/// Whether this is the quicker way for pixels of so many `numbers` and `bytes`, as measured. Only
+/// warps, which have two axes, have such.
+pub(super) fn suit(numbers: usize, bytes: usize, taps: usize) -> bool {
+    bytes > 4 && (numbers > 3 || numbers == 3 && taps > 2)
 }
 
 /// Samples `image` into a pixel of `target` for each point. `fill` is one element.

@@ -133,7 +133,7 @@ impl Sampler<'_> {
         }
         with_number!(self.element.scalar, T => {
             let numbers = self.channels * self.element.parts;
-            if pixels::suit(numbers, self.pixel_len()) {
+            if pixels::suit(numbers, self.pixel_len(), self.taps()) {
                 return self.work_with(points, source, tasks, &mut |cells, plane, target| {
                     pixels::blend::<T>(self.level, cells, plane, self.fill, target);
                 });

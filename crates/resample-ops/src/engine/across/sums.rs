@@ -8,6 +8,7 @@ use fearless_simd::Simd;
 use super::{Block, Kernel, MAX_WINDOWS, TOGETHER};
 use crate::engine::SETTLED_TAPS;
 use crate::engine::pass::Strip;
+use crate::simd;
 
 /// How a window gives all of an output's taps.
 #[derive(Debug, Clone, Copy)]
@@ -141,6 +142,13 @@ impl<K: Kernel> Stretch<'_, K> {
         {
             // SAFETY: each row is as long as `Sums::new` found that the windows sweep.
             let (windows, results) = (block.windows, unsafe { self.sum(block, weights, rows) });
+            if const { MADE > ROWS } {
+                // Doubling waits on nothing but memory, and reads too little to be followed.
+                const AHEAD: usize = 2048;
+                let start = ROWS * windows[0].source as usize + AHEAD;
+                let level = self.kernel.simd().level();
+                simd::prefetch_line(level, rows[0].as_ptr().wrapping_add(start), true);
+            }
             for (share, window) in windows[..K::WINDOWS].iter().enumerate() {
                 let (start, len) = (window.target as usize, Sums::<K>::SHARE);
                 for (row, target) in targets.iter_mut().enumerate() {
