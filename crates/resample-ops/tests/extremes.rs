@@ -149,3 +149,19 @@ fn arrays_may_have_their_axes_in_any_order() {
         check::<u64>(shape);
     }
 }
+
+#[test]
+fn an_infinity_stays_out_where_a_long_signal_gives_it_no_weight() {
+    let signal =
+        ndarray::Array1::from_shape_fn(90_000, |at| if at == 151 { f32::INFINITY } else { 1.0 });
+    let third = Resize::to([30_000]).mode(Mode::Cubic).antialias(true).run(&signal).unwrap();
+    let reached: Vec<_> = (0..third.len()).filter(|&at| !third[at].is_finite()).collect();
+    assert_eq!(reached, [50]);
+}
+
+#[test]
+fn a_warp_past_the_range_of_f32_still_repeats_the_border() {
+    let (row, size) = (ndarray::array![[1.0_f32, 2.0, 3.0]], Size { height: 1, width: 2 });
+    let far = Warp::affine([[1.0, 0.0, -1e39], [0.0, 1.0, 0.0]], size).padding(Padding::Border);
+    assert_eq!(far.run(&row).unwrap(), ndarray::array![[3.0, 3.0]]);
+}

@@ -1,9 +1,9 @@
-//! Scratch space stays under the size of the result and a few MB. The allocator counts for the
-//! whole process, so this is the only test here.
+//! Small results take little scratch space. The allocator counts for the whole process, so this is
+//! the only test here.
 
 use std::alloc::System;
 
-use ndarray::{Array2, Array3, ArrayD};
+use ndarray::{Array1, Array2, Array3, ArrayD};
 use resample_ops::{
     GridSample, ImageResize, Like, Mode, Padding, Resize, Size, Warp, opencv, pillow,
 };
@@ -36,6 +36,10 @@ fn small_results_need_little_scratch_space() {
     let frames = Array2::from_elem((5000, 60), 0.5_f32);
     let stretch = Resize::to([6000, 60]).mode(Mode::Linear).parallel(false);
     assert_eq!(frugally(|| stretch.run(&frames).unwrap()).dim(), (6000, 60));
+
+    let signal = Array1::from_elem(20_000_000, 9_u8);
+    let thin = Resize::to([2]).mode(Mode::Linear).parallel(false);
+    assert_eq!(frugally(|| thin.run(&signal).unwrap()), Array1::from_elem(2, 9));
 
     let bands = Array3::from_shape_fn((4, 4, 20_000), |(_, _, band)| band as u8);
     let shift = Warp::affine([[1.0, 0.0, -1.5], [0.0, 1.0, -1.5]], Size::square(1));

@@ -124,7 +124,15 @@ fn sum_directly<R: Real>(table: &Table, channels: usize, source: &[u8], target: 
             table.taps().zip(target[channel..].iter_mut().step_by(channels))
         {
             let start = first * channels + channel;
-            let term = |tap: usize| source[start + tap * channels] * R::from_f64(weights[tap]);
+            let term = |tap: usize| {
+                let weight = R::from_f64(weights[tap]);
+                // Without weight, even a NaN adds nothing.
+                if weight == R::default() {
+                    weight
+                } else {
+                    source[start + tap * channels] * weight
+                }
+            };
             *slot = if weights.len() == 2 {
                 term(0) + term(1)
             } else {

@@ -20,6 +20,8 @@ pub(super) struct Job {
 
 /// Taps in a tile's table.
 const TILE: usize = 1 << 14;
+/// Inputs that a tile spans, all of which may be converted to floats.
+const SPAN: usize = 1 << 18;
 
 impl Job {
     pub(super) fn into_work(self) -> Result<Work, Error> {
@@ -27,7 +29,8 @@ impl Job {
         const ROWS: usize = 16;
 
         let longest = self.axes[self.cut().0];
-        if self.rows() < ROWS && self.taps(longest) > 4 * TILE {
+        let is_wide = !longest.is_unchanged() && longest.inputs > 4 * SPAN;
+        if self.rows() < ROWS && (is_wide || self.taps(longest) > 4 * TILE) {
             return Ok(Work::Tiled(Box::new(self)));
         }
         self.build(0..longest.outputs, false).map(Work::Whole)
@@ -86,7 +89,9 @@ impl Job {
 impl Tiles for Job {
     fn cut(&self) -> (usize, usize) {
         let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
-        (longest, TILE.div_ceil(self.axes[longest].most_taps(&self.resize)))
+        let axis = self.axes[longest];
+        let within_span = axis.outputs.saturating_mul(SPAN).div_ceil(axis.inputs);
+        (longest, TILE.div_ceil(axis.most_taps(&self.resize)).min(within_span))
     }
 
     fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {

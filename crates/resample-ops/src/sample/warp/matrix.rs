@@ -53,7 +53,9 @@ impl Backward {
     #[inline(always)]
     fn trace<C: Real>(&self, row: usize, column: usize, xs: &mut [C], ys: &mut [C]) {
         let start = self.matrix.map(|[by_column, by_row, constant]| {
-            C::from_f64(by_column * column as f64 + by_row * row as f64 + constant)
+            C::from_f64(
+                (by_column * column as f64 + by_row * row as f64 + constant).clamp(-FAR, FAR),
+            )
         });
         let by_column = self.matrix.map(|[by_column, ..]| C::from_f64(by_column.clamp(-FAR, FAR)));
         let is_affine = self.matrix[2] == [0.0, 0.0, 1.0];
