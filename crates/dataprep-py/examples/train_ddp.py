@@ -63,6 +63,9 @@ def train(arguments: argparse.Namespace) -> None:
     if arguments.checkpoint.exists():
         for name, state in torch.load(arguments.checkpoint).items():
             parts[name].load_state_dict(state)
+    # Made earlier, the group would be kept by the modules that an optimizer imports.
+    # Its threads would then outlive `destroy_process_group`, and could abort the exit.
+    distributed.init_process_group("gloo")
     parallel = nn.parallel.DistributedDataParallel(model)
 
     steps = 0
@@ -85,6 +88,5 @@ def train(arguments: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    distributed.init_process_group("gloo")
     train(parse_arguments())
     distributed.destroy_process_group()

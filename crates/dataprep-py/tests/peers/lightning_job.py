@@ -51,3 +51,4 @@ lightning.Trainer(
     logger=False,
 ).fit(module, ckpt_path=sys.argv[2] if sys.argv[2:] else None)
 Path(f"rank-{module.global_rank}.json").write_text(json.dumps(module.seen))
+torch.distributed.destroy_process_group()
