@@ -6,7 +6,7 @@ use dataprep::ndarray::{ArrayView3, Axis};
 use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyBytes, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, optional};
 use crate::arrays::{elements, is_foreign_array, numpy};
@@ -78,7 +78,9 @@ pub(crate) enum GivenImage<'py> {
 impl<'py> GivenImage<'py> {
     pub(crate) fn read(image: &Object<'py>) -> PyResult<Self> {
         let interface = pyo3::intern!(image.py(), "__array_interface__");
-        if is_foreign_array(image)? || image.hasattr(interface)? {
+        // NumPy's own strings and bytes look like arrays too.
+        let is_encoded = image.is_instance_of::<PyString>() || image.is_instance_of::<PyBytes>();
+        if !is_encoded && (is_foreign_array(image)? || image.hasattr(interface)?) {
             return elements("image", image).map(Self::Pixels);
         }
         Encoded::extract(image).map(Self::Encoded).map_err(|_| {

@@ -81,7 +81,7 @@ class Place:
         return str(self.path)
 
 
-@pytest.mark.parametrize("kind", [str, Path, Place])
+@pytest.mark.parametrize("kind", [str, np.str_, Path, Place])
 def test_paths_may_be_of_any_kind(kind, pictures, tmp_path):
     listed, text = tmp_path / "list.txt", kind(pictures / "gray/text.png")
     listed.write_text("gray/text.png\tword\n")

@@ -134,6 +134,15 @@ def test_a_structure_keeps_no_array_alive():
     assert [it() for it in alive] == [None] * len(structure.paths())
 
 
+def test_a_numpy_scalar_is_a_value_even_with_dlpack():
+    class Scalar(np.float32):
+        __dlpack__ = np.ndarray.__dlpack__
+
+    batch = {"loss": Scalar(2)}
+    arrays, structure = dp.flatten(batch)
+    assert (arrays, dp.restore([], structure)) == ([], batch)
+
+
 def test_a_container_that_fails_is_named():
     class Broken(Wrapper):
         def __iter__(self):

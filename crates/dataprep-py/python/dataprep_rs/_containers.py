@@ -40,7 +40,8 @@ class Form(NamedTuple):
 @lru_cache(maxsize=256)
 def form_of(kind: Any) -> Form:
     """Tell how to treat the objects of type `kind`."""
-    if hasattr(kind, "__dlpack__"):
+    # Newer releases of NumPy give it to their scalars too.
+    if hasattr(kind, "__dlpack__") and not issubclass(kind, np.generic):
         return Form("array")
     if issubclass(kind, MutableMapping):
         return Form("record", _by_key, mapping_like)
