@@ -1,6 +1,6 @@
 """The last commit, installed outside the checkout in each way that users do.
 
-Most of these are release builds, so `cargo xtask test --installs` takes about 20 minutes.
+Most of these are release builds, so `cargo xtask test --installs` takes about 10 minutes.
 """
 
 import re
