@@ -57,13 +57,17 @@ pub enum Tail {
 pub struct Batches {
     order: Arc<dyn Order>,
     cutter: Arc<dyn Cutter>,
-    shard: Shard,
+    /// `None` if the sampler was given none, and so gives every sample.
+    shard: Option<Shard>,
     pace: Pace,
     round: Round,
     /// All but the pace, which may change when an epoch is resumed.
     settings: Arc<Settings>,
     /// Why an epoch cannot be resumed part of the way through, if it cannot.
     unresumable: Option<Error>,
+    /// For token batches of a constant number, the same sampler with the fewest steps. An epoch
+    /// that was begun with those is finished with them.
+    with_fewest_steps: Option<Arc<Self>>,
 }
 
 impl Batches {
@@ -92,6 +96,11 @@ impl Batches {
     /// impossible for what is left, if the indices may now stand for other samples, or as
     /// [`try_epoch`](Self::try_epoch).
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
+        if let Some(other) = &self.with_fewest_steps
+            && checkpoint.is_of(&other.settings)
+        {
+            return other.resume(checkpoint);
+        }
         let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
         let plan = Plan::after(self, checkpoint.epoch(), earlier)?;
         if steps > plan.schedule.len() {
@@ -135,8 +144,31 @@ impl Batches {
     }
 
     /// The rank that these batches are for.
-    pub const fn shard(&self) -> Shard {
-        self.shard
+    pub fn shard(&self) -> Shard {
+        self.shard.unwrap_or_default()
+    }
+
+    /// Checks that a sampler among several ranks was told its shard. `find_process` gives this
+    /// process's place, as [`Shard::from_env`] does, and is called only if the sampler has none.
+    ///
+    /// # Errors
+    /// [`Error::NoShard`], or that of `find_process`.
+    pub fn check_shard<E: From<Error>>(
+        &self,
+        find_process: impl FnOnce() -> Result<Shard, E>,
+    ) -> Result<(), E> {
+        if self.shard.is_some() {
+            return Ok(());
+        }
+        match find_process()?.world_size() {
+            1 => Ok(()),
+            world_size => Err(Error::NoShard { world_size }.into()),
+        }
+    }
+
+    /// What happens to the samples that do not fill a step.
+    pub const fn tail(&self) -> Tail {
+        self.pace.tail
     }
 
     /// The sizes that batches ask for, unless aspect ratios narrow them: none, if the sampler is
@@ -176,22 +208,31 @@ impl Batches {
 #[derive(Debug, Clone)]
 struct Dealing {
     order: Arc<dyn Order>,
-    shard: Shard,
+    shard: Option<Shard>,
     tail: Tail,
 }
 
 impl Dealing {
     fn new(order: impl Order) -> Self {
-        Self { order: Arc::new(order), shard: Shard::default(), tail: Tail::default() }
+        Self { order: Arc::new(order), shard: None, tail: Tail::default() }
     }
 
     fn build(self, cutter: impl Cutter, batch_size: usize) -> Result<Batches, Error> {
         let Self { order, shard, tail } = self;
-        let pace = Pace { world_size: shard.world_size(), batch_size, tail };
+        let pace = Pace { world_size: shard.unwrap_or_default().world_size(), batch_size, tail };
         let round = pace.round(&cutter, order.len())?;
         let settings = Arc::new(cutter.describe(order.settings()));
         let cutter = Arc::new(cutter);
-        let batches = Batches { order, cutter, shard, pace, round, settings, unresumable: None };
+        let batches = Batches {
+            order,
+            cutter,
+            shard,
+            pace,
+            round,
+            settings,
+            unresumable: None,
+            with_fewest_steps: None,
+        };
         if batches.must_be_exact() && pace.world_size > 1 {
             batches.check_even(&Plan::after(&batches, 0, &[])?.schedule)?;
         }

@@ -1,5 +1,8 @@
 use crate::{Checkpoint, MAX_BATCH_SIZE, Size, Stream};
 
+const ASK_THE_FRAMEWORK: &str = "give the rank and the world size yourself, or in Python build the \
+    sampler once the process group has started (with Lightning, in train_dataloader)";
+
 /// Why a sampler or a shard could not be built, or an epoch not resumed.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -11,8 +14,33 @@ pub enum Error {
     #[error("the environment variable {name} is {value:?}, which is not a whole number")]
     BadVariable { name: &'static str, value: String },
 
-    #[error("the environment variable {set} is set, but {missing} is not")]
+    #[error("the environment variable {set} is set, but {missing} is not: {ASK_THE_FRAMEWORK}")]
     MissingVariable { set: &'static str, missing: &'static str },
+
+    #[error(
+        "the environment variable LOCAL_RANK is {local_rank}, but none has this process's rank on \
+         all machines: {ASK_THE_FRAMEWORK}"
+    )]
+    OnlyLocalRank { local_rank: usize },
+
+    #[error(
+        "the environment variables {first} and {second} come from two launchers, which disagree: \
+         {ASK_THE_FRAMEWORK}"
+    )]
+    TwoLaunchers { first: &'static str, second: &'static str },
+
+    #[error(
+        "this srun was started from the shell of srun --pty, so its first task cannot be told from \
+         that shell: unset SLURM_PTY_PORT before srun or sbatch"
+    )]
+    StepUnderPty,
+
+    #[error(
+        "this process is one of {world_size} ranks, but its batch sampler was given no shard, so \
+         all ranks would get the same samples: give it the shard from Shard.from_env() to share \
+         them out, or Shard(0, 1) to have all of them on every rank"
+    )]
+    NoShard { world_size: usize },
 
     #[error("{name} must be at least 1, not 0")]
     Zero { name: &'static str },
@@ -94,6 +122,12 @@ pub enum Error {
 
     #[error("the checkpoint is of another sampler: {differences}")]
     OtherSampler { differences: String },
+
+    #[error(
+        "the checkpoint was saved with other samples or labels, so the rest of its epoch would \
+         lose some and repeat others: use the same data, or start an epoch afresh"
+    )]
+    OtherData,
 
     #[error("scales[{index}] is {scale:?}, which has a side of 0 as a multiple of {factor:?}")]
     EmptyScale { index: usize, scale: [usize; 2], factor: [usize; 2] },

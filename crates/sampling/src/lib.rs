@@ -24,6 +24,7 @@
 mod batches;
 mod error;
 mod generator;
+mod launcher;
 mod memory;
 mod order;
 pub mod paddleocr;

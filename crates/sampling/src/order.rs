@@ -61,6 +61,16 @@ pub trait Order: Debug + Send + Sync + 'static {
         None
     }
 
+    /// How many samples the data must have, if the order is meant for the whole of it.
+    fn data_len(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether every epoch is known to hold the same indices, in some order.
+    fn has_same_samples(&self) -> bool {
+        false
+    }
+
     /// Every index that some epoch may hold, in any order and any number of times, if that is
     /// known. [`TokenBudget`](crate::TokenBudget) minds the lengths of these alone.
     fn samples(&self) -> Option<Indices> {
@@ -100,6 +110,14 @@ impl<O: Order + ?Sized> Order for Arc<O> {
 
     fn samples_needed(&self) -> Option<usize> {
         O::samples_needed(self)
+    }
+
+    fn data_len(&self) -> Option<usize> {
+        O::data_len(self)
+    }
+
+    fn has_same_samples(&self) -> bool {
+        O::has_same_samples(self)
     }
 
     fn samples(&self) -> Option<Indices> {
@@ -143,6 +161,14 @@ impl Order for Sequential {
 
     fn samples_needed(&self) -> Option<usize> {
         Some(self.len)
+    }
+
+    fn data_len(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
+    fn has_same_samples(&self) -> bool {
+        true
     }
 
     fn samples(&self) -> Option<Indices> {

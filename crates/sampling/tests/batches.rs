@@ -3,9 +3,10 @@
 mod support;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use sampling::{
-    Batch, Batches, Error, FixedSize, MultiScale, Oversize, Random, Sequential, Shard, Size,
+    Batch, Batches, Error, FixedSize, MultiScale, Order, Oversize, Random, Sequential, Shard, Size,
     Subset, Tail, TokenBudget, Weighted,
 };
 
@@ -160,4 +161,27 @@ fn bad_settings_are_named() {
         "48,320".parse::<Size>().unwrap_err(),
     ];
     insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
+}
+
+#[test]
+fn token_batches_have_one_number_in_every_epoch_at_little_cost() {
+    // Draws need a wider margin, since the samples themselves differ between epochs.
+    let weights = skewed(5000, 20.0);
+    let orders: [(Arc<dyn Order>, _); 2] = [
+        (Arc::new(Random::new(5000)), 1.03),
+        (Arc::new(Weighted::new(weights).num_samples(30_000).build().unwrap()), 1.1),
+    ];
+    for (order, most_cost) in orders {
+        for (max_tokens, pool_size) in [(100, 64), (300, 2500), (4000, 2500), (9000, 700)] {
+            let sampler = TokenBudget::new(order.clone(), lengths(5000, 90), max_tokens);
+            let [constant, fewest] = [false, true].map(|fewest| {
+                let batches = sampler.clone().pool_size(pool_size).fewest_steps(fewest);
+                let batches = batches.build().unwrap();
+                (0..20).map(|epoch| batches.epoch(epoch).len()).collect::<Vec<_>>()
+            });
+            assert_eq!(constant, [constant[0]; 20]);
+            let cost = (20 * constant[0]) as f64 / fewest.iter().sum::<usize>() as f64;
+            assert!(cost < most_cost, "{cost} at {max_tokens} tokens");
+        }
+    }
 }

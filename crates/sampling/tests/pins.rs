@@ -108,7 +108,23 @@ fn fixed_size_steps() {
 #[test]
 fn token_steps() {
     let sampler = TokenBudget::new(Random::new(61).seed(1), lengths(61, 20), 40);
-    pin_batches("tokens", |shard| sampler.clone().shard(shard).build().unwrap());
+    pin_batches("constant_tokens", |shard| sampler.clone().shard(shard).build().unwrap());
+    let fewest = sampler.fewest_steps(true);
+    pin_batches("tokens", |shard| fewest.clone().shard(shard).build().unwrap());
+}
+
+/// A state of release 0.1.0 has no `fewest_steps`, since all its token batches were the fewest.
+#[test]
+fn an_old_token_state_finishes_its_epoch_with_the_old_batches() {
+    let sampler = TokenBudget::new(Random::new(61).seed(1), lengths(61, 20), 40);
+    let frozen = fs::read_to_string(format!("{PINS}/tokens.snap")).unwrap();
+    let mut lines = frozen.lines().skip_while(|line| !line.starts_with('{'));
+    let state = serde_json::from_str(lines.next().unwrap()).unwrap();
+    let batches = sampler.shard(Shard::new(1, 2).unwrap()).build().unwrap();
+    let mut rest = batches.resume(&state).unwrap();
+    assert!(steps(rest.clone()).eq(lines));
+    rest.advance(1);
+    assert!(batches.resume(&rest.checkpoint()).unwrap().eq(rest));
 }
 
 #[test]
@@ -124,7 +140,8 @@ fn multi_scale_steps() {
 #[test]
 fn default_pools() {
     let order = Random::new(70_000);
-    let tokens = TokenBudget::new(order, lengths(70_000, 900), 1024).max_batch_size(8).build();
+    let tokens = TokenBudget::new(order, lengths(70_000, 900), 1024).max_batch_size(8);
+    let tokens = tokens.fewest_steps(true).build();
     let groups = MultiScale::new(order, [Size::square(9)], 8).aspect_ratios(skewed(70_000, 8.0));
     let starts = [tokens, groups.build()].map(|batches| steps(batches.unwrap().epoch(0)).take(3));
     pin("default_pools", starts.into_iter().flatten());

@@ -21,6 +21,9 @@ pub struct Checkpoint {
     legs: Vec<Leg>,
     settings: Settings,
     checksum: String,
+    /// A hash of the samples, which only a loader knows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    data: Option<String>,
 }
 
 impl Checkpoint {
@@ -33,7 +36,7 @@ impl Checkpoint {
 
     pub(super) fn new(epoch: u64, legs: Vec<Leg>, settings: Settings) -> Self {
         let checksum = checksum(epoch, &legs, &settings);
-        Self { version: Version(Self::VERSION), epoch, legs, settings, checksum }
+        Self { version: Version(Self::VERSION), epoch, legs, settings, checksum, data: None }
     }
 
     /// Whether this release reads the format of that `version`. Where a later format has another
@@ -48,6 +51,29 @@ impl Checkpoint {
     /// The number of the epoch, even if nothing is left of it.
     pub const fn epoch(&self) -> u64 {
         self.epoch
+    }
+
+    /// Records which samples the indices stand for, as a hash that [`check_data`](Self::check_data)
+    /// compares.
+    #[must_use]
+    pub fn with_data(self, hash: Option<u64>) -> Self {
+        Self { data: hash.map(|hash| format!("#{hash:016x}")), ..self }
+    }
+
+    /// Checks that the indices stand for the same samples as before. Where either hash is unknown,
+    /// they are taken to.
+    ///
+    /// # Errors
+    /// [`Error::OtherData`].
+    pub fn check_data(&self, hash: Option<u64>) -> Result<(), Error> {
+        match (&self.data, self.clone().with_data(hash).data) {
+            (Some(saved), Some(found)) if *saved != found => Err(Error::OtherData),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn is_of(&self, settings: &Settings) -> bool {
+        self.settings == *settings
     }
 
     /// The legs that are over for a sampler that goes on at `pace`, and the steps that it has

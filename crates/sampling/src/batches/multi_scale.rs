@@ -84,8 +84,8 @@ impl MultiScale {
     }
 
     /// Takes only one rank's share.
-    pub fn shard(mut self, shard: Shard) -> Self {
-        self.dealing.shard = shard;
+    pub fn shard(mut self, shard: impl Into<Option<Shard>>) -> Self {
+        self.dealing.shard = shard.into();
         self
     }
 

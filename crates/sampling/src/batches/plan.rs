@@ -157,12 +157,12 @@ impl<'a> Planner<'a> {
     }
 
     fn finish(mut self) -> Result<Plan, Refused> {
-        let Batches { shard, pace, round, settings, .. } = self.batches;
+        let Batches { pace, round, settings, .. } = self.batches;
         let schedule = self.schedule(round.clone(), *pace)?;
-        let Self { epoch, indices, stock, earlier, .. } = self;
+        let Self { batches, epoch, indices, stock, earlier } = self;
         Ok(Plan {
             epoch,
-            shard: *shard,
+            shard: batches.shard(),
             indices,
             stock,
             schedule,

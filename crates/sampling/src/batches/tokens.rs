@@ -1,6 +1,8 @@
 mod packing;
+mod steps;
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,8 +37,8 @@ impl fmt::Display for Oversize {
 /// Builds [`Batches`] of sequences that, padded to their longest, fit a number of tokens.
 ///
 /// Pools of the order are sorted by length and cut into batches, which a random order then
-/// shuffles. A step is one of these for each rank, so the number of steps can differ from epoch to
-/// epoch, and [`Tail::Pad`] repeats whole batches.
+/// shuffles. A step is one of these for each rank, so [`Tail::Pad`] repeats whole batches. Every
+/// epoch has the same number of steps, unless the [fewest](Self::fewest_steps) are asked for.
 ///
 /// ```
 /// use sampling::{Sequential, TokenBudget};
@@ -57,6 +59,7 @@ pub struct TokenBudget {
     pad_to_multiple: usize,
     pool_size: Option<usize>,
     oversize: Oversize,
+    fewest_steps: bool,
 }
 
 impl TokenBudget {
@@ -70,6 +73,7 @@ impl TokenBudget {
             pad_to_multiple: 1,
             pool_size: None,
             oversize: Oversize::default(),
+            fewest_steps: false,
         }
     }
 
@@ -96,9 +100,15 @@ impl TokenBudget {
         Self { oversize, ..self }
     }
 
+    /// Gives each epoch as few steps as it needs, so that their number varies. By default, a few
+    /// batches are split so that all epochs have the same number, as frameworks assume.
+    pub fn fewest_steps(self, fewest_steps: bool) -> Self {
+        Self { fewest_steps, ..self }
+    }
+
     /// Takes only one rank's share.
-    pub fn shard(mut self, shard: Shard) -> Self {
-        self.dealing.shard = shard;
+    pub fn shard(mut self, shard: impl Into<Option<Shard>>) -> Self {
+        self.dealing.shard = shard.into();
         self
     }
 
@@ -124,8 +134,9 @@ impl TokenBudget {
             pool_size: at_least_one("pool_size", self.pool_size.unwrap_or(self.default_pool()))?,
             oversize: self.oversize,
             digest: Digest::of(self.lengths.iter().map(|&length| length as u64)),
-            lengths: self.lengths,
-            skipped: Vec::new(),
+            lengths: self.lengths.into(),
+            skipped: Arc::default(),
+            batch_count: None,
         };
         let too_long = too_long(&packer, order)?;
         match (self.oversize, too_long.first()) {
@@ -134,11 +145,20 @@ impl TokenBudget {
                 let padded = packer.padded(length);
                 return Err(Error::Oversize { index, length, padded, max_tokens });
             }
-            (Oversize::Skip, _) => packer.skipped = too_long,
+            (Oversize::Skip, _) => packer.skipped = too_long.into(),
             _ => {}
         }
         // A rank takes one unit, a whole batch, in each step.
-        self.dealing.build(packer, 1)
+        let fewest = self.dealing.clone().build(packer.clone(), 1)?;
+        // A fixed order has the same batches in every epoch.
+        if self.fewest_steps || order.random_seed().is_none() {
+            return Ok(fewest);
+        }
+        let first = packer.pack(&order.try_epoch(0)?.truncated(order.len()), packer.pool_size)?;
+        let pools = order.len().div_ceil(packer.pool_size);
+        packer.batch_count =
+            Some(steps::constant_count(&first.batches, pools, order.has_same_samples()));
+        Ok(Batches { with_fewest_steps: Some(fewest.into()), ..self.dealing.build(packer, 1)? })
     }
 
     fn default_pool(&self) -> usize {

@@ -109,6 +109,14 @@ impl Order for Sorted {
         self.order.samples_needed()
     }
 
+    fn data_len(&self) -> Option<usize> {
+        self.order.data_len()
+    }
+
+    fn has_same_samples(&self) -> bool {
+        self.order.has_same_samples()
+    }
+
     fn samples(&self) -> Option<Indices> {
         self.order.samples()
     }

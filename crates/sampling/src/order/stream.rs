@@ -102,6 +102,14 @@ impl Order for Streamed {
         Some(self.len)
     }
 
+    fn data_len(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
+    fn has_same_samples(&self) -> bool {
+        true
+    }
+
     fn samples(&self) -> Option<Indices> {
         Some(Indices::identity(self.len))
     }

@@ -58,6 +58,10 @@ impl Order for Subset {
         Some(self.samples_needed)
     }
 
+    fn has_same_samples(&self) -> bool {
+        self.order.has_same_samples()
+    }
+
     fn samples(&self) -> Option<Indices> {
         let all_places = || Indices::identity(self.indices.len());
         Some(self.select(self.order.samples().unwrap_or_else(all_places)))

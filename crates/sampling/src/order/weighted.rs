@@ -142,6 +142,10 @@ impl Order for Draws {
         Some(self.samples)
     }
 
+    fn data_len(&self) -> Option<usize> {
+        Some(self.samples)
+    }
+
     fn samples(&self) -> Option<Indices> {
         Some(match self.method.clone() {
             Method::Independent(table) => table.outcomes(),

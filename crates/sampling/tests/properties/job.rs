@@ -35,7 +35,11 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    fn build(&self, shard: Shard, Pace { batch_size, tail, .. }: Pace) -> Result<Batches, Error> {
+    pub(crate) fn build(
+        &self,
+        shard: Shard,
+        Pace { batch_size, tail, .. }: Pace,
+    ) -> Result<Batches, Error> {
         let order = Arc::clone(&self.order);
         match self.kind {
             Kind::FixedSize => FixedSize::new(order, batch_size).shard(shard).tail(tail).build(),

@@ -108,6 +108,9 @@ proptest! {
     #[test]
     fn token_budget(job in jobs(token_kinds()), legs in legs()) {
         check_legs(&job, &legs);
+        if let Ok(batches) = job.build(Shard::new(0, legs[0].0.world_size).unwrap(), legs[0].0) {
+            assert!((1..5).all(|epoch| batches.epoch(epoch).len() == batches.epoch(0).len()));
+        }
     }
 
     #[test]

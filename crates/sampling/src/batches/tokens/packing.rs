@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::steps::split_to;
 use crate::batches::checkpoint::Pace;
 use crate::batches::plan::{Cutter, Stock, retain_units};
 use crate::batches::schedule::Share;
@@ -13,15 +15,24 @@ use crate::sort::{Pair, Sorter};
 use crate::{Generator, Indices, Oversize, Settings, Tail};
 
 /// The checked settings of a [`TokenBudget`](crate::TokenBudget).
+#[derive(Clone)]
 pub(super) struct Packer {
-    pub(super) lengths: Vec<usize>,
+    pub(super) lengths: Arc<Vec<usize>>,
     pub(super) digest: Digest,
     pub(super) max_tokens: usize,
     pub(super) max_batch_size: usize,
     pub(super) multiple: usize,
     pub(super) pool_size: usize,
     pub(super) oversize: Oversize,
-    pub(super) skipped: Vec<usize>,
+    pub(super) skipped: Arc<Vec<usize>>,
+    /// How many batches every epoch has, unless each has the fewest that it can.
+    pub(super) batch_count: Option<usize>,
+}
+
+/// An epoch's positions, sorted within their pools and cut into batches.
+pub(super) struct Packing {
+    positions: Vec<usize>,
+    pub(super) batches: Vec<Range<usize>>,
 }
 
 impl Packer {
@@ -54,34 +65,14 @@ impl Packer {
         }
         fits
     }
-}
 
-impl Cutter for Packer {
-    fn describe(&self, order: Settings) -> Settings {
-        order
-            .with("batches", "tokens")
-            .with("lengths", self.digest)
-            .with("max_tokens", self.max_tokens)
-            .with("max_batch_size", self.max_batch_size)
-            .with("pad_to_multiple", self.multiple)
-            .with("pool_size", self.pool_size)
-            .with("oversize", self.oversize)
-    }
-
-    fn skipped(&self) -> &[usize] {
-        &self.skipped
-    }
-
-    fn stock(
-        &self,
-        indices: &Indices,
-        generator: Option<Generator>,
-    ) -> Result<Box<dyn Stock>, Refused> {
+    /// Cuts each pool into as few batches as it can.
+    pub(super) fn pack(&self, indices: &Indices, pool_size: usize) -> Result<Packing, Refused> {
         let (mut positions, mut batches) = (memory::with_capacity(indices.len())?, Vec::new());
         let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
         // Only an order that does not tell which samples it needs can lack a length.
         let length = |&index: &usize| *self.lengths.get(index).unwrap_or(&self.longest()) as u64;
-        for pooled in indices.pools(self.pool_size) {
+        for pooled in indices.pools(pool_size) {
             indices.refill(&mut pool, pooled.clone())?;
             let mut rest = sorter.sort(pool.iter().map(length).zip(pooled))?;
             if self.oversize == Oversize::Skip {
@@ -94,6 +85,47 @@ impl Cutter for Packer {
                 positions.extend(batch.iter().map(|&(_, position)| position));
             }
         }
+        Ok(Packing { positions, batches })
+    }
+
+    /// The rare epoch that needs too many batches is packed again in larger pools. A single pool
+    /// needs the fewest of all, so that reaches the count whenever the samples are epoch 0's.
+    fn pack_to_count(&self, indices: &Indices) -> Result<Packing, Refused> {
+        let mut pool_size = self.pool_size;
+        let mut packing = self.pack(indices, pool_size)?;
+        let Some(count) = self.batch_count else { return Ok(packing) };
+        while packing.batches.len() > count && pool_size < indices.len() {
+            pool_size *= 2;
+            packing = self.pack(indices, pool_size)?;
+        }
+        split_to(&mut packing.batches, count)?;
+        Ok(packing)
+    }
+}
+
+impl Cutter for Packer {
+    fn describe(&self, order: Settings) -> Settings {
+        let settings = order
+            .with("batches", "tokens")
+            .with("lengths", self.digest)
+            .with("max_tokens", self.max_tokens)
+            .with("max_batch_size", self.max_batch_size)
+            .with("pad_to_multiple", self.multiple)
+            .with("pool_size", self.pool_size)
+            .with("oversize", self.oversize);
+        if self.batch_count.is_some() { settings.with("fewest_steps", false) } else { settings }
+    }
+
+    fn skipped(&self) -> &[usize] {
+        &self.skipped
+    }
+
+    fn stock(
+        &self,
+        indices: &Indices,
+        generator: Option<Generator>,
+    ) -> Result<Box<dyn Stock>, Refused> {
+        let Packing { positions, mut batches } = self.pack_to_count(indices)?;
         if let Some(mut generator) = generator {
             let order = permutation(batches.len(), &mut generator);
             batches = memory::collect(order.iter().map(|number| batches[number].clone()))?;
