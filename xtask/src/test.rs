@@ -10,8 +10,16 @@ const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
 const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
 
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];
-const FRAMEWORKS: &[&str] =
-    &["lightning", "paddlepaddle", "pillow", "torch", "torchdata", "torchvision"];
+const FRAMEWORKS: &[&str] = &[
+    "accelerate",
+    "lightning",
+    "paddlepaddle",
+    "pillow",
+    "torch",
+    "torchdata",
+    "torchvision",
+    "transformers",
+];
 /// What PaddleOCR's `ppocr.data` imports.
 const FOR_PADDLEOCR: &[&str] = &[
     "albumentations",

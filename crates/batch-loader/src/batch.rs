@@ -25,6 +25,8 @@ pub struct Batch<T, L> {
     pub(crate) varying: Varying,
     pub(crate) repeats: usize,
     pub(crate) skipped: Vec<Skipped>,
+    /// For an export, the stamp of each sample of the plan.
+    pub(crate) stamps: Vec<Option<u64>>,
 }
 
 /// A bad sample that [`OnError::Skip`](crate::OnError::Skip) has left out.

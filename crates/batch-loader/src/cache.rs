@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use image_dataset::ImageReader;
 use ndarray::{Array3, ArrayView3};
 use once_cell::race::OnceBox;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::{Error, Image};
 
@@ -32,14 +32,21 @@ impl Cache {
         Ok(Self { free_bytes: (bytes - size_of_val(&places[..])).into(), places })
     }
 
-    /// Where sample number `index` is or could be kept, if its `image` needs decoding.
-    pub(crate) fn slot(&self, index: usize, image: &Image<'_>) -> Option<Slot<'_>> {
+    /// Where sample number `index` is or could be kept, if its `image` needs decoding. Pixels
+    /// that were kept under another `stamp` are not found.
+    pub(crate) fn slot(
+        &self,
+        index: usize,
+        image: &Image<'_>,
+        stamp: Option<u64>,
+    ) -> Option<Slot<'_>> {
         let place = &self.places[index.checked_rem(self.places.len())?];
-        let origin = xxh3_128(match image {
+        let name = match image {
             Image::File(path) => path.as_os_str().as_encoded_bytes(),
             Image::Encoded(bytes) => bytes,
             Image::Pixels(_) => return None,
-        });
+        };
+        let origin = xxh3_128_with_seed(name, stamp.unwrap_or(0));
         Some(Slot { place, origin, free_bytes: &self.free_bytes })
     }
 }

@@ -52,6 +52,21 @@ pub enum Error {
     #[error("there is no memory for {samples} images of size {size}")]
     OutOfMemory { samples: usize, size: Size },
 
+    #[error(
+        "{count} samples in a row are bad, so the data as a whole seems to be gone or damaged, and \
+         no more are skipped. The last is {last}"
+    )]
+    BadRun { count: usize, last: Box<Error> },
+
+    #[error("every sample is bad, so the batches in {folder:?} are left as they were")]
+    NoGoodSample { folder: PathBuf },
+
+    #[error("the operating system gave no random seed: {0}")]
+    NoEntropy(getrandom::Error),
+
+    #[error(transparent)]
+    Sampling(#[from] sampling::Error),
+
     #[error("cannot run a thread: {0}")]
     Thread(io::Error),
 
@@ -103,8 +118,31 @@ impl Error {
         }
     }
 
+    /// Whether a sample failed by a fault of its own, which any run would meet. Only those are
+    /// skipped.
+    pub(crate) fn is_fault_of_sample(&self) -> bool {
+        match self {
+            Self::Read(image_dataset::Error::Io { cause, .. }) => is_fault_of_file(cause),
+            Self::Source(cause) => cause.downcast_ref().is_none_or(is_fault_of_file),
+            Self::Panicked { .. } => false,
+            _ => !self.is_out_of_memory(),
+        }
+    }
+
     pub(crate) fn of_sample(self, index: usize) -> Self {
         Self::Sample { index, cause: self.into() }
+    }
+}
+
+/// Whether a read failed because of the file itself, as when it is missing or forbidden, and not
+/// because of the machine, as when the disk fails or file descriptors run out.
+pub fn is_fault_of_file(error: &io::Error) -> bool {
+    use io::ErrorKind::{
+        InvalidFilename, IsADirectory, NotADirectory, NotFound, OutOfMemory, PermissionDenied,
+    };
+    match error.kind() {
+        NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename => true,
+        kind => kind != OutOfMemory && error.raw_os_error().is_none(),
     }
 }
 
@@ -125,8 +163,11 @@ pub enum SettingError {
     #[error("{setting} applies only with {needs}")]
     Unused { setting: &'static str, needs: &'static str },
 
-    #[error("the sampler draws from {needed} samples, but the data has only {len}")]
-    TooFewSamples { needed: usize, len: usize },
+    #[error(
+        "the sampler is for {expected} samples, but the data has {len}: build it for the whole \
+         data, and to load only some samples, wrap it in a SubsetSampler (in Rust, Subset)"
+    )]
+    SampleCount { expected: usize, len: usize },
 
     #[error(
         "a batch of {samples} at size {size} would take more than the limit of {} GiB: lower the \

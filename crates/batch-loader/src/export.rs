@@ -3,13 +3,13 @@
 mod folder;
 mod place;
 mod preview;
+mod rerun;
 mod saves;
 mod stamp;
 
 use std::cell::Cell;
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::mpsc;
 use std::thread;
 
 use image_dataset::LabelColumn;
@@ -18,6 +18,7 @@ use serde_json::{Map, Value, json};
 use crate::{Batch, Error, Loader, Pixel, Skipped, Source};
 use folder::Folder;
 use preview::Preview;
+use rerun::{Earlier, epochs_of, key};
 use saves::Saves;
 use stamp::Stamp;
 
@@ -56,7 +57,8 @@ impl Export {
         Self { folder: folder.into(), epochs: 1, description: Map::new() }
     }
 
-    /// Writes this many epochs, from the first.
+    /// Writes this many epochs, from the first. Files of later epochs stay, and are brought up to
+    /// date too.
     pub fn epochs(self, epochs: u64) -> Self {
         Self { epochs, ..self }
     }
@@ -88,24 +90,25 @@ impl Export {
             place::check_outside(&self.folder, source)?;
         }
         let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
-        let finished = self.up_to_date(loader, &folder);
-        let is_finished = |plan: &sampling::Batch| finished.contains(&(plan.epoch(), plan.step()));
+        let Earlier { current, stale } = Earlier::survey(loader, &folder)?;
+        let is_finished = |plan: &sampling::Batch| current.contains(&key(plan));
+        let later: BTreeSet<_> = stale.range((self.epochs, 0)..).copied().collect();
 
         let first_len = batches.epoch(0).len();
         let mut preview = Preview::default();
         let previewed = if folder.wants_preview() { first_len.min(Preview::BATCHES) } else { 0 };
         let is_previewed = |plan: &sampling::Batch| plan.epoch() == 0 && plan.step() < previewed;
 
-        let steps = Cell::new(self.epochs.saturating_mul(first_len as u64));
+        let steps = self.epochs.saturating_mul(first_len as u64);
+        let steps = Cell::new(steps.saturating_add(later.len() as u64));
         let epochs = (0..self.epochs).map(|epoch| batches.epoch(epoch)).inspect(|epoch| {
             steps.update(|steps| (steps - first_len as u64).saturating_add(epoch.len() as u64));
         });
         let plans = epochs.flatten().filter(|plan| is_previewed(plan) || !is_finished(plan));
-        // A stamp is taken before its images are read, so a change in between shows next time.
-        let (stamped, stamps) = mpsc::channel();
-        let plans = plans.inspect(|plan| _ = stamped.send(Stamp::of(plan, loader.source())));
+        let later_plans = epochs_of(&later).into_iter().flat_map(|epoch| batches.epoch(epoch));
+        let plans = plans.chain(later_plans.filter(|plan| later.contains(&key(plan))));
 
-        let kept = finished.len() as u64;
+        let kept = current.range(..(self.epochs, 0)).count() as u64;
         let mut progress = Progress { steps: steps.get(), kept, ..Progress::default() };
         report(progress, &[]);
         thread::scope(|scope| {
@@ -114,20 +117,21 @@ impl Export {
                 progress.samples += batch.indices().len() as u64;
                 report(Progress { steps: steps.get(), ..progress }, batch.skipped());
             });
-            let begun = loader.load(plans).zip(stamps.try_iter()).try_for_each(|(batch, stamp)| {
-                let batch = batch?;
+            let write = |batch: Batch<T, S::Labels>| {
                 let plan = batch.plan().clone();
                 folder.claim()?;
                 if is_previewed(&plan) {
                     preview.add(loader.pipeline(), &batch.images())?;
                 }
                 if !is_finished(&plan) {
-                    folder.restamp(&plan, stamp)?;
+                    folder.restamp(&plan, Stamp::of(batch.stamps.iter().copied()))?;
                     saves.begin(folder.batch_file(&plan), batch)?;
                 }
                 let ends_preview = is_previewed(&plan) && plan.step() + 1 == previewed;
                 if ends_preview { folder.write_preview(&preview) } else { Ok(()) }
-            });
+            };
+            let replaces_all = current.is_empty() && !stale.is_empty();
+            let begun = self.write_each(loader.load(plans).with_stamps(), replaces_all, write);
             // The batches before a bad one are still finished, and reported.
             saves.finish().and(begun)
         })?;
@@ -135,17 +139,31 @@ impl Export {
         Ok(Progress { steps: steps.get(), ..progress })
     }
 
-    /// The epoch and the step of each batch whose file holds all its samples as they are now.
-    fn up_to_date<S: Source, T: Pixel>(
+    /// A batch that ends in bad samples waits until a good one follows. If they turn out to begin
+    /// a long run, as when a mount is gone, no finished file has then been replaced by an empty one.
+    fn write_each<T: Pixel, L>(
         &self,
-        loader: &Loader<S, T>,
-        folder: &Folder,
-    ) -> HashSet<(u64, usize)> {
-        let is_up_to_date =
-            |plan: &sampling::Batch| folder.holds(plan, Stamp::of(plan, loader.source()));
-        let epochs = folder.epochs_begun().into_iter().filter(|&epoch| epoch < self.epochs);
-        let plans = epochs.flat_map(|epoch| loader.batches().epoch(epoch));
-        plans.filter(is_up_to_date).map(|plan| (plan.epoch(), plan.step())).collect()
+        batches: impl Iterator<Item = Result<Batch<T, L>, Error>>,
+        replaces_all: bool,
+        mut write: impl FnMut(Batch<T, L>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut waiting, mut has_good_sample) = (Vec::new(), false);
+        for batch in batches {
+            let batch = batch?;
+            if !batch.indices().is_empty() {
+                has_good_sample = true;
+                waiting.drain(..).try_for_each(&mut write)?;
+            }
+            if batch.indices().last() == batch.plan().indices().last() {
+                write(batch)?;
+            } else {
+                waiting.push(batch);
+            }
+        }
+        if replaces_all && !has_good_sample {
+            return Err(Error::NoGoodSample { folder: self.folder.clone() });
+        }
+        waiting.into_iter().try_for_each(write)
     }
 
     /// A setting that is added later must be left out at its default, or older folders would

@@ -28,9 +28,9 @@ mod source;
 mod transform;
 
 pub use batch::{Batch, Skipped};
-pub use error::{Error, SettingError};
+pub use error::{Error, SettingError, is_fault_of_file};
 pub use export::{Export, Progress};
-pub use loader::{Epoch, Loader, LoaderBuilder, OnError};
+pub use loader::{Epoch, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use source::{Image, Interrupted, Source, SourceError};
 pub use transform::{
     AnyTransform, Fit, IMAGENET, MAX_BATCH_BYTES, Normalize, PerChannel, Pixel, Transform,

@@ -11,11 +11,12 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::sync::Arc;
 
+use once_cell::race::OnceBox;
 use sampling::{Batches, Checkpoint};
 
 pub(crate) use buffer::Buffer;
 use buffer::Spares;
-pub use builder::{LoaderBuilder, OnError};
+pub use builder::{LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use epoch::Epoch;
 
 use crate::cache::Cache;
@@ -41,6 +42,14 @@ struct Shared<S, T> {
     on_error: OnError,
     cache: Cache,
     spares: Arc<Spares<T>>,
+    fingerprint: OnceBox<Option<u64>>,
+}
+
+impl<S: Source, T> Shared<S, T> {
+    /// The source's fingerprint, which is kept, since it takes a pass over all samples.
+    fn fingerprint(&self) -> Option<u64> {
+        *self.fingerprint.get_or_init(|| self.source.fingerprint().into())
+    }
 }
 
 impl<S: Source, T: Pixel> Loader<S, T> {
@@ -65,14 +74,20 @@ impl<S: Source, T: Pixel> Loader<S, T> {
     /// The batches that an epoch had left at its [`checkpoint`](Epoch::checkpoint).
     ///
     /// # Errors
-    /// As [`Batches::resume`].
+    /// As [`Batches::resume`], and if the source has other samples than it had then.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<S, T>, sampling::Error> {
+        checkpoint.check_data(self.fingerprint())?;
         self.shared.batches.resume(checkpoint).map(|rest| self.load(rest))
     }
 
     /// Loads any of the sampler's batches, such as several epochs with no pause between them.
     pub fn load<P: FusedIterator<Item = sampling::Batch>>(&self, plans: P) -> Epoch<S, T, P> {
         Epoch::new(Arc::clone(&self.shared), plans)
+    }
+
+    /// The [fingerprint](Source::fingerprint) of the source, which checkpoints hold.
+    pub fn fingerprint(&self) -> Option<u64> {
+        self.shared.fingerprint()
     }
 
     /// The batch sampler.
@@ -86,6 +101,10 @@ impl<S: Source, T: Pixel> Loader<S, T> {
 
     pub(crate) fn pipeline(&self) -> &Pipeline<T> {
         &self.shared.pipeline
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.shared.threads
     }
 
     pub(crate) fn seed(&self) -> u64 {

@@ -59,6 +59,12 @@ pub trait Source: Send + Sync + 'static {
         None
     }
 
+    /// A hash of which sample each index stands for, wherever the data lies. A checkpoint is
+    /// refused by a source with another.
+    fn fingerprint(&self) -> Option<u64> {
+        None
+    }
+
     /// What tells this data from other data. An [`Export`](crate::Export) refuses a folder that was
     /// written with another description.
     fn description(&self) -> Map<String, Value> {
@@ -95,6 +101,10 @@ impl<S: Source> Source for Arc<S> {
 
     fn stamp(&self, index: usize) -> Option<u64> {
         S::stamp(self, index)
+    }
+
+    fn fingerprint(&self) -> Option<u64> {
+        S::fingerprint(self)
     }
 
     fn description(&self) -> Map<String, Value> {

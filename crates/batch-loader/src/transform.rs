@@ -9,7 +9,6 @@ mod scratch;
 mod settings;
 mod store;
 
-use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 
 use image_dataset::{Color, ImageReader};
@@ -175,12 +174,13 @@ impl<T: Pixel> Transform<T> {
     }
 
     /// Gives the pixels that a loader would, so that serving matches training. Any random choices
-    /// are made afresh.
+    /// are seeded by the operating system, so that forked processes make their own.
     ///
     /// # Errors
     /// If a setting is out of range, there is no size, or the image cannot be read.
     pub fn apply<'a>(&self, image: impl Into<Image<'a>>) -> Result<Array3<T>, Error> {
-        self.apply_with(image, Generator::for_sample(RandomState::new().hash_one(()), 0, 0))
+        let seed = getrandom::u64().map_err(Error::NoEntropy)?;
+        self.apply_with(image, Generator::for_sample(seed, 0, 0))
     }
 
     /// As [`apply`](Self::apply), with the random choices of `generator`.

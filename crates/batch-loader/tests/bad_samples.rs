@@ -112,3 +112,38 @@ fn a_crop_is_refused_wherever_the_whole_image_is() {
     }
     assert!(refused > 0);
 }
+
+#[test]
+fn a_long_run_of_bad_samples_is_an_error_even_when_skipping() {
+    let folder = photos(61);
+    let data = ImageDataset::open(folder.path()).unwrap();
+    (1..61).for_each(|it| fs::remove_file(folder.path().join(format!("{it:02}.png"))).unwrap());
+    let batches: Vec<_> = skipping(data, in_order(61, 25), augmenting()).epoch(0).collect();
+    let rows = batches.iter().map(|batch| batch.as_ref().ok().map(|it| it.indices().len()));
+    assert_eq!(rows.collect::<Vec<_>>(), [Some(1), Some(0), None]);
+    assert!(matches!(batches[2], Err(Error::BadRun { count: 50, .. })));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_error_of_the_disk_is_never_skipped() {
+    let folder = photos(2);
+    let data = ImageDataset::open(folder.path()).unwrap();
+    fs::remove_file(folder.path().join("01.png")).unwrap();
+    // Address 0 is never mapped, so reading this file from its start is an I/O error.
+    std::os::unix::fs::symlink("/proc/self/mem", folder.path().join("01.png")).unwrap();
+    let error = skipping(data, in_order(2, 2), augmenting()).epoch(0).next().unwrap().unwrap_err();
+    assert!(error.to_string().contains("Input/output error"), "{error}");
+}
+
+#[test]
+fn a_batch_that_failed_comes_again_after_resuming_unless_the_caller_went_on() {
+    let source = Patterns { damaged: Some(2), ..Patterns::new(8) };
+    let mut epoch = Loader::new(source, in_order(8, 2), augmenting()).unwrap().epoch(0);
+    let mended = Loader::new(Patterns::new(8), in_order(8, 2), augmenting()).unwrap();
+    let steps_left = [true, false, true].map(|is_good| {
+        assert_eq!(epoch.next().unwrap().is_ok(), is_good);
+        mended.resume(&epoch.checkpoint()).unwrap().len()
+    });
+    assert_eq!(steps_left, [3, 3, 1]);
+}

@@ -119,7 +119,8 @@ fn the_preview_is_the_same_whichever_rank_comes_first() {
 #[test]
 fn the_total_follows_epochs_of_different_lengths() {
     let lengths: Vec<_> = (0..60).map(|index| 1 + index * 7 % 30).collect();
-    let batches = TokenBudget::new(Random::new(60), lengths, 50).pool_size(6).build().unwrap();
+    let batches = TokenBudget::new(Random::new(60), lengths, 50).pool_size(6);
+    let batches = batches.fewest_steps(true).build().unwrap();
     let steps: usize = (0..4).map(|epoch| batches.epoch(epoch).len()).sum();
     assert_ne!(steps, 4 * batches.epoch(0).len());
 
@@ -208,4 +209,56 @@ fn other_peoples_folders_are_refused_and_untouched() {
     let messages = errors.map(|result| result.unwrap_err().to_string()).join("\n");
     insta::assert_snapshot!(messages.replace(root.path().to_str().unwrap(), ""));
     assert_eq!((contents(&ours), contents(&foreign)), before);
+}
+
+fn export_photos(photos: &Path, folder: &Path, epochs: u64) -> Result<Progress, Error> {
+    let data = ImageDataset::open(photos.join("list.txt")).unwrap();
+    let batches = in_order(data.len(), 8);
+    let loader = Loader::builder(data, batches, augmenting()).on_error(OnError::Skip).build();
+    Export::to(folder).epochs(epochs).run(&loader.unwrap(), |_, _| {})
+}
+
+fn listed_photos(count: u32) -> tempfile::TempDir {
+    let photos = photos(count);
+    let lines: Vec<_> = (0..count).map(|number| format!("{number:02}.png x\n")).collect();
+    fs::write(photos.path().join("list.txt"), lines.concat()).unwrap();
+    photos
+}
+
+#[test]
+fn a_rerun_without_the_images_fails_and_keeps_the_batches() {
+    for count in [3, 70] {
+        let (photos, folder) = (listed_photos(count), tempdir().unwrap());
+        export_photos(photos.path(), folder.path(), 1).unwrap();
+        let finished = contents(folder.path());
+        for number in 0..count {
+            fs::remove_file(photos.path().join(format!("{number:02}.png"))).unwrap();
+        }
+        export_photos(photos.path(), folder.path(), 1).unwrap_err();
+        assert_eq!(contents(folder.path()), finished);
+    }
+}
+
+#[test]
+fn a_shorter_rerun_mends_later_epochs_too() {
+    let (photos, folder, clean) = (listed_photos(20), tempdir().unwrap(), tempdir().unwrap());
+    export_photos(photos.path(), folder.path(), 3).unwrap();
+    fs::copy(photos.path().join("19.png"), photos.path().join("00.png")).unwrap();
+    let progress = export_photos(photos.path(), folder.path(), 1).unwrap();
+    assert_eq!((progress.steps, progress.kept, progress.written), (5, 2, 3));
+    export_photos(photos.path(), clean.path(), 3).unwrap();
+    assert_eq!(contents(folder.path()), contents(clean.path()));
+}
+
+#[test]
+fn cached_pixels_are_never_saved_under_a_newer_stamp() {
+    let (photos, folder, clean) = (listed_photos(2), tempdir().unwrap(), tempdir().unwrap());
+    let data = ImageDataset::open(photos.path().join("list.txt")).unwrap();
+    let cached = Loader::builder(data, in_order(2, 8), augmenting()).cache(1 << 20);
+    let cached = cached.build().unwrap();
+    Export::to(folder.path()).run(&cached, |_, _| {}).unwrap();
+    fs::copy(photos.path().join("01.png"), photos.path().join("00.png")).unwrap();
+    Export::to(folder.path()).run(&cached, |_, _| {}).unwrap();
+    export_photos(photos.path(), clean.path(), 1).unwrap();
+    assert_eq!(contents(folder.path()), contents(clean.path()));
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::{Args, value_parser};
 use dataprep::dataset::LabelColumn;
 use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source};
-use dataprep::{Error, Loader, Transform, sampling};
+use dataprep::{Error, Loader, Shard, Transform, sampling};
 use serde_json::json;
 
 use crate::built_in::{self, BuiltIn};
@@ -48,13 +48,14 @@ pub(crate) struct Batches {
 impl Batches {
     pub(crate) fn run(&self) -> Result<Summary, Error> {
         let started = Instant::now();
+        let shard = self.sampler.shard()?;
         let (progress, skipped) = match self.transform.settings(self.sampler.only_size()).build()? {
             AnyTransform::Float32(transform) => self.open_and_export(transform),
             AnyTransform::Float16(transform) => self.open_and_export(transform),
             AnyTransform::Uint8(transform) => self.open_and_export(transform),
         }?;
         let seconds = started.elapsed().as_secs_f64();
-        Ok(Summary { folder: self.out.clone(), progress, skipped, seconds })
+        Ok(Summary { folder: self.out.clone(), shard, progress, skipped, seconds })
     }
 
     fn open_and_export<T: Pixel>(
@@ -102,6 +103,7 @@ type Reasons = BTreeMap<usize, String>;
 
 pub(crate) struct Summary {
     folder: PathBuf,
+    shard: Shard,
     progress: Progress,
     skipped: Reasons,
     seconds: f64,
@@ -119,6 +121,8 @@ impl Report for Summary {
             self.skipped.iter().map(|(index, it)| json!({ "index": index, "reason": it }));
         json!({
             "folder": self.folder.to_string_lossy(),
+            "rank": self.shard.rank(),
+            "world_size": self.shard.world_size(),
             "samples": self.progress.samples,
             "steps": self.progress.written,
             "steps_kept": self.progress.kept,
@@ -135,6 +139,10 @@ impl fmt::Display for Summary {
         let (samples, steps) = (count(samples, "sample"), count(written, "step"));
         write!(f, "wrote {samples} in {steps} to {:?}", self.folder)?;
         write!(f, " ({:.2} s, {:.0} images a second)", self.seconds, self.speed())?;
+        if self.shard.world_size() > 1 {
+            let (rank, world_size) = (self.shard.rank(), self.shard.world_size());
+            write!(f, "\nthis is only the shard of rank {rank}, one of {world_size} ranks")?;
+        }
         if all_steps == 0 {
             write!(f, "\nthere are too few samples for this rank to get a batch with this --tail")?;
         }

@@ -31,6 +31,18 @@ pub(crate) fn optional<T: Argument>(name: &str, value: Option<Object<'_>>) -> Py
     value.filter(|value| !value.is_none()).map(|value| read(name, &value)).transpose()
 }
 
+/// A sequence of at most `most` items. PyO3's own `Vec` first reserves the length that a sequence
+/// claims, which for `range(10**12)` aborts the process.
+pub(crate) fn sequence<'py, T: FromPyObjectOwned<'py>>(
+    value: &Object<'py>,
+    most: usize,
+) -> PyResult<Vec<T>> {
+    if value.len()? > most { Err(PyValueError::new_err(())) } else { value.extract() }
+}
+
+/// The most paths or names in one argument.
+pub(crate) const MAX_LIST_LEN: usize = 1 << 24;
+
 pub(crate) fn brief_repr(value: &Object<'_>) -> String {
     format!("{:.100}", format!("{value:?}"))
 }

@@ -9,11 +9,12 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::Object;
+use crate::tensors::as_numpy;
 
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
 
 /// More would make the `numpy` crate panic.
-const MAX_AXES: usize = 32;
+pub(crate) const MAX_AXES: usize = 32;
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import("numpy")
@@ -35,19 +36,17 @@ pub(crate) fn to_numpy<T: Element>(py: Python<'_>, array: ArrayD<T>) -> Option<O
 
 /// `value` as an array that is aligned and in this machine's byte order, copied only if it is not.
 pub(crate) fn native<'py>(name: &str, value: &Object<'py>) -> PyResult<Untyped<'py>> {
-    let array = match value.cast::<PyUntypedArray>() {
-        Ok(array) => array.clone(),
-        Err(_) if is_foreign_array(value)? => {
-            numpy(value.py())?.call_method1("asarray", (value,))?.cast_into()?
+    // A Pillow image would convert too, but its numbers may be a palette's or another colour's.
+    if !value.is_instance_of::<PyUntypedArray>() && !is_foreign_array(value)? {
+        let found = value.get_type().name()?;
+        return Err(PyTypeError::new_err(format!("{name} must be an array, not {found}")));
+    }
+    let array = as_numpy(value.clone()).map_err(|cause| match cause.value(value.py()) {
+        reason if reason.is_instance_of::<PyTypeError>() => {
+            PyTypeError::new_err(format!("cannot read {name}: {reason}"))
         }
-        // A Pillow image would convert too, but its numbers may be a palette's or another colour's.
-        Err(_) => {
-            return Err(PyTypeError::new_err(format!(
-                "{name} must be an array, not {}",
-                value.get_type().name()?
-            )));
-        }
-    };
+        _ => cause,
+    })?;
     if array.ndim() > MAX_AXES {
         return Err(PyValueError::new_err(format!("{name} has more than {MAX_AXES} axes")));
     }

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyMemoryView;
 
-use crate::arguments::{Argument, Object, optional, read};
+use crate::arguments::{Argument, MAX_LIST_LEN, Object, optional, read, sequence};
 use crate::errors::Result;
 
 #[pyclass(frozen, module = "dataprep_rs._native")]
@@ -89,7 +89,7 @@ impl Argument for Sources {
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         let paths: Vec<PathBuf> =
-            value.extract().map(|it| vec![it]).or_else(|_| value.extract())?;
+            value.extract().map(|it| vec![it]).or_else(|_| sequence(value, MAX_LIST_LEN))?;
         let (first, rest) = paths.split_first().ok_or_else(|| PyValueError::new_err(()))?;
         Ok(Self(rest.iter().fold(ImageDataset::builder(first), DatasetBuilder::list)))
     }
@@ -98,12 +98,16 @@ impl Argument for Sources {
 struct ClassNames(Vec<String>);
 
 impl Argument for ClassNames {
-    const EXPECTED: &str = "a list of strings or integers";
+    const EXPECTED: &str = "a list of strings or integers, 2**24 at most";
 
     /// A set is refused, since its order differs from one process to the next.
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         let name = |it: &Object<'_>| it.extract().or_else(|_| Ok(it.extract::<i64>()?.to_string()));
-        value.extract::<Vec<Object<'_>>>()?.iter().map(name).collect::<PyResult<_>>().map(Self)
+        sequence::<Object<'_>>(value, MAX_LIST_LEN)?
+            .iter()
+            .map(name)
+            .collect::<PyResult<_>>()
+            .map(Self)
     }
 }
 

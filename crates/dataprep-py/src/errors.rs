@@ -113,7 +113,9 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
         Loader::Read(error) => of_dataset(error, message),
         Loader::Decode(cause) => of_image(cause, message),
         Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
-        Loader::Thread(_) | Loader::Panicked { .. } => PyRuntimeError::new_err(message),
+        Loader::Thread(_) | Loader::Panicked { .. } | Loader::BadRun { .. } => {
+            PyRuntimeError::new_err(message)
+        }
         _ => PyValueError::new_err(message),
     }
 }

@@ -49,7 +49,7 @@ mod _native {
         resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
         sampling::{
             Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
-            sample_count,
+            sample_count, tick,
         },
         transform::{apply_transform, check_transform},
         trees::{Structure, flatten, restore},

@@ -13,17 +13,30 @@ use pyo3::types::PyDict;
 use crate::arguments::{Argument, Object, optional};
 use crate::dataset::Dataset;
 use crate::errors::Result;
-use crate::sampling::{Batches, Plan};
+use crate::sampling::{Batches, Plan, to_checkpoint, to_state};
 use crate::source::Items;
 use crate::transform;
 use dict::Columns;
 use epoch::{AnyEpoch, Epoch};
 
-/// Starts an epoch of a loader of any source and pixel type.
-type Start = Box<dyn Fn(sampling::Epoch) -> Box<dyn AnyEpoch> + Send + Sync>;
+/// A loader of any source and pixel type.
+trait AnyLoader: Send + Sync {
+    fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch>;
+    fn data(&self) -> Option<u64>;
+}
+
+impl<S: Source<Labels: Columns>, T: Pixel + numpy::Element> AnyLoader for loader::Loader<S, T> {
+    fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch> {
+        Box::new(self.load(epoch))
+    }
+
+    fn data(&self) -> Option<u64> {
+        self.fingerprint()
+    }
+}
 
 #[pyclass(frozen, module = "dataprep_rs._native")]
-pub(crate) struct Loader(Start);
+pub(crate) struct Loader(Box<dyn AnyLoader>);
 
 #[pymethods]
 impl Loader {
@@ -56,7 +69,17 @@ impl Loader {
     }
 
     fn load(&self, plan: &Plan, skipped: Py<PyDict>) -> Epoch {
-        Epoch::new(self.0(plan.start()), skipped)
+        Epoch::new(self.0.start(plan.start()), skipped)
+    }
+
+    /// A sampler's `state`, with the fingerprint of the data.
+    fn with_data<'py>(&self, state: Object<'py>) -> Result<Object<'py>> {
+        let data = state.py().detach(|| self.0.data());
+        Ok(to_state(state.py(), &to_checkpoint(&state)?.with_data(data))?)
+    }
+
+    fn check_data(&self, state: Object<'_>) -> Result<()> {
+        Ok(to_checkpoint(&state)?.check_data(state.py().detach(|| self.0.data()))?)
     }
 }
 
@@ -95,8 +118,7 @@ impl Settings {
             builder = builder.cache(bytes);
         }
         builder = builder.threads(self.threads).prefetch(self.prefetch).on_error(self.on_error);
-        let loader = builder.build()?;
-        Ok(Loader(Box::new(move |epoch| Box::new(loader.load(epoch)))))
+        Ok(Loader(Box::new(builder.build()?)))
     }
 }
 

@@ -11,7 +11,8 @@ use dataprep::resample::{
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arguments::{Argument, Object, optional, read};
+use crate::arguments::{Argument, Object, optional, read, sequence};
+use crate::arrays::MAX_AXES;
 use crate::errors::Result;
 
 /// Passes a builder each argument that was given.
@@ -63,7 +64,7 @@ impl From<Flag> for bool {
     }
 }
 
-/// One number for each axis.
+/// One number for each axis, or two in `roi`.
 struct List<T>(Vec<T>);
 
 macro_rules! lists {
@@ -72,16 +73,16 @@ macro_rules! lists {
             const EXPECTED: &str = $expected;
 
             fn extract(value: &Object<'_>) -> PyResult<Self> {
-                value.extract().map(Self)
+                sequence(value, 2 * MAX_AXES).map(Self)
             }
         }
     )*};
 }
 
 lists! {
-    usize: "a list of whole numbers, 0 or more",
-    isize: "a list of whole numbers",
-    f32: "a list of numbers",
+    usize: "a list of whole numbers, 0 or more, one for each axis",
+    isize: "a list of whole numbers, one for each axis",
+    f32: "a list of numbers for the axes",
 }
 
 impl<T> From<List<T>> for Vec<T> {

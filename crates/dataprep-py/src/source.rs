@@ -2,10 +2,12 @@
 
 mod snapshot;
 
+use std::io;
+
 use dataprep::dataset::ImageReader;
-use dataprep::loader::{Image, Interrupted, Source, SourceError};
+use dataprep::loader::{Image, Interrupted, Source, SourceError, is_fault_of_file};
 use dataprep::ndarray::Array3;
-use pyo3::exceptions::{PyException, PyMemoryError};
+use pyo3::exceptions::{PyException, PyMemoryError, PyOSError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyWeakrefReference};
@@ -84,10 +86,7 @@ impl Source for Items {
     fn fetch(&self, index: usize) -> Result<Record, SourceError> {
         Python::attach(|py| {
             self.record(py, index).map_err(|raised| {
-                // Neither Ctrl-C nor a lack of memory makes a bad sample, which might be skipped.
-                if !raised.is_instance_of::<PyException>(py)
-                    || raised.is_instance_of::<PyMemoryError>(py)
-                {
+                if !is_fault_of_sample(py, &raised).unwrap_or(false) {
                     return Interrupted(raised.into()).into();
                 }
                 noted(py, raised, &format!("while loading sample {index}")).into()
@@ -105,6 +104,22 @@ impl Source for Items {
     fn labels(&self, records: Vec<Record>) -> Result<Py<PyDict>, SourceError> {
         Ok(Python::attach(|py| self.columns(py, &records))?)
     }
+}
+
+/// Whether an exception makes a bad sample, which may be skipped. Those that another try might not
+/// meet do not: Ctrl-C, any other signal handler's, and those of the machine.
+fn is_fault_of_sample(py: Python<'_>, raised: &PyErr) -> PyResult<bool> {
+    if !raised.is_instance_of::<PyException>(py) || raised.is_instance_of::<PyMemoryError>(py) {
+        return Ok(false);
+    }
+    if raised.is_instance_of::<PyOSError>(py)
+        && let Ok(number) = raised.value(py).getattr("errno")?.extract()
+        && !is_fault_of_file(&io::Error::from_raw_os_error(number))
+    {
+        return Ok(false);
+    }
+    let sources = py.import("dataprep_rs._sources")?;
+    Ok(!sources.call_method1("is_from_signal_handler", (raised.traceback(py),))?.is_truthy()?)
 }
 
 /// Before Python 3.11 there are no notes, and the exception stays as it is.

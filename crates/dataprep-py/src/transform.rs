@@ -3,6 +3,7 @@
 use dataprep::Transform;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
 use dataprep::ndarray::{ArrayView3, Axis};
+use dataprep::sampling::Generator;
 use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -60,12 +61,14 @@ pub(crate) fn check_transform(transform: Object<'_>) -> Result<()> {
 pub(crate) fn apply_transform<'py>(
     transform: Object<'py>,
     image: Object<'py>,
+    seed: Object<'py>,
 ) -> Result<Object<'py>> {
+    let seed = optional("seed", Some(seed))?;
     let (py, transform, image) = (image.py(), build(&transform)?, GivenImage::read(&image)?);
     match &transform {
-        AnyTransform::Float32(transform) => apply(py, transform, image.borrow()?),
-        AnyTransform::Float16(transform) => apply(py, transform, image.borrow()?),
-        AnyTransform::Uint8(transform) => apply(py, transform, image.borrow()?),
+        AnyTransform::Float32(transform) => apply(py, transform, image.borrow()?, seed),
+        AnyTransform::Float16(transform) => apply(py, transform, image.borrow()?, seed),
+        AnyTransform::Uint8(transform) => apply(py, transform, image.borrow()?, seed),
     }
 }
 
@@ -124,6 +127,11 @@ fn apply<'py, T: Pixel + numpy::Element>(
     py: Python<'py>,
     transform: &Transform<T>,
     image: Image<'_>,
+    seed: Option<u64>,
 ) -> Result<Object<'py>> {
-    Ok(py.detach(|| transform.apply(image))?.into_pyarray(py).into_any())
+    let pixels = py.detach(|| match seed {
+        Some(seed) => transform.apply_with(image, Generator::for_sample(seed, 0, 0)),
+        None => transform.apply(image),
+    });
+    Ok(pixels?.into_pyarray(py).into_any())
 }

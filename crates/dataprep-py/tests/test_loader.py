@@ -1,6 +1,10 @@
+import errno
 import json
+import os
 import pickle
 import shutil
+import signal
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -165,3 +169,112 @@ def test_torchs_loader_yields_tensors_over_the_same_memory(pictures):
     for name, array in arrays.items():
         assert torch.equal(tensors[name], torch.from_numpy(array))
     assert not tensors["image"].untyped_storage().resizable()  # The memory is not PyTorch's own.
+
+
+def test_a_transform_draws_afresh_in_a_fork_unless_it_is_seeded(run_python):
+    program = """
+        import os, numpy as np, dataprep_rs as dp
+        transform = dp.Transform(4, fit="random_crop", dtype="uint8")
+        image = np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8)
+        transform(image)
+        is_parent = os.fork()
+        crops = [transform(image, seed).tobytes().hex() for seed in (None, 7)]
+        os.write(1, " ".join([*crops, ""]).encode())
+        is_parent and os.wait()
+    """
+    fresh, seeded, other_fresh, other_seeded = run_python(program).split()
+    assert (fresh != other_fresh, seeded) == (True, other_seeded)
+
+
+def plain_loader(data, **sampling):
+    return dp.Loader(data, dp.BatchSampler(dp.RandomSampler(data), 1, **sampling), dp.Transform(4))
+
+
+def test_a_loader_among_ranks_must_be_told_its_shard(pictures, monkeypatch):
+    data = dp.ImageDataset(pictures)
+    built_before = plain_loader(data)
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert len(list(plain_loader(data, shard=dp.Shard(0, 1)))) == 5
+    for call in (lambda: plain_loader(data), lambda: iter(built_before)):
+        with pytest.raises(ValueError, match=r"Shard\.from_env\(\).*Shard\(0, 1\)"):
+            call()
+
+
+@pytest.mark.parametrize("samples", [4, 6])
+def test_a_sampler_for_other_data_is_refused(pictures, samples):
+    batches = dp.BatchSampler(dp.RandomSampler(samples), 2)
+    with pytest.raises(ValueError, match=f"for {samples} samples.*has 5.*SubsetSampler"):
+        dp.Loader(dp.ImageDataset(pictures), batches, dp.Transform(4))
+
+
+def test_a_state_fits_moved_samples_but_no_others(pictures, tmp_path):
+    stopped = plain_loader(dp.ImageDataset(pictures))
+    list(islice(stopped, 2))
+    moved = shutil.copytree(pictures, tmp_path / "moved")
+    resumed = plain_loader(dp.ImageDataset(moved))
+    resumed.load_state_dict(stopped.state_dict())
+    assert len(list(resumed)) == 3
+    (moved / "gray/text.png").rename(moved / "gray/a.png")
+    with pytest.raises(ValueError, match="other samples"):
+        plain_loader(dp.ImageDataset(moved)).load_state_dict(stopped.state_dict())
+
+
+def test_a_batch_that_raised_counts_once_the_caller_goes_on(pictures):
+    data = [{"image": b"junk"}, *[{"image": pictures / "gray/text.png"}] * 2]
+    loader = dp.Loader(data, dp.BatchSampler(dp.SequentialSampler(3), 1), dp.Transform(4))
+    steps = iter(loader)
+    with pytest.raises(dp.ImageError):
+        next(steps)
+    assert loader.state_dict()["legs"] == []
+    next(steps)
+    assert loader.state_dict()["legs"] == [[1, 1, "even", 2]]
+
+
+def test_an_override_is_honoured_or_refused(pictures):
+    class Doubled(dp.ImageDataset):
+        def __getitem__(self, index):
+            return {"image": self.paths[index], "label": 2 * self.labels[index]}
+
+    class Shorter(dp.ImageDataset):
+        def __len__(self):
+            return 2
+
+    class Nothing(dp.BatchSampler):
+        def __iter__(self):
+            return iter(())
+
+    assert sorted(it["label"][0] for it in plain_loader(Doubled(pictures))) == [0, 0, 0, 2, 2]
+    with pytest.raises(TypeError, match="Shorter overrides __len__"):
+        plain_loader(Shorter(pictures))
+    with pytest.raises(TypeError, match="Nothing overrides __iter__"):
+        dp.Loader([{}], Nothing(dp.SequentialSampler(1), 1), dp.Transform(4))
+
+
+def raise_in_a_handler():
+    def handler(*_):
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGINT, handler)
+    try:
+        signal.raise_signal(signal.SIGINT)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def raise_errno(number):
+    raise OSError(number, os.strerror(number))
+
+
+@pytest.mark.parametrize(
+    "fail",
+    [raise_in_a_handler, partial(raise_errno, errno.EIO), partial(raise_errno, errno.EMFILE)],
+)
+def test_only_a_samples_own_faults_are_skipped(fail):
+    class Failing(list):
+        def __getitem__(self, index):
+            fail()
+
+    batches = dp.BatchSampler(dp.SequentialSampler(1), 1)
+    with pytest.raises(OSError):  # noqa: PT011 (each has a message of its own)
+        list(dp.Loader(Failing([0]), batches, dp.Transform(4), on_error="skip"))

@@ -179,3 +179,31 @@ def test_a_large_resize_works_after_a_fork(run_python):
         print(os.waitstatus_to_exitcode(os.wait()[1]))
     """)
     assert output == "9"
+
+
+@pytest.mark.parametrize(
+    ("call", "kind", "message"),
+    [
+        (lambda: dp.resize(np.ones(2), range(10**12)), ValueError, "sizes must be"),
+        (lambda: dp.resize(np.ones(2), [2], axes=range(10**12)), ValueError, "axes must be"),
+        (lambda: dp.resize(np.ma.masked_equal([1.0, 2.0], 2), [4]), TypeError, "x: its mask"),
+        (lambda: dp.WeightedSampler(np.ma.masked_equal([1, 2], 2)), TypeError, "its mask"),
+        (lambda: dp.ImageDataset(".", classes=range(10**12)), ValueError, "classes must be"),
+        (lambda: dp.ImageDataset(range(10**12)), ValueError, "source must be"),
+    ],
+)
+def test_odd_arguments_are_refused(call, kind, message):
+    with pytest.raises(kind, match=message):
+        call()
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 has at most 32 axes")
+def test_an_out_of_too_many_axes_is_refused():
+    with pytest.raises(ValueError, match="out has more than 32 axes"):
+        dp.resize(np.ones(2), [2], out=np.ones((1,) * 33))
+
+
+def test_paddles_bfloat16_is_not_read_as_integers():
+    paddle = pytest.importorskip("paddle")
+    with pytest.raises(TypeError, match="bfloat16"):
+        dp.resize(paddle.to_tensor([0.0, 1.0]).astype("bfloat16"), [3])

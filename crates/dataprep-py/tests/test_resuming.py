@@ -166,3 +166,72 @@ def test_an_order_has_no_checkpoint_of_its_wrappers_pass(steps):
         order.checkpoint(steps)
     order.set_epoch(1)
     assert order.checkpoint(0)["epoch"] == 1
+
+
+@each_sampler
+def test_set_epoch_0_does_not_undo_a_resume(make):
+    sampler = make()
+    sampler.resume(stopped(make, 5))
+    sampler.set_epoch(0)
+    with pytest.raises(RuntimeError, match=r"set_epoch\(0\) would undo the resume of epoch 3"):
+        list(sampler)
+    sampler.set_epoch(3)
+    assert list(sampler) == epoch_of(make, 3)[5:]
+    sampler.resume(stopped(make, 5))
+    sampler.epoch = 0
+    assert list(sampler) == epoch_of(make, 0)
+
+
+@each_sampler
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_peek_does_not_lose_a_resumed_position(make, is_kept):
+    sampler = make()
+    sampler.resume(stopped(make, 5))
+    peek = iter(sampler)
+    next(peek)
+    if not is_kept:
+        del peek
+    with pytest.raises(RuntimeError, match=r"call set_epoch\(3\)"):
+        list(sampler)
+    sampler.set_epoch(3)
+    assert list(sampler) == epoch_of(make, 3)[5:]
+    sampler.set_epoch(3)
+    assert list(sampler) == epoch_of(make, 3)
+
+
+@each_sampler
+def test_seek_starts_at_a_step(make):
+    sampler = make()
+    sampler.seek(3, 5)
+    assert [list(sampler), list(sampler)] == [epoch_of(make, 3)[5:], epoch_of(make, 4)]
+    with pytest.raises(ValueError, match="step must be at most"):
+        sampler.seek(3, 99)
+
+
+def loader_over(sampler):
+    return dp.Loader([{"image": np.zeros((1, 1), np.uint8)}] * N, sampler, dp.Transform(1))
+
+
+def kept_peek(loader):
+    next(peek := iter(loader))
+    return peek
+
+
+INTERRUPTIONS = {
+    "a peek": lambda loader: next(iter(loader)),
+    "a kept peek": kept_peek,
+    "a whole pass": list,
+    "set_epoch": lambda loader: loader.set_epoch(7),
+    "a second loader": lambda loader: list(loader_over(loader.batch_sampler)),
+}
+
+
+@pytest.mark.parametrize("interrupt", INTERRUPTIONS.values(), ids=INTERRUPTIONS)
+def test_a_state_is_of_the_pass_being_trained_on(interrupt):
+    loader, kept = loader_over(BATCHES["fixed"]()), []
+    kept.append(kept_peek(loader))
+    loader.set_epoch(3)
+    for steps, _ in enumerate(loader, 1):
+        if steps in (2, 5):
+            kept.append(interrupt(loader))
+        assert loader.state_dict() == stopped(BATCHES["fixed"], steps)

@@ -1,7 +1,7 @@
 import copy
 import math
 import pickle
-from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
@@ -139,7 +139,8 @@ def test_token_batches_list_what_they_skip():
 
 def test_len_is_of_the_epoch_under_way_or_else_the_next():
     lengths = np.arange(200) % 40 + 1
-    sampler = dp.TokenBatchSampler(dp.RandomSampler(200), lengths, 64, pool_size=10)
+    order = dp.RandomSampler(200)
+    sampler = dp.TokenBatchSampler(order, lengths, 64, pool_size=10, fewest_steps=True)
     promised = []
     for _ in range(6):
         promised.append(len(sampler))
@@ -151,39 +152,45 @@ def test_len_is_of_the_epoch_under_way_or_else_the_next():
         assert len(sampler) == promised[epoch + 1]
 
 
-def read_ahead(steps, ahead):
-    """As PyTorch's `DataLoader` does: so many steps at once, and another for each that is used."""
-    waiting = deque(next(steps, None) for _ in range(ahead))
-
-    def take():
-        waiting.append(next(steps, None))
-        return waiting.popleft()
-
-    return iter(take, None)
-
-
-@pytest.mark.parametrize("ahead", [0, 2, 8])
-def test_len_holds_to_the_end_of_a_loop_that_reads_ahead(ahead):
+def test_token_batches_have_one_len_by_default():
     lengths = np.arange(200) % 40 + 1
     sampler = dp.TokenBatchSampler(dp.RandomSampler(200), lengths, 64, pool_size=10)
-    totals = [len(list(sampler)) for _ in range(6)]
-    assert len(set(totals)) > 1
-    sampler.set_epoch(0)
-    for total in totals:
-        assert len(sampler) == total
-        assert [len(sampler) for _ in read_ahead(iter(sampler), ahead)] == [total] * total
+    assert {len(list(sampler)) for _ in range(20)} == {len(sampler)}
 
-    # Some loaders keep their last iterator. `list` asks for the length once the pass has begun.
-    sampler.set_epoch(0)
-    for total in totals:
-        assert len(sampler) == total
-        kept = read_ahead(iter(sampler), ahead)
-        assert len(sampler) == len(list(kept))
-    for epoch, total in enumerate(totals):
-        sampler.set_epoch(epoch)
-        assert len(sampler) == total
-        kept = read_ahead(iter(sampler), ahead)
-        assert [len(sampler), *(len(sampler) for _ in kept)] == [total] * (1 + total)
+
+def test_batch_samplers_have_pytorchs_attributes():
+    order = dp.SequentialSampler(9)
+    samplers = [
+        dp.BatchSampler(order, 4),
+        dp.MultiScaleSampler(order, [8, 16], 4, tail="drop"),
+        dp.MultiScaleSampler(order, [8, 16], 4, constant_pixels=True),
+        dp.TokenBatchSampler(order, [1] * 9, 4),
+    ]
+    found = [(it.batch_size, it.drop_last) for it in samplers]
+    assert found == [(4, False), (4, True), (None, False), (None, False)]
+
+
+def test_passes_on_several_threads_take_an_epoch_each():
+    sampler = dp.SortedSampler(dp.RandomSampler(50_000), 100, np.zeros(50_000))
+    with ThreadPoolExecutor(4) as threads:
+        firsts = threads.map(lambda _: next(iter(sampler)), range(12))
+    assert sorted(firsts) == sorted(sampler.indices(epoch)[0] for epoch in range(12))
+
+
+def test_an_override_is_honoured_or_refused():
+    class Backwards(dp.SequentialSampler):
+        def __iter__(self):
+            return reversed(range(len(self)))
+
+    class Cyclic(dp.RandomSampler):
+        def set_epoch(self, epoch):
+            super().set_epoch(epoch % 2)
+
+    with pytest.raises(TypeError, match="Backwards overrides __iter__"):
+        dp.BatchSampler(Backwards(4), 2)
+    batches = dp.BatchSampler(Cyclic(4), 2)
+    batches.set_epoch(5)
+    assert batches.epoch == 1
 
 
 def test_with_size_asks_for_each_sample_at_its_batchs_size():
@@ -206,6 +213,14 @@ def test_shard_from_env(monkeypatch):
     monkeypatch.setenv("RANK", "3")
     monkeypatch.setenv("WORLD_SIZE", "4")
     assert dp.Shard.from_env() == dp.Shard(3, 4)
+
+
+def test_a_shard_found_before_the_launch_is_refused_after_it(monkeypatch):
+    sampler = dp.BatchSampler(dp.SequentialSampler(4), 2, shard=dp.Shard.from_env())
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "1")
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    with pytest.raises(ValueError, match=r"one of 2 ranks.*no shard"):
+        list(pickle.loads(pickle.dumps(sampler)))
 
 
 ORDER = dp.SequentialSampler(5)

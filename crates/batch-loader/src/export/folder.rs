@@ -1,6 +1,6 @@
 //! The files of an export: their names, and whose they are.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -105,10 +105,11 @@ impl Folder {
         Ok(())
     }
 
-    /// The epochs of which this rank has a file.
-    pub(super) fn epochs_begun(&self) -> HashSet<u64> {
+    /// The epoch and the step of each batch file that this rank had at the start.
+    pub(super) fn steps_found(&self) -> BTreeSet<(u64, usize)> {
         let files = self.names.iter().filter_map(|name| parse_name(name));
-        files.filter(|&(_, rank, _)| rank == self.rank).map(|(epoch, ..)| epoch).collect()
+        let own = files.filter(|&(_, rank, _)| rank == self.rank);
+        own.map(|(epoch, _, step)| (epoch, step)).collect()
     }
 
     /// Whether the batch's file is whole, has all its samples, and is of the images of `stamp`.

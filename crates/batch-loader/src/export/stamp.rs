@@ -9,8 +9,6 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Source;
-
 /// Sixteen digits and a line break.
 const LINE_LEN: usize = 17;
 
@@ -19,10 +17,9 @@ const LINE_LEN: usize = 17;
 pub(super) struct Stamp(u64);
 
 impl Stamp {
-    pub(super) fn of(plan: &sampling::Batch, source: &impl Source) -> Self {
+    pub(super) fn of(samples: impl IntoIterator<Item = Option<u64>>) -> Self {
         let mut hasher = Xxh3::new();
-        for &index in plan.indices() {
-            let stamp = if index < source.len() { source.stamp(index) } else { None };
+        for stamp in samples {
             hasher.update(&stamp.unwrap_or(0).to_le_bytes());
         }
         Self(hasher.digest())

@@ -1,8 +1,7 @@
-use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::{env, thread};
 
-use sampling::Batches;
+use once_cell::race::OnceBox;
+use sampling::{Batches, Shard};
 use serde::Deserialize;
 
 use super::{Loader, Shared, Spares};
@@ -16,6 +15,10 @@ const MAX_COUNT: usize = 1024;
 /// Enough that the others have work while one thread is held up by a large image.
 const SAMPLES_AHEAD_PER_THREAD: usize = 16;
 
+/// So many bad samples in a row are an error even under [`OnError::Skip`], since the cause is then
+/// rarely theirs: a mount is gone, or a path is wrong.
+pub const MAX_BAD_RUN: usize = 50;
+
 /// What happens to a sample that cannot be fetched, read, decoded or fitted. Another sample is
 /// never put in its place.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -25,7 +28,8 @@ pub enum OnError {
     #[default]
     Raise,
     /// Its batch comes without it, empty if need be, and has it among the
-    /// [`skipped`](crate::Batch::skipped). A panic is still an error.
+    /// [`skipped`](crate::Batch::skipped). A fault of the machine, a panic, and
+    /// [`MAX_BAD_RUN`] bad samples in a row are still errors.
     Skip,
 }
 
@@ -54,8 +58,8 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
         Self { seed, ..self }
     }
 
-    /// How many threads work on samples. `None`, the default, is this process's share of the cores
-    /// that it may use, where `LOCAL_WORLD_SIZE` or `PADDLE_LOCAL_SIZE` ranks share a machine.
+    /// How many threads work on samples. `None`, the default, is this rank's
+    /// [share of the cores](Shard::share_of_cores).
     pub fn threads(self, threads: impl Into<Option<usize>>) -> Self {
         Self { threads: threads.into(), ..self }
     }
@@ -80,24 +84,39 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
     /// Checks the settings once.
     ///
     /// # Errors
-    /// [`Error::Setting`] if one is out of range, the sampler is for more samples than there are,
-    /// or neither it nor the transform has a size.
+    /// [`Error::Setting`] if one is out of range, the sampler is for another number of samples,
+    /// or neither it nor the transform has a size. [`Error::Sampling`] if this process is one of
+    /// several ranks and the sampler was given no shard.
     pub fn build(self) -> Result<Loader<S, T>, Error> {
         let Self { source, batches, transform, seed, threads, prefetch, cache, on_error } = self;
-        if let Some(needed) = batches.order().samples_needed().filter(|&it| it > source.len()) {
-            return Err(SettingError::TooFewSamples { needed, len: source.len() }.into());
+        batches.check_shard(Shard::from_env)?;
+        let (order, len) = (batches.order(), source.len());
+        let expected = order.data_len().or(order.samples_needed().filter(|&needed| needed > len));
+        if let Some(expected) = expected.filter(|&expected| expected != len) {
+            return Err(SettingError::SampleCount { expected, len }.into());
         }
         let pipeline = Pipeline::new(&transform)?;
         pipeline.size(batches.sizes().next(), 1)?;
         batches.sizes().try_for_each(|size| pipeline.size(Some(size), 1).map(drop))?;
 
-        let threads = checked_count("threads", threads.unwrap_or_else(share_of_cores))?;
+        let threads = threads.unwrap_or_else(|| batches.shard().share_of_cores().min(MAX_COUNT));
+        let threads = checked_count("threads", threads)?;
         let enough = (SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
         let prefetch = checked_count("prefetch", prefetch.unwrap_or(enough.clamp(2, MAX_COUNT)))?;
         let spares = Arc::new(Spares::new(prefetch + 2));
         let cache = Cache::new(cache, source.len())?;
-        let shared =
-            Shared { source, batches, pipeline, seed, threads, prefetch, on_error, cache, spares };
+        let shared = Shared {
+            source,
+            batches,
+            pipeline,
+            seed,
+            threads,
+            prefetch,
+            on_error,
+            cache,
+            spares,
+            fingerprint: OnceBox::new(),
+        };
         Ok(Loader { shared: Arc::new(shared) })
     }
 }
@@ -106,11 +125,4 @@ fn checked_count(setting: &'static str, count: usize) -> Result<usize, SettingEr
     let holds = (1..=MAX_COUNT).contains(&count);
     SettingError::check(holds, setting, format_args!("from 1 to {MAX_COUNT}"), count)?;
     Ok(count)
-}
-
-fn share_of_cores() -> usize {
-    let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let count = |name| env::var(name).ok()?.parse().ok();
-    let ranks = count("LOCAL_WORLD_SIZE").or_else(|| count("PADDLE_LOCAL_SIZE"));
-    (cores / ranks.unwrap_or(NonZeroUsize::MIN)).clamp(1, MAX_COUNT)
 }

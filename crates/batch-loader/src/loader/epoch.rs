@@ -21,6 +21,12 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     plans: P,
     ahead: VecDeque<Pending<S, T>>,
     workers: Option<Workers<S, T>>,
+    /// How many of the latest samples were bad, one after another.
+    bad_run: usize,
+    /// Whether the latest batch was an error.
+    has_failed: bool,
+    /// Whether workers take each sample's [stamp](Source::stamp).
+    takes_stamps: bool,
 }
 
 enum Pending<S: Source, T> {
@@ -31,7 +37,20 @@ enum Pending<S: Source, T> {
 
 impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
     pub(super) const fn new(shared: Arc<Shared<S, T>>, plans: P) -> Self {
-        Self { shared, plans, ahead: VecDeque::new(), workers: None }
+        Self {
+            shared,
+            plans,
+            ahead: VecDeque::new(),
+            workers: None,
+            bad_run: 0,
+            has_failed: false,
+            takes_stamps: false,
+        }
+    }
+
+    pub(crate) const fn with_stamps(mut self) -> Self {
+        self.takes_stamps = true;
+        self
     }
 
     /// Does the [fetching](Source::fetch) that is due, and tells whether [`next`](Iterator::next)
@@ -71,7 +90,8 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, 
         self.ahead.extend(self.plans.by_ref().take(room).map(Pending::Planned));
         for pending in &mut self.ahead {
             let Pending::Planned(plan) = pending else { continue };
-            *pending = match start(&self.shared, &mut self.workers, plan.clone()) {
+            let job = Job::fetch(&self.shared, plan.clone(), self.takes_stamps);
+            *pending = match job.and_then(|job| start(&self.shared, &mut self.workers, job)) {
                 Ok(receiver) => Pending::Awaited(plan.clone(), receiver),
                 Err(error @ Error::Interrupted(_)) => return Err(error),
                 Err(error) => Pending::Done(Err(error)),
@@ -84,20 +104,20 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, 
 fn start<S: Source, T: Pixel>(
     shared: &Arc<Shared<S, T>>,
     workers: &mut Option<Workers<S, T>>,
-    plan: sampling::Batch,
+    job: Job<S, T>,
 ) -> Result<Receiver<Job<S, T>>, Error> {
-    let job = Job::fetch(shared, plan)?;
     let started = workers.take().map_or_else(|| Workers::start(shared), Ok)?;
     Ok(workers.insert(started).give(job))
 }
 
 impl<S: Source, T> Epoch<S, T> {
     /// Where the epoch stands, for [`Loader::resume`](crate::Loader::resume). It counts the batches
-    /// that have been handed out, as errors too, but not those made ahead.
+    /// that have been handed out, and not those made ahead. One that was an error counts only once
+    /// the caller has gone on past it.
     pub fn checkpoint(&self) -> Checkpoint {
         let mut plans = self.plans.clone();
-        plans.rewind(self.ahead.len());
-        plans.checkpoint()
+        plans.rewind(self.ahead.len() + usize::from(self.has_failed));
+        plans.checkpoint().with_data(self.shared.fingerprint())
     }
 }
 
@@ -120,6 +140,7 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for
     type Item = Result<Batch<T, S::Labels>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        self.has_failed = false;
         loop {
             match self.poll() {
                 Ok(true) => break,
@@ -128,7 +149,9 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for
             }
         }
         let Pending::Done(job) = self.ahead.pop_front()? else { unreachable!("the wait is over") };
-        Some(job.and_then(|job| job.finish(&self.shared)))
+        let batch = job.and_then(|job| job.finish(&self.shared, &mut self.bad_run));
+        self.has_failed = batch.is_err();
+        Some(batch)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -33,12 +33,21 @@ impl<L: Labels> Source for ImageDataset<L> {
         file_stamp(&self.path(index)?)
     }
 
+    fn fingerprint(&self) -> Option<u64> {
+        let mut shared = self.path(0)?.into_owned();
+        for path in self.paths() {
+            while !path.starts_with(&shared) && shared.pop() {}
+        }
+        Some(hash_of_paths_and_labels(self, &shared))
+    }
+
     fn description(&self) -> Map<String, Value> {
         let root = Path::new(".").join(self.root());
         let root = root.canonicalize().unwrap_or(root);
+        let hash = hash_of_paths_and_labels(self, self.root());
         let fields = [
             Some(("root", root.to_string_lossy().into())),
-            Some(("hash_of_paths_and_labels", hash_of_paths_and_labels(self).into())),
+            Some(("hash_of_paths_and_labels", format!("{hash:016x}").into())),
             Self::labels(self).class_names().map(|names| ("classes", names.into())),
         ];
         fields.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
@@ -49,21 +58,22 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 }
 
-fn hash_of_paths_and_labels(data: &ImageDataset<impl Labels>) -> String {
+/// Paths are hashed as relative to `base`.
+fn hash_of_paths_and_labels(data: &ImageDataset<impl Labels>, base: &Path) -> u64 {
     let mut hasher = Xxh3::new();
     let mut add = |bytes: &[u8]| {
         hasher.update(&(bytes.len() as u64).to_le_bytes());
         hasher.update(bytes);
     };
     for (index, path) in data.paths().enumerate() {
-        add(path.strip_prefix(data.root()).unwrap_or(&path).as_os_str().as_encoded_bytes());
+        add(path.strip_prefix(base).unwrap_or(&path).as_os_str().as_encoded_bytes());
         match data.labels().select(&[index]).into() {
             LabelColumn::None => {}
             LabelColumn::Classes(ids) => ids.iter().for_each(|id| add(&id.to_le_bytes())),
             LabelColumn::Texts(texts) => texts.iter().for_each(|text| add(text.as_bytes())),
         }
     }
-    format!("{:016x}", hasher.digest())
+    hasher.digest()
 }
 
 /// Tells which file a path leads to, and in what state. The device is left out, since its number

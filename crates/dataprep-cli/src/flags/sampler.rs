@@ -71,10 +71,7 @@ impl SamplerFlags {
         order: impl Order,
         ratios: Option<Vec<f64>>,
     ) -> Result<Batches, sampling::Error> {
-        let shard = match self.rank.zip(self.world_size) {
-            Some((rank, world_size)) => Shard::new(rank, world_size)?,
-            None => Shard::from_env()?,
-        };
+        let shard = self.shard()?;
         let tail = self.tail.unwrap_or_default();
         if self.only_size().is_some() {
             return FixedSize::new(order, self.batch_size).shard(shard).tail(tail).build();
@@ -87,6 +84,13 @@ impl SamplerFlags {
             sampler = sampler.aspect_ratios(ratios);
         }
         sampler.constant_pixels(self.constant_pixels).shard(shard).tail(tail).build()
+    }
+
+    pub(crate) fn shard(&self) -> Result<Shard, sampling::Error> {
+        match self.rank.zip(self.world_size) {
+            Some((rank, world_size)) => Shard::new(rank, world_size),
+            None => Shard::from_env(),
+        }
     }
 
     /// `None` if the sampler gives the sizes.

@@ -1,11 +1,13 @@
 """Which samples each rank sees, in which batches, at which size."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._epochs import Pass, Passes
+from ._frameworks import is_lightning, is_sharded_by
 from ._handle import Handle
 from ._native import Shard, copy_sequence
 from ._samplers import Order, Sampler, checked_order
@@ -39,6 +41,9 @@ class Batch(list[int]):
 class BaseBatchSampler(Sampler):
     """A sampler of batches, for one rank."""
 
+    # The size of a full batch, if there is only one. Accelerate needs it to tell repeats apart.
+    batch_size: int | None = None
+
     def __init__(
         self,
         build: Callable[..., _native.Batches],
@@ -48,7 +53,8 @@ class BaseBatchSampler(Sampler):
     ) -> None:
         batches = Handle(build, checked_order(sampler)._order, *arguments, **settings)
         # As in PyTorch, where Lightning and others look for it to call `set_epoch`.
-        self.sampler = sampler
+        self.sampler = self._inner = sampler
+        self._asks_for_shard = settings["shard"] is not None
         self._counter = sampler._counter
         self._passes = Passes(self._counter, batches)
         self._describe(sampler, *arguments, **settings)
@@ -56,7 +62,24 @@ class BaseBatchSampler(Sampler):
     def __len__(self) -> int:
         return len(self._passes)
 
+    @property
+    def drop_last(self) -> bool:
+        """Whether `tail` is "drop", by PyTorch's name for it."""
+        if is_lightning(sys._getframe(1)):
+            # Lightning rebuilds any batch sampler that has this, around an order of its own.
+            raise AttributeError("drop_last")
+        return self._passes.batches.native.drops_tail
+
     def __iter__(self) -> Iterator[Batch]:
+        native = self._passes.batches.native
+        if is_sharded_by(sys._getframe(1), self):
+            if native.shard.world_size > 1:
+                raise RuntimeError(
+                    "this batch sampler has a shard, and Accelerate shards it again, which would "
+                    "lose samples: leave its loader out of prepare"
+                )
+        elif self._asks_for_shard:
+            native.check_shard()
         return Pass(self._passes, lambda plan: plan.batches(Batch))
 
 
@@ -77,6 +100,7 @@ class BatchSampler(BaseBatchSampler):
         tail: Tail | None = None,
     ) -> None:
         super().__init__(_native.Batches.fixed_size, sampler, batch_size, shard=shard, tail=tail)
+        self.batch_size = batch_size
 
 
 class TokenBatchSampler(BaseBatchSampler):
@@ -88,6 +112,8 @@ class TokenBatchSampler(BaseBatchSampler):
         pool_size: How many samples are sorted together. By default it follows the budget.
         oversize: A sample that is too long by itself is an error ("raise", the default), a batch
             of its own ("alone"), or left out ("skip").
+        fewest_steps: Give each epoch as few steps as it needs, so that `len` varies. By default a
+            few batches are split, so that it never does.
         shard: As for `BatchSampler`.
         tail: As for `BatchSampler`, but "pad" repeats whole batches.
     """
@@ -102,6 +128,7 @@ class TokenBatchSampler(BaseBatchSampler):
         pad_to_multiple: int | None = None,
         pool_size: int | None = None,
         oversize: Oversize | None = None,
+        fewest_steps: bool | None = None,
         shard: Shard | None = None,
         tail: Tail | None = None,
     ) -> None:
@@ -114,6 +141,7 @@ class TokenBatchSampler(BaseBatchSampler):
             pad_to_multiple=pad_to_multiple,
             pool_size=pool_size,
             oversize=oversize,
+            fewest_steps=fewest_steps,
             shard=shard,
             tail=tail,
         )
@@ -158,3 +186,4 @@ class MultiScaleSampler(BaseBatchSampler):
             shard=shard,
             tail=tail,
         )
+        self.batch_size = None if constant_pixels else batch_size

@@ -16,13 +16,13 @@ def as_numpy(array: Any) -> NDArray[Any]:
         if hasattr(array, "mask"):
             raise TypeError("its mask would be lost")
         return np.asarray(array)
+    if "bfloat16" in str(getattr(array, "dtype", "")):
+        raise TypeError("NumPy has no bfloat16")
     # PyTorch may hold a negation back, and does not say so through DLPack.
     is_pytorch = hasattr(array, "resolve_neg")
     try:
         plain: NDArray[Any] = array.numpy() if is_pytorch else np.from_dlpack(array)
     except (BufferError, RuntimeError, TypeError):
-        if "bfloat16" in str(getattr(array, "dtype", "")):
-            raise TypeError("NumPy has no bfloat16") from None
         if not hasattr(array, "detach"):
             raise
         array = array.detach()  # Its gradient is no part of its elements.

@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 from . import _native
 from ._batch_samplers import BaseBatchSampler
 from ._dataset import ImageDataset
-from ._epochs import Counted, Pass, Steps
+from ._epochs import Counted, History, Pass, Steps
 from ._handle import Handle
 from ._sources import Indexed, Items, plain_image
+from ._subclasses import overridden, refuse_overrides
 from ._types import Color, Filter, Fit, Layout, Like, OnError, Size, State
 
 
@@ -60,13 +61,13 @@ class Transform:
     def __post_init__(self) -> None:
         _native.check_transform(self)
 
-    def __call__(self, image: object) -> NDArray[Any]:
-        """Return the pixels that a loader would, with any random choices made afresh.
+    def __call__(self, image: object, seed: int | None = None) -> NDArray[Any]:
+        """Return the pixels that a loader would. Without a `seed`, each call draws afresh.
 
         `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grey or already
         in `color`'s order.
         """
-        return _native.apply_transform(self, plain_image(image))
+        return _native.apply_transform(self, plain_image(image), seed)
 
     def __repr__(self) -> str:
         given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
@@ -91,6 +92,8 @@ class Loader(Counted):
         seed: For the transform's random choices. By default 0.
     """
 
+    _pass: type[Pass[dict[str, Any]]] = Pass
+
     def __init__(
         self,
         data: ImageDataset | Indexed,
@@ -109,10 +112,14 @@ class Loader(Counted):
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
+        instead = "use PyTorch's DataLoader, which calls it"
+        refuse_overrides(batch_sampler, "__iter__", "__len__", instead=instead)
+        refuse_overrides(transform, "__call__", instead=instead)
         # Lightning looks here for something to call `set_epoch` on.
-        self.batch_sampler = batch_sampler
+        self.batch_sampler = self._inner = batch_sampler
         self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
-        source = data if isinstance(data, ImageDataset) else Items(data)
+        self._history = History(self._counter)
+        source = _source(data)
         self._loader = Handle(
             _native.Loader,
             source._data if isinstance(source, ImageDataset) else source,
@@ -131,7 +138,8 @@ class Loader(Counted):
         return len(self._passes)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return Pass(self._passes, self._load)
+        self._passes.batches.native.check_shard()
+        return self._pass(self._passes, self._load, self._history)
 
     def _load(self, plan: _native.Plan) -> Steps[dict[str, Any]]:
         return self._loader.native.load(plan, self._skipped)
@@ -142,12 +150,25 @@ class Loader(Counted):
         return list(self._skipped.items())
 
     def state_dict(self) -> State:
-        """Return the sampler's checkpoint after the batches handed out, not those made ahead."""
-        return self._passes.state()
+        """Return where the pass being trained on stands, as a checkpoint of the sampler.
+
+        Batches made ahead do not count, nor does one that raised until you go on past it.
+        """
+        return self._loader.native.with_data(self._passes.state(self._history.trained()))
 
     def load_state_dict(self, state: State) -> None:
         """Make the next pass go on from `state`, as the sampler's `resume` does."""
+        self._loader.native.check_data(state)
         self._passes.resume(state)
 
     def __repr__(self) -> str:
         return self._repr
+
+
+def _source(data: Any) -> ImageDataset | Items:
+    """Rust reads an `ImageDataset` directly, unless a subclass has items of its own."""
+    if not isinstance(data, ImageDataset) or overridden(data, "__getitem__"):
+        return Items(data)
+    instead = "give it a __getitem__ that returns a dict with an 'image'"
+    refuse_overrides(data, "__len__", "paths", "labels", instead=instead)
+    return data

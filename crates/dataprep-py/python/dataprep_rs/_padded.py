@@ -1,19 +1,30 @@
 """A field that collation has padded."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 
-class Padded(NamedTuple):
+class _Fields(NamedTuple):
+    data: Any
+    shapes: Any
+
+
+class Padded(_Fields):
     """Arrays of differing shapes in one.
 
     `data` has a row for each sample, padded at the end of every axis. `shapes` has each sample's
     own shape, as `int64` of `(samples, rank)`. Both may be tensors, as after `map_arrays`.
     """
 
-    data: Any
-    shapes: Any
+    __slots__ = ()
+
+    def __new__(cls, data: Any, shapes: Any = None) -> "Padded":
+        """Also take both as one iterable, which is how Hugging Face's Trainer rebuilds a tuple."""
+        if shapes is None and isinstance(data, Iterator):
+            data, shapes = data
+        return super().__new__(cls, data, shapes)
 
     @property
     def lengths(self) -> Any:

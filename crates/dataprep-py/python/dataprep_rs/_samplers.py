@@ -9,13 +9,13 @@ from . import _native
 from ._epochs import Counted, Counter, Pass, Passes
 from ._handle import Handle
 from ._native import copy_sequence
+from ._subclasses import refuse_overrides
 from ._types import State, Stream
 
 
 class Sampler(Counted):
     """Can be resumed, and prints as the call that built it."""
 
-    _passes: Passes
     _arguments: str
 
     def _describe(self, *arguments: object, **settings: object) -> None:
@@ -52,7 +52,7 @@ class Order(Sampler):
         first, *others = arguments
         self._counter = Counter()
         if isinstance(first, Order):
-            self._counter, first = first._counter, first._order
+            self._inner, self._counter, first = first, first._counter, first._order
         self._order: Handle[_native.Order] = Handle(build, first, *others, **settings)
         # As batches of 1 it resumes like any batch sampler.
         self._passes = Passes(self._counter, Handle(_native.Batches.fixed_size, self._order, 1))
@@ -73,6 +73,8 @@ class Order(Sampler):
 def checked_order(sampler: Order) -> Order:
     if not isinstance(sampler, Order):
         raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
+    instead = "build the order with SubsetSampler, or batch it with PyTorch's BatchSampler"
+    refuse_overrides(sampler, "__iter__", "__len__", "indices", instead=instead)
     return sampler
 
 

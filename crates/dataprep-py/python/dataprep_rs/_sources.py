@@ -4,7 +4,10 @@ import copy
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
+from itertools import pairwise
 from pathlib import PurePath
+from traceback import walk_tb
+from types import TracebackType
 from typing import Any, Protocol
 
 import numpy as np
@@ -52,6 +55,15 @@ class Items:
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
+
+
+def is_from_signal_handler(traceback: TracebackType | None) -> bool:
+    """Return whether a signal handler raised. Python hands one the frame that it interrupts."""
+    for (caller, _), (frame, _) in pairwise(walk_tb(traceback)):
+        for value in frame.f_locals.values():
+            if value is caller or (type(value) is tuple and any(it is caller for it in value)):
+                return True
+    return False
 
 
 def copy_array(array: Any) -> object:

@@ -84,6 +84,10 @@ class MultiScaleSampler(Sampler):
         self._refuse_replay()
         super().resume(state)
 
+    def seek(self, epoch: int, step: int) -> None:
+        self._refuse_replay()
+        super().seek(epoch, step)
+
     def _refuse_replay(self) -> None:
         if self._replay:
             raise ValueError("with replay=True there are no checkpoints, as in the original")

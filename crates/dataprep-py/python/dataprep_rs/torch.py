@@ -1,6 +1,6 @@
 """For PyTorch, which is imported only to make tensors."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -22,13 +22,6 @@ def collate(
     return collate_tensors(samples, pad, pad_to_multiple)
 
 
-class Loader(_loader.Loader):
-    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory."""
-
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        return _TensorPass(self._passes, self._load)
-
-
 class _TensorPass(Pass[dict[str, Any]]):
     def __next__(self) -> dict[str, Any]:
         # Importing comes first, so that no batch is lost if it fails.
@@ -39,6 +32,12 @@ class _TensorPass(Pass[dict[str, Any]]):
 
         tensors: dict[str, Any] = map_arrays(convert, super().__next__())
         return tensors
+
+
+class Loader(_loader.Loader):
+    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory."""
+
+    _pass = _TensorPass
 
 
 class WithSize:

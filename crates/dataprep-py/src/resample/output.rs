@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError}
 use pyo3::prelude::*;
 
 use crate::arguments::Object;
-use crate::arrays::numpy;
+use crate::arrays::{MAX_AXES, numpy};
 use crate::errors::Result;
 
 pub(super) struct Output<'py, T> {
@@ -50,6 +50,9 @@ impl<'py, T: Element> Output<'py, T> {
                 PyTypeError::new_err(format!("out must be a NumPy array of {dtype}")).into()
             );
         };
+        if given.ndim() > MAX_AXES {
+            return Err(PyValueError::new_err(format!("out has more than {MAX_AXES} axes")).into());
+        }
         let (own, mut is_apart) = (Footprint::of(given), true);
         for input in inputs.filter(|input| input.meets(&own)) {
             if input.shares_memory(&own)? {

@@ -30,8 +30,8 @@ impl Batches {
 
     #[staticmethod]
     #[pyo3(signature = (
-        order, lengths, max_tokens, *, max_batch_size, pad_to_multiple, pool_size, oversize, shard,
-        tail
+        order, lengths, max_tokens, *, max_batch_size, pad_to_multiple, pool_size, oversize,
+        fewest_steps, shard, tail
     ))]
     fn tokens(
         order: &Order,
@@ -41,6 +41,7 @@ impl Batches {
         pad_to_multiple: Option<Object<'_>>,
         pool_size: Option<Object<'_>>,
         oversize: Option<Object<'_>>,
+        fewest_steps: Option<Object<'_>>,
         shard: Option<Object<'_>>,
         tail: Option<Object<'_>>,
     ) -> Result<Self> {
@@ -49,6 +50,7 @@ impl Batches {
         it = set(it, TokenBudget::max_batch_size, "max_batch_size", max_batch_size)?;
         it = set(it, TokenBudget::pad_to_multiple, "pad_to_multiple", pad_to_multiple)?;
         it = set(it, TokenBudget::pool_size, "pool_size", pool_size)?;
+        it = set(it, TokenBudget::fewest_steps, "fewest_steps", fewest_steps)?;
         it = it.oversize(choice("oversize", oversize)?);
         Ok(Self(it.shard(given(shard)?).tail(choice("tail", tail)?).build()?))
     }
@@ -79,7 +81,16 @@ impl Batches {
 
     #[getter]
     fn shard(&self) -> Shard {
-        Shard(self.0.shard())
+        Shard(Some(self.0.shard()))
+    }
+
+    #[getter]
+    fn drops_tail(&self) -> bool {
+        self.0.tail() == sampling::Tail::Drop
+    }
+
+    fn check_shard(&self, py: Python<'_>) -> Result<()> {
+        self.0.check_shard(|| Shard::of_process(py).map(Shard::get))
     }
 
     fn skipped(&self) -> &[usize] {
@@ -96,8 +107,8 @@ impl Batches {
     }
 }
 
-fn given(shard: Option<Object<'_>>) -> PyResult<sampling::Shard> {
-    Ok(optional::<Shard>("shard", shard)?.unwrap_or_default().0)
+fn given(shard: Option<Object<'_>>) -> PyResult<Option<sampling::Shard>> {
+    Ok(optional::<Shard>("shard", shard)?.and_then(|shard| shard.0))
 }
 
 pub(super) fn choice<T: DeserializeOwned + Default>(

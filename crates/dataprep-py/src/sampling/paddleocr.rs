@@ -80,7 +80,7 @@ fn builder(data: &Dict<'_>, settings: &Dict<'_>) -> Result<MultiScaleSampler> {
     it = set(it, MultiScaleSampler::is_training, "is_training", get("is_training")?)?;
     it = set(it, MultiScaleSampler::max_w, "max_w", get("max_w")?)?;
     it = set(it, MultiScaleSampler::seed, "seed", get("seed")?)?;
-    Ok(set(it, |it, Shard(shard)| it.shard(shard), "shard", get("shard")?)?)
+    Ok(set(it, |it, shard: Shard| it.shard(shard.get()), "shard", get("shard")?)?)
 }
 
 fn to_tuples(py: Python<'_>, batch: paddleocr::Batch) -> PyResult<Object<'_>> {

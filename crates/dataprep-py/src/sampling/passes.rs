@@ -1,9 +1,10 @@
 //! Handing out an epoch, and keeping count for checkpoints.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use dataprep::sampling;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple, PyType};
 
@@ -12,18 +13,37 @@ use super::steps::{Steps, Supply, to_batch, to_index};
 use crate::arguments::{Object, read};
 use crate::errors::Result;
 
+/// A number above all that this has given before, by which events are put in order.
+#[pyfunction]
+pub(crate) fn tick() -> u64 {
+    static TICKS: AtomicU64 = AtomicU64::new(0);
+    // The GIL keeps callers apart, and an atomic addition would cost as much as an index does.
+    let now = TICKS.load(Relaxed) + 1;
+    TICKS.store(now, Relaxed);
+    now
+}
+
 /// An epoch or the rest of one, and how far a pass over it has come. It outlives the pass.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Plan {
     start: sampling::Epoch,
+    progress: Progress,
+}
+
+#[derive(Default)]
+struct Progress {
     handed_out: AtomicUsize,
-    stops: AtomicUsize,
+    /// Whether the last step to be handed out raised, and nothing has been asked for since.
+    has_failed: AtomicBool,
+    /// Whether the pass has been asked for a step past the last.
+    has_stopped: AtomicBool,
     is_held: AtomicBool,
+    last_used: AtomicU64,
 }
 
 impl Plan {
     pub(super) fn new(start: sampling::Epoch) -> Self {
-        Self { start, handed_out: 0.into(), stops: 0.into(), is_held: false.into() }
+        Self { start, progress: Progress::default() }
     }
 
     pub(crate) fn start(&self) -> sampling::Epoch {
@@ -49,23 +69,37 @@ impl Plan {
         self.start.total_steps()
     }
 
+    /// How many steps the pass has given, those that raised included.
     #[getter]
     fn handed_out(&self) -> usize {
-        self.handed_out.load(Relaxed)
+        self.progress.handed_out.load(Relaxed)
     }
 
-    /// How many times its pass has been asked for a step past the last.
+    /// How many steps a state counts. One that raised counts once the caller has gone on past it.
     #[getter]
-    fn stops(&self) -> usize {
-        self.stops.load(Relaxed)
+    fn steps_done(&self) -> usize {
+        self.handed_out() - usize::from(self.progress.has_failed.load(Relaxed))
     }
 
-    /// Whether its pass broke off early. One step and no more may be a peek, so a rank that has no
-    /// second must then answer as the others do.
+    /// The `tick` at which the pass was last asked for a step.
+    #[getter]
+    fn last_used(&self) -> u64 {
+        self.progress.last_used.load(Relaxed)
+    }
+
+    /// Whether the pass has run to its end. One step and no more may be a peek, even if it is the
+    /// only one.
+    #[getter]
+    fn is_finished(&self) -> bool {
+        let may_be_peek = self.handed_out() == 1 && !self.progress.has_stopped.load(Relaxed);
+        self.rest().len() == 0 && !may_be_peek
+    }
+
+    /// Whether the pass broke off early. A rank that has no second step must answer as the others
+    /// do.
     #[getter]
     fn has_batches_over(&self) -> bool {
-        let rest = self.rest();
-        rest.len() > 0 || (self.handed_out() == 1 && self.stops() == 0 && !rest.is_over())
+        !self.is_finished() && !self.rest().is_over()
     }
 
     /// Whether no rank had anything left even at the start.
@@ -74,10 +108,21 @@ impl Plan {
         self.start.is_over()
     }
 
-    /// Whether its pass has begun, and has not been dropped.
+    /// Whether the pass has begun, and has neither been dropped nor raised `StopIteration`.
     #[getter]
-    fn is_held(&self) -> bool {
-        self.is_held.load(Relaxed)
+    fn is_open(&self) -> bool {
+        self.progress.is_held.load(Relaxed) && !self.progress.has_stopped.load(Relaxed)
+    }
+
+    /// The state after the first `step` steps, whether or not they have been handed out.
+    fn state_at<'py>(&self, step: Object<'py>) -> Result<Object<'py>> {
+        let (mut epoch, steps) = (self.start(), read("step", &step)?);
+        if steps > epoch.len() {
+            let message = format!("step must be at most {}, not {steps}", epoch.len());
+            return Err(PyValueError::new_err(message).into());
+        }
+        epoch.advance(steps);
+        Ok(to_state(step.py(), &epoch.checkpoint())?)
     }
 
     fn checkpoint<'py>(&self, steps: Object<'py>) -> Result<Object<'py>> {
@@ -118,7 +163,8 @@ impl Relay {
     #[pyo3(name = "_follow")]
     fn follow(&mut self, plan: Py<Plan>, steps: Bound<'_, PyIterator>) -> PyResult<()> {
         let steps = Steps::supply(steps)?;
-        plan.get().is_held.store(true, Relaxed);
+        plan.get().progress.is_held.store(true, Relaxed);
+        plan.get().progress.last_used.store(tick(), Relaxed);
         self.0 = Some(Following { plan, steps });
         Ok(())
     }
@@ -139,12 +185,20 @@ impl Relay {
 impl Following {
     #[inline]
     fn next<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        let (plan, step) = (self.plan.get(), self.steps.next(py).transpose());
+        let plan = self.plan.get();
+        let (progress, before) = (&plan.progress, plan.handed_out());
+        progress.has_failed.store(false, Relaxed);
+        progress.last_used.store(tick(), Relaxed);
+        let step = self.steps.next(py).transpose();
         match step {
-            Ok(Some(_)) => plan.handed_out.store(plan.handed_out() + 1, Relaxed),
-            Ok(None) => plan.stops.store(plan.stops() + 1, Relaxed),
+            Ok(Some(_)) => progress.handed_out.store(before + 1, Relaxed),
+            Ok(None) => progress.has_stopped.store(true, Relaxed),
             // A bad batch is used up, but one that Ctrl-C kept back is not.
-            Err(_) => plan.handed_out.store(plan.start.len() - self.steps.len(py)?, Relaxed),
+            Err(_) => {
+                let handed_out = plan.start.len() - self.steps.len(py)?;
+                progress.handed_out.store(handed_out, Relaxed);
+                progress.has_failed.store(handed_out > before, Relaxed);
+            }
         }
         step
     }
@@ -152,6 +206,6 @@ impl Following {
 
 impl Drop for Following {
     fn drop(&mut self) {
-        self.plan.get().is_held.store(false, Relaxed);
+        self.plan.get().progress.is_held.store(false, Relaxed);
     }
 }

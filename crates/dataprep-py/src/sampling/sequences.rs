@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, read};
-use crate::arrays::{Untyped, numpy, wrong_dtype};
+use crate::arrays::{Untyped, is_foreign_array, native, numpy, wrong_dtype};
 use crate::errors::Exception;
 
 /// A sampler's own array of `values`. It is pickled with it, whatever becomes of the caller's.
@@ -17,7 +17,10 @@ use crate::errors::Exception;
 pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Untyped<'py>> {
     let py = values.py();
     let refusal = || format!("{name} must be a flat list or array, not {}", brief_repr(&values));
-    let array = numpy(py)?.call_method1("asarray", (&values,));
+    // NumPy alone would drop a mask, and read Paddle's `bfloat16` as integers.
+    let plain =
+        if is_foreign_array(&values)? { native(name, &values)?.into_any() } else { values.clone() };
+    let array = numpy(py)?.call_method1("asarray", (plain,));
     let array = array.map_err(|cause| PyValueError::new_err(format!("{} ({cause})", refusal())))?;
     let array: Untyped<'py> = array.cast_into()?;
     match array.shape() {

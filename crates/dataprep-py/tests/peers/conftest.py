@@ -1,6 +1,8 @@
 """These tests need the real frameworks, which `cargo xtask test --peers` installs."""
 
 import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -17,6 +19,18 @@ def _stay_on_this_machine(monkeypatch):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+@pytest.fixture
+def torchrun(free_port, tmp_path):
+    def run(ranks, *job):
+        command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
+        command += ["--master-addr=127.0.0.1", f"--master-port={free_port}", *job]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture

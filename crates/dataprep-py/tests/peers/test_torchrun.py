@@ -1,26 +1,12 @@
 """Training under `torchrun`, stopped and started again."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples/train_ddp.py"
-
-
-@pytest.fixture
-def torchrun(free_port, tmp_path):
-    def run(ranks, *job):
-        command = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
-        command += ["--master-addr=127.0.0.1", f"--master-port={free_port}", *job]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return run
 
 
 @pytest.fixture
@@ -55,14 +41,3 @@ def test_three_ranks_see_what_two_had_left(train, tmp_path):
     after, next_epoch = train(3, tmp_path / "run.pt")
     assert len(before) == 3 * 8
     assert sorted(before + after) == sorted(next_epoch) == list(range(53))
-
-
-def test_lightning_sets_the_epoch_and_resumes_the_loader(torchrun, words, tmp_path):
-    def fit(*checkpoint):
-        torchrun(2, Path(__file__).with_name("lightning_job.py"), words, *checkpoint)
-        return [json.loads((tmp_path / f"rank-{rank}.json").read_text()) for rank in range(2)]
-
-    unbroken = fit()
-    for first, second in zip(*unbroken, strict=True):
-        assert sorted(first + second) == list(range(53))
-    assert fit("step=9.ckpt") == [[[], second_epoch[2 * 4 :]] for _, second_epoch in unbroken]

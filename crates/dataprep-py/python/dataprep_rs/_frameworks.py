@@ -1,0 +1,24 @@
+"""What other frameworks know of this process, and what they do to our samplers."""
+
+import sys
+from types import FrameType
+
+
+def process_group() -> tuple[int, int] | None:
+    """Return the rank and the world size of PyTorch's process group, without importing PyTorch."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return None
+
+
+def is_sharded_by(caller: FrameType, batch_sampler: object) -> bool:
+    """Return whether `caller` is Accelerate's wrapper, which keeps one rank's share of batches."""
+    wrapper = caller.f_locals.get("self")
+    is_wrapper = getattr(wrapper, "__dict__", {}).get("batch_sampler") is batch_sampler
+    return is_wrapper and getattr(wrapper, "num_processes", 1) > 1
+
+
+def is_lightning(caller: FrameType) -> bool:
+    """Return whether `caller` is part of Lightning."""
+    return str(caller.f_globals.get("__name__")).startswith(("lightning", "pytorch_lightning"))
