@@ -12,6 +12,7 @@ pub(crate) enum Group {
     Sampling,
     BatchStructure,
     ResampleOps,
+    ImageDecode,
     ImageDataset,
     BatchLoader,
 }
@@ -25,9 +26,8 @@ impl Group {
             Self::ResampleOps => {
                 ("resample_ops", &["onnx", "opencv-python-headless", "pillow", "torch"])
             }
-            Self::ImageDataset => {
-                ("image_dataset", &["opencv-python-headless", "pillow", "torchvision"])
-            }
+            Self::ImageDecode => ("image_decode", &["opencv-python-headless", "pillow"]),
+            Self::ImageDataset => ("image_dataset", &["torchvision"]),
             Self::BatchLoader => {
                 ("batch_loader", &["opencv-python-headless", "pillow", "torchvision"])
             }
@@ -40,7 +40,7 @@ impl Group {
             Self::Sampling => Some("--package dataprep-sampling --test pins"),
             Self::BatchStructure => Some("--package batch-structure --test files version_"),
             Self::BatchLoader => Some("--package batch-loader --test pins"),
-            Self::ResampleOps | Self::ImageDataset => None,
+            Self::ResampleOps | Self::ImageDecode | Self::ImageDataset => None,
         }
     }
 

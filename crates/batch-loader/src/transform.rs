@@ -11,7 +11,7 @@ mod store;
 
 use std::marker::PhantomData;
 
-use image_dataset::{Color, ImageReader};
+use image_dataset::{Alpha, Color, ImageReader};
 use ndarray::{Array3, ArrayViewMut3};
 use resample_ops::{Layout, Like};
 use sampling::{Generator, Size};
@@ -96,6 +96,12 @@ impl<T: Pixel> Transform<T> {
     /// Chooses the channels.
     pub fn color(mut self, color: Color) -> Self {
         self.steps.reader = self.steps.reader.color(color);
+        self
+    }
+
+    /// See [`ImageReader::alpha`].
+    pub fn alpha(mut self, alpha: Alpha) -> Self {
+        self.steps.reader = self.steps.reader.alpha(alpha);
         self
     }
 

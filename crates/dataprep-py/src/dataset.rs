@@ -128,22 +128,25 @@ impl Argument for Encoded {
     }
 }
 
-/// Decodes a JPEG, PNG, WebP, TIFF, BMP or GIF image, from a path or a file's bytes, to uint8 of
-/// (height, width, channels).
+/// Decodes a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image, from a path or a file's bytes, to uint8
+/// of (height, width, channels).
 ///
-/// `color` is "rgb" (the default), "bgr" or "gray". EXIF orientation is applied unless `exif` is
-/// False. An image that is damaged, cut short or has more than `max_pixels` (by default 2**28) is
-/// an `ImageError`.
+/// `color` is "rgb" (the default), "bgr" or "gray". `alpha` lays transparency over "white" (the
+/// default, which takes black where white would erase everything) or "black", or is "drop" to ignore
+/// it. EXIF orientation is applied unless `exif` is False. An image that is damaged, cut short or
+/// has more than `max_pixels` (by default 2**28) is an `ImageError`.
 #[pyfunction]
-#[pyo3(signature = (source, *, color=None, exif=None, max_pixels=None))]
+#[pyo3(signature = (source, *, color=None, alpha=None, exif=None, max_pixels=None))]
 pub(crate) fn read_image<'py>(
     source: Object<'py>,
     color: Option<Object<'py>>,
+    alpha: Option<Object<'py>>,
     exif: Option<Object<'py>>,
     max_pixels: Option<Object<'py>>,
 ) -> Result<Bound<'py, PyArray3<u8>>> {
     let color: Option<String> = optional("color", color)?;
     let mut reader = ImageReader::default().color(by_name("color", color.as_deref())?);
+    reader = reader.alpha(by_name("alpha", optional::<String>("alpha", alpha)?.as_deref())?);
     if let Some(exif) = optional("exif", exif)? {
         reader = reader.exif(exif);
     }

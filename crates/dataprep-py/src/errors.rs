@@ -49,6 +49,7 @@ from_library!(
     structure::Error,
     dataset::Error,
     dataset::DecodeError,
+    dataprep::decode::Error,
     loader::Error,
     loader::SettingError
 );

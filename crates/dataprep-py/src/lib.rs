@@ -51,7 +51,7 @@ mod _native {
             Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
             sample_count, tick,
         },
-        transform::{apply_transform, check_transform},
+        transform::{PillowPixels, apply_transform, check_transform},
         trees::{Structure, flatten, restore},
     };
 }

@@ -51,8 +51,9 @@ impl Items {
         // They are collated batches later, by when the data set may have filled them again.
         let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
         items.setattr(intern!(py, "example"), &fields)?;
-        let image = match GivenImage::read(&image)? {
+        let image = match GivenImage::read(&image, &self.reader)? {
             GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
+            GivenImage::Converted(pixels) => OwnedImage::Pixels(pixels),
             GivenImage::Pixels(array) => {
                 let copy = self.reader.copy_pixels(&with_channels(&array)?);
                 OwnedImage::Pixels(copy.map_err(Exception::from)?)

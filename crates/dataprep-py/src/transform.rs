@@ -1,8 +1,9 @@
 //! Python's `Transform` is plain data, which is read afresh on each use.
 
 use dataprep::Transform;
+use dataprep::decode::ImageReader;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
-use dataprep::ndarray::{ArrayView3, Axis};
+use dataprep::ndarray::{Array3, ArrayView3, Axis};
 use dataprep::sampling::Generator;
 use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -12,7 +13,7 @@ use pyo3::types::{PyBytes, PyString};
 use crate::arguments::{Argument, Object, brief_repr, optional};
 use crate::arrays::{elements, is_foreign_array, numpy};
 use crate::dataset::Encoded;
-use crate::errors::Result;
+use crate::errors::{Exception, Result};
 
 pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
     fn field<T: Argument>(transform: &Object<'_>, name: &str) -> PyResult<Option<T>> {
@@ -21,6 +22,7 @@ pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
     let settings = TransformSettings {
         size: field(transform, "size")?,
         color: field(transform, "color")?,
+        alpha: field(transform, "alpha")?,
         exif: field(transform, "exif")?,
         max_pixels: field(transform, "max_pixels")?,
         fit: field(transform, "fit")?,
@@ -64,7 +66,8 @@ pub(crate) fn apply_transform<'py>(
     seed: Object<'py>,
 ) -> Result<Object<'py>> {
     let seed = optional("seed", Some(seed))?;
-    let (py, transform, image) = (image.py(), build(&transform)?, GivenImage::read(&image)?);
+    let (py, transform) = (image.py(), build(&transform)?);
+    let image = GivenImage::read(&image, &transform.reader())?;
     match &transform {
         AnyTransform::Float32(transform) => apply(py, transform, image.borrow()?, seed),
         AnyTransform::Float16(transform) => apply(py, transform, image.borrow()?, seed),
@@ -72,14 +75,34 @@ pub(crate) fn apply_transform<'py>(
     }
 }
 
-/// An image as a path, a file's bytes or an array.
+/// A Pillow image's pixels, as grey or RGB with or without alpha, and its EXIF orientation.
+#[pyclass(frozen, module = "dataprep_rs._native")]
+pub(crate) struct PillowPixels(Py<PyAny>, u8);
+
+#[pymethods]
+impl PillowPixels {
+    #[new]
+    const fn new(pixels: Py<PyAny>, orientation: u8) -> Self {
+        Self(pixels, orientation)
+    }
+}
+
+/// An image as a path, a file's bytes, an array or a Pillow image.
 pub(crate) enum GivenImage<'py> {
     Encoded(Encoded),
     Pixels(PyReadonlyArrayDyn<'py, u8>),
+    /// A Pillow image, converted as its file would be.
+    Converted(Array3<u8>),
 }
 
 impl<'py> GivenImage<'py> {
-    pub(crate) fn read(image: &Object<'py>) -> PyResult<Self> {
+    pub(crate) fn read(image: &Object<'py>, reader: &ImageReader) -> PyResult<Self> {
+        if let Ok(pillow) = image.cast::<PillowPixels>() {
+            let PillowPixels(pixels, orientation) = pillow.get();
+            let pixels = elements("image", pixels.bind(image.py()))?;
+            let converted = reader.convert(&with_channels(&pixels)?, *orientation);
+            return Ok(Self::Converted(converted.map_err(Exception::from)?));
+        }
         let interface = pyo3::intern!(image.py(), "__array_interface__");
         // NumPy's own strings and bytes look like arrays too.
         let is_encoded = image.is_instance_of::<PyString>() || image.is_instance_of::<PyBytes>();
@@ -96,6 +119,7 @@ impl<'py> GivenImage<'py> {
         match self {
             Self::Encoded(encoded) => Ok(encoded.into()),
             Self::Pixels(array) => with_channels(array).map(Image::from),
+            Self::Converted(pixels) => Ok(pixels.view().into()),
         }
     }
 }

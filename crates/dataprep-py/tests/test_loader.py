@@ -15,12 +15,17 @@ import dataprep_rs as dp
 
 
 def test_read_image_takes_paths_and_bytes(cases, tmp_path):
-    for _, arrays in cases("image-dataset/images.safetensors"):
+    for settings, arrays in cases("image-decode/images.safetensors"):
         file = tmp_path / "image"
         file.write_bytes(arrays["file"])
         for source in (file, str(file), file.read_bytes(), arrays["file"].data):
             assert_array_equal(dp.read_image(source), arrays["expected"], strict=True)
         assert_array_equal(dp.read_image(file, color="gray"), arrays["gray"])
+        for alpha in ("black", "drop") if settings["has_modes"] else ():
+            assert_array_equal(dp.read_image(file, alpha=alpha), arrays[alpha])
+            size = arrays[alpha].shape[:2]
+            transform = dp.Transform(size, alpha=alpha, dtype="uint8", layout="hwc")
+            assert_array_equal(transform(file), arrays[alpha])
 
 
 def test_read_image_tells_a_missing_file_from_a_bad_one(pictures):

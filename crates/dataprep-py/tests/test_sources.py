@@ -59,6 +59,8 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
     files += [
         (colors.convert("RGB").convert("P"), "GIF", {"transparency": 0}),
         (pillow.fromarray(levels[..., 0] * np.uint16(257)), "PNG", {}),
+        (pillow.fromarray(levels[..., 0] // 128 * np.uint16(9999)), "PNG", {"transparency": 0}),
+        (pillow.merge("LA", [pillow.new("L", (8, 6), 255), colors.getchannel("A")]), "PNG", {}),
         (colors.convert("CMYK"), "TIFF", {}),
         (colors.convert("RGB"), "JPEG", {"exif": turned}),
         (colors.convert("RGB"), "TIFF", {"exif": turned}),
@@ -73,6 +75,10 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
         [batch] = load([{"image": pillow.open(file)}], 1, transform)
         assert_array_equal(batch["image"][0], transform(file.getvalue()), (image.mode, kind))
         assert_array_equal(batch["image"][0], transform(pillow.open(file)))
+        for settings in ({"alpha": "black"}, {"alpha": "drop", "color": "gray"}, {"exif": False}):
+            if kind != "TIFF":  # Pillow applies a TIFF's orientation as it loads it.
+                other = dp.Transform((8, 6), fit="stretch", **settings)
+                assert_array_equal(other(pillow.open(file)), other(file.getvalue()), settings)
     wide = (levels[..., 0] * np.uint16(256)).astype(">u2").tobytes()
     assert_array_equal(
         transform(pillow.frombytes("I;16B", (8, 6), wide)), transform(levels[..., 0])

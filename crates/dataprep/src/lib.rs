@@ -21,7 +21,7 @@
 #[doc(inline)]
 pub use {
     batch_loader as loader, batch_structure as structure, image_dataset as dataset,
-    resample_ops as resample, sampling,
+    image_decode as decode, resample_ops as resample, sampling,
 };
 pub use {half, ndarray};
 
@@ -29,7 +29,8 @@ pub use {half, ndarray};
 pub use {
     batch_loader::{Fit, IMAGENET, Loader, Normalize, Transform},
     batch_structure::{Tree, load, save, tree},
-    image_dataset::{Color, ImageDataset},
+    image_dataset::ImageDataset,
+    image_decode::{Alpha, Color},
     resample_ops::{Layout, Like, opencv, pillow, torch},
     sampling::{FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail, TokenBudget},
 };
@@ -50,12 +51,18 @@ pub enum Error {
     /// From [`dataset`].
     #[error(transparent)]
     Dataset(#[from] dataset::Error),
-    /// From decoding bytes in [`dataset`].
+    /// From decoding bytes in [`decode`].
     #[error("cannot decode the image: {0}")]
-    Decode(#[from] dataset::DecodeError),
+    Decode(#[from] decode::DecodeError),
     /// From [`loader`].
     #[error(transparent)]
     Loader(#[from] loader::Error),
+}
+
+impl From<decode::Error> for Error {
+    fn from(error: decode::Error) -> Self {
+        Self::Dataset(error.into())
+    }
 }
 
 impl From<loader::SettingError> for Error {

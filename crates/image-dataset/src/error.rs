@@ -1,10 +1,10 @@
 mod line;
 
 use std::ffi::OsStr;
-use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use image_decode::DecodeError;
 use serde::Serializer;
 
 pub use line::LineError;
@@ -72,56 +72,11 @@ impl Error {
     }
 }
 
-/// Why bytes could not be decoded as an image.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message documents its variant")]
-pub enum DecodeError {
-    #[error("it is empty")]
-    Empty,
-
-    #[error("it is not a JPEG, PNG, WebP, TIFF, BMP or GIF image")]
-    UnknownFormat,
-
-    #[error("its format is {format}: convert it to JPEG, PNG, WebP, TIFF, BMP or GIF")]
-    UnsupportedFormat { format: &'static str },
-
-    #[error("it is cut short")]
-    CutShort,
-
-    #[error("it is damaged or uses an unsupported feature ({0})")]
-    Damaged(String),
-
-    #[error("its samples are {kind}, which have no known range")]
-    UnknownRange { kind: &'static str },
-
-    #[error("it is {width} wide and {height} high, which is more than max_pixels ({max_pixels})")]
-    TooManyPixels { width: usize, height: usize, max_pixels: usize },
-
-    #[error("there is no memory for an image {width} wide and {height} high")]
-    OutOfMemory { width: usize, height: usize },
-}
-
-impl DecodeError {
-    /// The same error, naming the file that the bytes came from.
-    pub fn in_file(self, path: impl Into<PathBuf>) -> Error {
-        Error::Image { path: path.into(), cause: self }
-    }
-
-    /// A codec's message may quote the file, so its control codes are escaped.
-    pub(crate) fn damaged(cause: impl Display) -> Self {
-        let mut text = String::new();
-        for it in cause.to_string().trim().trim_matches('"').chars() {
-            if it.is_control() { text.extend(it.escape_default()) } else { text.push(it) }
-        }
-        Self::Damaged(text)
-    }
-
-    /// For a codec that could not read what it wanted.
-    pub(crate) fn unread(cause: io::Error) -> Self {
-        match cause.kind() {
-            io::ErrorKind::UnexpectedEof => Self::CutShort,
-            _ => Self::damaged(cause),
+impl From<image_decode::Error> for Error {
+    fn from(error: image_decode::Error) -> Self {
+        match error {
+            image_decode::Error::Io { path, cause } => Self::Io { path, cause },
+            image_decode::Error::Image { path, cause } => Self::Image { path, cause },
         }
     }
 }

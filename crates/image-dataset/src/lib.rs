@@ -1,5 +1,5 @@
-//! Finds the images of a data set, and decodes them strictly: a damaged file is an error, never a
-//! partly grey picture.
+//! Finds the images and labels of a data set, in folders or in lists, and checks them. The decoder
+//! of [`image_decode`] is re-exported.
 //!
 //! ```
 //! use image_dataset::{ImageDataset, ImageReader};
@@ -15,7 +15,6 @@
 
 mod check;
 mod dataset;
-mod decode;
 mod error;
 mod threads;
 
@@ -23,6 +22,8 @@ pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
     AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts, Title,
 };
-pub use decode::{Color, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer};
-pub use error::{DecodeError, Error, LineError};
+pub use error::{Error, LineError};
+pub use image_decode::{
+    Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer,
+};
 pub use threads::Progress;

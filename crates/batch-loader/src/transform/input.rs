@@ -17,7 +17,7 @@ pub(super) fn pixels<'a>(
         return Ok(pixels);
     }
     let encoded = match image {
-        Image::File(path) => reader.open(path, file)?,
+        Image::File(path) => reader.open(path, file).map_err(image_dataset::Error::from)?,
         Image::Encoded(bytes) => reader.open_bytes(bytes).map_err(Error::Decode)?,
         Image::Pixels(pixels) => {
             let channels = reader.output_color().channels();

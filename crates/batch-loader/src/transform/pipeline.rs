@@ -105,7 +105,7 @@ impl<T: Pixel> Pipeline<T> {
         let Image::File(path) = image else { return done };
         done.map_err(|cause| match cause {
             Error::Read(_) => cause,
-            Error::Decode(cause) => Error::Read(cause.in_file(&**path)),
+            Error::Decode(cause) => Error::Read(cause.in_file(&**path).into()),
             _ => Error::InFile { path: path.to_path_buf(), cause: cause.into() },
         })
     }

@@ -15,6 +15,7 @@ use crate::{Fit, Normalize, PerChannel, Pixel, SettingError, Transform};
 pub struct TransformSettings {
     pub size: Option<Size>,
     pub color: Option<String>,
+    pub alpha: Option<String>,
     pub exif: Option<bool>,
     pub max_pixels: Option<usize>,
     pub fit: Option<String>,
@@ -88,6 +89,7 @@ impl TransformSettings {
         let mut transform = self.size.map_or_else(Transform::default, Transform::new).dtype::<T>();
         transform = transform.fit(self.fit()?).like(like);
         transform = transform.color(by_name("color", self.color.as_deref())?);
+        transform = transform.alpha(by_name("alpha", self.alpha.as_deref())?);
         transform = set(transform, self.exif, Transform::exif);
         transform = set(transform, self.max_pixels, Transform::max_pixels);
         transform = set(transform, self.rotate, Transform::rotate);

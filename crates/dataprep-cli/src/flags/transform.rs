@@ -45,6 +45,10 @@ pub(crate) struct TransformFlags {
     #[arg(long)]
     color: Option<String>,
 
+    /// What becomes of transparency: white (the default), black or drop
+    #[arg(long)]
+    alpha: Option<String>,
+
     /// float32 (the default), float16 or uint8
     #[arg(long)]
     dtype: Option<String>,
@@ -83,6 +87,7 @@ impl TransformFlags {
         TransformSettings {
             size,
             color: self.color.clone(),
+            alpha: self.alpha.clone(),
             exif: self.no_exif.then_some(false),
             max_pixels: self.max_pixels,
             fit: self.fit.clone(),

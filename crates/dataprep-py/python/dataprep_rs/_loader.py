@@ -13,7 +13,7 @@ from ._epochs import Counted, History, Pass, Steps
 from ._handle import Handle
 from ._sources import Indexed, Items, plain_image
 from ._subclasses import overridden, refuse_overrides
-from ._types import Color, Filter, Fit, Layout, Like, OnError, Size, State
+from ._types import Alpha, Color, Filter, Fit, Layout, Like, OnError, Size, State
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +23,7 @@ class Transform:
     Args:
         size: (height, width), or one number for both. A multi-scale batch's own size overrides it.
         color: "rgb" by default.
+        alpha: Lays transparency over "white" (the default) or "black", or is "drop" to ignore it.
         exif: Whether to apply EXIF orientation, as by default.
         max_pixels: Larger images are refused. By default 2**28.
         fit: How to reach the size. By default "center_crop".
@@ -43,6 +44,7 @@ class Transform:
     size: Size | None = None
     _: KW_ONLY
     color: Color | None = None
+    alpha: Alpha | None = None
     exif: bool | None = None
     max_pixels: int | None = None
     fit: Fit | None = None

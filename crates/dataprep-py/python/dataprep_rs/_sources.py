@@ -15,7 +15,7 @@ import numpy as np
 from ._containers import carried_attributes
 from ._foreign import as_numpy
 from ._native import collate
-from ._pillow import as_tiff
+from ._pillow import native_pixels
 
 
 class Indexed(Protocol):
@@ -104,8 +104,8 @@ def _emptied(one: Any, two: Any) -> Any:
 
 
 def plain_image(image: Any) -> object:
-    """Turn Hugging Face's and Pillow's images into a path or a file's bytes."""
+    """Turn Hugging Face's and Pillow's images into what the native transform takes."""
     if isinstance(image, dict) and image.keys() & {"bytes", "path"}:
         return image.get("path") if image.get("bytes") is None else image["bytes"]
     pillow = sys.modules.get("PIL.Image")
-    return as_tiff(image) if pillow and isinstance(image, pillow.Image) else image
+    return native_pixels(image) if pillow and isinstance(image, pillow.Image) else image

@@ -9,6 +9,7 @@ Encoded: TypeAlias = PathLike | bytes | bytearray | memoryview
 Size: TypeAlias = int | Sequence[int]
 State: TypeAlias = dict[str, Any]
 
+Alpha: TypeAlias = Literal["white", "black", "drop"]
 Color: TypeAlias = Literal["rgb", "bgr", "gray"]
 Coordinates: TypeAlias = Literal[
     "half_pixel",

@@ -14,7 +14,14 @@ import pytest
 import tomllib
 
 ROOT = Path(__file__).resolve().parents[4]
-CRATES = ["dataprep-sampling", "batch-structure", "resample-ops", "image-dataset", "batch-loader"]
+CRATES = [
+    "dataprep-sampling",
+    "batch-structure",
+    "resample-ops",
+    "image-decode",
+    "image-dataset",
+    "batch-loader",
+]
 
 
 def run(*command, cwd):

@@ -39,7 +39,7 @@ impl<L: Sync> ImageDataset<L> {
         }
         match self.path_in(index, buffer).map(|path| ImageReader::default().read_header(path)) {
             Some(Ok(header)) => Ok(header.aspect_ratio()),
-            Some(Err(error @ Error::Io { .. })) => Err(error),
+            Some(Err(error @ image_decode::Error::Io { .. })) => Err(error.into()),
             _ => Ok(1.0),
         }
     }

@@ -1,0 +1,223 @@
+//! Decoding, against Pillow.
+
+#[path = "../../../fixtures/cases.rs"]
+mod cases;
+
+use cases::{Case, check_each};
+use image_decode::{Alpha, Color, DecodeError, FileBuffer, ImageReader, PixelBuffer};
+use ndarray::{Ix1, Ix3, s};
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+fn for_each_file(mut check: impl FnMut(&Case, &[u8]) -> Result<(), String>) {
+    check_each("image-decode/images.safetensors", |case| {
+        check(case, &case.array::<u8, Ix1>("file").to_vec())
+    });
+}
+
+fn ensure(holds: bool, failure: impl std::fmt::Debug) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(format!("{failure:?}")) }
+}
+
+#[test]
+fn gives_pillows_pixels_in_every_color() {
+    for_each_file(|case, file| {
+        let decode =
+            |color| ImageReader::default().color(color).decode(file).map_err(|it| it.to_string());
+        case.expect(&decode(Color::Rgb)?)?;
+        case.expect(&decode(Color::Bgr)?.slice(s![.., .., ..;-1]))?;
+        ensure(decode(Color::Gray)? == case.array::<u8, Ix3>("gray"), "the grey differs")
+    });
+}
+
+#[test]
+fn transparency_may_be_laid_over_black_or_dropped() {
+    let mut count = 0;
+    for_each_file(|case, file| {
+        if !case.get::<bool>("has_modes") {
+            return Ok(());
+        }
+        count += 1;
+        [(Alpha::Black, "black"), (Alpha::Drop, "drop")].into_iter().try_for_each(
+            |(alpha, name)| {
+                let pixels = ImageReader::default().alpha(alpha).decode(file).unwrap();
+                ensure(pixels == case.array::<u8, Ix3>(name), name)
+            },
+        )
+    });
+    assert_eq!(count, 19);
+}
+
+#[test]
+fn a_grey_image_may_keep_its_one_channel() {
+    for_each_file(|case, file| {
+        let pixels = ImageReader::default().keep_gray(true).decode(file).unwrap();
+        let (height, width, channels) = pixels.dim();
+        let name: String = case.get("name");
+        ensure(channels == 1 || !(name.contains("grey") || name.contains("png L")), channels)?;
+        case.expect(&pixels.broadcast((height, width, 3)).unwrap())
+    });
+}
+
+#[test]
+fn orientation_can_be_ignored() {
+    for_each_file(|case, file| {
+        let shape = ImageReader::default().exif(false).decode(file).unwrap().dim();
+        ensure(!case.get::<String>("name").contains("turned") || shape == (6, 9, 3), shape)
+    });
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_never_a_partial_picture() {
+    // A PNG may lose its orientation together with its ending, and nothing shows that it had one.
+    let reader = ImageReader::default().exif(false);
+    for_each_file(|_, file| {
+        let whole = reader.decode(file).unwrap();
+        (0..file.len()).try_for_each(|len| {
+            ensure(!reader.decode(&file[..len]).is_ok_and(|it| it != whole), ("cut at", len))
+        })
+    });
+}
+
+#[test]
+fn a_file_that_is_cut_short_says_so() {
+    for_each_file(|case, file| {
+        // These end in something other than the first image's pixels.
+        let name: String = case.get("name");
+        let has_more =
+            ["animated", "pages", "late exif", "nothing"].iter().any(|it| name.contains(it));
+        let len = if has_more { file.len() / 4 } else { file.len() * 2 / 3 };
+        let result = ImageReader::default().decode(&file[..len]).map(drop);
+        // `image` has words of its own for a PNM in text.
+        let is_text = matches!(&result, Err(it) if it.to_string().contains("Not enough data"));
+        ensure(result == Err(DecodeError::CutShort) || is_text, result)
+    });
+}
+
+/// Calls `check` on each JPEG with Huffman coding, without its end marker.
+fn for_each_unended_jpeg(mut check: impl FnMut(&Case, &[u8]) -> Result<(), String>) {
+    let mut count = 0;
+    for_each_file(|case, file| {
+        let name: String = case.get("name");
+        if !name.starts_with("jpeg") || name.contains("arithmetic") {
+            return Ok(());
+        }
+        count += 1;
+        check(case, &file[..file.windows(2).rposition(|it| it == b"\xff\xd9").unwrap()])
+    });
+    assert_eq!(count, 31);
+}
+
+#[test]
+fn a_jpeg_may_lack_its_end_marker() {
+    for_each_unended_jpeg(|case, file| {
+        [&b""[..], b"\xff", &[0; 100]].into_iter().try_for_each(|ending| {
+            let pixels = ImageReader::default().decode(&[file, ending].concat());
+            case.expect(&pixels.map_err(|error| format!("with {ending:?}: {error}"))?)
+        })
+    });
+}
+
+#[test]
+fn neither_an_end_marker_nor_zeros_hide_a_cut_in_a_jpeg() {
+    for_each_unended_jpeg(|case, file| {
+        (0..file.len()).try_for_each(|len| {
+            let decode = |ending| ImageReader::default().decode(&[&file[..len], ending].concat());
+            ensure(decode(b"\xff\xd9").is_err(), ("ended at", len))?;
+            let padded = decode(&[0; 4000]).map_or(Ok(()), |pixels| case.expect(&pixels));
+            padded.map_err(|failure| format!("padded at {len}: {failure}"))
+        })
+    });
+}
+
+#[test]
+fn a_png_may_lack_all_that_follows_its_pixels() {
+    let mut count = 0;
+    for_each_file(|case, file| {
+        let name: String = case.get("name");
+        if !name.starts_with("png") || name.contains("late exif") {
+            return Ok(());
+        }
+        count += 1;
+        // The end chunk has 12 bytes, and two checksums of 4 come before it.
+        let end = file.len();
+        let mut files: Vec<_> = (end - 20..end).map(|len| file[..len].to_vec()).collect();
+        files.push([&file[..end - 4], b"oops"].concat());
+        files.push([&file[..end - 12], &[0; 50]].concat());
+        files.iter().try_for_each(|file| {
+            let pixels = ImageReader::default().decode(file);
+            case.expect(&pixels.map_err(|error| format!("{} of {end}: {error}", file.len()))?)
+        })
+    });
+    assert_eq!(count, 37);
+}
+
+#[test]
+fn what_a_buffer_held_changes_no_pixel() {
+    let mut buffer = PixelBuffer::default();
+    for_each_file(|_, file| {
+        [Color::Rgb, Color::Bgr, Color::Gray].into_iter().try_for_each(|color| {
+            let image = ImageReader::default().color(color).open_bytes(file).unwrap();
+            ensure(image.decode(&mut buffer).unwrap() == image.to_array().unwrap(), color)
+        })
+    });
+}
+
+#[test]
+fn a_header_gives_the_displayed_size_from_a_disk_and_from_memory() {
+    let (folder, mut buffer) = (tempfile::tempdir().unwrap(), FileBuffer::default());
+    let (path, reader) = (folder.path().join("image"), ImageReader::default());
+    for_each_file(|case, file| {
+        std::fs::write(&path, file).unwrap();
+        let header = reader.read_header(&path).unwrap();
+        let (height, width, _) = case.array::<u8, Ix3>("expected").dim();
+        let format = header.format().to_string().to_lowercase();
+        ensure((header.height(), header.width()) == (height, width), header)?;
+        ensure(case.get::<String>("name").starts_with(&format), header)?;
+        ensure(reader.open(&path, &mut buffer).unwrap().header() == header, "the headers differ")
+    });
+}
+
+#[test]
+fn damage_anywhere_gives_an_error_or_the_size_that_the_header_states() {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let reader = ImageReader::default().max_pixels(1 << 16);
+    for_each_file(|_, file| {
+        (0..200).try_for_each(|_| {
+            let mut file = file.to_vec();
+            for _ in 0..random.random_range(1..4) {
+                let at = random.random_range(0..file.len());
+                file[at] = random.random();
+            }
+            let Ok(image) = reader.open_bytes(&file) else { return Ok(()) };
+            let shape = (image.header().height(), image.header().width(), 3);
+            match image.to_array() {
+                Ok(pixels) => ensure(pixels.dim() == shape, pixels.dim()),
+                Err(error) => ensure(!error.to_string().contains("panicked"), error),
+            }
+        })
+    });
+}
+
+#[test]
+fn a_strip_of_a_tiff_cannot_claim_more_than_the_whole() {
+    for_each_file(|case, file| {
+        if !case.get::<String>("name").starts_with("tiff jpeg") {
+            return Ok(());
+        }
+        let mut file = file.to_vec();
+        let frame = file.windows(2).position(|it| it == b"\xff\xc0").unwrap();
+        file[frame + 5..frame + 9].fill(0x3f);
+        ensure(ImageReader::default().decode(&file).is_err(), "it decodes")
+    });
+}
+
+#[test]
+fn the_pixel_limit_is_exact() {
+    for_each_file(|case, file| {
+        let (height, width, _) = case.array::<u8, Ix3>("expected").dim();
+        let decode = |limit| ImageReader::default().max_pixels(limit).decode(file).map(drop);
+        let results = (decode(height * width), decode(height * width - 1));
+        ensure(matches!(results, (Ok(()), Err(DecodeError::TooManyPixels { .. }))), results)
+    });
+}
