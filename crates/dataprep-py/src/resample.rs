@@ -6,7 +6,7 @@ mod output;
 use std::str::FromStr;
 
 use dataprep::resample::{
-    AffineGrid, Error, GridSample, ImageResize, Like, Rect, Resize, Size, UnknownName, Warp,
+    AffineGrid, Error, GridSample, ImageResize, Like, Rect, Resize, UnknownName, Warp,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -91,10 +91,6 @@ impl<T> From<List<T>> for Vec<T> {
     }
 }
 
-fn read_size(size: &Object<'_>) -> PyResult<Size> {
-    read("size", size).map(|dataprep::Size { height, width }| Size { height, width })
-}
-
 /// ONNX's `Resize`, with its names and defaults, on an array of any rank and numeric type.
 ///
 /// Give either `sizes` or `scales`, with a value for each of `axes` (by default all). `mode` is
@@ -172,7 +168,7 @@ pub(crate) fn resize_image<'py>(
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
     let edges = optional::<[f64; 4]>("box", r#box)?;
-    let resize = ImageResize::to(read_size(&size)?).like(Like::from_names(like, filter)?);
+    let resize = ImageResize::to(read("size", &size)?).like(Like::from_names(like, filter)?);
     let Settings(resize) = Settings(resize)
         .choose(layout, ImageResize::layout)?
         .apply(
@@ -246,8 +242,8 @@ pub(crate) fn warp_image<'py>(
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
     let warp = match matrix.len() {
-        Ok(2) => Warp::affine(read("matrix", &matrix)?, read_size(&size)?),
-        _ => Warp::perspective(read("matrix", &matrix)?, read_size(&size)?),
+        Ok(2) => Warp::affine(read("matrix", &matrix)?, read("size", &size)?),
+        _ => Warp::perspective(read("matrix", &matrix)?, read("size", &size)?),
     };
     let Settings(warp) = Settings(warp)
         .choose(mode, Warp::mode)?

@@ -2,43 +2,21 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, Size};
 
 /// The longest side of an image or a result: `f32` coordinates tell no more pixels apart.
 pub const MAX_SIDE: usize = 1 << 24;
 
-/// The size of an image.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Size {
-    /// Rows of pixels.
-    pub height: usize,
-    /// Columns of pixels.
-    pub width: usize,
-}
-
-impl Size {
-    /// A size with equal sides.
-    pub const fn square(side: usize) -> Self {
-        Self { height: side, width: side }
+pub(crate) fn checked(size: Size) -> Result<Size, Error> {
+    if size.is_empty() {
+        return Err(Error::EmptySize { size });
     }
-
-    pub(crate) fn checked(self) -> Result<Self, Error> {
-        if self.height == 0 || self.width == 0 {
-            return Err(Error::EmptySize { size: self });
-        }
-        check_side(self.height.max(self.width))?;
-        Ok(self)
-    }
+    check_side(size.height.max(size.width))?;
+    Ok(size)
 }
 
 pub(crate) fn check_side(side: usize) -> Result<(), Error> {
     if side > MAX_SIDE { Err(Error::SideTooLong { side }) } else { Ok(()) }
-}
-
-impl fmt::Display for Size {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}", self.height, self.width)
-    }
 }
 
 /// A part of an image, by the edges between pixels: `right - left` is its width.

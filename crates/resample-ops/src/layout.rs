@@ -1,6 +1,7 @@
 use ndarray::{ArrayBase, Dimension, RawData};
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::checked;
 use crate::names::parse_by_name;
 use crate::{Error, Size, memory};
 
@@ -45,14 +46,14 @@ impl Layout {
         if height.min(width).min(channels) == 0 {
             return Err(Error::NotAnImage { shape: shape.to_vec() });
         }
-        Ok((Size { height, width }.checked()?, channels))
+        Ok((checked(Size { height, width })?, channels))
     }
 
     /// `shape` with its images at another `size`.
     pub(crate) fn resized<D: Dimension>(self, mut shape: D, size: Size) -> Result<D, Error> {
         self.image(shape.slice())?;
         let height_axis = self.height_axis(shape.ndim());
-        shape[height_axis] = size.checked()?.height;
+        shape[height_axis] = checked(size)?.height;
         shape[height_axis + 1] = size.width;
         memory::check_possible(shape.slice())?;
         Ok(shape)

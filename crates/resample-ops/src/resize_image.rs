@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use like::Like;
 
+use crate::geometry::checked;
 use crate::plan::recent;
 use crate::{Element, Error, Layout, Plan, Rect, Size, memory, threads};
 
@@ -171,7 +172,7 @@ impl ImageResize {
     }
 
     fn result_size(&self) -> Result<Size, Error> {
-        let (size, window) = (self.size.checked()?, self.window_or_all());
+        let (size, window) = (checked(self.size)?, self.window_or_all());
         if !window.is_inside(size.into()) {
             return Err(Error::WindowOutside { window, size });
         }

@@ -1,4 +1,4 @@
-//! The choice of instruction set.
+//! The choice of instruction set, which the kernels of `augment` share.
 
 use std::env;
 use std::sync::LazyLock;
@@ -12,15 +12,17 @@ const NAMES: [&str; 5] = ["portable", "neon", "sse4.2", "avx2", "avx512"];
 
 /// Evaluates `$body` with `$simd` as the token of `$level`. Unlike `fearless_simd`'s macro, this
 /// leaves plain SSE2 to the portable code, which spares a fifth of the time to compile.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! dispatch {
     ($level:expr, $simd:pat => $body:expr) => {
-        dispatch!(@ $level, $simd => $body; "x86_64" Avx512, "x86_64" Avx2, "x86_64" Sse4_2, "aarch64" Neon)
+        $crate::dispatch!(@ $level, $simd => $body; "x86_64" Avx512, "x86_64" Avx2, "x86_64" Sse4_2, "aarch64" Neon)
     };
     (@ $level:expr, $simd:pat => $body:expr; $($architecture:literal $name:ident),*) => {
         match $level {
             $(#[cfg(target_arch = $architecture)]
-            fearless_simd::Level::$name(token) => dispatch!(@ token, $simd => $body),)*
-            _ => dispatch!(@ fearless_simd::Fallback::new(), $simd => $body),
+            fearless_simd::Level::$name(token) => $crate::dispatch!(@ token, $simd => $body),)*
+            _ => $crate::dispatch!(@ fearless_simd::Fallback::new(), $simd => $body),
         }
     };
     (@ $token:expr, $simd:pat => $body:expr) => {{
@@ -32,10 +34,13 @@ macro_rules! dispatch {
         )
     }};
 }
-pub(crate) use dispatch;
+pub use dispatch;
 
 /// The best instruction set of this processor, held down to the one that `DATAPREP_SIMD` names.
-pub(crate) fn level() -> Result<Level, Error> {
+///
+/// # Errors
+/// If the variable names no instruction set.
+pub fn level() -> Result<Level, Error> {
     static CHOSEN: LazyLock<Result<Level, Error>> = LazyLock::new(|| {
         let Some(limit) = env::var_os("DATAPREP_SIMD").filter(|value| !value.is_empty()) else {
             return Ok(Level::new());
@@ -100,7 +105,6 @@ pub(crate) fn prefetch_line(level: Level, address: *const u8, soon: bool) {
 }
 
 /// Every instruction set that this processor has.
-#[cfg(test)]
-pub(crate) fn levels() -> impl Iterator<Item = Level> {
+pub fn levels() -> impl Iterator<Item = Level> {
     NAMES.into_iter().filter_map(named)
 }

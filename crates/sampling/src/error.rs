@@ -87,10 +87,8 @@ pub enum Error {
     #[error("sizes[{index}] is {size}, which has a side of 0 as a multiple of {multiple_of}")]
     EmptySize { index: usize, size: Size, multiple_of: Size },
 
-    #[error(
-        "{text:?} is not a size: expected a number such as 224, or HEIGHTxWIDTH such as 48x320"
-    )]
-    SizeSyntax { text: String },
+    #[error(transparent)]
+    SizeSyntax(#[from] image_size::ParseSizeError),
 
     #[error("{samples} samples on {world_size} ranks are too many to count")]
     TooMany { samples: usize, world_size: usize },

@@ -9,6 +9,7 @@ pub(crate) enum Purpose {
     Sample = 3,
     Draws = 4,
     Batches = 5,
+    Fork = 6,
 }
 
 /// Random numbers that stay the same on every platform and in every release.
@@ -21,6 +22,14 @@ impl Generator {
     /// The generator for the random choices made about one sample, such as its crop.
     pub fn for_sample(seed: u64, epoch: u64, position: usize) -> Self {
         Self::new(Purpose::Sample, &[seed, epoch, position as u64])
+    }
+
+    /// A new generator that depends on `key` and on this one, which does not advance. Generators
+    /// with different keys are unrelated, so what one draws never changes another's numbers.
+    #[must_use]
+    pub fn fork(&self, key: u64) -> Self {
+        let mut parent = self.clone();
+        Self::new(Purpose::Fork, &[parent.next_u64(), parent.next_u64(), key])
     }
 
     /// The words of `key` are hashed, not added, so that no seed replays another's later epoch.

@@ -30,7 +30,6 @@ mod order;
 pub mod paddleocr;
 mod settings;
 mod shard;
-mod size;
 mod sort;
 mod twister;
 
@@ -40,10 +39,10 @@ pub use batches::{
 };
 pub use error::Error;
 pub use generator::Generator;
+pub use image_size::Size;
 pub use order::{
     Draws, IndexIter, Indices, MAX_STORED, Order, Random, Sequential, SortKey, Sorted, Stream,
     Streamed, Subset, Weighted,
 };
 pub use settings::Settings;
 pub use shard::Shard;
-pub use size::Size;

@@ -158,7 +158,7 @@ fn bad_settings_are_named() {
         tokens(8).max_batch_size(0).build().unwrap_err(),
         tokens(8).pool_size(0).build().unwrap_err(),
         tokens(8).shard(Shard::new(0, 6).unwrap()).build().unwrap_err(),
-        "48,320".parse::<Size>().unwrap_err(),
+        "48,320".parse::<Size>().unwrap_err().into(),
     ];
     insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
 }

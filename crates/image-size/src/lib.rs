@@ -1,11 +1,12 @@
+//! The size of an image. It has a crate of its own so that samplers and resizes, which know nothing
+//! of each other, can share it.
+
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-
-/// The size of the pictures in a batch. As text it is `48x320`, height first, or `224` for both.
+/// The size of an image. As text it is `48x320`, height first, or `224` for both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Size {
     /// Rows of pixels.
@@ -25,8 +26,22 @@ impl Size {
         self.height == 0 || self.width == 0
     }
 
-    pub(crate) const fn area(self) -> u128 {
+    /// The number of pixels, in a type that cannot overflow.
+    pub const fn area(self) -> u128 {
         self.height as u128 * self.width as u128
+    }
+}
+
+impl From<usize> for Size {
+    fn from(side: usize) -> Self {
+        Self::square(side)
+    }
+}
+
+/// The height comes first.
+impl From<(usize, usize)> for Size {
+    fn from((height, width): (usize, usize)) -> Self {
+        Self { height, width }
     }
 }
 
@@ -36,14 +51,19 @@ impl fmt::Display for Size {
     }
 }
 
-impl FromStr for Size {
-    type Err = Error;
+/// Text that is no [`Size`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not a size: expected a number such as 224, or HEIGHTxWIDTH such as 48x320")]
+pub struct ParseSizeError(String);
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+impl FromStr for Size {
+    type Err = ParseSizeError;
+
+    fn from_str(text: &str) -> Result<Self, ParseSizeError> {
         let (height, width) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
         match (height.trim().parse(), width.trim().parse()) {
             (Ok(height), Ok(width)) => Ok(Self { height, width }),
-            _ => Err(Error::SizeSyntax { text: text.to_owned() }),
+            _ => Err(ParseSizeError(text.to_owned())),
         }
     }
 }
