@@ -23,9 +23,10 @@ impl Group {
         match self {
             Self::Sampling => ("sampling", &["paddlepaddle", "torch"]),
             Self::BatchStructure => ("batch_structure", &["paddlepaddle"]),
-            Self::ResampleOps => {
-                ("resample_ops", &["onnx", "opencv-python-headless", "pillow", "torch"])
-            }
+            Self::ResampleOps => (
+                "resample_ops",
+                &["onnx", "opencv-python-headless", "pillow", "torch", "torchvision"],
+            ),
             Self::ImageDecode => ("image_decode", &["opencv-python-headless", "pillow"]),
             Self::ImageDataset => ("image_dataset", &["torchvision"]),
             Self::BatchLoader => {

@@ -5,9 +5,10 @@ use std::hint::black_box;
 use criterion::Criterion;
 use half::f16;
 use ndarray::{Array, Array3, ArrayD, Dimension, IxDyn, ShapeBuilder, array};
+use resample_ops::pillow::Transform;
 use resample_ops::{
-    AffineGrid, Coordinates, Element, GridSample, ImageResize, Like, Mode, Padding, Resize, Size,
-    Warp,
+    AffineGrid, Blur, Coordinates, Element, GridSample, ImageResize, Like, Mode, Padding, Resize,
+    Size, Warp,
 };
 
 type Shape = &'static [usize];
@@ -159,11 +160,33 @@ fn warps(criterion: &mut Criterion) {
     }
 }
 
+fn augmentation(criterion: &mut Criterion) {
+    let source = noise([224, 224, 3]);
+    let mut target = source.clone();
+    let rotation = [[0.9, 0.43, -37.0], [-0.43, 0.9, 59.0], [0.0, 0.0, 1.0]];
+    let shear = [[1.0, 0.27, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+    for (name, matrix) in [("rotation", rotation), ("shear", shear)] {
+        for mode in [Mode::Nearest, Mode::Linear, Mode::Cubic] {
+            let transform = Transform::new(matrix, Size::square(224)).mode(mode);
+            criterion.bench_function(&format!("transform/{name} {mode:?}"), |bencher| {
+                bencher.iter(|| transform.run_into(&source, &mut target).unwrap());
+            });
+        }
+    }
+    let gaussian = Blur::gaussian(Size::square(23), 1.0);
+    for (name, blur) in [("pillow", Blur::pillow(1.0)), ("gaussian", gaussian)] {
+        criterion.bench_function(&format!("blur/{name}"), |bencher| {
+            bencher.iter(|| blur.run_into(&source, &mut target).unwrap());
+        });
+    }
+}
+
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     tensors(&mut criterion);
     images(&mut criterion);
     grids(&mut criterion);
     warps(&mut criterion);
+    augmentation(&mut criterion);
     criterion.final_summary();
 }

@@ -8,8 +8,11 @@ use crate::element::Real;
 /// The slope of [`Curve::Cubic`] in ONNX, OpenCV and PyTorch.
 pub(crate) const SHARP: f64 = -0.75;
 
-/// The slope of [`Curve::Cubic`] in Pillow.
+/// The slope of [`Curve::Cubic`] in Pillow's `resize`.
 pub(crate) const CATMULL_ROM: f64 = -0.5;
+
+/// The slope of [`Curve::Cubic`] in Pillow's `transform`.
+pub(crate) const SHARPEST: f64 = -1.0;
 
 /// A curve, which is 0 beyond its radius.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -10,9 +10,9 @@ mod real;
 use half::{bf16, f16};
 use num_complex::Complex;
 
-pub(crate) use number::Number;
+pub(crate) use number::{Number, TRUNCATING_BIAS};
 pub(crate) use real::{Bits, Lanes, Real};
-pub(crate) use sealed::{Scalar, Type};
+pub(crate) use sealed::{Scalar, Stored, Type};
 
 use crate::{Error, Place, memory};
 

@@ -1,4 +1,4 @@
-use crate::{Like, MAX_RESIZED_LEN, MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
+use crate::{Blur, Like, MAX_RESIZED_LEN, MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
 
 /// Why an operation could not be done.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -117,6 +117,21 @@ pub enum Error {
 
     #[error("the matrix {matrix:?} is singular, so it cannot be inverted")]
     MatrixSingular { matrix: [[f64; 3]; 3] },
+
+    #[error("this warp takes images of 1 to 4 channels, not {channels}")]
+    TooManyChannels { channels: usize },
+
+    #[error(
+        "the sides of a blur's kernel must be odd and at most {}, not {kernel}",
+        Blur::MAX_KERNEL
+    )]
+    BlurKernel { kernel: Size },
+
+    #[error("a blur's sigma must be above 0 and finite, not {sigma}")]
+    BlurSigma { sigma: f64 },
+
+    #[error("a blur's radius must be from 0 to {}, not {radius}", Blur::MAX_RADIUS)]
+    BlurRadius { radius: f64 },
 }
 
 impl Error {

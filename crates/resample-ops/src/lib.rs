@@ -16,6 +16,8 @@
 //! | ONNX's `GridSample`, PyTorch's `grid_sample` | [`GridSample`] |
 //! | ONNX's `AffineGrid`, PyTorch's `affine_grid` | [`AffineGrid`] |
 //! | OpenCV's `warpAffine` and `warpPerspective` | [`Warp`] |
+//! | Pillow's `transform` | [`pillow::Transform`] |
+//! | Pillow's `GaussianBlur`, torchvision's `gaussian_blur` | [`Blur`] |
 //!
 //! Each has `run`, which allocates its result, and `run_into`, which fills yours. Arrays may have
 //! any strides. Neither the vector instructions, which are chosen when the program runs, nor the
@@ -23,6 +25,7 @@
 
 mod affine_grid;
 mod arithmetic;
+mod blur;
 mod convention;
 mod curve;
 mod element;
@@ -39,6 +42,7 @@ pub mod pillow;
 mod plan;
 mod resize;
 mod resize_image;
+mod row_filter;
 mod sample;
 mod select;
 #[doc(hidden)]
@@ -48,6 +52,7 @@ mod threads;
 pub mod torch;
 
 pub use affine_grid::AffineGrid;
+pub use blur::Blur;
 pub use element::{Element, Float};
 pub use error::Error;
 pub use geometry::{MAX_SIDE, Rect};

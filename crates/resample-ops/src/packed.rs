@@ -54,6 +54,15 @@ pub(crate) fn write<T: Element, D: Dimension>(
 /// `ndarray`'s own `assign` would loop over the last axis, however short.
 fn assign<T: Copy, D: Dimension>(target: &mut ArrayRef<T, D>, source: &ArrayRef<T, D>) {
     const WORTH_A_LOOP: usize = 16;
+    let (mut target, mut source) = (target.view_mut(), source.view());
+    // The rows of a crop are contiguous, so they are copied whole.
+    if let Some(width) = source.ndim().checked_sub(2) {
+        let mut merged = source.clone();
+        let (width, channels) = (Axis(width), Axis(width + 1));
+        if merged.merge_axes(width, channels) && target.merge_axes(width, channels) {
+            source = merged;
+        }
+    }
     let lengths = source.shape().iter().enumerate();
     let (axis, _) = lengths.max_by_key(|&(_, &len)| len.min(WORTH_A_LOOP)).unwrap_or((0, &0));
     Zip::from(target.lanes_mut(Axis(axis)))

@@ -1,8 +1,10 @@
-//! Pillow's way of resizing.
+//! Pillow's way of resizing and warping.
 
 pub(crate) mod alpha;
 
 use serde::{Deserialize, Serialize};
+
+pub use crate::sample::Transform;
 
 use crate::arithmetic::Fixed;
 use crate::convention::{Job, Method, Stretch};

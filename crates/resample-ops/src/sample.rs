@@ -1,5 +1,5 @@
-//! Sampling at arbitrary points. [`GridSample`] and [`Warp`] say where the points are, and share
-//! the rest.
+//! Sampling at arbitrary points. [`GridSample`], [`Warp`] and [`Transform`] say where the points
+//! are, and share the rest.
 //!
 //! Points go a block at a time. Their [`cells`] are found once, and serve every plane: to
 //! [`copy`] the nearest pixel, or to sum short pixels in [`blend`] and long ones in [`pixels`].
@@ -16,11 +16,13 @@ mod pixels;
 mod sampler;
 #[cfg(test)]
 mod tests;
+mod transform;
 mod warp;
 
 use serde::{Deserialize, Serialize};
 
 pub use grid::{GridSample, MAX_SPATIAL_AXES};
+pub use transform::Transform;
 pub use warp::Warp;
 
 use crate::names::parse_by_name;

@@ -6,9 +6,11 @@ mod cases;
 use std::fmt::Debug;
 
 use cases::{Case, check_each};
-use ndarray::{Array, Array3, ArrayD, Axis, Ix3, ShapeBuilder, s, stack};
+use ndarray::{Array, Array3, ArrayD, ArrayRef3, Axis, Ix3, ShapeBuilder, s, stack};
+use resample_ops::pillow::Transform;
 use resample_ops::{
-    AffineGrid, Element, GridSample, ImageResize, Layout, Like, Rect, Resize, Size, Warp,
+    AffineGrid, Blur, Element, Error, GridSample, ImageResize, Layout, Like, Rect, Resize, Size,
+    Warp,
 };
 use safetensors::Dtype;
 use serde::de::DeserializeOwned;
@@ -185,4 +187,41 @@ fn warps_match_opencv_in_both_layouts() {
         case.expect(&warped)
     }
     check_each("resample-ops/warp.safetensors", typed!(check));
+}
+
+/// Checks `run_into` on row-major arrays, on crops and on mirrored arrays.
+fn check_with_any_strides(
+    case: &Case<'_>,
+    run_into: impl Fn(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
+) -> Checked {
+    let (pixels, expected): (Array3<u8>, Array3<u8>) = (case.array("x"), case.array("expected"));
+    for (spare, part) in [(0, s![.., .., ..]), (1, s![.., 1.., ..]), (0, s![.., ..;-1, ..])] {
+        let backing = |(height, width, channels)| Array3::ones((height, width + spare, channels));
+        let mut source = backing(pixels.dim()).slice_move(part);
+        source.assign(&pixels);
+        let mut target = backing(expected.dim()).slice_move(part);
+        run_into(&source, &mut target).unwrap();
+        case.expect(&target)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn transforms_match_pillow() {
+    check_each("resample-ops/pillow_transform.safetensors", |case| {
+        let transform = Transform::new(argument(case, "matrix"), size(case));
+        let transform = transform.mode(argument(case, "mode")).fill(argument(case, "fill"));
+        check_with_any_strides(case, |source, target| transform.run_into(source, target))
+    });
+}
+
+#[test]
+fn blurs_match_pillow_and_torchvision() {
+    check_each("resample-ops/blur.safetensors", |case| {
+        let blur = match argument::<Option<(usize, usize)>>(case, "kernel") {
+            Some(kernel) => Blur::gaussian(kernel.into(), argument(case, "sigma")),
+            None => Blur::pillow(argument(case, "radius")),
+        };
+        check_with_any_strides(case, |source, target| blur.run_into(source, target))
+    });
 }

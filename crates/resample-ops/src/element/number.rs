@@ -6,6 +6,10 @@ use fearless_simd::prelude::*;
 
 use super::{Bits, Lanes, Real};
 
+/// Adding this before [`Number::from_real`] makes it truncate a byte instead of rounding it. It is a
+/// little short of a half, so that the rounding error of `f32` weights cannot darken a flat area.
+pub(crate) const TRUNCATING_BIAS: f32 = 1.0 / 1024.0 - 0.5;
+
 pub(crate) trait Number: bytemuck::Pod + Send + Sync {
     type Real: Real;
 

@@ -4,7 +4,6 @@ use fearless_simd::ExtractToken;
 use fearless_simd::prelude::*;
 
 use crate::Padding;
-use crate::curve::SHARP;
 use crate::element::Real;
 
 /// One spatial axis of the image being sampled.
@@ -13,6 +12,8 @@ pub(super) struct Axis {
     pub(super) len: usize,
     pub(super) padding: Padding,
     pub(super) units: Units,
+    /// The slope of the [cubic curve](crate::curve::Curve::Cubic).
+    pub(super) slope: f64,
 }
 
 /// What a point's coordinates count.
@@ -47,6 +48,7 @@ pub(super) struct Ruler<V, const TAPS: usize> {
     /// How far outside the edge pixels' centres the mirrors stand.
     margin: V,
     period: V,
+    slope: V,
 }
 
 #[inline(always)]
@@ -73,13 +75,14 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
             last_first: splat(simd, axis.len as f64 - TAPS as f64),
             margin: splat(simd, margin),
             period: splat(simd, (2.0 * last + 4.0 * margin).max(1.0)),
+            slope: splat(simd, axis.slope),
         }
     }
 
     /// `None` unless all points are well inside.
     #[inline(always)]
     pub(super) fn inner_taps(&self, u: V) -> Option<Taps<V, TAPS>> {
-        let (first, weights) = around(self.in_pixels(u));
+        let (first, weights) = around(self.in_pixels(u), self.slope);
         let inside = first.simd_ge(V::Element::default()) & first.simd_le(self.last_first);
         inside.all_true().then_some(Taps { first, weights })
     }
@@ -109,7 +112,7 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         x = nowhere.select(zero, x.is_nan().select(u, x));
         x = if mirrors { self.mirror(x) } else { x.max(-two).min(self.last + two) };
 
-        let (mut tap, own_weights) = around::<S, V, TAPS>(x);
+        let (mut tap, own_weights) = around::<S, V, TAPS>(x, self.slope);
         let first = tap.min(self.last_first).max(zero);
         let (mut weights, mut covered) = ([zero; TAPS], one);
         for weight in own_weights {
@@ -139,7 +142,10 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
 
 /// The first tap around `x`, and the weight of each. A single tap's `x` is already whole.
 #[inline(always)]
-fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(x: V) -> (V, [V; TAPS]) {
+fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(
+    x: V,
+    slope: V,
+) -> (V, [V; TAPS]) {
     let (one, floor) = (splat::<S, V>(x.token(), 1.0), if TAPS == 1 { x } else { x.floor() });
     let (past, short) = (x - floor, one - (x - floor));
     let mut weights = [one; TAPS];
@@ -150,9 +156,9 @@ fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(x: V) -> (
             (floor, weights)
         }
         _ => {
-            let (cubed, squared) =
-                (splat::<S, V>(x.token(), SHARP + 2.0), splat::<S, V>(x.token(), SHARP + 3.0));
-            let lobes = splat::<S, V>(x.token(), SHARP) * past * short;
+            let cubed = slope + splat::<S, V>(x.token(), 2.0);
+            let squared = slope + splat::<S, V>(x.token(), 3.0);
+            let lobes = slope * past * short;
             weights.copy_from_slice(&[
                 lobes * short,
                 (cubed * past - squared) * past * past + one,

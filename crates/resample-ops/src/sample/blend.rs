@@ -22,6 +22,8 @@ pub(super) struct Blender<R> {
     /// A sum and a fill for each channel.
     sums: Vec<Line<R>>,
     fill: Vec<R>,
+    /// Each sum starts from this, which decides how it is rounded.
+    bias: R,
     spare: Option<Box<Spare>>,
     row_weights: Vec<Line<R>>,
 }
@@ -34,13 +36,14 @@ impl<R: Real> Blender<R> {
         taps: usize,
         channels: usize,
         fill: &[u8],
+        bias: R,
     ) -> Result<Self, Error> {
         let (columns, sums) = (Line::several(taps * channels)?, Line::several(channels)?);
         let fill =
             fill.chunks_exact(size_of::<T>()).map(|it| pod_read_unaligned::<T>(it).to_real());
         let fill = fill.cycle().take(channels).collect();
         let row_weights = Line::several(if axes > 2 { 2 } else { 0 })?;
-        Ok(Self { level, columns, sums, fill, spare: None, row_weights })
+        Ok(Self { level, columns, sums, fill, bias, spare: None, row_weights })
     }
 
     /// Samples `image`, which may run on past its end, into a pixel of `target` for each point.
@@ -66,7 +69,7 @@ impl<R: Real> Blender<R> {
             {
                 let words = cells.origins.words(words(rows, 0), &mut self.spare);
                 let pair = Pair { level, words, weights, count: cells.count };
-                return pair.finish::<T>(taps, &mut self.sums, target);
+                return pair.finish::<T>(taps, self.bias, &mut self.sums, target);
             }
             for (word, columns) in self.columns.chunks_mut(per_word).enumerate() {
                 let words = cells.origins.words(words(rows, word), &mut self.spare);
@@ -88,7 +91,8 @@ impl<R: Real> Blender<R> {
                 let tap = |tap| (&self.columns[tap * channels + channel], &cells.weights(0)[tap]);
                 let taps: [_; TAPS] = std::array::from_fn(tap);
                 let filled = cells.edge_chunks != 0 && fill != R::default();
-                sum_taps(simd, taps, filled.then_some((fill, &cells.covered)), cells.count, sums);
+                let fill = filled.then_some((fill, &cells.covered));
+                sum_taps(simd, taps, fill, self.bias, cells.count, sums);
             }
         });
     }
@@ -99,12 +103,13 @@ fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
     simd: S,
     taps: [(&Line<R>, &Line<R>); TAPS],
     fill: Option<(R, &Line<R>)>,
+    bias: R,
     count: usize,
     sums: &mut Line<R>,
 ) {
     let splat = |value: R| Lanes::<R, S>::splat(simd, value);
     for first in vectors::<R, _>(simd, count) {
-        let mut sum = splat(-R::default());
+        let mut sum = splat(bias);
         for (column, weights) in taps {
             sum += R::weigh::<S>(column.load(simd, first), weights.load(simd, first));
         }

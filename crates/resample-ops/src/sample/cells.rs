@@ -29,8 +29,8 @@ pub(super) struct Cells<R> {
     pub(super) covered: Line<R>,
     /// A bit for each [`CHUNK`] of points in which that is not all 1.
     pub(super) edge_chunks: u64,
-    /// The points that name no place.
-    pub(super) lost: Vec<usize>,
+    /// A bit for each point that names no place.
+    lost: [u64; BLOCK / 64],
 }
 
 impl<R: Real> Cells<R> {
@@ -65,7 +65,7 @@ impl<R: Real> Cells<R> {
             weights,
             covered: ones,
             edge_chunks: 0,
-            lost: Vec::new(),
+            lost: [0; BLOCK / 64],
         })
     }
 
@@ -110,6 +110,19 @@ impl<R: Real> Cells<R> {
         }
     }
 
+    /// Calls `visit` with each run of points that name no place.
+    pub(super) fn for_each_lost_run(&self, mut visit: impl FnMut(Range<usize>)) {
+        for (first, mut bits) in (0..self.count).step_by(64).zip(self.lost) {
+            while bits != 0 {
+                let start = bits.trailing_zeros();
+                let end = start + (bits >> start).trailing_ones();
+                bits &= u64::MAX.unbounded_shl(end);
+                let [start, end] = [start, end].map(|bit| self.count.min(first + bit as usize));
+                visit(start..end);
+            }
+        }
+    }
+
     /// The bytes of a plane that the next blocks may be the first to read, past those `fetched`.
     /// Most grids move down the image, but on a curve that the processor cannot follow.
     pub(super) fn upcoming(&self, fetched: &mut Option<usize>) -> Range<usize> {
@@ -125,7 +138,8 @@ impl<R: Real> Cells<R> {
         simd: S,
         coordinates: &[Line<C>],
     ) {
-        let (count, mut any_lost) = (self.count, false);
+        let count = self.count;
+        self.lost.fill(0);
         while self.edge_chunks != 0 {
             let chunk = self.edge_chunks.trailing_zeros() as usize;
             self.covered[chunk * CHUNK..][..CHUNK].fill(R::from(true));
@@ -149,7 +163,7 @@ impl<R: Real> Cells<R> {
                         let (taps, covered) = ruler.padded_taps(us);
                         record::<S, C, R, TAPS>(taps, stride, first, origins, lines);
                         edge_chunks |= 1 << (first / CHUNK);
-                        any_lost |= covered.is_nan().any_true();
+                        self.lost[first / 64] |= covered.is_nan().to_bitmask() << (first % 64);
                         let slots = self.covered[first..first + Lanes::<C, S>::LEN]
                             .iter_mut()
                             .zip(covered.as_slice());
@@ -159,10 +173,6 @@ impl<R: Real> Cells<R> {
                 }
             },
         );
-        self.lost.clear();
-        if any_lost {
-            self.lost.extend((0..count).filter(|&point| self.covered[point].into().is_nan()));
-        }
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::axis::{Axis, Units};
 use super::line::{BLOCK, Line};
 use super::sampler::{Points, Sampler};
+use crate::curve::SHARP;
 use crate::element::{Number, Real, Scalar, with_number};
 use crate::simd::dispatch;
 use crate::{Element, Error, Float, Mode, Padding, memory, packed, simd, threads};
@@ -143,7 +144,7 @@ impl GridSample {
             return Err(Error::NothingToSample { shape: input.shape().to_vec() });
         }
         let units = if self.align_corners { Units::Centres } else { Units::Edges };
-        let axis = |&len| Axis { len, padding: self.padding, units };
+        let axis = |&len| Axis { len, padding: self.padding, units, slope: SHARP };
         let (zero, lost) = (T::zeroed(), T::nearest_to(f64::NAN));
         let sampler = Sampler {
             level,
@@ -156,6 +157,7 @@ impl GridSample {
             points: shape.slice()[2..].iter().product(),
             fill: bytes_of(&zero),
             lost: bytes_of(&lost),
+            truncates: false,
         };
         sampler.check()?;
         let (input, grid) = (packed::read(input)?, packed::read(grid)?);

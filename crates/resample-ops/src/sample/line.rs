@@ -1,6 +1,6 @@
 //! One number for each point of a block.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use fearless_simd::prelude::*;
 
@@ -41,6 +41,20 @@ impl<R: Real> Line<R> {
 pub(super) fn vectors<R: Real, S: Simd>(_: S, count: usize) -> impl Iterator<Item = usize> {
     let len = Lanes::<R, S>::LEN;
     (0..count.div_ceil(len).min(BLOCK / len)).map(move |vector| vector * len)
+}
+
+/// Splits a block of `points` at the ends of rows that are `width` long. Each part is a row, its
+/// columns, and their places in the block.
+#[inline(always)]
+pub(super) fn row_segments(
+    points: Range<usize>,
+    width: usize,
+) -> impl Iterator<Item = (usize, Range<usize>, Range<usize>)> {
+    (points.start / width..points.end.div_ceil(width)).map(move |row| {
+        let left = row * width;
+        let (start, end) = (points.start.max(left), points.end.min(left + width));
+        (row, start - left..end - left, start - points.start..end - points.start)
+    })
 }
 
 impl<T> Deref for Line<T> {

@@ -53,19 +53,20 @@ impl<R: Real> Pair<'_, R> {
     pub(super) fn finish<T: Number<Real = R>>(
         self,
         taps: &[Line<R>; 2],
+        bias: R,
         sums: &mut [Line<R>],
         target: &mut [u8],
     ) {
         let (level, target): (_, &mut [T]) = (self.level, cast_slice_mut(target));
         if sums.len() == 1 && self.count.is_multiple_of(CHUNK) {
-            return dispatch!(level, simd => self.finish_plane(simd, taps, target));
+            return dispatch!(level, simd => self.finish_plane(simd, taps, bias, target));
         }
         if const { size_of::<T>() == 1 } && sums.len() > 2 && self.count.is_multiple_of(CHUNK) {
             let target = cast_slice_mut(target);
             return dispatch!(level, simd => if sums.len() == 3 {
-                self.finish_colours::<_, T, 6>(simd, taps, target);
+                self.finish_colours::<_, T, 6>(simd, taps, bias, target);
             } else {
-                self.finish_colours::<_, T, 8>(simd, taps, target);
+                self.finish_colours::<_, T, 8>(simd, taps, bias, target);
             });
         }
         with_count!(T, 2 * sums.len(), USED => dispatch!(level, simd => {
@@ -73,7 +74,7 @@ impl<R: Real> Pair<'_, R> {
             for first in vectors::<R, _>(simd, pair.count) {
                 let columns = pair.columns::<_, T, USED>(simd, first);
                 for (channel, sums) in sums.iter_mut().enumerate() {
-                    sums.store(first, across::<_, T>(simd, [columns[channel], columns[USED / 2 + channel]], taps, first));
+                    sums.store(first, across::<_, T>(simd, [columns[channel], columns[USED / 2 + channel]], taps, bias, first));
                 }
             }
         }));
@@ -85,12 +86,14 @@ impl<R: Real> Pair<'_, R> {
         self,
         simd: S,
         taps: &[Line<R>; 2],
+        bias: R,
         target: &mut [T],
     ) {
         for (first, target) in
             vectors::<R, _>(simd, self.count).zip(target.chunks_exact_mut(Lanes::<R, S>::LEN))
         {
-            let sums = across::<S, T>(simd, self.columns::<S, T, 2>(simd, first), taps, first);
+            let sums =
+                across::<S, T>(simd, self.columns::<S, T, 2>(simd, first), taps, bias, first);
             target
                 .iter_mut()
                 .zip(sums.as_slice())
@@ -104,6 +107,7 @@ impl<R: Real> Pair<'_, R> {
         self,
         simd: S,
         taps: &[Line<R>; 2],
+        bias: R,
         target: &mut [u8],
     ) {
         let channels = USED / 2;
@@ -120,6 +124,7 @@ impl<R: Real> Pair<'_, R> {
                     simd,
                     [columns[channel], columns[channels + channel]],
                     taps,
+                    bias,
                     first,
                 );
                 words |= (sums + R::ROUNDER).to_bits() << 24 >> (24 - 8 * channel as u32);
@@ -161,9 +166,11 @@ fn across<S: Simd, T: Number>(
     simd: S,
     [near, far]: [Lanes<T::Real, S>; 2],
     taps: &[Line<T::Real>; 2],
+    bias: T::Real,
     first: usize,
 ) -> Lanes<T::Real, S> {
-    weigh::<S, T>(near, taps[0].load(simd, first)) + weigh::<S, T>(far, taps[1].load(simd, first))
+    let near = weigh::<S, T>(near, taps[0].load(simd, first)) + bias;
+    near + weigh::<S, T>(far, taps[1].load(simd, first))
 }
 
 /// One `element` of each lane's word.

@@ -5,18 +5,22 @@ use std::ops::Range;
 use fearless_simd::Level;
 use ndarray::{ArrayViewMut, ArrayViewMut2, ArrayViewMut3, Axis as Along};
 
-use super::axis::Axis;
+use super::axis::{Axis, Units};
 use super::blend::Blender;
 use super::cells::Cells;
 use super::line::{BLOCK, Line};
 use super::{copy, pixels};
-use crate::element::{Number, Real, Type, with_number};
+use crate::curve::SHARPEST;
+use crate::element::{Number, Real, Stored, TRUNCATING_BIAS, Type, with_number};
 use crate::geometry::check_side;
 use crate::threads::Team;
-use crate::{Error, Mode, simd};
+use crate::{Error, Layout, Mode, Padding, Size, simd};
 
 /// Jobs of fewer taps end before other threads could wake.
 const LEAST_SHARED_WORK: usize = 1 << 19;
+
+/// Up to this side, rounding a coordinate to `f32` moves an 8-bit result by well under a level.
+pub(super) const F32_SIDE: usize = 4096;
 
 /// Says where the points are.
 pub(super) trait Points: Sync {
@@ -45,9 +49,12 @@ pub(super) struct Sampler<'a> {
     pub(super) axes: Vec<Axis>,
     pub(super) channels: usize,
     pub(super) points: usize,
-    /// The element that is read outside the image, and the one for a point that names no place.
+    /// The element that is read outside the image.
     pub(super) fill: &'a [u8],
+    /// The element, or the whole pixel, for a point that names no place.
     pub(super) lost: &'a [u8],
+    /// Whether sums are truncated instead of rounded. Only pixels of up to four bytes can be.
+    pub(super) truncates: bool,
 }
 
 /// Some points of one image, from number `first`, with a row of `target` for each plane.
@@ -55,6 +62,36 @@ struct Task<'a> {
     image: usize,
     first: usize,
     target: ArrayViewMut2<'a, u8>,
+}
+
+impl<'a> Sampler<'a> {
+    /// A sampler for one 8-bit image of `source_shape`, which repeats its edges, truncates and stays
+    /// on the calling thread. Points that name no place get `lost`, which has a byte for each channel.
+    pub(super) fn truncating(
+        mode: Mode,
+        source_shape: &[usize],
+        result: Size,
+        lost: &'a [u8; 4],
+    ) -> Result<Self, Error> {
+        let (Size { height, width }, channels) = Layout::Hwc.image(source_shape)?;
+        let axis =
+            |len| Axis { len, padding: Padding::Border, units: Units::Pixels, slope: SHARPEST };
+        let sampler = Self {
+            level: simd::level()?,
+            mode,
+            parallel: false,
+            element: u8::TYPE,
+            planes: 1,
+            axes: vec![axis(width), axis(height)],
+            channels,
+            points: result.height * result.width,
+            fill: &[0],
+            lost: lost.get(..channels).ok_or(Error::TooManyChannels { channels })?,
+            truncates: true,
+        };
+        sampler.check()?;
+        Ok(sampler)
+    }
 }
 
 impl Sampler<'_> {
@@ -139,7 +176,8 @@ impl Sampler<'_> {
                 });
             }
             let (axes, taps) = (self.axes.len(), self.taps());
-            let mut blender = Blender::new::<T>(self.level, axes, taps, numbers, self.fill)?;
+            let bias = Real::from_f64(if self.truncates { TRUNCATING_BIAS.into() } else { -0.0 });
+            let mut blender = Blender::new::<T>(self.level, axes, taps, numbers, self.fill, bias)?;
             self.work_with::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
                 blender.run::<T>(cells, plane, target);
             })
@@ -172,7 +210,7 @@ impl Sampler<'_> {
         let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
         let mut coordinates = Line::<C>::several(self.axes.len())?;
         let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
-        let lost = self.lost.repeat(self.channels);
+        let lost = self.lost.repeat(64);
 
         for Task { image, mut first, target } in tasks {
             let mut fetched = None;
@@ -187,9 +225,12 @@ impl Sampler<'_> {
                     simd::prefetch(self.level, plane, upcoming.start, upcoming.len());
                     simd::prefetch(self.level, target, target.len(), target.len());
                     sample(&cells, plane, target);
-                    for &point in &cells.lost {
-                        target[point * pixel_len..][..pixel_len].copy_from_slice(&lost);
-                    }
+                    cells.for_each_lost_run(|run| {
+                        let run = &mut target[run.start * pixel_len..run.end * pixel_len];
+                        for part in run.chunks_mut(lost.len()) {
+                            part.copy_from_slice(&lost[..part.len()]);
+                        }
+                    });
                 }
                 first += count;
             }

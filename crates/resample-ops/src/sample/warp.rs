@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::axis::{Axis, Units};
 use super::sampler::Sampler;
+use crate::curve::SHARP;
 use crate::{Element, Error, Layout, Mode, Padding, Size, memory, packed, simd, threads};
 use matrix::{Backward, Matrix};
 
@@ -135,7 +136,7 @@ impl Warp {
         let (Size { height, width }, channels) = self.layout.image(source.shape())?;
         let (planes, channels) =
             if self.layout == Layout::Chw { (channels, 1) } else { (1, channels) };
-        let axis = |len| Axis { len, padding: self.padding, units: Units::Pixels };
+        let axis = |len| Axis { len, padding: self.padding, units: Units::Pixels, slope: SHARP };
         let fill = T::nearest_to(self.fill);
         let sampler = Sampler {
             level: simd::level()?,
@@ -148,6 +149,7 @@ impl Warp {
             points: self.size.height * self.size.width,
             fill: bytes_of(&fill),
             lost: bytes_of(&fill),
+            truncates: false,
         };
         sampler.check()?;
         let source = packed::read(source)?;

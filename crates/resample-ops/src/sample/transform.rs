@@ -1,0 +1,94 @@
+mod coordinates;
+mod shift;
+
+use ndarray::{Array3, ArrayRef3, Dimension};
+
+use super::sampler::Sampler;
+use crate::{Error, Layout, Mode, Size, memory, packed};
+use coordinates::Coordinates;
+
+type Matrix = [[f64; 3]; 3];
+
+/// Pillow's `Image.transform` with `AFFINE` or `PERSPECTIVE`, for 8-bit images of (height, width,
+/// channels). There may be up to four channels, and none is taken for alpha.
+///
+/// [`Mode::Nearest`] and shifts by whole pixels give Pillow's bytes, and the rest are within one
+/// level of them. The work is done on the calling thread.
+///
+/// ```
+/// use ndarray::array;
+/// use resample_ops::{Size, pillow::Transform};
+///
+/// let half_to_the_left = [[1.0, 0.0, 0.5], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+/// let shift = Transform::new(half_to_the_left, Size { height: 1, width: 3 }).fill([9; 4]);
+/// assert_eq!(shift.run(&array![[[10], [21], [30]]])?, array![[[15], [25], [9]]]);
+/// # Ok::<(), resample_ops::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[must_use]
+pub struct Transform {
+    backward: Matrix,
+    size: Size,
+    mode: Mode,
+    fill: [u8; 4],
+}
+
+impl Transform {
+    /// A warp to a result of `size`. The matrix is Pillow's `data`: it maps `(x, y, 1)` in the result
+    /// to the source, where the first pixel's centre is at 0.5. It is affine if its last row is
+    /// `[0, 0, 1]`.
+    pub fn new(backward: [[f64; 3]; 3], size: Size) -> Self {
+        Self { backward, size, mode: Mode::default(), fill: [0; 4] }
+    }
+
+    /// Chooses how values are made. The default is [`Mode::Linear`].
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// The value on each channel of pixels that come from outside the source. The default is 0.
+    pub fn fill(self, fill: [u8; 4]) -> Self {
+        Self { fill, ..self }
+    }
+
+    /// Warps `source` into a new array.
+    ///
+    /// # Errors
+    /// If the matrix is not finite, there are more than four channels, or a size is empty or past
+    /// [`MAX_SIDE`](crate::MAX_SIDE).
+    pub fn run(&self, source: &ArrayRef3<u8>) -> Result<Array3<u8>, Error> {
+        let mut target = memory::zeros(Layout::Hwc.resized(source.raw_dim(), self.size)?)?;
+        self.run_into(source, &mut target)?;
+        Ok(target)
+    }
+
+    /// Warps `source` into `target`.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run), or if `target` has the wrong shape.
+    pub fn run_into(
+        &self,
+        source: &ArrayRef3<u8>,
+        target: &mut ArrayRef3<u8>,
+    ) -> Result<(), Error> {
+        let shape = Layout::Hwc.resized(source.raw_dim(), self.size)?;
+        Error::check_shape("output", shape.slice(), target.shape())?;
+        if !self.backward.as_flattened().iter().all(|entry| entry.is_finite()) {
+            return Err(Error::MatrixNotFinite { matrix: self.backward });
+        }
+        let sampler = Sampler::truncating(self.mode, source.shape(), self.size, &self.fill)?;
+        let (source_size, channels) = Layout::Hwc.image(source.shape())?;
+        let source = packed::read(source)?;
+        packed::write(target, |target| {
+            if shift::suits(self) {
+                shift::run(self, &source, source_size, channels, target)
+            } else {
+                sampler.run(&Coordinates::new(self, source_size)?, &source, target)
+            }
+        })
+    }
+
+    fn is_affine(&self) -> bool {
+        self.backward[2] == [0.0, 0.0, 1.0]
+    }
+}
