@@ -1,1 +1,58 @@
-//! Augmentation.
+//! Image augmentation with torchvision's random choices and Pillow's pixels.
+//!
+//! ```
+//! use augment::steps::{ColorJitter, RandomHorizontalFlip, RandomResizedCrop};
+//! use augment::{Compose, Generator};
+//! use ndarray::Array3;
+//!
+//! let augment = Compose::new([
+//!     RandomResizedCrop::default().into(),
+//!     RandomHorizontalFlip::default().into(),
+//!     ColorJitter { brightness: 0.4.into(), ..Default::default() }.into(),
+//! ])?
+//! .size(224);
+//!
+//! let photo = Array3::from_elem((480, 640, 3), 128);
+//! let (seed, epoch, position) = (1, 0, 7);
+//! let augmented = augment.apply(&photo, Generator::for_sample(seed, epoch, position))?;
+//! assert_eq!(augmented.dim(), (224, 224, 3));
+//! # Ok::<(), augment::Error>(())
+//! ```
+//!
+//! Steps choose, and operations do. A [`Step`] draws from its own random stream and the picture's
+//! size, and yields [`Operation`]s, which hold the values drawn. A [`Canvas`] carries them out. A
+//! [`Compose`] is a checked list of steps. This crate knows nothing of files or threads.
+
+mod arguments;
+mod canvas;
+mod compose;
+mod erasure;
+mod error;
+mod interpolation;
+mod kernels;
+mod matrix;
+mod mix;
+mod motion;
+mod operation;
+mod random;
+mod recipes;
+mod step;
+pub mod steps;
+mod tone;
+
+pub use arguments::{MAX_SIDE, Numbers};
+pub use canvas::{Augmented, Canvas, MAX_PIXELS, Scratch};
+pub use compose::Compose;
+pub use erasure::{Erasure, Paint};
+pub use error::{Error, SettingError};
+pub use interpolation::Interpolation;
+pub use kernels::ChannelOrder;
+pub use matrix::Matrix;
+pub use mix::{Mix, Mixing};
+pub use motion::{Distortion, Margins, Motion, PaddingMode};
+pub use operation::Operation;
+pub use recipes::RECIPES;
+pub use resample_ops::Size;
+pub use sampling::Generator;
+pub use step::{MAX_DEPTH, MAX_STEPS, Step};
+pub use tone::Tone;

@@ -38,8 +38,9 @@ impl Generator {
         Self(Pcg64Mcg::new(u128::from(high) << 64 | u128::from(split_mix(high))))
     }
 
+    /// 64 random bits.
     #[inline]
-    pub(crate) fn next_u64(&mut self) -> u64 {
+    pub fn next_u64(&mut self) -> u64 {
         self.0.next_u64()
     }
 

@@ -1,0 +1,139 @@
+//! Where a canvas's pixels are: still in the source, or in one of two buffers that take turns.
+
+use std::mem;
+
+use ndarray::{ArrayRef3, ArrayView3, ArrayViewMut3, s};
+use resample_ops::Rect;
+
+use crate::motion::{copy, rect, size_of_rect};
+use crate::{Error, Size};
+
+const SIZED: &str = "the buffer was sized for this shape";
+
+/// The most pixels that a step may enlarge a picture to, unless the size asked for has more.
+pub const MAX_PIXELS: u128 = 1 << 30;
+
+/// Memory for a [`Canvas`](crate::Canvas), which serves one picture after another.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    front: Vec<u8>,
+    back: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(super) struct Pixels<'a> {
+    /// The source, until something is drawn. After that the pixels are in the front buffer.
+    source: Option<ArrayView3<'a, u8>>,
+    scratch: &'a mut Scratch,
+    /// The shape of the source or of the front buffer.
+    shape: [usize; 3],
+    /// The part of it that is the picture, so that cropping copies nothing.
+    crop: Rect<usize>,
+    pub(super) max_pixels: u128,
+}
+
+impl<'a> Pixels<'a> {
+    pub(super) fn new(source: ArrayView3<'a, u8>, scratch: &'a mut Scratch) -> Self {
+        let (height, width, channels) = source.dim();
+        let size = Size { height, width };
+        Self {
+            source: Some(source),
+            scratch,
+            shape: [height, width, channels],
+            crop: size.into(),
+            max_pixels: MAX_PIXELS.max(size.area()),
+        }
+    }
+
+    pub(super) const fn size(&self) -> Size {
+        size_of_rect(self.crop)
+    }
+
+    pub(super) const fn channels(&self) -> usize {
+        self.shape[2]
+    }
+
+    pub(super) const fn crop(&mut self, part: Rect<usize>) {
+        self.crop = part_of(self.crop, part);
+    }
+
+    pub(super) fn view(&self) -> ArrayView3<'_, u8> {
+        cropped(
+            self.source.as_ref().map(|it| it.view()),
+            &self.scratch.front,
+            self.shape,
+            self.crop,
+        )
+    }
+
+    pub(super) fn into_view(self) -> ArrayView3<'a, u8> {
+        cropped(self.source, &self.scratch.front, self.shape, self.crop)
+    }
+
+    /// Has `draw` make a new picture from the current one. Its target is packed.
+    pub(super) fn redraw(
+        &mut self,
+        size: Size,
+        channels: usize,
+        draw: impl FnOnce(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if size.area() > self.max_pixels {
+            return Err(Error::TooLarge { size });
+        }
+        let Scratch { front, back } = &mut *self.scratch;
+        let shape = [size.height, size.width, channels];
+        let len = shape.into_iter().fold(1, usize::saturating_mul);
+        if back.len() < len {
+            *back = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { size })?;
+        }
+        let source =
+            cropped(self.source.as_ref().map(|it| it.view()), front, self.shape, self.crop);
+        draw(&source, &mut ArrayViewMut3::from_shape(shape, back).expect(SIZED))?;
+        mem::swap(front, back);
+        self.source = None;
+        self.shape = shape;
+        self.crop = size.into();
+        Ok(())
+    }
+
+    /// Makes the whole picture contiguous.
+    pub(super) fn pack(&mut self) -> Result<(), Error> {
+        if self.view().is_standard_layout() { Ok(()) } else { self.copy() }
+    }
+
+    /// Makes each row contiguous, as it is in any crop of a packed picture.
+    pub(super) fn pack_rows(&mut self) -> Result<(), Error> {
+        if self.view().slice(s![0, .., ..]).is_standard_layout() { Ok(()) } else { self.copy() }
+    }
+
+    /// The packed pixels, to change in place.
+    pub(super) fn bytes_mut(&mut self) -> Result<&mut [u8], Error> {
+        let [height, width, _] = self.shape;
+        if self.source.is_some() || self.size() != (Size { height, width }) {
+            self.copy()?;
+        }
+        Ok(&mut self.scratch.front[..self.shape.iter().product()])
+    }
+
+    fn copy(&mut self) -> Result<(), Error> {
+        self.redraw(self.size(), self.channels(), |source, target| {
+            copy(source, target);
+            Ok(())
+        })
+    }
+}
+
+/// Where a `part` of the rectangle `whole` lies, in the coordinates that `whole` has.
+pub(super) const fn part_of(whole: Rect<usize>, part: Rect<usize>) -> Rect<usize> {
+    rect(whole.left + part.left, whole.top + part.top, size_of_rect(part))
+}
+
+fn cropped<'a>(
+    source: Option<ArrayView3<'a, u8>>,
+    buffer: &'a [u8],
+    shape: [usize; 3],
+    Rect { left, top, right, bottom }: Rect<usize>,
+) -> ArrayView3<'a, u8> {
+    let whole = source.unwrap_or_else(|| ArrayView3::from_shape(shape, buffer).expect(SIZED));
+    whole.slice_move(s![top..bottom, left..right, ..])
+}

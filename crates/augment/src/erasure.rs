@@ -1,0 +1,111 @@
+//! Painting over a box of the finished pixels.
+
+use std::array;
+use std::f64::consts::{SQRT_2, TAU};
+
+use ndarray::{ArrayViewMut3, Axis, s};
+use once_cell::race::OnceBox;
+use resample_ops::Rect;
+use serde::Serialize;
+
+use crate::Generator;
+
+/// Noise takes this many random bits for each value.
+const NOISE_BITS: usize = 12;
+const NOISE_LEVELS: usize = 1 << NOISE_BITS;
+
+/// A box to paint over, once the pixels have their final type and range.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Erasure {
+    /// The box.
+    #[serde(flatten)]
+    pub rect: Rect<usize>,
+    /// What it is painted with.
+    #[serde(flatten)]
+    pub paint: Paint,
+}
+
+/// What an [`Erasure`] paints with.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Paint {
+    /// A value for each channel.
+    Value([f32; 3]),
+    /// Standard normal noise, with this seed.
+    Noise(u64),
+}
+
+impl Erasure {
+    /// Paints `pixels`, which are (height, width, channels) with any strides. `convert` turns a
+    /// value into their type.
+    pub fn apply<T: Clone>(&self, mut pixels: ArrayViewMut3<'_, T>, convert: impl Fn(f32) -> T) {
+        let (height, width, _) = pixels.dim();
+        let Rect { left, top, right, bottom } = self.rect;
+        let rows = top.min(height)..bottom.min(height);
+        let columns = left.min(width)..right.min(width);
+        let mut area = pixels.slice_mut(s![rows, columns, ..]);
+        let planes = area.axis_iter_mut(Axis(2));
+        match self.paint {
+            Paint::Value(values) => {
+                planes.zip(values).for_each(|(mut plane, value)| plane.fill(convert(value)));
+            }
+            Paint::Noise(seed) => {
+                let mut noise = noise(Generator::for_sample(seed, 0, 0));
+                for mut plane in planes {
+                    // Going row by row gives each place the same value under any layout.
+                    for row in plane.rows_mut() {
+                        row.into_iter().for_each(|value| *value = convert(noise()));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Looks up normal numbers in a table of quantiles, which is twenty times as fast as computing
+/// them.
+fn noise(mut generator: Generator) -> impl FnMut() -> f32 {
+    // Unlike a lock, a race leaves nothing held after a fork.
+    static QUANTILES: OnceBox<[f32; NOISE_LEVELS]> = OnceBox::new();
+    let quantiles = QUANTILES.get_or_init(|| normal_quantiles().into());
+    let mut bits = 0;
+    let mut bits_left = 0;
+    move || {
+        if bits_left < NOISE_BITS {
+            bits = generator.next_u64();
+            bits_left = 64;
+        }
+        let value = quantiles[bits as usize % NOISE_LEVELS];
+        bits >>= NOISE_BITS;
+        bits_left -= NOISE_BITS;
+        value
+    }
+}
+
+/// Newton's method finds each quantile, starting from the one before.
+fn normal_quantiles() -> [f32; NOISE_LEVELS] {
+    let mut quantile = -3.6;
+    array::from_fn(|level| {
+        let share = (level as f64 + 0.5) / NOISE_LEVELS as f64;
+        for _ in 0..6 {
+            let below = libm::erfc(-quantile / SQRT_2) / 2.0;
+            let density = libm::exp(-quantile * quantile / 2.0) / TAU.sqrt();
+            quantile -= (below - share) / density;
+        }
+        quantile as f32
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quantiles_are_those_of_the_normal_distribution() {
+        let quantiles = normal_quantiles().map(f64::from);
+        for (level, quantile) in quantiles.into_iter().enumerate() {
+            let below = (1.0 + libm::erf(quantile / SQRT_2)) / 2.0;
+            assert!((below * NOISE_LEVELS as f64 - level as f64 - 0.5).abs() < 1e-3);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+use std::fmt::Display;
+
+use crate::steps::FunctionError;
+use crate::{MAX_DEPTH, MAX_PIXELS, MAX_STEPS, Size};
+
+/// Why a picture could not be augmented.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+
+    #[error(
+        "the image has shape {shape:?}, but it must not be empty, and must be grey or have the \
+         {channels} channel(s) of its color"
+    )]
+    ImageShape { shape: [usize; 3], channels: usize },
+
+    #[error(
+        "resize_to {resize_to} makes this image {resized}, which does not cover the size {size}"
+    )]
+    NotCovered { resize_to: usize, resized: Size, size: Size },
+
+    #[error(
+        "RandomCrop needs {crop} pixels, but the image has only {image}: resize it first, or set \
+         pad_if_needed"
+    )]
+    CropTooLarge { crop: Size, image: Size },
+
+    #[error("a negative padding leaves nothing of an image of size {image}")]
+    NothingLeft { image: Size },
+
+    #[error("a step would make this image {size}, which is over the limit of {MAX_PIXELS} pixels")]
+    TooLarge { size: Size },
+
+    #[error("there is no memory for an image of size {size}")]
+    OutOfMemory { size: Size },
+
+    #[error(transparent)]
+    Resample(#[from] resample_ops::Error),
+
+    /// What the function of a [`Lambda`](crate::steps::Lambda) failed with.
+    #[error(transparent)]
+    Function(FunctionError),
+
+    #[error(
+        "a Lambda returned shape {shape:?}, but it must not be empty, and must be grey or have \
+         {channels} channel(s)"
+    )]
+    LambdaShape { shape: [usize; 3], channels: usize },
+
+    #[error(
+        "the steps gave {found} instead of {expected}: a Lambda must keep the size, unless a step \
+         after it sets one"
+    )]
+    LambdaSize { found: Size, expected: Size },
+}
+
+/// Why steps were refused.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum SettingError {
+    #[error("{setting} must be {expected}, not {found}")]
+    OutOfRange { setting: &'static str, expected: String, found: String },
+
+    #[error("{step}: {cause}")]
+    InStep { step: &'static str, cause: Box<SettingError> },
+
+    #[error("there is no size: give the transform one, or use a multi-scale sampler")]
+    NoSize,
+
+    #[error("{first} and {second} cannot both be given")]
+    Conflict { first: &'static str, second: &'static str },
+
+    #[error("{step} follows {last}, which works on normalised pixels and so must be the last step")]
+    NotLast { last: &'static str, step: &'static str },
+
+    #[error("steps are nested more than {MAX_DEPTH} deep, which is the limit")]
+    TooDeep,
+
+    #[error("there are more than {MAX_STEPS} steps, which is the limit")]
+    TooManySteps,
+
+    #[error(
+        "the size that the steps give depends on the image or on chance{}, but a batch needs one \
+         size: end them with a crop, or a Resize to (height, width)",
+        .step.map(|step| format!(" after {step}")).unwrap_or_default()
+    )]
+    UnknownSize { step: Option<&'static str> },
+
+    #[error(
+        "the size {wanted} is asked for, but the steps give {found}, as {step} leaves it: a step \
+         with no size of its own takes the one that is asked for"
+    )]
+    OtherSize { wanted: Size, found: Size, step: &'static str },
+}
+
+impl SettingError {
+    pub(crate) fn out_of_range(
+        setting: &'static str,
+        expected: impl Display,
+        found: impl Display,
+    ) -> Self {
+        Self::OutOfRange { setting, expected: expected.to_string(), found: found.to_string() }
+    }
+
+    /// Names the step at fault, unless a step inside it is named already.
+    pub(crate) fn in_step(self, step: &'static str) -> Self {
+        match self {
+            // The shorthand's settings are the transform's own.
+            _ if step == "Shorthand" => self,
+            Self::OutOfRange { .. } | Self::NoSize | Self::Conflict { .. } => {
+                Self::InStep { step, cause: self.into() }
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Refuses a setting unless its condition `holds`.
+pub(crate) fn check(
+    holds: bool,
+    setting: &'static str,
+    expected: impl Display,
+    found: impl Display,
+) -> Result<(), SettingError> {
+    if holds { Ok(()) } else { Err(SettingError::out_of_range(setting, expected, found)) }
+}

@@ -1,0 +1,44 @@
+//! Vector kernels on packed, interleaved bytes of one or three channels.
+//!
+//! Each gives Pillow's bytes under every instruction set, and takes any number of pixels. Closures
+//! are marked `#[inline(always)]`, since one that is not inlined loses the instruction set.
+
+mod enhance;
+mod flip;
+mod gray;
+mod hue;
+mod lanes;
+#[cfg(test)]
+mod reference;
+mod statistics;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use enhance::{blend, saturate, sharpen};
+pub(crate) use flip::flip_row;
+pub(crate) use gray::{from_gray, luma_sum, to_gray};
+pub(crate) use hue::shift_hue;
+pub(crate) use statistics::{extremes, histograms};
+pub(crate) use table::{Table, look_up};
+
+/// The order of a colour pixel's three channels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ChannelOrder {
+    /// Red, green, blue, as in Pillow.
+    #[default]
+    Rgb,
+    /// Blue, green, red, as in OpenCV.
+    Bgr,
+}
+
+impl ChannelOrder {
+    /// Turns channels in this order into red, green and blue, or back.
+    #[inline(always)]
+    fn arrange<T>(self, [first, green, last]: [T; 3]) -> [T; 3] {
+        match self {
+            Self::Rgb => [first, green, last],
+            Self::Bgr => [last, green, first],
+        }
+    }
+}

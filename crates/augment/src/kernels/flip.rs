@@ -1,0 +1,53 @@
+//! Mirroring a row.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, u8x16};
+use resample_ops::simd::dispatch;
+
+/// Writes the pixels of `source` to `target` from last to first.
+#[inline]
+pub(crate) fn flip_row(level: Level, source: &[u8], target: &mut [u8], channels: usize) {
+    debug_assert_eq!(source.len(), target.len());
+    if channels == 1 {
+        dispatch!(level, simd => flip::<_, 1>(simd, source, target));
+    } else {
+        dispatch!(level, simd => flip::<_, 3>(simd, source, target));
+    }
+}
+
+#[inline(always)]
+fn flip<S: Simd, const CHANNELS: usize>(simd: S, source: &[u8], target: &mut [u8]) {
+    let (source, target) = flip_vectors::<S, S::u8s, CHANNELS>(simd, source, target);
+    let (source, target) = flip_vectors::<S, u8x16<S>, CHANNELS>(simd, source, target);
+    let pixels = source.as_chunks::<CHANNELS>().0.iter().rev();
+    for (target, pixel) in target.as_chunks_mut().0.iter_mut().zip(pixels) {
+        *target = *pixel;
+    }
+}
+
+/// Mirrors the whole pixels of one vector after another, and returns the parts that are left. The
+/// spare bytes at the end of each store are overwritten by the next.
+#[inline(always)]
+fn flip_vectors<
+    'a,
+    S: Simd,
+    V: SimdBase<S, Element = u8, ByteVector = V>,
+    const CHANNELS: usize,
+>(
+    simd: S,
+    mut source: &'a [u8],
+    target: &'a mut [u8],
+) -> (&'a [u8], &'a mut [u8]) {
+    let mut target = &mut target[..source.len()];
+    let step = V::LEN / CHANNELS * CHANNELS;
+    let picks = V::from_fn(simd, |lane| {
+        (V::LEN + lane % CHANNELS).saturating_sub((lane / CHANNELS + 1) * CHANNELS) as u8
+    });
+    while source.len() >= V::LEN {
+        let last = V::from_slice(simd, &source[source.len() - V::LEN..]);
+        last.swizzle_dyn(picks).store_slice(&mut target[..V::LEN]);
+        source = &source[..source.len() - step];
+        target = &mut target[step..];
+    }
+    (source, target)
+}

@@ -1,0 +1,161 @@
+//! Shifting hue through Pillow's 8-bit HSV.
+//!
+//! Pillow converts in a mix of `f32` and `f64`, but its results are those of exact arithmetic, bar
+//! the hues in [`ROUNDED_DOWN`]. So the kernel compares and selects on bytes, and uses floats only
+//! to multiply and divide. The tests check both conversions on all 2^24 inputs.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, u8x16};
+use resample_ops::simd::dispatch;
+
+use super::ChannelOrder;
+use super::lanes::{Planes, even_and_odd, high_bytes, pack, three, truncate, unpack, unpack_wide};
+
+/// A third of the circle of hues. Red is at 0 and 255, green at 85 and blue at 170.
+const THIRD: u8 = 85;
+
+/// The hues that Pillow's floats fall just short of: a colour with exactly such a hue is given the
+/// hue before.
+const ROUNDED_DOWN: [u8; 64] = [
+    1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26,
+    27, 28, 29, 30, 31, 88, 92, 96, 100, 104, 129, 131, 133, 135, 137, 139, 141, 143, 145, 147,
+    149, 153, 157, 161, 165, 169, 173, 176, 177, 181, 184, 185, 189, 193, 197, 201, 205, 209,
+];
+
+/// [`ROUNDED_DOWN`] as a set of bits: hue `h` is bit `h / 32` of byte `h % 32`.
+const ROUNDED_DOWN_BITS: [u8; 32] = {
+    let mut bits = [0; 32];
+    let mut index = 0;
+    while index < ROUNDED_DOWN.len() {
+        let hue = ROUNDED_DOWN[index] as usize;
+        bits[hue % 32] |= 1 << (hue / 32);
+        index += 1;
+    }
+    bits
+};
+
+/// Adds `shift` to each pixel's hue, wrapping at 256, as torchvision's `adjust_hue` does. The trip
+/// through HSV changes pixels even at a `shift` of zero.
+pub(crate) fn shift_hue(level: Level, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
+    dispatch!(level, simd => shift_hue_with(simd, order, shift, rgb));
+}
+
+#[inline(always)]
+fn shift_hue_with<S: Simd>(simd: S, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
+    let planes = Planes::new(simd);
+    // Each conversion has its own loop: as one, they are too long a dependency chain for the
+    // processor to overlap one block with the next.
+    let mut hsv = [[S::u8s::splat(simd, 0); 3]; 16];
+    for run in rgb.chunks_mut(hsv.len() * Planes::<S>::BLOCK) {
+        for (block, hsv) in run.chunks(Planes::<S>::BLOCK).zip(&mut hsv) {
+            *hsv = to_hsv::<S>(order.arrange(planes.load(block)));
+        }
+        for (block, &[hue, saturation, value]) in run.chunks_mut(Planes::<S>::BLOCK).zip(&hsv) {
+            planes.store(order.arrange(from_hsv::<S>([hue + shift, saturation, value])), block);
+        }
+    }
+}
+
+/// Pillow's `convert("HSV")`.
+#[inline(always)]
+pub(super) fn to_hsv<S: Simd>([red, green, blue]: [S::u8s; 3]) -> [S::u8s; 3] {
+    let simd = red.token();
+    let value = red.max(green).max(blue);
+    let chroma = value - red.min(green).min(blue);
+    let saturation = pack::<S>(
+        #[inline(always)]
+        |quarter| truncate::<S>(ratio::<S>(255.0, chroma, value, quarter)),
+    );
+
+    // The hue lies up to half a third from the greatest channel's, toward the second greatest.
+    let is_red = red.simd_eq(value);
+    let is_green = green.simd_eq(value);
+    let next = is_red.select(green, is_green.select(blue, red));
+    let previous = is_red.select(blue, is_green.select(red, green));
+    let forward = next.simd_ge(previous);
+    let primary = is_red.select(
+        forward.select(S::u8s::splat(simd, 0), S::u8s::splat(simd, 3 * THIRD)),
+        is_green.select(S::u8s::splat(simd, THIRD), S::u8s::splat(simd, 2 * THIRD)),
+    );
+    let lead = distance::<S>(next, previous);
+    let floor_plus_ceiling = pack::<S>(
+        #[inline(always)]
+        |quarter| {
+            // An offset that is not whole is at least 1/510 from any number that is.
+            let offset = ratio::<S>(f32::from(THIRD) / 2.0, lead, chroma, quarter);
+            truncate::<S>(offset) + truncate::<S>(offset + 0.999)
+        },
+    );
+    let floor = floor_plus_ceiling >> 1;
+    let ceiling = floor_plus_ceiling - floor;
+    let hue = forward.select(primary + floor, primary - ceiling);
+    let falls_short = floor.simd_eq(ceiling) & is_rounded_down::<S>(hue);
+    [falls_short.select(hue - 1, hue), saturation, value]
+}
+
+/// Pillow's `convert("RGB")` from HSV.
+#[inline(always)]
+pub(super) fn from_hsv<S: Simd>([hue, saturation, value]: [S::u8s; 3]) -> [S::u8s; 3] {
+    // A channel is `value * (1 - saturation / 255 * fade / THIRD)`, rounded. Its fade is 0 up to
+    // half a third from its own hue, and grows to `THIRD` at a whole third. So one channel has a
+    // fade of 0, another of `THIRD`, and only the last one's lies between.
+    let distances = [hue.min(!hue), distance::<S>(hue, THIRD), distance::<S>(hue, 2 * THIRD)];
+    let fades = three(
+        #[inline(always)]
+        |channel| (distances[channel].min(THIRD) << 1).saturating_sub(THIRD),
+    );
+    let partial_fade = fades[0] + fades[1] + fades[2] - THIRD;
+
+    let values = even_and_odd::<S>(value);
+    let saturations = even_and_odd::<S>(saturation);
+    let products = [values[0] * saturations[0], values[1] * saturations[1]];
+    let least = value - high_bytes::<S>([over_255::<S>(products[0]), over_255::<S>(products[1])]);
+    let partial_loss = pack::<S>(
+        #[inline(always)]
+        |quarter| {
+            let exact = unpack_wide::<S>(products, quarter) * unpack::<S>(partial_fade, quarter);
+            truncate::<S>(exact * (1.0 / (255.0 * f32::from(THIRD))) + 0.5)
+        },
+    );
+    let middle = value - partial_loss;
+    three(
+        #[inline(always)]
+        |channel| {
+            let fade = fades[channel];
+            fade.simd_eq(0).select(value, fade.simd_eq(THIRD).select(least, middle))
+        },
+    )
+}
+
+/// A number whose high byte is `product / 255`, rounded.
+#[inline(always)]
+fn over_255<S: Simd>(product: S::u16s) -> S::u16s {
+    let biased = product + 128;
+    biased + (biased >> 8)
+}
+
+/// A quarter of `scale * part / whole`, where 0 / 0 is 0. Only the division rounds, so a whole
+/// number comes out exactly.
+#[inline(always)]
+fn ratio<S: Simd>(scale: f32, part: S::u8s, whole: S::u8s, quarter: u32) -> S::f32s {
+    unpack::<S>(part, quarter) * scale / unpack::<S>(whole.max(1), quarter)
+}
+
+#[inline(always)]
+fn distance<S: Simd>(a: S::u8s, b: impl SimdInto<S::u8s, S> + Copy) -> S::u8s {
+    a.max(b) - a.min(b)
+}
+
+/// The lanes whose hue is one of [`ROUNDED_DOWN`].
+#[inline(always)]
+fn is_rounded_down<S: Simd>(hue: S::u8s) -> S::mask8s {
+    let simd = hue.token();
+    let low = S::u8s::block_splat(u8x16::from_slice(simd, &ROUNDED_DOWN_BITS[..16]));
+    let high = S::u8s::block_splat(u8x16::from_slice(simd, &ROUNDED_DOWN_BITS[16..]));
+    let powers = S::u8s::block_splat(u8x16::from_fn(simd, |bit| 1 << (bit % 8)));
+    let byte = (hue & 16)
+        .simd_eq(0)
+        .select(low.swizzle_dyn_within_blocks(hue & 15), high.swizzle_dyn_within_blocks(hue & 15));
+    let bit = powers.swizzle_dyn_within_blocks(hue >> 5);
+    (byte & bit).simd_eq(bit)
+}

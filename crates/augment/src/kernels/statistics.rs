@@ -1,0 +1,65 @@
+//! Histograms and ranges of channels.
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use resample_ops::simd::dispatch;
+
+use super::lanes::{Planes, load};
+
+/// How often each value occurs in each of the first `channels`. The others are left at zero.
+pub(crate) fn histograms(pixels: &[u8], channels: usize) -> [[u64; 256]; 3] {
+    // Neighbours are often equal, so they are counted apart: none then waits for another's store.
+    const WAYS: usize = 6;
+    let mut counts = [[0_u64; 256]; WAYS];
+    let (groups, rest) = pixels.as_chunks::<WAYS>();
+    for group in groups {
+        for way in 0..WAYS {
+            counts[way][usize::from(group[way])] += 1;
+        }
+    }
+    for (counts, &value) in counts.iter_mut().zip(rest) {
+        counts[usize::from(value)] += 1;
+    }
+    let mut totals = [[0; 256]; 3];
+    for (way, counts) in counts.iter().enumerate() {
+        for (total, count) in totals[way % channels].iter_mut().zip(counts) {
+            *total += count;
+        }
+    }
+    totals
+}
+
+/// The least and the greatest value of each of the first `channels`. The others are `(255, 0)`.
+pub(crate) fn extremes(level: Level, pixels: &[u8], channels: usize) -> [(u8, u8); 3] {
+    dispatch!(level, simd => extremes_with(simd, pixels, channels))
+}
+
+#[inline(always)]
+fn extremes_with<S: Simd>(simd: S, pixels: &[u8], channels: usize) -> [(u8, u8); 3] {
+    let blocks = pixels.chunks_exact(Planes::<S>::BLOCK);
+    let rest = blocks.remainder();
+    let mut least = [S::u8s::splat(simd, u8::MAX); 3];
+    let mut greatest = [S::u8s::splat(simd, 0); 3];
+    for block in blocks {
+        let vectors = load::<S, 3>(simd, block);
+        for index in 0..3 {
+            least[index] = least[index].min(vectors[index]);
+            greatest[index] = greatest[index].max(vectors[index]);
+        }
+    }
+    let planes = Planes::new(simd);
+    let least = planes.split(least);
+    let greatest = planes.split(greatest);
+    let mut ranges = [(u8::MAX, 0); 3];
+    let mut include = |index: usize, low: u8, high: u8| {
+        let range = &mut ranges[if channels == 1 { 0 } else { index % 3 }];
+        *range = (low.min(range.0), high.max(range.1));
+    };
+    for index in 0..3 {
+        include(index, least[index].reduce_min(), greatest[index].reduce_max());
+    }
+    for (index, &value) in rest.iter().enumerate() {
+        include(index, value, value);
+    }
+    ranges
+}

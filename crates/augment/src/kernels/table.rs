@@ -1,0 +1,126 @@
+//! Look-up tables.
+
+use fearless_simd::Level;
+
+/// What each value of a byte becomes.
+pub(crate) type Table = [u8; 256];
+
+/// Replaces each byte by its entry in a table. There is one table, or one for each of 3 channels.
+pub(crate) fn look_up(level: Level, tables: &[Table], pixels: &mut [u8]) {
+    debug_assert!(matches!(tables.len(), 1 | 3));
+    match level {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(simd) => x86::look_up::<_, x86::Permutes>(simd, tables, pixels),
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(simd) => x86::look_up::<_, x86::Shuffles>(simd, tables, pixels),
+        // A 16-byte shuffle would take as many steps as there are bytes in the vector.
+        _ => match tables {
+            [first, second, third] => look_up_bytes([first, second, third], pixels),
+            _ => look_up_bytes([&tables[0]], pixels),
+        },
+    }
+}
+
+fn look_up_bytes<const CHANNELS: usize>(tables: [&Table; CHANNELS], pixels: &mut [u8]) {
+    for pixel in pixels.as_chunks_mut::<CHANNELS>().0 {
+        for (value, table) in pixel.iter_mut().zip(tables) {
+            *value = table[usize::from(*value)];
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use fearless_simd::prelude::*;
+    use fearless_simd::{Avx2, Avx512, u8x16, u8x32, u8x64};
+
+    use super::Table;
+    use crate::kernels::lanes::{Planes, load, store, three};
+
+    /// The 128 entries of half a table, laid out for an instruction set.
+    pub(super) trait HalfTable<S: Simd> {
+        fn new(simd: S, entries: &[u8]) -> Self;
+
+        /// The entries at `indices`, which are below 128.
+        fn get(&self, indices: S::u8s) -> S::u8s;
+    }
+
+    pub(super) fn look_up<S: Simd, H: HalfTable<S>>(simd: S, tables: &[Table], pixels: &mut [u8]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                if let [table] = tables {
+                    let table = halves::<S, H>(simd, table);
+                    for block in pixels.chunks_mut(3 * S::u8s::LEN) {
+                        let [a, b, c] = load(simd, block);
+                        store::<S, 3>([get(&table, a), get(&table, b), get(&table, c)], block);
+                    }
+                } else {
+                    let tables = three(
+                        #[inline(always)]
+                        |channel| halves::<S, H>(simd, &tables[channel]),
+                    );
+                    Planes::new(simd).update(
+                        pixels,
+                        #[inline(always)]
+                        |[a, b, c]| [get(&tables[0], a), get(&tables[1], b), get(&tables[2], c)],
+                    );
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn halves<S: Simd, H: HalfTable<S>>(simd: S, table: &Table) -> [H; 2] {
+        [H::new(simd, &table[..128]), H::new(simd, &table[128..])]
+    }
+
+    #[inline(always)]
+    fn get<S: Simd, H: HalfTable<S>>([low, high]: &[H; 2], values: S::u8s) -> S::u8s {
+        let indices = values & 127;
+        values.cast_signed().simd_lt(0).select(high.get(indices), low.get(indices))
+    }
+
+    /// AVX-512 picks from two whole vectors with one instruction.
+    pub(super) struct Permutes([u8x64<Avx512>; 2]);
+
+    impl HalfTable<Avx512> for Permutes {
+        #[inline(always)]
+        fn new(simd: Avx512, entries: &[u8]) -> Self {
+            Self(load(simd, entries))
+        }
+
+        #[inline(always)]
+        fn get(&self, indices: u8x64<Avx512>) -> u8x64<Avx512> {
+            self.0[0].concat_swizzle_dyn(self.0[1], indices)
+        }
+    }
+
+    /// AVX2's `vpshufb` picks from a row of 16 entries by an index's low four bits, and gives zero
+    /// for a negative index. Each row is stored as its XOR with the one before, so an entry is the
+    /// XOR of the picks from all rows up to its own.
+    pub(super) struct Shuffles([u8x32<Avx2>; 8]);
+
+    impl HalfTable<Avx2> for Shuffles {
+        #[inline(always)]
+        fn new(simd: Avx2, entries: &[u8]) -> Self {
+            let mut previous = u8x32::splat(simd, 0);
+            let mut differences = [previous; 8];
+            for (difference, row) in differences.iter_mut().zip(entries.chunks_exact(16)) {
+                let row = u8x32::block_splat(u8x16::from_slice(simd, row));
+                *difference = row ^ previous;
+                previous = row;
+            }
+            Self(differences)
+        }
+
+        #[inline(always)]
+        fn get(&self, indices: u8x32<Avx2>) -> u8x32<Avx2> {
+            let mut entries = self.0[0].swizzle_dyn_within_blocks(indices);
+            for row in 1..8 {
+                entries ^= self.0[row].swizzle_dyn_within_blocks(indices - 16 * row as u8);
+            }
+            entries
+        }
+    }
+}

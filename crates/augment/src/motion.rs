@@ -1,0 +1,163 @@
+//! The operations that move pixels. Each says in one place what size it gives, where points go, and
+//! how pixels follow.
+
+mod distortion;
+mod pad;
+
+use ndarray::{ArrayRef3, s};
+use resample_ops::{ImageResize, Like, Mode, Padding, Rect, Warp, pillow, simd, torch};
+use serde::Serialize;
+
+pub use distortion::Distortion;
+pub use pad::{Margins, PaddingMode};
+
+use crate::{Error, Matrix, Size, kernels};
+
+pub(crate) const PACKED: &str = "each row is contiguous";
+
+/// A change of a picture's geometry. Fills are red, green and blue.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(tag = "name", rename_all = "snake_case")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant explains its fields")]
+pub enum Motion {
+    /// Keeps a part of the picture.
+    Crop(Rect<usize>),
+    /// Resizes to `size`, with the pixels that `like` names.
+    Resize { size: Size, like: Like },
+    /// Adds `margins`.
+    Pad {
+        #[serde(flatten)]
+        margins: Margins,
+        mode: PaddingMode,
+        fill: [u8; 3],
+    },
+    /// Mirrors left and right.
+    HorizontalFlip,
+    /// Mirrors top and bottom.
+    VerticalFlip,
+    /// Rotates anticlockwise about the centre, and repeats the edges.
+    RotateWithEdges { degrees: f64 },
+    /// Pillow's `transform`.
+    #[serde(untagged)]
+    Warp {
+        #[serde(flatten)]
+        distortion: Distortion,
+        interpolation: Mode,
+        fill: [u8; 3],
+    },
+}
+
+impl Motion {
+    /// The size that a picture has afterwards.
+    pub(crate) fn size(&self, before: Size) -> Size {
+        match self {
+            Self::Crop(rect) => size_of_rect(*rect),
+            Self::Resize { size, .. } => *size,
+            Self::Pad { margins, .. } => margins.around(before),
+            Self::Warp { distortion, .. } => distortion.backward(before).1,
+            Self::HorizontalFlip | Self::VerticalFlip | Self::RotateWithEdges { .. } => before,
+        }
+    }
+
+    /// Where the points of a picture go, if a matrix can say so.
+    pub(crate) fn matrix(&self, before: Size) -> Option<Matrix> {
+        let (height, width) = (before.height as f64, before.width as f64);
+        Some(match self {
+            Self::Crop(rect) => Matrix::shift(-(rect.left as f64), -(rect.top as f64)),
+            Self::Resize { size, .. } => {
+                Matrix::scale(size.width as f64 / width, size.height as f64 / height)
+            }
+            Self::Pad { margins, .. } => Matrix::shift(margins.left as f64, margins.top as f64),
+            Self::HorizontalFlip => Matrix::scale(-1.0, 1.0).then(Matrix::shift(width, 0.0)),
+            Self::VerticalFlip => Matrix::scale(1.0, -1.0).then(Matrix::shift(0.0, height)),
+            Self::RotateWithEdges { degrees } => rotation(*degrees, width / 2.0, height / 2.0),
+            Self::Warp { distortion, .. } => distortion.backward(before).0.inverse()?,
+        })
+    }
+
+    /// The colour of what lay outside the picture, where there is one.
+    pub(crate) const fn fill(&self) -> Option<[u8; 3]> {
+        match self {
+            Self::Pad { mode: PaddingMode::Constant, fill, .. } | Self::Warp { fill, .. } => {
+                Some(*fill)
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves the pixels of `source`, whose rows are contiguous, to the packed `target`. `fill`
+    /// stands for [the colour](Self::fill), in the picture's own channels.
+    pub(crate) fn draw(
+        &self,
+        source: &ArrayRef3<u8>,
+        target: &mut ArrayRef3<u8>,
+        fill: [u8; 4],
+    ) -> Result<(), Error> {
+        let (height, width, channels) = source.dim();
+        let before = Size { height, width };
+        match *self {
+            Self::Crop(Rect { left, top, right, bottom }) => {
+                copy(&source.slice(s![top..bottom, left..right, ..]), target);
+            }
+            Self::Resize { size, like } => resize(size, like).run_into(source, target)?,
+            Self::Pad { margins, mode, .. } => pad::draw(margins, mode, fill, source, target),
+            Self::HorizontalFlip => {
+                let level = simd::level()?;
+                for (from, mut to) in source.outer_iter().zip(target.outer_iter_mut()) {
+                    let to = to.as_slice_mut().expect(PACKED);
+                    kernels::flip_row(level, from.as_slice().expect(PACKED), to, channels);
+                }
+            }
+            Self::VerticalFlip => copy(&source.slice(s![..;-1, .., ..]), target),
+            Self::RotateWithEdges { degrees } => {
+                // `Warp` counts from the centre of the first pixel.
+                let matrix = rotation(degrees, (width - 1) as f64 / 2.0, (height - 1) as f64 / 2.0);
+                let warp = Warp::perspective(matrix.0, before).padding(Padding::Border);
+                warp.parallel(false).run_into(source, target)?;
+            }
+            Self::Warp { distortion, interpolation, .. } => {
+                let (backward, size) = distortion.backward(before);
+                let warp = pillow::Transform::new(backward.0, size);
+                warp.mode(interpolation).fill(fill).run_into(source, target)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A resize on the calling thread, since a loader's threads already have a sample each.
+///
+/// `interpolate` does not antialias unless told, but PyTorch's users load images with torchvision,
+/// which does.
+pub(crate) fn resize(size: Size, like: Like) -> ImageResize {
+    let resize = ImageResize::to(size).like(like).parallel(false);
+    match like {
+        Like::Torch(torch::Filter::Bilinear | torch::Filter::Bicubic) => resize.antialias(true),
+        _ => resize,
+    }
+}
+
+/// Copies row by row, which is far faster than `assign` where only the rows are contiguous.
+pub(crate) fn copy(source: &ArrayRef3<u8>, target: &mut ArrayRef3<u8>) {
+    for (from, mut to) in source.outer_iter().zip(target.outer_iter_mut()) {
+        match (from.as_slice(), to.as_slice_mut()) {
+            (Some(from), Some(to)) => to.copy_from_slice(from),
+            _ => to.assign(&from),
+        }
+    }
+}
+
+/// An anticlockwise rotation about the point (x, y).
+fn rotation(degrees: f64, x: f64, y: f64) -> Matrix {
+    let (sin, cos) = libm::sincos(degrees.to_radians());
+    Matrix::affine([cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y])
+}
+
+pub(crate) const fn rect(left: usize, top: usize, size: Size) -> Rect<usize> {
+    Rect { left, top, right: left + size.width, bottom: top + size.height }
+}
+
+pub(crate) const fn size_of_rect(rect: Rect<usize>) -> Size {
+    Size { height: rect.bottom - rect.top, width: rect.right - rect.left }
+}

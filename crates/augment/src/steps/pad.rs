@@ -1,0 +1,113 @@
+use resample_ops::{Like, Rect};
+use serde::{Deserialize, Serialize};
+
+use crate::error::check;
+use crate::step::{Behavior, Context};
+use crate::{Error, MAX_SIDE, Margins, Motion, Numbers, PaddingMode, SettingError, Size};
+
+/// Adds margins.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pad {
+    /// One number for all sides, two for (left and right, top and bottom), or four for (left, top,
+    /// right, bottom). A negative one crops.
+    pub padding: Numbers<i64>,
+    /// The colour of a constant padding.
+    pub fill: Numbers<u8>,
+    /// What the margins hold.
+    pub padding_mode: PaddingMode,
+}
+
+impl Default for Pad {
+    fn default() -> Self {
+        Self { padding: 0.into(), fill: 0.into(), padding_mode: PaddingMode::default() }
+    }
+}
+
+impl Behavior for Pad {
+    fn check(&self, _: Like) -> Result<(), SettingError> {
+        Padding::new(&self.padding)?;
+        self.fill.to_fill().map(drop)
+    }
+
+    fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
+        Padding::new(&self.padding)?.apply(self.padding_mode, self.fill.to_fill()?, context)
+    }
+
+    fn output_size(
+        &self,
+        input: Option<Size>,
+        _: Option<Size>,
+    ) -> Result<Option<Size>, SettingError> {
+        let padding = Padding::new(&self.padding)?;
+        Ok(input.map(|image| padding.around(image)))
+    }
+}
+
+/// Left, top, right and bottom, which may be negative.
+#[derive(Clone, Copy)]
+pub(super) struct Padding([i64; 4]);
+
+impl Padding {
+    pub(super) fn new(numbers: &Numbers<i64>) -> Result<Self, SettingError> {
+        let sides = match numbers.0[..] {
+            [all] => [all; 4],
+            [horizontal, vertical] => [horizontal, vertical, horizontal, vertical],
+            [left, top, right, bottom] => [left, top, right, bottom],
+            _ => return Err(SettingError::out_of_range("padding", "1, 2 or 4 numbers", numbers)),
+        };
+        let holds = sides.iter().all(|side| side.unsigned_abs() <= MAX_SIDE as u64);
+        check(holds, "padding", format_args!("at most {MAX_SIDE} on each side"), numbers)?;
+        Ok(Self(sides))
+    }
+
+    fn around(self, image: Size) -> Size {
+        let [left, top, right, bottom] = self.0;
+        Size {
+            height: image.height.saturating_add_signed((top + bottom) as isize),
+            width: image.width.saturating_add_signed((left + right) as isize),
+        }
+    }
+
+    /// Adds all that the padded `image` lacks of `size`, on both sides, as torchvision does.
+    pub(super) fn reaching(self, size: Size, image: Size) -> Self {
+        let padded = self.around(image);
+        let horizontal = size.width.saturating_sub(padded.width) as i64;
+        let vertical = size.height.saturating_sub(padded.height) as i64;
+        let [left, top, right, bottom] = self.0;
+        Self([left + horizontal, top + vertical, right + horizontal, bottom + vertical])
+    }
+
+    pub(super) fn apply(
+        self,
+        mode: PaddingMode,
+        fill: [u8; 3],
+        context: &mut Context<'_, '_>,
+    ) -> Result<(), Error> {
+        let image = context.canvas.size();
+        let [left, top, right, bottom] = self.0.map(|side| (-side).max(0) as usize);
+        if left + right >= image.width || top + bottom >= image.height {
+            return Err(Error::NothingLeft { image });
+        }
+        let kept = Rect { left, top, right: image.width - right, bottom: image.height - bottom };
+        if kept != image.into() {
+            context.canvas.apply(Motion::Crop(kept))?;
+        }
+        let [left, top, right, bottom] = self.0.map(|side| side.max(0) as usize);
+        context.pad(Margins { left, top, right, bottom }, mode, fill)
+    }
+}
+
+impl Context<'_, '_> {
+    pub(super) fn pad(
+        &mut self,
+        margins: Margins,
+        mode: PaddingMode,
+        fill: [u8; 3],
+    ) -> Result<(), Error> {
+        if margins == Margins::default() {
+            return Ok(());
+        }
+        self.canvas.apply(Motion::Pad { margins, mode, fill })
+    }
+}
