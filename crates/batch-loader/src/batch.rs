@@ -1,28 +1,37 @@
+use std::marker::PhantomData;
 use std::mem;
 
-use batch_structure::{Tensor, Tree};
+use batch_structure::{Element, Tensor, Tree};
 use image_dataset::LabelColumn;
-use ndarray::{Array1, Array2, Array4, ArrayView4, ArrayViewMut4};
+use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, ArrayView4, ArrayViewMut4};
 use resample_ops::Rect;
 
-use crate::loader::Buffer;
-use crate::transform::{Choices, Varying};
-use crate::{Error, Pixel};
+use crate::transform::Choices;
+use crate::{Error, Images, Pixel};
 
-const SHAPED: &str = "the buffer is at least as long as the shape needs";
+const TYPED: &str = "a batch has at least one view, and all are of its pixel type";
 
 /// The images and the labels `L` of one step, with a row for each sample that was not skipped.
 ///
 /// Its memory goes back to the loader when it is dropped.
 #[derive(Debug)]
 pub struct Batch<T, L> {
+    pub(crate) contents: Contents<L>,
+    pub(crate) pixel: PhantomData<fn() -> T>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Contents<L> {
     pub(crate) plan: sampling::Batch,
-    pub(crate) pixels: Buffer<T>,
-    pub(crate) shape: [usize; 4],
+    pub(crate) views: Vec<Images>,
+    pub(crate) is_list: bool,
     pub(crate) labels: L,
+    pub(crate) mixed_labels: Option<Array2<f32>>,
     pub(crate) indices: Vec<usize>,
+    /// For each row, the choices of each view.
     pub(crate) choices: Vec<Choices>,
-    pub(crate) varying: Varying,
+    /// Which choices each view has, which an empty batch must know too.
+    pub(crate) varying: Vec<Choices>,
     pub(crate) repeats: usize,
     pub(crate) skipped: Vec<Skipped>,
     /// For an export, the stamp of each sample of the plan.
@@ -38,117 +47,160 @@ pub struct Skipped {
     pub reason: Error,
 }
 
+#[expect(clippy::missing_panics_doc, reason = "the loader gives a batch its views")]
 impl<T: Pixel, L> Batch<T, L> {
-    /// The pixels, in the transform's layout.
-    #[expect(clippy::missing_panics_doc, reason = "the loader sizes the buffer")]
+    /// The pixels, in the transform's layout. Of several views, these are the first's.
     pub fn images(&self) -> ArrayView4<'_, T> {
-        ArrayView4::from_shape(self.shape, &self.pixels).expect(SHAPED)
+        self.views().next().expect(TYPED)
     }
 
     /// The pixels, to change in place.
-    #[expect(clippy::missing_panics_doc, reason = "the loader sizes the buffer")]
     pub fn images_mut(&mut self) -> ArrayViewMut4<'_, T> {
-        ArrayViewMut4::from_shape(self.shape, &mut self.pixels).expect(SHAPED)
+        self.contents.views[0].view_mut().expect(TYPED)
     }
 
     /// Keeps the pixels' memory, instead of giving it back to the loader.
-    #[expect(clippy::missing_panics_doc, reason = "the loader sizes the buffer")]
-    pub fn into_array(self) -> Array4<T> {
-        let pixels = self.pixels.into_vec(self.shape.iter().product());
-        Array4::from_shape_vec(self.shape, pixels).expect(SHAPED)
+    pub fn into_array(mut self) -> Array4<T> {
+        self.contents.views.swap_remove(0).into_array().expect(TYPED)
+    }
+
+    /// The pixels of each view, in the order of the transforms.
+    pub fn views(&self) -> impl Iterator<Item = ArrayView4<'_, T>> {
+        self.contents.views.iter().filter_map(Images::view)
+    }
+}
+
+impl<T, L> Batch<T, L> {
+    /// The pixels of each view, whatever their type, to keep apart from the rest of the batch.
+    pub fn into_views(self) -> Vec<Images> {
+        self.contents.views
+    }
+
+    /// Whether the loader was given a list of transforms, however short.
+    pub const fn has_list_of_views(&self) -> bool {
+        self.contents.is_list
     }
 
     /// The labels, in whatever form the source gives them.
     pub const fn labels(&self) -> &L {
-        &self.labels
+        &self.contents.labels
+    }
+
+    /// With [mixing](crate::LoaderBuilder::mix), each class's share of each sample.
+    pub fn mixed_labels(&self) -> Option<ArrayView2<'_, f32>> {
+        self.contents.mixed_labels.as_ref().map(|labels| labels.view())
     }
 
     /// Which samples these are.
     pub fn indices(&self) -> &[usize] {
-        &self.indices
+        &self.contents.indices
     }
 
     /// How many of the last rows are padding, already seen in this epoch.
     pub const fn repeats(&self) -> usize {
-        self.repeats
+        self.contents.repeats
     }
 
     /// The samples of the [`plan`](Self::plan) that have no row.
     pub fn skipped(&self) -> &[Skipped] {
-        &self.skipped
+        &self.contents.skipped
     }
 
     /// Takes the [`skipped`](Self::skipped) samples out, to keep for longer than the batch.
     pub fn take_skipped(&mut self) -> Vec<Skipped> {
-        mem::take(&mut self.skipped)
+        mem::take(&mut self.contents.skipped)
     }
 
     /// What the sampler asked for, with the epoch and the step.
     pub const fn plan(&self) -> &sampling::Batch {
-        &self.plan
+        &self.contents.plan
     }
 
-    /// With a random crop, the part of each image that was taken.
+    /// With [`Fit::RandomCrop`](crate::Fit::RandomCrop), the part of each image that was taken.
+    ///
+    /// Here and in the next two methods, every view must have the setting, and each sample has an
+    /// entry for each view.
     pub fn boxes(&self) -> Option<Vec<Rect<usize>>> {
-        self.varying.crop.then(|| self.choices.iter().map(|it| it.crop).collect())
+        self.chosen(|choices| choices.crop)
     }
 
-    /// With a chance of flipping, whether each picture was.
+    /// With a chance of [flipping](crate::Transform::flip), whether each picture was.
     pub fn flipped(&self) -> Option<Vec<bool>> {
-        self.varying.flipped.then(|| self.choices.iter().map(|it| it.flipped).collect())
+        self.chosen(|choices| choices.flipped)
     }
 
     /// With [`Fit::PadWidth`](crate::Fit::PadWidth), each picture's width without its padding.
     pub fn valid_widths(&self) -> Option<Vec<usize>> {
-        self.varying.valid_width.then(|| self.choices.iter().map(|it| it.valid_width).collect())
+        self.chosen(|choices| choices.valid_width)
     }
 
     /// All but the images and the labels, by name: `index`, and where they apply `box`, `flipped`,
-    /// `valid_width` and `repeated`.
+    /// `valid_width` and `repeated`. With a list of views, the middle three have an axis for them.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, Tensor<'static>)> + use<T, L> {
-        let column = |numbers: &[usize]| numbers.iter().map(|&it| it as i64).collect::<Array1<_>>();
-        let boxes = self.boxes().map(|boxes| {
-            let edges =
-                boxes.iter().map(|it| [it.left, it.top, it.right, it.bottom].map(|it| it as i64));
-            Array2::from(edges.collect::<Vec<_>>()).into()
-        });
-        let rows = self.indices.len();
-        let repeated = || Array1::from_shape_fn(rows, |row| row + self.repeats >= rows).into();
+        let numbers = |it: &[usize]| it.iter().map(|&it| it as i64).collect::<Vec<_>>();
+        let edges = |it: Rect<usize>| [it.left, it.top, it.right, it.bottom].map(|it| it as i64);
+        let boxes = self.boxes().map(|boxes| boxes.into_iter().flat_map(edges).collect());
+        let rows = self.indices().len();
+        let repeated = || Array1::from_shape_fn(rows, |row| row + self.repeats() >= rows).into();
         let fields = [
-            ("index", Some(column(&self.indices).into())),
-            ("box", boxes),
-            ("flipped", self.flipped().map(|flipped| Array1::from(flipped).into())),
-            ("valid_width", self.valid_widths().map(|widths| column(&widths).into())),
-            ("repeated", self.plan.may_repeat().then(repeated)),
+            ("index", Some(Array1::from(numbers(self.indices())).into())),
+            ("box", boxes.and_then(|edges| self.by_view(edges, Some(4)))),
+            ("flipped", self.flipped().and_then(|flipped| self.by_view(flipped, None))),
+            ("valid_width", self.valid_widths().and_then(|it| self.by_view(numbers(&it), None))),
+            ("repeated", self.plan().may_repeat().then(repeated)),
         ];
         fields.into_iter().filter_map(|(name, field)| Some((name, field?)))
     }
+
+    fn chosen<V>(&self, choice: impl Fn(&Choices) -> Option<V>) -> Option<Vec<V>> {
+        let Contents { choices, varying, .. } = &self.contents;
+        let is_in_all = varying.iter().all(|view| choice(view).is_some());
+        is_in_all.then(|| choices.iter().filter_map(choice).collect())
+    }
+
+    /// Shapes `values` as (rows, views, `last_axis`), less the axes that there are not.
+    fn by_view<V: Element>(
+        &self,
+        values: Vec<V>,
+        last_axis: Option<usize>,
+    ) -> Option<Tensor<'static>> {
+        let views = self.contents.is_list.then_some(self.contents.views.len());
+        let shape: Vec<_> =
+            [Some(self.indices().len()), views, last_axis].into_iter().flatten().collect();
+        ArrayD::from_shape_vec(shape, values).ok().map(Tensor::from)
+    }
 }
 
-impl<T: Pixel, L: Clone + Into<LabelColumn>> Batch<T, L> {
+impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
     /// The batch as a map that is ready to save: `image`, `label` if there is any, and then the
     /// [`fields`](Self::fields).
-    pub fn into_tree(self) -> Tree {
-        let (labels, fields) = (self.labels.clone().into(), self.fields());
-        tree(self.into_array().into(), labels, fields)
+    pub fn into_tree(mut self) -> Tree {
+        let rest: Vec<_> = self.all_but_images().collect();
+        let views = mem::take(&mut self.contents.views).into_iter().map(Images::into_tensor);
+        [self.image_entry(views)].into_iter().chain(rest).collect()
     }
 
     /// As [`into_tree`](Self::into_tree), but borrowing the pixels.
     pub fn to_tree(&self) -> Tree<Tensor<'_>> {
-        tree(self.images().into(), self.labels.clone().into(), self.fields())
+        let views = self.contents.views.iter().map(Images::tensor);
+        [self.image_entry(views)].into_iter().chain(self.all_but_images()).collect()
+    }
+
+    fn image_entry<'a>(&self, views: impl Iterator<Item = Tensor<'a>>) -> Entry<'a> {
+        let mut views: Vec<_> = views.collect();
+        ("image", if self.contents.is_list { views.into() } else { views.swap_remove(0).into() })
+    }
+
+    fn all_but_images<'a>(&self) -> impl Iterator<Item = Entry<'a>> {
+        let label = match (&self.contents.mixed_labels, self.labels().clone().into()) {
+            (Some(shares), _) => Some(shares.clone().into()),
+            (None, LabelColumn::None) => None,
+            (None, LabelColumn::Classes(ids)) => Some(Array1::from(ids).into()),
+            (None, LabelColumn::Texts(texts)) => Some(texts.into()),
+        };
+        let fields = self.fields().map(|(name, field)| (name, Tree::Array(field)));
+        label.map(|label| ("label", label)).into_iter().chain(fields)
     }
 }
 
-fn tree(
-    image: Tensor<'_>,
-    labels: LabelColumn,
-    fields: impl Iterator<Item = (&'static str, Tensor<'static>)>,
-) -> Tree<Tensor<'_>> {
-    let label = match labels {
-        LabelColumn::None => None,
-        LabelColumn::Classes(ids) => Some(("label", Array1::from(ids).into())),
-        LabelColumn::Texts(texts) => Some(("label", texts.into())),
-    };
-    let fields = fields.map(|(name, field)| (name, Tree::Array(field)));
-    [("image", Tree::Array(image))].into_iter().chain(label).chain(fields).collect()
-}
+type Entry<'a> = (&'static str, Tree<Tensor<'a>>);

@@ -38,16 +38,14 @@ pub enum Error {
     #[error("the data has only {len} samples")]
     IndexOutOfRange { len: usize },
 
-    #[error(
-        "the image has shape {shape:?}, but it must not be empty, and must be grey or have the \
-         {channels} channel(s) of its color"
-    )]
-    ImageShape { shape: [usize; 3], channels: usize },
+    #[error(transparent)]
+    Augment(augment::Error),
 
-    #[error(
-        "resize_to {resize_to} makes this image {resized}, which does not cover the size {size}"
-    )]
-    NotCovered { resize_to: usize, resized: Size, size: Size },
+    #[error("mixing needs a label that is a class number")]
+    NoClass,
+
+    #[error("the label is {class}, but mixing has {num_classes} classes, which count from 0")]
+    ClassOutOfRange { class: i64, num_classes: usize },
 
     #[error("there is no memory for {samples} images of size {size}")]
     OutOfMemory { samples: usize, size: Size },
@@ -100,37 +98,89 @@ pub enum Error {
     OtherJob { folder: PathBuf, difference: String },
 }
 
+/// Whose fault an [`Error`] is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An image is empty, cut short, damaged, too large or of an unsupported format.
+    BadImage,
+    /// A sample has another fault of its own, such as a missing file.
+    BadSample,
+    /// The program's settings, or one of its functions, are at fault.
+    Usage,
+    /// The system refused memory.
+    OutOfMemory,
+    /// The machine or the run failed, as when a disk or a thread does.
+    System,
+}
+
+impl ErrorKind {
+    /// Whether any run would meet this at the same sample, and only there. Only such faults are
+    /// [skipped](crate::OnError::Skip).
+    pub const fn is_skippable(self) -> bool {
+        matches!(self, Self::BadImage | Self::BadSample)
+    }
+
+    fn of_read(error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => Self::OutOfMemory,
+            _ if is_fault_of_file(error) => Self::BadSample,
+            _ => Self::System,
+        }
+    }
+}
+
 impl Error {
-    /// Whether the system refused memory, at whichever step.
-    pub fn is_out_of_memory(&self) -> bool {
+    /// Whose fault this is.
+    pub fn kind(&self) -> ErrorKind {
+        use augment::Error as Augment;
+        use image_dataset::{DecodeError, Error as Read};
         match self {
-            Self::Sample { cause, .. } | Self::InFile { cause, .. } => cause.is_out_of_memory(),
-            Self::Decode(cause) | Self::Read(image_dataset::Error::Image { cause, .. }) => {
-                matches!(cause, image_dataset::DecodeError::OutOfMemory { .. })
-            }
-            Self::Read(image_dataset::Error::Io { cause, .. }) => {
-                cause.kind() == io::ErrorKind::OutOfMemory
+            Self::Sample { cause, .. } | Self::InFile { cause, .. } => cause.kind(),
+            Self::Decode(cause) | Self::Read(Read::Image { cause, .. }) => match cause {
+                DecodeError::OutOfMemory { .. } => ErrorKind::OutOfMemory,
+                _ => ErrorKind::BadImage,
+            },
+            Self::Read(Read::Io { cause, .. }) => ErrorKind::of_read(cause),
+            Self::Source(cause) => {
+                cause.downcast_ref().map_or(ErrorKind::BadSample, ErrorKind::of_read)
             }
             Self::Resample(resample_ops::Error::OutOfMemory { .. })
+            | Self::Augment(Augment::OutOfMemory { .. })
             | Self::OutOfMemory { .. }
-            | Self::CacheTooLarge { .. } => true,
-            _ => false,
+            | Self::CacheTooLarge { .. } => ErrorKind::OutOfMemory,
+            Self::Interrupted(_)
+            | Self::BadRun { .. }
+            | Self::NoEntropy(_)
+            | Self::Thread(_)
+            | Self::Panicked { .. }
+            | Self::Save(_)
+            | Self::Write { .. } => ErrorKind::System,
+            Self::Augment(
+                Augment::Function(_) | Augment::LambdaShape { .. } | Augment::LambdaSize { .. },
+            ) => ErrorKind::Usage,
+            Self::Augment(_) | Self::Resample(_) | Self::Read(_) => ErrorKind::BadSample,
+            _ => ErrorKind::Usage,
         }
     }
 
-    /// Whether a sample failed by a fault of its own, which any run would meet. Only those are
-    /// skipped.
-    pub(crate) fn is_fault_of_sample(&self) -> bool {
-        match self {
-            Self::Read(image_dataset::Error::Io { cause, .. }) => is_fault_of_file(cause),
-            Self::Source(cause) => cause.downcast_ref().is_none_or(is_fault_of_file),
-            Self::Panicked { .. } => false,
-            _ => !self.is_out_of_memory(),
-        }
+    /// Whether the system refused memory, at whichever step.
+    pub fn is_out_of_memory(&self) -> bool {
+        self.kind() == ErrorKind::OutOfMemory
     }
 
     pub(crate) fn of_sample(self, index: usize) -> Self {
         Self::Sample { index, cause: self.into() }
+    }
+}
+
+impl From<augment::Error> for Error {
+    fn from(error: augment::Error) -> Self {
+        match error {
+            augment::Error::Setting(cause) => Self::Setting(cause.into()),
+            augment::Error::Resample(cause) => Self::Resample(cause),
+            _ => Self::Augment(error),
+        }
     }
 }
 
@@ -178,6 +228,42 @@ pub enum SettingError {
 
     #[error("there is no size: give the transform one, or use a multi-scale sampler")]
     NoSize,
+
+    #[error(transparent)]
+    Steps(augment::SettingError),
+
+    #[error("{setting} is shorthand for steps, and cannot be given beside them")]
+    BesideSteps { setting: &'static str },
+
+    #[error(
+        "view {view} differs from view 0 in color, alpha, exif or max_pixels, but views share one \
+         decoded image"
+    )]
+    ViewsDecodeUnalike { view: usize },
+
+    #[error("this recipe is a list of {count} views, and not one transform")]
+    ListOfViews { count: usize },
+
+    #[error("cannot read the transform: {cause}")]
+    Json { cause: String },
+
+    #[error("{path:?}: {cause}")]
+    InFile { path: PathBuf, cause: Box<SettingError> },
+
+    #[error("a transform with a Lambda or an edit has no JSON")]
+    NoJson,
+}
+
+impl From<augment::SettingError> for SettingError {
+    fn from(error: augment::SettingError) -> Self {
+        match error {
+            augment::SettingError::OutOfRange { setting, expected, found } => {
+                Self::OutOfRange { setting, expected, found }
+            }
+            augment::SettingError::NoSize => Self::NoSize,
+            _ => Self::Steps(error),
+        }
+    }
 }
 
 impl SettingError {

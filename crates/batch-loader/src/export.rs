@@ -2,7 +2,6 @@
 
 mod folder;
 mod place;
-mod preview;
 mod rerun;
 mod saves;
 mod stamp;
@@ -15,9 +14,9 @@ use std::thread;
 use image_dataset::LabelColumn;
 use serde_json::{Map, Value, json};
 
-use crate::{Batch, Error, Loader, Pixel, Skipped, Source};
+use crate::transform::Definition;
+use crate::{Batch, Error, Loader, Preview, Skipped, Source};
 use folder::Folder;
-use preview::Preview;
 use rerun::{Earlier, epochs_of, key};
 use saves::Saves;
 use stamp::Stamp;
@@ -83,10 +82,10 @@ impl Export {
     ) -> Result<Progress, Error>
     where
         S: Source<Labels: Clone + Send + Into<LabelColumn>>,
-        T: Pixel,
+        T: 'static,
     {
         let batches = loader.batches();
-        if let Some(source) = loader.source().folder() {
+        if let Some(source) = loader.shared.source.folder() {
             place::check_outside(&self.folder, source)?;
         }
         let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
@@ -121,10 +120,10 @@ impl Export {
                 let plan = batch.plan().clone();
                 folder.claim()?;
                 if is_previewed(&plan) {
-                    preview.add(loader.pipeline(), &batch.images())?;
+                    preview.add(&batch)?;
                 }
                 if !is_finished(&plan) {
-                    folder.restamp(&plan, Stamp::of(batch.stamps.iter().copied()))?;
+                    folder.restamp(&plan, Stamp::of(batch.contents.stamps.iter().copied()))?;
                     saves.begin(folder.batch_file(&plan), batch)?;
                 }
                 let ends_preview = is_previewed(&plan) && plan.step() + 1 == previewed;
@@ -141,7 +140,7 @@ impl Export {
 
     /// A batch that ends in bad samples waits until a good one follows. If they turn out to begin
     /// a long run, as when a mount is gone, no finished file has then been replaced by an empty one.
-    fn write_each<T: Pixel, L>(
+    fn write_each<T, L>(
         &self,
         batches: impl Iterator<Item = Result<Batch<T, L>, Error>>,
         replaces_all: bool,
@@ -168,16 +167,24 @@ impl Export {
 
     /// A setting that is added later must be left out at its default, or older folders would
     /// differ.
-    fn job<S: Source, T: Pixel>(&self, loader: &Loader<S, T>) -> Value {
-        let mut job = loader.source().description();
+    fn job<S: Source, T>(&self, loader: &Loader<S, T>) -> Value {
+        let mut job = loader.shared.source.description();
         job.extend(self.description.clone());
         job.insert("sampler".to_owned(), json!(loader.batches().settings()));
-        let mut transform = json!(loader.pipeline().steps());
-        // It changes no pixel, and raising it is how a job that it stopped goes on.
-        transform.as_object_mut().and_then(|settings| settings.remove("max_pixels"));
+        let for_each_view = |describe: fn(&Definition) -> Value| {
+            let mut views = loader.shared.pipelines.iter().map(|it| describe(&it.definition));
+            if loader.shared.is_list { views.collect() } else { views.next().unwrap_or_default() }
+        };
+        let transform = for_each_view(|definition| {
+            let mut transform = json!(definition);
+            // It changes no pixel, and raising it is how a job that it stopped goes on.
+            transform.as_object_mut().and_then(|settings| settings.remove("max_pixels"));
+            transform
+        });
         job.insert("transform".to_owned(), transform);
-        job.insert("dtype".to_owned(), json!(T::DTYPE.to_string()));
-        job.insert("seed".to_owned(), json!(loader.seed()));
+        job.insert("dtype".to_owned(), for_each_view(|it| it.dtype.to_string().into()));
+        job.extend(loader.shared.mix.map(|mix| ("mix".to_owned(), json!(mix))));
+        job.insert("seed".to_owned(), json!(loader.shared.seed));
         job.into()
     }
 }

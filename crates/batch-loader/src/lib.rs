@@ -23,16 +23,22 @@ mod batch;
 mod cache;
 mod error;
 mod export;
+mod images;
 mod loader;
+mod preview;
 mod source;
 mod transform;
 
+pub use augment::Mix;
+pub use augment::steps::Fit;
 pub use batch::{Batch, Skipped};
-pub use error::{Error, SettingError, is_fault_of_file};
+pub use error::{Error, ErrorKind, SettingError, is_fault_of_file};
 pub use export::{Export, Progress};
+pub use images::{IMAGENET, Images, Normalize, PerChannel, Pixel};
 pub use loader::{Epoch, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
+pub use preview::Preview;
 pub use source::{Image, Interrupted, Source, SourceError};
 pub use transform::{
-    AnyTransform, Fit, IMAGENET, MAX_BATCH_BYTES, Normalize, PerChannel, Pixel, Transform,
-    TransformSettings,
+    AnyPixel, AnyTransform, MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_VIEWS, Recipe, Transform,
+    TransformSettings, Transformed, Views,
 };

@@ -1,69 +1,90 @@
 //! Loading batches ahead of the caller, on threads.
 
-mod buffer;
 mod builder;
 mod epoch;
 mod job;
-mod rows;
+mod sample;
 mod workers;
 
 use std::fmt;
 use std::iter::FusedIterator;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
+use image_dataset::ImageReader;
 use once_cell::race::OnceBox;
-use sampling::{Batches, Checkpoint};
+use sampling::{Batches, Checkpoint, Size};
 
-pub(crate) use buffer::Buffer;
-use buffer::Spares;
 pub use builder::{LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use epoch::Epoch;
 
 use crate::cache::Cache;
-use crate::transform::Pipeline;
-use crate::{Error, Pixel, Source, Transform};
+use crate::transform::{Pipeline, check_batch_bytes};
+use crate::{Error, Mix, Preview, SettingError, Source, Views};
 
 /// Turns a batch sampler's indices into batches of pixels of type `T`, on several threads.
 ///
 /// A sample's random choices come from the seed, the epoch and its position in the order. So the
 /// bytes are the same whatever the threads, the ranks and the cache, and after resuming.
 pub struct Loader<S, T = f32> {
-    shared: Arc<Shared<S, T>>,
+    pub(crate) shared: Arc<Shared<S>>,
+    pixel: PhantomData<fn() -> T>,
 }
 
 /// What a loader's epochs and their threads all see.
-struct Shared<S, T> {
-    source: S,
+pub(crate) struct Shared<S> {
+    pub(crate) source: S,
     batches: Batches,
-    pipeline: Pipeline<T>,
-    seed: u64,
-    threads: usize,
+    /// One for each view, and at least one.
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) is_list: bool,
+    pub(crate) mix: Option<Mix>,
+    pub(crate) seed: u64,
+    pub(crate) threads: usize,
     prefetch: usize,
     on_error: OnError,
     cache: Cache,
-    spares: Arc<Spares<T>>,
     fingerprint: OnceBox<Option<u64>>,
 }
 
-impl<S: Source, T> Shared<S, T> {
+impl<S: Source> Shared<S> {
+    /// How images are decoded, on which all views agree.
+    fn reader(&self) -> ImageReader {
+        self.pipelines[0].definition.reader
+    }
+
+    /// The size of each view in a batch of so many `samples` that has `asked` for one, or not.
+    fn sizes(&self, asked: Option<Size>, samples: usize) -> Result<Vec<Size>, SettingError> {
+        let sizes =
+            self.pipelines.iter().map(|it| it.size(asked)).collect::<Result<Vec<_>, _>>()?;
+        let outputs = self.pipelines.iter().map(|it| it.definition.output());
+        check_batch_bytes(samples, outputs.zip(sizes.iter().copied()))?;
+        Ok(sizes)
+    }
+
     /// The source's fingerprint, which is kept, since it takes a pass over all samples.
     fn fingerprint(&self) -> Option<u64> {
         *self.fingerprint.get_or_init(|| self.source.fingerprint().into())
     }
 }
 
-impl<S: Source, T: Pixel> Loader<S, T> {
-    /// A loader with the [`builder`](Self::builder)'s defaults.
+impl<S: Source, T> Loader<S, T> {
+    /// A loader with the [`builder`](Self::builder)'s defaults. `transform` may be a list of them,
+    /// for several views of each image.
     ///
     /// # Errors
     /// As [`LoaderBuilder::build`].
-    pub fn new(source: S, batches: Batches, transform: Transform<T>) -> Result<Self, Error> {
+    pub fn new(source: S, batches: Batches, transform: impl Into<Views<T>>) -> Result<Self, Error> {
         Self::builder(source, batches, transform).build()
     }
 
     /// Starts a loader whose seed, threads, cache or way with bad samples is to be chosen.
-    pub fn builder(source: S, batches: Batches, transform: Transform<T>) -> LoaderBuilder<S, T> {
-        LoaderBuilder::new(source, batches, transform)
+    pub fn builder(
+        source: S,
+        batches: Batches,
+        transform: impl Into<Views<T>>,
+    ) -> LoaderBuilder<S, T> {
+        LoaderBuilder::new(source, batches, transform.into())
     }
 
     /// The batches of epoch number `epoch`, in order.
@@ -95,20 +116,16 @@ impl<S: Source, T: Pixel> Loader<S, T> {
         &self.shared.batches
     }
 
-    pub(crate) fn source(&self) -> &S {
-        &self.shared.source
-    }
-
-    pub(crate) fn pipeline(&self) -> &Pipeline<T> {
-        &self.shared.pipeline
-    }
-
-    pub(crate) fn threads(&self) -> usize {
-        self.shared.threads
-    }
-
-    pub(crate) fn seed(&self) -> u64 {
-        self.shared.seed
+    /// A contact sheet of the first batches of the first epoch.
+    ///
+    /// # Errors
+    /// If one of them cannot be made.
+    pub fn preview(&self) -> Result<Preview, Error> {
+        let mut preview = Preview::default();
+        for batch in self.load(self.batches().epoch(0).take(Preview::BATCHES)) {
+            preview.add(&batch?)?;
+        }
+        Ok(preview)
     }
 }
 

@@ -53,6 +53,11 @@ pub trait Source: Send + Sync + 'static {
     /// Any. The loader returns it in place of the batch.
     fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
 
+    /// The class number of a sample, if it has one. Only [mixing](crate::LoaderBuilder::mix) asks.
+    fn class(&self, _record: &Self::Record) -> Option<i64> {
+        None
+    }
+
     /// A number that differs whenever the image of sample number `index` may, if there is one. An
     /// [`Export`](crate::Export) makes a batch again if it was made from images with other stamps.
     fn stamp(&self, _index: usize) -> Option<u64> {
@@ -97,6 +102,10 @@ impl<S: Source> Source for Arc<S> {
 
     fn labels(&self, records: Vec<S::Record>) -> Result<S::Labels, SourceError> {
         S::labels(self, records)
+    }
+
+    fn class(&self, record: &S::Record) -> Option<i64> {
+        S::class(self, record)
     }
 
     fn stamp(&self, index: usize) -> Option<u64> {

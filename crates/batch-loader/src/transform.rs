@@ -1,36 +1,34 @@
 //! From one image to its row of a batch.
 
-mod edit;
-mod fit;
+mod definition;
 mod input;
-mod normalize;
 mod pipeline;
-mod scratch;
+mod recipe;
 mod settings;
-mod store;
+mod views;
 
 use std::marker::PhantomData;
 
+use augment::steps::Lambda;
+use augment::{Matrix, Operation, Step};
 use image_dataset::{Alpha, Color, ImageReader};
-use ndarray::{Array3, ArrayViewMut3};
+use ndarray::{Array3, ArrayViewMut3, Axis};
 use resample_ops::{Layout, Like};
 use sampling::{Generator, Size};
-use serde::Serialize;
 
-use edit::Edit;
-pub use fit::Fit;
-pub(crate) use fit::resize;
-pub use normalize::{IMAGENET, Normalize, PerChannel, Pixel};
+pub(crate) use definition::Definition;
+pub(crate) use input::Decoder;
 pub use pipeline::MAX_BATCH_BYTES;
-pub(crate) use pipeline::{Choices, Pipeline, Task, Varying};
-pub(crate) use scratch::Scratch;
+pub(crate) use pipeline::{Choices, Pipeline, check_batch_bytes, check_result};
+pub use recipe::{MAX_JSON_BYTES, Recipe};
 pub use settings::{AnyTransform, TransformSettings};
+pub use views::{AnyPixel, MAX_VIEWS, Views};
 
-use crate::{Error, Image, SettingError};
+use crate::{Error, Fit, Image, Normalize, Pixel};
 
-/// What is done to each image: decode, [fit](Self::fit), [rotate](Self::rotate),
-/// [flip](Self::flip), [edit](Self::edit) and [normalise](Self::normalize) to pixels of type `T`,
-/// in that order.
+/// What is done to each image: decode, run the [steps](Self::steps), and
+/// [normalise](Self::normalize) to pixels of type `T`. Without steps there is a shorthand for the
+/// commonest: [fit](Self::fit), [rotate](Self::rotate) and [flip](Self::flip), in that order.
 ///
 /// ```
 /// use batch_loader::{Normalize, Transform};
@@ -45,99 +43,108 @@ use crate::{Error, Image, SettingError};
 #[derive(Debug, Clone, PartialEq)]
 #[must_use]
 pub struct Transform<T = f32> {
-    steps: Steps,
+    definition: Definition,
     pixel: PhantomData<T>,
 }
 
-/// The settings that do not depend on the pixel type.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub(crate) struct Steps {
-    size: Option<Size>,
-    #[serde(flatten)]
-    reader: ImageReader,
-    fit: Fit,
-    like: Like,
-    rotate: f64,
-    flip: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    edit: Option<Edit>,
-    normalize: Option<Normalize>,
-    layout: Layout,
+/// One image after a [`Transform`], and what was done to it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Transformed<T> {
+    /// The result, in the transform's layout.
+    pub pixels: Array3<T>,
+    /// Every operation in order, with the values drawn.
+    pub applied: Vec<Operation>,
+    /// The map from the source to the result, unless a step has moved pixels in another way.
+    pub matrix: Option<Matrix>,
 }
 
 impl Transform {
-    /// A centre crop to `size`, as `f32` from 0 to 1 with the channels first.
-    pub fn new(size: Size) -> Self {
-        let mut transform = Self::default();
-        transform.steps.size = Some(size);
-        transform
+    /// A centre crop to `size`, as `f32` from 0 to 1 with the channels first. A single number is
+    /// both sides.
+    pub fn new(size: impl Into<Size>) -> Self {
+        Self::default().size(size)
     }
 }
 
 /// As [`new`](Transform::new), for a multi-scale sampler, whose batches bring their own size.
 impl Default for Transform {
     fn default() -> Self {
-        let steps = Steps {
-            size: None,
-            reader: ImageReader::default().keep_gray(true),
-            fit: Fit::default(),
-            like: Like::default(),
-            rotate: 0.0,
-            flip: 0.0,
-            edit: None,
-            normalize: None,
-            layout: Layout::Chw,
-        };
-        Self { steps, pixel: PhantomData }
+        Self::of(Definition::default())
     }
 }
 
 impl<T: Pixel> Transform<T> {
+    fn of(definition: Definition) -> Self {
+        Self { definition: Definition { dtype: T::DTYPE, ..definition }, pixel: PhantomData }
+    }
+
+    /// Sets the size that steps take if they have none of their own. A multi-scale batch's size
+    /// overrides it.
+    pub fn size(mut self, size: impl Into<Size>) -> Self {
+        self.definition.size = Some(size.into());
+        self
+    }
+
+    /// Runs these [steps](augment::steps) in place of the shorthand.
+    ///
+    /// ```
+    /// use augment::steps::{RandomResizedCrop, TrivialAugmentWide};
+    /// use batch_loader::Transform;
+    ///
+    /// let steps = [RandomResizedCrop::default().into(), TrivialAugmentWide::default().into()];
+    /// let train = Transform::new(224).steps(steps);
+    /// ```
+    pub fn steps(mut self, steps: impl IntoIterator<Item = Step>) -> Self {
+        self.definition.steps = Some(steps.into_iter().collect());
+        self
+    }
+
     /// Chooses the channels.
     pub fn color(mut self, color: Color) -> Self {
-        self.steps.reader = self.steps.reader.color(color);
+        self.definition.reader = self.definition.reader.color(color);
         self
     }
 
     /// See [`ImageReader::alpha`].
     pub fn alpha(mut self, alpha: Alpha) -> Self {
-        self.steps.reader = self.steps.reader.alpha(alpha);
+        self.definition.reader = self.definition.reader.alpha(alpha);
         self
     }
 
     /// See [`ImageReader::exif`].
     pub fn exif(mut self, exif: bool) -> Self {
-        self.steps.reader = self.steps.reader.exif(exif);
+        self.definition.reader = self.definition.reader.exif(exif);
         self
     }
 
     /// See [`ImageReader::max_pixels`].
     pub fn max_pixels(mut self, max_pixels: usize) -> Self {
-        self.steps.reader = self.steps.reader.max_pixels(max_pixels);
+        self.definition.reader = self.definition.reader.max_pixels(max_pixels);
         self
     }
 
     /// Chooses how an image is brought to the size.
     pub fn fit(mut self, fit: Fit) -> Self {
-        self.steps.fit = fit;
+        self.definition.shorthand.fit = fit;
         self
     }
 
     /// Chooses whose pixels the resize gives. PyTorch's are antialiased, as torchvision has them.
     pub fn like(mut self, like: Like) -> Self {
-        self.steps.like = like;
+        self.definition.like = like;
         self
     }
 
-    /// Turns each picture about its centre by up to `degrees` either way, repeating its edges.
+    /// Rotates each picture about its centre by up to `degrees` either way, repeating its edges.
     pub fn rotate(mut self, degrees: f64) -> Self {
-        self.steps.rotate = degrees;
+        self.definition.shorthand.rotate = degrees;
         self
     }
 
     /// Mirrors each picture left to right with this `chance`.
     pub fn flip(mut self, chance: f64) -> Self {
-        self.steps.flip = chance;
+        self.definition.shorthand.flip = chance;
         self
     }
 
@@ -158,25 +165,25 @@ impl<T: Pixel> Transform<T> {
         mut self,
         edit: impl Fn(ArrayViewMut3<'_, u8>, &mut Generator) + Send + Sync + 'static,
     ) -> Self {
-        self.steps.edit = Some(Edit::new(edit));
+        self.definition.edit = Some(Lambda::edit(edit));
         self
     }
 
     /// Makes each level `(level / 255 - mean) / std`. It is not for `u8` pixels.
     pub fn normalize(mut self, normalize: Normalize) -> Self {
-        self.steps.normalize = Some(normalize);
+        self.definition.normalize = Some(normalize);
         self
     }
 
     /// Says where the channels go.
     pub fn layout(mut self, layout: Layout) -> Self {
-        self.steps.layout = layout;
+        self.definition.layout = layout;
         self
     }
 
     /// Chooses the type of the pixels.
     pub fn dtype<U: Pixel>(self) -> Transform<U> {
-        Transform { steps: self.steps, pixel: PhantomData }
+        Transform::of(self.definition)
     }
 
     /// Gives the pixels that a loader would, so that serving matches training. Any random choices
@@ -185,8 +192,7 @@ impl<T: Pixel> Transform<T> {
     /// # Errors
     /// If a setting is out of range, there is no size, or the image cannot be read.
     pub fn apply<'a>(&self, image: impl Into<Image<'a>>) -> Result<Array3<T>, Error> {
-        let seed = getrandom::u64().map_err(Error::NoEntropy)?;
-        self.apply_with(image, Generator::for_sample(seed, 0, 0))
+        Ok(self.trace(image, None)?.pixels)
     }
 
     /// As [`apply`](Self::apply), with the random choices of `generator`.
@@ -198,29 +204,42 @@ impl<T: Pixel> Transform<T> {
         image: impl Into<Image<'a>>,
         generator: Generator,
     ) -> Result<Array3<T>, Error> {
-        let pipeline = Pipeline::new(self)?;
-        let size = pipeline.size(None, 1)?;
-        let mut pixels = pipeline.allocate(1, size)?;
-        let task = Task { size, generator, slot: None, target: &mut pixels };
-        pipeline.run(&image.into(), task, &mut Scratch::default())?;
-        let shape = pipeline.shape(size);
-        Array3::from_shape_vec(shape, pixels).map_err(|_| Error::OutOfMemory { samples: 1, size })
+        Ok(self.trace(image, Some(generator))?.pixels)
+    }
+
+    /// As [`apply`](Self::apply) or [`apply_with`](Self::apply_with), and tells what was done.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
+    pub fn trace<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        generator: Option<Generator>,
+    ) -> Result<Transformed<T>, Error> {
+        let generator = match generator {
+            Some(generator) => generator,
+            None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
+        };
+        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
+        let output = self.definition.output();
+        // Unlike a batch, a lone image may have whatever size the steps give it.
+        let expected = pipeline.size(None).ok();
+        check_batch_bytes(1, expected.map(|size| (output, size)))?;
+        Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels| {
+            let mut scratch = augment::Scratch::default();
+            let picture = pipeline.augment(pixels.view(), None, generator, &mut scratch)?;
+            check_result(&picture, expected.unwrap_or(picture.size()))?;
+            let result = pipeline.allocate(1, picture.size())?;
+            result.store(0, &picture);
+            let pixels = result.finish().into_array().expect("it is of type T");
+            let augment::Augmented { applied, matrix, .. } = picture;
+            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix })
+        })
     }
 
     /// How images are decoded, and the limit on their pixels.
     pub const fn reader(&self) -> ImageReader {
-        self.steps.reader
-    }
-
-    /// Checks all the settings, though there need be no size.
-    fn check(&self) -> Result<(), SettingError> {
-        let Steps { size, reader, fit, rotate, flip, normalize, .. } = &self.steps;
-        // This finds a bad `DATAPREP_SIMD` before any sample is blamed for it.
-        resize(Size::square(1)).like(self.steps.like).plan::<u8>((1, 1))?;
-        fit.check()?;
-        size.map_or(Ok(()), |size| fit.check_size(size))?;
-        SettingError::check((0.0..=180.0).contains(rotate), "rotate", "from 0 to 180", rotate)?;
-        SettingError::check((0.0..=1.0).contains(flip), "flip", "from 0 to 1", flip)?;
-        normalize.map_or(Ok(()), |normalize| normalize.check::<T>(reader.output_color()))
+        self.definition.reader
     }
 }

@@ -51,7 +51,7 @@ macro_rules! element_types {
             }
 
             /// The bytes in one element.
-            pub(crate) const fn size(self) -> usize {
+            pub const fn size(self) -> usize {
                 match self {
                     $(Self::$variant => size_of::<$type>(),)*
                 }

@@ -7,12 +7,12 @@ use std::time::Instant;
 
 use clap::{Args, value_parser};
 use dataprep::dataset::LabelColumn;
-use dataprep::loader::{AnyTransform, Export, Pixel, Progress, Skipped, Source};
-use dataprep::{Error, Loader, Shard, Transform, sampling};
+use dataprep::loader::{AnyPixel, Export, Progress, Skipped, Source, Views};
+use dataprep::{Error, Loader, Shard, sampling};
 use serde_json::json;
 
 use crate::built_in::{self, BuiltIn};
-use crate::flags::{DataFlags, LoaderFlags, SamplerFlags, TransformFlags};
+use crate::flags::{DataFlags, LoaderFlags, MixFlags, SamplerFlags, TransformFlags};
 use crate::output::{Report, complain, count, follow, progress_bar};
 
 #[derive(Args)]
@@ -42,6 +42,9 @@ pub(crate) struct Batches {
     transform: TransformFlags,
 
     #[command(flatten)]
+    mix: MixFlags,
+
+    #[command(flatten)]
     loader: LoaderFlags,
 }
 
@@ -49,38 +52,37 @@ impl Batches {
     pub(crate) fn run(&self) -> Result<Summary, Error> {
         let started = Instant::now();
         let shard = self.sampler.shard()?;
-        let (progress, skipped) = match self.transform.settings(self.sampler.only_size()).build()? {
-            AnyTransform::Float32(transform) => self.open_and_export(transform),
-            AnyTransform::Float16(transform) => self.open_and_export(transform),
-            AnyTransform::Uint8(transform) => self.open_and_export(transform),
-        }?;
+        let (progress, skipped) = self.open_and_export()?;
         let seconds = started.elapsed().as_secs_f64();
         Ok(Summary { folder: self.out.clone(), shard, progress, skipped, seconds })
     }
 
-    fn open_and_export<T: Pixel>(
-        &self,
-        transform: Transform<T>,
-    ) -> Result<(Progress, Reasons), Error> {
+    fn open_and_export(&self) -> Result<(Progress, Reasons), Error> {
+        let mut recipe = self.transform.recipe(self.sampler.first_size())?;
+        let size = recipe.views.first().and_then(|view| view.size);
+        if self.sampler.is_multi_scale() {
+            recipe.views.iter_mut().for_each(|view| view.size = None);
+        }
+        let transform = recipe.build()?;
         let Some(data) = self.data.builder(&self.sources) else {
-            let batches = self.sampler.build(BuiltIn.len(), built_in::aspect_ratios)?;
+            let batches = self.sampler.build(BuiltIn.len(), size, built_in::aspect_ratios)?;
             return self.export(BuiltIn, batches, transform);
         };
         let data = data.open()?;
         data.titles().for_each(|title| complain(format_args!("note: {title}")));
         let ratios = || Ok(data.aspect_ratios_with(follow(progress_bar("headers")))?);
-        let batches = self.sampler.build(data.len(), ratios)?;
+        let batches = self.sampler.build(data.len(), size, ratios)?;
         self.export(data, batches, transform)
     }
 
-    fn export<T: Pixel>(
+    fn export(
         &self,
         source: impl Source<Labels: Clone + Send + Into<LabelColumn>>,
         batches: sampling::Batches,
-        transform: Transform<T>,
+        transform: Views<AnyPixel>,
     ) -> Result<(Progress, Reasons), Error> {
         let loader = Loader::builder(source, batches, transform).seed(self.sampler.seed);
-        let loader = self.loader.apply(loader).build()?;
+        let loader = self.loader.apply(loader).mix(self.mix.mix()).build()?;
         let (bar, mut reasons) = (progress_bar("steps"), Reasons::new());
         let export = Export::to(&self.out).epochs(self.epochs);
         let progress = export.run(&loader, |progress, skipped| {

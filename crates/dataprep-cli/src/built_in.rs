@@ -20,7 +20,7 @@ pub(crate) fn aspect_ratios() -> Result<Vec<f64>, Error> {
     PICTURES.iter().map(ratio).collect()
 }
 
-/// Each is labelled with its name.
+/// Each is labelled with its name, and for mixing is a class of its own.
 pub(crate) struct BuiltIn;
 
 impl Source for BuiltIn {
@@ -41,6 +41,10 @@ impl Source for BuiltIn {
 
     fn labels(&self, records: Vec<Self::Record>) -> Result<Vec<String>, SourceError> {
         Ok(records.into_iter().map(|(name, _)| name.to_owned()).collect())
+    }
+
+    fn class(&self, record: &Self::Record) -> Option<i64> {
+        PICTURES.iter().position(|picture| picture.0 == record.0).map(|class| class as i64)
     }
 
     fn description(&self) -> Map<String, Value> {

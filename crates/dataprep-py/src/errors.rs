@@ -50,6 +50,7 @@ from_library!(
     dataset::Error,
     dataset::DecodeError,
     dataprep::decode::Error,
+    dataprep::augment::SettingError,
     loader::Error,
     loader::SettingError
 );
@@ -101,22 +102,25 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
 }
 
 fn of_loader(error: &loader::Error, message: String) -> PyErr {
-    use loader::Error as Loader;
-    match error {
-        _ if error.is_out_of_memory() => PyMemoryError::new_err(message),
-        Loader::Sample { cause, .. } | Loader::InFile { cause, .. } => of_loader(cause, message),
-        Loader::Source(cause) | Loader::Interrupted(loader::Interrupted(cause)) => {
-            match cause.downcast_ref::<PyErr>() {
-                Some(raised) => Python::attach(|py| raised.clone_ref(py)),
-                None => PyValueError::new_err(message),
-            }
+    use loader::{Error as Loader, ErrorKind};
+    match (error, error.kind()) {
+        (_, ErrorKind::OutOfMemory) => PyMemoryError::new_err(message),
+        (Loader::Sample { cause, .. } | Loader::InFile { cause, .. }, _) => {
+            of_loader(cause, message)
         }
-        Loader::Read(error) => of_dataset(error, message),
-        Loader::Decode(cause) => of_image(cause, message),
-        Loader::IndexOutOfRange { .. } => PyIndexError::new_err(message),
-        Loader::Thread(_) | Loader::Panicked { .. } | Loader::BadRun { .. } => {
-            PyRuntimeError::new_err(message)
-        }
+        (
+            Loader::Source(cause)
+            | Loader::Interrupted(loader::Interrupted(cause))
+            | Loader::Augment(dataprep::augment::Error::Function(cause)),
+            _,
+        ) => match cause.downcast_ref::<PyErr>() {
+            Some(raised) => Python::attach(|py| raised.clone_ref(py)),
+            None => PyValueError::new_err(message),
+        },
+        (Loader::Read(error), _) => of_dataset(error, message),
+        (Loader::IndexOutOfRange { .. }, _) => PyIndexError::new_err(message),
+        (_, ErrorKind::BadImage) => ImageError::new_err(message),
+        (_, ErrorKind::System) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }

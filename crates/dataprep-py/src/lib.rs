@@ -14,7 +14,9 @@ mod loader;
 mod nodes;
 mod resample;
 mod sampling;
+mod settings;
 mod source;
+mod steps;
 mod tensors;
 mod transform;
 mod trees;
@@ -23,10 +25,10 @@ mod trees;
 mod _native {
     /// The `numpy` crate loads NumPy on first use, and would panic if Ctrl-C came just then.
     #[pymodule_init]
-    fn load_numpy(py: pyo3::Python<'_>) -> pyo3::PyResult<()> {
+    fn initialize(py: pyo3::Python<'_>) -> pyo3::PyResult<()> {
         crate::arrays::numpy(py)?;
         numpy::dtype::<u8>(py);
-        Ok(())
+        crate::steps::guard_exit(py)
     }
 
     /// Runs the `dataprep` command, and gives its exit status.
@@ -51,7 +53,11 @@ mod _native {
             Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
             sample_count, tick,
         },
-        transform::{PillowPixels, apply_transform, check_transform},
+        steps::{check_mix, check_step},
+        transform::{
+            PillowPixels, apply_transform, check_transform, describe_transform, read_recipe,
+            transform_json,
+        },
         trees::{Structure, flatten, restore},
     };
 }

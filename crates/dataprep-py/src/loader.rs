@@ -3,35 +3,41 @@ mod epoch;
 
 use std::sync::Arc;
 
-use dataprep::loader::{self, AnyTransform, OnError, Pixel, Source};
+use dataprep::loader::{self, AnyPixel, OnError, Preview, Source, Views};
 use dataprep::resample::by_name;
-use dataprep::{Transform, sampling};
+use dataprep::{Mix, sampling};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::arguments::{Argument, Object, optional};
 use crate::dataset::Dataset;
 use crate::errors::Result;
-use crate::sampling::{Batches, Plan, to_checkpoint, to_state};
+use crate::sampling::{Batches, Plan, to_checkpoint};
+use crate::settings::to_python;
 use crate::source::Items;
-use crate::transform;
+use crate::{steps, transform};
 use dict::Columns;
 use epoch::{AnyEpoch, Epoch};
 
-/// A loader of any source and pixel type.
+/// A loader of any source.
 trait AnyLoader: Send + Sync {
     fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch>;
     fn data(&self) -> Option<u64>;
+    fn sheet(&self) -> std::result::Result<Preview, loader::Error>;
 }
 
-impl<S: Source<Labels: Columns>, T: Pixel + numpy::Element> AnyLoader for loader::Loader<S, T> {
+impl<S: Source<Labels: Columns>> AnyLoader for loader::Loader<S, AnyPixel> {
     fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch> {
         Box::new(self.load(epoch))
     }
 
     fn data(&self) -> Option<u64> {
         self.fingerprint()
+    }
+
+    fn sheet(&self) -> std::result::Result<Preview, loader::Error> {
+        self.preview()
     }
 }
 
@@ -41,12 +47,13 @@ pub(crate) struct Loader(Box<dyn AnyLoader>);
 #[pymethods]
 impl Loader {
     #[new]
-    #[pyo3(signature = (data, batches, transform, *, threads, prefetch, cache, on_error, seed))]
+    #[pyo3(signature = (data, batches, transform, *, mix, threads, prefetch, cache, on_error, seed))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn new(
         data: Object<'_>,
         batches: &Batches,
         transform: Object<'_>,
+        mix: Option<Object<'_>>,
         threads: Option<Object<'_>>,
         prefetch: Option<Object<'_>>,
         cache: Option<Object<'_>>,
@@ -55,17 +62,32 @@ impl Loader {
     ) -> Result<Self> {
         let settings = Settings {
             batches: batches.0.clone(),
+            mix: mix.as_ref().map(steps::read_mix).transpose()?,
             threads: optional("threads", threads)?,
             prefetch: optional("prefetch", prefetch)?,
             cache: optional("cache", cache)?,
             on_error: by_name("on_error", optional::<String>("on_error", on_error)?.as_deref())?,
             seed: optional("seed", seed)?,
         };
-        let transform = transform::build(&transform)?;
+        let (reader, views) = if let Ok(list) = transform.cast::<PyTuple>() {
+            let views = list.iter().map(|it| transform::build(&it)).collect::<Result<Vec<_>>>()?;
+            (views.first().map(loader::AnyTransform::reader).unwrap_or_default(), views.into())
+        } else {
+            let transform = transform::build(&transform)?;
+            (transform.reader(), transform.into())
+        };
         match data.cast::<Dataset>() {
-            Ok(files) => settings.build(Arc::clone(&files.get().0), transform),
-            Err(_) => settings.build(Items::new(&data, transform.reader())?, transform),
+            Ok(files) => settings.build(Arc::clone(&files.get().0), views),
+            Err(_) => settings.build(Items::new(&data, reader, mix.is_some())?, views),
         }
+    }
+
+    /// The contact sheet, as the bytes of a PNG file.
+    fn preview(&self, py: Python<'_>) -> Result<Vec<u8>> {
+        let sheet = py.detach(|| self.0.sheet())?;
+        let mut png = Vec::new();
+        py.detach(|| sheet.write_png(&mut png)).map_err(PyErr::from)?;
+        Ok(png)
     }
 
     fn load(&self, plan: &Plan, skipped: Py<PyDict>) -> Epoch {
@@ -75,7 +97,7 @@ impl Loader {
     /// A sampler's `state`, with the fingerprint of the data.
     fn with_data<'py>(&self, state: Object<'py>) -> Result<Object<'py>> {
         let data = state.py().detach(|| self.0.data());
-        Ok(to_state(state.py(), &to_checkpoint(&state)?.with_data(data))?)
+        Ok(to_python(state.py(), &to_checkpoint(&state)?.with_data(data))?)
     }
 
     fn check_data(&self, state: Object<'_>) -> Result<()> {
@@ -85,6 +107,7 @@ impl Loader {
 
 struct Settings {
     batches: sampling::Batches,
+    mix: Option<Mix>,
     threads: Option<usize>,
     prefetch: Option<usize>,
     cache: Option<Bytes>,
@@ -93,24 +116,8 @@ struct Settings {
 }
 
 impl Settings {
-    fn build(
-        self,
-        source: impl Source<Labels: Columns>,
-        transform: AnyTransform,
-    ) -> Result<Loader> {
-        match transform {
-            AnyTransform::Float32(transform) => self.build_as(source, transform),
-            AnyTransform::Float16(transform) => self.build_as(source, transform),
-            AnyTransform::Uint8(transform) => self.build_as(source, transform),
-        }
-    }
-
-    fn build_as<T: Pixel + numpy::Element>(
-        self,
-        source: impl Source<Labels: Columns>,
-        transform: Transform<T>,
-    ) -> Result<Loader> {
-        let mut builder = loader::Loader::builder(source, self.batches, transform);
+    fn build(self, source: impl Source<Labels: Columns>, views: Views<AnyPixel>) -> Result<Loader> {
+        let mut builder = loader::Loader::builder(source, self.batches, views).mix(self.mix);
         if let Some(seed) = self.seed {
             builder = builder.seed(seed);
         }

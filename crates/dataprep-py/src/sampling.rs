@@ -17,7 +17,7 @@ pub(crate) use orders::Order;
 pub(crate) use paddleocr::{OcrReplay, OcrSampler};
 pub(crate) use passes::{Plan, Relay, tick};
 pub(crate) use sequences::copy_sequence;
-pub(crate) use states::{to_checkpoint, to_state};
+pub(crate) use states::to_checkpoint;
 
 use crate::arguments::{Argument, Count, Object, optional, read};
 use crate::errors::Result;

@@ -25,11 +25,14 @@ pub(crate) struct Items {
     object: Py<PyWeakrefReference>,
     len: usize,
     reader: ImageReader,
+    /// Whether labels are read as class numbers, for mixing.
+    reads_classes: bool,
 }
 
 pub(crate) struct Record {
     index: usize,
     image: OwnedImage,
+    class: Option<i64>,
     fields: Py<PyDict>,
 }
 
@@ -40,8 +43,13 @@ enum OwnedImage {
 }
 
 impl Items {
-    pub(crate) fn new(items: &Object<'_>, reader: ImageReader) -> PyResult<Self> {
-        Ok(Self { len: items.len()?, object: PyWeakrefReference::new(items)?.unbind(), reader })
+    pub(crate) fn new(
+        items: &Object<'_>,
+        reader: ImageReader,
+        reads_classes: bool,
+    ) -> PyResult<Self> {
+        let object = PyWeakrefReference::new(items)?.unbind();
+        Ok(Self { len: items.len()?, object, reader, reads_classes })
     }
 
     fn record(&self, py: Python<'_>, index: usize) -> PyResult<Record> {
@@ -59,7 +67,9 @@ impl Items {
                 OwnedImage::Pixels(copy.map_err(Exception::from)?)
             }
         };
-        Ok(Record { index, image, fields })
+        let label = self.reads_classes.then(|| fields.bind(py).get_item(intern!(py, "label")));
+        let class = label.transpose()?.flatten().and_then(|label| label.extract().ok());
+        Ok(Record { index, image, class, fields })
     }
 
     fn columns(&self, py: Python<'_>, records: &[Record]) -> PyResult<Py<PyDict>> {
@@ -100,6 +110,10 @@ impl Source for Items {
             OwnedImage::Encoded(encoded) => encoded.into(),
             OwnedImage::Pixels(pixels) => pixels.view().into(),
         })
+    }
+
+    fn class(&self, record: &Record) -> Option<i64> {
+        record.class
     }
 
     fn labels(&self, records: Vec<Record>) -> Result<Py<PyDict>, SourceError> {

@@ -1,10 +1,10 @@
 //! Python's `Transform` is plain data, which is read afresh on each use.
 
-use dataprep::Transform;
 use dataprep::decode::ImageReader;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
-use dataprep::ndarray::{Array3, ArrayView3, Axis};
+use dataprep::ndarray::{Array3, ArrayView3, Axis, arr2};
 use dataprep::sampling::Generator;
+use dataprep::{Recipe, Transform};
 use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -14,13 +14,17 @@ use crate::arguments::{Argument, Object, brief_repr, optional};
 use crate::arrays::{elements, is_foreign_array, numpy};
 use crate::dataset::Encoded;
 use crate::errors::{Exception, Result};
+use crate::settings::to_python;
+use crate::steps;
 
 pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
     fn field<T: Argument>(transform: &Object<'_>, name: &str) -> PyResult<Option<T>> {
         optional(name, Some(transform.getattr(name)?))
     }
+    let steps = Some(transform.getattr("steps")?).filter(|steps| !steps.is_none());
     let settings = TransformSettings {
         size: field(transform, "size")?,
+        steps: steps.map(|steps| steps::read_all(&steps, 1)).transpose()?,
         color: field(transform, "color")?,
         alpha: field(transform, "alpha")?,
         exif: field(transform, "exif")?,
@@ -59,19 +63,49 @@ pub(crate) fn check_transform(transform: Object<'_>) -> Result<()> {
     build(&transform).map(drop)
 }
 
+/// Text that is equal for transforms that mean the same, but for their Lambdas' functions.
+#[pyfunction]
+pub(crate) fn describe_transform(transform: Object<'_>) -> Result<String> {
+    Ok(format!("{:?}", build(&transform)?))
+}
+
+#[pyfunction]
+pub(crate) fn transform_json(transform: Object<'_>) -> Result<String> {
+    Ok(build(&transform)?.to_json()?)
+}
+
+/// The settings of the recipe of this `name`, or else of the JSON `text`: a dict, or a list of them.
+#[pyfunction]
+#[pyo3(signature = (*, name=None, text=None))]
+pub(crate) fn read_recipe<'py>(
+    py: Python<'py>,
+    name: Option<Object<'py>>,
+    text: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let recipe = match optional::<String>("name", name)? {
+        Some(name) => Recipe::named(&name)?,
+        None => Recipe::from_json(&optional::<String>("text", text)?.unwrap_or_default())?,
+    };
+    recipe.build()?;
+    let views = to_python(py, &recipe.views)?;
+    Ok(if recipe.is_list { views } else { views.get_item(0)? })
+}
+
+/// The pixels, or with `trace` a tuple of them, the operations and the matrix.
 #[pyfunction]
 pub(crate) fn apply_transform<'py>(
     transform: Object<'py>,
     image: Object<'py>,
     seed: Object<'py>,
+    trace: bool,
 ) -> Result<Object<'py>> {
-    let seed = optional("seed", Some(seed))?;
-    let (py, transform) = (image.py(), build(&transform)?);
-    let image = GivenImage::read(&image, &transform.reader())?;
-    match &transform {
-        AnyTransform::Float32(transform) => apply(py, transform, image.borrow()?, seed),
-        AnyTransform::Float16(transform) => apply(py, transform, image.borrow()?, seed),
-        AnyTransform::Uint8(transform) => apply(py, transform, image.borrow()?, seed),
+    let generator = optional("seed", Some(seed))?.map(|seed| Generator::for_sample(seed, 0, 0));
+    let (py, built) = (image.py(), build(&transform)?);
+    let image = GivenImage::read(&image, &built.reader())?;
+    match &built {
+        AnyTransform::Float32(it) => apply(py, it, image.borrow()?, generator, trace),
+        AnyTransform::Float16(it) => apply(py, it, image.borrow()?, generator, trace),
+        AnyTransform::Uint8(it) => apply(py, it, image.borrow()?, generator, trace),
     }
 }
 
@@ -151,11 +185,14 @@ fn apply<'py, T: Pixel + numpy::Element>(
     py: Python<'py>,
     transform: &Transform<T>,
     image: Image<'_>,
-    seed: Option<u64>,
+    generator: Option<Generator>,
+    trace: bool,
 ) -> Result<Object<'py>> {
-    let pixels = py.detach(|| match seed {
-        Some(seed) => transform.apply_with(image, Generator::for_sample(seed, 0, 0)),
-        None => transform.apply(image),
-    });
-    Ok(pixels?.into_pyarray(py).into_any())
+    let done = py.detach(|| transform.trace(image, generator))?;
+    let pixels = done.pixels.into_pyarray(py).into_any();
+    if !trace {
+        return Ok(pixels);
+    }
+    let matrix = done.matrix.map(|matrix| arr2(&matrix.0).into_pyarray(py));
+    Ok((pixels, to_python(py, &done.applied)?, matrix).into_pyobject(py)?.into_any())
 }

@@ -20,14 +20,15 @@
 
 #[doc(inline)]
 pub use {
-    batch_loader as loader, batch_structure as structure, image_dataset as dataset,
+    augment, batch_loader as loader, batch_structure as structure, image_dataset as dataset,
     image_decode as decode, resample_ops as resample, sampling,
 };
 pub use {half, ndarray};
 
 #[doc(no_inline)]
 pub use {
-    batch_loader::{Fit, IMAGENET, Loader, Normalize, Transform},
+    augment::steps,
+    batch_loader::{Fit, IMAGENET, Loader, Mix, Normalize, Recipe, Transform},
     batch_structure::{Tree, load, save, tree},
     image_dataset::ImageDataset,
     image_decode::{Alpha, Color},
@@ -68,5 +69,17 @@ impl From<decode::Error> for Error {
 impl From<loader::SettingError> for Error {
     fn from(error: loader::SettingError) -> Self {
         Self::Loader(error.into())
+    }
+}
+
+impl From<augment::Error> for Error {
+    fn from(error: augment::Error) -> Self {
+        Self::Loader(error.into())
+    }
+}
+
+impl From<augment::SettingError> for Error {
+    fn from(error: augment::SettingError) -> Self {
+        loader::SettingError::from(error).into()
     }
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use batch_structure::{Existing, write_whole};
 use serde_json::Value;
 
-use super::{Preview, Stamp};
-use crate::Error;
+use super::Stamp;
+use crate::{Error, Preview};
 
 const JOB_FILE: &str = "dataprep.json";
 const PREVIEW_FILE: &str = "preview.png";
@@ -182,6 +182,15 @@ fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> 
     if let (Value::Object(their_fields), Value::Object(our_fields)) = (theirs, ours) {
         let mut keys = our_fields.keys().chain(their_fields.keys());
         return keys.find_map(|key| first_difference(key, &theirs[key], &ours[key]));
+    }
+    if let (Value::Array(theirs), Value::Array(ours)) = (theirs, ours)
+        && theirs.len() == ours.len()
+        && ours.iter().all(Value::is_object)
+    {
+        return theirs
+            .iter()
+            .zip(ours)
+            .find_map(|(theirs, ours)| first_difference(name, theirs, ours));
     }
     let [theirs, ours] = [theirs, ours].map(Value::to_string);
     (theirs != ours).then(|| format!("{} {theirs:.200}, not {ours:.200}", name.escape_debug()))

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::{iter, panic, thread};
 
 use super::{Folder, Stamp};
-use crate::{Error, Loader, Pixel, Source};
+use crate::{Error, Loader, Source};
 
 /// The batch files that a folder has already, each as its epoch and its step.
 pub(super) struct Earlier {
@@ -17,11 +17,11 @@ pub(super) struct Earlier {
 
 impl Earlier {
     /// Every image is looked at, on the loader's number of threads, since storage may be slow.
-    pub(super) fn survey<S: Source, T: Pixel>(
+    pub(super) fn survey<S: Source, T>(
         loader: &Loader<S, T>,
         folder: &Folder,
     ) -> Result<Self, Error> {
-        let (found, source) = (folder.steps_found(), loader.source());
+        let (found, source) = (folder.steps_found(), &loader.shared.source);
         let plans = epochs_of(&found).into_iter().flat_map(|epoch| loader.batches().epoch(epoch));
         let plans = Mutex::new(plans.filter(|plan| found.contains(&key(plan))));
         let stamp = |&index: &usize| (index < source.len()).then(|| source.stamp(index)).flatten();
@@ -33,7 +33,7 @@ impl Earlier {
 
         thread::scope(|scope| {
             let start = |_| thread::Builder::new().spawn_scoped(scope, check_some);
-            let threads = (0..loader.threads().min(found.len())).map(start);
+            let threads = (0..loader.shared.threads.min(found.len())).map(start);
             let mut earlier = Self { current: BTreeSet::new(), stale: BTreeSet::new() };
             for thread in threads.collect::<Result<Vec<_>, _>>().map_err(Error::Thread)? {
                 for (step, holds) in thread.join().unwrap_or_else(|it| panic::resume_unwind(it)) {

@@ -7,7 +7,7 @@ use std::thread::{self, Scope, ScopedJoinHandle};
 
 use image_dataset::LabelColumn;
 
-use crate::{Batch, Error, Pixel};
+use crate::{Batch, Error};
 
 /// Each holds a batch's memory.
 const MAX_UNDER_WAY: usize = 4;
@@ -22,7 +22,7 @@ pub(super) struct Saves<'scope, 'env, B, F> {
 
 impl<'scope, 'env, T, L, F> Saves<'scope, 'env, Batch<T, L>, F>
 where
-    T: Pixel,
+    T: 'static,
     L: Clone + Send + Into<LabelColumn> + 'scope,
     F: FnMut(&Batch<T, L>),
 {

@@ -1,13 +1,15 @@
+use std::marker::PhantomData;
 use std::sync::Arc;
 
+use batch_structure::DType;
 use once_cell::race::OnceBox;
 use sampling::{Batches, Shard};
 use serde::Deserialize;
 
-use super::{Loader, Shared, Spares};
+use super::{Loader, Shared};
 use crate::cache::Cache;
 use crate::transform::Pipeline;
-use crate::{Error, Pixel, SettingError, Source, Transform};
+use crate::{Error, Mix, SettingError, Source, Views};
 
 /// The most threads, and the most batches ahead.
 const MAX_COUNT: usize = 1024;
@@ -39,7 +41,8 @@ pub enum OnError {
 pub struct LoaderBuilder<S, T> {
     source: S,
     batches: Batches,
-    transform: Transform<T>,
+    views: Views<T>,
+    mix: Option<Mix>,
     seed: u64,
     threads: Option<usize>,
     prefetch: Option<usize>,
@@ -47,10 +50,25 @@ pub struct LoaderBuilder<S, T> {
     on_error: OnError,
 }
 
-impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
-    pub(super) fn new(source: S, batches: Batches, transform: Transform<T>) -> Self {
-        let (threads, prefetch, on_error) = (None, None, OnError::default());
-        Self { source, batches, transform, seed: 0, threads, prefetch, cache: 0, on_error }
+impl<S: Source, T> LoaderBuilder<S, T> {
+    pub(super) fn new(source: S, batches: Batches, views: Views<T>) -> Self {
+        Self {
+            source,
+            batches,
+            views,
+            mix: None,
+            seed: 0,
+            threads: None,
+            prefetch: None,
+            cache: 0,
+            on_error: OnError::default(),
+        }
+    }
+
+    /// Mixes the images of each batch, which then has [mixed labels](crate::Batch::mixed_labels).
+    /// It needs one transform with float pixels, and a source with [classes](Source::class).
+    pub fn mix(self, mix: impl Into<Option<Mix>>) -> Self {
+        Self { mix: mix.into(), ..self }
     }
 
     /// Seeds the transform's random choices. The default is 0.
@@ -88,37 +106,48 @@ impl<S: Source, T: Pixel> LoaderBuilder<S, T> {
     /// or neither it nor the transform has a size. [`Error::Sampling`] if this process is one of
     /// several ranks and the sampler was given no shard.
     pub fn build(self) -> Result<Loader<S, T>, Error> {
-        let Self { source, batches, transform, seed, threads, prefetch, cache, on_error } = self;
+        let Self { source, batches, views, mix, seed, threads, prefetch, cache, on_error } = self;
         batches.check_shard(Shard::from_env)?;
         let (order, len) = (batches.order(), source.len());
         let expected = order.data_len().or(order.samples_needed().filter(|&needed| needed > len));
         if let Some(expected) = expected.filter(|&expected| expected != len) {
             return Err(SettingError::SampleCount { expected, len }.into());
         }
-        let pipeline = Pipeline::new(&transform)?;
-        pipeline.size(batches.sizes().next(), 1)?;
-        batches.sizes().try_for_each(|size| pipeline.size(Some(size), 1).map(drop))?;
+        views.check()?;
+        mix.map(|mix| check_mix(&mix, &views)).transpose()?;
 
         let threads = threads.unwrap_or_else(|| batches.shard().share_of_cores().min(MAX_COUNT));
         let threads = checked_count("threads", threads)?;
         let enough = (SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
         let prefetch = checked_count("prefetch", prefetch.unwrap_or(enough.clamp(2, MAX_COUNT)))?;
-        let spares = Arc::new(Spares::new(prefetch + 2));
-        let cache = Cache::new(cache, source.len())?;
+        let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, prefetch + 2));
         let shared = Shared {
+            pipelines: pipelines.collect::<Result<_, _>>()?,
+            is_list: views.is_list,
+            cache: Cache::new(cache, source.len())?,
             source,
             batches,
-            pipeline,
+            mix,
             seed,
             threads,
             prefetch,
             on_error,
-            cache,
-            spares,
             fingerprint: OnceBox::new(),
         };
-        Ok(Loader { shared: Arc::new(shared) })
+        shared.sizes(shared.batches.sizes().next(), 1)?;
+        shared.batches.sizes().try_for_each(|size| shared.sizes(Some(size), 1).map(drop))?;
+        Ok(Loader { shared: Arc::new(shared), pixel: PhantomData })
     }
+}
+
+fn check_mix<T>(mix: &Mix, views: &Views<T>) -> Result<(), SettingError> {
+    mix.check()?;
+    let needs = match &views.definitions[..] {
+        [view] if view.dtype != DType::U8 => return Ok(()),
+        [_] => "a float dtype",
+        _ => "a single view",
+    };
+    Err(SettingError::Unused { setting: "mix", needs })
 }
 
 fn checked_count(setting: &'static str, count: usize) -> Result<usize, SettingError> {

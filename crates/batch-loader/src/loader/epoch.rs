@@ -1,5 +1,6 @@
 use std::collections::VecDeque;
 use std::iter::FusedIterator;
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -10,33 +11,34 @@ use sampling::Checkpoint;
 use super::Shared;
 use super::job::Job;
 use super::workers::Workers;
-use crate::{Batch, Error, Pixel, Source};
+use crate::{Batch, Error, Source};
 
 /// Batches in order, made a bounded number ahead. A batch that fails is an error in its turn, and
 /// the others still follow.
 ///
 /// Its threads start at the first `next`. Dropping it stops them without waiting.
 pub struct Epoch<S: Source, T, P = sampling::Epoch> {
-    shared: Arc<Shared<S, T>>,
+    shared: Arc<Shared<S>>,
     plans: P,
-    ahead: VecDeque<Pending<S, T>>,
-    workers: Option<Workers<S, T>>,
+    ahead: VecDeque<Pending<S>>,
+    workers: Option<Workers<S>>,
     /// How many of the latest samples were bad, one after another.
     bad_run: usize,
     /// Whether the latest batch was an error.
     has_failed: bool,
     /// Whether workers take each sample's [stamp](Source::stamp).
     takes_stamps: bool,
+    pixel: PhantomData<fn() -> T>,
 }
 
-enum Pending<S: Source, T> {
+enum Pending<S: Source> {
     Planned(sampling::Batch),
-    Awaited(sampling::Batch, Receiver<Job<S, T>>),
-    Done(Result<Job<S, T>, Error>),
+    Awaited(sampling::Batch, Receiver<Job<S>>),
+    Done(Result<Job<S>, Error>),
 }
 
-impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
-    pub(super) const fn new(shared: Arc<Shared<S, T>>, plans: P) -> Self {
+impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
+    pub(super) const fn new(shared: Arc<Shared<S>>, plans: P) -> Self {
         Self {
             shared,
             plans,
@@ -45,6 +47,7 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, 
             bad_run: 0,
             has_failed: false,
             takes_stamps: false,
+            pixel: PhantomData,
         }
     }
 
@@ -101,11 +104,11 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, 
     }
 }
 
-fn start<S: Source, T: Pixel>(
-    shared: &Arc<Shared<S, T>>,
-    workers: &mut Option<Workers<S, T>>,
-    job: Job<S, T>,
-) -> Result<Receiver<Job<S, T>>, Error> {
+fn start<S: Source>(
+    shared: &Arc<Shared<S>>,
+    workers: &mut Option<Workers<S>>,
+    job: Job<S>,
+) -> Result<Receiver<Job<S>>, Error> {
     let started = workers.take().map_or_else(|| Workers::start(shared), Ok)?;
     Ok(workers.insert(started).give(job))
 }
@@ -136,7 +139,7 @@ impl<S: Source, T, P> Epoch<S, T, P> {
     }
 }
 
-impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<S, T, P> {
+impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<S, T, P> {
     type Item = Result<Batch<T, S::Labels>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -151,7 +154,7 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for
         let Pending::Done(job) = self.ahead.pop_front()? else { unreachable!("the wait is over") };
         let batch = job.and_then(|job| job.finish(&self.shared, &mut self.bad_run));
         self.has_failed = batch.is_err();
-        Some(batch)
+        Some(batch.map(|contents| Batch { contents, pixel: PhantomData }))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -160,12 +163,9 @@ impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> Iterator for
     }
 }
 
-impl<S: Source, T: Pixel> ExactSizeIterator for Epoch<S, T> {}
+impl<S: Source, T> ExactSizeIterator for Epoch<S, T> {}
 
-impl<S: Source, T: Pixel, P: FusedIterator<Item = sampling::Batch>> FusedIterator
-    for Epoch<S, T, P>
-{
-}
+impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> FusedIterator for Epoch<S, T, P> {}
 
 impl<S: Source, T, P> Drop for Epoch<S, T, P> {
     fn drop(&mut self) {

@@ -1,125 +1,147 @@
 //! The making of one batch, from its plan to its pixels.
+//!
+//! A job is fetched on the caller's thread, passes through its phases on the workers, and is
+//! finished on the caller's thread again. Within a phase any thread may take any task. The last to
+//! leave a phase has the job to itself, and begins the next.
 
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use augment::Mixing;
 use sampling::{Generator, Size};
 
 use super::Shared;
-use super::rows::Rows;
-use crate::transform::{Choices, Scratch, Task};
-use crate::{Batch, Error, Interrupted, MAX_BAD_RUN, OnError, Pixel, Skipped, Source};
+use super::sample::{Made, Sample, Scratch};
+use crate::batch::Contents;
+use crate::images::Unfinished;
+use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
 
-pub(super) struct Job<S: Source, T> {
-    plan: sampling::Batch,
-    size: Size,
-    takes_stamps: bool,
-    samples: Vec<Result<Fetched<S>, Error>>,
+/// Keys the stream that a batch's mixing is drawn from.
+const MIXING_STREAM: u64 = u64::MAX;
+
+pub(super) struct Job<S: Source> {
+    pub(super) plan: sampling::Batch,
+    /// The size of each view.
+    pub(super) sizes: Vec<Size>,
+    pub(super) takes_stamps: bool,
+    samples: Vec<Result<Sample<S>, Error>>,
     /// Taken only when work begins, by when the caller has often given an earlier batch's back.
-    rows: OnceLock<Result<Rows<T>, Error>>,
+    views: OnceLock<Result<Vec<Box<dyn Unfinished>>, Error>>,
+    phase: Phase,
+    next_task: AtomicUsize,
 }
 
-struct Fetched<S: Source> {
-    record: S::Record,
-    outcome: OnceLock<Result<Choices, Error>>,
-    /// It is taken before the image is read, so that a change in between shows next time.
-    stamp: OnceLock<Option<u64>>,
+#[derive(Clone, Copy)]
+enum Phase {
+    /// Each task decodes and transforms one sample.
+    Samples,
+    /// Each task mixes one pair of rows.
+    Mixing { mixing: Mixing, pairs: usize },
 }
 
-impl<S: Source, T: Pixel> Job<S, T> {
-    /// The first step, on the caller's thread.
+impl<S: Source> Job<S> {
     pub(super) fn fetch(
-        shared: &Shared<S, T>,
+        shared: &Shared<S>,
         plan: sampling::Batch,
         takes_stamps: bool,
     ) -> Result<Self, Error> {
         let (count, len) = (plan.indices().len(), shared.source.len());
-        let size = shared.pipeline.size(plan.size(), count)?;
+        let sizes = shared.sizes(plan.size(), count)?;
         let mut samples = Vec::new();
         samples
             .try_reserve_exact(count)
-            .map_err(|_| Error::OutOfMemory { samples: count, size })?;
+            .map_err(|_| Error::OutOfMemory { samples: count, size: sizes[0] })?;
         for &index in plan.indices() {
             if index >= len {
                 return Err(Error::IndexOutOfRange { len }.of_sample(index));
             }
             samples.push(match shared.source.fetch(index) {
-                Ok(record) => {
-                    Ok(Fetched { record, outcome: OnceLock::new(), stamp: OnceLock::new() })
-                }
+                Ok(record) => Ok(Sample::new(record)),
                 Err(cause) => match cause.downcast::<Interrupted>() {
                     Ok(interrupted) => return Err(Error::Interrupted(*interrupted)),
                     Err(cause) => Err(Error::Source(cause)),
                 },
             });
         }
-        Ok(Self { plan, size, takes_stamps, samples, rows: OnceLock::new() })
+        let (views, next_task) = (OnceLock::new(), AtomicUsize::new(0));
+        Ok(Self { plan, sizes, takes_stamps, samples, views, phase: Phase::Samples, next_task })
     }
 
-    pub(super) const fn len(&self) -> usize {
-        self.samples.len()
+    /// How many tasks the current phase has.
+    pub(super) const fn tasks(&self) -> usize {
+        match self.phase {
+            Phase::Samples => self.samples.len(),
+            Phase::Mixing { pairs, .. } => pairs,
+        }
     }
 
-    /// The second step, on the workers. False once every row has been begun.
-    pub(super) fn make_a_row(&self, shared: &Shared<S, T>, scratch: &mut Scratch) -> bool {
-        let Shared { source, pipeline, seed, cache, .. } = shared;
-        let rows = self.rows.get_or_init(|| self.take_memory(shared));
-        let Some((row, target)) = rows.as_ref().ok().and_then(Rows::claim) else { return false };
-        let Ok(Fetched { record, outcome, stamp }) = &self.samples[row] else { return true };
-
-        let (index, position) = (self.plan.indices()[row], self.plan.positions()[row]);
-        let generator = Generator::for_sample(*seed, self.plan.epoch(), position);
-        // A panic can leave only the row and the scratch space half done, and neither is read.
-        let make = AssertUnwindSafe(|| {
-            let image = source.read(record).map_err(Error::Source)?;
-            let current = self.takes_stamps.then(|| source.stamp(index)).flatten();
-            let slot = cache.slot(index, &image, *stamp.get_or_init(|| current));
-            let task = Task { size: self.size, generator, slot, target };
-            pipeline.run(&image, task, scratch)
-        });
-        outcome.get_or_init(|| panic::catch_unwind(make).unwrap_or_else(|it| Err(panicked(&*it))));
+    /// Does the next task that no thread has begun, and tells whether there was one.
+    pub(super) fn work(&self, shared: &Shared<S>, scratch: &mut Scratch) -> bool {
+        let Ok(views) = self.views.get_or_init(|| self.allocate(shared)) else { return false };
+        let task = self.next_task.fetch_add(1, Relaxed);
+        if task >= self.tasks() {
+            return false;
+        }
+        match (self.phase, &self.samples[task]) {
+            (Phase::Samples, Ok(sample)) => sample.make(shared, self, task, views, scratch),
+            (Phase::Samples, Err(_)) => {}
+            (Phase::Mixing { mixing, .. }, _) => views.iter().for_each(|it| it.mix(task, mixing)),
+        }
         true
     }
 
-    fn take_memory(
-        &self,
-        Shared { pipeline, spares, .. }: &Shared<S, T>,
-    ) -> Result<Rows<T>, Error> {
-        let (count, size) = (self.len(), self.size);
-        let buffer = spares.take(pipeline.len(count, size), || pipeline.allocate(count, size))?;
-        Ok(Rows::new(buffer, count, pipeline.len(1, size)))
+    fn allocate(&self, shared: &Shared<S>) -> Result<Vec<Box<dyn Unfinished>>, Error> {
+        let views = shared.pipelines.iter().zip(&self.sizes);
+        views.map(|(pipeline, &size)| pipeline.allocate(self.samples.len(), size)).collect()
     }
 
-    /// The last step, on the caller's thread again: closes the gaps that bad samples left.
+    /// Ends the current phase, and tells whether another has begun.
+    pub(super) fn advance(&mut self, shared: &Shared<S>) -> bool {
+        let (Phase::Samples, Some(Ok(views))) = (self.phase, self.views.get_mut()) else {
+            return false;
+        };
+        // The gaps that bad samples left are closed first, since they decide who the partners are.
+        let is_good = |&row: &usize| self.samples[row].as_ref().is_ok_and(Sample::is_good);
+        let good: Vec<_> = (0..self.samples.len()).filter(is_good).collect();
+        for view in views {
+            view.keep(&good);
+        }
+        let (Some(mix), Some(&position)) = (shared.mix, self.plan.positions().first()) else {
+            return false;
+        };
+        let generator = Generator::for_sample(shared.seed, self.plan.epoch(), position);
+        let mixing = mix.draw(self.sizes[0], generator.fork(MIXING_STREAM));
+        self.phase = Phase::Mixing { mixing, pairs: good.len() / 2 };
+        self.next_task = AtomicUsize::new(0);
+        mixing != Mixing::None
+    }
+
+    /// Gathers the labels, and raises or records each bad sample. `bad_run` counts the latest ones.
     pub(super) fn finish(
         self,
-        shared: &Shared<S, T>,
+        shared: &Shared<S>,
         bad_run: &mut usize,
-    ) -> Result<Batch<T, S::Labels>, Error> {
+    ) -> Result<Contents<S::Labels>, Error> {
         const WORKED: &str = "a job comes back only once the workers have been through it";
-        let Self { plan, size, samples, rows, .. } = self;
-        let stamp = |sample: &Result<Fetched<S>, _>| *sample.as_ref().ok()?.stamp.get()?;
-        let stamps = samples.iter().map(stamp).collect();
-        let mut pixels = rows.into_inner().expect(WORKED)?.into_buffer();
-        let (row_len, unseen) = (shared.pipeline.len(1, size), samples.len() - plan.repeats());
+        let Self { plan, sizes, samples, views, phase, .. } = self;
+        let stamps = samples.iter().map(|sample| sample.as_ref().ok()?.stamp()).collect();
+        let views = views.into_inner().expect(WORKED)?;
+        let unseen = samples.len() - plan.repeats();
 
         let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut skipped, mut repeats) = (Vec::new(), 0);
+        let (mut classes, mut skipped, mut repeats) = (Vec::new(), Vec::new(), 0);
         for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
-            match sample.and_then(|it| Ok((it.record, it.outcome.into_inner().expect(WORKED)?))) {
-                Ok((record, chosen)) => {
-                    if !skipped.is_empty() {
-                        let (from, to) = (row * row_len, indices.len() * row_len);
-                        pixels.copy_within(from..from + row_len, to);
-                    }
+            match sample.and_then(|sample| sample.into_outcome().expect(WORKED)) {
+                Ok((record, Made { choices: chosen, class })) => {
                     *bad_run = 0;
                     records.push(record);
                     indices.push(index);
-                    choices.push(chosen);
+                    choices.extend(chosen);
+                    classes.extend(class);
                     repeats += usize::from(row >= unseen);
                 }
-                Err(reason) if shared.on_error == OnError::Skip && reason.is_fault_of_sample() => {
+                Err(reason) if shared.on_error == OnError::Skip && reason.kind().is_skippable() => {
                     *bad_run += 1;
                     if *bad_run >= MAX_BAD_RUN {
                         let last = reason.of_sample(index).into();
@@ -131,26 +153,25 @@ impl<S: Source, T: Pixel> Job<S, T> {
             }
         }
 
-        let labels = shared.source.labels(records).map_err(Error::Source)?;
-        let [first, second, third] = shared.pipeline.shape(size);
-        let (shape, varying) = ([indices.len(), first, second, third], shared.pipeline.varying());
-        Ok(Batch {
+        let mixing = match phase {
+            Phase::Mixing { mixing, .. } => mixing,
+            Phase::Samples => Mixing::None,
+        };
+        let no_memory = || Error::OutOfMemory { samples: indices.len(), size: sizes[0] };
+        let mixed =
+            shared.mix.map(|mix| mix.labels(&classes, mixing, sizes[0]).ok_or_else(no_memory));
+        Ok(Contents {
+            mixed_labels: mixed.transpose()?,
+            labels: shared.source.labels(records).map_err(Error::Source)?,
+            views: views.into_iter().map(Unfinished::finish).collect(),
+            is_list: shared.is_list,
+            varying: shared.pipelines.iter().map(|pipeline| pipeline.choices(None)).collect(),
             plan,
-            pixels,
-            shape,
-            labels,
             indices,
             choices,
-            varying,
             repeats,
             skipped,
             stamps,
         })
     }
-}
-
-fn panicked(payload: &dyn Any) -> Error {
-    let reason = payload.downcast_ref::<String>().map(String::as_str);
-    let reason = reason.or_else(|| payload.downcast_ref().copied());
-    Error::Panicked { reason: reason.unwrap_or_default().to_owned() }
 }

@@ -29,6 +29,13 @@ impl<L: Labels> Source for ImageDataset<L> {
         Ok(Self::labels(self).select(&indices))
     }
 
+    fn class(&self, &index: &usize) -> Option<i64> {
+        match Self::labels(self).select(&[index]).into() {
+            LabelColumn::Classes(ids) => ids.first().copied(),
+            _ => None,
+        }
+    }
+
     fn stamp(&self, index: usize) -> Option<u64> {
         file_stamp(&self.path(index)?)
     }

@@ -6,31 +6,54 @@ use ndarray::ArrayView3;
 use crate::cache::Slot;
 use crate::{Error, Image};
 
-pub(super) fn pixels<'a>(
-    image: &'a Image<'_>,
-    reader: &ImageReader,
-    slot: Option<Slot<'a>>,
-    file: &mut FileBuffer,
-    buffer: &'a mut PixelBuffer,
-) -> Result<ArrayView3<'a, u8>, Error> {
-    if let Some(pixels) = slot.and_then(Slot::get) {
-        return Ok(pixels);
+/// The memory that decoding needs, which serves one image after another.
+#[derive(Default)]
+pub(crate) struct Decoder {
+    file: FileBuffer,
+    pixels: PixelBuffer,
+}
+
+impl Decoder {
+    /// Runs `work` on the pixels of `image`. An error of either names the image's file, if any.
+    pub(crate) fn with_pixels<R>(
+        &mut self,
+        image: &Image<'_>,
+        reader: &ImageReader,
+        slot: Option<Slot<'_>>,
+        work: impl FnOnce(ArrayView3<'_, u8>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let done = self.pixels(image, reader, slot).and_then(work);
+        let Image::File(path) = image else { return done };
+        done.map_err(|cause| match cause {
+            Error::Read(_) | Error::Setting(_) => cause,
+            Error::Decode(cause) => Error::Read(cause.in_file(&**path).into()),
+            _ => Error::InFile { path: path.to_path_buf(), cause: cause.into() },
+        })
     }
-    let encoded = match image {
-        Image::File(path) => reader.open(path, file).map_err(image_dataset::Error::from)?,
-        Image::Encoded(bytes) => reader.open_bytes(bytes).map_err(Error::Decode)?,
-        Image::Pixels(pixels) => {
-            let channels = reader.output_color().channels();
-            if pixels.is_empty() || ![1, channels].contains(&pixels.dim().2) {
-                return Err(Error::ImageShape { shape: pixels.dim().into(), channels });
-            }
-            reader.check_pixels(&pixels.view()).map_err(Error::Decode)?;
-            return Ok(pixels.view());
+
+    fn pixels<'a>(
+        &'a mut self,
+        image: &'a Image<'_>,
+        reader: &ImageReader,
+        slot: Option<Slot<'a>>,
+    ) -> Result<ArrayView3<'a, u8>, Error> {
+        if let Some(pixels) = slot.and_then(Slot::get) {
+            return Ok(pixels);
         }
-    };
-    let pixels = encoded.decode(buffer).map_err(Error::Decode)?;
-    if let Some(slot) = slot {
-        slot.fill(&pixels, reader);
+        let encoded = match image {
+            Image::File(path) => {
+                reader.open(path, &mut self.file).map_err(image_dataset::Error::from)?
+            }
+            Image::Encoded(bytes) => reader.open_bytes(bytes).map_err(Error::Decode)?,
+            Image::Pixels(pixels) => {
+                reader.check_pixels(&pixels.view()).map_err(Error::Decode)?;
+                return Ok(pixels.view());
+            }
+        };
+        let pixels = encoded.decode(&mut self.pixels).map_err(Error::Decode)?;
+        if let Some(slot) = slot {
+            slot.fill(&pixels, reader);
+        }
+        Ok(pixels)
     }
-    Ok(pixels)
 }

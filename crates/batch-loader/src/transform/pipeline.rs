@@ -1,193 +1,111 @@
+//! A checked transform, and the running of a loader's transforms on one sample.
+
+use std::sync::Arc;
+
+use augment::{Augmented, Canvas, ChannelOrder, Compose, Operation};
 use image_dataset::Color;
-use ndarray::{ArrayView3, ArrayViewMut3, Axis, s};
-use resample_ops::{ImageResize, Layout, Like, Padding, Rect, Warp, torch};
+use ndarray::ArrayView3;
+use resample_ops::Rect;
 use sampling::{Generator, Size};
 
-use super::normalize::Channel;
-use super::{Scratch, Steps, input, store};
-use crate::cache::Slot;
-use crate::{Error, Fit, Image, Pixel, SettingError, Transform};
+use super::Definition;
+use crate::images::{self, Format, Output, Unfinished};
+use crate::{Error, Fit, SettingError};
 
 /// The most bytes that the pixels of one batch may take: 16 GiB.
 pub const MAX_BATCH_BYTES: u64 = 1 << 34;
 
-/// A [`Transform`] that has been checked.
+/// A [`Transform`](crate::Transform) that has been checked.
 #[derive(Debug)]
-pub(crate) struct Pipeline<T> {
-    steps: Steps,
-    channels: [Channel<T>; 3],
+pub(crate) struct Pipeline {
+    pub(crate) definition: Definition,
+    compose: Compose,
+    format: Arc<dyn Format>,
 }
 
-/// What is wanted of one image.
-pub(crate) struct Task<'a, T> {
-    pub(crate) size: Size,
-    pub(crate) generator: Generator,
-    pub(crate) slot: Option<Slot<'a>>,
-    /// Room for one result, all of which is filled.
-    pub(crate) target: &'a mut [T],
-}
-
-/// What was done to one image.
+/// What the shorthand did to one image, for the keys that it adds to a batch. Each is `None` unless
+/// the settings make it vary.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Choices {
-    pub(crate) crop: Rect<usize>,
-    pub(crate) flipped: bool,
-    pub(crate) valid_width: usize,
+    pub(crate) crop: Option<Rect<usize>>,
+    pub(crate) flipped: Option<bool>,
+    pub(crate) valid_width: Option<usize>,
 }
 
-/// Which of the [`Choices`] are worth reporting, since the settings make them vary.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Varying {
-    pub(crate) crop: bool,
-    pub(crate) flipped: bool,
-    pub(crate) valid_width: bool,
+impl Pipeline {
+    /// It keeps the memory of up to `spares` batches for later ones.
+    pub(crate) fn new(definition: Definition, spares: usize) -> Result<Self, SettingError> {
+        let compose = definition.check()?;
+        Ok(Self { format: images::format(definition.output(), spares), definition, compose })
+    }
+
+    /// The size of the results in a batch that has `asked` for one, or not.
+    pub(crate) fn size(&self, asked: Option<Size>) -> Result<Size, SettingError> {
+        Ok(self.compose.output_size(asked)?)
+    }
+
+    pub(crate) fn allocate(&self, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error> {
+        Arc::clone(&self.format).allocate(count, size)
+    }
+
+    /// Runs the steps on decoded `pixels`.
+    pub(crate) fn augment<'a>(
+        &self,
+        pixels: ArrayView3<'a, u8>,
+        asked: Option<Size>,
+        generator: Generator,
+        scratch: &'a mut augment::Scratch,
+    ) -> Result<Augmented<'a>, Error> {
+        let order = match self.definition.reader.output_color() {
+            Color::Rgb => Some(ChannelOrder::Rgb),
+            Color::Bgr => Some(ChannelOrder::Bgr),
+            Color::Gray => None,
+        };
+        let mut canvas = Canvas::new(pixels, order, scratch)?;
+        self.compose.run(&mut canvas, asked, generator)?;
+        Ok(canvas.finish()?)
+    }
+
+    /// The choices for a picture, or without one only which of them there are.
+    pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
+        use augment::Motion::{Crop, HorizontalFlip};
+        let shorthand = &self.definition.shorthand;
+        let applied = picture.map_or(&[][..], |picture| &picture.applied);
+        let crop = match applied.first() {
+            Some(&Operation::Motion(Crop(rect))) => rect,
+            _ => Size::square(0).into(),
+        };
+        Choices {
+            crop: matches!(shorthand.fit, Fit::RandomCrop { .. }).then_some(crop),
+            flipped: (shorthand.flip > 0.0).then(|| applied.contains(&HorizontalFlip.into())),
+            valid_width: (shorthand.fit == Fit::PadWidth)
+                .then(|| picture.map_or(0, |picture| picture.pixels.dim().1)),
+        }
+    }
 }
 
-impl<T: Pixel> Pipeline<T> {
-    pub(crate) fn new(transform: &Transform<T>) -> Result<Self, SettingError> {
-        transform.check()?;
-        let steps = transform.steps.clone();
-        Ok(Self { channels: steps.normalize.unwrap_or_default().channels(), steps })
-    }
-
-    pub(crate) const fn steps(&self) -> &Steps {
-        &self.steps
-    }
-
-    /// The size for a batch of so many `samples` that has `asked` for one, or not.
-    pub(crate) fn size(&self, asked: Option<Size>, samples: usize) -> Result<Size, SettingError> {
-        let size = asked.or(self.steps.size).ok_or(SettingError::NoSize)?;
-        self.steps.fit.check_size(size)?;
-        let bytes = self.len(samples, size).saturating_mul(size_of::<T>()) as u64;
+/// Refuses a batch of so many `samples` whose views would together take too much memory.
+pub(crate) fn check_batch_bytes(
+    samples: usize,
+    views: impl IntoIterator<Item = (Output, Size)>,
+) -> Result<(), SettingError> {
+    let mut bytes = 0_u64;
+    for (output, size) in views {
+        bytes = bytes
+            .saturating_add(output.len(samples, size).saturating_mul(output.dtype.size()) as u64);
         if bytes > MAX_BATCH_BYTES {
             return Err(SettingError::BatchTooLarge { samples, size });
         }
-        Ok(size)
     }
-
-    const fn color(&self) -> Color {
-        self.steps.reader.output_color()
-    }
-
-    /// The shape of one result.
-    pub(crate) const fn shape(&self, Size { height, width }: Size) -> [usize; 3] {
-        match self.steps.layout {
-            Layout::Hwc => [height, width, self.color().channels()],
-            Layout::Chw => [self.color().channels(), height, width],
-        }
-    }
-
-    /// How many elements `samples` results take, or `usize::MAX` if more.
-    pub(crate) fn len(&self, samples: usize, size: Size) -> usize {
-        self.shape(size).into_iter().fold(samples, usize::saturating_mul)
-    }
-
-    pub(crate) fn allocate(&self, samples: usize, size: Size) -> Result<Vec<T>, Error> {
-        bytemuck::try_zeroed_vec(self.len(samples, size))
-            .map_err(|()| Error::OutOfMemory { samples, size })
-    }
-
-    pub(crate) fn varying(&self) -> Varying {
-        Varying {
-            crop: matches!(self.steps.fit, Fit::RandomCrop { .. }),
-            flipped: self.steps.flip > 0.0,
-            valid_width: self.steps.fit == Fit::PadWidth,
-        }
-    }
-
-    pub(crate) fn run(
-        &self,
-        image: &Image<'_>,
-        task: Task<'_, T>,
-        scratch: &mut Scratch,
-    ) -> Result<Choices, Error> {
-        let done = self.run_steps(image, task, scratch);
-        let Image::File(path) = image else { return done };
-        done.map_err(|cause| match cause {
-            Error::Read(_) => cause,
-            Error::Decode(cause) => Error::Read(cause.in_file(&**path).into()),
-            _ => Error::InFile { path: path.to_path_buf(), cause: cause.into() },
-        })
-    }
-
-    /// A grey image keeps its one channel for as long as it can.
-    fn run_steps(
-        &self,
-        image: &Image<'_>,
-        Task { size, mut generator, slot, target }: Task<'_, T>,
-        Scratch { file, decoded, resized, turned, edited }: &mut Scratch,
-    ) -> Result<Choices, Error> {
-        let Steps { reader, fit, like, rotate, flip, edit, layout, .. } = &self.steps;
-        let pixels = input::pixels(image, reader, slot, file, decoded)?;
-        let (height, width, _) = pixels.dim();
-
-        // These are always drawn, and first, so that one setting never changes another's choices.
-        let degrees = generator.between(-rotate, *rotate);
-        let flipped = generator.between(0.0, 1.0) < *flip;
-        let placement = fit.place(Size { height, width }, size, &mut generator)?;
-
-        let Rect { left, top, right, bottom } = placement.crop;
-        let source = pixels.slice(s![top..bottom, left..right, ..]);
-        let mut picture = resized.picture(placement.size, source.dim().2)?;
-        as_torchvision(placement.resize, *like).run_into(&source, &mut picture)?;
-        if degrees != 0.0 {
-            let mut turned = turned.picture(placement.size, source.dim().2)?;
-            turn(placement.size, degrees).run_into(&picture, &mut turned)?;
-            picture = turned;
-        }
-        let channels = &self.channels[..self.color().channels()];
-        match edit {
-            Some(edit) => {
-                let mut edited = edited.picture(placement.size, channels.len())?;
-                edit.run(&picture, flipped, &mut edited, &mut generator);
-                store::store(&edited, false, channels, *layout, size.width, target);
-            }
-            None => store::store(&picture, flipped, channels, *layout, size.width, target),
-        }
-        Ok(Choices { crop: placement.crop, flipped, valid_width: placement.size.width })
-    }
-
-    /// One result as an RGB picture again, for people to look at.
-    pub(crate) fn to_rgb<'a>(
-        &self,
-        mut result: ArrayView3<'_, T>,
-        scratch: &'a mut Scratch,
-    ) -> Result<ArrayViewMut3<'a, u8>, Error> {
-        if self.steps.layout == Layout::Chw {
-            result.permute_axes([1, 2, 0]);
-        }
-        let normalize = self.steps.normalize.unwrap_or_default();
-        let channels = match self.color() {
-            Color::Rgb => [0, 1, 2],
-            Color::Bgr => [2, 1, 0],
-            Color::Gray => [0, 0, 0],
-        };
-        let (height, width, _) = result.dim();
-        let mut picture = scratch.edited.picture(Size { height, width }, 3)?;
-        for (mut plane, channel) in picture.axis_iter_mut(Axis(2)).zip(channels) {
-            let pixels = result.index_axis(Axis(2), channel);
-            plane.zip_mut_with(&pixels, |level, &pixel| *level = normalize.undo(pixel, channel));
-        }
-        Ok(picture)
-    }
+    Ok(())
 }
 
-/// `interpolate` does not antialias unless told, but PyTorch's users load images with torchvision,
-/// which does.
-fn as_torchvision(resize: ImageResize, like: Like) -> ImageResize {
-    match like {
-        Like::Torch(torch::Filter::Bilinear | torch::Filter::Bicubic) => {
-            resize.like(like).antialias(true)
-        }
-        _ => resize.like(like),
+/// Refuses a picture whose size is not the one that its steps were known to give.
+pub(crate) fn check_result(picture: &Augmented<'_>, expected: Size) -> Result<(), Error> {
+    let found = picture.size();
+    if found == expected {
+        Ok(())
+    } else {
+        Err(augment::Error::LambdaSize { found, expected }.into())
     }
-}
-
-/// Turns a picture anticlockwise about its centre.
-fn turn(Size { height, width }: Size, degrees: f64) -> Warp {
-    let (x, y) = ((width - 1) as f64 / 2.0, (height - 1) as f64 / 2.0);
-    let (sin, cos) = degrees.to_radians().sin_cos();
-    let matrix = [[cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y]];
-    let warp = Warp::affine(matrix, resample_ops::Size { height, width });
-    warp.padding(Padding::Border).parallel(false)
 }

@@ -1,19 +1,27 @@
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use augment::{Numbers, Step};
+use batch_structure::DType;
 use half::f16;
 use image_dataset::ImageReader;
 use resample_ops::{Like, by_name};
 use sampling::Size;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::json;
 
-use crate::{Fit, Normalize, PerChannel, Pixel, SettingError, Transform};
+use super::Definition;
+use crate::{Fit, Normalize, PerChannel, SettingError, Transform};
 
-/// A [`Transform`] as flags, keyword arguments or a configuration file give it: flat, with names
-/// for choices, and `None` for a default. Each field is the method or the [`Fit`] field of its
-/// name.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// A [`Transform`] as flags, keyword arguments or JSON give it: flat, with names for choices, and
+/// `None` for a default. Each field is the method or the [`Fit`] field of its name.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "`Transform` and `Fit` explain each")]
 pub struct TransformSettings {
+    #[serde(serialize_with = "write_size", deserialize_with = "read_size")]
     pub size: Option<Size>,
+    pub steps: Option<Vec<Step>>,
     pub color: Option<String>,
     pub alpha: Option<String>,
     pub exif: Option<bool>,
@@ -27,7 +35,9 @@ pub struct TransformSettings {
     pub rotate: Option<f64>,
     pub flip: Option<f64>,
     pub dtype: Option<String>,
+    #[serde(deserialize_with = "read_numbers")]
     pub mean: Option<Vec<f32>>,
+    #[serde(deserialize_with = "read_numbers")]
     pub std: Option<Vec<f32>>,
     pub layout: Option<String>,
 }
@@ -44,10 +54,22 @@ pub enum AnyTransform {
 impl AnyTransform {
     /// See [`Transform::reader`].
     pub const fn reader(&self) -> ImageReader {
+        self.definition().reader
+    }
+
+    /// See [`Transform::to_json`].
+    ///
+    /// # Errors
+    /// If there is a `Lambda`.
+    pub fn to_json(&self) -> Result<String, SettingError> {
+        self.definition().to_json()
+    }
+
+    pub(super) const fn definition(&self) -> &Definition {
         match self {
-            Self::Float32(transform) => transform.reader(),
-            Self::Float16(transform) => transform.reader(),
-            Self::Uint8(transform) => transform.reader(),
+            Self::Float32(transform) => &transform.definition,
+            Self::Float16(transform) => &transform.definition,
+            Self::Uint8(transform) => &transform.definition,
         }
     }
 }
@@ -61,7 +83,7 @@ enum DTypeName {
     Uint8,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum FitName {
     #[default]
@@ -77,16 +99,57 @@ impl TransformSettings {
     /// # Errors
     /// If a name is unknown, a value is out of range, or a setting would have no effect.
     pub fn build(&self) -> Result<AnyTransform, SettingError> {
-        Ok(match by_name("dtype", self.dtype.as_deref())? {
-            DTypeName::Float32 => AnyTransform::Float32(self.build_as()?),
-            DTypeName::Float16 => AnyTransform::Float16(self.build_as()?),
-            DTypeName::Uint8 => AnyTransform::Uint8(self.build_as()?),
+        let definition = self.definition()?;
+        Ok(match definition.dtype {
+            DType::U8 => AnyTransform::Uint8(Transform::of(definition)),
+            DType::F16 => AnyTransform::Float16(Transform::of(definition)),
+            _ => AnyTransform::Float32(Transform::of(definition)),
         })
     }
 
-    fn build_as<T: Pixel>(&self) -> Result<Transform<T>, SettingError> {
+    /// The settings that [build](Self::definition) `definition` again.
+    pub(super) fn of(definition: &Definition) -> serde_json::Result<Self> {
+        let Definition { shorthand, steps, normalize, .. } = definition;
+        // The reader's fields have the names that they have here.
+        let mut settings = Self::deserialize(json!(definition.reader))?;
+        settings.size = definition.size;
+        settings.steps.clone_from(steps);
+        if steps.is_none() {
+            let pair = |range: &RangeInclusive<f64>| Some([*range.start(), *range.end()]);
+            let fit = match &shorthand.fit {
+                Fit::CenterCrop { resize_to } => {
+                    settings.resize_to = *resize_to;
+                    json!(FitName::CenterCrop)
+                }
+                Fit::RandomCrop { area, ratio } => {
+                    (settings.area, settings.ratio) = (pair(area), pair(ratio));
+                    json!(FitName::RandomCrop)
+                }
+                plain => json!(plain),
+            };
+            settings.fit = serde_json::from_value(fit)?;
+            settings.rotate = Some(shorthand.rotate);
+            settings.flip = Some(shorthand.flip);
+        }
+        let like: BTreeMap<_, _> = serde_json::from_value(json!(definition.like))?;
+        (settings.like, settings.filter) = like.into_iter().next().unzip();
+        settings.dtype = Some(definition.dtype.to_string());
+        settings.mean = normalize.map(|it| it.mean.to_vec());
+        settings.std = normalize.map(|it| it.std.to_vec());
+        settings.layout = serde_json::from_value(json!(definition.layout))?;
+        Ok(settings)
+    }
+
+    pub(super) fn definition(&self) -> Result<Definition, SettingError> {
+        let dtype = match by_name("dtype", self.dtype.as_deref())? {
+            DTypeName::Float32 => DType::F32,
+            DTypeName::Float16 => DType::F16,
+            DTypeName::Uint8 => DType::U8,
+        };
+        self.check_steps_alone()?;
         let like = Like::from_names(self.like.as_deref(), self.filter.as_deref())?;
-        let mut transform = self.size.map_or_else(Transform::default, Transform::new).dtype::<T>();
+        let mut transform = set(Transform::default(), self.size, Transform::size);
+        transform = set(transform, self.steps.clone(), Transform::steps);
         transform = transform.fit(self.fit()?).like(like);
         transform = transform.color(by_name("color", self.color.as_deref())?);
         transform = transform.alpha(by_name("alpha", self.alpha.as_deref())?);
@@ -97,8 +160,23 @@ impl TransformSettings {
         transform = set(transform, self.normalize()?, Transform::normalize);
         let layout = self.layout.as_deref().map(|name| by_name("layout", Some(name)));
         transform = set(transform, layout.transpose()?, Transform::layout);
-        transform.check()?;
-        Ok(transform)
+        let definition = Definition { dtype, ..transform.definition };
+        definition.check().map(|_| definition)
+    }
+
+    fn check_steps_alone(&self) -> Result<(), SettingError> {
+        let shorthand = [
+            ("fit", self.fit.is_some()),
+            ("resize_to", self.resize_to.is_some()),
+            ("area", self.area.is_some()),
+            ("ratio", self.ratio.is_some()),
+            ("rotate", self.rotate.is_some()),
+            ("flip", self.flip.is_some()),
+        ];
+        match shorthand.into_iter().find(|&(_, is_set)| is_set && self.steps.is_some()) {
+            Some((setting, _)) => Err(SettingError::BesideSteps { setting }),
+            None => Ok(()),
+        }
     }
 
     fn fit(&self) -> Result<Fit, SettingError> {
@@ -148,4 +226,26 @@ fn set<B, V>(builder: B, value: Option<V>, setter: impl FnOnce(B, V) -> B) -> B 
         Some(value) => setter(builder, value),
         None => builder,
     }
+}
+
+#[expect(clippy::ref_option, reason = "serde passes a reference")]
+fn write_size<S: Serializer>(size: &Option<Size>, serializer: S) -> Result<S::Ok, S::Error> {
+    size.map(|size| [size.height, size.width]).serialize(serializer)
+}
+
+fn read_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Size>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a whole number or [height, width]")]
+    enum Given {
+        Side(usize),
+        Sides(Size),
+    }
+    Ok(Option::deserialize(deserializer)?.map(|given| match given {
+        Given::Side(side) => Size::square(side),
+        Given::Sides(size) => size,
+    }))
+}
+
+fn read_numbers<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<f32>>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(|Numbers(numbers)| numbers))
 }

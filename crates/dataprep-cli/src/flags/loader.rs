@@ -1,5 +1,5 @@
 use clap::Args;
-use dataprep::loader::{LoaderBuilder, OnError, Pixel, Source};
+use dataprep::loader::{LoaderBuilder, OnError, Source};
 use dataprep::resample::{UnknownName, by_name};
 
 #[derive(Args)]
@@ -39,7 +39,7 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
 }
 
 impl LoaderFlags {
-    pub(crate) fn apply<S: Source, T: Pixel>(
+    pub(crate) fn apply<S: Source, T>(
         &self,
         mut loader: LoaderBuilder<S, T>,
     ) -> LoaderBuilder<S, T> {

@@ -6,8 +6,9 @@ use dataprep::{Error, FixedSize, MultiScale, Random, Sequential, Shard, Size, Ta
 #[derive(Args)]
 #[command(next_help_heading = "Samples")]
 pub(crate) struct SamplerFlags {
-    /// 224, or HEIGHTxWIDTH such as 48x320. Repeat it for multi-scale batches
-    #[arg(long = "size", value_name = "SIZE", default_value = "224")]
+    /// 224, or HEIGHTxWIDTH such as 48x320. Repeat it for multi-scale batches [default: the
+    /// recipe's, or 224]
+    #[arg(long = "size", value_name = "SIZE")]
     sizes: Vec<Size>,
 
     /// Samples in a batch, on each rank
@@ -52,31 +53,35 @@ fn tail(name: &str) -> Result<Tail, UnknownName> {
 }
 
 impl SamplerFlags {
-    /// `aspect_ratios` is called only if they are needed.
+    /// `size` is the transform's, and `aspect_ratios` is called only if they are needed.
     pub(crate) fn build(
         &self,
         samples: usize,
+        size: Option<Size>,
         aspect_ratios: impl FnOnce() -> Result<Vec<f64>, Error>,
     ) -> Result<Batches, Error> {
         let ratios = self.aspect_groups.then(aspect_ratios).transpose()?;
         Ok(if self.no_shuffle {
-            self.build_over(Sequential::new(samples), ratios)?
+            self.build_over(Sequential::new(samples), size, ratios)?
         } else {
-            self.build_over(Random::new(samples).seed(self.seed), ratios)?
+            self.build_over(Random::new(samples).seed(self.seed), size, ratios)?
         })
     }
 
     fn build_over(
         &self,
         order: impl Order,
+        size: Option<Size>,
         ratios: Option<Vec<f64>>,
     ) -> Result<Batches, sampling::Error> {
         let shard = self.shard()?;
         let tail = self.tail.unwrap_or_default();
-        if self.only_size().is_some() {
+        if !self.is_multi_scale() {
             return FixedSize::new(order, self.batch_size).shard(shard).tail(tail).build();
         }
-        let mut sampler = MultiScale::new(order, self.sizes.clone(), self.batch_size);
+        let sizes =
+            if self.sizes.is_empty() { size.into_iter().collect() } else { self.sizes.clone() };
+        let mut sampler = MultiScale::new(order, sizes, self.batch_size);
         if let Some(multiple_of) = self.multiple_of {
             sampler = sampler.multiple_of(multiple_of);
         }
@@ -93,11 +98,12 @@ impl SamplerFlags {
         }
     }
 
-    /// `None` if the sampler gives the sizes.
-    pub(crate) fn only_size(&self) -> Option<Size> {
-        match (&self.sizes[..], self.multiple_of) {
-            (&[size], None) if !self.aspect_groups => Some(size),
-            _ => None,
-        }
+    /// Whether the sampler gives each batch its size.
+    pub(crate) const fn is_multi_scale(&self) -> bool {
+        self.sizes.len() > 1 || self.multiple_of.is_some() || self.aspect_groups
+    }
+
+    pub(crate) fn first_size(&self) -> Option<Size> {
+        self.sizes.first().copied()
     }
 }

@@ -1,10 +1,18 @@
+use std::path::PathBuf;
+
 use clap::Args;
-use dataprep::Size;
-use dataprep::loader::TransformSettings;
+use dataprep::augment::RECIPES;
+use dataprep::loader::{SettingError, TransformSettings};
+use dataprep::{Recipe, Size};
+
+const DEFAULT_SIZE: Size = Size::square(224);
 
 #[derive(Args)]
 #[command(next_help_heading = "Pixels")]
 pub(crate) struct TransformFlags {
+    #[arg(long, value_name = "NAME_OR_FILE", help = recipe_help())]
+    recipe: Option<PathBuf>,
+
     #[arg(
         long,
         help = "How to bring images to size: center_crop (the default), random_crop, pad_width or \
@@ -33,7 +41,7 @@ pub(crate) struct TransformFlags {
     #[arg(long)]
     filter: Option<String>,
 
-    /// Turn each picture by up to this many degrees either way
+    /// Rotate each picture by up to this many degrees either way
     #[arg(long, value_name = "DEGREES")]
     rotate: Option<f64>,
 
@@ -82,26 +90,54 @@ fn pair(text: &str) -> Result<[f64; 2], &'static str> {
     numbers().ok_or("expected two numbers with a comma between them")
 }
 
+fn recipe_help() -> String {
+    let names: Vec<_> = RECIPES.iter().map(|recipe| recipe.0).collect();
+    format!("A transform's JSON file, or one of {}. Other flags override it", names.join(", "))
+}
+
 impl TransformFlags {
-    pub(crate) fn settings(&self, size: Option<Size>) -> TransformSettings {
+    /// The recipe with the other flags laid over it. A given `size` overrides the recipe's.
+    pub(crate) fn recipe(&self, size: Option<Size>) -> Result<Recipe, SettingError> {
+        let mut recipe = match &self.recipe {
+            None => {
+                let plain = TransformSettings { size: Some(DEFAULT_SIZE), ..Default::default() };
+                Recipe { views: vec![plain], is_list: false }
+            }
+            Some(path) => match Recipe::named(&path.to_string_lossy()) {
+                Err(_) if path.exists() || path.extension().is_some() => Recipe::from_file(path)?,
+                named => named?,
+            },
+        };
+        for view in &mut recipe.views {
+            *view = self.over(view.clone(), size);
+        }
+        Ok(recipe)
+    }
+
+    fn over(&self, mut recipe: TransformSettings, size: Option<Size>) -> TransformSettings {
+        // Whoever asks for levels will normalise them later.
+        if self.dtype.as_deref() == Some("uint8") {
+            (recipe.mean, recipe.std) = (None, None);
+        }
         TransformSettings {
-            size,
-            color: self.color.clone(),
-            alpha: self.alpha.clone(),
-            exif: self.no_exif.then_some(false),
-            max_pixels: self.max_pixels,
-            fit: self.fit.clone(),
-            resize_to: self.resize_to,
-            area: self.area,
-            ratio: self.ratio,
-            like: self.like.clone(),
-            filter: self.filter.clone(),
-            rotate: self.rotate,
-            flip: self.flip,
-            dtype: self.dtype.clone(),
-            mean: self.mean.clone(),
-            std: self.std.clone(),
-            layout: self.layout.clone(),
+            size: size.or(recipe.size),
+            color: self.color.clone().or(recipe.color),
+            alpha: self.alpha.clone().or(recipe.alpha),
+            fit: self.fit.clone().or(recipe.fit),
+            like: self.like.clone().or(recipe.like),
+            filter: self.filter.clone().or(recipe.filter),
+            dtype: self.dtype.clone().or(recipe.dtype),
+            mean: self.mean.clone().or(recipe.mean),
+            std: self.std.clone().or(recipe.std),
+            layout: self.layout.clone().or(recipe.layout),
+            max_pixels: self.max_pixels.or(recipe.max_pixels),
+            resize_to: self.resize_to.or(recipe.resize_to),
+            area: self.area.or(recipe.area),
+            ratio: self.ratio.or(recipe.ratio),
+            rotate: self.rotate.or(recipe.rotate),
+            flip: self.flip.or(recipe.flip),
+            exif: self.no_exif.then_some(false).or(recipe.exif),
+            ..recipe
         }
     }
 }

@@ -10,10 +10,11 @@ An optional setting that is ``None`` takes its default, which each docstring giv
 # The submodules are not in `__all__`, where a star import would hide the libraries of their names.
 from . import modelscope as modelscope
 from . import paddleocr as paddleocr
+from . import steps as steps
 from . import torch as torch
 from ._batch_samplers import Batch, BatchSampler, MultiScaleSampler, TokenBatchSampler
 from ._dataset import ImageDataset
-from ._loader import Loader, Transform
+from ._loader import Loader, Mix, Preview
 from ._native import (
     ImageError,
     Shard,
@@ -40,6 +41,7 @@ from ._samplers import (
     SubsetSampler,
     WeightedSampler,
 )
+from ._transform import Transform, recipe
 from ._trees import map_arrays
 
 __all__ = [
@@ -48,8 +50,10 @@ __all__ = [
     "ImageDataset",
     "ImageError",
     "Loader",
+    "Mix",
     "MultiScaleSampler",
     "Padded",
+    "Preview",
     "RandomSampler",
     "SequentialSampler",
     "Shard",
@@ -67,6 +71,7 @@ __all__ = [
     "load",
     "map_arrays",
     "read_image",
+    "recipe",
     "resize",
     "resize_image",
     "restore",

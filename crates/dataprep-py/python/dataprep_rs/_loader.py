@@ -2,90 +2,71 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
+from os import PathLike
+from pathlib import Path
 from typing import Any
-
-from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._batch_samplers import BaseBatchSampler
 from ._dataset import ImageDataset
 from ._epochs import Counted, History, Pass, Steps
 from ._handle import Handle
-from ._sources import Indexed, Items, plain_image
+from ._sources import Indexed, Items
 from ._subclasses import overridden, refuse_overrides
-from ._types import Alpha, Color, Filter, Fit, Layout, Like, OnError, Size, State
+from ._transform import Transform
+from ._types import OnError, State
+
+
+@dataclass(frozen=True)
+class Mix:
+    """timm's batch-wise mixup and cutmix, for a `Loader`, whose labels become shares of classes.
+
+    Args:
+        mixup: Blends pairs of images with a weight from Beta(mixup, mixup). By default 0, for never.
+        cutmix: Exchanges a box, whose share is from Beta(cutmix, cutmix). By default 0, for never.
+        p: The chance that a batch is mixed. By default 1.
+        switch: The chance of cutmix, if both kinds are on. By default 0.5.
+        label_smoothing: The share of each label that is spread over all classes. By default 0.
+    """
+
+    num_classes: int
+    _: KW_ONLY
+    mixup: float | None = None
+    cutmix: float | None = None
+    p: float | None = None
+    switch: float | None = None
+    label_smoothing: float | None = None
+
+    def __post_init__(self) -> None:
+        vars(self).update(_native.check_mix(self))
 
 
 @dataclass(frozen=True, repr=False)
-class Transform:
-    """What is done to each image, in the order below. Call it on one image to do the same.
+class Preview:
+    """A contact sheet, which a notebook shows. `png` holds the bytes of its file."""
 
-    Args:
-        size: (height, width), or one number for both. A multi-scale batch's own size overrides it.
-        color: "rgb" by default.
-        alpha: Lays transparency over "white" (the default) or "black", or is "drop" to ignore it.
-        exif: Whether to apply EXIF orientation, as by default.
-        max_pixels: Larger images are refused. By default 2**28.
-        fit: How to reach the size. By default "center_crop".
-        resize_to: The shorter side before the centre crop. By default the least that covers `size`.
-        area: The random crop's share of the image. By default (0.08, 1).
-        ratio: The random crop's width over its height. By default (3/4, 4/3).
-        like: Whose pixels the resize gives. By default "pillow". "torch" is torchvision's, which
-            are antialiased.
-        filter: One of that library's, by default its bilinear one.
-        rotate: Turn by up to this many degrees either way.
-        flip: The chance of a left-right mirror.
-        dtype: "float32" (the default), "float16" or "uint8".
-        mean: Float pixels are (level / 255 - mean) / std. One number, or one for each channel.
-        std: As `mean`.
-        layout: "chw" by default.
-    """
+    png: bytes
 
-    size: Size | None = None
-    _: KW_ONLY
-    color: Color | None = None
-    alpha: Alpha | None = None
-    exif: bool | None = None
-    max_pixels: int | None = None
-    fit: Fit | None = None
-    resize_to: int | None = None
-    area: Sequence[float] | None = None
-    ratio: Sequence[float] | None = None
-    like: Like | None = None
-    filter: Filter | None = None
-    rotate: float | None = None
-    flip: float | None = None
-    dtype: DTypeLike | None = None
-    mean: float | Sequence[float] | None = None
-    std: float | Sequence[float] | None = None
-    layout: Layout | None = None
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the sheet as a PNG file."""
+        Path(path).write_bytes(self.png)
 
-    def __post_init__(self) -> None:
-        _native.check_transform(self)
-
-    def __call__(self, image: object, seed: int | None = None) -> NDArray[Any]:
-        """Return the pixels that a loader would. Without a `seed`, each call draws afresh.
-
-        `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grey or already
-        in `color`'s order.
-        """
-        return _native.apply_transform(self, plain_image(image), seed)
-
-    def __repr__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
-        return f"Transform({', '.join(given)})"
+    def _repr_png_(self) -> bytes:
+        return self.png
 
 
 class Loader(Counted):
     """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
 
     It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
-    `valid_width` and `repeated`. Of the settings below, only `seed` changes a byte of it.
+    `valid_width` and `repeated`. Of the settings below, only `mix` and `seed` change a byte of it.
 
     Args:
         data: An `ImageDataset`, or anything with a length whose items are dicts with an "image":
             a path, a file's bytes, a uint8 array, a Pillow image or {"bytes", "path"}. Their other
             fields are collated.
+        transform: One, or a list of them, which makes `image` a list of views from one decode.
+        mix: Mixes the images of each batch, and makes `label` (samples, classes).
         threads: By default this process's share of the cores.
         prefetch: How many batches are made ahead. By default 2, or more if they are small.
         cache: Bytes of memory to keep decoded images in. By default none.
@@ -100,23 +81,27 @@ class Loader(Counted):
         self,
         data: ImageDataset | Indexed,
         batch_sampler: BaseBatchSampler,
-        transform: Transform,
+        transform: Transform | Sequence[Transform],
         *,
+        mix: Mix | None = None,
         threads: int | None = None,
         prefetch: int | None = None,
         cache: float | None = None,
         on_error: OnError | None = None,
         seed: int | None = None,
     ) -> None:
+        views = tuple(transform) if isinstance(transform, list | tuple) else (transform,)
         for name, value, kind, expected in (
             ("batch_sampler", batch_sampler, BaseBatchSampler, "a batch sampler"),
-            ("transform", transform, Transform, "a Transform"),
+            *(("transform", view, Transform, "a Transform") for view in views),
+            ("mix", mix, Mix | None, "a Mix"),
         ):
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
         instead = "use PyTorch's DataLoader, which calls it"
         refuse_overrides(batch_sampler, "__iter__", "__len__", instead=instead)
-        refuse_overrides(transform, "__call__", instead=instead)
+        for view in views:
+            refuse_overrides(view, "__call__", "apply", instead=instead)
         # Lightning looks here for something to call `set_epoch` on.
         self.batch_sampler = self._inner = batch_sampler
         self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
@@ -126,7 +111,8 @@ class Loader(Counted):
             _native.Loader,
             source._data if isinstance(source, ImageDataset) else source,
             self._passes.batches,
-            transform,
+            transform if isinstance(transform, Transform) else views,
+            mix=mix,
             threads=threads,
             prefetch=prefetch,
             cache=cache,
@@ -145,6 +131,10 @@ class Loader(Counted):
 
     def _load(self, plan: _native.Plan) -> Steps[dict[str, Any]]:
         return self._loader.native.load(plan, self._skipped)
+
+    def preview(self) -> Preview:
+        """Return a contact sheet of the first batches. It changes neither epoch nor position."""
+        return Preview(self._loader.native.preview())
 
     @property
     def skipped(self) -> list[tuple[int, str]]:

@@ -42,12 +42,7 @@ class Items:
 
     def fetch(self, index: int) -> tuple[object, dict[str, Any]]:
         """Return a sample's image, and its other fields."""
-        item = self._data[index]
-        if not isinstance(item, Mapping) or "image" not in item:
-            found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
-            raise TypeError(f"an item must be a dict with an 'image', not {found}")
-        others = dict(item)
-        return plain_image(others.pop("image")), others
+        return split_sample(self._data[index])
 
     def no_rows(self) -> Any:
         """Return the fields of a batch whose samples were all skipped."""
@@ -55,6 +50,15 @@ class Items:
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
+
+
+def split_sample(item: object) -> tuple[object, dict[str, Any]]:
+    """Return a sample's image, and its other fields."""
+    if not isinstance(item, Mapping) or "image" not in item:
+        found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
+        raise TypeError(f"an item must be a dict with an 'image', not {found}")
+    others = dict(item)
+    return plain_image(others.pop("image")), others
 
 
 def is_from_signal_handler(traceback: TracebackType | None) -> bool:

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Encoded: TypeAlias = PathLike | bytes | bytearray | memoryview
+Fill: TypeAlias = int | Sequence[int]
+Range: TypeAlias = float | Sequence[float]
 Size: TypeAlias = int | Sequence[int]
 State: TypeAlias = dict[str, Any]
 
@@ -25,6 +27,9 @@ Filter: TypeAlias = (
     | Literal["nearest-exact"]
 )
 Fit: TypeAlias = Literal["center_crop", "random_crop", "pad_width", "stretch"]
+Interpolation: TypeAlias = Literal[
+    "nearest", "nearest-exact", "bilinear", "bicubic", "box", "hamming", "lanczos", "random"
+]
 LabelKind: TypeAlias = Literal["class", "text"]
 Layout: TypeAlias = Literal["hwc", "chw"]
 Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
@@ -32,5 +37,6 @@ Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]
 OnError: TypeAlias = Literal["raise", "skip"]
 Oversize: TypeAlias = Literal["raise", "alone", "skip"]
 Padding: TypeAlias = Literal["zeros", "border", "reflection"]
+PaddingMode: TypeAlias = Literal["constant", "edge", "reflect", "symmetric"]
 Stream: TypeAlias = Literal["pcg", "numpy", "python", "torch"]
 Tail: TypeAlias = Literal["even", "drop", "pad", "uneven"]

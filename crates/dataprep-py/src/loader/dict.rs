@@ -1,14 +1,15 @@
 //! A batch as Python gets it.
 
-use std::any::Any;
-
 use dataprep::dataset::LabelColumn;
-use dataprep::loader::{Batch, Pixel};
-use numpy::{PyArray1, PyArray4};
-use pyo3::exceptions::PyValueError;
+use dataprep::half::f16;
+use dataprep::loader::{AnyPixel, Batch, Images, Pixel};
+use dataprep::structure::DType;
+use numpy::{PyArray1, PyArray4, ToPyArray};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::arguments::Object;
 use crate::tensors::give;
 
 /// What a source adds to a batch.
@@ -38,18 +39,19 @@ impl Columns for Py<PyDict> {
 
 /// The base object of a batch's pixels. Their memory goes back to the loader with the last view.
 #[pyclass(frozen)]
-struct BatchMemory(
-    #[expect(dead_code, reason = "it is only kept alive")] Box<dyn Any + Send + Sync>,
-);
+struct BatchMemory(#[expect(dead_code, reason = "it is only kept alive")] Images);
 
-pub(super) fn to_dict<T: Pixel + numpy::Element>(
+pub(super) fn to_dict(
     py: Python<'_>,
-    mut batch: Batch<T, impl Columns>,
+    batch: Batch<AnyPixel, impl Columns>,
 ) -> PyResult<Bound<'_, PyDict>> {
     let dict = PyDict::new(py);
     // It comes first, though it can only be made last.
     dict.set_item("image", py.None())?;
     batch.labels().add_to(&dict)?;
+    if let Some(shares) = batch.mixed_labels() {
+        dict.set_item("label", shares.to_pyarray(py))?;
+    }
     for (name, field) in batch.fields() {
         if dict.contains(name)? {
             return Err(PyValueError::new_err(format!(
@@ -59,12 +61,26 @@ pub(super) fn to_dict<T: Pixel + numpy::Element>(
         dict.set_item(name, give(py, field)?)?;
     }
 
-    let pixels = batch.images_mut().raw_view_mut();
-    let owner = Bound::new(py, BatchMemory(Box::new(batch)))?.into_any();
-    #[expect(unsafe_code, reason = "NumPy is lent memory that the loader will use again")]
-    // SAFETY: the pixels are on the heap, so moving the batch has not moved them. `owner` keeps
-    // them until NumPy drops it with the last view, and gives no other way to them.
-    let image = unsafe { PyArray4::borrow_from_array(&pixels.deref_into_view_mut(), owner) };
-    dict.set_item("image", image)?;
+    let is_list = batch.has_list_of_views();
+    let views = batch.into_views().into_iter().map(|images| match images.tensor().dtype() {
+        DType::U8 => lend::<u8>(py, images),
+        DType::F16 => lend::<f16>(py, images),
+        _ => lend::<f32>(py, images),
+    });
+    match &views.collect::<PyResult<Vec<_>>>()?[..] {
+        [image] if !is_list => dict.set_item("image", image)?,
+        views => dict.set_item("image", views)?,
+    }
     Ok(dict)
+}
+
+fn lend<T: Pixel + numpy::Element>(py: Python<'_>, mut images: Images) -> PyResult<Object<'_>> {
+    let pixels = images.view_mut::<T>().map(|mut pixels| pixels.raw_view_mut());
+    let pixels = pixels.ok_or_else(|| PyTypeError::new_err("the pixels are of an unknown type"))?;
+    let owner = Bound::new(py, BatchMemory(images))?.into_any();
+    #[expect(unsafe_code, reason = "NumPy is lent memory that the loader will use again")]
+    // SAFETY: the pixels are on the heap, so moving `images` has not moved them. `owner` keeps
+    // them until NumPy drops it with the last view, and gives no other way to them.
+    let array = unsafe { PyArray4::borrow_from_array(&pixels.deref_into_view_mut(), owner) };
+    Ok(array.into_any())
 }

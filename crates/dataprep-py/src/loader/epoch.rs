@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use dataprep::loader::{self, Pixel, Skipped, Source};
+use dataprep::loader::{self, AnyPixel, Skipped, Source};
 use dataprep::structure::Printable;
 use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
@@ -52,20 +52,20 @@ impl Epoch {
                 return raised;
             }
             // It would pass for the end of the epoch.
-            let error = PyRuntimeError::new_err("the data raised StopIteration");
+            let error = PyRuntimeError::new_err("the data or a Lambda raised StopIteration");
             error.set_cause(py, Some(raised));
             error
         })
     }
 }
 
-/// An epoch of any source and pixel type.
+/// An epoch of any source.
 pub(super) trait AnyEpoch: Send {
     fn steps_left(&self) -> usize;
     fn next_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>>;
 }
 
-impl<S: Source<Labels: Columns>, T: Pixel + numpy::Element> AnyEpoch for loader::Epoch<S, T> {
+impl<S: Source<Labels: Columns>> AnyEpoch for loader::Epoch<S, AnyPixel> {
     fn steps_left(&self) -> usize {
         self.len()
     }

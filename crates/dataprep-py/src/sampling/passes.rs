@@ -8,10 +8,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple, PyType};
 
-use super::states::to_state;
 use super::steps::{Steps, Supply, to_batch, to_index};
 use crate::arguments::{Object, read};
 use crate::errors::Result;
+use crate::settings::to_python;
 
 /// A number above all that this has given before, by which events are put in order.
 #[pyfunction]
@@ -122,11 +122,11 @@ impl Plan {
             return Err(PyValueError::new_err(message).into());
         }
         epoch.advance(steps);
-        Ok(to_state(step.py(), &epoch.checkpoint())?)
+        Ok(to_python(step.py(), &epoch.checkpoint())?)
     }
 
     fn checkpoint<'py>(&self, steps: Object<'py>) -> Result<Object<'py>> {
-        Ok(to_state(steps.py(), &self.rest().checkpoint_after(read("steps", &steps)?)?)?)
+        Ok(to_python(steps.py(), &self.rest().checkpoint_after(read("steps", &steps)?)?)?)
     }
 
     /// For an order, which is planned as batches of 1 on one rank.

@@ -15,12 +15,6 @@ use crate::errors::Result;
 /// Many times what a checkpoint with the most legs takes.
 const MAX_JSON_BYTES: usize = 1 << 20;
 
-pub(crate) fn to_state<'py>(py: Python<'py>, checkpoint: &Checkpoint) -> PyResult<Object<'py>> {
-    let text = serde_json::to_string(checkpoint);
-    let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
-    py.import("json")?.call_method1("loads", (text,))
-}
-
 pub(crate) fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
     if !state.is_instance_of::<PyDict>() {
         let message = format!("state must be a dict from checkpoint, not {}", brief_repr(state));

@@ -2,11 +2,11 @@ use std::io::{self, Write};
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
-use ndarray::{Array3, ArrayRef4, ArrayViewMut3, s};
+use ndarray::{Array3, ArrayViewMut3, s};
+use resample_ops::ImageResize;
 use sampling::Size;
 
-use crate::transform::{Pipeline, Scratch, resize};
-use crate::{Error, Pixel};
+use crate::{Batch, Error};
 
 const SHEET_WIDTH: usize = 1400;
 /// Larger pictures are shrunk to fit this.
@@ -16,37 +16,42 @@ const GAP: usize = 8;
 /// Unlike white, black or grey, it shows where a scan or its padding ends.
 const BACKGROUND: [u8; 3] = [44, 62, 92];
 
-/// A contact sheet, on which each batch starts a new row.
-#[derive(Default)]
-pub(super) struct Preview {
-    /// Each with its top and its left edge.
+/// A contact sheet, on which each batch starts a new row, and a sample's views stand side by side.
+#[derive(Debug, Clone, Default)]
+pub struct Preview {
+    /// Each tile with its top and its left edge.
     tiles: Vec<(usize, usize, Array3<u8>)>,
     height: usize,
 }
 
 impl Preview {
     /// How many batches it is meant for.
-    pub(super) const BATCHES: usize = 4;
+    pub(crate) const BATCHES: usize = 4;
 
-    pub(super) fn add<T: Pixel>(
-        &mut self,
-        pipeline: &Pipeline<T>,
-        images: &ArrayRef4<T>,
-    ) -> Result<(), Error> {
-        let (top, mut scratch) = (self.height + GAP, Scratch::default());
-        for (number, image) in images.outer_iter().take(TILES_PER_BATCH).enumerate() {
-            let picture = pipeline.to_rgb(image, &mut scratch)?;
-            let size = shrunk(picture.dim().0, picture.dim().1);
-            let columns = (SHEET_WIDTH - GAP) / (size.width + GAP);
-            let top = top + number / columns * (size.height + GAP);
-            let left = GAP + number % columns * (size.width + GAP);
-            self.tiles.push((top, left, resize(size).run(&picture)?));
-            self.height = top + size.height + 2 * GAP;
+    pub(crate) fn add<T, L>(&mut self, batch: &Batch<T, L>) -> Result<(), Error> {
+        let views = &batch.contents.views;
+        let (mut top, mut left, mut bottom) = (self.height + GAP, GAP, 0);
+        for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len())) {
+            for view in views {
+                let picture = view.to_rgb(row);
+                let size = shrunk(picture.dim().0, picture.dim().1);
+                if left + size.width + GAP > SHEET_WIDTH {
+                    (top, left) = (bottom + GAP, GAP);
+                }
+                self.tiles.push((top, left, ImageResize::to(size).parallel(false).run(&picture)?));
+                left += size.width + GAP;
+                bottom = bottom.max(top + size.height);
+                self.height = bottom + 2 * GAP;
+            }
         }
         Ok(())
     }
 
-    pub(super) fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes the sheet as a PNG file.
+    ///
+    /// # Errors
+    /// If `out` does.
+    pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
         let width =
             self.tiles.iter().map(|(_, left, tile)| left + tile.dim().1).max().unwrap_or(0) + GAP;
         let height = self.height.max(2 * GAP) - GAP;

@@ -34,8 +34,8 @@ impl Normalize {
         Self { mean: mean.into(), std: std.into() }
     }
 
-    pub(super) fn check<T: Pixel>(self, color: Color) -> Result<(), SettingError> {
-        if T::DTYPE == DType::U8 {
+    pub(crate) fn check(self, dtype: DType, color: Color) -> Result<(), SettingError> {
+        if dtype == DType::U8 {
             return Err(SettingError::Unused { setting: "mean or std", needs: "a float dtype" });
         }
         let ranges = [
@@ -97,6 +97,13 @@ pub enum PerChannel {
 }
 
 impl PerChannel {
+    pub(crate) fn to_vec(self) -> Vec<f32> {
+        match self {
+            Self::All(value) => vec![value],
+            Self::Each(values) => values.into(),
+        }
+    }
+
     fn of(self, channel: usize) -> f32 {
         match self {
             Self::All(value) => value,
@@ -127,7 +134,7 @@ impl fmt::Display for PerChannel {
 }
 
 /// A type that batches can hold their pixels in: `f32`, [`f16`](struct@f16) or `u8`.
-pub trait Pixel: Element + bytemuck::Zeroable + Send + Sync + sealed::Level {}
+pub trait Pixel: Element + fmt::Debug + bytemuck::Zeroable + Send + Sync + sealed::Level {}
 
 impl Pixel for f32 {}
 impl Pixel for f16 {}
@@ -139,6 +146,8 @@ mod sealed {
     pub trait Level {
         fn from_level(level: u8, mean: f32, std: f32) -> Self;
         fn to_level(self, mean: f32, std: f32) -> u8;
+        fn from_f32(value: f32) -> Self;
+        fn to_f32(self) -> f32;
     }
 
     impl Level for f32 {
@@ -151,6 +160,16 @@ mod sealed {
         fn to_level(self, mean: f32, std: f32) -> u8 {
             ((self * std + mean) * 255.0 + 0.5) as u8
         }
+
+        #[inline(always)]
+        fn from_f32(value: f32) -> Self {
+            value
+        }
+
+        #[inline(always)]
+        fn to_f32(self) -> f32 {
+            self
+        }
     }
 
     impl Level for f16 {
@@ -160,6 +179,16 @@ mod sealed {
 
         fn to_level(self, mean: f32, std: f32) -> u8 {
             self.to_f32().to_level(mean, std)
+        }
+
+        #[inline(always)]
+        fn from_f32(value: f32) -> Self {
+            Self::from_f32(value)
+        }
+
+        #[inline(always)]
+        fn to_f32(self) -> f32 {
+            self.into()
         }
     }
 
@@ -171,6 +200,16 @@ mod sealed {
 
         fn to_level(self, _mean: f32, _std: f32) -> u8 {
             self
+        }
+
+        #[inline(always)]
+        fn from_f32(value: f32) -> Self {
+            value as Self
+        }
+
+        #[inline(always)]
+        fn to_f32(self) -> f32 {
+            self.into()
         }
     }
 }

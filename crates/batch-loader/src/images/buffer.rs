@@ -8,6 +8,7 @@ use std::{fmt, mem};
 ///
 /// Its lock is only ever tried, because a fork can leave it held for good. Missing it costs no more
 /// than an allocation.
+#[derive(Debug)]
 pub(super) struct Spares<T> {
     free: Mutex<Vec<Vec<T>>>,
     most: usize,
@@ -32,14 +33,14 @@ impl<T> Spares<T> {
 }
 
 /// Memory that returns to its [`Spares`] when dropped.
-pub(crate) struct Buffer<T> {
+pub(super) struct Buffer<T> {
     elements: Vec<T>,
     home: Weak<Spares<T>>,
 }
 
 impl<T> Buffer<T> {
     /// Keeps the first `len` elements for good.
-    pub(crate) fn into_vec(mut self, len: usize) -> Vec<T> {
+    pub(super) fn into_vec(mut self, len: usize) -> Vec<T> {
         self.home = Weak::new();
         self.elements.truncate(len);
         self.elements.shrink_to_fit();

@@ -4,28 +4,26 @@
 
 use std::array;
 
-use fearless_simd::{Level, dispatch};
-use ndarray::ArrayRef3;
-use resample_ops::Layout;
+use augment::Augmented;
+use fearless_simd::Level;
+use resample_ops::{Layout, simd};
 
 use super::normalize::Channel;
-use super::scratch::PACKED;
 use crate::Pixel;
 
-/// `picture` is in row-major order, with one channel or as many as there are `channels`. `target`
+/// `picture` has one channel or as many as there are `channels`. `target`
 /// has as many rows, each `width` pixels wide.
 pub(super) fn store<T: Pixel>(
-    picture: &ArrayRef3<u8>,
-    flipped: bool,
+    picture: &Augmented<'_>,
     channels: &[Channel<T>],
     layout: Layout,
     width: usize,
     target: &mut [T],
 ) {
-    let (_, valid_width, found) = picture.dim();
-    let bytes = picture.as_slice().expect(PACKED);
-    let rows = Rows { bytes, valid_width, width, flipped };
-    dispatch!(Level::new(), _ => match (channels.try_into(), layout, found) {
+    let (_, valid_width, found) = picture.pixels.dim();
+    let bytes = picture.pixels.as_slice().expect("a finished picture is packed");
+    let rows = Rows { bytes, valid_width, width, flipped: picture.is_flipped };
+    simd::dispatch!(simd::level().unwrap_or(Level::fallback()), _ => match (channels.try_into(), layout, found) {
         (Ok(colors), Layout::Chw, 1) => rows.fill_planes::<T, 1>(colors, target),
         (Ok(colors), Layout::Chw, _) => rows.fill_planes::<T, 3>(colors, target),
         (Ok(colors), Layout::Hwc, 1) => rows.fill_pixels::<T, 1, 3>(colors, target),

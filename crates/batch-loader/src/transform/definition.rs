@@ -1,0 +1,78 @@
+use augment::steps::{Lambda, Shorthand};
+use augment::{Compose, Step};
+use batch_structure::DType;
+use image_dataset::ImageReader;
+use resample_ops::{ImageResize, Layout, Like};
+use sampling::Size;
+use serde::Serialize;
+
+use crate::images::Output;
+use crate::{Normalize, SettingError};
+
+/// All the settings of a transform, with its pixel type as a value. It serialises as an export's
+/// `dataprep.json` has it, so a setting that is added later must be left out at its default.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Definition {
+    pub(crate) size: Option<Size>,
+    #[serde(flatten)]
+    pub(crate) reader: ImageReader,
+    #[serde(flatten)]
+    pub(crate) shorthand: Shorthand,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) steps: Option<Vec<Step>>,
+    pub(crate) like: Like,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) edit: Option<Lambda>,
+    pub(crate) normalize: Option<Normalize>,
+    pub(crate) layout: Layout,
+    #[serde(skip)]
+    pub(crate) dtype: DType,
+}
+
+impl Default for Definition {
+    fn default() -> Self {
+        Self {
+            size: None,
+            reader: ImageReader::default().keep_gray(true),
+            shorthand: Shorthand::default(),
+            steps: None,
+            like: Like::default(),
+            edit: None,
+            normalize: None,
+            layout: Layout::Chw,
+            dtype: DType::F32,
+        }
+    }
+}
+
+impl Definition {
+    pub(crate) fn output(&self) -> Output {
+        Output {
+            dtype: self.dtype,
+            color: self.reader.output_color(),
+            normalize: self.normalize.unwrap_or_default(),
+            layout: self.layout,
+        }
+    }
+
+    /// Checks all the settings, though there need be no size, and gives the steps that they mean.
+    pub(crate) fn check(&self) -> Result<Compose, SettingError> {
+        // This finds a bad `DATAPREP_SIMD` before any sample is blamed for it.
+        ImageResize::to(Size::square(1)).like(self.like).plan::<u8>((1, 1))?;
+        let steps = match &self.steps {
+            None => vec![self.shorthand.clone().into()],
+            Some(steps) if self.shorthand == Shorthand::default() => steps.clone(),
+            Some(_) => return Err(SettingError::BesideSteps { setting: "fit, rotate or flip" }),
+        };
+        let edit = self.edit.clone().map(Step::from);
+        let mut compose = Compose::like(steps.into_iter().chain(edit), self.like)?;
+        if let Some(size) = self.size {
+            compose = compose.size(size);
+            compose.check_size()?;
+        }
+        let Output { dtype, color, .. } = self.output();
+        compose.check_output(color.channels(), dtype == DType::U8)?;
+        self.normalize.map(|normalize| normalize.check(dtype, color)).transpose()?;
+        Ok(compose)
+    }
+}

@@ -1,0 +1,187 @@
+//! Transforms as JSON, which is stored data with a version.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use augment::RECIPES;
+use encoding_rs_io::DecodeReaderBytes;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Definition;
+use crate::{AnyPixel, Pixel, SettingError, Transform, TransformSettings, Views};
+
+const VERSION: u64 = 1;
+
+/// The longest JSON of a recipe that is read: 16 MiB.
+pub const MAX_JSON_BYTES: usize = 1 << 24;
+
+/// The settings of a transform, or of a list of them for several views, as JSON gives them.
+///
+/// ```
+/// use batch_loader::Recipe;
+///
+/// let views = Recipe::named("simclr")?.size(96).build_as::<f32>()?;
+/// # Ok::<(), batch_loader::SettingError>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Recipe {
+    /// The settings of each view.
+    pub views: Vec<TransformSettings>,
+    /// Whether the JSON is a list.
+    pub is_list: bool,
+}
+
+impl Recipe {
+    /// One of the published [recipes](RECIPES).
+    ///
+    /// # Errors
+    /// If there is none of this name.
+    pub fn named(name: &str) -> Result<Self, SettingError> {
+        let Some((_, json)) = RECIPES.iter().find(|recipe| recipe.0 == name) else {
+            let names: Vec<_> = RECIPES.iter().map(|recipe| recipe.0).collect();
+            let (expected, found) = (format!("one of {names:?}"), format!("{name:?}"));
+            return Err(SettingError::OutOfRange { setting: "recipe", expected, found });
+        };
+        Self::from_json(json)
+    }
+
+    /// Reads a file as [`from_json`](Self::from_json) reads text.
+    ///
+    /// # Errors
+    /// As `from_json`, or if the file cannot be read.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, SettingError> {
+        let path = path.as_ref();
+        let mut text = String::new();
+        let most = MAX_JSON_BYTES as u64 + 1;
+        let read = File::open(path)
+            .and_then(|file| DecodeReaderBytes::new(file).take(most).read_to_string(&mut text));
+        let recipe = read.map_err(|it| unreadable(None, it)).and_then(|_| Self::from_json(&text));
+        recipe.map_err(|cause| SettingError::InFile { path: path.to_owned(), cause: cause.into() })
+    }
+
+    /// Reads what [`Transform::to_json`] wrote, or a list of such objects.
+    ///
+    /// # Errors
+    /// If the text is no such JSON, is too long, or is from a later release.
+    pub fn from_json(text: &str) -> Result<Self, SettingError> {
+        let most = format_args!("at most {MAX_JSON_BYTES} bytes");
+        SettingError::check(text.len() <= MAX_JSON_BYTES, "a transform's JSON", most, text.len())?;
+        let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+        match json.map_err(|cause| unreadable(None, cause))? {
+            Value::Array(views) => {
+                let views = views.into_iter().enumerate().map(|(view, it)| read(Some(view), it));
+                Ok(Self { views: views.collect::<Result<_, _>>()?, is_list: true })
+            }
+            one => Ok(Self { views: vec![read(None, one)?], is_list: false }),
+        }
+    }
+
+    /// Gives every view this size. A view that is set to a share of the size keeps its share.
+    pub fn size(mut self, size: impl Into<sampling::Size>) -> Self {
+        let size = Some(size.into());
+        for view in &mut self.views {
+            view.size = size;
+        }
+        self
+    }
+
+    /// Checks the settings, and makes what a loader takes.
+    ///
+    /// # Errors
+    /// As [`TransformSettings::build`].
+    pub fn build(&self) -> Result<Views<AnyPixel>, SettingError> {
+        Ok(Views::new(self.definitions()?, self.is_list))
+    }
+
+    /// As [`build`](Self::build), for a recipe whose pixels are known to be of type `T`.
+    ///
+    /// # Errors
+    /// As [`build`](Self::build), or if they are of another.
+    pub fn build_as<T: Pixel>(&self) -> Result<Views<T>, SettingError> {
+        let definitions = self.definitions()?;
+        for Definition { dtype, .. } in &definitions {
+            SettingError::check(*dtype == T::DTYPE, "the recipe's dtype", T::DTYPE, dtype)?;
+        }
+        Ok(Views::new(definitions, self.is_list))
+    }
+
+    fn definitions(&self) -> Result<Vec<Definition>, SettingError> {
+        self.views.iter().map(TransformSettings::definition).collect()
+    }
+}
+
+impl<T: Pixel> Transform<T> {
+    /// One of the published [recipes](RECIPES) that have a single view.
+    ///
+    /// # Errors
+    /// If there is none of this name, or its pixels are of another type.
+    pub fn recipe(name: &str) -> Result<Self, SettingError> {
+        Self::from_recipe(&Recipe::named(name)?)
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote.
+    ///
+    /// # Errors
+    /// As [`Recipe::from_json`] and [`Recipe::build_as`], or if the JSON is a list.
+    pub fn from_json(text: &str) -> Result<Self, SettingError> {
+        Self::from_recipe(&Recipe::from_json(text)?)
+    }
+
+    /// All the settings as JSON, which every later release reads.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or there is a `Lambda` or an [`edit`](Self::edit).
+    pub fn to_json(&self) -> Result<String, SettingError> {
+        self.definition.to_json()
+    }
+
+    fn from_recipe(recipe: &Recipe) -> Result<Self, SettingError> {
+        match &recipe.build_as::<T>()?.definitions[..] {
+            [definition] if !recipe.is_list => Ok(Self::of(definition.clone())),
+            views => Err(SettingError::ListOfViews { count: views.len() }),
+        }
+    }
+}
+
+impl Definition {
+    pub(super) fn to_json(&self) -> Result<String, SettingError> {
+        #[derive(Serialize)]
+        struct Stored {
+            version: u64,
+            #[serde(flatten)]
+            settings: TransformSettings,
+        }
+        if self.check()?.all_steps().any(|step| matches!(step, augment::Step::Lambda(_))) {
+            return Err(SettingError::NoJson);
+        }
+        let settings = TransformSettings::of(self).map_err(|cause| unreadable(None, cause))?;
+        let stored = Stored { version: VERSION, settings };
+        serde_json::to_string_pretty(&stored).map_err(|cause| unreadable(None, cause))
+    }
+}
+
+/// JSON that was written by hand may leave the version out, and is then of the first.
+fn read(view: Option<usize>, mut json: Value) -> Result<TransformSettings, SettingError> {
+    let Some(settings) = json.as_object_mut() else {
+        return Err(unreadable(view, "a transform must be an object"));
+    };
+    match settings.remove("version") {
+        Some(version) if version.as_u64().is_some_and(|version| version > VERSION) => {
+            Err(unreadable(view, format_args!("version {version} is from a later release")))
+        }
+        Some(version) if version != VERSION => {
+            Err(unreadable(view, format_args!("version must be {VERSION}, not {version}")))
+        }
+        _ => serde_path_to_error::deserialize(json).map_err(|cause| unreadable(view, cause)),
+    }
+}
+
+/// The `cause` may quote the JSON's own text.
+fn unreadable(view: Option<usize>, cause: impl std::fmt::Display) -> SettingError {
+    let view = view.map(|view| format!("view {view}: ")).unwrap_or_default();
+    let cause = batch_structure::Printable(cause).to_string();
+    SettingError::Json { cause: format!("{view}{cause:.1200}") }
+}

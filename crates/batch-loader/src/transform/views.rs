@@ -1,0 +1,73 @@
+use std::marker::PhantomData;
+
+use super::Definition;
+use crate::{AnyTransform, SettingError, Transform};
+
+/// The most views that a loader makes of each image.
+pub const MAX_VIEWS: usize = 256;
+
+/// What a loader makes of each image: one [`Transform`], or a list of them that share one decode.
+/// Both convert into this.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Views<T = f32> {
+    pub(crate) definitions: Vec<Definition>,
+    /// Whether a batch's `image` is a list, as it is even for a list of one transform.
+    pub(crate) is_list: bool,
+    pixel: PhantomData<fn() -> T>,
+}
+
+/// Stands for the pixel type of views that [chose theirs at run time](AnyTransform).
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum AnyPixel {}
+
+impl<T> Views<T> {
+    pub(super) const fn new(definitions: Vec<Definition>, is_list: bool) -> Self {
+        Self { definitions, is_list, pixel: PhantomData }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), SettingError> {
+        let count = self.definitions.len();
+        let expected = format_args!("from 1 to {MAX_VIEWS}");
+        SettingError::check(
+            (1..=MAX_VIEWS).contains(&count),
+            "the number of views",
+            expected,
+            count,
+        )?;
+        let first = self.definitions[0].reader;
+        match self.definitions.iter().position(|view| view.reader != first) {
+            Some(view) => Err(SettingError::ViewsDecodeUnalike { view }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<T> From<Transform<T>> for Views<T> {
+    fn from(transform: Transform<T>) -> Self {
+        Self::new(vec![transform.definition], false)
+    }
+}
+
+impl<T> From<Vec<Transform<T>>> for Views<T> {
+    fn from(transforms: Vec<Transform<T>>) -> Self {
+        Self::new(transforms.into_iter().map(|it| it.definition).collect(), true)
+    }
+}
+
+impl<T, const N: usize> From<[Transform<T>; N]> for Views<T> {
+    fn from(transforms: [Transform<T>; N]) -> Self {
+        Vec::from(transforms).into()
+    }
+}
+
+impl From<AnyTransform> for Views<AnyPixel> {
+    fn from(transform: AnyTransform) -> Self {
+        Self::new(vec![transform.definition().clone()], false)
+    }
+}
+
+impl From<Vec<AnyTransform>> for Views<AnyPixel> {
+    fn from(transforms: Vec<AnyTransform>) -> Self {
+        Self::new(transforms.iter().map(|it| it.definition().clone()).collect(), true)
+    }
+}

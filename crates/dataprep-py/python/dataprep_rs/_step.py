@@ -1,0 +1,49 @@
+"""What all steps share. Rust has their defaults and their checks."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from . import _native
+
+_KINDS: dict[str, type["Step"]] = {}
+
+
+class Step:
+    """The base of all steps. Each is frozen, and holds every default once it is built."""
+
+    _step_name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ != "dataprep_rs.steps":
+            raise TypeError("steps cannot be subclassed: wrap a function in steps.Lambda")
+        cls._step_name = cls.__name__
+        _KINDS[cls.__name__] = cls
+
+    def __post_init__(self, *_ignored: object) -> None:
+        settings = vars(self)
+        if "transforms" in settings:
+            settings["transforms"] = as_tuple("transforms", settings["transforms"])
+        # torchvision's `InterpolationMode` stands for its name.
+        if hasattr(settings.get("interpolation"), "value"):
+            settings["interpolation"] = settings["interpolation"].value
+        for name, value in _native.check_step(self).items():
+            if name != "transforms":
+                settings[name] = tuple(value) if isinstance(value, list) else value
+
+
+def as_tuple(name: str, steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Copy a list of steps, so that changing it later changes nothing."""
+    if not isinstance(steps, list | tuple):
+        raise TypeError(
+            f"{name} must be a list of steps, not {steps!r:.100} (for a Compose, use "
+            "Transform.from_torchvision)"
+        )
+    return tuple(steps)
+
+
+def step_from_json(stored: dict[str, dict[str, Any]]) -> Step:
+    """Build the step that Rust has read from JSON."""
+    ((name, settings),) = stored.items()
+    if "transforms" in settings:
+        settings["transforms"] = list(map(step_from_json, settings["transforms"]))
+    return _KINDS[name](**settings)

@@ -1,0 +1,88 @@
+//! Settings to and from Python's plain values, by way of their serde schema.
+
+use dataprep::structure::Printable;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyString};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Number, Value};
+
+use crate::arguments::{Object, brief_repr, sequence};
+
+/// No setting is a longer list than the weights of the most steps.
+const MAX_LEN: usize = dataprep::augment::MAX_STEPS;
+
+/// The attributes of `object` that are not `None`, but for those named in `left_out`. Errors name
+/// the `owner`.
+pub(crate) fn attributes(
+    owner: &str,
+    object: &Object<'_>,
+    left_out: &[&str],
+) -> PyResult<Map<String, Value>> {
+    let mut settings = Map::new();
+    for (name, value) in object.getattr("__dict__")?.cast::<PyDict>()? {
+        let name: String = name.extract()?;
+        if !value.is_none() && !left_out.contains(&name.as_str()) {
+            let refused = || {
+                let expected = "a finite number, a string or a short list of numbers";
+                format!("{owner}: {name} must be {expected}, not {}", brief_repr(&value))
+            };
+            let is_number = value.extract::<f64>().is_ok();
+            let json = single(&value).or_else(|| list(&value)).ok_or_else(|| {
+                if is_number {
+                    PyValueError::new_err(refused())
+                } else {
+                    PyTypeError::new_err(refused())
+                }
+            })?;
+            settings.insert(name, json);
+        }
+    }
+    Ok(settings)
+}
+
+fn single(value: &Object<'_>) -> Option<Value> {
+    if let Ok(text) = value.cast::<PyString>() {
+        return text.to_cow().ok().map(Value::from);
+    }
+    if let Ok(flag) = value.cast::<PyBool>() {
+        return Some(flag.is_true().into());
+    }
+    if value.len().is_ok() {
+        return None;
+    }
+    // A whole float passes for an integer, as it does in torchvision.
+    let number = value.extract::<f64>().ok()?;
+    let whole = number as i64;
+    if whole as f64 == number {
+        Some(whole.into())
+    } else {
+        Number::from_f64(number).map(Value::from)
+    }
+}
+
+fn list(value: &Object<'_>) -> Option<Value> {
+    sequence::<Object<'_>>(value, MAX_LEN).ok()?.iter().map(single).collect()
+}
+
+/// Reads settings by their schema. An error names the setting, after `prefix`.
+pub(crate) fn parse<T: DeserializeOwned>(prefix: &str, settings: Value) -> PyResult<T> {
+    serde_path_to_error::deserialize(settings).map_err(|error| {
+        let cause = Printable(error.inner()).to_string();
+        let path: Vec<_> = error.path().iter().map(ToString::to_string).collect();
+        let message = format!("{prefix}{}: {cause:.600}", path.join(": "));
+        if cause.starts_with("invalid type") {
+            PyTypeError::new_err(message)
+        } else {
+            PyValueError::new_err(message)
+        }
+    })
+}
+
+/// What `json.loads` makes of a value's JSON.
+pub(crate) fn to_python<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Object<'py>> {
+    let text = serde_json::to_string(value);
+    let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;
+    py.import("json")?.call_method1("loads", (text,))
+}
