@@ -11,8 +11,8 @@ use dataprep::dataset::{self, ImageReader, LabelSummary, Spread};
 use crate::flags::DataFlags;
 use crate::output::{Report, count, follow, progress_bar};
 
-/// The plain report names no more classes than this.
-const CLASSES_SHOWN: usize = 20;
+/// The plain report names no more classes, or files that were passed over, than this.
+const MAX_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub(crate) struct Check {
@@ -61,7 +61,16 @@ impl Report for Findings {
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let dataset::Report {
-            samples, good, problems, titles, formats, width, height, labels, ..
+            samples,
+            good,
+            problems,
+            titles,
+            passed_over,
+            formats,
+            width,
+            height,
+            labels,
+            ..
         } = &self.0;
         for problem in problems {
             writeln!(f, "{problem}")?;
@@ -69,7 +78,15 @@ impl fmt::Display for Findings {
         for title in titles {
             writeln!(f, "note: {title}")?;
         }
-        if self.is_bad() || !titles.is_empty() {
+        if !passed_over.is_empty() {
+            let files = count(passed_over.len(), "file");
+            let names = abridge(passed_over.iter().map(|path| format!("{path:?}")));
+            writeln!(
+                f,
+                "note: passed over {files} with a hidden name or no image's extension: {names}"
+            )?;
+        }
+        if self.is_bad() || !titles.is_empty() || !passed_over.is_empty() {
             writeln!(f)?;
         }
         if let Some((width, height)) = width.zip(*height) {
@@ -88,15 +105,17 @@ fn spread(Spread { min, median, max }: Spread) -> String {
     if min == max { min.to_string() } else { format!("{min} to {max} (median {median})") }
 }
 
+fn abridge(items: impl ExactSizeIterator<Item = String>) -> String {
+    let hidden = items.len().saturating_sub(MAX_SHOWN);
+    let more = (hidden > 0).then(|| format!("and {hidden} more, which --json lists"));
+    items.take(MAX_SHOWN).chain(more).collect::<Vec<_>>().join(", ")
+}
+
 fn summarize(labels: &LabelSummary) -> String {
     match labels {
         LabelSummary::None => "none".to_owned(),
         LabelSummary::Class { counts } => {
-            let shown =
-                counts.iter().take(CLASSES_SHOWN).map(|(name, it)| format!("{name:?} {it}"));
-            let hidden = counts.len().saturating_sub(CLASSES_SHOWN);
-            let more = (hidden > 0).then(|| format!("and {hidden} more, which --json lists"));
-            format!("classes {}", shown.chain(more).collect::<Vec<_>>().join(", "))
+            format!("classes {}", abridge(counts.iter().map(|(name, it)| format!("{name:?} {it}"))))
         }
         LabelSummary::Text { distinct, characters, length } => format!(
             "{} of length {}, which use {}",

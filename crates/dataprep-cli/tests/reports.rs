@@ -45,6 +45,17 @@ fn a_line_that_is_taken_for_a_title_is_shown() {
 }
 
 #[test]
+fn flags_choose_the_columns() {
+    let folder = tempdir().unwrap();
+    let list = "before,after,age,kind\ngone.png,gray/text.png,45,page\n";
+    fs::write(folder.path().join("list.csv"), list).unwrap();
+    let call = "check list.csv --root PICTURES --labels class --path-column after";
+    let said = transcript(&folder, &[call, &format!("{call} --label-column kind")]);
+    assert!(said.contains("--label-column)") && said.contains("\"page\" 1"), "{said}");
+    assert!(said.ends_with("1 good of 1 sample, with 0 problems\n[0]\n"), "{said}");
+}
+
+#[test]
 fn inspect_outlines_a_saved_batch() {
     let folder = tempdir().unwrap();
     let batch = tree! { "image": array![[1_u8, 2]], "label": vec!["a"], "loss": f64::NAN };

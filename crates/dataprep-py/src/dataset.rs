@@ -22,17 +22,35 @@ pub(crate) struct Dataset(pub(crate) Arc<ImageDataset>);
 
 #[pymethods]
 impl Dataset {
+    /// Relative paths start at `working_directory`, which a pickle keeps.
     #[new]
-    #[pyo3(signature = (source, *, root, labels, classes))]
+    #[pyo3(signature = (
+        source, *, root, labels, classes, path_column=None, label_column=None, working_directory=None
+    ))]
     fn new(
         source: Object<'_>,
         root: Option<Object<'_>>,
         labels: Option<Object<'_>>,
         classes: Option<Object<'_>>,
+        path_column: Option<Object<'_>>,
+        label_column: Option<Object<'_>>,
+        working_directory: Option<PathBuf>,
     ) -> Result<Self> {
-        let Sources(mut builder) = read("source", &source)?;
+        let start = working_directory.unwrap_or_default();
+        let Sources(first, others) = read("source", &source)?;
+        // An empty source is a mistake, and must not come to mean the working directory.
+        let locate =
+            |path: PathBuf| if path.as_os_str().is_empty() { path } else { start.join(path) };
+        let mut builder = ImageDataset::builder(locate(first));
+        builder = others.into_iter().map(locate).fold(builder, DatasetBuilder::list);
         if let Some(root) = optional::<PathBuf>("root", root)? {
-            builder = builder.root(root);
+            builder = builder.root(start.join(root));
+        }
+        if let Some(name) = optional::<String>("path_column", path_column)? {
+            builder = builder.path_column(name);
+        }
+        if let Some(name) = optional::<String>("label_column", label_column)? {
+            builder = builder.label_column(name);
         }
         if let Some(kind) = optional::<String>("labels", labels)? {
             builder = builder.labels(by_name("labels", Some(&kind))?);
@@ -49,6 +67,10 @@ impl Dataset {
 
     fn paths(&self) -> Vec<OsString> {
         self.0.paths().map(|path| path.into_owned().into()).collect()
+    }
+
+    fn titles(&self) -> Vec<String> {
+        self.0.titles().map(ToString::to_string).collect()
     }
 
     fn labels(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
@@ -82,7 +104,8 @@ impl Dataset {
 /// Taking Python's lock more often would wait on the caller's other threads.
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 
-struct Sources(DatasetBuilder);
+/// The first path and the others.
+struct Sources(PathBuf, Vec<PathBuf>);
 
 impl Argument for Sources {
     const EXPECTED: &str = "a path, or a list of one or more paths";
@@ -91,7 +114,7 @@ impl Argument for Sources {
         let paths: Vec<PathBuf> =
             value.extract().map(|it| vec![it]).or_else(|_| sequence(value, MAX_LIST_LEN))?;
         let (first, rest) = paths.split_first().ok_or_else(|| PyValueError::new_err(()))?;
-        Ok(Self(rest.iter().fold(ImageDataset::builder(first), DatasetBuilder::list)))
+        Ok(Self(first.clone(), rest.to_vec()))
     }
 }
 

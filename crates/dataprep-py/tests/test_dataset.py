@@ -40,6 +40,26 @@ def test_several_lists_pickle_with_their_settings(lists):
     assert copy.labels.tolist() == [1, 1, 0]
 
 
+def test_columns_are_chosen_and_a_title_warns(tmp_path):
+    (tmp_path / "list.csv").write_text("Scans\nimage,side,age,kind\na.jpg,b.jpg,45,mole\n")
+    with pytest.raises(ValueError, match="label_column"):
+        dp.ImageDataset(tmp_path / "list.csv")
+    with pytest.warns(UserWarning, match='line 1: "Scans"') as caught:
+        data = dp.ImageDataset(tmp_path / "list.csv", path_column="side", label_column="kind")
+    assert [warning.filename for warning in caught] == [__file__]
+    copy = pickle.loads(pickle.dumps(data))
+    assert (copy.paths, copy.labels) == ([str(tmp_path / "b.jpg")], ["mole"])
+
+
+def test_relative_paths_and_their_pickle_survive_a_change_of_directory(lists, monkeypatch):
+    (lists / "images").mkdir()
+    monkeypatch.chdir(lists)
+    data = dp.ImageDataset("valid.csv", root="images")
+    monkeypatch.chdir(lists / "images")
+    copy = pickle.loads(pickle.dumps(data))
+    assert data.paths == copy.paths == [str(lists / "images/c.jpg")]
+
+
 def test_aspect_ratios_are_those_of_the_pictures(pictures, lists):
     data = dp.ImageDataset(pictures)
     shapes = [dp.read_image(path).shape for path in data.paths]

@@ -57,7 +57,8 @@ impl Check {
     #[expect(clippy::missing_panics_doc, reason = "no input makes it panic")]
     pub fn run(&self, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Report, Error> {
         let mut problems = Vec::new();
-        let data = self.source.open_despite(&mut |error| {
+        let mut passed_over = Vec::new();
+        let data = self.source.open_despite(&mut passed_over, &mut |error| {
             problems.push(Problem::new(error, None)?);
             Ok(())
         })?;
@@ -88,6 +89,7 @@ impl Check {
             good: widths.len(),
             problems,
             titles: data.titles().cloned().collect(),
+            passed_over,
             formats,
             width: Spread::of(widths),
             height: Spread::of(heights),

@@ -1,12 +1,11 @@
 //! Data sets: the path and the label of each sample.
 
 mod builder;
+mod class_names;
 mod collector;
-mod columns;
-mod fields;
+mod files;
 mod folder;
 mod labels;
-mod lines;
 mod list;
 mod ratios;
 mod strings;
@@ -17,6 +16,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub use builder::{DatasetBuilder, LabelKind};
+use files::{Files, Paths};
 pub use labels::{AnyLabels, Classes, LabelColumn, Labels, Texts};
 use strings::Strings;
 pub use title::Title;
@@ -45,33 +45,8 @@ fn has_image_extension(path: impl AsRef<OsStr>) -> bool {
 /// Image files, with labels of kind `L`. Building one opens no image.
 #[derive(Debug, Clone)]
 pub struct ImageDataset<L = AnyLabels> {
-    root: PathBuf,
-    paths: Paths,
+    files: Files,
     labels: L,
-}
-
-#[derive(Debug, Clone)]
-enum Paths {
-    Found(Vec<PathBuf>),
-    /// Each is relative to the root of its list.
-    Listed(Strings, Vec<List>),
-}
-
-/// What one list file's samples share.
-#[derive(Debug, Clone)]
-struct List {
-    /// The number of its first sample.
-    start: usize,
-    root: PathBuf,
-    /// Width over height for each sample, or none if it has no such columns.
-    ratios: Vec<f64>,
-    titles: Vec<Title>,
-}
-
-impl List {
-    fn holding(lists: &[Self], index: usize) -> &Self {
-        &lists[lists.partition_point(|list| list.start <= index) - 1]
-    }
 }
 
 impl ImageDataset {
@@ -92,13 +67,13 @@ impl ImageDataset {
     /// The same data with typed labels, if those are classes.
     pub fn into_classes(self) -> Option<ImageDataset<Classes>> {
         let AnyLabels::Classes(labels) = self.labels else { return None };
-        Some(ImageDataset { root: self.root, paths: self.paths, labels })
+        Some(ImageDataset { files: self.files, labels })
     }
 
     /// The same data with typed labels, if those are texts.
     pub fn into_texts(self) -> Option<ImageDataset<Texts>> {
         let AnyLabels::Texts(labels) = self.labels else { return None };
-        Some(ImageDataset { root: self.root, paths: self.paths, labels })
+        Some(ImageDataset { files: self.files, labels })
     }
 }
 
@@ -107,7 +82,7 @@ impl ImageDataset<Classes> {
     /// torchvision's `ImageFolder`. Hidden files and `__MACOSX` are passed over.
     ///
     /// # Errors
-    /// If a folder cannot be read, links loop, or there are no images or some outside any class.
+    /// If a folder cannot be read, links loop, a class has no images, or some are outside any class.
     pub fn from_class_folders(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let data = ImageDataset::open(folder)?.into_classes();
@@ -132,7 +107,7 @@ impl<L> ImageDataset<L> {
     /// How many samples there are: at least one.
     #[expect(clippy::len_without_is_empty, reason = "finding no sample is an error")]
     pub fn len(&self) -> usize {
-        match &self.paths {
+        match &self.files.paths {
             Paths::Found(paths) => paths.len(),
             Paths::Listed(entries, _) => entries.len(),
         }
@@ -140,17 +115,17 @@ impl<L> ImageDataset<L> {
 
     /// The folder that was searched, or that the first list's paths are relative to.
     pub fn root(&self) -> &Path {
-        &self.root
+        &self.files.root
     }
 
     /// Whether the samples were found by searching the [`root`](Self::root), rather than listed.
     pub const fn is_folder(&self) -> bool {
-        matches!(self.paths, Paths::Found(_))
+        matches!(self.files.paths, Paths::Found(_))
     }
 
     /// The leading lines of its lists that were passed over.
     pub fn titles(&self) -> impl Iterator<Item = &Title> {
-        let lists = match &self.paths {
+        let lists = match &self.files.paths {
             Paths::Found(_) => &[][..],
             Paths::Listed(_, lists) => lists,
         };
@@ -159,27 +134,19 @@ impl<L> ImageDataset<L> {
 
     /// The file of sample number `index`, if there is one.
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
-        match &self.paths {
-            Paths::Found(paths) => paths.get(index).map(Cow::from),
-            Paths::Listed(..) => {
-                let mut path = PathBuf::new();
-                self.path_in(index, &mut path)?;
-                Some(path.into())
-            }
-        }
+        let mut path = PathBuf::new();
+        self.path_in(index, &mut path)?;
+        Some(path.into())
     }
 
-    /// As [`path`](Self::path), but if it has to be put together, that is done in `buffer`.
-    pub(crate) fn path_in<'a>(&'a self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
-        match &self.paths {
-            Paths::Found(paths) => paths.get(index).map(PathBuf::as_path),
-            Paths::Listed(entries, lists) => {
-                let entry = entries.get(index)?;
-                buffer.clone_from(&List::holding(lists, index).root);
-                buffer.push(entry);
-                Some(buffer)
-            }
-        }
+    /// As [`path`](Self::path), but put together in `buffer`.
+    pub(crate) fn path_in<'a>(&self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
+        self.files.path(index, buffer)
+    }
+
+    /// Each sample's path as it was given, without the [`root`](Self::root) if it starts with that.
+    pub fn paths_from_root(&self) -> impl Iterator<Item = PathBuf> {
+        (0..).map_while(|index| self.files.path_from_root(index))
     }
 
     /// The file of each sample.

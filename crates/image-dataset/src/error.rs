@@ -44,6 +44,9 @@ pub enum Error {
     #[error("a root is only for a list file, and {path:?} is a folder")]
     RootForFolder { path: PathBuf },
 
+    #[error("only a list file has columns, and {path:?} is a folder")]
+    ColumnsForFolder { path: PathBuf },
+
     #[error("only list files can be joined, and {path:?} is a folder")]
     FolderAmongLists { path: PathBuf },
 
@@ -52,6 +55,12 @@ pub enum Error {
 
     #[error("the folder {path:?} is not among the classes")]
     UnknownClass { path: PathBuf },
+
+    #[error(
+        "the class folder {path:?} has no images, which would shift the labels after it: remove \
+         it, or give the classes"
+    )]
+    EmptyClass { path: PathBuf },
 
     #[error("the classes have {name:?} more than once")]
     RepeatedClass { name: String },
@@ -97,6 +106,10 @@ pub(crate) fn legible(name: &OsStr) -> String {
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     text
+}
+
+pub(crate) fn serialize_paths<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(paths.iter().map(|path| legible(path.as_os_str())))
 }
 
 /// Serde's own way fails on a name that is not UTF-8.

@@ -50,6 +50,17 @@ fn odd_names_and_links_break_neither_the_terminal_nor_the_json() {
 }
 
 #[test]
+fn files_that_are_passed_over_and_empty_classes_are_named() {
+    let image = png(2, 2);
+    let names = ["a/1.png", "a/.2.png", "a/3.png?w=640", ".git/4.png", "b/notes.txt"];
+    let folder = folder_with(&names.map(|name| (name, &image[..])));
+    let report = run(&ImageDataset::builder(&folder).check());
+    let passed_over = ["a/3.png?w=640", "b/notes.txt", ".git", "a/.2.png"];
+    assert_eq!(report.passed_over, passed_over.map(|name| folder.path().join(name)));
+    assert!(report.problems.iter().map(|it| &it.path).eq([&folder.path().join("b")]));
+}
+
+#[test]
 fn progress_counts_up_to_the_total_and_can_stop_the_work() {
     let folder = folder_with(&[("list.txt", &b"a.png\n".repeat(1000)), ("a.png", &png(2, 2))]);
     let check = ImageDataset::builder(folder.path().join("list.txt")).check();

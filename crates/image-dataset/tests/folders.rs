@@ -6,7 +6,7 @@ mod cases;
 use std::fs;
 use std::path::Path;
 
-use image_dataset::{AnyLabels, Error, ImageDataset};
+use image_dataset::{AnyLabels, Error, ImageDataset, LabelKind};
 use tempfile::TempDir;
 
 fn folder_of(files: &[impl AsRef<Path>]) -> TempDir {
@@ -38,10 +38,30 @@ fn class_folders_come_in_torchvisions_order() {
 #[test]
 fn clutter_is_passed_over_but_no_image_format_is() {
     let clutter = ["README.txt", ".hidden.jpg", "a/._1.jpg", "a/.cache/1.jpg", "__MACOSX/a/1.jpg"];
-    let folder = folder_of(&[&clutter[..], &["docs/a.pdf", "a/1.jpg", "z.jpg/2.HEIC"]].concat());
+    let folder = folder_of(&[&clutter[..], &["a/docs/a.pdf", "a/1.jpg", "z.jpg/2.HEIC"]].concat());
     let data = ImageDataset::from_class_folders(&folder).unwrap();
     assert_eq!(paths(&data, &folder), ["a/1.jpg", "z.jpg/2.HEIC"]);
     assert_eq!(data.labels().names(), ["a", "z.jpg"]);
+}
+
+#[test]
+fn a_class_without_images_shifts_no_label() {
+    for empty in ["bee/notes.txt", "bee/.a.jpg", "bee/deep/a.jpg_large", "zebra/notes.txt"] {
+        let folder = folder_of(&["ant/deep/a.jpg", empty, "cat/a.jpg"]);
+        let class = folder.path().join(empty.split('/').next().unwrap());
+        let builder = ImageDataset::builder(&folder);
+        assert!(matches!(builder.open(), Err(Error::EmptyClass { path }) if path == class));
+        assert_eq!(builder.clone().labels(LabelKind::Text).open().unwrap().len(), 2);
+        let given = builder.classes(["ant", "bee", "cat"]).open().unwrap();
+        assert_eq!(given.into_classes().unwrap().labels().ids(), [0, 2]);
+    }
+}
+
+#[test]
+fn a_relative_source_gives_absolute_paths() {
+    let data = ImageDataset::open("../dataprep-cli/pictures/gray").unwrap();
+    assert!(data.root().is_absolute() && data.paths().all(|it| it.is_absolute() && it.is_file()));
+    assert!(data.paths_from_root().eq(["brick.png", "text.png"].map(Path::new)));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use support::folder_with;
 
 #[rustfmt::skip]
 const PIECES: &[&[u8]] = &[
-    b"a.jpg", b"a.jpg", b"b c.PNG", b"x.y", b"path", b"label", b"width", b"height", b"7", b"1.200",
+    b"a.jpg", b"a.jpg", b"b c.PNG", b"x.y", b"#", b"/", b"a", b"path", b"label", b"width", b"height", b"7", b"1.200",
     b"\t", b"\t", b",", b",", b";", b" ", b"\"", b"\"\"", b"\n", b"\n", b"\r", b"\\", b"\0",
     b"\x1b", b"\xc3\xa9", b"\xc3", b"\xef\xbb\xbf", b"\xff\xfe",
 ];
@@ -29,7 +29,7 @@ proptest! {
         name in select(&["list.txt", "list.csv"][..]),
         as_classes: bool,
     ) {
-        let folder = folder_with(&[(name, &pieces.concat())]);
+        let folder = folder_with(&[(name, &pieces.concat()), ("a.jpg", b""), ("7.png", b"")]);
         let mut builder = ImageDataset::builder(folder.path().join(name));
         if as_classes {
             builder = builder.labels(LabelKind::Class);

@@ -39,6 +39,28 @@ fn given_classes_fix_the_numbering() {
 }
 
 #[test]
+fn names_that_differ_only_in_unicode_form_are_one_class() {
+    let (composed, decomposed) = ("\u{e9}t\u{e9}", "e\u{301}te\u{301}");
+    let list = format!("a.jpg\t{decomposed}\nb.jpg\tfall\nc.jpg\t{composed}\n");
+    let images = [decomposed, "fall", composed].map(|class| format!("{class}/a.jpg"));
+    let files = images.each_ref().map(|name| (&**name, &b""[..]));
+    let folder = folder_with(&[&files[..], &[("list.txt", list.as_bytes())]].concat());
+    // On a file system that does not tell the forms apart, there are only two folders.
+    let sources = if cfg!(target_os = "linux") { &["list.txt", ""][..] } else { &["list.txt"] };
+    for source in sources {
+        let builder = ImageDataset::builder(folder.path().join(source)).labels(LabelKind::Class);
+        assert_eq!(classes(&builder), (vec![1, 0, 1], vec!["fall".into(), composed.into()]));
+        for name in [composed, decomposed] {
+            assert_eq!(classes(&builder.clone().classes([name, "fall"])).0, [0, 1, 0]);
+        }
+    }
+    // One form alone keeps its spelling, and so its place in torchvision's order.
+    let one_form = folder_with(&files[..2]);
+    let names = classes(&ImageDataset::builder(&one_form)).1;
+    assert_eq!(names, [decomposed, "fall"]);
+}
+
+#[test]
 fn class_folders_can_give_their_names_as_texts() {
     let folder = folder_with(&[("dog/a.jpg", b""), ("cat/deep/b.jpg", b"")]);
     let data = ImageDataset::builder(&folder).labels(LabelKind::Text).open().unwrap();
@@ -74,6 +96,10 @@ fn errors_name_the_place_and_the_cause() {
         ("integers.txt", b"a.jpg\t3\nb.jpg\t3.5\n"),
         ("rounded.txt", b"a.jpg\t5.00E+02\n"),
         ("bare.txt", b"a.jpg\n"),
+        ("empty.txt", b"a.jpg\tcat\nb.jpg\t\n"),
+        ("wide.csv", b"scan,patient,age\na.jpg,7,45\n"),
+        ("zoo/ant/notes.txt", b""),
+        ("zoo/bee/a.jpg", b""),
         ("pets/dog/a.jpg", b""),
     ]);
     let at = |name| folder.path().join(name);
@@ -91,6 +117,12 @@ fn errors_name_the_place_and_the_cause() {
         open("bare.txt").list(at("names.txt")),
         open("bare.txt").list(at("pets")),
         open("bare.txt").root(at("names.txt")),
+        open("empty.txt").labels(LabelKind::Class),
+        open("zoo"),
+        open("wide.csv"),
+        open("wide.csv").label_column("sex"),
+        open("names.txt").label_column("kind"),
+        open("pets").path_column("scan"),
     ];
     insta::assert_snapshot!(builders.map(|it| within(&folder, &it.open().unwrap_err())).join("\n"));
 }

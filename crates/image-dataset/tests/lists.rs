@@ -51,7 +51,7 @@ fn every_way_of_saving_gives_the_same_samples() {
         CLEAN.trim_end_matches('\n').to_owned(),
         format!("\u{feff}{CLEAN}"),
         format!("Words, batch 3\n\nImage\tText\n{CLEAN}"),
-        format!("Scans, v2.1\tMarch\n{CLEAN}"),
+        format!("# Scans, v2.1\tMarch\n{CLEAN}"),
         format!("picture\tcaption\n{CLEAN}"),
         "text\timg_path\n007\ta/1.jpg\n \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
         "id\tLABEL\tpath\n1\t007\ta/1.jpg\n2\t \"ἀρχή\", b.jpg \tmy 2.png\n".to_owned(),
@@ -103,7 +103,7 @@ fn a_header_may_put_the_label_first_between_spaces() {
     assert_eq!(read("label path\ncat a.jpg\ndog b.jpg").as_deref(), Ok("a.jpg\tcat\nb.jpg\tdog\n"));
     assert_eq!(
         read("label path\nbig cat a.jpg").unwrap_err(),
-        "LIST, line 2: the image is in field 3, but this file has its paths in field 2"
+        "LIST, line 2: it has 3 fields, but line 1 calls for 2"
     );
 }
 
@@ -115,26 +115,25 @@ fn labels_and_extensions_are_optional() {
 
 #[test]
 fn a_mistyped_first_sample_is_no_title() {
-    let odd = ["a.jgp", "a.jpg_large", "a.jpg?w=3", "a.jpg~", "my a.jog", "a jpg", "scans/001"];
-    let lines = odd.map(|path| format!("{path}\ttext"));
-    for line in lines.iter().map(String::as_str).chain(["a.jgp hello world", "raw/a.dng cat"]) {
-        let error = read(format!("{line}\nb.jpg\tdog\n")).unwrap_err();
-        assert!(error.starts_with("LIST, line 1: ") && error.ends_with("existing file"), "{error}");
-    }
-    let slips =
-        ["ajpg", "a,jpg", "a.jog", "A.JPH", "a.jg", "a.jppg", "aj.pg", "a.jgp", "a.jpg?v=1.2"];
-    for word in slips {
-        for text in [format!("{word}\nb.png"), format!("my {word}\n"), format!("Scans\n{word}\n")] {
-            // After a space and without its dot, it may as well be the title's.
-            if word.contains('.') || !text.starts_with("my") {
-                let cause = format!("{word:?} names neither an image nor an existing file");
-                assert!(read(&text).unwrap_err().ends_with(&cause), "{text:?}");
-            }
+    let paths = ["a.jgp", "a.jpg_large", "a.jpg?w=3", "my a.jog", "scans/a", "001", "a.dng"];
+    for path in paths {
+        for text in [format!("{path}\ttext\nb.jpg\tdog"), format!("Scans\n{path}\nb.jpg")] {
+            let cause = format!("{path:?} names neither an image nor an existing file");
+            assert!(read(&text).unwrap_err().contains(&cause), "{text:?}");
         }
     }
-    for text in ["ajpg\tcat\nb.jpg\tdog", "ajpg cat\nb.jpg dog", "a.dng\nb.jpg"] {
-        assert!(read(text).unwrap_err().starts_with("LIST, line 1: \"a"), "{text:?}");
+    assert!(read("a.jgp hello world\nb.jpg dog").unwrap_err().starts_with("LIST, line 1: "));
+}
+
+#[test]
+fn an_empty_text_is_a_label() {
+    for (name, separator) in [("list.txt", "\t"), ("list.txt", " "), ("list.csv", ",")] {
+        for clean in ["a.jpg\tx\nb.jpg\t\n", "a.jpg\t\nb.jpg\tx\n"] {
+            assert_eq!(read_as(name, clean.replace('\t', separator)).as_deref(), Ok(clean));
+        }
     }
+    assert_eq!(read("path\tlabel\na.jpg\t\n").as_deref(), Ok("a.jpg\t\n"));
+    assert_eq!(read("a.jpg\t\nb.jpg\t\n").as_deref(), Ok("a.jpg\nb.jpg\n"));
 }
 
 #[test]
@@ -147,10 +146,9 @@ fn titles_are_passed_over_and_can_be_shown() {
         "All JPG/PNG files",
         "PNG",
         "202599",
-        "Exported from example.com\t2024-01-05",
-        "J.Smith et al",
-        "Train/val split",
-        "train.csv (cleaned)",
+        "# Exported from example.com\t2024-01-05",
+        "# format: name.jpg label",
+        "#a.jpg x",
         "labels.txt",
         "https://example.com/data",
     ];
@@ -190,7 +188,8 @@ fn a_line_break_split_between_reads_counts_once() {
 
 #[test]
 fn one_long_line_of_other_text_is_no_list() {
-    assert_eq!(read("1, ".repeat(2_000_000)).unwrap_err(), "found no images in LIST");
+    let error = read("1, ".repeat(2_000_000)).unwrap_err();
+    assert!(error.starts_with("LIST, line 1: found no images") && error.len() < 400, "{error}");
 }
 
 #[test]
@@ -199,7 +198,7 @@ fn errors_name_the_line_and_the_cause() {
         b"",
         b"path\tlabel\n",
         b"a.jpg\tx\r\n\r\nb.jpg\r\n",
-        b"a.jpg\tx\rb.jpg\t\r",
+        b"a.jpg\tx\rb.jpg\r",
         b"a.jpg\tx\n\ty\n",
         b"a.jpg\tx\nb.jpg\ty\tz\n",
         b"a.jpg\tx\t320\t0\n",
@@ -207,9 +206,9 @@ fn errors_name_the_line_and_the_cause() {
         &utf16("a.jpg\tx\n", u16::to_le_bytes),
         b"path,label\n\"a.jpg\",x\n",
         b"\"a.jpg\"\t\"x\"\n",
-        b"x\ta.jpg\n",
+        b"a.jpg\tx\ny\tb.jpg\n",
         b"a.jpg\t3\t7\n",
-        b"a.jpg\t\nb.jpg\ty\n",
+        b"a.jpg\nb.jpg\ty\n",
         b"path\tid\tcaption\na.jpg\t5\tx\n",
         b"[\"a.jpg\",\"b.jpg\"]\tx\nc.jpg\ty\n",
         b"a.jpg\t\"Yes\"\nb.jpg\t\"say \"\"yes\"\"\"\n",
@@ -237,7 +236,10 @@ fn errors_in_a_csv_name_the_line_and_the_cause() {
         "a.jpg, \"x, y\"\nb.jpg, z\n",
         "a.jpg,\"x, y\"\nb.jpg, z\n",
         "a.jpg|x\n",
-        "a.jpg,\"x\ny\"\nb.jpg,\n",
+        "a.jpg,\"x\ny\"\nb.jpg\n",
+        "id,breed\n1,fox\n2,owl\n",
+        "Survey 2024,March\na.jpg,x\n",
+        "path,label,width,Width\na.jpg,x,1,1\n",
     ];
     insta::assert_snapshot!(files.map(|text| read_as("list.csv", text).unwrap_err()).join("\n"));
 }

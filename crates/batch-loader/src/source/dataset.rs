@@ -1,7 +1,7 @@
 //! Image files as a source.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use image_dataset::{ImageDataset, LabelColumn, Labels};
 use serde_json::{Map, Value};
@@ -45,13 +45,14 @@ impl<L: Labels> Source for ImageDataset<L> {
         for path in self.paths() {
             while !path.starts_with(&shared) && shared.pop() {}
         }
-        Some(hash_of_paths_and_labels(self, &shared))
+        let paths = self.paths().map(|path| path.strip_prefix(&shared).unwrap_or(&path).to_owned());
+        Some(hash_of_paths_and_labels(paths, Self::labels(self)))
     }
 
     fn description(&self) -> Map<String, Value> {
         let root = Path::new(".").join(self.root());
         let root = root.canonicalize().unwrap_or(root);
-        let hash = hash_of_paths_and_labels(self, self.root());
+        let hash = hash_of_paths_and_labels(self.paths_from_root(), Self::labels(self));
         let fields = [
             Some(("root", root.to_string_lossy().into())),
             Some(("hash_of_paths_and_labels", format!("{hash:016x}").into())),
@@ -65,16 +66,15 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 }
 
-/// Paths are hashed as relative to `base`.
-fn hash_of_paths_and_labels(data: &ImageDataset<impl Labels>, base: &Path) -> u64 {
+fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl Labels) -> u64 {
     let mut hasher = Xxh3::new();
     let mut add = |bytes: &[u8]| {
         hasher.update(&(bytes.len() as u64).to_le_bytes());
         hasher.update(bytes);
     };
-    for (index, path) in data.paths().enumerate() {
-        add(path.strip_prefix(base).unwrap_or(&path).as_os_str().as_encoded_bytes());
-        match data.labels().select(&[index]).into() {
+    for (index, path) in paths.enumerate() {
+        add(path.as_os_str().as_encoded_bytes());
+        match labels.select(&[index]).into() {
             LabelColumn::None => {}
             LabelColumn::Classes(ids) => ids.iter().for_each(|id| add(&id.to_le_bytes())),
             LabelColumn::Texts(texts) => texts.iter().for_each(|text| add(text.as_bytes())),

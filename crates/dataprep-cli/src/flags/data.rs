@@ -13,6 +13,14 @@ pub(crate) struct DataFlags {
     #[arg(long, value_name = "DIR", requires = "sources")]
     root: Option<PathBuf>,
 
+    /// The header's name for the column of paths [default: the one that names images]
+    #[arg(long, value_name = "NAME", requires = "sources")]
+    path_column: Option<String>,
+
+    /// The header's name for the column of labels [default: label, text, class or the only other]
+    #[arg(long, value_name = "NAME", requires = "sources")]
+    label_column: Option<String>,
+
     /// class (ids, as class folders give) or text (strings, as lists give)
     #[arg(long, value_name = "KIND", value_parser = label_kind, requires = "sources")]
     labels: Option<LabelKind>,
@@ -30,9 +38,16 @@ impl DataFlags {
     /// `None` if there are no `sources`.
     pub(crate) fn builder(&self, sources: &[PathBuf]) -> Option<DatasetBuilder> {
         let (first, others) = sources.split_first()?;
-        let mut data = others.iter().fold(ImageDataset::builder(first), DatasetBuilder::list);
+        let first = ImageDataset::builder(first).keep_relative(true);
+        let mut data = others.iter().fold(first, DatasetBuilder::list);
         if let Some(root) = &self.root {
             data = data.root(root);
+        }
+        if let Some(name) = &self.path_column {
+            data = data.path_column(name);
+        }
+        if let Some(name) = &self.label_column {
+            data = data.label_column(name);
         }
         if let Some(kind) = self.labels {
             data = data.labels(kind);

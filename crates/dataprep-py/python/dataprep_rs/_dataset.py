@@ -1,7 +1,9 @@
 """The files and labels of a data set."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +13,32 @@ from ._handle import Handle
 from ._types import LabelKind, PathLike
 
 
+def _working_directory() -> Path | None:
+    """Return None if it has been deleted, which does not hinder absolute paths."""
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return None
+
+
 class ImageDataset:
     """The images in a folder of class folders, a folder of images, or one or more list files.
 
-    Building a data set opens no image, and unpickling one builds it again.
+    Building a data set opens no image, and unpickling one builds it again. Leading lines of a list
+    that are passed over, such as a title, each give a warning.
 
     Args:
-        source: A list has a path on each line, then optionally a label, then optionally a width and
-            a height. Tabs or one space separate them, or in a .csv commas or semicolons.
+        source: A list has a path and usually a label on each line, or the columns that its header
+            names. Tabs or one space separate them, or in a .csv commas or semicolons.
         root: What a list's paths are relative to. By default its own folder.
         labels: "class" for ids, as class folders give by default, or "text" for strings exactly as
             typed, as lists do. A list's labels are the ids if all are integers, and are numbered in
             sorted order if all are names.
         classes: Fixes the numbering, and implies "class". Any other label is an error.
+        path_column: The header's name for the paths. By default they are the column that names
+            images, with or without their extensions.
+        label_column: The header's name for the labels. By default they are the column "label",
+            "text" or "class", or else the only other one.
     """
 
     def __init__(
@@ -33,9 +48,22 @@ class ImageDataset:
         root: PathLike | None = None,
         labels: LabelKind | None = None,
         classes: Sequence[str | int] | None = None,
+        path_column: str | None = None,
+        label_column: str | None = None,
     ) -> None:
         self._source = source
-        self._data = Handle(_native.Dataset, source, root=root, labels=labels, classes=classes)
+        self._data = Handle(
+            _native.Dataset,
+            source,
+            root=root,
+            labels=labels,
+            classes=classes,
+            path_column=path_column,
+            label_column=label_column,
+            working_directory=_working_directory(),
+        )
+        for title in self._data.native.titles():
+            warnings.warn(title, stacklevel=2)
 
     def __len__(self) -> int:
         return len(self._data.native)
@@ -45,7 +73,7 @@ class ImageDataset:
 
     @cached_property
     def paths(self) -> list[str]:
-        """The file of each sample."""
+        """The absolute path of each sample."""
         return self._data.native.paths()
 
     @cached_property

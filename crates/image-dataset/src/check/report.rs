@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::serialize_path;
+use crate::error::{serialize_path, serialize_paths};
 use crate::{AnyLabels, Error, Format, Title};
 
 /// What a [`Check`](crate::Check) found. It is the same on any number of threads.
@@ -19,6 +19,10 @@ pub struct Report {
     pub problems: Vec<Problem>,
     /// The leading lines of lists that were passed over.
     pub titles: Vec<Title>,
+    /// The files in a folder that are no samples, since they are hidden or lack an image's
+    /// extension. A hidden folder stands for all that is in it.
+    #[serde(default, serialize_with = "serialize_paths")]
+    pub passed_over: Vec<PathBuf>,
     /// How many good images have each format.
     pub formats: BTreeMap<Format, usize>,
     /// The widths of the good images as displayed, if there are any.
@@ -55,6 +59,9 @@ impl Problem {
                 (link, None, format!("it leads back to {ancestor:?}, which holds it"))
             }
             Error::UnknownClass { path } => (path, None, "it is not among the classes".to_owned()),
+            Error::EmptyClass { path } => {
+                (path, None, "it has no images: remove it, or give the classes".to_owned())
+            }
             other => return Err(other),
         };
         Ok(Self { path, line, index, cause })

@@ -1,10 +1,12 @@
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
 use super::collector::Collector;
-use super::{ImageDataset, OnFault, Paths, Strings, folder, list};
+use super::files::{Files, Paths};
+use super::list::{ChosenColumns, ListFile};
+use super::{ImageDataset, OnFault, Strings, folder};
 use crate::{Check, Error};
 
 /// What to make of a source's labels.
@@ -36,11 +38,20 @@ pub struct DatasetBuilder {
     root: Option<PathBuf>,
     labels: Option<LabelKind>,
     classes: Option<Vec<String>>,
+    columns: ChosenColumns,
+    keep_relative: bool,
 }
 
 impl DatasetBuilder {
     pub(super) fn new(source: &Path) -> Self {
-        Self { sources: vec![source.to_owned()], root: None, labels: None, classes: None }
+        Self {
+            sources: vec![source.to_owned()],
+            root: None,
+            labels: None,
+            classes: None,
+            columns: ChosenColumns::default(),
+            keep_relative: false,
+        }
     }
 
     /// Adds the samples of another list file.
@@ -54,6 +65,18 @@ impl DatasetBuilder {
         Self { root: Some(root.as_ref().to_owned()), ..self }
     }
 
+    /// Takes the paths from the column that a list's header calls `name`.
+    pub fn path_column(mut self, name: impl Into<String>) -> Self {
+        self.columns.path = Some(name.into());
+        self
+    }
+
+    /// Takes the labels from the column that a list's header calls `name`.
+    pub fn label_column(mut self, name: impl Into<String>) -> Self {
+        self.columns.label = Some(name.into());
+        self
+    }
+
     /// Insists on labels, of this `kind`.
     pub fn labels(self, kind: LabelKind) -> Self {
         Self { labels: Some(kind), ..self }
@@ -65,13 +88,27 @@ impl DatasetBuilder {
         Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
+    /// Leaves relative paths relative, which makes messages shorter. By default they become
+    /// absolute, so that they outlast a change of working directory.
+    pub fn keep_relative(self, keep_relative: bool) -> Self {
+        Self { keep_relative, ..self }
+    }
+
     /// Finds the samples.
     ///
     /// # Errors
     /// If the settings do not suit the source, it cannot be read, it has no samples, or it has a
     /// bad line, link or class. The error names the place.
     pub fn open(&self) -> Result<ImageDataset, Error> {
-        self.open_despite(&mut Err)
+        let data = self.open_despite(&mut Vec::new(), &mut Err)?;
+        if self.keep_relative {
+            return Ok(data);
+        }
+        // Without a working directory, only absolute paths can have been opened.
+        Ok(ImageDataset {
+            files: data.files.within(env::current_dir().unwrap_or_default()),
+            ..data
+        })
     }
 
     /// Goes on to check every line and image, instead of stopping at the first that is bad.
@@ -79,8 +116,12 @@ impl DatasetBuilder {
         Check::new(self)
     }
 
-    /// The data set may be empty if `on_fault` let everything go.
-    pub(crate) fn open_despite(&self, on_fault: OnFault<'_>) -> Result<ImageDataset, Error> {
+    /// The data set may be empty if `on_fault` let everything go. Its paths are as they were given.
+    pub(crate) fn open_despite(
+        &self,
+        passed_over: &mut Vec<PathBuf>,
+        on_fault: OnFault<'_>,
+    ) -> Result<ImageDataset, Error> {
         let collector = match (self.labels, &self.classes) {
             (Some(LabelKind::Text), Some(_)) => return Err(Error::ClassesForText),
             (Some(LabelKind::Text), None) => Some(Collector::texts()),
@@ -91,8 +132,12 @@ impl DatasetBuilder {
             match (is_folder(source)?, &self.root, self.sources.len()) {
                 (false, ..) => {}
                 (true, Some(_), _) => return Err(Error::RootForFolder { path: source.clone() }),
+                (true, ..) if self.columns.names().next().is_some() => {
+                    return Err(Error::ColumnsForFolder { path: source.clone() });
+                }
                 (true, None, 1) => {
-                    return folder::scan(source, self.wants_labels(), collector, on_fault);
+                    let wants_labels = self.wants_labels();
+                    return folder::scan(source, wants_labels, collector, passed_over, on_fault);
                 }
                 (true, None, _) => return Err(Error::FolderAmongLists { path: source.clone() }),
             }
@@ -118,8 +163,8 @@ impl DatasetBuilder {
         let (mut paths, mut lists) = (Strings::default(), Vec::new());
         let (mut labelled, mut unlabelled) = (None, None);
         for file in &self.sources {
-            let root = self.root.as_deref().or(file.parent()).unwrap_or(file);
-            let (list, has_labels) = list::read(file, root, &mut paths, &mut labels, on_fault)?;
+            let list = ListFile { path: file, root: self.root.as_deref(), columns: &self.columns };
+            let (list, has_labels) = list.read(&mut paths, &mut labels, on_fault)?;
             if paths.len() > list.start {
                 if has_labels { &mut labelled } else { &mut unlabelled }.get_or_insert(file);
             }
@@ -130,11 +175,11 @@ impl DatasetBuilder {
             (None, Some(path)) if self.wants_labels() => {
                 Err(Error::NoLabels { path, wanted: "labels" })
             }
-            _ => Ok(ImageDataset {
-                root: lists[0].root.clone(),
-                paths: Paths::Listed(paths, lists),
-                labels: labels.finish(),
-            }),
+            _ => {
+                let root = lists[0].root.clone();
+                let files = Files::new(root, Paths::Listed(paths, lists));
+                Ok(ImageDataset { files, labels: labels.finish() })
+            }
         }
     }
 }

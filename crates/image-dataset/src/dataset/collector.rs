@@ -1,7 +1,6 @@
 //! Labels on their way from text to what was asked for.
 
-use std::collections::HashMap;
-
+use super::class_names::ClassNames;
 use super::{AnyLabels, Classes, Strings, Texts};
 use crate::error::brief;
 use crate::{Error, LineError};
@@ -16,8 +15,8 @@ pub(super) enum Numbering {
     Undecided,
     Integers,
     /// In the order that they were met, until all are known and can be sorted.
-    Names(HashMap<String, i64>),
-    Given(HashMap<String, i64>),
+    Names(ClassNames),
+    Given(ClassNames),
 }
 
 impl Collector {
@@ -30,9 +29,9 @@ impl Collector {
     }
 
     pub(super) fn given_classes(names: &[String]) -> Result<Self, Error> {
-        let mut known = HashMap::with_capacity(names.len());
-        for (id, name) in (0..).zip(names) {
-            if known.insert(name.clone(), id).is_some() {
+        let mut known = ClassNames::default();
+        for (id, name) in names.iter().enumerate() {
+            if known.add(name) != id {
                 return Err(Error::RepeatedClass { name: brief(name) });
             }
         }
@@ -53,27 +52,21 @@ impl Collector {
             Self::Texts(texts) => return AnyLabels::Texts(Texts(texts)),
             Self::Classes { numbering, ids } => (numbering, ids),
         };
-        let mut names = Vec::new();
-        match numbering {
-            Numbering::Undecided | Numbering::Integers => {}
-            Numbering::Given(known) => {
-                names.extend(known);
-                names.sort_unstable_by_key(|&(_, id)| id);
-            }
+        let names = match numbering {
+            Numbering::Undecided | Numbering::Integers => Vec::new(),
+            Numbering::Given(known) => known.names,
             Numbering::Names(met) => {
-                names.extend(met);
-                names.sort_unstable();
-                let mut sorted_ids = vec![0; names.len()];
-                (0..).zip(&names).for_each(|(id, &(_, met))| sorted_ids[met as usize] = id);
+                let mut sorted: Vec<_> = met.names.into_iter().zip(0..).collect();
+                sorted.sort_unstable();
+                let mut sorted_ids = vec![0; sorted.len()];
+                (0..).zip(&sorted).for_each(|(id, &(_, met))| sorted_ids[met] = id);
                 for id in &mut ids {
                     *id = sorted_ids[*id as usize];
                 }
+                sorted.into_iter().map(|(name, _)| name).collect()
             }
-        }
-        AnyLabels::Classes(Classes {
-            names: names.into_iter().map(|(name, _)| name).collect(),
-            ids,
-        })
+        };
+        AnyLabels::Classes(Classes { names, ids })
     }
 }
 
@@ -85,33 +78,24 @@ impl Numbering {
             |first: &str| LineError::MixedLabels { first: brief(first), label: brief(name) };
         match self {
             Self::Given(known) => {
-                let id = known.get(label).or_else(|| known.get(name)).copied();
+                let id = known.id(label).or_else(|| known.id(name)).map(|id| id as i64);
                 id.ok_or_else(|| LineError::UnknownClass { label: brief(label) })
             }
-            _ if name.is_empty() => Err(LineError::Missing { column: "label" }),
+            _ if name.is_empty() => Err(LineError::EmptyClass),
             // It would pass for a name, and may have lost digits.
             _ if name.contains('+') && name.contains(['e', 'E']) && name.parse::<f64>().is_ok() => {
                 Err(LineError::Scientific { label: brief(name) })
             }
             Self::Undecided => {
-                *self =
-                    integer(name).map_or_else(|| Self::Names(HashMap::new()), |_| Self::Integers);
+                *self = integer(name)
+                    .map_or_else(|| Self::Names(ClassNames::default()), |_| Self::Integers);
                 self.id(label, first_id)
             }
             Self::Integers => {
                 integer(name).ok_or_else(|| mixed(&first_id.unwrap_or(&0).to_string()))
             }
-            Self::Names(met) => match met.get(name) {
-                Some(&id) => Ok(id),
-                None if integer(name).is_some() => {
-                    Err(mixed(met.iter().find(|&(_, &id)| id == 0).map_or("", |(first, _)| first)))
-                }
-                None => {
-                    let id = met.len() as i64;
-                    met.insert(name.to_owned(), id);
-                    Ok(id)
-                }
-            },
+            Self::Names(met) if integer(name).is_some() => Err(mixed(&met.names[0])),
+            Self::Names(met) => Ok(met.add(name) as i64),
         }
     }
 }

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::class_names::ClassNames;
 use super::collector::Collector;
-use super::{AnyLabels, ImageDataset, OnFault, Paths, has_image_extension};
+use super::files::{Files, Paths};
+use super::{AnyLabels, ImageDataset, OnFault, has_image_extension};
 use crate::Error;
 use crate::error::legible;
 
@@ -15,15 +17,16 @@ struct Folder {
     images: Vec<PathBuf>,
 }
 
-/// Without a collector of `labels`, the classes are the folders that have images.
+/// Without a collector of `labels`, the classes are the folders in the root.
 pub(super) fn scan(
     root: &Path,
     wants_labels: bool,
     labels: Option<Collector>,
+    passed_over: &mut Vec<PathBuf>,
     on_fault: OnFault<'_>,
 ) -> Result<ImageDataset, Error> {
     let mut is_faultless = true;
-    let mut folders = walk(root, &mut |error| {
+    let mut folders = walk(root, passed_over, &mut |error| {
         is_faultless = false;
         on_fault(error)
     })?;
@@ -31,6 +34,10 @@ pub(super) fn scan(
     // files. The root itself has no class, so it comes first.
     let class = |folder: &Folder| class_of(root, &folder.path).map(OsStr::to_owned);
     folders.sort_by_cached_key(|it| (class(it), it.path.as_os_str().to_owned()));
+    let classes = folders.chunk_by(|a, b| class(a) == class(b)).skip(1);
+    let empty_classes = classes.filter(|class| class.iter().all(|it| it.images.is_empty()));
+    let empty_classes: Vec<_> = empty_classes.map(|class| class[0].path.clone()).collect();
+    folders.retain(|folder| !folder.images.is_empty());
 
     let (paths, labels) = match &mut folders[..] {
         [] if is_faultless => return Err(Error::NoSamples { path: root.to_owned() }),
@@ -43,17 +50,33 @@ pub(super) fn scan(
             return Err(Error::NoLabels { path: root.to_owned(), wanted: "class folders" });
         }
         [loose] if loose.path == root => (mem::take(&mut loose.images), AnyLabels::None),
-        _ => classify(root, folders, labels, on_fault)?,
+        _ => {
+            if labels.is_none() {
+                empty_classes
+                    .into_iter()
+                    .try_for_each(|path| on_fault(Error::EmptyClass { path }))?;
+            }
+            classify(root, folders, labels, on_fault)?
+        }
     };
-    Ok(ImageDataset { root: root.to_owned(), paths: Paths::Found(paths), labels })
+    Ok(ImageDataset { files: Files::new(root.to_owned(), Paths::Found(paths)), labels })
 }
 
-/// The folders that have images, each with those sorted.
-fn walk(root: &Path, on_fault: OnFault<'_>) -> Result<Vec<Folder>, Error> {
+/// Returns every folder, each with its images sorted.
+fn walk(
+    root: &Path,
+    passed_over: &mut Vec<PathBuf>,
+    on_fault: OnFault<'_>,
+) -> Result<Vec<Folder>, Error> {
     // The folders from the root down to the entry at hand.
     let (mut open, mut done) = (Vec::new(), Vec::new());
-    let walk = WalkDir::new(root).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|it| it.depth() == 0 || !is_clutter(it.file_name())) {
+    let mut clutter = Vec::new();
+    let entries = WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| {
+        let is_clutter = entry.depth() > 0 && is_clutter(entry.file_name());
+        clutter.extend(is_clutter.then(|| entry.path().to_owned()));
+        !is_clutter
+    });
+    for entry in entries {
         match entry {
             Ok(entry) => {
                 done.extend(open.drain(entry.depth()..));
@@ -64,15 +87,23 @@ fn walk(root: &Path, on_fault: OnFault<'_>) -> Result<Vec<Folder>, Error> {
                     && let Some(folder) = open.last_mut()
                 {
                     folder.images.push(entry.into_path());
+                } else {
+                    passed_over.push(entry.into_path());
                 }
             }
             Err(error) if error.depth() == 0 => return Err(walk_error(root, error)),
-            Err(error) if error.path().is_some_and(is_harmless_link) => {}
-            Err(error) => on_fault(walk_error(root, error))?,
+            Err(error) => match error.path().filter(|path| is_harmless_link(path)) {
+                Some(link) => passed_over.push(link.to_owned()),
+                None => on_fault(walk_error(root, error))?,
+            },
         }
     }
+    // Clutter comes last, so that it hides no misnamed image in a report that is cut short.
+    for paths in [&mut *passed_over, &mut clutter] {
+        paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    }
+    passed_over.append(&mut clutter);
     done.append(&mut open);
-    done.retain(|folder| !folder.images.is_empty());
     for folder in &mut done {
         folder.images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     }
@@ -105,6 +136,18 @@ fn class_of<'a>(root: &Path, folder: &'a Path) -> Option<&'a OsStr> {
     folder.strip_prefix(root).ok()?.iter().next()
 }
 
+/// Merges the sorted `names` that differ only in Unicode form.
+fn merge_forms(names: &[String]) -> Vec<String> {
+    let mut merged = ClassNames::default();
+    for name in names {
+        merged.add(name);
+    }
+    if merged.names.len() < names.len() {
+        merged.names.sort_unstable();
+    }
+    merged.names
+}
+
 fn classify(
     root: &Path,
     folders: Vec<Folder>,
@@ -114,7 +157,7 @@ fn classify(
     let name = |folder: &Folder| legible(class_of(root, &folder.path).unwrap_or_default());
     let mut found: Vec<_> = folders.iter().map(name).collect();
     found.dedup();
-    let mut labels = labels.map_or_else(|| Collector::given_classes(&found), Ok)?;
+    let mut labels = labels.map_or_else(|| Collector::given_classes(&merge_forms(&found)), Ok)?;
 
     let mut paths = Vec::new();
     for folder in folders {

@@ -1,7 +1,8 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::{ImageDataset, List, Paths};
+use super::ImageDataset;
+use super::files::{List, Paths};
 use crate::{Error, ImageReader, Progress, threads};
 
 impl<L: Sync> ImageDataset<L> {
@@ -31,7 +32,7 @@ impl<L: Sync> ImageDataset<L> {
     }
 
     fn aspect_ratio(&self, index: usize, buffer: &mut PathBuf) -> Result<f64, Error> {
-        if let Paths::Listed(_, lists) = &self.paths
+        if let Paths::Listed(_, lists) = &self.files.paths
             && let list = List::holding(lists, index)
             && let Some(&ratio) = list.ratios.get(index - list.start)
         {

@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::serialize_path;
 
-/// A leading line of a list that was passed over, since it names no file and no columns.
-///
-/// Nothing tells every mistyped path from a title, so these are worth showing. It displays as one
-/// line, free of control codes.
+/// A leading line of a list that was passed over: a comment, a title, or a header without a known
+/// name. It displays as one line, free of control codes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Title {

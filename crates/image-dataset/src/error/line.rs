@@ -13,29 +13,33 @@ pub enum LineError {
     #[error("it is longer than {limit} bytes")]
     TooLong { limit: usize },
 
-    #[error("the path is followed by {found:?}, but {expected}")]
+    #[error("the path is next to {found:?}, but {expected}")]
     Separator { found: char, expected: &'static str },
 
     #[error("the path is in quotes, which are text except in a .csv file: save it without them")]
     Quoted,
 
-    #[error("the image is in field {field}: put paths first, or head their column \"path\"")]
+    #[error("the image is in field {field}, which is not the column of the paths")]
     PathElsewhere { field: usize },
-
-    #[error("the image is in field {field}, but this file has its paths in field {expected}")]
-    PathOutOfColumn { field: usize, expected: usize },
 
     #[error("the header has more than one column for the {column}")]
     RepeatedColumn { column: &'static str },
 
     #[error(
-        "the header has {name:?} but no labels: call their column \"label\", or remove the others"
+        "the header has {names}: choose the {column} with {column}_column (the command's \
+         --{column}-column)"
     )]
-    UnknownColumn { name: String },
+    UnclearColumn { column: &'static str, names: String },
+
+    #[error("the header has no column {name:?}, only {names}")]
+    NoColumn { name: String, names: String },
+
+    #[error("the column {name:?} was chosen, but no header comes before this sample")]
+    NoHeader { name: String },
 
     #[error(
-        "it has {found} fields: without a header, they must be a path, then a label, \
-         then both a width and a height"
+        "it has {found} fields: without a header, they must be a path and a label, or a path, a \
+         label, a width and a height. Add a header, and choose with label_column"
     )]
     UnknownFields { found: usize },
 
@@ -78,6 +82,18 @@ pub enum LineError {
     #[error("{text:?} names neither an image nor an existing file")]
     NoFile { text: String },
 
+    #[error(
+        "{text:?} names neither an image nor an existing file: start a title with #, or name a \
+         header's column with path_column"
+    )]
+    NoTitle { text: String },
+
+    #[error("the id may stand for {first:?} or {second:?}: write its extension")]
+    AmbiguousId { first: String, second: String },
+
+    #[error("the label is empty, which is no class")]
+    EmptyClass,
+
     #[error("the label {label:?} is not among the classes")]
     UnknownClass { label: String },
 
@@ -90,6 +106,9 @@ pub enum LineError {
     #[error("the label {label:?} is a number in scientific form: write it in full")]
     Scientific { label: String },
 
-    #[error("no line so far names an image or a file under {root:?}")]
-    NoImageSoFar { root: PathBuf },
+    #[error(
+        "found no images up to line {last}: no field of {text:?} ends in an image's extension, or is \
+         the name or the id of a file under {root:?}. Check the root and the separator"
+    )]
+    NoImage { text: String, root: PathBuf, last: usize },
 }

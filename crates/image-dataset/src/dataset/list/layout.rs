@@ -1,197 +1,171 @@
-//! How a list is laid out, as its leading lines and its first sample show.
+//! How a list is laid out, as its leading lines show.
+//!
+//! The first line that names an image gives the separator and the number of fields. Each line
+//! above it is then the header, a sample whose file is missing, or passed over.
 
-use std::borrow::Cow;
-use std::path::Path;
-
-use super::misspelling;
-use super::separator::Separator;
+use super::columns::{self, Columns};
+use super::fields::{self, Fields, Separator};
+use super::finder::Finder;
+use super::header::{ChosenColumns, Header, is_plain};
+use super::lines::{self, Line};
+use super::separator;
 use crate::LineError;
-use crate::dataset::columns::{self, Columns};
-use crate::dataset::fields::{self, Fields};
 use crate::dataset::has_image_extension;
-use crate::error::brief;
 
-/// Past this many titles and notes, the file is taken not to be a list at all.
-const MAX_LEADING_LINES: usize = 100;
-
-pub(super) struct Sample<'a> {
-    pub(super) path: Cow<'a, str>,
-    pub(super) label: Option<&'a str>,
-    pub(super) ratio: Option<f64>,
-    pub(super) doubt: Doubt,
+/// Lines are given by their numbers.
+pub(super) struct Layout {
+    pub(super) separator: Separator,
+    pub(super) columns: Columns,
+    /// The first line that names an image.
+    pub(super) first_image: usize,
+    pub(super) header: Option<usize>,
+    /// The lines to report as passed over. A header without a known name is one, since it may as
+    /// well be a title.
+    pub(super) titles: Vec<usize>,
+    /// Whether the paths end in extensions, so that one which does not is suspect.
+    pub(super) has_extensions: bool,
 }
 
-/// What may be part of one label is more likely the file's layout if no line is without it.
-pub(super) enum Doubt {
-    Undecided,
-    Raised { line: usize, cause: LineError },
-    Dispelled,
-}
+impl Layout {
+    /// Returns `None` if no line names an image. An error comes with the number of its line.
+    pub(super) fn detect(
+        leading: &[Line],
+        is_csv: bool,
+        chosen: &ChosenColumns,
+        finder: &mut Finder<'_>,
+    ) -> Result<Option<Self>, (usize, LineError)> {
+        let lines: Vec<_> = lines::texts(leading).collect();
+        let found = lines.iter().enumerate().find_map(|(index, (_, text))| {
+            Some((lines.split_at(index), separator::detect(text, is_csv, finder)?))
+        });
+        let Some(((above, below), separator)) = found else { return Ok(None) };
+        let first_image = below[0].0;
+        let samples = Samples::new(below, separator);
+        let path = columns::find_paths(&Header::none(chosen), &samples.rows, finder);
+        let path = path.map_err(|cause| (first_image, cause))?;
 
-pub(super) struct Layout<'a> {
-    root: &'a Path,
-    is_csv: bool,
-    /// Both are set by a header, or else by the first sample.
-    separator: Option<Separator>,
-    columns: Option<Columns>,
-    leading_lines: usize,
-    /// Each leading line that is no header, by its number.
-    pub(super) titles: Vec<(usize, String)>,
-    /// Known from the first sample on.
-    has_extensions: Option<bool>,
-    fields: Fields,
-}
-
-impl<'a> Layout<'a> {
-    pub(super) fn new(root: &'a Path, is_csv: bool) -> Self {
-        let fields = Fields::default();
-        Self {
-            root,
-            is_csv,
-            separator: None,
-            columns: None,
-            leading_lines: 0,
-            titles: Vec::new(),
-            has_extensions: None,
-            fields,
-        }
-    }
-
-    /// `None` for a line that is blank, a title or a header.
-    pub(super) fn read(
-        &mut self,
-        line: usize,
-        text: &str,
-    ) -> Result<Option<Sample<'_>>, LineError> {
-        let separator = self.split(text)?;
-        let is_blank = self.fields.iter().all(|field| clean(field).is_empty());
-        if is_blank || !self.is_sample(line, text, separator)? {
-            return Ok(None);
-        }
-        let columns = match self.columns {
-            Some(columns) => columns,
-            None => *self.columns.insert(Columns::from_first_sample(line, &self.fields)?),
+        let (line, header) = samples.find_header(above, path, chosen, finder).unzip();
+        let header = header.unwrap_or(Header::none(chosen));
+        let samples = Samples::new(below, samples.separator_under(&header));
+        let columns = Columns::new(&header, &samples.rows, finder);
+        let columns = columns.map_err(|cause| (line.unwrap_or(first_image), cause))?;
+        let separator = match samples.separator {
+            Separator::Space { .. } => Separator::Space { columns: columns.count },
+            other => other,
         };
-        let entry = columns.pick(&self.fields)?;
-        let path = clean(self.fields.get(columns.path).unwrap_or_default());
-        let label = entry.label.unwrap_or_default();
-        let doubt = match separator {
-            _ if path.is_empty() => return Err(LineError::Missing { column: "path" }),
-            Separator::Tab if fields::is_requoted(label) => return Err(LineError::QuotedLabel),
-            Separator::Space if label.starts_with(' ') => return Err(LineError::SeveralSpaces),
-            Separator::Space if ends_in_size(label) => {
-                Doubt::Raised { line, cause: LineError::SizeInLabel }
-            }
-            Separator::Csv(_) => match self.fields.is_padded {
-                Some(true) => Doubt::Raised { line, cause: LineError::Padded },
-                Some(false) => Doubt::Dispelled,
-                None => Doubt::Undecided,
-            },
-            _ => Doubt::Dispelled,
-        };
-        Ok(Some(Sample { path, label: entry.label, ratio: entry.ratio, doubt }))
-    }
+        let first_path = samples.rows[0].path(columns.path);
+        separator::check_prefix(&first_path, separator, finder).map_err(|it| (first_image, it))?;
+        let has_extensions = has_image_extension(&*first_path);
+        let titles = Vec::new();
+        let mut layout =
+            Self { separator, columns, first_image, header: line, titles, has_extensions };
 
-    /// Takes note of the first sample, and of what comes before it.
-    fn is_sample(
-        &mut self,
-        line: usize,
-        text: &str,
-        separator: Separator,
-    ) -> Result<bool, LineError> {
-        let place = self.columns.map_or(0, |it| it.path);
-        let path = clean(self.fields.get(place).unwrap_or_default());
-        let has_extension = has_image_extension(&*path);
-        let is_file = || has_extension || self.root.join(&*path).is_file();
-        match self.has_extensions {
-            None => {
-                if !is_file() {
-                    separator.check_for_misplaced_image(&self.fields, self.columns)?;
-                    if let Some(word) = misspelling::find(&path, &self.fields, separator) {
-                        return Err(LineError::NoFile { text: brief(word) });
-                    }
-                    return self.pass_over(line, text, separator).map(|()| false);
+        let words_are_paths = samples.has_plain_paths(columns.path);
+        for &(number, text) in above {
+            let is_title = match line {
+                Some(line) if number == line => header.known() == 0,
+                Some(line) => !layout.is_sample(text, number > line),
+                None => {
+                    let fits =
+                        Header::of(text, separator, chosen).is_some_and(|it| samples.fit(&it));
+                    !layout.is_sample(text, fits || words_are_paths)
                 }
-                (self.has_extensions, self.separator) = (Some(has_extension), Some(separator));
-            }
-            // A total or a note at the end must not pass for a sample.
-            Some(true) if !path.is_empty() && !is_file() => {
-                separator.check_for_misplaced_image(&self.fields, self.columns)?;
-                return Err(LineError::NoFile { text: brief(&path) });
-            }
-            Some(_) => {}
+            };
+            layout.titles.extend(is_title.then_some(number));
         }
-        Ok(true)
+        Ok(Some(layout))
     }
 
-    fn split(&mut self, text: &str) -> Result<Separator, LineError> {
-        let is_settled = self.has_extensions.is_some();
-        let separator = match self.separator {
-            Some(Separator::Csv(it)) if is_settled || text.contains(char::from(it)) => {
-                Separator::Csv(it)
-            }
-            _ if self.is_csv => {
-                let first = || text.bytes().find(|it| fields::CSV.contains(it));
-                let found = fields::after_image(text, fields::CSV).map(|(_, it)| it);
-                Separator::Csv(found.or_else(first).unwrap_or(b','))
-            }
-            Some(Separator::Tab) if is_settled => Separator::Tab,
-            _ if text.contains('\t') => Separator::Tab,
-            _ => Separator::Space,
-        };
-        match separator {
-            Separator::Tab => self.fields.split_at_tabs(text),
-            Separator::Csv(it) => self.fields.split_quoted(text, it.into())?,
-            // Only a path that comes first shows where it ends, so here every space separates.
-            Separator::Space if self.columns.is_some_and(|it| it.path > 0) => {
-                self.fields.split_into_words(text);
-            }
-            Separator::Space => {
-                let by_default = || if self.root.join(&*clean(text)).is_file() { 1 } else { 2 };
-                self.fields
-                    .split_at_spaces(text, self.columns.map_or_else(by_default, |it| it.count));
-            }
+    /// Whether a line above the first image is meant for a sample, though a missing or a bad one.
+    fn is_sample(&self, text: &str, words_are_paths: bool) -> bool {
+        if fields::is_comment(text) {
+            return false;
         }
-        Ok(separator)
-    }
-
-    fn pass_over(
-        &mut self,
-        line: usize,
-        text: &str,
-        separator: Separator,
-    ) -> Result<(), LineError> {
-        self.leading_lines += 1;
-        if self.leading_lines > MAX_LEADING_LINES {
-            return Err(LineError::NoImageSoFar { root: Path::new(".").join(self.root) });
-        }
-        match self.as_header(line, separator)? {
-            Some(columns) => (self.columns, self.separator) = (Some(columns), Some(separator)),
-            None => self.titles.push((line, brief(text.trim()))),
-        }
-        Ok(())
-    }
-
-    fn as_header(&self, line: usize, separator: Separator) -> Result<Option<Columns>, LineError> {
-        let mut names: Vec<_> = self.fields.iter().collect();
-        if separator == Separator::Space {
-            names = names.iter().flat_map(|it| it.split_whitespace()).collect();
-            // Any title could have one of these words.
-            if names.iter().any(|name| columns::role(name).is_none()) {
-                return Ok(None);
-            }
-        }
-        Columns::from_header(line, &names)
+        let Some(fields) = Fields::of(text, self.separator) else { return true };
+        let (path, count) = (fields.path(self.columns.path), self.columns.count);
+        let is_full = fields.filled() == count && (words_are_paths || !is_plain(&path));
+        // This is an id with an empty label, or else a title that a spreadsheet has padded.
+        let is_padded = (fields.filled()..=fields.len()).contains(&count);
+        is_full
+            || (is_padded && !is_plain(&path) && !path.contains(' '))
+            || separator::check_for_image(&fields, self.separator).is_err()
     }
 }
 
-fn ends_in_size(label: &str) -> bool {
-    let words = label.trim_end().rsplitn(3, ' ');
-    words.clone().count() == 3 && words.take(2).all(|it| columns::side(it, "").is_ok())
+/// The leading lines from the first image on.
+struct Samples {
+    separator: Separator,
+    /// There is at least one.
+    rows: Vec<Fields>,
 }
 
-/// Joining lists with `cat` leaves byte order marks in front of paths.
-fn clean(path: &str) -> Cow<'_, str> {
-    let path = path.trim_start_matches('\u{feff}').trim();
-    if path.contains('\\') { path.replace('\\', "/").into() } else { path.into() }
+impl Samples {
+    fn new(lines: &[(usize, &str)], separator: Separator) -> Self {
+        let rows = lines.iter().filter_map(|(_, text)| Fields::of(text, separator)).collect();
+        Self { separator, rows }
+    }
+
+    fn has_plain_paths(&self, path: usize) -> bool {
+        is_plain(&self.rows[0].path(path))
+    }
+
+    /// The header is the last line with a known name, or else the first with a word above the paths.
+    fn find_header<'a>(
+        &self,
+        above: &[(usize, &str)],
+        path: usize,
+        chosen: &'a ChosenColumns,
+        finder: &mut Finder<'_>,
+    ) -> Option<(usize, Header<'a>)> {
+        let mut found = None;
+        for &(line, text) in above {
+            let Some(header) = Header::of(text, self.separator, chosen) else { continue };
+            let (name, known, fits) = (header.name(path), header.known(), self.fit(&header));
+            let is_delimited = matches!(self.separator, Separator::Csv(_) | Separator::Tab);
+            let has_shape = match known {
+                // A comment or a title with spaces may have one of the known words by chance.
+                _ if fields::is_comment(text) => fits && known >= header.len().min(2),
+                0 => fits && found.is_none() && !self.has_plain_paths(path) && !header.has_number(),
+                _ => fits || (header.len() > 1 && (is_delimited || known > 1)),
+            };
+            let names_paths = header.path_rank(path).is_some() || header.is_chosen(path);
+            if has_shape
+                && !self.contradict(&header)
+                && (names_paths || (is_plain(name) && !finder.exists(name)))
+            {
+                found = Some((line, header));
+            }
+        }
+        found
+    }
+
+    /// Whether `header` calls the paths labels, as the title `Label file` would between spaces.
+    fn contradict(&self, header: &Header<'_>) -> bool {
+        let is_image = |place| has_image_extension(&*self.rows[0].path(place));
+        let is_spaced = matches!(self.separator, Separator::Space { .. });
+        is_spaced && header.is_value(0) && self.rows[0].len() > 1 && is_image(0) && !is_image(1)
+    }
+
+    /// Whether `header` has as many names as the samples have fields.
+    fn fit(&self, header: &Header<'_>) -> bool {
+        let count = columns::count_fields(&self.rows);
+        if let Separator::Space { .. } = self.separator
+            && count > 1
+        {
+            let words = |row: &Fields| Some(row.get(1)?.split_whitespace().count().max(1));
+            return self.rows.iter().filter_map(words).min() == Some(header.len() - 1);
+        }
+        (count..=count.max(self.rows[0].len())).contains(&header.len())
+    }
+
+    /// Fields between spaces may have spaces of their own only if the path comes first, with
+    /// nothing but a label and a size after it.
+    fn separator_under(&self, header: &Header<'_>) -> Separator {
+        let is_pair = header.len() == 2 && columns::count_fields(&self.rows) == 2;
+        let is_usual = is_pair || (1..header.len()).all(|place| header.is_value(place));
+        match self.separator {
+            Separator::Space { .. } if !is_usual => Separator::Words,
+            other => other,
+        }
+    }
 }

@@ -1,46 +1,56 @@
-//! A record is a line, or in a `.csv` several if a quoted label has line breaks.
+//! A record is a line that is not blank, or in a `.csv` several if a quoted field has line breaks.
 
+use std::iter;
 use std::path::Path;
 
-use crate::dataset::lines::{MAX_LINE_BYTES, for_each_line};
-use crate::dataset::{OnFault, fields};
-use crate::{Error, LineError};
+use super::fields::{self, CSV};
+use super::lines::{self, Line, MAX_LINE_BYTES};
+use crate::Error;
 
-/// Calls `visit` on each record and the number of its first line. It answers
-/// [`LineError::OpenQuote`] to ask for the same record again, up to the line that closes the quote.
-pub(super) fn for_each(
+/// Each record has the number of its first line.
+pub(super) fn read(
     file: &Path,
-    on_fault: OnFault<'_>,
-    mut visit: impl FnMut(usize, &str) -> Result<(), LineError>,
-) -> Result<(), Error> {
-    let at = |line, cause| Error::Line { path: file.to_owned(), line, cause };
-    let mut open: Option<(usize, String)> = None;
-    for_each_line(file, |number, line| {
-        // A stray quote must not swallow the samples after it.
-        let is_stray = |(_, text): &mut (usize, String)| {
-            line.is_none_or(|line| {
-                fields::after_image(line, fields::CSV).is_some()
-                    || text.len() + line.len() > MAX_LINE_BYTES
-            })
-        };
-        if let Some((start, _)) = open.take_if(is_stray) {
-            on_fault(at(start, LineError::OpenQuote))?;
+    is_csv: bool,
+) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
+    let mut lines = lines::read(file)?.peekable();
+    Ok(iter::from_fn(move || {
+        let mut record = lines.find(|it| !text_of(it).is_some_and(|it| is_blank(it, is_csv)))?;
+        if let Ok(Line { text: Ok(text), .. }) = &mut record {
+            let mut is_open = is_csv && opens_quote(text);
+            while is_open
+                && let Some(line) = lines.next_if(|line| may_continue(text, line))
+                && let Some(line) = text_of(&line)
+            {
+                text.extend(["\n", line]);
+                is_open = !has_odd_quotes(line);
+            }
         }
-        let Some(line) = line else { return on_fault(at(number, LineError::Encoding)) };
-        if let Some((_, text)) = &mut open {
-            text.extend(["\n", line]);
-            let closes = !line.matches('"').count().is_multiple_of(2);
-            let Some((start, text)) = open.take_if(|_| closes) else { return Ok(()) };
-            return visit(start, &text).or_else(|cause| on_fault(at(start, cause)));
-        }
-        match visit(number, line) {
-            Ok(()) => {}
-            Err(LineError::OpenQuote) => open = Some((number, line.to_owned())),
-            // It is no list, so there is no use in going on.
-            Err(cause @ LineError::NoImageSoFar { .. }) => return Err(at(number, cause)),
-            Err(cause) => on_fault(at(number, cause))?,
-        }
-        Ok(())
-    })?;
-    open.map_or(Ok(()), |(start, _)| on_fault(at(start, LineError::OpenQuote)))
+        Some(record)
+    }))
+}
+
+fn text_of(line: &Result<Line, Error>) -> Option<&str> {
+    line.as_ref().ok()?.text.as_deref().ok()
+}
+
+/// A spreadsheet saves an empty row as separators.
+fn is_blank(line: &str, is_csv: bool) -> bool {
+    let is_empty = |cell| matches!(fields::trim(cell), "" | "\"\"");
+    if is_csv { line.split(CSV).all(is_empty) } else { fields::trim(line).is_empty() }
+}
+
+fn has_odd_quotes(line: &str) -> bool {
+    !memchr::memchr_iter(b'"', line.as_bytes()).count().is_multiple_of(2)
+}
+
+/// A quote is text unless it starts a field.
+fn opens_quote(line: &str) -> bool {
+    has_odd_quotes(line) && line.split(CSV).any(|cell| fields::trim(cell).starts_with('"'))
+}
+
+/// A stray quote must not swallow the samples after it.
+fn may_continue(record: &str, line: &Result<Line, Error>) -> bool {
+    text_of(line).is_some_and(|line| {
+        fields::after_image(line, &CSV).is_none() && record.len() + line.len() <= MAX_LINE_BYTES
+    })
 }
