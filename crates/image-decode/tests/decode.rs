@@ -221,3 +221,24 @@ fn the_pixel_limit_is_exact() {
         ensure(matches!(results, (Ok(()), Err(DecodeError::TooManyPixels { .. }))), results)
     });
 }
+
+#[test]
+fn exif_is_found_after_any_number_of_pixel_chunks() {
+    let exif = b"MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let levels: Vec<_> = (0..=255).collect();
+    let mut whole = Vec::new();
+    png::Encoder::new(&mut whole, 32, 8).write_header().unwrap().write_image_data(&levels).unwrap();
+    // These are the signature, the header and the chunk's head, then its checksum and the end.
+    let pixels = &whole[41..whole.len() - 16];
+    for chunk_len in 1..=pixels.len() {
+        let mut file = Vec::new();
+        let mut writer = png::Encoder::new(&mut file, 32, 8).write_header().unwrap();
+        for chunk in pixels.chunks(chunk_len) {
+            writer.write_chunk(png::chunk::IDAT, chunk).unwrap();
+        }
+        writer.write_chunk(png::chunk::eXIf, exif).unwrap();
+        drop(writer);
+        let shape = ImageReader::default().decode(&file).unwrap().dim();
+        assert_eq!(shape, (32, 8, 3), "chunks of {chunk_len}");
+    }
+}
