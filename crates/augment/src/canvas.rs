@@ -80,6 +80,7 @@ impl<'a> Canvas<'a> {
     ///
     /// # Errors
     /// [`Error::ImageShape`] for any other image.
+    #[expect(clippy::needless_pass_by_value, reason = "the view is kept")]
     pub fn new(
         image: ArrayView3<'a, u8>,
         order: Option<ChannelOrder>,
@@ -123,7 +124,7 @@ impl<'a> Canvas<'a> {
 
     /// Lets the picture reach `size`, even if that is over [`MAX_PIXELS`].
     pub(crate) fn allow(&mut self, size: Size) {
-        self.pixels.max_pixels = self.pixels.max_pixels.max(size.area());
+        self.pixels.max_area = self.pixels.max_area.max(size.area());
     }
 
     pub(crate) fn apply(&mut self, operation: impl Into<Operation>) -> Result<(), Error> {
@@ -142,7 +143,7 @@ impl<'a> Canvas<'a> {
                 kernels::shift_hue(level, order, (shift * 255.0) as i32 as u8, self.levels_mut()?);
             }
             Operation::Grayscale => {
-                self.filter(1, |from, to| kernels::to_gray(level, order, from, to))?
+                self.filter(1, |from, to| kernels::to_gray(level, order, from, to))?;
             }
             Operation::Sharpness { factor } => {
                 let width = self.size().width;
@@ -165,6 +166,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// A copy of the picture as it is now, with all its channels.
+    #[expect(clippy::wrong_self_convention, reason = "it first does the work that was put off")]
     pub(crate) fn to_array(&mut self) -> Result<Array3<u8>, Error> {
         self.run_flip()?;
         self.add_color()?;

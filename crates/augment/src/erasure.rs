@@ -104,7 +104,7 @@ mod tests {
     fn the_quantiles_are_those_of_the_normal_distribution() {
         let quantiles = normal_quantiles().map(f64::from);
         for (level, quantile) in quantiles.into_iter().enumerate() {
-            let below = (1.0 + libm::erf(quantile / SQRT_2)) / 2.0;
+            let below = 0.5 + libm::erf(quantile / SQRT_2) / 2.0;
             assert!((below * NOISE_LEVELS as f64 - level as f64 - 0.5).abs() < 1e-3);
         }
     }

@@ -90,9 +90,9 @@ impl Mix {
         }
         let share_of_side = generator.beta(self.cutmix).sqrt();
         let [(top, bottom), (left, right)] = [size.height, size.width].map(|len| {
-            let side = (len as f64 * share_of_side) as usize;
+            let extent = (len as f64 * share_of_side) as usize;
             let centre = generator.up_to(len - 1);
-            (centre.saturating_sub(side / 2), centre.saturating_add(side.div_ceil(2)).min(len))
+            (centre.saturating_sub(extent / 2), centre.saturating_add(extent.div_ceil(2)).min(len))
         });
         Mixing::Paste(Rect { left, top, right, bottom })
     }

@@ -29,10 +29,11 @@ pub(super) struct Pixels<'a> {
     shape: [usize; 3],
     /// The part of it that is the picture, so that cropping copies nothing.
     crop: Rect<usize>,
-    pub(super) max_pixels: u128,
+    pub(super) max_area: u128,
 }
 
 impl<'a> Pixels<'a> {
+    #[expect(clippy::needless_pass_by_value, reason = "the view is kept")]
     pub(super) fn new(source: ArrayView3<'a, u8>, scratch: &'a mut Scratch) -> Self {
         let (height, width, channels) = source.dim();
         let size = Size { height, width };
@@ -41,7 +42,7 @@ impl<'a> Pixels<'a> {
             scratch,
             shape: [height, width, channels],
             crop: size.into(),
-            max_pixels: MAX_PIXELS.max(size.area()),
+            max_area: MAX_PIXELS.max(size.area()),
         }
     }
 
@@ -77,7 +78,7 @@ impl<'a> Pixels<'a> {
         channels: usize,
         draw: impl FnOnce(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        if size.area() > self.max_pixels {
+        if size.area() > self.max_area {
             return Err(Error::TooLarge { size });
         }
         let Scratch { front, back } = &mut *self.scratch;

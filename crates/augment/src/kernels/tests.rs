@@ -89,7 +89,7 @@ fn gray_is_pillows_luma() {
             check(&noise(gray.len()), &gray, |level, gray| to_gray(level, order, &rgb, gray));
             let repeated: Vec<_> = gray.iter().flat_map(|&value| [value; 3]).collect();
             check(&rgb, &repeated, |level, rgb| from_gray(level, &gray, rgb));
-            let sum = gray.iter().copied().map(u64::from).sum();
+            let sum: u64 = gray.iter().copied().map(u64::from).sum();
             for level in levels() {
                 assert_eq!(luma_sum(level, order, &rgb, 3), sum, "{level:?}");
                 assert_eq!(luma_sum(level, order, &gray, 1), sum, "{level:?}");

@@ -63,7 +63,7 @@ impl Behavior for CenterCrop {
         // Rounding a negative offset down puts the odd pixel of padding first.
         let halves = |wanted: usize, len: usize| {
             let lack = wanted.saturating_sub(len);
-            let first = (lack + usize::from(self.rounding == Rounding::Floor)) / 2;
+            let first = if self.rounding == Rounding::Floor { lack.div_ceil(2) } else { lack / 2 };
             (first, lack - first)
         };
         let (left, right) = halves(size.width, image.width);

@@ -31,7 +31,8 @@ pub struct RandAugment {
 
 impl Default for RandAugment {
     fn default() -> Self {
-        let TrivialAugmentWide { num_magnitude_bins, interpolation, fill } = Default::default();
+        let TrivialAugmentWide { num_magnitude_bins, interpolation, fill } =
+            TrivialAugmentWide::default();
         Self { num_ops: 2, magnitude: 9, num_magnitude_bins, interpolation, fill }
     }
 }

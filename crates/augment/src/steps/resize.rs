@@ -37,8 +37,8 @@ impl Resize {
     fn resized(&self, image: Size, wanted: Option<Size>) -> Result<Size, SettingError> {
         let longer = |size: Size| size.height.max(size.width);
         Ok(match (self.shorter_side(), self.max_size) {
-            (Some(side), most) => {
-                let size = with_shorter_side(image, side);
+            (Some(shorter), most) => {
+                let size = with_shorter_side(image, shorter);
                 times(size, longer(size).min(most.unwrap_or(usize::MAX)), longer(size))
             }
             (None, Some(most)) => times(image, most, longer(image)),

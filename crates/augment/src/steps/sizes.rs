@@ -41,8 +41,8 @@ pub(crate) fn check_wanted(size: Size) -> Result<(), SettingError> {
 
 /// Each side is rounded, and is at least 1.
 pub(crate) fn scaled(size: Size, share: f64) -> Size {
-    let side = |len: usize| ((len as f64 * share).round() as usize).max(1);
-    Size { height: side(size.height), width: side(size.width) }
+    let scale = |len: usize| ((len as f64 * share).round() as usize).max(1);
+    Size { height: scale(size.height), width: scale(size.width) }
 }
 
 /// Scales `image` by a fraction. Each side is rounded down, and is at least 1.
