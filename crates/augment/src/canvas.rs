@@ -16,7 +16,9 @@ pub use pixels::{MAX_PIXELS, Scratch};
 use pixels::{Pixels, part_of};
 
 use crate::motion::{PACKED, copy, resize, size_of_rect};
-use crate::{ChannelOrder, Erasure, Error, Matrix, Motion, Operation, Size, kernels};
+use crate::{
+    Annotations, ChannelOrder, Erasure, Error, Matrix, Motion, Operation, Partner, Size, kernels,
+};
 
 /// One picture while [steps run](crate::Compose::run) on it.
 #[derive(Debug)]
@@ -30,6 +32,7 @@ pub struct Canvas<'a> {
     level: Level,
     applied: Vec<Operation>,
     matrix: Option<Matrix>,
+    pub(crate) annotations: Annotations,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -52,6 +55,8 @@ pub struct Augmented<'a> {
     pub applied: Vec<Operation>,
     /// The map from the source to the result, unless a step has moved pixels in another way.
     pub matrix: Option<Matrix>,
+    /// The annotations, as the steps left them.
+    pub annotations: Annotations,
 }
 
 impl Augmented<'_> {
@@ -99,7 +104,41 @@ impl<'a> Canvas<'a> {
             level: simd::level()?,
             applied: Vec::new(),
             matrix: Some(Matrix::IDENTITY),
+            annotations: Annotations::default(),
         })
+    }
+
+    /// A canvas that goes on from where [`into_partner`](Self::into_partner) stopped.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn resume(
+        partner: &'a Partner,
+        order: Option<ChannelOrder>,
+        scratch: &'a mut Scratch,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            applied: partner.applied.clone(),
+            matrix: partner.matrix,
+            annotations: partner.annotations.clone(),
+            ..Self::new(partner.pixels.view(), order, scratch)?
+        })
+    }
+
+    /// Gives the picture its annotations, before any step has run.
+    pub fn annotate(&mut self, annotations: Annotations) {
+        self.annotations = annotations;
+    }
+
+    /// Copies the picture out, for the other samples of its batch to see.
+    ///
+    /// # Errors
+    /// As [`finish`](Self::finish).
+    pub fn into_partner(mut self) -> Result<Partner, Error> {
+        self.run_flip()?;
+        let pixels = self.copy_out()?;
+        let Self { annotations, applied, matrix, .. } = self;
+        Ok(Partner { pixels, annotations, applied, matrix })
     }
 
     /// The size that the picture has now.
@@ -114,8 +153,8 @@ impl<'a> Canvas<'a> {
     pub fn finish(mut self) -> Result<Augmented<'a>, Error> {
         self.run_resize()?;
         self.pixels.pack()?;
-        let Self { pixels, is_flipped, applied, matrix, .. } = self;
-        Ok(Augmented { pixels: pixels.into_view(), is_flipped, applied, matrix })
+        let Self { pixels, is_flipped, applied, matrix, annotations, .. } = self;
+        Ok(Augmented { pixels: pixels.into_view(), is_flipped, applied, matrix, annotations })
     }
 
     pub(crate) const fn channels(&self) -> usize {
@@ -170,7 +209,11 @@ impl<'a> Canvas<'a> {
     pub(crate) fn to_array(&mut self) -> Result<Array3<u8>, Error> {
         self.run_flip()?;
         self.add_color()?;
-        let mut array = zeros(self.size(), self.channels)?;
+        self.copy_out()
+    }
+
+    fn copy_out(&self) -> Result<Array3<u8>, Error> {
+        let mut array = zeros(self.pixels.size(), self.pixels.channels())?;
         copy(&self.pixels.view(), &mut array);
         Ok(array)
     }

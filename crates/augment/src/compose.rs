@@ -1,5 +1,6 @@
 use std::collections::HashMap;
-use std::slice;
+use std::ops::Range;
+use std::{ptr, slice};
 
 use ndarray::{Array3, ArrayRef3};
 use resample_ops::Like;
@@ -8,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::step::{self, Context, SampleContext};
 use crate::steps::{check_wanted, scaled};
 use crate::{Canvas, ChannelOrder, Error, Generator, Margins, Motion, PaddingMode};
-use crate::{Scratch, SettingError, Size, Step};
+use crate::{Partner, Scratch, SettingError, Size, Step};
 
 /// A checked list of steps.
 ///
@@ -21,6 +22,8 @@ pub struct Compose {
     steps: Vec<Step>,
     /// The key of each step's stream, depth first.
     keys: Vec<u64>,
+    /// The number of the step that takes other samples, if one does.
+    partner_step: Option<usize>,
     size: Option<Size>,
     like: Like,
 }
@@ -43,14 +46,20 @@ impl Compose {
         let steps: Vec<_> = steps.into_iter().take(step::MAX_STEPS + 1).collect();
         let mut counts = HashMap::<_, u64>::new();
         let mut keys = Vec::new();
+        let partner_step = steps.iter().position(|step| step.behavior().needs_partners());
         for step in step::flatten(&steps)? {
+            let is_in_place =
+                partner_step.is_some_and(|number| ptr::eq(step, &raw const steps[number]));
+            if step.behavior().needs_partners() && !is_in_place {
+                return Err(SettingError::MisplacedPartners { step: step.name() });
+            }
             step.behavior().check(like).map_err(|cause| cause.in_step(step.name()))?;
             let count = counts.entry(step.name()).or_default();
             keys.push(xxh3_64_with_seed(step.name().as_bytes(), *count));
             *count += 1;
         }
         step::must_be_last(&steps)?;
-        Ok(Self { steps, keys, size: None, like })
+        Ok(Self { steps, keys, partner_step, size: None, like })
     }
 
     /// Sets the size that steps take if they have none of their own.
@@ -94,10 +103,61 @@ impl Compose {
     /// `size` overrides [the one that was set](Self::size).
     ///
     /// # Errors
-    /// If a step lacks a size or cannot take this image.
+    /// If a step lacks a size, cannot take this image, or needs partners.
     pub fn run(
         &self,
         canvas: &mut Canvas<'_>,
+        size: Option<Size>,
+        generator: Generator,
+    ) -> Result<(), Error> {
+        if let Some(number) = self.partner_step {
+            return Err(SettingError::NeedsPartners { step: self.steps[number].name() }.into());
+        }
+        self.run_before_partners(canvas, size, generator)
+    }
+
+    /// Whether a step takes other samples of the batch. The steps then run in two phases:
+    /// [before it](Self::run_before_partners) on each sample, and then
+    /// [from it on](Self::run_with_partners).
+    pub const fn needs_partners(&self) -> bool {
+        self.partner_step.is_some()
+    }
+
+    /// Runs the steps before any that needs partners.
+    ///
+    /// # Errors
+    /// If a step lacks a size or cannot take this image.
+    pub fn run_before_partners(
+        &self,
+        canvas: &mut Canvas<'_>,
+        size: Option<Size>,
+        generator: Generator,
+    ) -> Result<(), Error> {
+        let end = self.partner_step.unwrap_or(self.steps.len());
+        self.run_range(0..end, canvas, &[], size, generator)
+    }
+
+    /// Runs the other steps on a [resumed](Canvas::resume) canvas, with the same `generator`.
+    /// `partners` are all the good samples of the batch, in order.
+    ///
+    /// # Errors
+    /// If a step lacks a size or cannot take this image.
+    pub fn run_with_partners<'a>(
+        &self,
+        canvas: &mut Canvas<'a>,
+        partners: &'a [&'a Partner],
+        size: Option<Size>,
+        generator: Generator,
+    ) -> Result<(), Error> {
+        let all = self.steps.len();
+        self.run_range(self.partner_step.unwrap_or(all)..all, canvas, partners, size, generator)
+    }
+
+    fn run_range<'a>(
+        &self,
+        range: Range<usize>,
+        canvas: &mut Canvas<'a>,
+        partners: &'a [&'a Partner],
         size: Option<Size>,
         generator: Generator,
     ) -> Result<(), Error> {
@@ -107,8 +167,9 @@ impl Compose {
             canvas.allow(wanted);
         }
         let (root, shared) = (generator.clone(), generator.clone());
-        let sample = &mut SampleContext { root, shared, wanted, like: self.like };
-        Context { canvas, generator, sample, keys: &self.keys }.run_steps(&self.steps, |_| true)
+        let sample = &mut SampleContext { root, shared, wanted, like: self.like, partners };
+        Context { canvas, generator, sample, keys: &self.keys }
+            .run_steps(&self.steps, |number| range.contains(&number))
     }
 
     /// Checks that the steps can take [the size that was set](Self::size).

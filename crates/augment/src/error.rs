@@ -77,6 +77,12 @@ pub enum SettingError {
     #[error("{step} follows {last}, which works on normalised pixels and so must be the last step")]
     NotLast { last: &'static str, step: &'static str },
 
+    #[error("{step} takes other samples of a batch, so it runs only in a loader")]
+    NeedsPartners { step: &'static str },
+
+    #[error("{step} takes other samples, so it cannot be nested, or follow another step that does")]
+    MisplacedPartners { step: &'static str },
+
     #[error("steps are nested more than {MAX_DEPTH} deep, which is the limit")]
     TooDeep,
 

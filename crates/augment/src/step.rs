@@ -3,7 +3,7 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::{Canvas, Error, Generator, SettingError, Size, steps};
+use crate::{Canvas, Error, Generator, Partner, SettingError, Size, steps};
 
 /// How deep steps may be nested.
 pub const MAX_DEPTH: usize = 16;
@@ -38,6 +38,11 @@ pub(crate) trait Behavior {
         Ok(None)
     }
 
+    /// Whether the step takes other samples of the batch, as [`SampleContext::partners`].
+    fn needs_partners(&self) -> bool {
+        false
+    }
+
     fn children(&self) -> &[Step] {
         &[]
     }
@@ -48,19 +53,21 @@ pub(crate) struct Context<'a, 'canvas> {
     pub(crate) canvas: &'a mut Canvas<'canvas>,
     /// The step's own stream.
     pub(crate) generator: Generator,
-    pub(crate) sample: &'a mut SampleContext,
+    pub(crate) sample: &'a mut SampleContext<'canvas>,
     /// The stream keys of the steps inside this one, depth first.
     pub(crate) keys: &'a [u64],
 }
 
 /// What all the steps of one sample share.
-pub(crate) struct SampleContext {
+pub(crate) struct SampleContext<'a> {
     /// Each step's stream is forked from this, which never advances.
     pub(crate) root: Generator,
     /// The sample's own stream, which the shorthand and `edit` draw from in turn.
     pub(crate) shared: Generator,
     pub(crate) wanted: Option<Size>,
     pub(crate) like: Like,
+    /// The good samples of the batch, this one among them. Only a step that needs them has any.
+    pub(crate) partners: &'a [&'a Partner],
 }
 
 impl Context<'_, '_> {

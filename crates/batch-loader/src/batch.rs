@@ -1,6 +1,7 @@
 use std::marker::PhantomData;
 use std::mem;
 
+use augment::Annotations;
 use batch_structure::{Element, Tensor, Tree};
 use image_dataset::LabelColumn;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, ArrayView4, ArrayViewMut4};
@@ -27,6 +28,7 @@ pub(crate) struct Contents<L> {
     pub(crate) is_list: bool,
     pub(crate) labels: L,
     pub(crate) mixed_labels: Option<Array2<f32>>,
+    pub(crate) annotations: Vec<Annotations>,
     pub(crate) indices: Vec<usize>,
     /// For each row, the choices of each view.
     pub(crate) choices: Vec<Choices>,
@@ -89,6 +91,11 @@ impl<T, L> Batch<T, L> {
     /// With [mixing](crate::LoaderBuilder::mix), each class's share of each sample.
     pub fn mixed_labels(&self) -> Option<ArrayView2<'_, f32>> {
         self.contents.mixed_labels.as_ref().map(|labels| labels.view())
+    }
+
+    /// Each sample's annotations, as the steps of the first view left them.
+    pub fn annotations(&self) -> &[Annotations] {
+        &self.contents.annotations
     }
 
     /// Which samples these are.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sampling::Size;
 
-use crate::{Interrupted, MAX_BATCH_BYTES, SourceError};
+use crate::{Image, Interrupted, MAX_BATCH_BYTES, SourceError};
 
 /// Why a batch could not be made or written.
 #[derive(Debug, thiserror::Error)]
@@ -167,6 +167,16 @@ impl Error {
     /// Whether the system refused memory, at whichever step.
     pub fn is_out_of_memory(&self) -> bool {
         self.kind() == ErrorKind::OutOfMemory
+    }
+
+    /// Names the image's file, if it has one and may be at fault.
+    pub(crate) fn of_image(self, image: &Image<'_>) -> Self {
+        let Image::File(path) = image else { return self };
+        match self {
+            Self::Read(_) | Self::Setting(_) => self,
+            Self::Decode(cause) => Self::Read(cause.in_file(&**path).into()),
+            _ => Self::InFile { path: path.to_path_buf(), cause: self.into() },
+        }
     }
 
     pub(crate) fn of_sample(self, index: usize) -> Self {

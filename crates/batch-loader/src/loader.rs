@@ -53,6 +53,10 @@ impl<S: Source> Shared<S> {
         self.pipelines[0].definition.reader
     }
 
+    fn needs_partners(&self) -> bool {
+        self.pipelines.iter().any(|pipeline| pipeline.compose.needs_partners())
+    }
+
     /// The size of each view in a batch of so many `samples` that has `asked` for one, or not.
     fn sizes(&self, asked: Option<Size>, samples: usize) -> Result<Vec<Size>, SettingError> {
         let sizes =

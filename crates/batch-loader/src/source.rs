@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
+use augment::Annotations;
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
 use serde_json::{Map, Value};
 
@@ -52,6 +53,14 @@ pub trait Source: Send + Sync + 'static {
     /// # Errors
     /// Any. The loader returns it in place of the batch.
     fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
+
+    /// What steps are to keep in line with the image of a sample. It runs on a worker.
+    ///
+    /// # Errors
+    /// Any, which makes it a [bad sample](crate::OnError).
+    fn annotations(&self, _record: &Self::Record) -> Result<Annotations, SourceError> {
+        Ok(Annotations::default())
+    }
 
     /// The class number of a sample, if it has one. Only [mixing](crate::LoaderBuilder::mix) asks.
     fn class(&self, _record: &Self::Record) -> Option<i64> {
@@ -102,6 +111,10 @@ impl<S: Source> Source for Arc<S> {
 
     fn labels(&self, records: Vec<S::Record>) -> Result<S::Labels, SourceError> {
         S::labels(self, records)
+    }
+
+    fn annotations(&self, record: &S::Record) -> Result<Annotations, SourceError> {
+        S::annotations(self, record)
     }
 
     fn class(&self, record: &S::Record) -> Option<i64> {

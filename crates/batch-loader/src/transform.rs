@@ -10,7 +10,7 @@ mod views;
 use std::marker::PhantomData;
 
 use augment::steps::Lambda;
-use augment::{Matrix, Operation, Step};
+use augment::{Annotations, Matrix, Operation, Step};
 use image_dataset::{Alpha, Color, ImageReader};
 use ndarray::{Array3, ArrayViewMut3, Axis};
 use resample_ops::{Layout, Like};
@@ -24,7 +24,7 @@ pub use recipe::{MAX_JSON_BYTES, Recipe};
 pub use settings::{AnyTransform, TransformSettings};
 pub use views::{AnyPixel, MAX_VIEWS, Views};
 
-use crate::{Error, Fit, Image, Normalize, Pixel};
+use crate::{Error, Fit, Image, Normalize, Pixel, SettingError};
 
 /// What is done to each image: decode, run the [steps](Self::steps), and
 /// [normalise](Self::normalize) to pixels of type `T`. Without steps there is a shorthand for the
@@ -224,11 +224,17 @@ impl<T: Pixel> Transform<T> {
         let pipeline = Pipeline::new(self.definition.clone(), 0)?;
         let output = self.definition.output();
         // Unlike a batch, a lone image may have whatever size the steps give it.
-        let expected = pipeline.size(None).ok();
+        let expected = match pipeline.size(None) {
+            Err(SettingError::NoSize) => return Err(SettingError::NoSize.into()),
+            size => size.ok(),
+        };
         check_batch_bytes(1, expected.map(|size| (output, size)))?;
         Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels| {
             let mut scratch = augment::Scratch::default();
-            let picture = pipeline.augment(pixels.view(), None, generator, &mut scratch)?;
+            let mut canvas =
+                pipeline.canvas(pixels.view(), Annotations::default(), &mut scratch)?;
+            pipeline.compose.run(&mut canvas, None, generator)?;
+            let picture = canvas.finish()?;
             check_result(&picture, expected.unwrap_or(picture.size()))?;
             let result = pipeline.allocate(1, picture.size())?;
             result.store(0, &picture);

@@ -42,12 +42,12 @@ fn random_choices() {
 fn whole_images() {
     let fits =
         [Fit::default(), Fit::center_crop(20), Fit::random_crop(), Fit::PadWidth, Fit::Stretch];
-    let likes = [
+    let libraries = [
         Like::default(),
         Like::OpenCv(opencv::Filter::Cubic),
         Like::Torch(torch::Filter::Bilinear),
     ];
-    let lines = fits.iter().flat_map(|fit| likes.map(|like| (fit, like))).map(|(fit, like)| {
+    let lines = fits.iter().flat_map(|fit| libraries.map(|like| (fit, like))).map(|(fit, like)| {
         let plain = Transform::new(Size { height: 12, width: 16 }).fit(fit.clone()).like(like);
         let moved = plain.clone().rotate(25.0).flip(0.5).normalize(IMAGENET);
         let edited = moved.clone().layout(Layout::Hwc).edit(|mut picture, generator| {

@@ -134,6 +134,10 @@ impl<S: Source, T> LoaderBuilder<S, T> {
             on_error,
             fingerprint: OnceBox::new(),
         };
+        if shared.pipelines.len() > 1 && shared.needs_partners() {
+            let setting = "a step that takes other samples";
+            return Err(SettingError::Unused { setting, needs: "a single view" }.into());
+        }
         shared.sizes(shared.batches.sizes().next(), 1)?;
         shared.batches.sizes().try_for_each(|size| shared.sizes(Some(size), 1).map(drop))?;
         Ok(Loader { shared: Arc::new(shared), pixel: PhantomData })

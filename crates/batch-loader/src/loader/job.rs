@@ -12,7 +12,7 @@ use augment::Mixing;
 use sampling::{Generator, Size};
 
 use super::Shared;
-use super::sample::{Made, Sample, Scratch};
+use super::sample::{Made, Sample, Scratch, Task};
 use crate::batch::Contents;
 use crate::images::Unfinished;
 use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
@@ -21,10 +21,10 @@ use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
 const MIXING_STREAM: u64 = u64::MAX;
 
 pub(super) struct Job<S: Source> {
-    pub(super) plan: sampling::Batch,
+    plan: sampling::Batch,
     /// The size of each view.
-    pub(super) sizes: Vec<Size>,
-    pub(super) takes_stamps: bool,
+    sizes: Vec<Size>,
+    takes_stamps: bool,
     samples: Vec<Result<Sample<S>, Error>>,
     /// Taken only when work begins, by when the caller has often given an earlier batch's back.
     views: OnceLock<Result<Vec<Box<dyn Unfinished>>, Error>>,
@@ -34,8 +34,10 @@ pub(super) struct Job<S: Source> {
 
 #[derive(Clone, Copy)]
 enum Phase {
-    /// Each task decodes and transforms one sample.
+    /// Each task decodes one sample, and runs its steps up to any that needs partners.
     Samples,
+    /// Each task runs the other steps of one sample.
+    Partners,
     /// Each task mixes one pair of rows.
     Mixing { mixing: Mixing, pairs: usize },
 }
@@ -71,7 +73,7 @@ impl<S: Source> Job<S> {
     /// How many tasks the current phase has.
     pub(super) const fn tasks(&self) -> usize {
         match self.phase {
-            Phase::Samples => self.samples.len(),
+            Phase::Samples | Phase::Partners => self.samples.len(),
             Phase::Mixing { pairs, .. } => pairs,
         }
     }
@@ -83,10 +85,18 @@ impl<S: Source> Job<S> {
         if task >= self.tasks() {
             return false;
         }
-        match (self.phase, &self.samples[task]) {
-            (Phase::Samples, Ok(sample)) => sample.make(shared, self, task, views, scratch),
-            (Phase::Samples, Err(_)) => {}
+        let Self { plan, sizes, takes_stamps, samples, .. } = self;
+        let for_sample =
+            Task { shared, plan, row: task, sizes, views, takes_stamps: *takes_stamps };
+        match (self.phase, &samples[task]) {
+            (Phase::Samples, Ok(sample)) => sample.begin(&for_sample, scratch),
+            (Phase::Partners, Ok(sample)) => {
+                let partners: Vec<_> =
+                    samples.iter().flatten().filter_map(Sample::partner).collect();
+                sample.go_on(&for_sample, &partners, scratch);
+            }
             (Phase::Mixing { mixing, .. }, _) => views.iter().for_each(|it| it.mix(task, mixing)),
+            (_, Err(_)) => {}
         }
         true
     }
@@ -98,10 +108,18 @@ impl<S: Source> Job<S> {
 
     /// Ends the current phase, and tells whether another has begun.
     pub(super) fn advance(&mut self, shared: &Shared<S>) -> bool {
-        let (Phase::Samples, Some(Ok(views))) = (self.phase, self.views.get_mut()) else {
-            return false;
-        };
-        // The gaps that bad samples left are closed first, since they decide who the partners are.
+        let Some(Ok(views)) = self.views.get_mut() else { return false };
+        self.next_task = AtomicUsize::new(0);
+        match self.phase {
+            Phase::Samples if shared.needs_partners() => {
+                self.phase = Phase::Partners;
+                return true;
+            }
+            Phase::Samples | Phase::Partners => {}
+            Phase::Mixing { .. } => return false,
+        }
+        self.samples.iter_mut().flatten().for_each(Sample::drop_partner);
+        // The gaps that bad samples left are closed first, since they decide which rows mix.
         let is_good = |&row: &usize| self.samples[row].as_ref().is_ok_and(Sample::is_good);
         let good: Vec<_> = (0..self.samples.len()).filter(is_good).collect();
         for view in views {
@@ -113,7 +131,6 @@ impl<S: Source> Job<S> {
         let generator = Generator::for_sample(shared.seed, self.plan.epoch(), position);
         let mixing = mix.draw(self.sizes[0], generator.fork(MIXING_STREAM));
         self.phase = Phase::Mixing { mixing, pairs: good.len() / 2 };
-        self.next_task = AtomicUsize::new(0);
         mixing != Mixing::None
     }
 
@@ -130,14 +147,16 @@ impl<S: Source> Job<S> {
         let unseen = samples.len() - plan.repeats();
 
         let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut annotations = Vec::new();
         let (mut classes, mut skipped, mut repeats) = (Vec::new(), Vec::new(), 0);
         for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
             match sample.and_then(|sample| sample.into_outcome().expect(WORKED)) {
-                Ok((record, Made { choices: chosen, class })) => {
+                Ok((record, Made { choices: chosen, class, annotations: own })) => {
                     *bad_run = 0;
                     records.push(record);
                     indices.push(index);
                     choices.extend(chosen);
+                    annotations.push(own);
                     classes.extend(class);
                     repeats += usize::from(row >= unseen);
                 }
@@ -155,7 +174,7 @@ impl<S: Source> Job<S> {
 
         let mixing = match phase {
             Phase::Mixing { mixing, .. } => mixing,
-            Phase::Samples => Mixing::None,
+            _ => Mixing::None,
         };
         let no_memory = || Error::OutOfMemory { samples: indices.len(), size: sizes[0] };
         let mixed =
@@ -167,6 +186,7 @@ impl<S: Source> Job<S> {
             is_list: shared.is_list,
             varying: shared.pipelines.iter().map(|pipeline| pipeline.choices(None)).collect(),
             plan,
+            annotations,
             indices,
             choices,
             repeats,

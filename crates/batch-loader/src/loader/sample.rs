@@ -1,13 +1,14 @@
 //! The work on one sample of a job: one decode, and a row of each view.
 
 use std::any::Any;
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
-use sampling::Generator;
+use augment::{Annotations, Canvas, Partner};
+use sampling::{Generator, Size};
 
 use super::Shared;
-use super::job::Job;
 use crate::images::Unfinished;
 use crate::transform::{Choices, Decoder, check_result};
 use crate::{Error, Source};
@@ -19,8 +20,41 @@ pub(super) struct Scratch {
     canvas: augment::Scratch,
 }
 
+/// A row of a job, with all that is needed to fill it.
+pub(super) struct Task<'a, S> {
+    pub(super) shared: &'a Shared<S>,
+    pub(super) plan: &'a sampling::Batch,
+    pub(super) row: usize,
+    pub(super) sizes: &'a [Size],
+    pub(super) views: &'a [Box<dyn Unfinished>],
+    pub(super) takes_stamps: bool,
+}
+
+impl<S> Task<'_, S> {
+    /// The first view draws as a lone transform does.
+    fn generator(&self, view: usize) -> Generator {
+        let position = self.plan.positions()[self.row];
+        let generator = Generator::for_sample(self.shared.seed, self.plan.epoch(), position);
+        if view == 0 { generator } else { generator.fork(view as u64) }
+    }
+
+    /// Stores a view whose steps have run, and adds what is kept of it to `made`.
+    fn store(&self, view: usize, canvas: Canvas<'_>, made: &mut Made) -> Result<(), Error> {
+        let picture = canvas.finish()?;
+        check_result(&picture, self.sizes[view])?;
+        self.views[view].store(self.row, &picture);
+        made.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
+        if view == 0 {
+            made.annotations = picture.annotations;
+        }
+        Ok(())
+    }
+}
+
 pub(super) struct Sample<S: Source> {
     record: S::Record,
+    /// The sample between two phases, if a step needs partners.
+    partner: OnceLock<Partner>,
     outcome: OnceLock<Result<Made, Error>>,
     /// It is taken before the image is read, so that a change in between shows next time.
     stamp: OnceLock<Option<u64>>,
@@ -32,11 +66,12 @@ pub(super) struct Made {
     pub(super) choices: Vec<Choices>,
     /// The class, if the batch is mixed.
     pub(super) class: Option<usize>,
+    pub(super) annotations: Annotations,
 }
 
 impl<S: Source> Sample<S> {
     pub(super) const fn new(record: S::Record) -> Self {
-        Self { record, outcome: OnceLock::new(), stamp: OnceLock::new() }
+        Self { record, partner: OnceLock::new(), outcome: OnceLock::new(), stamp: OnceLock::new() }
     }
 
     pub(super) fn is_good(&self) -> bool {
@@ -52,51 +87,86 @@ impl<S: Source> Sample<S> {
         Some(self.outcome.into_inner()?.map(|made| (self.record, made)))
     }
 
-    /// Fills this sample's `row` of each of the `views`, and records how that went.
-    pub(super) fn make(
-        &self,
-        shared: &Shared<S>,
-        job: &Job<S>,
-        row: usize,
-        views: &[Box<dyn Unfinished>],
-        scratch: &mut Scratch,
-    ) {
-        // A panic can leave only the row and the scratch space half done, and neither is read.
-        let make = AssertUnwindSafe(|| self.try_make(shared, job, row, views, scratch));
-        let outcome = || panic::catch_unwind(make).unwrap_or_else(|it| Err(panicked(&*it)));
-        self.outcome.get_or_init(outcome);
+    pub(super) fn partner(&self) -> Option<&Partner> {
+        self.partner.get()
     }
 
-    fn try_make(
-        &self,
-        shared: &Shared<S>,
-        Job { plan, sizes, takes_stamps, .. }: &Job<S>,
-        row: usize,
-        views: &[Box<dyn Unfinished>],
-        Scratch { decoder, canvas }: &mut Scratch,
-    ) -> Result<Made, Error> {
-        let Shared { source, pipelines, cache, .. } = shared;
-        let class = shared.mix.map(|mix| self.class(source, mix.num_classes)).transpose()?;
-        let index = plan.indices()[row];
-        let image = source.read(&self.record).map_err(Error::Source)?;
-        let stamp = *self.stamp.get_or_init(|| takes_stamps.then(|| source.stamp(index)).flatten());
-        let slot = cache.slot(index, &image, stamp);
-        let generator = Generator::for_sample(shared.seed, plan.epoch(), plan.positions()[row]);
+    /// Frees the copy that other samples saw, since the batch may wait long for the caller.
+    pub(super) fn drop_partner(&mut self) {
+        self.partner.take();
+    }
 
-        let choices = decoder.with_pixels(&image, &shared.reader(), slot, |pixels| {
-            let make_view = |view: usize| {
-                // The first view draws as a lone transform does.
-                let generator =
-                    if view == 0 { generator.clone() } else { generator.fork(view as u64) };
-                let picture =
-                    pipelines[view].augment(pixels.view(), plan.size(), generator, canvas)?;
-                check_result(&picture, sizes[view])?;
-                views[view].store(row, &picture);
-                Ok(pipelines[view].choices(Some(&picture)))
-            };
-            (0..views.len()).map(make_view).collect()
-        })?;
-        Ok(Made { choices, class })
+    /// Decodes the image, and fills its row of each view, or else stops to wait for partners.
+    pub(super) fn begin(&self, task: &Task<'_, S>, Scratch { decoder, canvas }: &mut Scratch) {
+        let Shared { source, pipelines, cache, .. } = task.shared;
+        self.record_outcome(|| {
+            let mut made = self.start(task)?;
+            let index = task.plan.indices()[task.row];
+            let image = source.read(&self.record).map_err(Error::Source)?;
+            let stamp = || task.takes_stamps.then(|| source.stamp(index)).flatten();
+            let slot = cache.slot(index, &image, *self.stamp.get_or_init(stamp));
+            let mut annotations = source.annotations(&self.record).map_err(Error::Source)?;
+            decoder.with_pixels(&image, &task.shared.reader(), slot, |pixels| {
+                for (view, pipeline) in pipelines.iter().enumerate() {
+                    let is_last = view + 1 == pipelines.len();
+                    let own =
+                        if is_last { mem::take(&mut annotations) } else { annotations.clone() };
+                    let mut canvas = pipeline.canvas(pixels.view(), own, canvas)?;
+                    let generator = task.generator(view);
+                    pipeline.compose.run_before_partners(
+                        &mut canvas,
+                        task.plan.size(),
+                        generator,
+                    )?;
+                    if pipeline.compose.needs_partners() {
+                        self.partner.set(canvas.into_partner()?).ok();
+                        return Ok(None);
+                    }
+                    task.store(view, canvas, &mut made)?;
+                }
+                Ok(Some(made))
+            })
+        });
+    }
+
+    /// Runs the steps from the one that needs `partners` on, unless the sample has failed already.
+    pub(super) fn go_on(&self, task: &Task<'_, S>, partners: &[&Partner], scratch: &mut Scratch) {
+        let Some(own) = self.partner() else { return };
+        let Shared { source, pipelines, .. } = task.shared;
+        let mut make = || {
+            let mut made = self.start(task)?;
+            let mut canvas = Canvas::resume(own, pipelines[0].order(), &mut scratch.canvas)?;
+            let size = task.plan.size();
+            pipelines[0].compose.run_with_partners(
+                &mut canvas,
+                partners,
+                size,
+                task.generator(0),
+            )?;
+            task.store(0, canvas, &mut made)?;
+            Ok(Some(made))
+        };
+        self.record_outcome(|| {
+            make().map_err(|cause: Error| match source.read(&self.record) {
+                Ok(image) => cause.of_image(&image),
+                Err(_) => cause,
+            })
+        });
+    }
+
+    /// Runs `work`, which gives `None` if the sample is to go on in the next phase.
+    fn record_outcome(&self, work: impl FnOnce() -> Result<Option<Made>, Error>) {
+        // A panic can leave only the row and the scratch space half done, and neither is read.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+        if let Some(outcome) = outcome.unwrap_or_else(|it| Err(panicked(&*it))).transpose() {
+            self.outcome.set(outcome).ok();
+        }
+    }
+
+    fn start(&self, task: &Task<'_, S>) -> Result<Made, Error> {
+        let Shared { source, mix, .. } = task.shared;
+        let class = mix.map(|mix| self.class(source, mix.num_classes)).transpose()?;
+        Ok(Made { choices: Vec::new(), class, annotations: Annotations::default() })
     }
 
     fn class(&self, source: &S, num_classes: usize) -> Result<usize, Error> {

@@ -22,13 +22,7 @@ impl Decoder {
         slot: Option<Slot<'_>>,
         work: impl FnOnce(ArrayView3<'_, u8>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let done = self.pixels(image, reader, slot).and_then(work);
-        let Image::File(path) = image else { return done };
-        done.map_err(|cause| match cause {
-            Error::Read(_) | Error::Setting(_) => cause,
-            Error::Decode(cause) => Error::Read(cause.in_file(&**path).into()),
-            _ => Error::InFile { path: path.to_path_buf(), cause: cause.into() },
-        })
+        self.pixels(image, reader, slot).and_then(work).map_err(|cause| cause.of_image(image))
     }
 
     fn pixels<'a>(

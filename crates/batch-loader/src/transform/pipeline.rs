@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use augment::{Augmented, Canvas, ChannelOrder, Compose, Operation};
+use augment::{Annotations, Augmented, Canvas, ChannelOrder, Compose, Operation};
 use image_dataset::Color;
 use ndarray::ArrayView3;
 use resample_ops::Rect;
-use sampling::{Generator, Size};
+use sampling::Size;
 
 use super::Definition;
 use crate::images::{self, Format, Output, Unfinished};
@@ -19,7 +19,7 @@ pub const MAX_BATCH_BYTES: u64 = 1 << 34;
 #[derive(Debug)]
 pub(crate) struct Pipeline {
     pub(crate) definition: Definition,
-    compose: Compose,
+    pub(crate) compose: Compose,
     format: Arc<dyn Format>,
 }
 
@@ -48,22 +48,25 @@ impl Pipeline {
         Arc::clone(&self.format).allocate(count, size)
     }
 
-    /// Runs the steps on decoded `pixels`.
-    pub(crate) fn augment<'a>(
-        &self,
-        pixels: ArrayView3<'a, u8>,
-        asked: Option<Size>,
-        generator: Generator,
-        scratch: &'a mut augment::Scratch,
-    ) -> Result<Augmented<'a>, Error> {
-        let order = match self.definition.reader.output_color() {
+    /// The order of the colours, or `None` for grey.
+    pub(crate) const fn order(&self) -> Option<ChannelOrder> {
+        match self.definition.reader.output_color() {
             Color::Rgb => Some(ChannelOrder::Rgb),
             Color::Bgr => Some(ChannelOrder::Bgr),
             Color::Gray => None,
-        };
-        let mut canvas = Canvas::new(pixels, order, scratch)?;
-        self.compose.run(&mut canvas, asked, generator)?;
-        Ok(canvas.finish()?)
+        }
+    }
+
+    /// A canvas of decoded `pixels`, for the steps to run on.
+    pub(crate) fn canvas<'a>(
+        &self,
+        pixels: ArrayView3<'a, u8>,
+        annotations: Annotations,
+        scratch: &'a mut augment::Scratch,
+    ) -> Result<Canvas<'a>, Error> {
+        let mut canvas = Canvas::new(pixels, self.order(), scratch)?;
+        canvas.annotate(annotations);
+        Ok(canvas)
     }
 
     /// The choices for a picture, or without one only which of them there are.
