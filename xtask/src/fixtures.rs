@@ -49,7 +49,7 @@ impl Group {
         let (module, originals) = self.generator();
         let python =
             Environment::with("fixtures", &[&["numpy", "safetensors"], originals].concat())?;
-        if let Self::Sampling | Self::BatchLoader = self {
+        if let Self::Sampling | Self::ResampleOps | Self::BatchLoader = self {
             // Only single files of these are loaded.
             python.add_bare(&["modelscope", "paddleocr"])?;
         }

@@ -18,6 +18,7 @@
 //! | OpenCV's `warpAffine` and `warpPerspective` | [`Warp`] |
 //! | Pillow's `transform` | [`pillow::Transform`] |
 //! | Pillow's `GaussianBlur`, torchvision's `gaussian_blur` | [`Blur`] |
+//! | The sampling of PaddleOCR's `WarpMLS` | [`ShiftGrid`] |
 //!
 //! Each has `run`, which allocates its result, and `run_into`, which fills yours. Arrays may have
 //! any strides. Neither the vector instructions, which are chosen when the program runs, nor the
@@ -63,5 +64,5 @@ pub use names::{UnknownName, by_name};
 pub use plan::Plan;
 pub use resize::{AspectPolicy, Coordinates, MAX_RESIZED_LEN, Resize, Rounding};
 pub use resize_image::{ImageResize, Like};
-pub use sample::{GridSample, MAX_SPATIAL_AXES, Padding, Warp};
+pub use sample::{GridSample, MAX_SPATIAL_AXES, Padding, ShiftGrid, Warp};
 pub use select::{Place, select};

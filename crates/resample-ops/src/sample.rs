@@ -1,5 +1,5 @@
-//! Sampling at arbitrary points. [`GridSample`], [`Warp`] and [`Transform`] say where the points
-//! are, and share the rest.
+//! Sampling at arbitrary points. [`GridSample`], [`Warp`], [`Transform`] and [`ShiftGrid`] say
+//! where the points are, and share the rest.
 //!
 //! Points go a block at a time. Their [`cells`] are found once, and serve every plane: to
 //! [`copy`] the nearest pixel, or to sum short pixels in [`blend`] and long ones in [`pixels`].
@@ -14,6 +14,7 @@ mod origins;
 mod pair;
 mod pixels;
 mod sampler;
+mod shift_grid;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -22,6 +23,7 @@ mod warp;
 use serde::{Deserialize, Serialize};
 
 pub use grid::{GridSample, MAX_SPATIAL_AXES};
+pub use shift_grid::ShiftGrid;
 pub use transform::Transform;
 pub use warp::Warp;
 

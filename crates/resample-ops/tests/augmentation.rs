@@ -1,8 +1,10 @@
-//! What the goldens cannot show of Pillow's `transform` and the blurs.
+//! What the goldens cannot show of Pillow's `transform`, shift grids and the blurs.
+
+use std::num::NonZeroUsize;
 
 use ndarray::{Array3, array, s};
 use resample_ops::pillow::Transform;
-use resample_ops::{Blur, Error, Mode, Size};
+use resample_ops::{Blur, Error, Mode, ShiftGrid, Size};
 
 const IDENTITY: [[f64; 3]; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
@@ -54,6 +56,21 @@ fn any_finite_matrix_gives_the_image_or_the_fill() {
 }
 
 #[test]
+fn a_grid_of_any_spacing_moves_whole_pixels_exactly_and_repeats_the_edge() {
+    let image = pattern((9, 70, 3));
+    let size = Size { height: 9, width: 70 };
+    for spacing in [1, 7, 69, 100, usize::MAX].map(|it| NonZeroUsize::new(it).unwrap()) {
+        let moved = |shift| ShiftGrid::new(size, spacing, |_| shift).unwrap().run(&image).unwrap();
+        let expected = Array3::from_shape_fn(image.dim(), |(y, x, channel)| {
+            image[[y.saturating_sub(2), (x + 3).min(69), channel]]
+        });
+        assert_eq!(moved([3.0, -2.0]), expected);
+        let corner = image.slice(s![8, 0, ..]);
+        assert_eq!(moved([-1e300, 1e300]), corner.broadcast(image.dim()).unwrap());
+    }
+}
+
+#[test]
 fn a_kernel_larger_than_the_image_keeps_reflecting() {
     let image = pattern((3, 2, 3));
     let mirrored = Array3::from_shape_fn((27, 26, 3), |(y, x, channel)| {
@@ -81,6 +98,8 @@ fn errors_give_the_numbers() {
     let pixel = array![[[0]]];
     let warp = Transform::new(IDENTITY, Size::square(2));
     let blur = |blur: Blur| blur.run(&image).unwrap_err();
+    let grid =
+        |size, shift| ShiftGrid::new(Size::square(size), NonZeroUsize::MIN, |_| [0.0, shift]);
     let errors: &[Error] = &[
         Transform::new([[f64::NAN; 3]; 3], Size::square(2)).run(&image).unwrap_err(),
         Transform::new(IDENTITY, Size::square(0)).run(&image).unwrap_err(),
@@ -98,6 +117,10 @@ fn errors_give_the_numbers() {
         blur(Blur::pillow(2e9)),
         Blur::pillow(1.0).run(&pattern((2, 3, 0))).unwrap_err(),
         Blur::pillow(1.0).run_into(&image, &mut pattern((3, 2, 1))).unwrap_err(),
+        grid(0, 0.0).unwrap_err(),
+        grid(2, f64::INFINITY).unwrap_err(),
+        grid(2, 0.0).unwrap().run(&image).unwrap_err(),
+        grid(2, 0.0).unwrap().run(&pattern((2, 2, 5))).unwrap_err(),
     ];
     let messages: Vec<_> = errors.iter().map(Error::to_string).collect();
     insta::assert_snapshot!(messages.join("\n"));

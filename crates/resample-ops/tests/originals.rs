@@ -3,14 +3,16 @@
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
 
+use std::collections::HashMap;
 use std::fmt::Debug;
+use std::num::NonZeroUsize;
 
 use cases::{Case, check_each};
 use ndarray::{Array, Array3, ArrayD, ArrayRef3, Axis, Ix3, ShapeBuilder, s, stack};
 use resample_ops::pillow::Transform;
 use resample_ops::{
-    AffineGrid, Blur, Element, Error, GridSample, ImageResize, Layout, Like, Rect, Resize, Size,
-    Warp,
+    AffineGrid, Blur, Element, Error, GridSample, ImageResize, Layout, Like, Rect, Resize,
+    ShiftGrid, Size, Warp,
 };
 use safetensors::Dtype;
 use serde::de::DeserializeOwned;
@@ -223,5 +225,17 @@ fn blurs_match_pillow_and_torchvision() {
             None => Blur::pillow(argument(case, "radius")),
         };
         check_with_any_strides(case, |source, target| blur.run_into(source, target))
+    });
+}
+
+#[test]
+fn shift_grids_match_paddleocr() {
+    check_each("resample-ops/shift_grid.safetensors", |case| {
+        let shifts: Vec<([usize; 2], [f64; 2])> = argument(case, "shifts");
+        let shifts: HashMap<_, _> = shifts.into_iter().collect();
+        let (height, width, _) = case.array::<u8, Ix3>("x").dim();
+        let spacing = NonZeroUsize::new(100).unwrap();
+        let grid = ShiftGrid::new(Size { height, width }, spacing, |node| shifts[&node]).unwrap();
+        check_with_any_strides(case, |source, target| grid.run_into(source, target))
     });
 }
