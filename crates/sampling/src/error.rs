@@ -60,6 +60,9 @@ pub enum Error {
     #[error("stream \"{stream}\" needs seed + epoch below 2^{bits}, not {seed} + {epoch}")]
     StreamSeed { stream: Stream, bits: u32, seed: u64, epoch: u64 },
 
+    #[error("there are {sizes} sizes, but {ratios} ratios: give one ratio for each part")]
+    RatioCount { sizes: usize, ratios: usize },
+
     #[error("weights has no entry above 0, so there is nothing to draw")]
     NoWeight,
 

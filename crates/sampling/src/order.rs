@@ -2,6 +2,7 @@
 
 mod feistel;
 mod indices;
+mod mixture;
 mod random;
 mod sorted;
 mod stream;
@@ -12,6 +13,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 pub use indices::{IndexIter, Indices};
+pub use mixture::Mixture;
 pub use random::Random;
 pub(crate) use random::permutation;
 pub use sorted::{SortKey, Sorted};

@@ -5,8 +5,8 @@ mod support;
 use std::fs;
 
 use sampling::{
-    Batches, Epoch, FixedSize, Generator, MultiScale, Order, Random, Shard, Size, Sorted, Subset,
-    Tail, TokenBudget, Weighted,
+    Batches, Epoch, FixedSize, Generator, Mixture, MultiScale, Order, Random, Shard, Size, Sorted,
+    Subset, Tail, TokenBudget, Weighted,
 };
 
 use sampling::paddleocr::{DataSet, MultiScaleSampler};
@@ -103,6 +103,13 @@ fn fixed_size_steps() {
     let subset = Subset::new(draws, (10..50).collect::<Vec<_>>()).unwrap();
     let sampler = FixedSize::new(Sorted::new(subset, 8, lengths(50, 9)).unwrap(), 4);
     pin_batches("fixed_size", |shard| sampler.clone().shard(shard).build().unwrap());
+}
+
+#[test]
+fn mixture_steps() {
+    let order = Mixture::new(&[20, 10, 100_000], &[0.5, 1.5, 0.0002]).unwrap().seed(1);
+    let sampler = FixedSize::new(order, 4);
+    pin_batches("mixture", |shard| sampler.clone().shard(shard).build().unwrap());
 }
 
 #[test]
