@@ -60,6 +60,14 @@ fn flags_reach_the_pixels() {
 }
 
 #[test]
+fn repeat_gives_each_sample_several_times_in_a_row() {
+    let folder = tempdir().unwrap();
+    assert_eq!(dataprep(&folder, "batches --out out --size 8 --no-shuffle --repeat 2", &[]).0, 0);
+    let batch = &saved_batches(&folder.path().join("out"))[0];
+    assert_eq!(batch.array::<i64, Ix1>("index").unwrap().to_vec(), [0, 0, 1, 1, 2]);
+}
+
+#[test]
 fn ranks_from_flags_or_a_launcher_share_a_list() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("list.txt"), "gray/text.png\tx\n".repeat(17)).unwrap();

@@ -263,3 +263,18 @@ ORDER = dp.SequentialSampler(5)
 def test_bad_arguments_are_named(call, kind, message):
     with pytest.raises(kind, match=message):
         call()
+
+
+def test_a_repeated_order_shares_its_epochs_and_pickles():
+    order = dp.RandomSampler(10, seed=3)
+    repeated = dp.RepeatedSampler(order, 3)
+    for epoch in range(2):
+        assert list(repeated) == order.indices(epoch).repeat(3)[:10].tolist()
+    assert list(pickle.loads(pickle.dumps(repeated))) == list(repeated)
+    with pytest.raises(ValueError, match="times must be at least 1"):
+        dp.RepeatedSampler(order, 0)
+
+
+def test_packed_token_batches_add_their_lengths_up():
+    sampler = dp.TokenBatchSampler(dp.SequentialSampler(5), [3, 9, 7, 1, 2], 10, packed=True)
+    assert list(sampler) == [[1, 3], [2, 0], [4]]

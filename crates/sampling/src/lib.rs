@@ -41,8 +41,8 @@ pub use error::Error;
 pub use generator::Generator;
 pub use image_size::Size;
 pub use order::{
-    Draws, IndexIter, Indices, MAX_STORED, Mixture, Order, Random, Sequential, SortKey, Sorted,
-    Stream, Streamed, Subset, Weighted,
+    Draws, IndexIter, Indices, MAX_STORED, Mixture, Order, Random, Repeated, Sequential, SortKey,
+    Sorted, Stream, Streamed, Subset, Weighted,
 };
 pub use settings::Settings;
 pub use shard::Shard;

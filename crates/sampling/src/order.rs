@@ -4,6 +4,7 @@ mod feistel;
 mod indices;
 mod mixture;
 mod random;
+mod repeated;
 mod sorted;
 mod stream;
 mod subset;
@@ -16,6 +17,7 @@ pub use indices::{IndexIter, Indices};
 pub use mixture::Mixture;
 pub use random::Random;
 pub(crate) use random::permutation;
+pub use repeated::Repeated;
 pub use sorted::{SortKey, Sorted};
 pub use stream::{Stream, Streamed};
 pub use subset::Subset;
@@ -73,6 +75,12 @@ pub trait Order: Debug + Send + Sync + 'static {
         false
     }
 
+    /// Whether an epoch may hold an index more than once. Saying no only saves
+    /// [`TokenBudget`](crate::TokenBudget) the search for copies.
+    fn may_repeat(&self) -> bool {
+        true
+    }
+
     /// Every index that some epoch may hold, in any order and any number of times, if that is
     /// known. [`TokenBudget`](crate::TokenBudget) minds the lengths of these alone.
     fn samples(&self) -> Option<Indices> {
@@ -120,6 +128,10 @@ impl<O: Order + ?Sized> Order for Arc<O> {
 
     fn has_same_samples(&self) -> bool {
         O::has_same_samples(self)
+    }
+
+    fn may_repeat(&self) -> bool {
+        O::may_repeat(self)
     }
 
     fn samples(&self) -> Option<Indices> {
@@ -171,6 +183,10 @@ impl Order for Sequential {
 
     fn has_same_samples(&self) -> bool {
         true
+    }
+
+    fn may_repeat(&self) -> bool {
+        false
     }
 
     fn samples(&self) -> Option<Indices> {

@@ -5,8 +5,8 @@ mod support;
 use std::fs;
 
 use sampling::{
-    Batches, Epoch, FixedSize, Generator, Mixture, MultiScale, Order, Random, Shard, Size, Sorted,
-    Subset, Tail, TokenBudget, Weighted,
+    Batches, Epoch, FixedSize, Generator, Mixture, MultiScale, Order, Random, Repeated, Shard,
+    Size, Sorted, Subset, Tail, TokenBudget, Weighted,
 };
 
 use sampling::paddleocr::{DataSet, MultiScaleSampler};
@@ -118,6 +118,15 @@ fn token_steps() {
     pin_batches("constant_tokens", |shard| sampler.clone().shard(shard).build().unwrap());
     let fewest = sampler.fewest_steps(true);
     pin_batches("tokens", |shard| fewest.clone().shard(shard).build().unwrap());
+}
+
+#[test]
+fn packed_and_repeated_steps() {
+    let order = Random::new(61).seed(1);
+    let packed = TokenBudget::new(order, lengths(61, 20), 40).packed(true);
+    pin_batches("packed_tokens", |shard| packed.clone().shard(shard).build().unwrap());
+    let copies = TokenBudget::new(Repeated::new(order, 3).unwrap(), lengths(61, 20), 40);
+    pin_batches("repeated_tokens", |shard| copies.clone().shard(shard).build().unwrap());
 }
 
 /// A state of release 0.1.0 has no `fewest_steps`, since all its token batches were the fewest.

@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use clap::Args;
 use dataprep::resample::{UnknownName, by_name};
-use dataprep::sampling::{self, Batches, Order};
+use dataprep::sampling::{self, Batches, Order, Repeated};
 use dataprep::{Error, FixedSize, MultiScale, Random, Sequential, Shard, Size, Tail};
 
 #[derive(Args)]
@@ -30,6 +32,10 @@ pub(crate) struct SamplerFlags {
     /// Keep the samples in the source's order
     #[arg(long)]
     no_shuffle: bool,
+
+    /// Repeated augmentation: give each sample N times in a row, in epochs of the same length
+    #[arg(long, value_name = "N")]
+    repeat: Option<usize>,
 
     /// Seeds the order and the random choices about each picture
     #[arg(long, value_name = "N", default_value_t)]
@@ -61,11 +67,15 @@ impl SamplerFlags {
         aspect_ratios: impl FnOnce() -> Result<Vec<f64>, Error>,
     ) -> Result<Batches, Error> {
         let ratios = self.aspect_groups.then(aspect_ratios).transpose()?;
-        Ok(if self.no_shuffle {
-            self.build_over(Sequential::new(samples), size, ratios)?
+        let mut order: Arc<dyn Order> = if self.no_shuffle {
+            Arc::new(Sequential::new(samples))
         } else {
-            self.build_over(Random::new(samples).seed(self.seed), size, ratios)?
-        })
+            Arc::new(Random::new(samples).seed(self.seed))
+        };
+        if let Some(times) = self.repeat {
+            order = Arc::new(Repeated::new(order, times)?);
+        }
+        Ok(self.build_over(order, size, ratios)?)
     }
 
     fn build_over(

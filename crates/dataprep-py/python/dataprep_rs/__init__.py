@@ -36,6 +36,7 @@ from ._native import (
 from ._padded import Padded
 from ._samplers import (
     RandomSampler,
+    RepeatedSampler,
     SequentialSampler,
     SortedSampler,
     SubsetSampler,
@@ -55,6 +56,7 @@ __all__ = [
     "Padded",
     "Preview",
     "RandomSampler",
+    "RepeatedSampler",
     "SequentialSampler",
     "Shard",
     "SortedSampler",

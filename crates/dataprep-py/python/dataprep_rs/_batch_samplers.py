@@ -107,13 +107,15 @@ class TokenBatchSampler(BaseBatchSampler):
     """Batches of like `lengths`, whose count times their longest is at most `max_tokens`.
 
     Args:
+        packed: Make batches whose lengths add up to at most `max_tokens` instead, for training
+            without padding. They mix long samples with short.
         max_batch_size: The most samples in a batch, however short they are.
         pad_to_multiple: Each length counts as rounded up to a multiple of this.
         pool_size: How many samples are sorted together. By default it follows the budget.
         oversize: A sample that is too long by itself is an error ("raise", the default), a batch
             of its own ("alone"), or left out ("skip").
-        fewest_steps: Give each epoch as few steps as it needs, so that `len` varies. By default a
-            few batches are split, so that it never does.
+        fewest_steps: Give each epoch as few steps as it needs, so that `len` varies and a
+            sample's copies may share a batch. By default neither happens.
         shard: As for `BatchSampler`.
         tail: As for `BatchSampler`, but "pad" repeats whole batches.
     """
@@ -124,6 +126,7 @@ class TokenBatchSampler(BaseBatchSampler):
         lengths: ArrayLike,
         max_tokens: int,
         *,
+        packed: bool | None = None,
         max_batch_size: int | None = None,
         pad_to_multiple: int | None = None,
         pool_size: int | None = None,
@@ -137,6 +140,7 @@ class TokenBatchSampler(BaseBatchSampler):
             sampler,
             copy_sequence("lengths", lengths),
             max_tokens,
+            packed=packed,
             max_batch_size=max_batch_size,
             pad_to_multiple=pad_to_multiple,
             pool_size=pool_size,

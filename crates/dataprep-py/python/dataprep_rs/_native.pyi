@@ -67,6 +67,8 @@ class Order:
     def sorted(order: Order, pool_size: int, keys: NDArray[Any]) -> Order: ...
     @staticmethod
     def subset(order: Order, indices: NDArray[Any]) -> Order: ...
+    @staticmethod
+    def repeated(order: Order, times: int) -> Order: ...
     def __len__(self) -> int: ...
     def indices(self, epoch: int) -> NDArray[np.int64]: ...
 
@@ -82,6 +84,7 @@ class Batches:
         lengths: NDArray[Any],
         max_tokens: int,
         *,
+        packed: bool | None,
         max_batch_size: int | None,
         pad_to_multiple: int | None,
         pool_size: int | None,

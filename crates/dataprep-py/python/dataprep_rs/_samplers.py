@@ -143,3 +143,10 @@ class SubsetSampler(Order):
     def __init__(self, sampler: Order, indices: ArrayLike) -> None:
         indices = copy_sequence("indices", indices)
         super().__init__(_native.Order.subset, checked_order(sampler), indices)
+
+
+class RepeatedSampler(Order):
+    """Repeated augmentation: each index of `sampler` `times` times in a row, cut to its length."""
+
+    def __init__(self, sampler: Order, times: int) -> None:
+        super().__init__(_native.Order.repeated, checked_order(sampler), times)

@@ -30,13 +30,14 @@ impl Batches {
 
     #[staticmethod]
     #[pyo3(signature = (
-        order, lengths, max_tokens, *, max_batch_size, pad_to_multiple, pool_size, oversize,
-        fewest_steps, shard, tail
+        order, lengths, max_tokens, *, packed, max_batch_size, pad_to_multiple, pool_size,
+        oversize, fewest_steps, shard, tail
     ))]
     fn tokens(
         order: &Order,
         lengths: Untyped<'_>,
         max_tokens: Object<'_>,
+        packed: Option<Object<'_>>,
         max_batch_size: Option<Object<'_>>,
         pad_to_multiple: Option<Object<'_>>,
         pool_size: Option<Object<'_>>,
@@ -47,6 +48,7 @@ impl Batches {
     ) -> Result<Self> {
         let lengths = whole_numbers("lengths", &lengths)?;
         let mut it = TokenBudget::new(order.shared(), lengths, read("max_tokens", &max_tokens)?);
+        it = set(it, TokenBudget::packed, "packed", packed)?;
         it = set(it, TokenBudget::max_batch_size, "max_batch_size", max_batch_size)?;
         it = set(it, TokenBudget::pad_to_multiple, "pad_to_multiple", pad_to_multiple)?;
         it = set(it, TokenBudget::pool_size, "pool_size", pool_size)?;

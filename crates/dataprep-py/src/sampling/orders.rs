@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use dataprep::sampling::{self, Random, Sequential, SortKey, Sorted, Subset, Weighted};
+use dataprep::sampling::{self, Random, Repeated, Sequential, SortKey, Sorted, Subset, Weighted};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -86,6 +86,11 @@ impl Order {
     #[staticmethod]
     fn subset(order: &Self, indices: Untyped<'_>) -> Result<Self> {
         Ok(Self(Arc::new(Subset::new(order.shared(), whole_numbers("indices", &indices)?)?)))
+    }
+
+    #[staticmethod]
+    fn repeated(order: &Self, times: Object<'_>) -> Result<Self> {
+        Ok(Self(Arc::new(Repeated::new(order.shared(), read("times", &times)?)?)))
     }
 
     fn __len__(&self) -> usize {

@@ -1,5 +1,7 @@
+mod copies;
 mod packing;
 mod steps;
+mod unpadded;
 
 use std::fmt;
 use std::sync::Arc;
@@ -39,6 +41,7 @@ impl fmt::Display for Oversize {
 /// Pools of the order are sorted by length and cut into batches, which a random order then
 /// shuffles. A step is one of these for each rank, so [`Tail::Pad`] repeats whole batches. Every
 /// epoch has the same number of steps, unless the [fewest](Self::fewest_steps) are asked for.
+/// Likewise, the copies of a sample that the order repeats go into different batches.
 ///
 /// ```
 /// use sampling::{Sequential, TokenBudget};
@@ -60,6 +63,7 @@ pub struct TokenBudget {
     pool_size: Option<usize>,
     oversize: Oversize,
     fewest_steps: bool,
+    packed: bool,
 }
 
 impl TokenBudget {
@@ -74,7 +78,14 @@ impl TokenBudget {
             pool_size: None,
             oversize: Oversize::default(),
             fewest_steps: false,
+            packed: false,
         }
+    }
+
+    /// Makes batches whose lengths add up to at most `max_tokens`, for training without padding.
+    /// They mix long samples with short, and by default the whole epoch is one pool.
+    pub fn packed(self, packed: bool) -> Self {
+        Self { packed, ..self }
     }
 
     /// Limits the samples in a batch, however short they are.
@@ -100,8 +111,9 @@ impl TokenBudget {
         Self { oversize, ..self }
     }
 
-    /// Gives each epoch as few steps as it needs, so that their number varies. By default, a few
-    /// batches are split so that all epochs have the same number, as frameworks assume.
+    /// Gives each epoch as few steps as it needs, so that their number varies and a sample's copies
+    /// may share a batch. By default, a few batches are split so that all epochs have the same
+    /// number, as frameworks assume.
     pub fn fewest_steps(self, fewest_steps: bool) -> Self {
         Self { fewest_steps, ..self }
     }
@@ -136,6 +148,8 @@ impl TokenBudget {
             digest: Digest::of(self.lengths.iter().map(|&length| length as u64)),
             lengths: self.lengths.into(),
             skipped: Arc::default(),
+            is_packed: self.packed,
+            separates_copies: false,
             batch_count: None,
         };
         let too_long = too_long(&packer, order)?;
@@ -150,19 +164,22 @@ impl TokenBudget {
         }
         // A rank takes one unit, a whole batch, in each step.
         let fewest = self.dealing.clone().build(packer.clone(), 1)?;
-        // A fixed order has the same batches in every epoch.
-        if self.fewest_steps || order.random_seed().is_none() {
+        if self.fewest_steps {
             return Ok(fewest);
         }
-        let first = packer.pack(&order.try_epoch(0)?.truncated(order.len()), packer.pool_size)?;
-        let pools = order.len().div_ceil(packer.pool_size);
-        packer.batch_count =
-            Some(steps::constant_count(&first.batches, pools, order.has_same_samples()));
+        packer.separates_copies = order.may_repeat();
+        // A fixed order has the same batches in every epoch.
+        if order.random_seed().is_some() {
+            packer.batch_count = Some(steps::constant_count(&packer, order)?);
+        }
         Ok(Batches { with_fewest_steps: Some(fewest.into()), ..self.dealing.build(packer, 1)? })
     }
 
     fn default_pool(&self) -> usize {
         let order = &self.dealing.order;
+        if self.packed {
+            return order.len().max(1);
+        }
         let least_size = self.max_tokens.saturating_mul(4).max(1 << 14);
         // A single pool would make much the same batches in every epoch.
         let least_pools = if order.random_seed().is_some() { 2 } else { 1 };

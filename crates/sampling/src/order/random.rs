@@ -62,6 +62,10 @@ impl Order for Random {
         true
     }
 
+    fn may_repeat(&self) -> bool {
+        false
+    }
+
     fn samples(&self) -> Option<Indices> {
         Some(Indices::identity(self.len))
     }

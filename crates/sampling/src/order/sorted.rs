@@ -117,6 +117,10 @@ impl Order for Sorted {
         self.order.has_same_samples()
     }
 
+    fn may_repeat(&self) -> bool {
+        self.order.may_repeat()
+    }
+
     fn samples(&self) -> Option<Indices> {
         self.order.samples()
     }

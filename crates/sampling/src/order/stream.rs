@@ -110,6 +110,10 @@ impl Order for Streamed {
         true
     }
 
+    fn may_repeat(&self) -> bool {
+        false
+    }
+
     fn samples(&self) -> Option<Indices> {
         Some(Indices::identity(self.len))
     }

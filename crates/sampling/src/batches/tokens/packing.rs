@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::steps::split_to;
+use super::{copies, unpadded};
 use crate::batches::checkpoint::Pace;
 use crate::batches::plan::{Cutter, Stock, retain_units};
 use crate::batches::schedule::Share;
@@ -25,14 +26,36 @@ pub(super) struct Packer {
     pub(super) pool_size: usize,
     pub(super) oversize: Oversize,
     pub(super) skipped: Arc<Vec<usize>>,
+    /// Whether a batch's lengths are added up, rather than padded to the longest.
+    pub(super) is_packed: bool,
+    /// Whether a sample's copies are kept out of each other's batches.
+    pub(super) separates_copies: bool,
     /// How many batches every epoch has, unless each has the fewest that it can.
     pub(super) batch_count: Option<usize>,
 }
 
-/// An epoch's positions, sorted within their pools and cut into batches.
+/// An epoch's positions, rearranged within their pools and cut into batches.
 pub(super) struct Packing {
     positions: Vec<usize>,
     pub(super) batches: Vec<Range<usize>>,
+}
+
+impl Packing {
+    pub(super) fn push(&mut self, batch: impl Iterator<Item = usize>) -> Result<(), Refused> {
+        let start = self.positions.len();
+        self.positions.extend(batch);
+        memory::push(&mut self.batches, start..self.positions.len())
+    }
+}
+
+/// How hard to try for few batches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// Use pools of this size.
+    Pools(usize),
+    /// Use a single pool, let copies share a batch, and pack by length alone. The number of batches
+    /// then depends only on which samples the epoch has.
+    Tightest,
 }
 
 impl Packer {
@@ -66,37 +89,62 @@ impl Packer {
         fits
     }
 
-    /// Cuts each pool into as few batches as it can.
-    pub(super) fn pack(&self, indices: &Indices, pool_size: usize) -> Result<Packing, Refused> {
-        let (mut positions, mut batches) = (memory::with_capacity(indices.len())?, Vec::new());
-        let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
-        // Only an order that does not tell which samples it needs can lack a length.
-        let length = |&index: &usize| *self.lengths.get(index).unwrap_or(&self.longest()) as u64;
-        for pooled in indices.pools(pool_size) {
-            indices.refill(&mut pool, pooled.clone())?;
-            let mut rest = sorter.sort(pool.iter().map(length).zip(pooled))?;
-            if self.oversize == Oversize::Skip {
-                rest = &rest[..rest.partition_point(|&(it, _)| it <= self.longest() as u64)];
-            }
-            while !rest.is_empty() {
-                let batch;
-                (batch, rest) = rest.split_at(self.next_batch(rest));
-                memory::push(&mut batches, positions.len()..positions.len() + batch.len())?;
-                positions.extend(batch.iter().map(|&(_, position)| position));
-            }
-        }
-        Ok(Packing { positions, batches })
+    /// Only an order that does not tell which samples it needs can lack a length.
+    pub(super) fn length(&self, index: usize) -> usize {
+        self.lengths.get(index).copied().unwrap_or_else(|| self.longest())
     }
 
-    /// The rare epoch that needs too many batches is packed again in larger pools. A single pool
-    /// needs the fewest of all, so that reaches the count whenever the samples are epoch 0's.
+    /// Cuts each pool into as few batches as it can.
+    pub(super) fn pack(&self, indices: &Indices, effort: Effort) -> Result<Packing, Refused> {
+        let positions = memory::with_capacity(indices.len())?;
+        let mut packing = Packing { positions, batches: Vec::new() };
+        let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
+        let length = |&index: &usize| self.length(index) as u64;
+        let pool_size = if let Effort::Pools(size) = effort { size } else { usize::MAX };
+        if self.separates_copies && effort != Effort::Tightest {
+            let layers = copies::layers(indices, self.lengths.len())?;
+            for pooled in layers.iter().flat_map(|layer| layer.chunks(pool_size)) {
+                memory::refill(&mut pool, pooled.iter().copied())?;
+                indices.look_up(&mut pool);
+                let pairs = sorter.sort(pool.iter().map(length).zip(pooled.iter().copied()))?;
+                self.cut(pairs, effort, &mut packing)?;
+            }
+        } else {
+            for pooled in indices.pools(pool_size) {
+                indices.refill(&mut pool, pooled.clone())?;
+                self.cut(sorter.sort(pool.iter().map(length).zip(pooled))?, effort, &mut packing)?;
+            }
+        }
+        Ok(packing)
+    }
+
+    /// Adds the batches of one pool, which is sorted by length.
+    fn cut(&self, mut pool: &[Pair], effort: Effort, packing: &mut Packing) -> Result<(), Refused> {
+        if self.oversize == Oversize::Skip {
+            pool = &pool[..pool.partition_point(|&(it, _)| it <= self.longest() as u64)];
+        }
+        if self.is_packed {
+            return unpadded::fill(self, pool, effort != Effort::Tightest, packing);
+        }
+        while !pool.is_empty() {
+            let batch;
+            (batch, pool) = pool.split_at(self.next_batch(pool));
+            packing.push(batch.iter().map(|&(_, position)| position))?;
+        }
+        Ok(())
+    }
+
+    /// The rare epoch that needs too many batches is packed again in larger pools, and last of all
+    /// the tightest way, which reaches the count whenever the samples are epoch 0's.
     fn pack_to_count(&self, indices: &Indices) -> Result<Packing, Refused> {
-        let mut pool_size = self.pool_size;
-        let mut packing = self.pack(indices, pool_size)?;
+        let mut effort = Effort::Pools(self.pool_size);
+        let mut packing = self.pack(indices, effort)?;
         let Some(count) = self.batch_count else { return Ok(packing) };
-        while packing.batches.len() > count && pool_size < indices.len() {
-            pool_size *= 2;
-            packing = self.pack(indices, pool_size)?;
+        while let Effort::Pools(size) = effort
+            && packing.batches.len() > count
+        {
+            effort = if size < indices.len() { Effort::Pools(2 * size) } else { Effort::Tightest };
+            packing = self.pack(indices, effort)?;
         }
         split_to(&mut packing.batches, count)?;
         Ok(packing)
@@ -113,7 +161,9 @@ impl Cutter for Packer {
             .with("pad_to_multiple", self.multiple)
             .with("pool_size", self.pool_size)
             .with("oversize", self.oversize);
-        if self.batch_count.is_some() { settings.with("fewest_steps", false) } else { settings }
+        let settings = if self.is_packed { settings.with("packed", true) } else { settings };
+        let is_fewest = self.batch_count.is_none() && !self.separates_copies;
+        if is_fewest { settings } else { settings.with("fewest_steps", false) }
     }
 
     fn skipped(&self) -> &[usize] {

@@ -5,28 +5,54 @@
 
 use std::ops::Range;
 
+use super::packing::{Effort, Packer};
 use crate::memory::{self, Refused};
+use crate::{Error, Order};
 
-/// How many batches every epoch gets, given the batches that epoch 0 needs and its number of pools.
-pub(super) fn constant_count(
-    first: &[Range<usize>],
-    pools: usize,
-    has_same_samples: bool,
-) -> usize {
+/// How many batches every epoch of `order` gets.
+pub(super) fn constant_count(packer: &Packer, order: &dyn Order) -> Result<usize, Error> {
+    let indices = order.try_epoch(0)?.truncated(order.len());
+    let first = packer.pack(&indices, Effort::Pools(packer.pool_size))?.batches;
+
     // Each pool ends in a batch that is partly filled, by an amount that varies between epochs.
-    let for_pools = (2 * pools.isqrt()).min(first.len() / 100);
-    let for_draws = if has_same_samples { 0.0 } else { 7.0 * deviation(first) };
-    first.len() + for_pools.max(for_draws.ceil() as usize)
+    let pools = order.len().div_ceil(packer.pool_size);
+    let for_pools = if packer.is_packed {
+        // Every packed batch leaves a small gap too, and a single pool's end hardly varies.
+        2 * (pools.saturating_sub(1) + first.len() / 1024).isqrt()
+    } else {
+        2 * pools.isqrt()
+    };
+    let deviation = match (order.has_same_samples(), packer.is_packed) {
+        (true, _) => 0.0,
+        (false, true) => deviation(indices.iter().map(|index| packed_share(packer, index))),
+        (false, false) => {
+            deviation(first.iter().flat_map(|it| it.clone().map(|_| 1.0 / it.len() as f64)))
+        }
+    };
+    // Seven deviations are five of the difference between two epochs, which is passed less than
+    // once in a million.
+    let for_draws = (7.0 * deviation).ceil() as usize;
+    let count = first.len() + for_pools.min(first.len() / 100).max(for_draws);
+    if !packer.is_packed {
+        return Ok(count);
+    }
+    // Bin packing is a heuristic, so the last resort may need more batches than the first try.
+    Ok(count.max(packer.pack(&indices, Effort::Tightest)?.batches.len()))
+}
+
+/// How much of a packed batch a sample takes.
+fn packed_share(packer: &Packer, index: usize) -> f64 {
+    let of_tokens = packer.padded(packer.length(index)) as f64 / packer.max_tokens as f64;
+    of_tokens.clamp(1.0 / packer.max_batch_size as f64, 1.0)
 }
 
 /// The standard deviation of the number of batches, if every epoch draws its samples anew. That
-/// number is the sum over the samples of each one's share of its batch. Seven deviations are five
-/// of the difference between two epochs, which is passed less than once in a million.
-fn deviation(batches: &[Range<usize>]) -> f64 {
-    let samples = batches.last().map_or(1, |batch| batch.end) as f64;
-    let squares: f64 = batches.iter().map(|batch| 1.0 / batch.len() as f64).sum();
-    let count = batches.len() as f64;
-    (squares - count * count / samples).max(0.0).sqrt()
+/// number is the sum over the samples of each one's share of its batch.
+fn deviation(shares: impl Iterator<Item = f64>) -> f64 {
+    let add =
+        |(count, sum, squares), share: f64| (count + 1.0, sum + share, squares + share * share);
+    let (count, sum, squares) = shares.fold((0.0, 0.0, 0.0), add);
+    (squares - sum * sum / f64::max(count, 1.0)).max(0.0).sqrt()
 }
 
 /// Halves batches from the first on, until there are `count` or each has a single sample.
