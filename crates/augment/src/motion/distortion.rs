@@ -105,6 +105,8 @@ fn perspective(corners: [[f64; 2]; 4], size: Size) -> Option<Matrix> {
     ]);
     let to_picture = Matrix::scale((size.width - 1) as f64, (size.height - 1) as f64);
     let Matrix(rows) = from_square.inverse()?.then(to_picture);
-    // torchvision hands Pillow eight `float32` coefficients.
-    Matrix(rows.map(|row| row.map(|it| f64::from((it / rows[2][2]) as f32)))).finite()
+    // torchvision hands Pillow eight `float32` coefficients. Doubling them all is exact and keeps
+    // the map, but stops a parallelogram from being taken for Pillow's affine form, which rounds
+    // in another way.
+    Matrix(rows.map(|row| row.map(|it| 2.0 * f64::from((it / rows[2][2]) as f32)))).finite()
 }
