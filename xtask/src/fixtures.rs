@@ -14,6 +14,7 @@ pub(crate) enum Group {
     ResampleOps,
     ImageDecode,
     ImageDataset,
+    Augment,
     BatchLoader,
 }
 
@@ -29,6 +30,9 @@ impl Group {
             ),
             Self::ImageDecode => ("image_decode", &["opencv-python-headless", "pillow"]),
             Self::ImageDataset => ("image_dataset", &["torchvision"]),
+            Self::Augment => {
+                ("augment", &["opencv-python-headless", "pillow", "timm", "torchvision"])
+            }
             Self::BatchLoader => {
                 ("batch_loader", &["opencv-python-headless", "pillow", "torchvision"])
             }
@@ -41,7 +45,7 @@ impl Group {
             Self::Sampling => Some("--package dataprep-sampling --test pins"),
             Self::BatchStructure => Some("--package batch-structure --test files version_"),
             Self::BatchLoader => Some("--package batch-loader --test pins"),
-            Self::ResampleOps | Self::ImageDecode | Self::ImageDataset => None,
+            Self::ResampleOps | Self::ImageDecode | Self::ImageDataset | Self::Augment => None,
         }
     }
 
