@@ -197,7 +197,9 @@ impl Compose {
             }
         }
         let (Some(found), Some(step)) = (size, last_change) else {
-            return Err(SettingError::UnknownSize { step: last_change });
+            return Err(SettingError::UnknownSize {
+                steps: self.steps.iter().map(Step::name).collect(),
+            });
         };
         let Some(wanted) = wanted.filter(|&wanted| wanted != found) else { return Ok(found) };
         let mut shares = self.all_steps().filter_map(|step| step.behavior().share());

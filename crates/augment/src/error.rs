@@ -90,11 +90,10 @@ pub enum SettingError {
     TooManySteps,
 
     #[error(
-        "the size that the steps give depends on the image or on chance{}, but a batch needs one \
-         size: end them with a crop, or a Resize to (height, width)",
-        .step.map(|step| format!(" after {step}")).unwrap_or_default()
+        "the size that the steps {steps:?} give depends on the image or on chance, but a batch \
+         needs one size: end them with a crop, or a Resize to (height, width)"
     )]
-    UnknownSize { step: Option<&'static str> },
+    UnknownSize { steps: Vec<&'static str> },
 
     #[error(
         "the size {wanted} is asked for, but the steps give {found}, as {step} leaves it: a step \

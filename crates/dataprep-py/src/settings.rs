@@ -69,7 +69,10 @@ fn list(value: &Object<'_>) -> Option<Value> {
 /// Reads settings by their schema. An error names the setting, after `prefix`.
 pub(crate) fn parse<T: DeserializeOwned>(prefix: &str, settings: Value) -> PyResult<T> {
     serde_path_to_error::deserialize(settings).map_err(|error| {
+        // Python's users know no Rust types.
         let cause = Printable(error.inner()).to_string();
+        let cause = cause.replace("usize", "a whole number, 0 or more").replace("u8", "0 to 255");
+        let cause = cause.replace("i64", "a whole number").replace("f64", "a number");
         let path: Vec<_> = error.path().iter().map(ToString::to_string).collect();
         let message = format!("{prefix}{}: {cause:.600}", path.join(": "));
         if cause.starts_with("invalid type") {

@@ -63,7 +63,7 @@ impl Items {
             GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
             GivenImage::Converted(pixels) => OwnedImage::Pixels(pixels),
             GivenImage::Pixels(array) => {
-                let copy = self.reader.copy_pixels(&with_channels(&array)?);
+                let copy = self.reader.copy_pixels(&with_channels("image", &array)?);
                 OwnedImage::Pixels(copy.map_err(Exception::from)?)
             }
         };

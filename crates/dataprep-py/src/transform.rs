@@ -134,7 +134,7 @@ impl<'py> GivenImage<'py> {
         if let Ok(pillow) = image.cast::<PillowPixels>() {
             let PillowPixels(pixels, orientation) = pillow.get();
             let pixels = elements("image", pixels.bind(image.py()))?;
-            let converted = reader.convert(&with_channels(&pixels)?, *orientation);
+            let converted = reader.convert(&with_channels("image", &pixels)?, *orientation);
             return Ok(Self::Converted(converted.map_err(Exception::from)?));
         }
         let interface = pyo3::intern!(image.py(), "__array_interface__");
@@ -152,7 +152,7 @@ impl<'py> GivenImage<'py> {
     fn borrow(&self) -> PyResult<Image<'_>> {
         match self {
             Self::Encoded(encoded) => Ok(encoded.into()),
-            Self::Pixels(array) => with_channels(array).map(Image::from),
+            Self::Pixels(array) => with_channels("image", array).map(Image::from),
             Self::Converted(pixels) => Ok(pixels.view().into()),
         }
     }
@@ -169,6 +169,7 @@ impl<'a> From<&'a Encoded> for Image<'a> {
 
 /// A grey image may come without an axis for its channel.
 pub(crate) fn with_channels<'a>(
+    name: &str,
     array: &'a PyReadonlyArrayDyn<'_, u8>,
 ) -> PyResult<ArrayView3<'a, u8>> {
     let mut pixels = array.as_array();
@@ -177,7 +178,7 @@ pub(crate) fn with_channels<'a>(
     }
     pixels.into_dimensionality().map_err(|_| {
         let shape = array.shape();
-        PyValueError::new_err(format!("image must be (height, width, channels), not {shape:?}"))
+        PyValueError::new_err(format!("{name} must be (height, width, channels), not {shape:?}"))
     })
 }
 

@@ -1,11 +1,11 @@
 //! The README's sample, which reads a folder of class folders called `photos`.
 
-use dataprep::{Fit, FixedSize, IMAGENET, ImageDataset, Loader, Random, Size, Transform};
+use dataprep::{FixedSize, ImageDataset, Loader, Random, Transform};
 
 fn main() -> Result<(), dataprep::Error> {
     let data = ImageDataset::from_class_folders("photos")?;
     let batches = FixedSize::new(Random::new(data.len()), 64).build()?;
-    let transform = Transform::new(Size::square(224)).fit(Fit::random_crop()).normalize(IMAGENET);
+    let transform = Transform::<f32>::recipe("deit")?;
     for batch in Loader::new(data, batches, transform)?.epoch(0) {
         let batch = batch?;
         println!("{:?} {:?}", batch.images().dim(), batch.labels());

@@ -57,6 +57,10 @@ impl Source for Patterns {
         })
     }
 
+    fn class(&self, &index: &usize) -> Option<i64> {
+        Some(index as i64)
+    }
+
     fn labels(&self, records: Vec<usize>) -> Result<Vec<i64>, SourceError> {
         Ok(records.into_iter().map(|index| index as i64).collect())
     }

@@ -101,7 +101,7 @@ class Loader(Counted):
         instead = "use PyTorch's DataLoader, which calls it"
         refuse_overrides(batch_sampler, "__iter__", "__len__", instead=instead)
         for view in views:
-            refuse_overrides(view, "__call__", "apply", instead=instead)
+            refuse_overrides(view, "__call__", instead=instead)
         # Lightning looks here for something to call `set_epoch` on.
         self.batch_sampler = self._inner = batch_sampler
         self._passes, self._counter = batch_sampler._passes, batch_sampler._counter

@@ -52,7 +52,7 @@ impl Epoch {
                 return raised;
             }
             // It would pass for the end of the epoch.
-            let error = PyRuntimeError::new_err("the data or a Lambda raised StopIteration");
+            let error = PyRuntimeError::new_err("a Lambda or the data raised StopIteration");
             error.set_cause(py, Some(raised));
             error
         })

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use dataprep::augment::Generator;
+use dataprep::decode::ImageReader;
 use dataprep::ndarray::Array3;
 use dataprep::steps::{Function, FunctionError, Lambda};
 use numpy::IntoPyArray;
@@ -19,7 +20,10 @@ use pyo3::{intern, wrap_pyfunction};
 
 use crate::arguments::Object;
 use crate::arrays::elements;
+use crate::errors::Exception;
 use crate::transform::with_channels;
+
+const RESULT: &str = "a Lambda's result";
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
@@ -37,7 +41,13 @@ impl PythonFunction {
         let step = self.0.bind(py).upgrade();
         let step = step.ok_or_else(|| PyRuntimeError::new_err("the Lambda no longer exists"))?;
         let made = step.call_method1(intern!(py, "_run"), (pixels.into_pyarray(py), seed))?;
-        Ok(with_channels(&elements("what a Lambda returns", &made)?)?.to_owned())
+        let made = elements(RESULT, &made)?;
+        let made = with_channels(RESULT, &made)?;
+        if made.is_empty() {
+            // The step refuses it by its shape.
+            return Ok(Array3::zeros(made.dim()));
+        }
+        Ok(ImageReader::default().copy_pixels(&made).map_err(Exception::from)?)
     }
 }
 
