@@ -204,6 +204,7 @@ impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
             (None, LabelColumn::None) => None,
             (None, LabelColumn::Classes(ids)) => Some(Array1::from(ids).into()),
             (None, LabelColumn::Texts(texts)) => Some(texts.into()),
+            (None, LabelColumn::Floats(floats)) => Some(floats.into_array().into()),
         };
         let fields = self.fields().map(|(name, field)| (name, Tree::Array(field)));
         label.map(|label| ("label", label)).into_iter().chain(fields)

@@ -114,7 +114,10 @@ fn abridge(items: impl ExactSizeIterator<Item = String>) -> String {
 fn summarize(labels: &LabelSummary) -> String {
     match labels {
         LabelSummary::None => "none".to_owned(),
-        LabelSummary::Class { counts } => {
+        LabelSummary::Float { columns, min, max } => {
+            format!("{} for each sample, from {min} to {max}", count(columns, "number"))
+        }
+        LabelSummary::Class { counts } | LabelSummary::Multi { counts } => {
             format!("classes {}", abridge(counts.iter().map(|(name, it)| format!("{name:?} {it}"))))
         }
         LabelSummary::Text { distinct, characters, length } => format!(

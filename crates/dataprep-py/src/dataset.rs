@@ -1,3 +1,6 @@
+mod arrays;
+pub(crate) mod labels;
+
 use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -5,17 +8,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{AnyLabels, DatasetBuilder, ImageReader, Labels};
+use dataprep::dataset::{DatasetBuilder, ImageReader, Labels, Location};
 use dataprep::resample::by_name;
-use numpy::{IntoPyArray, PyArray1, PyArray3};
+use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1, ToPyArray};
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyMemoryView;
 
 use crate::arguments::{Argument, MAX_LIST_LEN, Object, optional, read, sequence};
 use crate::errors::Result;
+use arrays::BorrowedImages;
 
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Dataset(pub(crate) Arc<ImageDataset>);
@@ -49,9 +53,11 @@ impl Dataset {
         if let Some(name) = optional::<String>("path_column", path_column)? {
             builder = builder.path_column(name);
         }
-        if let Some(name) = optional::<String>("label_column", label_column)? {
-            builder = builder.label_column(name);
-        }
+        builder = match optional("label_column", label_column)? {
+            None => builder,
+            Some(LabelColumns::One(name)) => builder.label_column(name),
+            Some(LabelColumns::Row(names)) => builder.label_columns(names),
+        };
         if let Some(kind) = optional::<String>("labels", labels)? {
             builder = builder.labels(by_name("labels", Some(&kind))?);
         }
@@ -59,6 +65,42 @@ impl Dataset {
             builder = builder.classes(names);
         }
         Ok(Self(Arc::new(source.py().detach(|| builder.open())?)))
+    }
+
+    #[staticmethod]
+    fn from_arrays(images: Object<'_>, labels: Option<Object<'_>>) -> Result<Self> {
+        let images = BorrowedImages::new(&images)?;
+        Ok(Self(Arc::new(ImageDataset::from_arrays(images, labels::read(labels)?)?)))
+    }
+
+    fn subset(&self, indices: PyReadonlyArray1<'_, usize>) -> Result<Self> {
+        Ok(Self(Arc::new(self.0.subset(&indices.as_array().to_vec())?)))
+    }
+
+    /// The indices of the rest and of the share.
+    fn split<'py>(
+        &self,
+        share: Object<'py>,
+        seed: Object<'py>,
+    ) -> Result<[Bound<'py, PyArray1<usize>>; 2]> {
+        let py = share.py();
+        let share = read("share", &share)?;
+        let seed = read("seed", &seed)?;
+        let (rest, drawn) = py.detach(|| self.0.split_indices(share, seed))?;
+        Ok([rest, drawn].map(|indices| indices.into_pyarray(py)))
+    }
+
+    /// The path, or a copy of the pixels.
+    fn image<'py>(&self, py: Python<'py>, index: usize) -> Result<Object<'py>> {
+        Ok(match self.0.location(index).ok_or_else(|| PyIndexError::new_err(index))? {
+            Location::File(path) => path.into_os_string().into_bound_py_any(py)?,
+            Location::Pixels(pixels) => pixels.to_pyarray(py).into_any(),
+        })
+    }
+
+    /// The label as a batch of one, if there are labels.
+    fn label<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Option<Object<'py>>> {
+        labels::of_batch(py, &self.0.labels().select(&[index]))
     }
 
     fn __len__(&self) -> usize {
@@ -73,12 +115,8 @@ impl Dataset {
         self.0.titles().map(ToString::to_string).collect()
     }
 
-    fn labels(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        match self.0.labels() {
-            AnyLabels::None => Ok(py.None()),
-            AnyLabels::Classes(classes) => PyArray1::from_slice(py, classes.ids()).into_py_any(py),
-            AnyLabels::Texts(texts) => texts.iter().collect::<Vec<_>>().into_py_any(py),
-        }
+    fn labels<'py>(&self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
+        labels::of_dataset(py, &self.0)
     }
 
     fn classes(&self) -> Option<&[String]> {
@@ -115,6 +153,19 @@ impl Argument for Sources {
             value.extract().map(|it| vec![it]).or_else(|_| sequence(value, MAX_LIST_LEN))?;
         let (first, rest) = paths.split_first().ok_or_else(|| PyValueError::new_err(()))?;
         Ok(Self(first.clone(), rest.to_vec()))
+    }
+}
+
+enum LabelColumns {
+    One(String),
+    Row(Vec<String>),
+}
+
+impl Argument for LabelColumns {
+    const EXPECTED: &str = "a string, or a list of strings";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        value.extract().map(Self::One).or_else(|_| sequence(value, MAX_LIST_LEN).map(Self::Row))
     }
 }
 

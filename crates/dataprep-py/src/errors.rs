@@ -96,6 +96,7 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
     match error {
         dataset::Error::Io { path, cause } => os_error(cause, path, message),
         dataset::Error::Image { cause, .. } => of_image(cause, message),
+        dataset::Error::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         dataset::Error::Thread(_) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }

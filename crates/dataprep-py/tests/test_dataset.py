@@ -81,7 +81,7 @@ def test_a_name_that_is_not_utf8_leads_back_to_its_file(pictures, tmp_path):
     [
         ({"source": []}, ValueError, "source must be a path, or a list of one or more paths"),
         ({"source": [3]}, TypeError, r"source must be .* not \[3\]"),
-        ({"labels": "name"}, ValueError, r'labels must be one of \["class", "text"\]'),
+        ({"labels": "name"}, ValueError, r'labels must be one of \["class", "text", "float", '),
         ({"labels": ["cat"]}, TypeError, "labels must be a string"),
         ({"classes": "dog"}, TypeError, "classes must be a list of strings or integers"),
         ({"classes": {"cat", "dog"}}, TypeError, "classes must be a list"),

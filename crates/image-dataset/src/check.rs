@@ -5,7 +5,6 @@ mod report;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 pub use report::{LabelSummary, Problem, Report, Spread};
 
@@ -64,8 +63,8 @@ impl Check {
         })?;
 
         let reader = self.reader.keep_gray(true);
-        let decode = |(path, file, pixels): &mut (PathBuf, FileBuffer, PixelBuffer), index| {
-            let path = data.path_in(index, path).expect("the index is below the length");
+        let decode = |(file, pixels): &mut (FileBuffer, PixelBuffer), index| {
+            let path = &*data.path(index).expect("the index is below the length");
             let image = reader.open(path, file)?;
             image.decode(pixels).map_err(|it| it.in_file(path))?;
             Ok(image.header())

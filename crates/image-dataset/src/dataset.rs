@@ -1,5 +1,6 @@
 //! Data sets: the path and the label of each sample.
 
+mod arrays;
 mod builder;
 mod class_names;
 mod collector;
@@ -9,19 +10,21 @@ mod labels;
 mod list;
 mod ratios;
 mod strings;
+mod subset;
 mod title;
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+pub use arrays::ImageArray;
 pub use builder::{DatasetBuilder, LabelKind};
 use files::{Files, Paths};
-pub use labels::{AnyLabels, Classes, LabelColumn, Labels, Texts};
+pub use labels::{AnyLabels, ClassSets, Classes, Floats, LabelColumn, Labels, Texts};
 use strings::Strings;
 pub use title::Title;
 
-use crate::Error;
+use crate::{Error, Location};
 
 /// Hears of each bad line or entry. Opening gives the error back, which ends it, and checking
 /// notes it and goes on.
@@ -42,7 +45,7 @@ fn has_image_extension(path: impl AsRef<OsStr>) -> bool {
     })
 }
 
-/// Image files, with labels of kind `L`. Building one opens no image.
+/// Images, with labels of kind `L`. Building one opens no image.
 #[derive(Debug, Clone)]
 pub struct ImageDataset<L = AnyLabels> {
     files: Files,
@@ -107,10 +110,7 @@ impl<L> ImageDataset<L> {
     /// How many samples there are: at least one.
     #[expect(clippy::len_without_is_empty, reason = "finding no sample is an error")]
     pub fn len(&self) -> usize {
-        match &self.files.paths {
-            Paths::Found(paths) => paths.len(),
-            Paths::Listed(entries, _) => entries.len(),
-        }
+        self.files.len()
     }
 
     /// The folder that was searched, or that the first list's paths are relative to.
@@ -119,29 +119,32 @@ impl<L> ImageDataset<L> {
     }
 
     /// Whether the samples were found by searching the [`root`](Self::root), rather than listed.
-    pub const fn is_folder(&self) -> bool {
-        matches!(self.files.paths, Paths::Found(_))
+    pub fn is_folder(&self) -> bool {
+        matches!(*self.files.paths, Paths::Found(_))
     }
 
     /// The leading lines of its lists that were passed over.
     pub fn titles(&self) -> impl Iterator<Item = &Title> {
-        let lists = match &self.files.paths {
-            Paths::Found(_) => &[][..],
-            Paths::Listed(_, lists) => lists,
+        let lists = match &*self.files.paths {
+            Paths::Listed(_, lists) => &lists[..],
+            _ => &[],
         };
         lists.iter().flat_map(|list| &list.titles)
     }
 
-    /// The file of sample number `index`, if there is one.
-    pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
-        let mut path = PathBuf::new();
-        self.path_in(index, &mut path)?;
-        Some(path.into())
+    /// Where the image of sample number `index` is, if there is one.
+    pub fn location(&self, index: usize) -> Option<Location<'_>> {
+        self.files.location(index)
     }
 
-    /// As [`path`](Self::path), but put together in `buffer`.
-    pub(crate) fn path_in<'a>(&self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
-        self.files.path(index, buffer)
+    /// The file of sample number `index`, if there is one. The samples of an array have none.
+    pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
+        self.files.path(index).map(Cow::Owned)
+    }
+
+    /// The index that sample number `index` had before any [`subset`](Self::subset) was taken.
+    pub fn original_index(&self, index: usize) -> Option<usize> {
+        self.files.original_index(index)
     }
 
     /// Each sample's path as it was given, without the [`root`](Self::root) if it starts with that.

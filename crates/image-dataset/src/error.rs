@@ -23,6 +23,9 @@ pub enum Error {
     #[error("{path:?}, line {line}: {cause}")]
     Line { path: PathBuf, line: usize, cause: LineError },
 
+    #[error("{path:?}: {cause}")]
+    Label { path: PathBuf, cause: LineError },
+
     #[error("found no images in {path:?}")]
     NoSamples { path: PathBuf },
 
@@ -67,6 +70,33 @@ pub enum Error {
 
     #[error("classes were given, so the labels cannot be text")]
     ClassesForText,
+
+    #[error("classes were given, so the labels cannot be floats")]
+    ClassesForFloats,
+
+    #[error("a list of label columns needs one or more names, and labels of the kind \"float\"")]
+    LabelColumns,
+
+    #[error(
+        "images must be (samples, height, width, channels), not empty and with 1 or 3 channels, \
+         but their shape is {shape:?}"
+    )]
+    ArrayShape { shape: [usize; 4] },
+
+    #[error("there are {images} images, but {labels} labels")]
+    LabelCount { images: usize, labels: usize },
+
+    #[error("label {index} has a NUL character")]
+    NulInLabel { index: usize },
+
+    #[error("index {index} is out of range for {len} samples")]
+    IndexOutOfRange { index: usize, len: usize },
+
+    #[error("a subset needs at least one index")]
+    EmptySubset,
+
+    #[error("share must be between 0 and 1 and leave each part one of {len} samples, not {share}")]
+    BadShare { share: f64, len: usize },
 
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),

@@ -16,14 +16,17 @@
 mod check;
 mod dataset;
 mod error;
+mod location;
 mod threads;
 
 pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
-    AnyLabels, Classes, DatasetBuilder, ImageDataset, LabelColumn, LabelKind, Labels, Texts, Title,
+    AnyLabels, ClassSets, Classes, DatasetBuilder, Floats, ImageArray, ImageDataset, LabelColumn,
+    LabelKind, Labels, Texts, Title,
 };
 pub use error::{Error, LineError};
 pub use image_decode::{
     Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer,
 };
+pub use location::Location;
 pub use threads::Progress;

@@ -1,9 +1,10 @@
-//! Image files as a source.
+//! A data set as a source.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use image_dataset::{ImageDataset, LabelColumn, Labels};
+use image_dataset::{ImageDataset, LabelColumn, Labels, Location};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -22,7 +23,10 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 
     fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
-        Ok(Image::File(self.path(index).ok_or("there is no such sample")?))
+        Ok(match self.location(index).ok_or("there is no such sample")? {
+            Location::File(path) => Image::File(path.into()),
+            Location::Pixels(pixels) => pixels.into(),
+        })
     }
 
     fn labels(&self, indices: Vec<usize>) -> Result<L::Column, SourceError> {
@@ -37,11 +41,19 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 
     fn stamp(&self, index: usize) -> Option<u64> {
-        file_stamp(&self.path(index)?)
+        match self.location(index)? {
+            Location::File(path) => file_stamp(&path),
+            Location::Pixels(pixels) => {
+                let shape = pixels.shape().iter().flat_map(|&len| (len as u64).to_le_bytes());
+                Some(xxh3_64(&shape.chain(pixels.iter().copied()).collect::<Vec<_>>()))
+            }
+        }
     }
 
     fn fingerprint(&self) -> Option<u64> {
-        let mut shared = self.path(0)?.into_owned();
+        let Some(mut shared) = self.path(0).map(Cow::into_owned) else {
+            return Some(hash_of_rows_and_labels(self));
+        };
         for path in self.paths() {
             while !path.starts_with(&shared) && shared.pop() {}
         }
@@ -50,6 +62,10 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 
     fn description(&self) -> Map<String, Value> {
+        if self.path(0).is_none() {
+            let hash = format!("{:016x}", hash_of_rows_and_labels(self));
+            return Map::from_iter([("hash_of_rows_and_labels".to_owned(), hash.into())]);
+        }
         let root = Path::new(".").join(self.root());
         let root = root.canonicalize().unwrap_or(root);
         let hash = hash_of_paths_and_labels(self.paths_from_root(), Self::labels(self));
@@ -66,6 +82,12 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 }
 
+/// An array's samples go by their row numbers, since a mapped file may be too large to read whole.
+fn hash_of_rows_and_labels(data: &ImageDataset<impl Labels>) -> u64 {
+    let rows = (0..).map_while(|index| data.original_index(index));
+    hash_of_paths_and_labels(rows.map(|row| row.to_string().into()), data.labels())
+}
+
 fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl Labels) -> u64 {
     let mut hasher = Xxh3::new();
     let mut add = |bytes: &[u8]| {
@@ -78,6 +100,7 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
             LabelColumn::None => {}
             LabelColumn::Classes(ids) => ids.iter().for_each(|id| add(&id.to_le_bytes())),
             LabelColumn::Texts(texts) => texts.iter().for_each(|text| add(text.as_bytes())),
+            LabelColumn::Floats(row) => row.view().iter().for_each(|it| add(&it.to_le_bytes())),
         }
     }
     hasher.digest()

@@ -17,11 +17,13 @@ pub(crate) struct DataFlags {
     #[arg(long, value_name = "NAME", requires = "sources")]
     path_column: Option<String>,
 
-    /// The header's name for the column of labels [default: label, text, class or the only other]
+    /// The header's name for the column of labels. Repeat it for a row of floats [default: label,
+    /// text, class or the only other]
     #[arg(long, value_name = "NAME", requires = "sources")]
-    label_column: Option<String>,
+    label_column: Vec<String>,
 
-    /// class (ids, as class folders give) or text (strings, as lists give)
+    /// class (ids, as class folders give), text (strings, as lists give), float (numbers) or multi
+    /// (zeros and ones, from names that spaces separate)
     #[arg(long, value_name = "KIND", value_parser = label_kind, requires = "sources")]
     labels: Option<LabelKind>,
 
@@ -46,9 +48,11 @@ impl DataFlags {
         if let Some(name) = &self.path_column {
             data = data.path_column(name);
         }
-        if let Some(name) = &self.label_column {
-            data = data.label_column(name);
-        }
+        data = match &self.label_column[..] {
+            [] => data,
+            [name] => data.label_column(name),
+            names => data.label_columns(names),
+        };
         if let Some(kind) = self.labels {
             data = data.labels(kind);
         }

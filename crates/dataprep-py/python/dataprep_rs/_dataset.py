@@ -1,15 +1,18 @@
 """The files and labels of a data set."""
 
+import operator
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._handle import Handle
+from ._subclasses import refuse_overrides
 from ._types import LabelKind, PathLike
 
 
@@ -33,12 +36,13 @@ class ImageDataset:
         root: What a list's paths are relative to. By default its own folder.
         labels: "class" for ids, as class folders give by default, or "text" for strings exactly as
             typed, as lists do. A list's labels are the ids if all are integers, and are numbered in
-            sorted order if all are names.
-        classes: Fixes the numbering, and implies "class". Any other label is an error.
+            sorted order if all are names. "float" gives float32 numbers, and "multi" float32 rows
+            of zeros and ones over `classes`, from names that spaces separate.
+        classes: Fixes the numbering, and by itself implies "class". Any other label is an error.
         path_column: The header's name for the paths. By default they are the column that names
             images, with or without their extensions.
         label_column: The header's name for the labels. By default they are the column "label",
-            "text" or "class", or else the only other one.
+            "text" or "class", or else the only other one. A list of names gives rows of floats.
     """
 
     def __init__(
@@ -49,9 +53,9 @@ class ImageDataset:
         labels: LabelKind | None = None,
         classes: Sequence[str | int] | None = None,
         path_column: str | None = None,
-        label_column: str | None = None,
+        label_column: str | Sequence[str] | None = None,
     ) -> None:
-        self._source = source
+        self._origin = repr(source)
         self._data = Handle(
             _native.Dataset,
             source,
@@ -65,20 +69,59 @@ class ImageDataset:
         for title in self._data.native.titles():
             warnings.warn(title, stacklevel=2)
 
+    @staticmethod
+    def from_arrays(images: ArrayLike, labels: ArrayLike | None = None) -> "ImageDataset":
+        """Return a data set of images that are already decoded.
+
+        Args:
+            images: uint8 of (samples, height, width, channels) or (samples, height, width). A
+                contiguous array is read in place, so do not change it while a loader runs.
+            labels: For each sample a class id, a string, a float or a row of numbers.
+        """
+        return _wrap(Handle(_native.Dataset.from_arrays, images, labels), "an array")
+
     def __len__(self) -> int:
         return len(self._data.native)
 
+    def __getitem__(self, index: SupportsIndex) -> dict[str, Any]:
+        """Return a sample's "image" as its path, bytes or array, and its "label" if it has one."""
+        native, place = self._data.native, operator.index(index)
+        if not -len(native) <= place < len(native):
+            raise IndexError(f"index {place} is out of range for {len(native)} samples")
+        place %= len(native)
+        item: dict[str, Any] = {"image": native.image(place)}
+        if (labels := native.label(place)) is not None:
+            item["label"] = int(labels[0]) if isinstance(labels[0], np.integer) else labels[0]
+        return item
+
+    def subset(self, indices: ArrayLike) -> "ImageDataset":
+        """Return a data set of the samples at `indices`, in that order, with the same `classes`."""
+        instead = "choose the samples with a SubsetSampler"
+        refuse_overrides(self, "__getitem__", "__len__", "paths", "labels", instead=instead)
+        chosen = np.asarray(indices)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+            raise TypeError(f"indices must be a list of whole numbers, not {indices!r:.100}")
+        if chosen.size and chosen.min() < 0:
+            raise IndexError(f"index {chosen.min()} is out of range for {len(self)} samples")
+        subset = Handle(_native.Dataset.subset, self._data, chosen.astype(np.uintp))
+        return _wrap(subset, self._origin)
+
+    def split(self, share: float, *, seed: int = 0) -> tuple["ImageDataset", "ImageDataset"]:
+        """Return the rest and a random `share` of the samples, with each class split alike."""
+        rest, drawn = self._data.native.split(share, seed)
+        return self.subset(rest), self.subset(drawn)
+
     def __repr__(self) -> str:
-        return f"<ImageDataset of {len(self)} samples from {self._source!r}>"
+        return f"<ImageDataset of {len(self)} samples from {self._origin}>"
 
     @cached_property
     def paths(self) -> list[str]:
-        """The absolute path of each sample."""
+        """The absolute path of each sample. The samples of an array have none."""
         return self._data.native.paths()
 
     @cached_property
-    def labels(self) -> NDArray[np.int64] | list[str] | None:
-        """The class id or the text of each sample, if the source has labels."""
+    def labels(self) -> NDArray[Any] | list[str] | None:
+        """The class id, the text or the floats of each sample, if the source has labels."""
         return self._data.native.labels()
 
     @cached_property
@@ -93,3 +136,9 @@ class ImageDataset:
         counts as 1, but one that cannot be read is an `OSError`, since all ranks must agree.
         """
         return self._data.native.aspect_ratios()
+
+
+def _wrap(native: Handle[_native.Dataset], origin: str) -> ImageDataset:
+    data = ImageDataset.__new__(ImageDataset)
+    data._data, data._origin = native, origin
+    return data

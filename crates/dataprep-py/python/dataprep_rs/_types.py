@@ -30,7 +30,7 @@ Fit: TypeAlias = Literal["center_crop", "random_crop", "pad_width", "stretch"]
 Interpolation: TypeAlias = Literal[
     "nearest", "nearest-exact", "bilinear", "bicubic", "box", "hamming", "lanczos", "random"
 ]
-LabelKind: TypeAlias = Literal["class", "text"]
+LabelKind: TypeAlias = Literal["class", "text", "float", "multi"]
 Layout: TypeAlias = Literal["hwc", "chw"]
 Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
 Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]

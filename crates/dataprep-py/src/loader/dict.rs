@@ -4,12 +4,13 @@ use dataprep::dataset::LabelColumn;
 use dataprep::half::f16;
 use dataprep::loader::{AnyPixel, Batch, Images, Pixel};
 use dataprep::structure::DType;
-use numpy::{PyArray1, PyArray4, ToPyArray};
+use numpy::{PyArray4, ToPyArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arguments::Object;
+use crate::dataset::labels;
 use crate::tensors::give;
 
 /// What a source adds to a batch.
@@ -19,11 +20,7 @@ pub(super) trait Columns: Send + Sync + 'static {
 
 impl Columns for LabelColumn {
     fn add_to(&self, dict: &Bound<'_, PyDict>) -> PyResult<()> {
-        match self {
-            Self::None => Ok(()),
-            Self::Classes(ids) => dict.set_item("label", PyArray1::from_slice(dict.py(), ids)),
-            Self::Texts(texts) => dict.set_item("label", texts),
-        }
+        labels::of_batch(dict.py(), self)?.map_or(Ok(()), |labels| dict.set_item("label", labels))
     }
 }
 

@@ -53,6 +53,7 @@ impl Problem {
     pub(super) fn new(error: Error, index: Option<usize>) -> Result<Self, Error> {
         let (path, line, cause) = match error {
             Error::Line { path, line, cause } => (path, Some(line), cause.to_string()),
+            Error::Label { path, cause } => (path, None, cause.to_string()),
             Error::Image { path, cause } => (path, None, cause.to_string()),
             Error::Io { path, cause } => (path, None, format!("it cannot be read: {cause}")),
             Error::LinkLoop { link, ancestor } => {
@@ -101,7 +102,7 @@ impl Spread {
 }
 
 /// A data set's labels in brief.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum LabelSummary {
     /// There are none.
@@ -121,7 +122,24 @@ pub enum LabelSummary {
         /// Their lengths in characters.
         length: Spread,
     },
+    /// They are numbers.
+    Float {
+        /// How many each sample has.
+        columns: usize,
+        /// The least of them all.
+        min: f32,
+        /// The greatest.
+        max: f32,
+    },
+    /// Each sample has any number of classes.
+    Multi {
+        /// Each one's name, and how many samples have it, in the order of the ids.
+        counts: Vec<(String, usize)>,
+    },
 }
+
+/// Labels that were read from text are finite.
+impl Eq for LabelSummary {}
 
 impl LabelSummary {
     pub(super) fn of(labels: &AnyLabels) -> Self {
@@ -135,6 +153,20 @@ impl LabelSummary {
                 let name =
                     |id: i64| names.get(id as usize).cloned().unwrap_or_else(|| id.to_string());
                 Self::Class { counts: counts.into_iter().map(|(id, it)| (name(id), it)).collect() }
+            }
+            AnyLabels::Floats(floats) if floats.len() == 0 => Self::None,
+            AnyLabels::Floats(floats) => {
+                let values = floats.view();
+                Self::Float {
+                    columns: values.len() / floats.len(),
+                    min: values.iter().copied().fold(f32::MAX, f32::min),
+                    max: values.iter().copied().fold(f32::MIN, f32::max),
+                }
+            }
+            AnyLabels::ClassSets(sets) => {
+                let mut counts: Vec<_> = sets.names().iter().map(|it| (it.clone(), 0)).collect();
+                sets.iter().flatten().for_each(|&id| counts[id].1 += 1);
+                Self::Multi { counts }
             }
             AnyLabels::Texts(texts) => {
                 let distinct: HashSet<_> = texts.iter().collect();

@@ -19,6 +19,10 @@ pub enum LabelKind {
     Class,
     /// Strings exactly as typed, as lists give unless told otherwise.
     Text,
+    /// A number, or a row of them from [several columns](DatasetBuilder::label_columns).
+    Float,
+    /// Any number of classes, from names that spaces separate.
+    Multi,
 }
 
 /// A data set's source and settings, from [`ImageDataset::builder`].
@@ -73,7 +77,15 @@ impl DatasetBuilder {
 
     /// Takes the labels from the column that a list's header calls `name`.
     pub fn label_column(mut self, name: impl Into<String>) -> Self {
-        self.columns.label = Some(name.into());
+        self.columns.labels = vec![name.into()];
+        self.columns.is_row = false;
+        self
+    }
+
+    /// Takes a row of [floats](LabelKind::Float) from the columns that a list's header calls `names`.
+    pub fn label_columns(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.columns.labels = names.into_iter().map(Into::into).collect();
+        self.columns.is_row = true;
         self
     }
 
@@ -122,12 +134,7 @@ impl DatasetBuilder {
         passed_over: &mut Vec<PathBuf>,
         on_fault: OnFault<'_>,
     ) -> Result<ImageDataset, Error> {
-        let collector = match (self.labels, &self.classes) {
-            (Some(LabelKind::Text), Some(_)) => return Err(Error::ClassesForText),
-            (Some(LabelKind::Text), None) => Some(Collector::texts()),
-            (_, Some(names)) => Some(Collector::given_classes(names)?),
-            (_, None) => None,
-        };
+        let collector = self.collector()?;
         for source in &self.sources {
             match (is_folder(source)?, &self.root, self.sources.len()) {
                 (false, ..) => {}
@@ -144,6 +151,23 @@ impl DatasetBuilder {
         }
         let by_default = self.labels.map_or_else(Collector::texts, |_| Collector::any_classes());
         self.read_lists(collector.unwrap_or(by_default), on_fault)
+    }
+
+    /// `None` if the settings leave the labels, or the classes, to the source.
+    fn collector(&self) -> Result<Option<Collector>, Error> {
+        let columns = self.columns.is_row.then_some(self.columns.labels.len());
+        if columns.is_some_and(|count| count == 0 || self.labels != Some(LabelKind::Float)) {
+            return Err(Error::LabelColumns);
+        }
+        Ok(match (self.labels, self.classes.as_deref()) {
+            (Some(LabelKind::Text), Some(_)) => return Err(Error::ClassesForText),
+            (Some(LabelKind::Float), Some(_)) => return Err(Error::ClassesForFloats),
+            (Some(LabelKind::Text), None) => Some(Collector::texts()),
+            (Some(LabelKind::Float), None) => Some(Collector::floats(columns)),
+            (Some(LabelKind::Multi), names) => Some(Collector::class_sets(names)?),
+            (_, Some(names)) => Some(Collector::given_classes(names)?),
+            (_, None) => None,
+        })
     }
 
     const fn wants_labels(&self) -> bool {

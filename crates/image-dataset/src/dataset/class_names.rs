@@ -3,6 +3,9 @@ use std::collections::HashMap;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::Error;
+use crate::error::brief;
+
 /// Numbers names in the order that they are added. Names that differ only in Unicode form are one:
 /// macOS writes `é` as two characters, and other systems as one.
 #[derive(Default)]
@@ -14,6 +17,16 @@ pub(super) struct ClassNames {
 }
 
 impl ClassNames {
+    pub(super) fn given(names: &[String]) -> Result<Self, Error> {
+        let mut known = Self::default();
+        for (id, name) in names.iter().enumerate() {
+            if known.add(name) != id {
+                return Err(Error::RepeatedClass { name: brief(name) });
+            }
+        }
+        Ok(known)
+    }
+
     pub(super) fn id(&self, name: &str) -> Option<usize> {
         self.ids.get(&*composed(name)).copied()
     }

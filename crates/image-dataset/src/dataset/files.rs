@@ -1,8 +1,12 @@
 //! Where the samples' files are.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Strings, Title};
+use ndarray::Axis;
+
+use super::{ImageArray, Strings, Title};
+use crate::Location;
 
 #[derive(Debug, Clone)]
 pub(super) struct Files {
@@ -11,14 +15,18 @@ pub(super) struct Files {
     working_directory: PathBuf,
     given_root: PathBuf,
     pub(super) root: PathBuf,
-    pub(super) paths: Paths,
+    pub(super) paths: Arc<Paths>,
+    /// Which of the `paths` a subset has.
+    chosen: Option<Vec<usize>>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(super) enum Paths {
     Found(Vec<PathBuf>),
     /// Each is relative to the root of its list.
     Listed(Strings, Vec<List>),
+    /// There are pixels instead of paths.
+    InMemory(Box<dyn ImageArray>),
 }
 
 /// What one list file's samples share.
@@ -44,7 +52,14 @@ impl List {
 
 impl Files {
     pub(super) fn new(root: PathBuf, paths: Paths) -> Self {
-        Self { working_directory: PathBuf::new(), given_root: root.clone(), root, paths }
+        let working_directory = PathBuf::new();
+        Self {
+            working_directory,
+            given_root: root.clone(),
+            root,
+            paths: paths.into(),
+            chosen: None,
+        }
     }
 
     /// Ties relative paths to a `working_directory`.
@@ -52,29 +67,60 @@ impl Files {
         Self { root: working_directory.join(&self.given_root), working_directory, ..self }
     }
 
-    /// Puts the path of sample number `index` together in `buffer`.
-    pub(super) fn path<'a>(&self, index: usize, buffer: &'a mut PathBuf) -> Option<&'a Path> {
-        buffer.clone_from(&self.working_directory);
-        self.push_given_path(index, buffer)?;
-        Some(buffer)
+    /// Passes over any index that is out of range.
+    pub(super) fn subset(&self, indices: &[usize]) -> Self {
+        let chosen = indices.iter().filter_map(|&index| self.original_index(index)).collect();
+        Self { chosen: Some(chosen), ..self.clone() }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match (&self.chosen, &*self.paths) {
+            (Some(chosen), _) => chosen.len(),
+            (None, Paths::Found(paths)) => paths.len(),
+            (None, Paths::Listed(entries, _)) => entries.len(),
+            (None, Paths::InMemory(array)) => array.images().len_of(Axis(0)),
+        }
+    }
+
+    /// The place of sample number `index` among the `paths`.
+    pub(super) fn original_index(&self, index: usize) -> Option<usize> {
+        match &self.chosen {
+            Some(chosen) => chosen.get(index).copied(),
+            None => (index < self.len()).then_some(index),
+        }
+    }
+
+    pub(super) fn location(&self, index: usize) -> Option<Location<'_>> {
+        let original = self.original_index(index)?;
+        Some(match &*self.paths {
+            Paths::Found(_) | Paths::Listed(..) => Location::File(self.path(index)?),
+            Paths::InMemory(array) => {
+                Location::Pixels(array.images().index_axis_move(Axis(0), original))
+            }
+        })
+    }
+
+    pub(super) fn path(&self, index: usize) -> Option<PathBuf> {
+        self.path_under(self.working_directory.clone(), index)
     }
 
     /// The path of sample number `index` as it was given, without the root if it starts with that.
     pub(super) fn path_from_root(&self, index: usize) -> Option<PathBuf> {
-        let mut path = PathBuf::new();
-        self.push_given_path(index, &mut path)?;
+        let path = self.path_under(PathBuf::new(), index)?;
         Some(path.strip_prefix(&self.given_root).unwrap_or(&path).to_owned())
     }
 
-    fn push_given_path(&self, index: usize, buffer: &mut PathBuf) -> Option<()> {
-        match &self.paths {
-            Paths::Found(paths) => buffer.push(paths.get(index)?),
+    /// Adds the path of sample number `index`, as it was given, to `path`.
+    fn path_under(&self, mut path: PathBuf, index: usize) -> Option<PathBuf> {
+        let index = self.original_index(index)?;
+        match &*self.paths {
+            Paths::Found(paths) => path.push(&paths[index]),
             Paths::Listed(entries, lists) => {
-                let entry = entries.get(index)?;
-                buffer.push(&List::holding(lists, index).root);
-                buffer.push(entry);
+                path.push(&List::holding(lists, index).root);
+                path.push(entries.get(index)?);
             }
+            Paths::InMemory(_) => return None,
         }
-        Some(())
+        Some(path)
     }
 }

@@ -8,8 +8,8 @@ use super::class_names::ClassNames;
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::{AnyLabels, ImageDataset, OnFault, has_image_extension};
-use crate::Error;
 use crate::error::legible;
+use crate::{Error, LineError};
 
 /// The images that lie directly in one folder.
 struct Folder {
@@ -164,7 +164,10 @@ fn classify(
         let name = name(&folder);
         match folder.images.iter().try_for_each(|_| labels.add(&name)) {
             Ok(()) => paths.extend(folder.images),
-            Err(_) => on_fault(Error::UnknownClass { path: root.join(name) })?,
+            Err(LineError::UnknownClass { .. }) => {
+                on_fault(Error::UnknownClass { path: root.join(name) })?;
+            }
+            Err(cause) => on_fault(Error::Label { path: root.join(name), cause })?,
         }
     }
     Ok((paths, labels.finish()))

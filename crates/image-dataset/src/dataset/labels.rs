@@ -1,3 +1,9 @@
+mod floats;
+mod sets;
+
+pub use floats::Floats;
+pub use sets::ClassSets;
+
 use super::Strings;
 
 /// The labels of a whole data set.
@@ -7,6 +13,12 @@ pub trait Labels: Send + Sync + 'static {
 
     /// The labels of the samples at `indices`, passing over any index that is out of range.
     fn select(&self, indices: &[usize]) -> Self::Column;
+
+    /// The same choice as [`select`](Self::select) makes, as the labels of another data set.
+    #[must_use]
+    fn subset(&self, indices: &[usize]) -> Self
+    where
+        Self: Sized;
 
     /// The name of each class by id, if the labels are classes that have names.
     fn class_names(&self) -> Option<&[String]> {
@@ -40,6 +52,10 @@ impl Labels for Classes {
         indices.iter().filter_map(|&index| self.ids.get(index).copied()).collect()
     }
 
+    fn subset(&self, indices: &[usize]) -> Self {
+        Self { names: self.names.clone(), ids: self.select(indices) }
+    }
+
     fn class_names(&self) -> Option<&[String]> {
         Some(self.names()).filter(|names| !names.is_empty())
     }
@@ -67,6 +83,10 @@ impl Labels for Texts {
     fn select(&self, indices: &[usize]) -> Vec<String> {
         indices.iter().filter_map(|&index| self.get(index)).map(str::to_owned).collect()
     }
+
+    fn subset(&self, indices: &[usize]) -> Self {
+        Self(indices.iter().filter_map(|&index| self.get(index)).collect())
+    }
 }
 
 /// Whichever labels a source turned out to have.
@@ -76,6 +96,8 @@ pub enum AnyLabels {
     None,
     Classes(Classes),
     Texts(Texts),
+    Floats(Floats),
+    ClassSets(ClassSets),
 }
 
 /// One batch's share of [`AnyLabels`].
@@ -85,6 +107,7 @@ pub enum LabelColumn {
     None,
     Classes(Vec<i64>),
     Texts(Vec<String>),
+    Floats(Floats),
 }
 
 impl Labels for AnyLabels {
@@ -95,11 +118,27 @@ impl Labels for AnyLabels {
             Self::None => LabelColumn::None,
             Self::Classes(classes) => classes.select(indices).into(),
             Self::Texts(texts) => texts.select(indices).into(),
+            Self::Floats(floats) => floats.select(indices).into(),
+            Self::ClassSets(sets) => sets.select(indices).into(),
+        }
+    }
+
+    fn subset(&self, indices: &[usize]) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Classes(classes) => Self::Classes(classes.subset(indices)),
+            Self::Texts(texts) => Self::Texts(texts.subset(indices)),
+            Self::Floats(floats) => Self::Floats(floats.subset(indices)),
+            Self::ClassSets(sets) => Self::ClassSets(sets.subset(indices)),
         }
     }
 
     fn class_names(&self) -> Option<&[String]> {
-        if let Self::Classes(classes) = self { classes.class_names() } else { None }
+        match self {
+            Self::Classes(classes) => classes.class_names(),
+            Self::ClassSets(sets) => sets.class_names(),
+            _ => None,
+        }
     }
 }
 
@@ -112,5 +151,11 @@ impl From<Vec<i64>> for LabelColumn {
 impl From<Vec<String>> for LabelColumn {
     fn from(texts: Vec<String>) -> Self {
         Self::Texts(texts)
+    }
+}
+
+impl From<Floats> for LabelColumn {
+    fn from(floats: Floats) -> Self {
+        Self::Floats(floats)
     }
 }

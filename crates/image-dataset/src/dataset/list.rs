@@ -67,7 +67,7 @@ impl ListFile<'_> {
                     list.titles.push(Title { path: self.path.to_owned(), line, text });
                 } else if Some(line) != layout.header {
                     let sample = Sample::read(line, &text, &layout, &mut fields, &mut finder)?;
-                    sample.label.map_or(Ok(()), |label| labels.add(label))?;
+                    labels.add_row(&sample.labels)?;
                     paths.push(&sample.path);
                     list.ratios.extend(sample.ratio);
                     doubt.update(sample.doubt);
@@ -77,7 +77,7 @@ impl ListFile<'_> {
             added.or_else(|cause| on_fault(self.at(line, cause)))?;
         }
         // Spaces around a path or the name of a class are dropped anyway.
-        let has_labels = layout.columns.label.is_some();
+        let has_labels = !layout.columns.labels.is_empty();
         let keeps_spaces = has_labels && matches!(labels, Collector::Texts(_));
         if let Doubt::Raised { line, cause } = doubt
             && (keeps_spaces || cause != LineError::Padded)

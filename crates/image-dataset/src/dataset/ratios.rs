@@ -1,9 +1,8 @@
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 
 use super::ImageDataset;
 use super::files::{List, Paths};
-use crate::{Error, ImageReader, Progress, threads};
+use crate::{Error, ImageReader, Location, Progress, threads};
 
 impl<L: Sync> ImageDataset<L> {
     /// Each sample's width over its height as displayed, from its list's columns or else its
@@ -25,23 +24,28 @@ impl<L: Sync> ImageDataset<L> {
         progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Vec<f64>, Error> {
         let mut ratios = Vec::with_capacity(self.len());
-        let ratio = |buffer: &mut PathBuf, index| self.aspect_ratio(index, buffer);
+        let ratio = |(): &mut (), index| self.aspect_ratio(index);
         let keep = |_, ratio: Result<_, _>| ratio.map(|it| ratios.push(it));
         threads::for_each(self.len(), None, ratio, keep, progress)?;
         Ok(ratios)
     }
 
-    fn aspect_ratio(&self, index: usize, buffer: &mut PathBuf) -> Result<f64, Error> {
-        if let Paths::Listed(_, lists) = &self.files.paths
+    fn aspect_ratio(&self, index: usize) -> Result<f64, Error> {
+        if let Paths::Listed(_, lists) = &*self.files.paths
+            && let Some(index) = self.original_index(index)
             && let list = List::holding(lists, index)
             && let Some(&ratio) = list.ratios.get(index - list.start)
         {
             return Ok(ratio);
         }
-        match self.path_in(index, buffer).map(|path| ImageReader::default().read_header(path)) {
-            Some(Ok(header)) => Ok(header.aspect_ratio()),
-            Some(Err(error @ image_decode::Error::Io { .. })) => Err(error.into()),
-            _ => Ok(1.0),
+        let header = match self.location(index).expect("the index is below the length") {
+            Location::File(path) => ImageReader::default().read_header(path).map_err(Error::from),
+            Location::Pixels(pixels) => return Ok(pixels.dim().1 as f64 / pixels.dim().0 as f64),
+        };
+        match header {
+            Ok(header) => Ok(header.aspect_ratio()),
+            Err(error @ Error::Io { .. }) => Err(error),
+            Err(_) => Ok(1.0),
         }
     }
 }

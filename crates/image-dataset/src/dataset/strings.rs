@@ -33,3 +33,11 @@ impl Strings {
         self.text.split_terminator('\0')
     }
 }
+
+impl<'a> FromIterator<&'a str> for Strings {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(items: I) -> Self {
+        let mut strings = Self::default();
+        items.into_iter().for_each(|string| strings.push(string));
+        strings
+    }
+}

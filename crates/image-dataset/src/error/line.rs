@@ -91,6 +91,9 @@ pub enum LineError {
     #[error("the id may stand for {first:?} or {second:?}: write its extension")]
     AmbiguousId { first: String, second: String },
 
+    #[error("the label {label:?} is not a finite number, such as 7 or -0.25")]
+    NotANumber { label: String },
+
     #[error("the label is empty, which is no class")]
     EmptyClass,
 

@@ -6,10 +6,10 @@ use super::header::Header;
 use crate::LineError;
 use crate::dataset::has_image_extension;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(super) struct Columns {
     pub(super) path: usize,
-    pub(super) label: Option<usize>,
+    pub(super) labels: Vec<usize>,
     /// The width's and the height's.
     pub(super) sides: [Option<usize>; 2],
     pub(super) count: usize,
@@ -26,17 +26,17 @@ impl Columns {
             Some(path) => path,
             None => find_paths(header, rows, finder)?,
         };
-        let label = header.label(path)?;
+        let labels = header.labels(path)?;
         if header.len() > 0 {
-            return Ok(Self { path, label, sides: header.sides()?, count: header.len() });
+            return Ok(Self { path, labels, sides: header.sides()?, count: header.len() });
         }
-        let (label, sides, count) = match (path, count_fields(rows)) {
-            (_, 1) => (None, [None; 2], 1),
-            (..2, 2) => (Some(1 - path), [None; 2], 2),
-            (0, 4) => (Some(1), [Some(2), Some(3)], 4),
+        let (labels, sides, count) = match (path, count_fields(rows)) {
+            (_, 1) => (Vec::new(), [None; 2], 1),
+            (..2, 2) => (vec![1 - path], [None; 2], 2),
+            (0, 4) => (vec![1], [Some(2), Some(3)], 4),
             (_, found) => return Err(LineError::UnknownFields { found }),
         };
-        Ok(Self { path, label, sides, count })
+        Ok(Self { path, labels, sides, count })
     }
 }
 

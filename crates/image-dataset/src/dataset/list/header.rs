@@ -17,12 +17,14 @@ const SIDES: [&str; 2] = ["width", "height"];
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ChosenColumns {
     pub(crate) path: Option<String>,
-    pub(crate) label: Option<String>,
+    pub(crate) labels: Vec<String>,
+    /// Whether the labels are a row, however short.
+    pub(crate) is_row: bool,
 }
 
 impl ChosenColumns {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.path.iter().chain(&self.label).map(String::as_str)
+        self.path.iter().chain(&self.labels).map(String::as_str)
     }
 }
 
@@ -102,7 +104,7 @@ impl<'a> Header<'a> {
     /// Whether a column's name says that it holds a label, a width or a height.
     pub(super) fn is_value(&self, place: usize) -> bool {
         let key = key(self.name(place));
-        let is_chosen = self.chosen.label.as_deref().is_some_and(|name| self::key(name) == key);
+        let is_chosen = self.chosen.labels.iter().any(|name| self::key(name) == key);
         is_chosen || LABEL.iter().chain(&SIDES).any(|&known| known == key)
     }
 
@@ -110,25 +112,25 @@ impl<'a> Header<'a> {
         self.chosen.path.as_deref().map(|name| self.find_chosen(name, "path")).transpose()
     }
 
-    /// The column of the labels, given that of the paths.
-    pub(super) fn label(&self, path: usize) -> Result<Option<usize>, LineError> {
-        if let Some(name) = &self.chosen.label {
-            return self.find_chosen(name, "label").map(Some);
+    /// The columns of the labels, given that of the paths.
+    pub(super) fn labels(&self, path: usize) -> Result<Vec<usize>, LineError> {
+        if !self.chosen.labels.is_empty() {
+            return self.chosen.labels.iter().map(|name| self.find_chosen(name, "label")).collect();
         }
         let others: Vec<_> = self.named().filter(|&it| it != path).collect();
         let is_label = |&it: &usize| LABEL.contains(&&*key(self.name(it)));
         match (&others.iter().copied().filter(is_label).collect::<Vec<_>>()[..], &others[..]) {
-            (&[label], _) => Ok(Some(label)),
-            ([], _) if others.iter().all(|&it| self.is_value(it)) => Ok(None),
-            ([], &[other]) => Ok(Some(other)),
+            (&[label], _) => Ok(vec![label]),
+            ([], _) if others.iter().all(|&it| self.is_value(it)) => Ok(Vec::new()),
+            ([], &[other]) => Ok(vec![other]),
             _ => Err(self.unclear("label")),
         }
     }
 
-    /// The columns of the width and the height.
+    /// The columns of the width and the height. One that was chosen as a label is not the image's.
     pub(super) fn sides(&self) -> Result<[Option<usize>; 2], LineError> {
         let [width, height] = SIDES.map(|side| self.find(side, |name| key(name) == side));
-        Ok([width?, height?])
+        Ok([width?, height?].map(|place| place.filter(|&place| !self.is_chosen(place))))
     }
 
     /// The error for a header whose names do not tell which is the `column`.

@@ -60,7 +60,7 @@ impl Layout {
         let mut layout =
             Self { separator, columns, first_image, header: line, titles, has_extensions };
 
-        let words_are_paths = samples.has_plain_paths(columns.path);
+        let words_are_paths = samples.has_plain_paths(layout.columns.path);
         for &(number, text) in above {
             let is_title = match line {
                 Some(line) if number == line => header.known() == 0,

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use super::fields::{Fields, Separator};
 use super::finder::Finder;
 use super::layout::Layout;
@@ -13,7 +15,7 @@ use crate::error::brief;
 pub(super) struct Sample<'a> {
     /// Relative to the list's root.
     pub(super) path: Cow<'a, str>,
-    pub(super) label: Option<&'a str>,
+    pub(super) labels: SmallVec<[&'a str; 1]>,
     /// Width over height.
     pub(super) ratio: Option<f64>,
     pub(super) doubt: Doubt,
@@ -43,7 +45,7 @@ impl<'a> Sample<'a> {
         fields: &'a mut Fields,
         finder: &mut Finder<'_>,
     ) -> Result<Self, LineError> {
-        let Layout { separator, columns, .. } = *layout;
+        let Layout { separator, ref columns, .. } = *layout;
         fields.split(text, separator)?;
         let path = find_file(line, fields, layout, finder)?;
         if fields.filled() > columns.count {
@@ -52,13 +54,15 @@ impl<'a> Sample<'a> {
             return Err(LineError::TooManyFields { expected, found, model });
         }
         let field = |place, column| fields.get(place).ok_or(LineError::Missing { column });
-        let label = columns.label.map(|place| field(place, "label")).transpose()?;
+        let labels = columns.labels.iter().map(|&place| field(place, "label"));
+        let labels: SmallVec<_> = labels.collect::<Result<_, _>>()?;
         let number = |place: Option<usize>, column| {
             place.map(|place| side(field(place, column)?, column)).transpose()
         };
         let sides = number(columns.sides[0], "width")?.zip(number(columns.sides[1], "height")?);
 
-        let doubt = match (separator, label.unwrap_or_default(), fields.is_padded) {
+        let doubt = match (separator, labels.first().copied().unwrap_or_default(), fields.is_padded)
+        {
             (Separator::Tab, label, _) if is_requoted(label) => return Err(LineError::QuotedLabel),
             (Separator::Space { .. }, label, _) if label.starts_with(' ') => {
                 return Err(LineError::SeveralSpaces);
@@ -70,7 +74,7 @@ impl<'a> Sample<'a> {
             (Separator::Csv(_), _, None) => Doubt::Undecided,
             _ => Doubt::Dispelled,
         };
-        Ok(Self { path, label, ratio: sides.map(|(width, height)| width / height), doubt })
+        Ok(Self { path, labels, ratio: sides.map(|(width, height)| width / height), doubt })
     }
 }
 

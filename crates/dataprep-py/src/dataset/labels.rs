@@ -1,0 +1,79 @@
+//! Labels from and for Python.
+
+use dataprep::ImageDataset;
+use dataprep::dataset::{AnyLabels, Floats, LabelColumn};
+use numpy::{
+    PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArrayMethods, ToPyArray,
+};
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arguments::{MAX_LIST_LEN, Object, brief_repr, sequence};
+use crate::arrays::{Untyped, numpy};
+
+/// The labels that were given with an array of images.
+pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
+    let Some(labels) = labels else { return Ok(LabelColumn::None) };
+    if let Ok(texts) = sequence(&labels, MAX_LIST_LEN) {
+        return Ok(LabelColumn::Texts(texts));
+    }
+    let array: Untyped<'_> =
+        numpy(labels.py())?.call_method1("asarray", (&labels,))?.cast_into()?;
+    let converted = |dtype| array.call_method1("astype", (dtype,));
+    Ok(match (array.dtype().kind(), array.shape()) {
+        // Keras gives class ids as a column.
+        (b'b' | b'i' | b'u', [_] | [_, 1]) => {
+            converted("int64")?.call_method0("ravel")?.cast::<PyArray1<i64>>()?.to_vec()?.into()
+        }
+        (b'f', [_]) => {
+            Floats::from(converted("float32")?.cast::<PyArray1<f32>>()?.to_owned_array()).into()
+        }
+        (b'b' | b'i' | b'u' | b'f', [_, _]) => {
+            Floats::from(converted("float32")?.cast::<PyArray2<f32>>()?.to_owned_array()).into()
+        }
+        _ => {
+            return Err(PyTypeError::new_err(format!(
+                "labels must have a class id, a string, a float or a row of numbers for each \
+                 image, not {}",
+                brief_repr(&labels)
+            )));
+        }
+    })
+}
+
+pub(crate) fn of_batch<'py>(
+    py: Python<'py>,
+    labels: &LabelColumn,
+) -> PyResult<Option<Object<'py>>> {
+    Ok(Some(match labels {
+        LabelColumn::None => return Ok(None),
+        LabelColumn::Classes(ids) => ids.to_pyarray(py).into_any(),
+        LabelColumn::Texts(texts) => texts.into_bound_py_any(py)?,
+        LabelColumn::Floats(floats) => floats.view().to_pyarray(py).into_any(),
+    }))
+}
+
+pub(super) fn of_dataset<'py>(
+    py: Python<'py>,
+    data: &ImageDataset,
+) -> PyResult<Option<Object<'py>>> {
+    Ok(Some(match data.labels() {
+        AnyLabels::None => return Ok(None),
+        AnyLabels::Classes(classes) => classes.ids().to_pyarray(py).into_any(),
+        AnyLabels::Texts(texts) => texts.iter().collect::<Vec<_>>().into_bound_py_any(py)?,
+        AnyLabels::Floats(floats) => floats.view().to_pyarray(py).into_any(),
+        AnyLabels::ClassSets(sets) => {
+            // NumPy allocates the rows, so that too many are a `MemoryError`.
+            let shape = (data.len(), sets.names().len());
+            let rows = numpy(py)?.call_method1("zeros", (shape, "float32"))?;
+            let mut writable = rows.cast::<PyArray2<f32>>()?.try_readwrite()?;
+            for (mut row, ids) in writable.as_array_mut().rows_mut().into_iter().zip(sets.iter()) {
+                for &id in ids {
+                    row[id] = 1.0;
+                }
+            }
+            rows
+        }
+    }))
+}
