@@ -54,6 +54,23 @@ pub enum Mixing {
     Paste(Rect<usize>),
 }
 
+impl Mixing {
+    /// How much of an image of this `size` stays its own, unless the mixing is out of range.
+    fn own_share(self, size: Size) -> Option<f64> {
+        let share = match self {
+            Self::None => 1.0,
+            Self::Blend(weight) => weight,
+            Self::Paste(rect @ Rect { left, top, right, bottom }) => {
+                if left > right || right > size.width || top > bottom || bottom > size.height {
+                    return None;
+                }
+                1.0 - size_of_rect(rect).area() as f64 / size.area() as f64
+            }
+        };
+        (0.0..=1.0).contains(&share).then_some(share)
+    }
+}
+
 impl Mix {
     /// Gives one-hot labels, and mixes nothing until `mixup` or `cutmix` is set.
     pub const fn new(num_classes: usize) -> Self {
@@ -98,13 +115,10 @@ impl Mix {
     }
 
     /// The labels of a batch of these `classes` after `mixing`, as (samples, classes). It is `None`
-    /// if a class is out of range, or there is no memory for them.
+    /// if the settings, a class, a weight or a box is out of range, or there is no memory for them.
     pub fn labels(&self, classes: &[usize], mixing: Mixing, size: Size) -> Option<Array2<f32>> {
-        let own = match mixing {
-            Mixing::None => 1.0,
-            Mixing::Blend(weight) => weight,
-            Mixing::Paste(rect) => 1.0 - size_of_rect(rect).area() as f64 / size.area() as f64,
-        };
+        self.check().ok()?;
+        let own = mixing.own_share(size)?;
         let shape = (classes.len(), self.num_classes);
         let zeros = bytemuck::try_zeroed_vec(shape.0.checked_mul(shape.1)?).ok()?;
         let mut labels = Array2::from_shape_vec(shape, zeros).ok()?;

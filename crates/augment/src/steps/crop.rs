@@ -15,7 +15,7 @@ pub(super) const RATIOS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 /// How often torchvision draws a box before it gives up.
 pub(super) const ATTEMPTS: usize = 10;
 
-/// Keeps the middle of the picture. A smaller picture is first padded with black.
+/// Keeps the middle of the picture. A smaller picture is padded with black.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CenterCrop {
@@ -68,8 +68,10 @@ impl Behavior for CenterCrop {
         };
         let (left, right) = halves(size.width, image.width);
         let (top, bottom) = halves(size.height, image.height);
-        context.pad(Margins { left, top, right, bottom }, PaddingMode::Constant, [0; 3])?;
-        context.canvas.apply(Motion::Crop(self.rounding.centre(size, context.canvas.size())))
+        // Cropping first saves padding the whole length of a thin picture.
+        let kept = Size { height: size.height - top - bottom, width: size.width - left - right };
+        context.canvas.apply(Motion::Crop(self.rounding.centre(kept, image)))?;
+        context.pad(Margins { left, top, right, bottom }, PaddingMode::Constant, [0; 3])
     }
 
     fn output_size(

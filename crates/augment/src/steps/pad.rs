@@ -39,8 +39,11 @@ impl Behavior for Pad {
         input: Option<Size>,
         _: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
+        let Some(image) = input else { return Ok(None) };
         let padding = Padding::new(&self.padding)?;
-        Ok(input.map(|image| padding.around(image)))
+        let expected = format_args!("one that leaves some of the size {image}");
+        check(padding.kept(image).is_some(), "padding", expected, &self.padding)?;
+        Ok(Some(padding.around(image)))
     }
 }
 
@@ -69,6 +72,13 @@ impl Padding {
         }
     }
 
+    /// The part of `image` that the negative sides leave, if there is any.
+    fn kept(self, image: Size) -> Option<Rect<usize>> {
+        let [left, top, right, bottom] = self.0.map(|side| (-side).max(0) as usize);
+        let (right, bottom) = (image.width.checked_sub(right)?, image.height.checked_sub(bottom)?);
+        (left < right && top < bottom).then_some(Rect { left, top, right, bottom })
+    }
+
     /// Adds all that the padded `image` lacks of `size`, on both sides, as torchvision does.
     pub(super) fn reaching(self, size: Size, image: Size) -> Self {
         let padded = self.around(image);
@@ -85,11 +95,7 @@ impl Padding {
         context: &mut Context<'_, '_>,
     ) -> Result<(), Error> {
         let image = context.canvas.size();
-        let [left, top, right, bottom] = self.0.map(|side| (-side).max(0) as usize);
-        if left + right >= image.width || top + bottom >= image.height {
-            return Err(Error::NothingLeft { image });
-        }
-        let kept = Rect { left, top, right: image.width - right, bottom: image.height - bottom };
+        let kept = self.kept(image).ok_or(Error::NothingLeft { image })?;
         if kept != image.into() {
             context.canvas.apply(Motion::Crop(kept))?;
         }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::MAX_OPERATIONS;
 use super::warp::check_warp;
 use crate::arguments::{check_chance, check_within};
+use crate::error::check;
 use crate::random::Draws;
 use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Generator, Interpolation, Numbers, Operation, SettingError, Tone};
@@ -139,6 +140,9 @@ impl Config {
         check_within("m", config.magnitude, 0.0..=1000.0)?;
         check_within("mmax", config.max_magnitude, 1.0..=1000.0)?;
         check_within("n", config.count, 0.0..=MAX_OPERATIONS as f64)?;
+        for (setting, number) in [("n", config.count), ("inc", config.increasing)] {
+            check(number.fract() == 0.0, setting, "a whole number", number)?;
+        }
         check_chance(config.p)?;
         Ok(config)
     }

@@ -70,7 +70,7 @@ class Resize(Step):
 
 @dataclass(frozen=True)
 class CenterCrop(Step):
-    """Keep the middle. A smaller picture is first padded with black.
+    """Keep the middle. A smaller picture is padded with black.
 
     `rounding` halves an odd margin to the "even" number, as torchvision does, or is "floor".
     """
