@@ -44,8 +44,9 @@ impl Group {
         match self {
             Self::Sampling => Some("--package dataprep-sampling --test pins"),
             Self::BatchStructure => Some("--package batch-structure --test files version_"),
+            Self::Augment => Some("--package dataprep-augment --test pins"),
             Self::BatchLoader => Some("--package batch-loader --test pins"),
-            Self::ResampleOps | Self::ImageDecode | Self::ImageDataset | Self::Augment => None,
+            Self::ResampleOps | Self::ImageDecode | Self::ImageDataset => None,
         }
     }
 

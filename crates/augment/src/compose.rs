@@ -1,3 +1,8 @@
+#[cfg(test)]
+mod arbitrary;
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 use std::ops::Range;
 use std::{ptr, slice};

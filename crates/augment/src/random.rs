@@ -86,3 +86,42 @@ fn log_of_gamma(generator: &mut Generator, shape: f64) -> f64 {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const COUNT: usize = 100_000;
+
+    /// Holds the first four moments of `draw` to `exact`, within five standard errors.
+    #[track_caller]
+    fn check_moments(mut draw: impl FnMut(&mut Generator) -> f64, exact: impl Fn(i32) -> f64) {
+        let mut generator = Generator::for_sample(0, 0, 0);
+        let numbers: Vec<_> = (0..COUNT).map(|_| draw(&mut generator)).collect();
+        for power in 1..=4 {
+            let found = numbers.iter().map(|it| it.powi(power)).sum::<f64>() / COUNT as f64;
+            let error = ((exact(2 * power) - exact(power).powi(2)) / COUNT as f64).sqrt();
+            assert!((found - exact(power)).abs() < 5.0 * error, "moment {power} is {found}");
+        }
+    }
+
+    #[test]
+    fn normal_numbers_have_the_right_moments() {
+        let even = |power| (1..power).step_by(2).map(f64::from).product::<f64>();
+        check_moments(Draws::normal, |power| if power % 2 == 0 { even(power) } else { 0.0 });
+    }
+
+    #[test]
+    fn beta_numbers_have_the_right_moments() {
+        for alpha in [1e-6, 0.01, 0.2, 0.8, 1.0, 7.5, 1e6] {
+            let factor = |k| (alpha + f64::from(k)) / (2.0 * alpha + f64::from(k));
+            check_moments(|it| it.beta(alpha), |power| (0..power).map(factor).product());
+        }
+    }
+
+    #[test]
+    fn log_uniform_numbers_have_the_right_moments() {
+        let exact = |power| (4_f64.powi(power) - 0.5_f64.powi(power)) / f64::from(power) / log(8.0);
+        check_moments(|it| it.log_uniform([0.5, 4.0]), exact);
+    }
+}

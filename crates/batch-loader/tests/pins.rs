@@ -5,9 +5,10 @@ mod support;
 use std::fs;
 use std::path::Path;
 
-use batch_loader::{Export, Fit, IMAGENET, Loader, Transform};
+use batch_loader::{AnyTransform, Export, Fit, IMAGENET, Loader, Mix, Recipe, Transform};
+use ndarray::{ArrayRef, Dimension};
 use resample_ops::{Layout, Like, opencv, torch};
-use sampling::{FixedSize, Sequential, Size};
+use sampling::{FixedSize, Generator, Sequential, Size};
 use support::{Patterns, augmenting, in_order};
 use tempfile::tempdir;
 use xxhash_rust::xxh3::xxh3_64;
@@ -84,4 +85,76 @@ fn an_export_folder() {
         fs::write(copy.path().join(name), bytes).unwrap();
     }
     assert_eq!(run(copy.path()).kept, 2);
+}
+
+fn hash(pixels: &ArrayRef<f32, impl Dimension>) -> String {
+    let bytes: Vec<_> = pixels.iter().flat_map(|value| value.to_le_bytes()).collect();
+    format!("{:016x}", xxh3_64(&bytes))
+}
+
+/// Each line has the hash of one view of one sample, and its operations. A new recipe adds its name
+/// here, and gets a pin of its own.
+#[test]
+fn recipes() {
+    let (seed, epoch) = (7, 2);
+    for (name, count) in [
+        ("imagenet-eval", 3),
+        ("torchvision", 32),
+        ("deit", 12),
+        ("cifar", 6),
+        ("simclr", 4),
+        ("dino", 2),
+    ] {
+        let mut recipe = Recipe::named(name).unwrap();
+        if name == "cifar" {
+            // It does not resize, and these pictures are smaller than its own size.
+            recipe = recipe.size(20);
+        }
+        let views = recipe.build_as::<f32>().unwrap();
+        let loader = Loader::builder(Patterns::new(count), in_order(count, count), views);
+        let batch = loader.seed(seed).build().unwrap().epoch(epoch).next().unwrap().unwrap();
+        let mut lines = Vec::new();
+        for (view, images) in batch.views().enumerate() {
+            let Ok(AnyTransform::Float32(transform)) = recipe.views[view].build() else { panic!() };
+            for (row, image) in images.outer_iter().enumerate() {
+                let sample = Generator::for_sample(seed, epoch, row);
+                let generator = if view == 0 { sample } else { sample.fork(view as u64) };
+                let alone = transform.trace(Patterns::picture(row), Some(generator)).unwrap();
+                assert!(alone.pixels == image, "{name}: view {view} of sample {row}");
+                let applied = serde_json::to_string(&alone.applied).unwrap();
+                lines.push(format!("view {view} of {row}: {} {applied}", hash(&image)));
+            }
+        }
+        pin(&format!("recipe_{name}"), lines.into_iter());
+    }
+}
+
+#[test]
+fn mixed_batches() {
+    let mix = Mix { mixup: 0.8, cutmix: 1.0, p: 0.8, label_smoothing: 0.1, ..Mix::new(24) };
+    let deit = Transform::<f32>::recipe("deit").unwrap().size(16);
+    let loader = Loader::builder(Patterns::new(24), in_order(24, 3), deit).mix(mix).seed(7);
+    let loader = loader.build().unwrap();
+    let lines = loader.epoch(2).map(|batch| {
+        let batch = batch.unwrap();
+        let labels = batch.mixed_labels().unwrap();
+        let own = labels[(0, batch.indices()[0])];
+        format!("images {}, labels {}, own {own}", hash(&batch.images()), hash(&labels))
+    });
+    pin("mixed_batches", lines);
+}
+
+/// The files are as `to_json` wrote version 1. They must keep opening, and keep their meaning.
+#[test]
+fn stored_transforms() {
+    for name in ["steps_v1", "shorthand_v1"] {
+        let json = fs::read_to_string(format!("{PINS}/{name}.json")).unwrap();
+        let transform = Transform::<f32>::from_json(&json).unwrap();
+        assert_eq!(Transform::from_json(&transform.to_json().unwrap()).unwrap(), transform);
+        let lines = (0..12).map(|index| {
+            let generator = Generator::for_sample(7, 0, index);
+            hash(&transform.apply_with(Patterns::picture(index), generator).unwrap())
+        });
+        pin(name, lines);
+    }
 }
