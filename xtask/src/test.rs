@@ -15,6 +15,7 @@ const FRAMEWORKS: &[&str] = &[
     "lightning",
     "paddlepaddle",
     "pillow",
+    "timm",
     "torch",
     "torchdata",
     "torchvision",

@@ -53,11 +53,13 @@ def train(arguments: argparse.Namespace) -> None:
     data = dp.ImageDataset(arguments.source, labels="class")
     shard = dp.Shard.from_env()
     batches = dp.BatchSampler(dp.RandomSampler(data), arguments.batch_size, shard=shard)
-    transform = dp.Transform(64, fit="random_crop", flip=0.5, mean=0.5, std=0.5)
-    loader = dp.torch.Loader(data, batches, transform)
+    classes = int(torch.tensor(data.labels).max()) + 1
+    # Mixing turns each label into shares of the classes, which `cross_entropy` takes as they are.
+    mix = dp.Mix(classes, mixup=0.8, cutmix=1.0, label_smoothing=0.1)
+    loader = dp.torch.Loader(data, batches, dp.recipe("deit", size=64), mix=mix)
 
     torch.manual_seed(0)
-    model = network(classes=int(torch.tensor(data.labels).max()) + 1)
+    model = network(classes)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9)
     parts = {"model": model, "optimizer": optimizer, "loader": loader}
     if arguments.checkpoint.exists():

@@ -7,6 +7,8 @@ from typing import Any
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._convert.compose import read_compose
+from ._convert.huggingface import read_processor
 from ._sources import plain_image, split_sample
 from ._step import Step, as_tuple, step_from_json
 from ._types import Alpha, Color, Filter, Fit, Layout, Like, Size
@@ -71,6 +73,24 @@ class Transform:
         if isinstance(settings, list):
             raise ValueError("the JSON is a list of views: read each of them by itself")
         return _from_settings(settings)
+
+    @staticmethod
+    def from_torchvision(compose: object, **settings: Any) -> "Transform":
+        """Return what a v1 or v2 `Compose`, or timm's transform, does to Pillow images.
+
+        `compose` may hold our steps too. Its output size becomes the transform's, and `settings`
+        override any of the result's. Whatever has no exact equivalent is an error that names it.
+        """
+        return Transform(**read_compose(compose, settings))
+
+    @staticmethod
+    def from_huggingface(config: object, **settings: Any) -> "Transform":
+        """Return what a ViT, DeiT, CLIP, SigLIP, ConvNeXt or BiT (DINOv2) image processor does.
+
+        `config` is the processor, its dict, or the path of its `preprocessor_config.json` or of
+        that file's folder. `settings` override any of the result's.
+        """
+        return Transform(**read_processor(config, settings))
 
     def to_json(self) -> str:
         """Return all the settings as JSON, which every later release reads."""

@@ -1,0 +1,87 @@
+"""Moves the output size from the steps to the transform, where a batch or a user can change it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..steps import CenterCrop, Pad, RandomCrop, RandomResizedCrop, Resize, Step
+
+_Sized = CenterCrop | RandomCrop | RandomResizedCrop | Resize
+
+
+def size_and_steps(steps: list[Step], overrides: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings `size` and `steps`, and then the user's `overrides`."""
+    size = _final_size(steps)
+    if size is not None:
+        steps = _following(size, steps)
+    given = overrides.get("size")
+    is_followed = any(getattr(step, "size", 0) is None for step in flatten(steps))
+    if given is not None and not is_followed and _as_pair(given) != size:
+        raise ValueError(
+            f"size={given!r} would have no effect, since no step can follow it: set the sizes in "
+            "the original"
+        )
+    return {"steps": steps, **overrides, "size": size if given is None else given}
+
+
+def flatten(steps: Sequence[Step]) -> Iterator[Step]:
+    """Yield every step, with the nested ones."""
+    for step in steps:
+        yield step
+        yield from flatten(getattr(step, "transforms", ()))
+
+
+def _as_pair(size: Any) -> tuple[int, ...]:
+    return tuple(size) if isinstance(size, Sequence) else (size, size)
+
+
+def _changes_size(step: Step) -> bool:
+    return any(
+        isinstance(part, Pad) or hasattr(part, "size") or getattr(part, "expand", False)
+        for part in flatten([step])
+    )
+
+
+def _final_size(steps: list[Step]) -> tuple[int, ...] | None:
+    """Return the size that the last step to change it gives to every picture, if there is one."""
+    last = next(filter(_changes_size, reversed(steps)), None)
+    if not isinstance(last, _Sized) or last.size is None:
+        return None
+    keeps_proportions = isinstance(last, Resize) and isinstance(last.size, int)
+    return None if keeps_proportions else _as_pair(last.size)
+
+
+def _following(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
+    """Make the last resize and the crops after it follow the transform's `size`: all, or none.
+
+    A crop that followed alone would zoom in or add black margins at any other size.
+    """
+    changed = list(steps)
+    for index, step in reversed(list(enumerate(steps))):
+        if not isinstance(step, _Sized):
+            continue
+        shared = _as_share(size, step)
+        if shared is None:
+            return steps
+        changed[index] = shared
+        if isinstance(step, Resize | RandomResizedCrop):
+            break
+    return changed
+
+
+def _as_share(size: tuple[int, ...], step: _Sized) -> Step | None:
+    """Return `step` with a share of `size` in place of its own, if that gives the same pixels."""
+    if getattr(step, "max_size", None) is not None:
+        return None
+    if step.size is None:
+        return step
+    height, width = _as_pair(step.size)
+    share = height / size[0]
+    if height * size[1] != width * size[0] or not 1 / 16 <= share <= 16:
+        return None
+    if isinstance(step, Resize) and isinstance(step.size, int):
+        return replace(step, size=None, share=share)
+    if share == 1:
+        return replace(step, size=None)
+    # With a share, a resize would keep the proportions, and this one stretches.
+    return None if isinstance(step, Resize) else replace(step, size=None, share=share)

@@ -1,0 +1,140 @@
+"""torchvision's transforms as steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from .. import steps
+from .foreign import USE_LAMBDA, class_name, filter_name, refusal
+from .timm import TIMM_STEPS
+
+PILLOW_IMAGE = "PIL.Image"
+_SEQUENCES = {"torchvision.Compose", "torch.Sequential"}
+_IDENTITIES = {"torchvision.Identity", "torch.Identity"}
+# These have the names and the arguments of torchvision's.
+_NAMESAKES = {
+    f"torchvision.{name}": getattr(steps, name)
+    for name in steps.__all__
+    if name not in ("Lambda", "Step")
+}
+
+
+@dataclass
+class Pixels:
+    """What the original would be working on, at some point in its list."""
+
+    image_type: str
+    dtype: str = "uint8"
+
+    @property
+    def is_tensor(self) -> bool:
+        return self.image_type != PILLOW_IMAGE
+
+    def select(self, transform: object, setting: str) -> Any:
+        """Return a setting, which v2 also takes as a dict with a value for each type of input."""
+        given = getattr(transform, setting)
+        if not isinstance(given, dict):
+            return given
+        named = {class_name(key) if isinstance(key, type) else key: given[key] for key in given}
+        for key in self.image_type, "others":
+            if key in named:
+                return named[key]
+        raise refusal(transform, f'its {setting} has no entry for {self.image_type} or "others"')
+
+    def levels(self, values: Any) -> Any:
+        """Return pixel values on the scale of 0 to 255."""
+        if self.dtype == "uint8":
+            return values
+        # Rounding keeps a whole level that was written as a fraction of 255 whole.
+        return np.round(np.multiply(values, 255), 4).tolist()
+
+
+def unpack(transform: Any) -> Iterator[Any]:
+    """Yield the transforms that `transform` runs in turn."""
+    name = class_name(type(transform))
+    if name in _SEQUENCES or isinstance(transform, list | tuple):
+        for part in getattr(transform, "transforms", transform):
+            yield from unpack(part)
+    elif name not in _IDENTITIES:
+        yield transform
+
+
+def to_step(transform: Any, pixels: Pixels) -> steps.Step:
+    """Return the step that does what `transform` does to `pixels`."""
+    if isinstance(transform, steps.Step):
+        return transform
+    name = class_name(type(transform))
+    if name in TIMM_STEPS:
+        return TIMM_STEPS[name](transform)
+    if name not in _NAMESAKES:
+        raise refusal(transform, f"no step does the same, so {USE_LAMBDA} in its place")
+    kind = _NAMESAKES[name]
+    arguments = {it.name: getattr(transform, it.name) for it in fields(kind) if not it.kw_only}
+    if "interpolation" in arguments:
+        arguments["interpolation"] = filter_name(transform.interpolation)
+        check_antialias(transform, pixels)
+    if "fill" in arguments:
+        arguments["fill"] = _fill(transform, pixels)
+
+    match kind:
+        case steps.RandomApply:
+            arguments["transforms"] = _nested(list(transform.transforms), pixels)
+        case steps.RandomChoice:
+            options = (_nested(option, pixels) for option in transform.transforms)
+            arguments["transforms"] = list(map(_as_one, options))
+        case steps.RandomCrop if transform.padding:
+            return _padded_crop(transform, arguments)
+        case steps.RandomErasing if transform.value is None:
+            arguments["value"] = "random"
+        case steps.RandomSolarize:
+            arguments["threshold"] = pixels.levels(transform.threshold)
+    step: steps.Step = kind(**arguments)
+    return step
+
+
+def check_antialias(transform: Any, pixels: Pixels) -> None:
+    """Refuse a resize of tensors with no antialiasing. Pillow images always get it."""
+    is_smooth = filter_name(transform.interpolation) in ("bilinear", "bicubic")
+    if pixels.is_tensor and is_smooth and not getattr(transform, "antialias", True):
+        reason = f"antialias={transform.antialias} on tensors has no step"
+        raise refusal(transform, f"{reason}, so set it to True, or {USE_LAMBDA}")
+
+
+def _fill(transform: Any, pixels: Pixels) -> Any:
+    fill = pixels.select(transform, "fill")
+    if fill is None:
+        return None
+    # torchvision truncates a fill for 8-bit pixels. A float one gets the nearest level.
+    to_whole = np.trunc if pixels.dtype == "uint8" else np.round
+    return to_whole(pixels.levels(fill)).tolist()
+
+
+def _nested(transform: Any, pixels: Pixels) -> list[steps.Step]:
+    parts = list(unpack(transform))
+    for part in filter(makes_one_channel, parts):
+        raise refusal(part, "the number of channels would depend on chance, so use Grayscale(3)")
+    return [to_step(part, pixels) for part in parts]
+
+
+def makes_one_channel(transform: Any) -> bool:
+    """Return whether `transform` is torchvision's `Grayscale(1)`."""
+    is_grayscale = class_name(type(transform)) == "torchvision.Grayscale"
+    return is_grayscale and transform.num_output_channels == 1
+
+
+def _as_one(parts: list[steps.Step]) -> steps.Step:
+    return parts[0] if len(parts) == 1 else steps.RandomApply(parts, p=1)
+
+
+def _padded_crop(crop: Any, arguments: dict[str, Any]) -> steps.Step:
+    if ".v2." in type(crop).__module__:
+        left, right, top, bottom = crop.padding
+        is_even = left == right == top == bottom
+        arguments["padding"] = left if is_even else (left, top, right, bottom)
+    elif crop.pad_if_needed and crop.padding_mode in ("reflect", "symmetric"):
+        raise refusal(
+            crop, "with pad_if_needed, v1 mirrors its own padding, so put a Pad before it"
+        )
+    return steps.RandomCrop(**arguments)
