@@ -7,9 +7,10 @@ import json
 import pickle
 import weakref
 
-import dataprep_rs as dp
 import numpy as np
 import pytest
+
+import dataprep_rs as dp
 from dataprep_rs import steps
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)

@@ -22,8 +22,8 @@ class Mix:
     """timm's batch-wise mixup and cutmix, for a `Loader`, whose labels become shares of classes.
 
     Args:
-        mixup: Blends pairs of images with a weight from Beta(mixup, mixup). By default 0, for never.
-        cutmix: Exchanges a box, whose share is from Beta(cutmix, cutmix). By default 0, for never.
+        mixup: Blends pairs of images with a weight from Beta(mixup, mixup). By default 0: never.
+        cutmix: Exchanges a box, whose share is from Beta(cutmix, cutmix). By default 0: never.
         p: The chance that a batch is mixed. By default 1.
         switch: The chance of cutmix, if both kinds are on. By default 0.5.
         label_smoothing: The share of each label that is spread over all classes. By default 0.
@@ -50,6 +50,9 @@ class Preview:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the sheet as a PNG file."""
         Path(path).write_bytes(self.png)
+
+    def __repr__(self) -> str:
+        return f"<Preview of {len(self.png)} bytes>"
 
     def _repr_png_(self) -> bytes:
         return self.png
