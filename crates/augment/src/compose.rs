@@ -1,5 +1,6 @@
 #[cfg(test)]
 mod arbitrary;
+mod split;
 #[cfg(test)]
 mod tests;
 

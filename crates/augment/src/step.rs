@@ -10,6 +10,16 @@ pub const MAX_DEPTH: usize = 16;
 /// How many steps there may be, the nested ones included.
 pub const MAX_STEPS: usize = 1024;
 
+/// What a step's result depends on, beside the picture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dependence {
+    Nothing,
+    /// The size that the batch or the transform asks for.
+    WantedSize,
+    /// Random draws, other samples, or a function of the user's.
+    Chance,
+}
+
 /// What a step does. Only [`run`](Self::run) is random.
 pub(crate) trait Behavior {
     /// Checks the step's own settings, but not its children's.
@@ -26,6 +36,11 @@ pub(crate) trait Behavior {
         _wanted: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
         Ok(input)
+    }
+
+    /// A cache may keep the results of a step that does not depend on chance.
+    fn dependence(&self) -> Dependence {
+        Dependence::Chance
     }
 
     /// The share of the wanted size that the step gives, if it is set to give one.

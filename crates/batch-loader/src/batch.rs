@@ -78,6 +78,12 @@ impl<T, L> Batch<T, L> {
         self.contents.views
     }
 
+    /// Whether there are any views, as there are unless the loader was given
+    /// [none](crate::Views::none).
+    pub const fn has_images(&self) -> bool {
+        !self.contents.varying.is_empty()
+    }
+
     /// Whether the loader was given a list of transforms, however short.
     pub const fn has_list_of_views(&self) -> bool {
         self.contents.is_list
@@ -161,7 +167,7 @@ impl<T, L> Batch<T, L> {
 
     fn chosen<V>(&self, choice: impl Fn(&Choices) -> Option<V>) -> Option<Vec<V>> {
         let Contents { choices, varying, .. } = &self.contents;
-        let is_in_all = varying.iter().all(|view| choice(view).is_some());
+        let is_in_all = self.has_images() && varying.iter().all(|view| choice(view).is_some());
         is_in_all.then(|| choices.iter().filter_map(choice).collect())
     }
 
@@ -195,7 +201,8 @@ impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
 
     fn image_entry<'a>(&self, views: impl Iterator<Item = Tensor<'a>>) -> Entry<'a> {
         let mut views: Vec<_> = views.collect();
-        ("image", if self.contents.is_list { views.into() } else { views.swap_remove(0).into() })
+        let is_list = self.contents.is_list || views.is_empty();
+        ("image", if is_list { views.into() } else { views.swap_remove(0).into() })
     }
 
     fn all_but_images<'a>(&self) -> impl Iterator<Item = Entry<'a>> {

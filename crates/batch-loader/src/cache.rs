@@ -1,81 +1,176 @@
-//! Decoded images, kept for later epochs. Nothing here locks, so a fork finds it in working order.
+//! Pictures that are kept for later epochs, in memory or in files.
+//!
+//! A picture is kept as the transform's leading steps that draw nothing leave it. Its key is a hash
+//! of the image and of all the settings up to there, so nothing ever has to be invalidated.
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+mod disk;
+mod entry;
+mod folder;
+mod memory;
 
+use std::path::PathBuf;
+
+use augment::{Annotations, Canvas, ChannelOrder, Compose, Generator};
 use image_dataset::ImageReader;
-use ndarray::{Array3, ArrayView3};
-use once_cell::race::OnceBox;
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+use ndarray::ArrayView3;
+use sampling::Size;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
+use crate::source::file_stamp;
+use crate::transform::Pipeline;
 use crate::{Error, Image};
+use disk::DiskStore;
+use memory::MemoryStore;
 
-/// A small cache over many samples has fewer places than samples, but still far more than images.
-const BYTES_PER_PLACE: usize = 256;
+/// Steps that enlarge an image past so many pixels are left to run uncached, where a later crop
+/// spares most of their work.
+const MAX_ENLARGED_PIXELS: u128 = 1 << 24;
 
-pub(crate) struct Cache {
-    /// By index, round and round.
-    places: Vec<OnceBox<Entry>>,
-    free_bytes: AtomicUsize,
+#[derive(Debug, Default)]
+pub(crate) struct CacheSettings {
+    pub(crate) bytes: Option<usize>,
+    pub(crate) folder: Option<PathBuf>,
 }
 
-struct Entry {
-    origin: u128,
-    pixels: Array3<u8>,
+pub(crate) struct Cache {
+    store: Option<Store>,
+    /// A hash of the settings that a decoded image depends on.
+    decoded_seed: u64,
+    split: Option<Split>,
+}
+
+enum Store {
+    Memory(MemoryStore),
+    Disk(DiskStore),
+}
+
+/// A transform's steps, divided where the cache keeps the picture.
+struct Split {
+    fixed: Compose,
+    rest: Compose,
+    order: Option<ChannelOrder>,
+    /// Whether the fixed steps hold for batches that ask for a size of their own.
+    size_varies: bool,
+    /// A hash of the settings that their result depends on.
+    seed: u64,
 }
 
 impl Cache {
-    pub(crate) fn new(bytes: usize, samples: usize) -> Result<Self, Error> {
-        let (mut places, count) = (Vec::new(), samples.min(bytes / BYTES_PER_PLACE));
-        places.try_reserve_exact(count).map_err(|_| Error::CacheTooLarge { bytes })?;
-        places.resize_with(count, OnceBox::new);
-        Ok(Self { free_bytes: (bytes - size_of_val(&places[..])).into(), places })
+    pub(crate) fn new(
+        settings: CacheSettings,
+        samples: usize,
+        pipelines: &[Pipeline],
+        size_varies: bool,
+    ) -> Result<Self, Error> {
+        let reader = pipelines.first().map(|it| it.definition.reader).unwrap_or_default();
+        let store = match (settings.folder, settings.bytes) {
+            (Some(folder), limit) => Some(Store::Disk(DiskStore::open(&folder, limit)?)),
+            (None, Some(bytes @ 1..)) => {
+                Some(Store::Memory(MemoryStore::new(bytes, samples, reader)?))
+            }
+            (None, _) => None,
+        };
+        // Several views share only the decoded image.
+        let split = match pipelines {
+            [only] => only.compose.split_fixed(size_varies).map(|(fixed, rest)| {
+                let seed = seed(reader, Some(&fixed));
+                Split { fixed, rest, order: only.order(), size_varies, seed }
+            }),
+            _ => None,
+        };
+        Ok(Self { store, decoded_seed: seed(reader, None), split })
     }
 
-    /// Where sample number `index` is or could be kept, if its `image` needs decoding. Pixels
-    /// that were kept under another `stamp` are not found.
+    /// Where sample number `index` is or could be kept, if its `image` needs decoding. `asked` is
+    /// its batch's own size. Memory holds a file's picture until it is given another `stamp`.
     pub(crate) fn slot(
         &self,
         index: usize,
         image: &Image<'_>,
         stamp: Option<u64>,
+        asked: Option<Size>,
+        annotations: &Annotations,
     ) -> Option<Slot<'_>> {
-        let place = &self.places[index.checked_rem(self.places.len())?];
-        let name = match image {
-            Image::File(path) => path.as_os_str().as_encoded_bytes(),
-            Image::Encoded(bytes) => bytes,
-            Image::Pixels(_) => return None,
+        let store = self.store.as_ref()?;
+        // Annotations have to follow every step, so their picture is kept as it was decoded.
+        let split = self.split.as_ref().filter(|split| {
+            (split.size_varies || asked.is_none()) && *annotations == Annotations::default()
+        });
+        let (name, stamp) = match (image, store) {
+            (Image::File(path), Store::Memory(_)) => (path.as_os_str().as_encoded_bytes(), stamp),
+            (Image::File(path), Store::Disk(_)) => {
+                (path.as_os_str().as_encoded_bytes(), Some(file_stamp(path)?))
+            }
+            (Image::Encoded(bytes), _) => (&**bytes, None),
+            (Image::Pixels(_), _) => return None,
         };
-        let origin = xxh3_128_with_seed(name, stamp.unwrap_or(0));
-        Some(Slot { place, origin, free_bytes: &self.free_bytes })
+        let seed = split.map_or(self.decoded_seed, |split| split.seed) ^ stamp.unwrap_or(0);
+        Some(Slot { store, split, index, key: xxh3_128_with_seed(name, seed) })
     }
+}
+
+/// The version is part of it, since a release may mend a decoder.
+fn seed(reader: ImageReader, steps: Option<&Compose>) -> u64 {
+    xxh3_64(format!("{} {reader:?} {steps:?}", env!("CARGO_PKG_VERSION")).as_bytes())
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Slot<'a> {
-    place: &'a OnceBox<Entry>,
-    /// A hash of the path or the bytes, since a source may give another image for the same index.
-    origin: u128,
-    free_bytes: &'a AtomicUsize,
+    store: &'a Store,
+    split: Option<&'a Split>,
+    index: usize,
+    key: u128,
 }
 
+/// A picture, and the steps that are left if some have been done.
+type Kept<'a> = (ArrayView3<'a, u8>, Option<&'a Compose>);
+
 impl<'a> Slot<'a> {
-    pub(crate) fn get(self) -> Option<ArrayView3<'a, u8>> {
-        let entry = self.place.get().filter(|entry| entry.origin == self.origin)?;
-        Some(entry.pixels.view())
+    /// Looks for the picture, which may need `buffer`. If it is missing, `image` may now be read.
+    pub(crate) fn get(self, image: &Image<'_>, buffer: &'a mut Vec<u8>) -> Option<Kept<'a>> {
+        let pixels = match self.store {
+            Store::Memory(memory) => memory.get(self.index, self.key),
+            Store::Disk(disk) => disk.get(self.key, buffer),
+        };
+        if let (None, Store::Disk(_), Image::File(path)) = (pixels, self.store, image) {
+            disk::wait_for_next_tick(path);
+        }
+        Some((pixels?, self.split.map(|split| &split.rest)))
     }
 
-    /// Keeps a copy of `pixels`, if there is room for it in the cache and in memory.
-    pub(crate) fn fill(self, pixels: &ArrayView3<'_, u8>, reader: &ImageReader) {
-        let bytes = pixels.len() + size_of::<Entry>();
-        let take = |free: usize| free.checked_sub(bytes);
-        if self.place.get().is_some() || self.free_bytes.try_update(Relaxed, Relaxed, take).is_err()
-        {
-            return;
+    /// Runs any fixed steps on the `decoded` image, and keeps the result if there is room. `None`
+    /// if they fail, which leaves it to the whole transform to succeed or to give the error.
+    pub(crate) fn fill(
+        self,
+        decoded: &ArrayView3<'a, u8>,
+        scratch: &'a mut augment::Scratch,
+    ) -> Option<Kept<'a>> {
+        let pixels = match self.split {
+            Some(split) => split.run_fixed(decoded, scratch)?,
+            None => *decoded,
+        };
+        match self.store {
+            Store::Memory(memory) => memory.put(self.index, self.key, &pixels),
+            // A picture that cannot be written is decoded again next time.
+            Store::Disk(disk) => disk.put(self.key, &pixels).unwrap_or(()),
         }
-        let entry = reader.copy_pixels(pixels).map(|pixels| Entry { origin: self.origin, pixels });
-        if !entry.is_ok_and(|entry| self.place.set(entry.into()).is_ok()) {
-            self.free_bytes.fetch_add(bytes, Relaxed);
+        Some((pixels, self.split.map(|split| &split.rest)))
+    }
+}
+
+impl Split {
+    fn run_fixed<'a>(
+        &self,
+        decoded: &ArrayView3<'a, u8>,
+        scratch: &'a mut augment::Scratch,
+    ) -> Option<ArrayView3<'a, u8>> {
+        let mut canvas = Canvas::new(*decoded, self.order, scratch).ok()?;
+        let most_pixels = canvas.size().area().max(MAX_ENLARGED_PIXELS);
+        self.fixed.run(&mut canvas, None, Generator::for_sample(0, 0, 0)).ok()?;
+        if canvas.size().area() > most_pixels {
+            return None;
         }
+        // No fixed step flips, erases or pads the width, so nothing is left to do while storing.
+        Some(canvas.finish().ok()?.pixels)
     }
 }

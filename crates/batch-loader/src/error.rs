@@ -74,6 +74,12 @@ pub enum Error {
     #[error("there is no memory to keep track of a cache of {bytes} bytes")]
     CacheTooLarge { bytes: usize },
 
+    #[error(
+        "the cache's folder {folder:?} is a link, or another user's, or open to others, who could \
+         then change the pictures: remove it, or choose another cache_dir"
+    )]
+    CacheNotPrivate { folder: PathBuf },
+
     #[error(transparent)]
     Save(#[from] batch_structure::Error),
 
@@ -142,6 +148,7 @@ impl Error {
                 _ => ErrorKind::BadImage,
             },
             Self::Read(Read::Io { cause, .. }) => ErrorKind::of_read(cause),
+            Self::Source(cause) if cause.is::<Interrupted>() => ErrorKind::System,
             Self::Source(cause) => {
                 cause.downcast_ref().map_or(ErrorKind::BadSample, ErrorKind::of_read)
             }

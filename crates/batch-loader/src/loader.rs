@@ -35,7 +35,7 @@ pub struct Loader<S, T = f32> {
 pub(crate) struct Shared<S> {
     pub(crate) source: S,
     batches: Batches,
-    /// One for each view, and at least one.
+    /// One for each view.
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) is_list: bool,
     pub(crate) mix: Option<Mix>,
@@ -113,6 +113,11 @@ impl<S: Source, T> Loader<S, T> {
     /// The [fingerprint](Source::fingerprint) of the source, which checkpoints hold.
     pub fn fingerprint(&self) -> Option<u64> {
         self.shared.fingerprint()
+    }
+
+    /// Where the samples come from.
+    pub fn source(&self) -> &S {
+        &self.shared.source
     }
 
     /// The batch sampler.

@@ -31,7 +31,7 @@ impl Preview {
     pub(crate) fn add<T, L>(&mut self, batch: &Batch<T, L>) -> Result<(), Error> {
         let views = &batch.contents.views;
         let (mut top, mut left, mut bottom) = (self.height + GAP, GAP, 0);
-        for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len())) {
+        for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
             for view in views {
                 let picture = view.to_rgb(row);
                 let size = shrunk(picture.dim().0, picture.dim().1);

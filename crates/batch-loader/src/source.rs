@@ -1,5 +1,7 @@
 mod dataset;
 
+pub(crate) use dataset::file_stamp;
+
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
 /// What [`Source::fetch`] fails with when the sample is not at fault, as after Ctrl-C. The epoch
 /// returns it at once, skips nothing, and fetches the same batch again if it is asked to go on.
+/// From [`Source::read`] it fails the batch in its turn, and is never skipped.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Interrupted(pub SourceError);
@@ -46,6 +49,12 @@ pub trait Source: Send + Sync + 'static {
     /// # Errors
     /// Any, which makes it a [bad sample](crate::OnError).
     fn read<'a>(&'a self, record: &'a Self::Record) -> Result<Image<'a>, SourceError>;
+
+    /// How many samples the source works on at once by itself, between `fetch` and `read`. By
+    /// default the loader fetches far enough ahead to keep that many under way.
+    fn concurrent_reads(&self) -> usize {
+        0
+    }
 
     /// Gathers the labels of a finished batch, on the thread that iterates. Skipped samples have
     /// no record here, so there may be none.
@@ -107,6 +116,10 @@ impl<S: Source> Source for Arc<S> {
 
     fn read<'a>(&'a self, record: &'a S::Record) -> Result<Image<'a>, SourceError> {
         S::read(self, record)
+    }
+
+    fn concurrent_reads(&self) -> usize {
+        S::concurrent_reads(self)
     }
 
     fn labels(&self, records: Vec<S::Record>) -> Result<S::Labels, SourceError> {

@@ -229,7 +229,7 @@ impl<T: Pixel> Transform<T> {
             size => size.ok(),
         };
         check_batch_bytes(1, expected.map(|size| (output, size)))?;
-        Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels| {
+        Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels, _| {
             let mut scratch = augment::Scratch::default();
             let mut canvas =
                 pipeline.canvas(pixels.view(), Annotations::default(), &mut scratch)?;

@@ -68,6 +68,21 @@ fn repeat_gives_each_sample_several_times_in_a_row() {
 }
 
 #[test]
+fn runs_that_share_a_cache_write_the_uncached_batches() {
+    let folder = tempdir().unwrap();
+    let batches = |out: &str, flags: &str| {
+        let job = format!("batches PICTURES --out {out} --size 16 --flip 0.5{flags}");
+        assert_eq!(dataprep(&folder, &job, &[]).0, 0);
+        saved_batches(&folder.path().join(out))
+    };
+    let expected = batches("plain", "");
+    assert_eq!(batches("cold", " --cache-dir cache"), expected);
+    assert_eq!(batches("warm", " --cache-dir cache --cache 1M"), expected);
+    let own = fs::read_dir(folder.path().join("cache")).unwrap().next().unwrap().unwrap();
+    assert_eq!(fs::read_dir(own.path()).unwrap().count(), 5 + 1);
+}
+
+#[test]
 fn ranks_from_flags_or_a_launcher_share_a_list() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("list.txt"), "gray/text.png\tx\n".repeat(17)).unwrap();

@@ -48,6 +48,14 @@ pub(crate) fn collate_tensors<'py>(
     settings(pad, pad_to_multiple)?.run_with(&mut builder, &nodes(samples)?)
 }
 
+#[pyfunction]
+pub(crate) fn check_padding(
+    pad: Option<Object<'_>>,
+    pad_to_multiple: Option<Object<'_>>,
+) -> Result<()> {
+    settings(pad, pad_to_multiple).map(drop)
+}
+
 fn settings(pad: Option<Object<'_>>, pad_to_multiple: Option<Object<'_>>) -> Result<Collate> {
     let mut collate = pad.map_or_else(|| Ok(Collate::new()), |pad| padding(&pad))?;
     if let Some(multiple) = optional("pad_to_multiple", pad_to_multiple)? {

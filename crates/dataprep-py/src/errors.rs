@@ -114,7 +114,7 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
             | Loader::Interrupted(loader::Interrupted(cause))
             | Loader::Augment(dataprep::augment::Error::Function(cause)),
             _,
-        ) => match cause.downcast_ref::<PyErr>() {
+        ) => match python_error(&**cause) {
             Some(raised) => Python::attach(|py| raised.clone_ref(py)),
             None => PyValueError::new_err(message),
         },
@@ -123,6 +123,14 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
         (_, ErrorKind::BadImage) => ImageError::new_err(message),
         (_, ErrorKind::System) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
+    }
+}
+
+/// The exception that `error` is, or that interrupted a read.
+fn python_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a PyErr> {
+    match error.downcast_ref() {
+        Some(loader::Interrupted(cause)) => cause.downcast_ref(),
+        None => error.downcast_ref(),
     }
 }
 

@@ -43,7 +43,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        collate::{collate, collate_tensors, uncollate},
+        collate::{check_padding, collate, collate_tensors, uncollate},
         dataset::{Dataset, read_image},
         errors::ImageError,
         files::{load, save},
@@ -53,6 +53,7 @@ mod _native {
             Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
             sample_count, tick,
         },
+        source::Ticket,
         steps::{check_mix, check_step},
         transform::{
             PillowPixels, apply_transform, check_transform, describe_transform, read_recipe,

@@ -1,6 +1,8 @@
 mod dict;
 mod epoch;
+mod plans;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use dataprep::loader::{self, AnyPixel, OnError, Preview, Source, Views};
@@ -8,21 +10,23 @@ use dataprep::resample::by_name;
 use dataprep::{Mix, sampling};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyIterator, PyTuple};
 
 use crate::arguments::{Argument, Object, optional};
 use crate::dataset::Dataset;
 use crate::errors::Result;
 use crate::sampling::{Batches, Plan, to_checkpoint};
 use crate::settings::to_python;
-use crate::source::Items;
+use crate::source::{Items, Threaded};
 use crate::{steps, transform};
 use dict::Columns;
 use epoch::{AnyEpoch, Epoch};
+use plans::{ForeignEpoch, ForeignPlans};
 
 /// A loader of any source.
 trait AnyLoader: Send + Sync {
     fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch>;
+    fn follow(&self, batches: Py<PyIterator>, epoch: u64) -> Box<dyn AnyEpoch>;
     fn data(&self) -> Option<u64>;
     fn sheet(&self) -> std::result::Result<Preview, loader::Error>;
 }
@@ -30,6 +34,14 @@ trait AnyLoader: Send + Sync {
 impl<S: Source<Labels: Columns>> AnyLoader for loader::Loader<S, AnyPixel> {
     fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch> {
         Box::new(self.load(epoch))
+    }
+
+    fn follow(&self, batches: Py<PyIterator>, epoch: u64) -> Box<dyn AnyEpoch> {
+        let plans = ForeignPlans::new(batches, epoch, self.source().len());
+        Box::new(ForeignEpoch {
+            failure: plans.failure.clone(),
+            batches: Box::new(self.load(plans)),
+        })
     }
 
     fn data(&self) -> Option<u64> {
@@ -47,7 +59,10 @@ pub(crate) struct Loader(Box<dyn AnyLoader>);
 #[pymethods]
 impl Loader {
     #[new]
-    #[pyo3(signature = (data, batches, transform, *, mix, threads, prefetch, cache, on_error, seed))]
+    #[pyo3(signature = (
+        data, batches, transform, *, mix, threads, fetch_threads, prefetch, cache, cache_dir,
+        on_error, seed
+    ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn new(
         data: Object<'_>,
@@ -55,8 +70,10 @@ impl Loader {
         transform: Object<'_>,
         mix: Option<Object<'_>>,
         threads: Option<Object<'_>>,
+        fetch_threads: Option<Object<'_>>,
         prefetch: Option<Object<'_>>,
         cache: Option<Object<'_>>,
+        cache_dir: Option<Object<'_>>,
         on_error: Option<Object<'_>>,
         seed: Option<Object<'_>>,
     ) -> Result<Self> {
@@ -66,19 +83,27 @@ impl Loader {
             threads: optional("threads", threads)?,
             prefetch: optional("prefetch", prefetch)?,
             cache: optional("cache", cache)?,
+            cache_dir: optional("cache_dir", cache_dir)?,
             on_error: by_name("on_error", optional::<String>("on_error", on_error)?.as_deref())?,
             seed: optional("seed", seed)?,
         };
-        let (reader, views) = if let Ok(list) = transform.cast::<PyTuple>() {
+        let (reader, views) = if transform.is_none() {
+            (None, Views::none())
+        } else if let Ok(list) = transform.cast::<PyTuple>() {
             let views = list.iter().map(|it| transform::build(&it)).collect::<Result<Vec<_>>>()?;
-            (views.first().map(loader::AnyTransform::reader).unwrap_or_default(), views.into())
+            (views.first().map(loader::AnyTransform::reader), views.into())
         } else {
             let transform = transform::build(&transform)?;
-            (transform.reader(), transform.into())
+            (Some(transform.reader()), transform.into())
         };
-        match data.cast::<Dataset>() {
-            Ok(files) => settings.build(Arc::clone(&files.get().0), views),
-            Err(_) => settings.build(Items::new(&data, reader, mix.is_some())?, views),
+        let fetch_threads = optional("fetch_threads", fetch_threads)?;
+        if let Ok(files) = data.cast::<Dataset>() {
+            return settings.build(Arc::clone(&files.get().0), views);
+        }
+        let items = Items::new(&data, reader, mix.is_some())?;
+        match fetch_threads {
+            None | Some(FetchThreads(0)) => settings.build(items, views),
+            Some(FetchThreads(count)) => settings.build(Threaded::new(items, count), views),
         }
     }
 
@@ -90,8 +115,19 @@ impl Loader {
         Ok(png)
     }
 
-    fn load(&self, plan: &Plan, skipped: Py<PyDict>) -> Epoch {
-        Epoch::new(self.0.start(plan.start()), skipped)
+    fn load(&self, plan: &Plan, skipped: Py<PyDict>, fetchers: Py<PyAny>) -> Epoch {
+        Epoch::new(self.0.start(plan.start()), skipped, fetchers)
+    }
+
+    /// Loads the `batches` of a sampler that is written in Python.
+    fn follow(
+        &self,
+        batches: Py<PyIterator>,
+        epoch: u64,
+        skipped: Py<PyDict>,
+        fetchers: Py<PyAny>,
+    ) -> Epoch {
+        Epoch::new(self.0.follow(batches, epoch), skipped, fetchers)
     }
 
     /// A sampler's `state`, with the fingerprint of the data.
@@ -111,6 +147,7 @@ struct Settings {
     threads: Option<usize>,
     prefetch: Option<usize>,
     cache: Option<Bytes>,
+    cache_dir: Option<PathBuf>,
     on_error: OnError,
     seed: Option<u64>,
 }
@@ -124,8 +161,22 @@ impl Settings {
         if let Some(Bytes(bytes)) = self.cache {
             builder = builder.cache(bytes);
         }
+        if let Some(folder) = self.cache_dir {
+            builder = builder.cache_dir(folder);
+        }
         builder = builder.threads(self.threads).prefetch(self.prefetch).on_error(self.on_error);
         Ok(Loader(Box::new(builder.build()?)))
+    }
+}
+
+struct FetchThreads(usize);
+
+impl Argument for FetchThreads {
+    const EXPECTED: &str = "a whole number from 0 to 1024";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        let count = value.extract()?;
+        if count <= 1024 { Ok(Self(count)) } else { Err(PyValueError::new_err(())) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A data set that is written in Python, as a source for the loader.
 
 mod snapshot;
+mod threads;
 
 use std::io;
 
@@ -13,18 +14,19 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyWeakrefReference};
 
 use crate::arguments::Object;
-use crate::collate::collate;
 use crate::dataset::Encoded;
 use crate::errors::Exception;
 use crate::transform::{GivenImage, with_channels};
 use snapshot::snapshot;
+pub(crate) use threads::{Threaded, Ticket};
 
 /// Calls the `Items` of `_sources.py`. Workers only [`read`](Source::read), which needs no lock.
 pub(crate) struct Items {
     /// Python's `Loader` keeps them alive, where the collector can see it.
     object: Py<PyWeakrefReference>,
     len: usize,
-    reader: ImageReader,
+    /// `None` if there is no transform, and so no image.
+    reader: Option<ImageReader>,
     /// Whether labels are read as class numbers, for mixing.
     reads_classes: bool,
 }
@@ -37,49 +39,70 @@ pub(crate) struct Record {
 }
 
 enum OwnedImage {
+    None,
     Encoded(Encoded),
     /// A copy, since the data set may write to its array again while a worker reads.
     Pixels(Array3<u8>),
 }
 
+impl OwnedImage {
+    fn copy(image: &Object<'_>, reader: Option<&ImageReader>) -> PyResult<Self> {
+        let Some(reader) = reader else { return Ok(Self::None) };
+        Ok(match GivenImage::read(image, reader)? {
+            GivenImage::Encoded(encoded) => Self::Encoded(encoded),
+            GivenImage::Converted(pixels) => Self::Pixels(pixels),
+            GivenImage::Pixels(array) => Self::Pixels(
+                reader.copy_pixels(&with_channels("image", &array)?).map_err(Exception::from)?,
+            ),
+        })
+    }
+}
+
 impl Items {
     pub(crate) fn new(
         items: &Object<'_>,
-        reader: ImageReader,
+        reader: Option<ImageReader>,
         reads_classes: bool,
     ) -> PyResult<Self> {
         let object = PyWeakrefReference::new(items)?.unbind();
         Ok(Self { len: items.len()?, object, reader, reads_classes })
     }
 
-    fn record(&self, py: Python<'_>, index: usize) -> PyResult<Record> {
+    /// Copies an `item` that `Items.fetch` returned, or tells whose fault its exception is.
+    fn accept(
+        &self,
+        py: Python<'_>,
+        index: usize,
+        item: PyResult<Object<'_>>,
+    ) -> Result<Record, SourceError> {
+        item.and_then(|item| self.record(py, index, &item)).map_err(|raised| {
+            if !is_fault_of_sample(py, &raised).unwrap_or(false) {
+                return Interrupted(raised.into()).into();
+            }
+            noted(py, raised, &format!("while loading sample {index}")).into()
+        })
+    }
+
+    fn record(&self, py: Python<'_>, index: usize, item: &Object<'_>) -> PyResult<Record> {
         let items = self.object.bind(py).call0()?;
-        let (image, fields): (Object<'_>, _) =
-            items.call_method1(intern!(py, "fetch"), (index,))?.extract()?;
+        let (image, fields): (Object<'_>, _) = item.extract()?;
         // They are collated batches later, by when the data set may have filled them again.
         let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
         items.setattr(intern!(py, "example"), &fields)?;
-        let image = match GivenImage::read(&image, &self.reader)? {
-            GivenImage::Encoded(encoded) => OwnedImage::Encoded(encoded),
-            GivenImage::Converted(pixels) => OwnedImage::Pixels(pixels),
-            GivenImage::Pixels(array) => {
-                let copy = self.reader.copy_pixels(&with_channels("image", &array)?);
-                OwnedImage::Pixels(copy.map_err(Exception::from)?)
-            }
-        };
+        let image = OwnedImage::copy(&image, self.reader.as_ref())?;
         let label = self.reads_classes.then(|| fields.bind(py).get_item(intern!(py, "label")));
         let class = label.transpose()?.flatten().and_then(|label| label.extract().ok());
         Ok(Record { index, image, class, fields })
     }
 
-    fn columns(&self, py: Python<'_>, records: &[Record]) -> PyResult<Py<PyDict>> {
+    fn columns(&self, py: Python<'_>, records: &[&Record]) -> PyResult<Py<PyDict>> {
         let columns = if records.is_empty() {
             self.object.bind(py).call0()?.call_method0("no_rows")?
         } else {
             let samples = PyList::new(py, records.iter().map(|record| &record.fields))?;
-            collate(samples.as_any(), None, None).map_err(|raised| {
+            self.object.bind(py).call0()?.call_method1("collate", (samples,)).map_err(|raised| {
                 let indices: Vec<_> = records.iter().map(|record| record.index).collect();
-                noted(py, raised.into(), &format!("in the batch whose indices are {indices:?}"))
+                noted(py, raised, &format!("in the batch whose indices are {indices:?}"))
             })?
         };
         Ok(columns.cast_into()?.unbind())
@@ -96,17 +119,15 @@ impl Source for Items {
 
     fn fetch(&self, index: usize) -> Result<Record, SourceError> {
         Python::attach(|py| {
-            self.record(py, index).map_err(|raised| {
-                if !is_fault_of_sample(py, &raised).unwrap_or(false) {
-                    return Interrupted(raised.into()).into();
-                }
-                noted(py, raised, &format!("while loading sample {index}")).into()
-            })
+            let items = self.object.bind(py).call0();
+            let item = items.and_then(|it| it.call_method1(intern!(py, "fetch"), (index,)));
+            self.accept(py, index, item)
         })
     }
 
     fn read<'a>(&'a self, record: &'a Record) -> Result<Image<'a>, SourceError> {
         Ok(match &record.image {
+            OwnedImage::None => Image::from(&[][..]),
             OwnedImage::Encoded(encoded) => encoded.into(),
             OwnedImage::Pixels(pixels) => pixels.view().into(),
         })
@@ -117,7 +138,7 @@ impl Source for Items {
     }
 
     fn labels(&self, records: Vec<Record>) -> Result<Py<PyDict>, SourceError> {
-        Ok(Python::attach(|py| self.columns(py, &records))?)
+        Ok(Python::attach(|py| self.columns(py, &Vec::from_iter(&records)))?)
     }
 }
 

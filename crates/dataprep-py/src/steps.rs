@@ -9,7 +9,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use serde_json::json;
 
-pub(crate) use lambda::guard_exit;
+pub(crate) use lambda::{Call, guard_exit};
 
 use crate::arguments::{Object, brief_repr};
 use crate::errors::Result;

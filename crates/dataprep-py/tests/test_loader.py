@@ -156,7 +156,7 @@ def test_a_state_counts_only_the_batches_handed_out(pictures, steps):
         ({"cache": -1}, "cache must be a number of bytes"),
         ({"on_error": "ignore"}, r'on_error must be one of \["raise", "skip"\]'),
         ({"data": "photos"}, "data must be an ImageDataset, or .*, not 'photos'"),
-        ({"batch_sampler": [[0]]}, "batch_sampler must be a batch sampler of dataprep_rs"),
+        ({"batch_sampler": 64}, "batch_sampler must be a batch sampler, or an iterable of lists"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
@@ -246,13 +246,13 @@ def test_an_override_is_honoured_or_refused(pictures):
             return 2
 
     class Nothing(dp.BatchSampler):
-        def __iter__(self):
-            return iter(())
+        def __len__(self):
+            return 0
 
     assert sorted(it["label"][0] for it in plain_loader(Doubled(pictures))) == [0, 0, 0, 2, 2]
     with pytest.raises(TypeError, match="Shorter overrides __len__"):
         plain_loader(Shorter(pictures))
-    with pytest.raises(TypeError, match="Nothing overrides __iter__"):
+    with pytest.raises(TypeError, match="Nothing overrides __len__"):
         dp.Loader([{}], Nothing(dp.SequentialSampler(1), 1), dp.Transform(4))
 
 

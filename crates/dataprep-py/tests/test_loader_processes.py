@@ -9,11 +9,20 @@ LOADER = """
     import os, signal, threading, time, dataprep_rs as dp
     files = dp.ImageDataset({source!r})
     sampler = dp.BatchSampler(dp.SequentialSampler(files), 1)
-    loader = dp.Loader({data}, sampler, dp.Transform(8), prefetch=2, cache=1e8)
+    data, settings = {data}
+    loader = dp.Loader(data, sampler, dp.Transform(8), prefetch=2, **settings)
     steps = iter(loader)
 """
+ITEMS = "[{'image': open(path, 'rb').read()} for path in files.paths]"
+FILES = "files, dict(cache=1e8)"
 SOURCES = pytest.mark.parametrize(
-    "data", ["files", "[{'image': open(path, 'rb').read()} for path in files.paths]"]
+    "data",
+    [
+        FILES,
+        "files, dict(cache_dir='cache')",
+        f"{ITEMS}, dict(cache=1e8)",
+        f"{ITEMS}, dict(fetch_threads=3)",
+    ],
 )
 
 
@@ -49,7 +58,7 @@ def test_ctrl_c_interrupts_the_wait_and_loses_no_batch(pictures, tmp_path, run_p
     except KeyboardInterrupt:
         print(next(steps)["image"].shape)
     """
-    setup = LOADER.format(source="list.txt", data="files")
+    setup = LOADER.format(source="list.txt", data=FILES)
     assert run_python(setup + program) == "(1, 3, 8, 8)"
 
 
@@ -91,4 +100,4 @@ def test_break_and_exit_do_not_wait_for_a_read_that_never_ends(pictures, tmp_pat
     pipe = open("stuck.png", "wb")  # This returns once a worker is reading.
     del steps
     """
-    assert run_python(LOADER.format(source="list.txt", data="files") + program) == "[0]"
+    assert run_python(LOADER.format(source="list.txt", data=FILES) + program) == "[0]"

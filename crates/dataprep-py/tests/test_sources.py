@@ -229,7 +229,7 @@ def test_ctrl_c_within_the_data_set_is_never_skipped_and_loses_no_batch(at):
 @pytest.mark.parametrize(
     ("item", "error", "message"),
     [
-        ((GRAY, 3), TypeError, "a dict with an 'image', not <class 'tuple'>"),
+        ((GRAY, 3, 4), TypeError, "a pair or a dict with an 'image', not <class 'tuple'>"),
         ({"img": GRAY}, TypeError, r"not one with \['img'\]"),
         ({"image": 3}, TypeError, "image must be a path, .*, not 3"),
         ({"image": GRAY / 2}, TypeError, "image must hold uint8, not float64"),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::arguments::{check_chance, check_within};
 use crate::error::check;
 use crate::random::Draws;
-use crate::step::{Behavior, Context};
+use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Numbers, Operation, SettingError, Tone};
 
 /// Any larger factor gives the same levels as this one.
@@ -83,6 +83,10 @@ pub struct Grayscale {
 }
 
 impl Behavior for Grayscale {
+    fn dependence(&self) -> Dependence {
+        Dependence::Nothing
+    }
+
     fn check(&self, _: Like) -> Result<(), SettingError> {
         let channels = self.num_output_channels.unwrap_or(1);
         check(matches!(channels, 1 | 3), "num_output_channels", "1 or 3", channels)

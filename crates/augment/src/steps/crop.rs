@@ -6,7 +6,7 @@ use super::sizes::{Target, check_filter};
 use crate::arguments::check_range;
 use crate::motion::rect;
 use crate::random::Draws;
-use crate::step::{Behavior, Context};
+use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Generator, Interpolation, Margins, Motion, Numbers, PaddingMode};
 use crate::{SettingError, Size};
 
@@ -53,6 +53,10 @@ impl CenterCrop {
 }
 
 impl Behavior for CenterCrop {
+    fn dependence(&self) -> Dependence {
+        if self.size.is_some() { Dependence::Nothing } else { Dependence::WantedSize }
+    }
+
     fn check(&self, _: Like) -> Result<(), SettingError> {
         self.target().check()
     }

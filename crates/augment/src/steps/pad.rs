@@ -2,7 +2,7 @@ use resample_ops::{Like, Rect};
 use serde::{Deserialize, Serialize};
 
 use crate::error::check;
-use crate::step::{Behavior, Context};
+use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, MAX_SIDE, Margins, Motion, Numbers, PaddingMode, SettingError, Size};
 
 /// Adds margins.
@@ -25,6 +25,10 @@ impl Default for Pad {
 }
 
 impl Behavior for Pad {
+    fn dependence(&self) -> Dependence {
+        Dependence::Nothing
+    }
+
     fn check(&self, _: Like) -> Result<(), SettingError> {
         Padding::new(&self.padding)?;
         self.fill.to_fill().map(drop)

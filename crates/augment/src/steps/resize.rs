@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sizes::{Target, check_filter, least_covering, times, with_shorter_side};
 use crate::arguments::check_within;
-use crate::step::{Behavior, Context};
+use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Interpolation, MAX_SIDE, Numbers, SettingError, Size};
 
 /// Resizes the picture. With no setting, it stretches it to the size that is asked for.
@@ -51,6 +51,16 @@ impl Resize {
 }
 
 impl Behavior for Resize {
+    fn dependence(&self) -> Dependence {
+        if self.interpolation == Some(Interpolation::Random) {
+            Dependence::Chance
+        } else if self.size.is_some() || self.max_size.is_some() {
+            Dependence::Nothing
+        } else {
+            Dependence::WantedSize
+        }
+    }
+
     fn check(&self, like: Like) -> Result<(), SettingError> {
         self.target().check()?;
         check_filter(self.interpolation, like)?;

@@ -25,6 +25,16 @@ pub struct Shorthand {
     pub flip: f64,
 }
 
+impl Shorthand {
+    /// A step with the fit alone and a step with the rest, if the fit draws nothing.
+    pub(crate) fn split(&self) -> Option<(Self, Self)> {
+        let fit = Self { fit: self.fit.clone(), rotate: 0.0, flip: 0.0 };
+        // Stretching does nothing to a picture that has the size already.
+        let rest = Self { fit: Fit::Stretch, ..*self };
+        matches!(self.fit, Fit::CenterCrop { .. } | Fit::Stretch).then_some((fit, rest))
+    }
+}
+
 /// How an image is brought to the batch's size.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,4 +1,5 @@
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use batch_structure::DType;
@@ -7,7 +8,7 @@ use sampling::{Batches, Shard};
 use serde::Deserialize;
 
 use super::{Loader, Shared};
-use crate::cache::Cache;
+use crate::cache::{Cache, CacheSettings};
 use crate::transform::Pipeline;
 use crate::{Error, Mix, SettingError, Source, Views};
 
@@ -46,7 +47,7 @@ pub struct LoaderBuilder<S, T> {
     seed: u64,
     threads: Option<usize>,
     prefetch: Option<usize>,
-    cache: usize,
+    cache: CacheSettings,
     on_error: OnError,
 }
 
@@ -60,7 +61,7 @@ impl<S: Source, T> LoaderBuilder<S, T> {
             seed: 0,
             threads: None,
             prefetch: None,
-            cache: 0,
+            cache: CacheSettings::default(),
             on_error: OnError::default(),
         }
     }
@@ -89,9 +90,21 @@ impl<S: Source, T> LoaderBuilder<S, T> {
     }
 
     /// Keeps decoded images in up to this many `bytes` of memory, and by default none. The cache
-    /// fills once and evicts nothing, which suits shuffled epochs.
-    pub fn cache(self, bytes: usize) -> Self {
-        Self { cache: bytes, ..self }
+    /// fills once and evicts nothing, which suits shuffled epochs. It keeps each picture as the
+    /// transform's leading steps that draw nothing leave it.
+    ///
+    /// With [`cache_dir`](Self::cache_dir), this limits the size of the files instead.
+    pub fn cache(mut self, bytes: usize) -> Self {
+        self.cache.bytes = Some(bytes);
+        self
+    }
+
+    /// Keeps the [cache](Self::cache) in files under `folder`, which all processes of this user and
+    /// later runs share. Without a limit, it leaves a tenth of the disk free. Damage to the folder,
+    /// or its loss, only costs time.
+    pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache.folder = Some(folder.into());
+        self
     }
 
     /// Chooses what happens to bad samples.
@@ -104,7 +117,8 @@ impl<S: Source, T> LoaderBuilder<S, T> {
     /// # Errors
     /// [`Error::Setting`] if one is out of range, the sampler is for another number of samples,
     /// or neither it nor the transform has a size. [`Error::Sampling`] if this process is one of
-    /// several ranks and the sampler was given no shard.
+    /// several ranks and the sampler was given no shard. [`Error::Write`] or
+    /// [`Error::CacheNotPrivate`] if the cache's folder cannot be used.
     pub fn build(self) -> Result<Loader<S, T>, Error> {
         let Self { source, batches, views, mix, seed, threads, prefetch, cache, on_error } = self;
         batches.check_shard(Shard::from_env)?;
@@ -118,13 +132,17 @@ impl<S: Source, T> LoaderBuilder<S, T> {
 
         let threads = threads.unwrap_or_else(|| batches.shard().share_of_cores().min(MAX_COUNT));
         let threads = checked_count("threads", threads)?;
-        let enough = (SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
+        let under_way = source.concurrent_reads().saturating_mul(2);
+        let enough =
+            under_way.max(SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
         let prefetch = checked_count("prefetch", prefetch.unwrap_or(enough.clamp(2, MAX_COUNT)))?;
         let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, prefetch + 2));
+        let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
+        let size_varies = batches.sizes().next().is_some();
         let shared = Shared {
-            pipelines: pipelines.collect::<Result<_, _>>()?,
+            cache: Cache::new(cache, source.len(), &pipelines, size_varies)?,
+            pipelines,
             is_list: views.is_list,
-            cache: Cache::new(cache, source.len())?,
             source,
             batches,
             mix,

@@ -100,20 +100,24 @@ impl<S: Source> Sample<S> {
     pub(super) fn begin(&self, task: &Task<'_, S>, Scratch { decoder, canvas }: &mut Scratch) {
         let Shared { source, pipelines, cache, .. } = task.shared;
         self.record_outcome(|| {
-            let mut made = self.start(task)?;
-            let index = task.plan.indices()[task.row];
             let image = source.read(&self.record).map_err(Error::Source)?;
+            let mut made = self.start(task)?;
+            if pipelines.is_empty() {
+                return Ok(Some(made));
+            }
+            let index = task.plan.indices()[task.row];
             let stamp = || task.takes_stamps.then(|| source.stamp(index)).flatten();
-            let slot = cache.slot(index, &image, *self.stamp.get_or_init(stamp));
+            let stamp = *self.stamp.get_or_init(stamp);
             let mut annotations = source.annotations(&self.record).map_err(Error::Source)?;
-            decoder.with_pixels(&image, &task.shared.reader(), slot, |pixels| {
+            let slot = cache.slot(index, &image, stamp, task.plan.size(), &annotations);
+            decoder.with_pixels(&image, &task.shared.reader(), slot, |pixels, steps_left| {
                 for (view, pipeline) in pipelines.iter().enumerate() {
                     let is_last = view + 1 == pipelines.len();
                     let own =
                         if is_last { mem::take(&mut annotations) } else { annotations.clone() };
                     let mut canvas = pipeline.canvas(pixels.view(), own, canvas)?;
                     let generator = task.generator(view);
-                    pipeline.compose.run_before_partners(
+                    steps_left.unwrap_or(&pipeline.compose).run_before_partners(
                         &mut canvas,
                         task.plan.size(),
                         generator,

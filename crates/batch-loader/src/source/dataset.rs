@@ -109,7 +109,7 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
 /// Tells which file a path leads to, and in what state. The device is left out, since its number
 /// may change with each mount.
 #[cfg(unix)]
-fn file_stamp(path: &Path) -> Option<u64> {
+pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     use std::os::unix::fs::MetadataExt;
     let file = fs::metadata(path).ok()?;
     let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
@@ -119,6 +119,6 @@ fn file_stamp(path: &Path) -> Option<u64> {
 
 /// Other systems give a file no number, so only its bytes tell it from another.
 #[cfg(not(unix))]
-fn file_stamp(path: &Path) -> Option<u64> {
+pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
 }

@@ -20,6 +20,13 @@ pub struct Views<T = f32> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum AnyPixel {}
 
+impl Views<AnyPixel> {
+    /// No images at all. The loader then only gathers labels, as for text.
+    pub const fn none() -> Self {
+        Self::new(Vec::new(), false)
+    }
+}
+
 impl<T> Views<T> {
     pub(super) const fn new(definitions: Vec<Definition>, is_list: bool) -> Self {
         Self { definitions, is_list, pixel: PhantomData }
@@ -27,6 +34,9 @@ impl<T> Views<T> {
 
     pub(crate) fn check(&self) -> Result<(), SettingError> {
         let count = self.definitions.len();
+        if count == 0 && !self.is_list {
+            return Ok(());
+        }
         let expected = format_args!("from 1 to {MAX_VIEWS}");
         SettingError::check(
             (1..=MAX_VIEWS).contains(&count),

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use clap::Args;
 use dataprep::loader::{LoaderBuilder, OnError, Source};
 use dataprep::resample::{UnknownName, by_name};
@@ -17,9 +19,14 @@ pub(crate) struct LoaderFlags {
     #[arg(long, value_name = "N")]
     prefetch: Option<usize>,
 
-    /// Memory to keep decoded images in for later epochs, such as 500M or 8G [default: none]
+    /// Memory to keep decoded images in for later epochs, such as 500M or 8G [default:
+    /// none]. With --cache-dir, the most that its files may take
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     cache: Option<usize>,
+
+    /// A folder to keep decoded images in, for all ranks and later runs
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
 }
 
 fn on_error(name: &str) -> Result<OnError, UnknownName> {
@@ -45,6 +52,9 @@ impl LoaderFlags {
     ) -> LoaderBuilder<S, T> {
         if let Some(bytes) = self.cache {
             loader = loader.cache(bytes);
+        }
+        if let Some(folder) = &self.cache_dir {
+            loader = loader.cache_dir(folder);
         }
         loader
             .on_error(self.on_error.unwrap_or_default())

@@ -1,17 +1,18 @@
 """Image files in, training batches out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._batch_samplers import BaseBatchSampler
+from ._batch_samplers import BaseBatchSampler, BatchSampler, MultiScaleSampler
 from ._dataset import ImageDataset
-from ._epochs import Counted, History, Pass, Steps
+from ._epochs import Counted, Counter, History, Pass, Passes, Steps
 from ._handle import Handle
-from ._sources import Indexed, Items
+from ._samplers import Order, SequentialSampler
+from ._sources import Indexed, Items, unwrap
 from ._subclasses import overridden, refuse_overrides
 from ._transform import Transform
 from ._types import OnError, State
@@ -62,81 +63,139 @@ class Loader(Counted):
     """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
 
     It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
-    `valid_width` and `repeated`. Of the settings below, only `mix` and `seed` change a byte of it.
+    `valid_width` and `repeated`. Threads, prefetching and caches change no byte of it.
 
     Args:
-        data: An `ImageDataset`, or anything with a length whose items are dicts with an "image":
-            a path, a file's bytes, a uint8 array, a Pillow image or {"bytes", "path"}. Their other
-            fields are collated.
+        data: An `ImageDataset`, or anything with a length whose items are (image, label) pairs or
+            dicts with an "image": a path, a file's bytes, a uint8 array or tensor, a Pillow image
+            or {"bytes", "path"}. Their other fields are collated. It is kept as `.dataset`.
+        batch_sampler: One of ours, or any iterable of lists of indices. Only ours can be resumed.
         transform: One, or a list of them, which makes `image` a list of views from one decode.
+            With None, items of any kind are only collated.
         mix: Mixes the images of each batch, and makes `label` (samples, classes).
+        pad: As for `collate`, for the fields of the data's items.
+        pad_to_multiple: As for `collate`.
         threads: By default this process's share of the cores.
+        fetch_threads: How many threads ask the data for its items. By default the caller's does.
         prefetch: How many batches are made ahead. By default 2, or more if they are small.
-        cache: Bytes of memory to keep decoded images in. By default none.
+        cache: Bytes of memory to keep decoded images in, by default none. With `cache_dir`, the
+            most bytes of files instead.
+        cache_dir: A folder to keep decoded images in, which all ranks and later runs share.
         on_error: A bad sample fails its batch ("raise", the default), or is left out of it with a
             warning ("skip").
         seed: For the transform's random choices. By default 0.
     """
 
-    _pass: type[Pass[dict[str, Any]]] = Pass
-
     def __init__(
         self,
         data: ImageDataset | Indexed,
-        batch_sampler: BaseBatchSampler,
-        transform: Transform | Sequence[Transform],
+        batch_sampler: BaseBatchSampler | Iterable[Sequence[int]],
+        transform: Transform | Sequence[Transform] | None = None,
         *,
         mix: Mix | None = None,
+        pad: complex | Mapping[str, complex] | Mapping[int, complex] | None = None,
+        pad_to_multiple: int | None = None,
         threads: int | None = None,
+        fetch_threads: int | None = None,
         prefetch: int | None = None,
         cache: float | None = None,
+        cache_dir: str | PathLike[str] | None = None,
         on_error: OnError | None = None,
         seed: int | None = None,
     ) -> None:
-        views = tuple(transform) if isinstance(transform, list | tuple) else (transform,)
-        for name, value, kind, expected in (
-            ("batch_sampler", batch_sampler, BaseBatchSampler, "a batch sampler"),
-            *(("transform", view, Transform, "a Transform") for view in views),
-            ("mix", mix, Mix | None, "a Mix"),
-        ):
-            if not isinstance(value, kind):
-                raise TypeError(f"{name} must be {expected} of dataprep_rs, not {value!r:.100}")
-        instead = "use PyTorch's DataLoader, which calls it"
-        refuse_overrides(batch_sampler, "__iter__", "__len__", instead=instead)
-        for view in views:
-            refuse_overrides(view, "__call__", instead=instead)
+        views = tuple(transform) if isinstance(transform, list | tuple) else transform
+        _check_types(batch_sampler, views, mix)
+        self._has_images = transform is not None
+        self._source = source = _source(
+            data, self._has_images, fetch_threads, pad=pad, pad_to_multiple=pad_to_multiple
+        )
+        self.dataset = data
         # Lightning looks here for something to call `set_epoch` on.
-        self.batch_sampler = self._inner = batch_sampler
-        self._passes, self._counter = batch_sampler._passes, batch_sampler._counter
+        self.batch_sampler: Any = batch_sampler
+        overrides_iter = overridden(batch_sampler, "__iter__")
+        if isinstance(batch_sampler, BaseBatchSampler) and not overrides_iter:
+            refuse_overrides(batch_sampler, "__len__", instead="override __iter__ too")
+            self._inner, self._counter = batch_sampler, batch_sampler._counter
+            self._passes = passes = batch_sampler._passes
+        else:
+            self._counter = Counter()
+            passes = _stand_in(batch_sampler, len(source))._passes
         self._history = History(self._counter)
-        source = _source(data)
         self._loader = Handle(
             _native.Loader,
             source._data if isinstance(source, ImageDataset) else source,
-            self._passes.batches,
-            transform if isinstance(transform, Transform) else views,
+            passes.batches,
+            views,
             mix=mix,
             threads=threads,
+            fetch_threads=fetch_threads,
             prefetch=prefetch,
             cache=cache,
+            cache_dir=cache_dir,
             on_error=on_error,
             seed=seed,
         )
         self._skipped: dict[int, str] = {}
-        self._repr = f"Loader({source!r}, {batch_sampler!r}, {transform!r})"
+        self._repr = f"Loader({source!r}, {batch_sampler!r:.1000}, {transform!r})"
+
+    @property
+    def _is_foreign(self) -> bool:
+        """Whether Python makes the batches of indices, rather than Rust."""
+        return self._inner is None
 
     def __len__(self) -> int:
-        return len(self._passes)
+        return len(self.batch_sampler if self._is_foreign else self._passes)
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Any]:
+        convert = self._converter()
+        if self._is_foreign:
+            return _ForeignPass(self, convert)
         self._passes.batches.native.check_shard()
-        return self._pass(self._passes, self._load, self._history)
+        if convert is None:
+            return Pass(self._passes, self._load, self._history)
+        return _ConvertingPass(convert, self._passes, self._load, self._history)
 
-    def _load(self, plan: _native.Plan) -> Steps[dict[str, Any]]:
-        return self._loader.native.load(plan, self._skipped)
+    def _converter(self) -> Callable[[Any], Any] | None:
+        """Return what turns a native batch into the one that is yielded, if they differ."""
+        return None if self._has_images else unwrap
+
+    def _wrap(self, steps: Steps[Any]) -> Steps[Any]:
+        """Return the steps that a pass hands on and counts."""
+        return steps
+
+    def _fetchers(self) -> object:
+        return self._source.fetchers() if isinstance(self._source, Items) else None
+
+    def _load(self, plan: _native.Plan) -> Steps[Any]:
+        return self._wrap(self._loader.native.load(plan, self._skipped, self._fetchers()))
+
+    def _follow(self) -> Steps[Any]:
+        batches, epoch = iter(self.batch_sampler), self.epoch
+        self._counter.set_epoch(epoch + 1, on_purpose=True)
+        steps = self._loader.native.follow(batches, epoch, self._skipped, self._fetchers())
+        return self._wrap(steps)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Make `epoch` the epoch of the next pass. If it was resumed, it keeps its position."""
+        super().set_epoch(epoch)
+        if self._is_foreign:
+            # PyTorch's `BatchSampler` leaves the epoch to the sampler inside it.
+            inner: Any = getattr(self.batch_sampler, "sampler", None)
+            if hasattr(self.batch_sampler, "set_epoch"):
+                self.batch_sampler.set_epoch(epoch)
+            elif hasattr(inner, "set_epoch"):
+                inner.set_epoch(epoch)
+
+    def seek(self, epoch: int, step: int) -> None:
+        """Make the next pass start at `step` of `epoch`, as if that had been resumed."""
+        self._check_resumable()
+        super().seek(epoch, step)
 
     def preview(self) -> Preview:
         """Return a contact sheet of the first batches. It changes neither epoch nor position."""
+        if not self._has_images:
+            raise ValueError("a loader without a transform has no pictures to show")
+        _held = self._fetchers()
         return Preview(self._loader.native.preview())
 
     @property
@@ -149,21 +208,93 @@ class Loader(Counted):
 
         Batches made ahead do not count, nor does one that raised until you go on past it.
         """
+        self._check_resumable()
         return self._loader.native.with_data(self._passes.state(self._history.trained()))
 
     def load_state_dict(self, state: State) -> None:
         """Make the next pass go on from `state`, as the sampler's `resume` does."""
+        self._check_resumable()
         self._loader.native.check_data(state)
         self._passes.resume(state)
+
+    def _check_resumable(self) -> None:
+        if self._is_foreign:
+            raise TypeError(
+                f"the batches come from the __iter__ of a {type(self.batch_sampler).__name__}, "
+                "whose position the loader can neither save nor restore: to resume, use a batch "
+                "sampler of dataprep_rs as it is"
+            )
 
     def __repr__(self) -> str:
         return self._repr
 
 
-def _source(data: Any) -> ImageDataset | Items:
-    """Rust reads an `ImageDataset` directly, unless a subclass has items of its own."""
-    if not isinstance(data, ImageDataset) or overridden(data, "__getitem__"):
-        return Items(data)
+class _ForeignPass:
+    """One epoch of a sampler that is written in Python. It goes on after a batch has raised."""
+
+    def __init__(self, loader: Loader, convert: Callable[[Any], Any] | None) -> None:
+        self._loader, self._convert = loader, convert
+        self._steps: Steps[Any] | None = None
+
+    def __iter__(self) -> "_ForeignPass":
+        return self
+
+    def __next__(self) -> Any:
+        if self._steps is None:
+            self._steps = self._loader._follow()
+        batch = next(self._steps)
+        return self._convert(batch) if self._convert else batch
+
+
+class _ConvertingPass(Pass[Any]):
+    def __init__(
+        self,
+        convert: Callable[[Any], Any],
+        passes: Passes,
+        start: Callable[[_native.Plan], Steps[Any]],
+        history: History,
+    ) -> None:
+        super().__init__(passes, start, history)
+        self._convert = convert
+
+    def __next__(self) -> Any:
+        return self._convert(super().__next__())
+
+
+def _check_types(batch_sampler: object, views: object, mix: object) -> None:
+    if not isinstance(batch_sampler, Iterable) or isinstance(batch_sampler, Order | str):
+        raise TypeError(
+            "batch_sampler must be a batch sampler, or an iterable of lists of indices, not "
+            f"{batch_sampler!r:.100}"
+        )
+    if not isinstance(mix, Mix | None):
+        raise TypeError(f"mix must be a Mix of dataprep_rs, not {mix!r:.100}")
+    if views is None:
+        return
+    instead = "use PyTorch's DataLoader, which calls it"
+    for view in views if isinstance(views, tuple) else (views,):
+        if not isinstance(view, Transform):
+            raise TypeError(f"transform must be a Transform of dataprep_rs, not {view!r:.100}")
+        refuse_overrides(view, "__call__", instead=instead)
+
+
+def _source(
+    data: Any, has_images: bool, fetch_threads: int | None, **padding: Any
+) -> ImageDataset | Items:
+    """Rust reads an `ImageDataset`'s images directly, unless a subclass has items of its own."""
+    if not (has_images and isinstance(data, ImageDataset)) or overridden(data, "__getitem__"):
+        return Items(data, has_images=has_images, fetch_threads=fetch_threads, **padding)
     instead = "give it a __getitem__ that returns a dict with an 'image'"
     refuse_overrides(data, "__len__", "paths", "labels", instead=instead)
+    if any(setting is not None for setting in padding.values()):
+        raise ValueError("pad and pad_to_multiple apply only to the items of a Python data set")
     return data
+
+
+def _stand_in(batch_sampler: object, samples: int) -> BaseBatchSampler:
+    """Return a sampler of ours that tells the native loader what batches to be ready for."""
+    if isinstance(batch_sampler, MultiScaleSampler):
+        return batch_sampler
+    batch_size = getattr(batch_sampler, "batch_size", None)
+    batch_size = batch_size if isinstance(batch_size, int) and batch_size > 0 else 32
+    return BatchSampler(SequentialSampler(samples), batch_size, shard=_native.Shard(0, 1))

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import weakref
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from itertools import pairwise
@@ -13,40 +14,78 @@ from typing import Any, Protocol
 import numpy as np
 
 from ._containers import carried_attributes
+from ._fetchers import Fetchers
 from ._foreign import as_numpy
-from ._native import collate
+from ._native import Ticket, check_padding, collate
 from ._pillow import native_pixels
+
+# The only field of an item that is no dict, under a loader without a transform.
+_WHOLE = "<item>"
 
 
 class Indexed(Protocol):
     def __len__(self) -> int: ...
-    def __getitem__(self, index: int, /) -> Mapping[str, Any]: ...
+    def __getitem__(self, index: int, /) -> Any: ...
 
 
 class Items:
-    """A data set as the native loader calls it, on the thread that iterates."""
+    """A data set as the native loader calls it."""
 
-    def __init__(self, data: Indexed) -> None:
+    def __init__(
+        self,
+        data: Indexed,
+        *,
+        has_images: bool,
+        fetch_threads: int | None,
+        pad: Any,
+        pad_to_multiple: int | None,
+    ) -> None:
         is_indexed = hasattr(data, "__len__") and hasattr(data, "__getitem__")
         if not is_indexed or isinstance(data, str | bytes):
             raise TypeError(
-                "data must be an ImageDataset, or have a length and dicts with an 'image' as its "
-                f"items, not {data!r:.100}"
+                f"data must be an ImageDataset, or have a length and items, not {data!r:.100}"
             )
-        self._data = data
+        check_padding(pad, pad_to_multiple)
+        self._data, self._has_images, self._fetch_threads = data, has_images, fetch_threads
+        self._padding = {"pad": pad, "pad_to_multiple": pad_to_multiple}
+        self._fetchers: weakref.ref[Fetchers] | None = None
         # The native loader leaves its copy of the latest fields here.
         self.example: dict[str, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_fetchers": None}
 
     def __len__(self) -> int:
         return len(self._data)
 
     def fetch(self, index: int) -> tuple[object, dict[str, Any]]:
         """Return a sample's image, and its other fields."""
-        return split_sample(self._data[index])
+        item = self._data[index]
+        if self._has_images:
+            return split_sample(item)
+        return None, dict(item) if isinstance(item, Mapping) else {_WHOLE: item}
+
+    def fetchers(self) -> Fetchers:
+        """Return the fetching threads, which each pass holds. They end with the last of those."""
+        fetchers = self._fetchers() if self._fetchers else None
+        if fetchers is None:
+            fetchers = Fetchers(self._fetch_threads or 0)
+            self._fetchers = weakref.ref(fetchers)
+        return fetchers
+
+    def submit(self, ticket: Ticket) -> None:
+        self.fetchers().submit(self.fetch, ticket)
+
+    def collate(self, samples: list[dict[str, Any]]) -> Any:
+        if all(_WHOLE in fields for fields in samples):
+            return {_WHOLE: collate([fields[_WHOLE] for fields in samples], **self._padding)}
+        return collate(samples, **self._padding)
 
     def no_rows(self) -> Any:
         """Return the fields of a batch whose samples were all skipped."""
-        return _emptied(collate([self.example]), collate([self.example] * 2))
+        if not self.example:
+            return {}
+        return _emptied(self.collate([self.example]), self.collate([self.example] * 2))
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
@@ -54,11 +93,18 @@ class Items:
 
 def split_sample(item: object) -> tuple[object, dict[str, Any]]:
     """Return a sample's image, and its other fields."""
+    if isinstance(item, tuple | list) and len(item) == 2:
+        return plain_image(item[0]), {"label": item[1]}
     if not isinstance(item, Mapping) or "image" not in item:
         found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
-        raise TypeError(f"an item must be a dict with an 'image', not {found}")
+        raise TypeError(f"an item must be a pair or a dict with an 'image', not {found}")
     others = dict(item)
     return plain_image(others.pop("image")), others
+
+
+def unwrap(batch: dict[str, Any]) -> Any:
+    """Return what a batch's items were collated to, if they are no dicts."""
+    return batch.get(_WHOLE, batch)
 
 
 def is_from_signal_handler(traceback: TracebackType | None) -> bool:
@@ -108,8 +154,11 @@ def _emptied(one: Any, two: Any) -> Any:
 
 
 def plain_image(image: Any) -> object:
-    """Turn Hugging Face's and Pillow's images into what the native transform takes."""
+    """Turn Hugging Face's, PyTorch's and Pillow's images into what the native transform takes."""
     if isinstance(image, dict) and image.keys() & {"bytes", "path"}:
         return image.get("path") if image.get("bytes") is None else image["bytes"]
+    torch = sys.modules.get("torch")
+    if torch and isinstance(image, torch.Tensor) and image.ndim == 3:
+        return image if image.shape[-1] in (1, 3) else image.permute(1, 2, 0)
     pillow = sys.modules.get("PIL.Image")
     return native_pixels(image) if pillow and isinstance(image, pillow.Image) else image

@@ -1,12 +1,17 @@
 """For PyTorch, which is imported only to make tensors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from . import _loader
-from ._epochs import Pass
+from ._epochs import Steps
 from ._native import collate_tensors
+from ._pinning import Pinned, accelerator
+from ._sources import unwrap
 from ._trees import map_arrays
 
 __all__ = ["Loader", "WithSize", "collate"]
@@ -22,22 +27,39 @@ def collate(
     return collate_tensors(samples, pad, pad_to_multiple)
 
 
-class _TensorPass(Pass[dict[str, Any]]):
-    def __next__(self) -> dict[str, Any]:
-        # Importing comes first, so that no batch is lost if it fails.
-        from_numpy = import_module("torch").from_numpy
+def _to_tensors(torch: Any, batch: object, *, pins: bool = False) -> Any:
+    def convert(array: Any) -> Any:
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in "biufc":
+            return array
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory() if pins else tensor
 
-        def convert(array: Any) -> Any:
-            return from_numpy(array) if array.dtype.kind in "biufc" else array
-
-        tensors: dict[str, Any] = map_arrays(convert, super().__next__())
-        return tensors
+    return map_arrays(convert, batch)
 
 
 class Loader(_loader.Loader):
-    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory."""
+    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory.
 
-    _pass = _TensorPass
+    With `pin_memory`, a thread copies them into page-locked memory, from which they go to an
+    accelerator faster. Without an accelerator that setting does nothing.
+    """
+
+    def __init__(self, *arguments: Any, pin_memory: bool = False, **settings: Any) -> None:
+        if not isinstance(pin_memory, bool):
+            raise TypeError(f"pin_memory must be True or False, not {pin_memory!r:.100}")
+        super().__init__(*arguments, **settings)
+        self.pin_memory = pin_memory
+
+    def _converter(self) -> Callable[[Any], Any]:
+        # Importing comes first, so that no batch is lost if it fails.
+        torch = import_module("torch")
+        return lambda batch: _to_tensors(torch, unwrap(batch))
+
+    def _wrap(self, steps: Steps[Any]) -> Steps[Any]:
+        torch = import_module("torch")
+        if self.pin_memory and (device := accelerator(torch)):
+            return Pinned(steps, partial(_to_tensors, torch, pins=True), device)
+        return steps
 
 
 class WithSize:

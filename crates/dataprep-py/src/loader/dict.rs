@@ -44,7 +44,9 @@ pub(super) fn to_dict(
 ) -> PyResult<Bound<'_, PyDict>> {
     let dict = PyDict::new(py);
     // It comes first, though it can only be made last.
-    dict.set_item("image", py.None())?;
+    if batch.has_images() {
+        dict.set_item("image", py.None())?;
+    }
     batch.labels().add_to(&dict)?;
     if let Some(shares) = batch.mixed_labels() {
         dict.set_item("label", shares.to_pyarray(py))?;
@@ -65,6 +67,7 @@ pub(super) fn to_dict(
         _ => lend::<f32>(py, images),
     });
     match &views.collect::<PyResult<Vec<_>>>()?[..] {
+        [] => {}
         [image] if !is_list => dict.set_item("image", image)?,
         views => dict.set_item("image", views)?,
     }

@@ -1,9 +1,11 @@
 //! Waiting for batches as a Python iterator should.
 
+use std::iter::FusedIterator;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use dataprep::loader::{self, AnyPixel, Skipped, Source};
+use dataprep::sampling;
 use dataprep::structure::Printable;
 use pyo3::exceptions::{PyRuntimeError, PyStopIteration};
 use pyo3::prelude::*;
@@ -23,11 +25,17 @@ pub(super) struct Epoch {
     batches: Mutex<Box<dyn AnyEpoch>>,
     /// The loader's record: a reason for each index.
     skipped: Py<PyDict>,
+    /// Any threads that fetch for this epoch, which last as long as something holds them.
+    _fetchers: Py<PyAny>,
 }
 
 impl Epoch {
-    pub(super) fn new(batches: Box<dyn AnyEpoch>, skipped: Py<PyDict>) -> Self {
-        Self { batches: batches.into(), skipped }
+    pub(super) fn new(
+        batches: Box<dyn AnyEpoch>,
+        skipped: Py<PyDict>,
+        fetchers: Py<PyAny>,
+    ) -> Self {
+        Self { batches: batches.into(), skipped, _fetchers: fetchers }
     }
 
     fn batches(&mut self) -> &mut dyn AnyEpoch {
@@ -47,7 +55,9 @@ impl Epoch {
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Dict<'py>>> {
         let skipped = self.skipped.bind(py).clone();
-        self.batches().next_dict(&skipped).map_err(PyErr::from).map_err(|raised| {
+        let batches = self.batches();
+        let next = batches.await_batch(py).and_then(|()| batches.take_dict(&skipped));
+        next.map_err(PyErr::from).map_err(|raised| {
             if !raised.is_instance_of::<PyStopIteration>(py) {
                 return raised;
             }
@@ -62,27 +72,35 @@ impl Epoch {
 /// An epoch of any source.
 pub(super) trait AnyEpoch: Send {
     fn steps_left(&self) -> usize;
-    fn next_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>>;
+    /// Waits until the next batch is ready, or a signal's handler raises.
+    fn await_batch(&mut self, py: Python<'_>) -> Result<()>;
+    fn take_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>>;
 }
 
-impl<S: Source<Labels: Columns>> AnyEpoch for loader::Epoch<S, AnyPixel> {
+impl<S, P> AnyEpoch for loader::Epoch<S, AnyPixel, P>
+where
+    S: Source<Labels: Columns>,
+    P: FusedIterator<Item = sampling::Batch> + Send,
+{
     fn steps_left(&self) -> usize {
-        self.len()
+        self.size_hint().0
     }
 
-    fn next_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>> {
-        let py = skipped.py();
+    fn await_batch(&mut self, py: Python<'_>) -> Result<()> {
         // The lock is given up only to wait, since a busy thread is slow to give it back.
         while !self.poll()? {
             py.detach(|| self.wait(PATIENCE));
             py.check_signals()?;
         }
         // A batch is taken only after the last look for signals, or Ctrl-C would throw it away.
-        py.check_signals()?;
+        Ok(py.check_signals()?)
+    }
+
+    fn take_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>> {
         let Some(mut batch) = self.next().transpose()? else { return Ok(None) };
         // The pixels must not keep an exception alive, whose traceback may lead back to them.
         record(&batch.take_skipped(), skipped)?;
-        Ok(Some(to_dict(py, batch)?))
+        Ok(Some(to_dict(skipped.py(), batch)?))
     }
 }
 

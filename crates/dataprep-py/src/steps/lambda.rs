@@ -63,10 +63,10 @@ impl Function for PythonFunction {
 }
 
 /// Counts as a call under way until it is dropped.
-struct Call;
+pub(crate) struct Call;
 
 impl Call {
-    fn begin() -> Option<Self> {
+    pub(crate) fn begin() -> Option<Self> {
         CALLS_UNDER_WAY.fetch_add(1, SeqCst);
         let call = Self;
         (!IS_EXITING.load(SeqCst)).then_some(call)

@@ -19,6 +19,26 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// A batch of a sampler from elsewhere, from each sample's position and index. A loader's random
+    /// choices about a sample follow from the epoch and that position.
+    pub fn new(epoch: u64, step: usize, samples: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let (mut samples, indices): (Vec<_>, Vec<_>) = samples.into_iter().unzip();
+        samples.extend(indices);
+        Self { epoch, step, size: None, aspect_ratio: None, samples, repeats: 0, may_repeat: false }
+    }
+
+    /// Sets the [size](Self::size) to load the samples at.
+    #[must_use]
+    pub fn with_size(self, size: Option<Size>) -> Self {
+        Self { size, ..self }
+    }
+
+    /// Marks so many of the last samples as [padding](Self::repeats).
+    #[must_use]
+    pub fn with_repeats(self, repeats: usize) -> Self {
+        Self { repeats: repeats.min(self.indices().len()), may_repeat: repeats > 0, ..self }
+    }
+
     /// Which samples to load.
     pub fn indices(&self) -> &[usize] {
         &self.samples[self.samples.len() / 2..]

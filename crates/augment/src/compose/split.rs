@@ -1,0 +1,62 @@
+use super::Compose;
+use crate::Step;
+use crate::step::Dependence;
+
+impl Compose {
+    /// Splits the steps into the leading ones that draw nothing, whose result a cache may keep, and
+    /// the rest. Running one part after the other gives the pixels of the whole. `None` if the first
+    /// part would be empty.
+    ///
+    /// If the `size_varies` by batch, the first part also ends at any step that takes that size.
+    ///
+    /// ```
+    /// use augment::steps::{Grayscale, RandomHorizontalFlip};
+    /// use augment::{Compose, Generator};
+    /// use ndarray::Array3;
+    ///
+    /// let whole = Compose::new([Grayscale::default().into(), RandomHorizontalFlip::default().into()])?;
+    /// let (fixed, rest) = whole.split_fixed(false).unwrap();
+    ///
+    /// let image = Array3::from_shape_fn((2, 4, 3), |(y, x, c)| (y + 9 * x + 50 * c) as u8);
+    /// let generator = Generator::for_sample(0, 0, 0);
+    /// let kept = fixed.apply(&image, generator.clone())?;
+    /// assert_eq!(rest.apply(&kept, generator.clone())?, whole.apply(&image, generator)?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn split_fixed(&self, size_varies: bool) -> Option<(Self, Self)> {
+        let dependence = |step: &Step| step.behavior().dependence();
+        let is_fixed = |step: &&Step| match dependence(step) {
+            Dependence::Nothing => true,
+            Dependence::WantedSize => !size_varies,
+            Dependence::Chance => false,
+        };
+        let count = self.steps.iter().take_while(is_fixed).count();
+        let (mut fixed, mut rest) = (self.steps[..count].to_vec(), self.steps[count..].to_vec());
+        if let Some(Step::Shorthand(shorthand)) = rest.first_mut().filter(|_| !size_varies)
+            && let Some((fit, after_fit)) = shorthand.split()
+        {
+            fixed.push(fit.into());
+            *shorthand = after_fit;
+        }
+        if fixed.is_empty() {
+            return None;
+        }
+        // Leaving out a size that is not used lets runs at other sizes share a cache.
+        let takes_size = fixed.iter().any(|step| dependence(step) != Dependence::Nothing);
+        // A fixed step has no others inside it, and so has one key.
+        let fixed = Self {
+            keys: self.keys[..fixed.len()].to_vec(),
+            steps: fixed,
+            partner_step: None,
+            size: self.size.filter(|_| takes_size),
+            ..*self
+        };
+        let rest = Self {
+            keys: self.keys[count..].to_vec(),
+            steps: rest,
+            partner_step: self.partner_step.map(|number| number - count),
+            ..*self
+        };
+        Some((fixed, rest))
+    }
+}
