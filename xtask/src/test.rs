@@ -12,6 +12,7 @@ const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];
 const FRAMEWORKS: &[&str] = &[
     "accelerate",
+    "datasets",
     "lightning",
     "paddlepaddle",
     "pillow",
@@ -20,6 +21,7 @@ const FRAMEWORKS: &[&str] = &[
     "torchdata",
     "torchvision",
     "transformers",
+    "webdataset",
 ];
 /// What PaddleOCR's `ppocr.data` imports.
 const FOR_PADDLEOCR: &[&str] = &[

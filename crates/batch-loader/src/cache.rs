@@ -16,7 +16,7 @@ use ndarray::ArrayView3;
 use sampling::Size;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use crate::source::file_stamp;
+use crate::source::{file_stamp, member_stamp};
 use crate::transform::Pipeline;
 use crate::{Error, Image};
 use disk::DiskStore;
@@ -96,13 +96,15 @@ impl Cache {
         let split = self.split.as_ref().filter(|split| {
             (split.size_varies || asked.is_none()) && *annotations == Annotations::default()
         });
-        let (name, stamp) = match (image, store) {
-            (Image::File(path), Store::Memory(_)) => (path.as_os_str().as_encoded_bytes(), stamp),
-            (Image::File(path), Store::Disk(_)) => {
-                (path.as_os_str().as_encoded_bytes(), Some(file_stamp(path)?))
-            }
-            (Image::Encoded(bytes), _) => (&**bytes, None),
-            (Image::Pixels(_), _) => return None,
+        let path = image.path();
+        let name = match image {
+            Image::Encoded(bytes) => bytes,
+            _ => path.as_ref()?.as_os_str().as_encoded_bytes(),
+        };
+        let stamp = match (image, store) {
+            (Image::File(path), Store::Disk(_)) => Some(file_stamp(path)?),
+            (Image::Member(member), Store::Disk(_)) => Some(member_stamp(*member)?),
+            _ => stamp.filter(|_| path.is_some()),
         };
         let seed = split.map_or(self.decoded_seed, |split| split.seed) ^ stamp.unwrap_or(0);
         Some(Slot { store, split, index, key: xxh3_128_with_seed(name, seed) })
@@ -132,8 +134,10 @@ impl<'a> Slot<'a> {
             Store::Memory(memory) => memory.get(self.index, self.key),
             Store::Disk(disk) => disk.get(self.key, buffer),
         };
-        if let (None, Store::Disk(_), Image::File(path)) = (pixels, self.store, image) {
-            disk::wait_for_next_tick(path);
+        match (pixels, self.store, image) {
+            (None, Store::Disk(_), Image::File(path)) => disk::wait_for_next_tick(path),
+            (None, Store::Disk(_), Image::Member(it)) => disk::wait_for_next_tick(&it.archive()),
+            _ => {}
         }
         Some((pixels?, self.split.map(|split| &split.rest)))
     }

@@ -157,6 +157,7 @@ impl Error {
             | Self::OutOfMemory { .. }
             | Self::CacheTooLarge { .. } => ErrorKind::OutOfMemory,
             Self::Interrupted(_)
+            | Self::Read(Read::ArchiveChanged { .. })
             | Self::BadRun { .. }
             | Self::NoEntropy(_)
             | Self::Thread(_)
@@ -178,11 +179,11 @@ impl Error {
 
     /// Names the image's file, if it has one and may be at fault.
     pub(crate) fn of_image(self, image: &Image<'_>) -> Self {
-        let Image::File(path) = image else { return self };
+        let Some(path) = image.path() else { return self };
         match self {
             Self::Read(_) | Self::Setting(_) => self,
-            Self::Decode(cause) => Self::Read(cause.in_file(&**path).into()),
-            _ => Self::InFile { path: path.to_path_buf(), cause: self.into() },
+            Self::Decode(cause) => Self::Read(cause.in_file(path).into()),
+            _ => Self::InFile { path: path.into_owned(), cause: self.into() },
         }
     }
 

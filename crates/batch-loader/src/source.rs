@@ -1,12 +1,13 @@
 mod dataset;
 
-pub(crate) use dataset::file_stamp;
+pub(crate) use dataset::{file_stamp, member_stamp};
 
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use augment::Annotations;
+use image_dataset::Member;
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
 use serde_json::{Map, Value};
 
@@ -156,10 +157,23 @@ impl<S: Source> Source for Arc<S> {
 pub enum Image<'a> {
     /// A file to read and decode.
     File(Cow<'a, Path>),
+    /// A member of an archive, to read and decode.
+    Member(Member<'a>),
     /// The bytes of a file.
     Encoded(Cow<'a, [u8]>),
     /// Height, width and channels: grey, or already in the transform's order of colours.
     Pixels(CowArray<'a, u8, Ix3>),
+}
+
+impl Image<'_> {
+    /// The path that names a file, or a member of an archive.
+    pub fn path(&self) -> Option<Cow<'_, Path>> {
+        match self {
+            Self::File(path) => Some(Cow::Borrowed(path)),
+            Self::Member(member) => Some(member.path().into()),
+            Self::Encoded(_) | Self::Pixels(_) => None,
+        }
+    }
 }
 
 impl<'a> From<&'a Path> for Image<'a> {

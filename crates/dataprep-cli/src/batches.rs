@@ -13,13 +13,13 @@ use serde_json::json;
 
 use crate::built_in::{self, BuiltIn};
 use crate::flags::{DataFlags, LoaderFlags, MixFlags, SamplerFlags, TransformFlags};
-use crate::output::{Report, complain, count, follow, progress_bar};
+use crate::output::{Report, complain, count, follow, follow_indexing, progress_bar};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Batches {
-    /// A folder of class folders, a folder of images, or lists of paths and labels [default: a few
-    /// built-in pictures]
+    /// A folder of class folders, a folder of images, lists of paths and labels, or .tar or .zip
+    /// archives [default: a few built-in pictures]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
@@ -68,7 +68,7 @@ impl Batches {
             let batches = self.sampler.build(BuiltIn.len(), size, built_in::aspect_ratios)?;
             return self.export(BuiltIn, batches, transform);
         };
-        let data = data.open()?;
+        let data = data.open_with(follow_indexing())?;
         data.titles().for_each(|title| complain(format_args!("note: {title}")));
         let ratios = || Ok(data.aspect_ratios_with(follow(progress_bar("headers")))?);
         let batches = self.sampler.build(data.len(), size, ratios)?;

@@ -9,14 +9,15 @@ use dataprep::Error;
 use dataprep::dataset::{self, ImageReader, LabelSummary, Spread};
 
 use crate::flags::DataFlags;
-use crate::output::{Report, count, follow, progress_bar};
+use crate::output::{Report, count, follow, follow_indexing, progress_bar};
 
 /// The plain report names no more classes, or files that were passed over, than this.
 const MAX_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub(crate) struct Check {
-    /// A folder of class folders, a folder of images, or lists of paths and labels
+    /// A folder of class folders, a folder of images, lists of paths and labels, or .tar or .zip
+    /// archives
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 
@@ -41,7 +42,7 @@ impl Check {
         if let Some(threads) = self.threads {
             check = check.threads(threads);
         }
-        Ok(Findings(check.run(follow(progress_bar("images")))?))
+        Ok(Findings(check.run_with(follow_indexing(), follow(progress_bar("images")))?))
     }
 }
 

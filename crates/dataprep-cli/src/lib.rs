@@ -12,6 +12,8 @@ mod flags;
 mod inspect;
 mod output;
 
+pub use output::follow_indexing;
+
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};

@@ -58,6 +58,11 @@ pub(crate) fn follow(bar: ProgressBar) -> impl FnMut(Progress) -> ControlFlow<()
     }
 }
 
+/// Shows how far the indexing of archives has come, if standard error is a terminal.
+pub fn follow_indexing() -> impl FnMut(Progress) -> ControlFlow<()> {
+    follow(progress_bar("MB indexed"))
+}
+
 /// As in "1 step" and "2 steps".
 pub(crate) fn count(count: impl Display, noun: &str) -> String {
     let count = count.to_string();

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{DatasetBuilder, ImageReader, Labels, Location};
+use dataprep::dataset::{self, DatasetBuilder, ImageReader, Labels, Location};
 use dataprep::resample::by_name;
 use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1, ToPyArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::PyMemoryView;
+use pyo3::types::{PyBytes, PyMemoryView};
 
 use crate::arguments::{Argument, MAX_LIST_LEN, Object, optional, read, sequence};
 use crate::errors::Result;
@@ -64,7 +64,14 @@ impl Dataset {
         if let Some(ClassNames(names)) = optional("classes", classes)? {
             builder = builder.classes(names);
         }
-        Ok(Self(Arc::new(source.py().detach(|| builder.open())?)))
+        let mut show = dataprep_cli::follow_indexing();
+        let data = interruptible(source.py(), move |check_signals| {
+            builder.open_with(|progress| {
+                show(progress)?;
+                check_signals()
+            })
+        })?;
+        Ok(Self(Arc::new(data)))
     }
 
     #[staticmethod]
@@ -90,10 +97,11 @@ impl Dataset {
         Ok([rest, drawn].map(|indices| indices.into_pyarray(py)))
     }
 
-    /// The path, or a copy of the pixels.
+    /// The path, the bytes of an archive's member, or a copy of the pixels.
     fn image<'py>(&self, py: Python<'py>, index: usize) -> Result<Object<'py>> {
         Ok(match self.0.location(index).ok_or_else(|| PyIndexError::new_err(index))? {
             Location::File(path) => path.into_os_string().into_bound_py_any(py)?,
+            Location::Member(member) => PyBytes::new(py, &py.detach(|| member.read())?).into_any(),
             Location::Pixels(pixels) => pixels.to_pyarray(py).into_any(),
         })
     }
@@ -124,19 +132,30 @@ impl Dataset {
     }
 
     fn aspect_ratios<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyArray1<f64>>> {
-        let (mut signals, mut checked) = (Ok(()), Instant::now());
-        let ratios = py.detach(|| {
-            self.0.aspect_ratios_with(|_| {
-                #[expect(clippy::redundant_closure_for_method_calls, reason = "for any lifetime")]
-                if checked.elapsed() > BETWEEN_SIGNAL_CHECKS {
-                    (signals, checked) = (Python::attach(|py| py.check_signals()), Instant::now());
-                }
-                if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            })
-        });
-        signals?;
-        Ok(ratios?.into_pyarray(py))
+        let ratios =
+            interruptible(py, |check_signals| self.0.aspect_ratios_with(|_| check_signals()))?;
+        Ok(ratios.into_pyarray(py))
     }
+}
+
+/// Runs `work` without the GIL. The function that it is given breaks after Ctrl-C.
+fn interruptible<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&mut dyn FnMut() -> ControlFlow<()>) -> std::result::Result<T, dataset::Error>
+    + Send,
+) -> Result<T> {
+    let (mut signals, mut checked) = (Ok(()), Instant::now());
+    let outcome = py.detach(|| {
+        work(&mut || {
+            #[expect(clippy::redundant_closure_for_method_calls, reason = "for any lifetime")]
+            if checked.elapsed() > BETWEEN_SIGNAL_CHECKS {
+                (signals, checked) = (Python::attach(|py| py.check_signals()), Instant::now());
+            }
+            if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })
+    });
+    signals?;
+    Ok(outcome?)
 }
 
 /// Taking Python's lock more often would wait on the caller's other threads.

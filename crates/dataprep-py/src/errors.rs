@@ -97,7 +97,9 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
         dataset::Error::Io { path, cause } => os_error(cause, path, message),
         dataset::Error::Image { cause, .. } => of_image(cause, message),
         dataset::Error::IndexOutOfRange { .. } => PyIndexError::new_err(message),
-        dataset::Error::Thread(_) => PyRuntimeError::new_err(message),
+        dataset::Error::Thread(_) | dataset::Error::ArchiveChanged { .. } => {
+            PyRuntimeError::new_err(message)
+        }
         _ => PyValueError::new_err(message),
     }
 }

@@ -1,10 +1,13 @@
 //! Opens lists of 10 million lines, and prints the time and the peak memory that each takes.
 
+mod memory;
+
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::time::Instant;
 
 use image_dataset::{ImageDataset, LabelKind};
+use memory::{peak_memory, reset_peak_memory};
 
 const LINES: usize = 10_000_000;
 
@@ -42,16 +45,4 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::remove_file(path)?;
     }
     Ok(())
-}
-
-/// Only Linux tells.
-fn peak_memory() -> Option<f64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-    Some(kibibytes.parse::<f64>().ok()? * 1024.0)
-}
-
-fn reset_peak_memory() -> io::Result<f64> {
-    fs::write("/proc/self/clear_refs", "5")?;
-    peak_memory().ok_or_else(|| io::ErrorKind::Unsupported.into())
 }

@@ -9,7 +9,8 @@ use std::ops::ControlFlow;
 pub use report::{LabelSummary, Problem, Report, Spread};
 
 use crate::{
-    DatasetBuilder, Error, FileBuffer, Header, ImageReader, PixelBuffer, Progress, threads,
+    DatasetBuilder, Error, FileBuffer, Header, ImageReader, Location, PixelBuffer, Progress,
+    threads,
 };
 
 /// A check of every line and image of a data set, from [`DatasetBuilder::check`].
@@ -53,19 +54,42 @@ impl Check {
     /// # Errors
     /// If the source as a whole is no data set, or [`Error::Stopped`] if `progress` breaks. Bad
     /// lines and files are in the report instead.
-    #[expect(clippy::missing_panics_doc, reason = "no input makes it panic")]
     pub fn run(&self, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Report, Error> {
+        self.run_with(|_| ControlFlow::Continue(()), progress)
+    }
+
+    /// As [`run`](Self::run), but first tells `indexing` what [`DatasetBuilder::open_with`] would.
+    ///
+    /// # Errors
+    /// As there.
+    pub fn run_with(
+        &self,
+        mut indexing: impl FnMut(Progress) -> ControlFlow<()>,
+        progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Report, Error> {
         let mut problems = Vec::new();
         let mut passed_over = Vec::new();
-        let data = self.source.open_despite(&mut passed_over, &mut |error| {
+        let mut on_fault = |error| {
             problems.push(Problem::new(error, None)?);
             Ok(())
-        })?;
+        };
+        let data = self.source.open_despite(&mut passed_over, &mut on_fault, &mut indexing)?;
+        // It may own a progress bar, which must make way for the next.
+        drop(indexing);
 
         let reader = self.reader.keep_gray(true);
         let decode = |(file, pixels): &mut (FileBuffer, PixelBuffer), index| {
-            let path = &*data.path(index).expect("the index is below the length");
-            let image = reader.open(path, file)?;
+            let bytes;
+            let (image, path) = match data.location(index) {
+                Some(Location::File(path)) => (reader.open(&path, file)?, path),
+                Some(Location::Member(member)) => {
+                    bytes = member.read_for(&reader)?;
+                    let image =
+                        reader.open_bytes(&bytes).map_err(|it| it.in_file(member.path()))?;
+                    (image, member.path())
+                }
+                _ => unreachable!("a builder finds only files and members"),
+            };
             image.decode(pixels).map_err(|it| it.in_file(path))?;
             Ok(image.header())
         };

@@ -1,5 +1,6 @@
 //! Data sets: the path and the label of each sample.
 
+mod archived;
 mod arrays;
 mod builder;
 mod class_names;
@@ -15,6 +16,7 @@ mod title;
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 pub use arrays::ImageArray;
@@ -24,11 +26,14 @@ pub use labels::{AnyLabels, ClassSets, Classes, Floats, LabelColumn, Labels, Tex
 use strings::Strings;
 pub use title::Title;
 
-use crate::{Error, Location};
+use crate::{Error, Location, Progress};
 
 /// Hears of each bad line or entry. Opening gives the error back, which ends it, and checking
 /// notes it and goes on.
 type OnFault<'a> = &'a mut dyn FnMut(Error) -> Result<(), Error>;
+
+/// Hears how far the indexing of archives has come, and may stop it.
+type OnProgress<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 
 /// Formats that cannot be decoded are here too, so that such files fail by name instead of
 /// vanishing.
@@ -53,7 +58,8 @@ pub struct ImageDataset<L = AnyLabels> {
 }
 
 impl ImageDataset {
-    /// Opens a folder of class folders, a folder of images or a list file, whichever `source` is.
+    /// Opens a folder of class folders, a folder of images, a list file, an archive or a pattern of
+    /// archives, whichever `source` is.
     ///
     /// # Errors
     /// As [`DatasetBuilder::open`].
@@ -113,7 +119,8 @@ impl<L> ImageDataset<L> {
         self.files.len()
     }
 
-    /// The folder that was searched, or that the first list's paths are relative to.
+    /// The folder that was searched, that the first list's paths are relative to, or that holds the
+    /// first archive.
     pub fn root(&self) -> &Path {
         &self.files.root
     }
@@ -137,7 +144,8 @@ impl<L> ImageDataset<L> {
         self.files.location(index)
     }
 
-    /// The file of sample number `index`, if there is one. The samples of an array have none.
+    /// The file of sample number `index`, if there is one. The samples of an array have none, and
+    /// those of an archive have a [path that only names them](crate::Member::path).
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
         self.files.path(index).map(Cow::Owned)
     }

@@ -1,5 +1,7 @@
+mod archive;
 mod line;
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 use image_decode::DecodeError;
 use serde::Serializer;
 
+pub use archive::ArchiveError;
 pub use line::LineError;
 
 /// Why a data set or an image could not be read.
@@ -25,6 +28,29 @@ pub enum Error {
 
     #[error("{path:?}: {cause}")]
     Label { path: PathBuf, cause: LineError },
+
+    #[error("cannot read {path:?}: {cause}")]
+    Archive { path: PathBuf, cause: ArchiveError },
+
+    #[error("{path:?} has changed since it was indexed: open the data set again")]
+    ArchiveChanged { path: PathBuf },
+
+    #[error("{first:?} is {first_kind}, but {other:?} is {other_kind}")]
+    UnlikeArchives {
+        first: PathBuf,
+        first_kind: &'static str,
+        other: PathBuf,
+        other_kind: &'static str,
+    },
+
+    #[error("archives can be joined only with archives, and {path:?} is none")]
+    NotAnArchive { path: PathBuf },
+
+    #[error("a root and columns are only for a list file, and {path:?} is an archive")]
+    ListSettingForArchive { path: PathBuf },
+
+    #[error("the pattern stands for more than 2^20 archives, up to {path:?}")]
+    TooManyArchives { path: PathBuf },
 
     #[error("found no images in {path:?}")]
     NoSamples { path: PathBuf },
@@ -130,12 +156,19 @@ pub(crate) fn brief(text: &str) -> String {
 
 /// A name as text. Bytes that are not UTF-8 are escaped, so that different names stay different.
 pub(crate) fn legible(name: &OsStr) -> String {
+    legible_bytes(name.as_encoded_bytes()).into_owned()
+}
+
+pub(crate) fn legible_bytes(name: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(name) {
+        return text.into();
+    }
     let mut text = String::new();
-    for chunk in name.as_encoded_bytes().utf8_chunks() {
+    for chunk in name.utf8_chunks() {
         text.push_str(chunk.valid());
         text.extend(chunk.invalid().escape_ascii().map(char::from));
     }
-    text
+    text.into()
 }
 
 pub(crate) fn serialize_paths<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {

@@ -1,5 +1,5 @@
-//! Finds the images and labels of a data set, in folders or in lists, and checks them. The decoder
-//! of [`image_decode`] is re-exported.
+//! Finds the images and labels of a data set, in folders, lists or archives, and checks them. The
+//! decoder of [`image_decode`] is re-exported.
 //!
 //! ```
 //! use image_dataset::{ImageDataset, ImageReader};
@@ -13,18 +13,20 @@
 //! # Ok::<(), image_dataset::Error>(())
 //! ```
 
+mod archive;
 mod check;
 mod dataset;
 mod error;
 mod location;
 mod threads;
 
+pub use archive::Member;
 pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
     AnyLabels, ClassSets, Classes, DatasetBuilder, Floats, ImageArray, ImageDataset, LabelColumn,
     LabelKind, Labels, Texts, Title,
 };
-pub use error::{Error, LineError};
+pub use error::{ArchiveError, Error, LineError};
 pub use image_decode::{
     Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer,
 };

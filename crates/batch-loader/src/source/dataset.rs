@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use image_dataset::{ImageDataset, LabelColumn, Labels, Location};
+use image_dataset::{ImageDataset, LabelColumn, Labels, Location, Member};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -25,6 +25,7 @@ impl<L: Labels> Source for ImageDataset<L> {
     fn read(&self, &index: &usize) -> Result<Image<'_>, SourceError> {
         Ok(match self.location(index).ok_or("there is no such sample")? {
             Location::File(path) => Image::File(path.into()),
+            Location::Member(member) => Image::Member(member),
             Location::Pixels(pixels) => pixels.into(),
         })
     }
@@ -43,6 +44,7 @@ impl<L: Labels> Source for ImageDataset<L> {
     fn stamp(&self, index: usize) -> Option<u64> {
         match self.location(index)? {
             Location::File(path) => file_stamp(&path),
+            Location::Member(member) => member_stamp(member),
             Location::Pixels(pixels) => {
                 let shape = pixels.shape().iter().flat_map(|&len| (len as u64).to_le_bytes());
                 Some(xxh3_64(&shape.chain(pixels.iter().copied()).collect::<Vec<_>>()))
@@ -121,4 +123,16 @@ pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
 #[cfg(not(unix))]
 pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
+}
+
+/// Tells which member of which archive it is, and in what state the archive is.
+#[cfg(unix)]
+pub(crate) fn member_stamp(member: Member<'_>) -> Option<u64> {
+    let words = [file_stamp(&member.archive())?, member.offset()];
+    Some(xxh3_64(words.map(u64::to_le_bytes).as_flattened()))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn member_stamp(member: Member<'_>) -> Option<u64> {
+    member.read().ok().map(|bytes| xxh3_64(&bytes))
 }

@@ -41,9 +41,14 @@ impl Decoder {
         if let Some(found) = slot.and_then(|slot| slot.get(image, &mut self.cached)) {
             return Ok(found);
         }
+        let bytes;
         let encoded = match image {
             Image::File(path) => {
                 reader.open(path, &mut self.file).map_err(image_dataset::Error::from)?
+            }
+            Image::Member(member) => {
+                bytes = member.read_for(reader)?;
+                reader.open_bytes(&bytes).map_err(Error::Decode)?
             }
             Image::Encoded(bytes) => reader.open_bytes(bytes).map_err(Error::Decode)?,
             Image::Pixels(pixels) => {

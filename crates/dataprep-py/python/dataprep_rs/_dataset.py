@@ -25,14 +25,16 @@ def _working_directory() -> Path | None:
 
 
 class ImageDataset:
-    """The images in a folder of class folders, a folder of images, or one or more list files.
+    """The images in a folder of class folders, a folder of images, list files or archives.
 
     Building a data set opens no image, and unpickling one builds it again. Leading lines of a list
     that are passed over, such as a title, each give a warning.
 
     Args:
         source: A list has a path and usually a label on each line, or the columns that its header
-            names. Tabs or one space separate them, or in a .csv commas or semicolons.
+            names. Tabs or one space separate them, or in a .csv commas or semicolons. Archives are
+            .tar or .zip files, each a WebDataset shard or a packed folder, or patterns such as
+            "train-*.tar" and "train-{000..146}.tar".
         root: What a list's paths are relative to. By default its own folder.
         labels: "class" for ids, as class folders give by default, or "text" for strings exactly as
             typed, as lists do. A list's labels are the ids if all are integers, and are numbered in
@@ -116,7 +118,10 @@ class ImageDataset:
 
     @cached_property
     def paths(self) -> list[str]:
-        """The absolute path of each sample. The samples of an array have none."""
+        """The absolute path of each sample. The samples of an array have none.
+
+        An archive's member has one that only names it, such as "/data/a.zip/cat/1.jpg".
+        """
         return self._data.native.paths()
 
     @cached_property

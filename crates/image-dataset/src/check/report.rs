@@ -54,6 +54,7 @@ impl Problem {
         let (path, line, cause) = match error {
             Error::Line { path, line, cause } => (path, Some(line), cause.to_string()),
             Error::Label { path, cause } => (path, None, cause.to_string()),
+            Error::Archive { path, cause } => (path, None, cause.to_string()),
             Error::Image { path, cause } => (path, None, cause.to_string()),
             Error::Io { path, cause } => (path, None, format!("it cannot be read: {cause}")),
             Error::LinkLoop { link, ancestor } => {

@@ -1,13 +1,16 @@
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
+use super::archived::{self, Wanted};
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::list::{ChosenColumns, ListFile};
-use super::{ImageDataset, OnFault, Strings, folder};
-use crate::{Check, Error};
+use super::{ImageDataset, OnFault, OnProgress, Strings, folder};
+use crate::archive::{self, has_archive_extension};
+use crate::{Check, Error, Progress};
 
 /// What to make of a source's labels.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,7 +61,7 @@ impl DatasetBuilder {
         }
     }
 
-    /// Adds the samples of another list file.
+    /// Adds the samples of another list file, archive or pattern of archives.
     pub fn list(mut self, list: impl AsRef<Path>) -> Self {
         self.sources.push(list.as_ref().to_owned());
         self
@@ -112,7 +115,19 @@ impl DatasetBuilder {
     /// If the settings do not suit the source, it cannot be read, it has no samples, or it has a
     /// bad line, link or class. The error names the place.
     pub fn open(&self) -> Result<ImageDataset, Error> {
-        let data = self.open_despite(&mut Vec::new(), &mut Err)?;
+        self.open_with(|_| ControlFlow::Continue(()))
+    }
+
+    /// As [`open`](Self::open). While archives are indexed, `progress` is called on this thread at
+    /// least ten times a second, with megabytes.
+    ///
+    /// # Errors
+    /// As there, or [`Error::Stopped`] if `progress` breaks.
+    pub fn open_with(
+        &self,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<ImageDataset, Error> {
+        let data = self.open_despite(&mut Vec::new(), &mut Err, &mut progress)?;
         if self.keep_relative {
             return Ok(data);
         }
@@ -133,8 +148,13 @@ impl DatasetBuilder {
         &self,
         passed_over: &mut Vec<PathBuf>,
         on_fault: OnFault<'_>,
+        progress: OnProgress<'_>,
     ) -> Result<ImageDataset, Error> {
         let collector = self.collector()?;
+        if let Some(paths) = self.archives()? {
+            let wanted = Wanted { kind: self.labels, classes: self.classes.as_deref(), collector };
+            return archived::open(&paths, wanted, passed_over, on_fault, progress);
+        }
         for source in &self.sources {
             match (is_folder(source)?, &self.root, self.sources.len()) {
                 (false, ..) => {}
@@ -151,6 +171,20 @@ impl DatasetBuilder {
         }
         let by_default = self.labels.map_or_else(Collector::texts, |_| Collector::any_classes());
         self.read_lists(collector.unwrap_or(by_default), on_fault)
+    }
+
+    /// The archives that the sources stand for, or `None` if they are of another kind.
+    fn archives(&self) -> Result<Option<Vec<PathBuf>>, Error> {
+        let is_archive = |source: &&PathBuf| has_archive_extension(source) && !source.is_dir();
+        let Some(first) = self.sources.iter().find(is_archive) else { return Ok(None) };
+        if let Some(other) = self.sources.iter().find(|source| !is_archive(source)) {
+            return Err(Error::NotAnArchive { path: other.clone() });
+        }
+        if self.root.is_some() || self.columns.names().next().is_some() {
+            return Err(Error::ListSettingForArchive { path: first.clone() });
+        }
+        let paths = self.sources.iter().map(|source| archive::expand(source));
+        Ok(Some(paths.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
     /// `None` if the settings leave the labels, or the classes, to the source.

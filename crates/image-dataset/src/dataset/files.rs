@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::Axis;
 
+use super::archived::Members;
 use super::{ImageArray, Strings, Title};
 use crate::Location;
 
@@ -25,6 +26,7 @@ pub(super) enum Paths {
     Found(Vec<PathBuf>),
     /// Each is relative to the root of its list.
     Listed(Strings, Vec<List>),
+    Archived(Members),
     /// There are pixels instead of paths.
     InMemory(Box<dyn ImageArray>),
 }
@@ -78,6 +80,7 @@ impl Files {
             (Some(chosen), _) => chosen.len(),
             (None, Paths::Found(paths)) => paths.len(),
             (None, Paths::Listed(entries, _)) => entries.len(),
+            (None, Paths::Archived(members)) => members.len(),
             (None, Paths::InMemory(array)) => array.images().len_of(Axis(0)),
         }
     }
@@ -94,6 +97,9 @@ impl Files {
         let original = self.original_index(index)?;
         Some(match &*self.paths {
             Paths::Found(_) | Paths::Listed(..) => Location::File(self.path(index)?),
+            Paths::Archived(members) => {
+                Location::Member(members.get(original, &self.working_directory))
+            }
             Paths::InMemory(array) => {
                 Location::Pixels(array.images().index_axis_move(Axis(0), original))
             }
@@ -119,6 +125,7 @@ impl Files {
                 path.push(&List::holding(lists, index).root);
                 path.push(entries.get(index)?);
             }
+            Paths::Archived(members) => path.push(members.get(index, Path::new("")).path()),
             Paths::InMemory(_) => return None,
         }
         Some(path)

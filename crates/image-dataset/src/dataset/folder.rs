@@ -11,10 +11,24 @@ use super::{AnyLabels, ImageDataset, OnFault, has_image_extension};
 use crate::error::legible;
 use crate::{Error, LineError};
 
-/// The images that lie directly in one folder.
-struct Folder {
-    path: PathBuf,
-    images: Vec<PathBuf>,
+/// The images that lie directly in one folder, on disk or in an archive.
+pub(super) struct Folder<Image> {
+    pub(super) path: PathBuf,
+    /// Its path from the data set's root.
+    pub(super) within: PathBuf,
+    pub(super) images: Vec<Image>,
+}
+
+impl<Image> Folder<Image> {
+    /// The root has none.
+    fn class(&self) -> Option<&OsStr> {
+        self.within.iter().next()
+    }
+
+    fn path_of_class(&self) -> PathBuf {
+        let depth = self.within.iter().count().saturating_sub(1);
+        self.path.ancestors().nth(depth).unwrap_or(&self.path).to_owned()
+    }
 }
 
 /// Without a collector of `labels`, the classes are the folders in the root.
@@ -26,40 +40,54 @@ pub(super) fn scan(
     on_fault: OnFault<'_>,
 ) -> Result<ImageDataset, Error> {
     let mut is_faultless = true;
-    let mut folders = walk(root, passed_over, &mut |error| {
+    let folders = walk(root, passed_over, &mut |error| {
         is_faultless = false;
         on_fault(error)
     })?;
+    if is_faultless && folders.iter().all(|folder| folder.images.is_empty()) {
+        return Err(Error::NoSamples { path: root.to_owned() });
+    }
+    let (paths, labels) = arrange(folders, PathBuf::clone, wants_labels, labels, on_fault)?;
+    Ok(ImageDataset { files: Files::new(root.to_owned(), Paths::Found(paths)), labels })
+}
+
+/// Puts the images of the `folders`, of which the root is one, in order, and labels them.
+pub(super) fn arrange<Image>(
+    mut folders: Vec<Folder<Image>>,
+    path_of: impl Fn(&Image) -> PathBuf,
+    wants_labels: bool,
+    labels: Option<Collector>,
+    on_fault: OnFault<'_>,
+) -> Result<(Vec<Image>, AnyLabels), Error> {
     // Torchvision sorts the classes by name, their folders by the whole path as text, and then the
     // files. The root itself has no class, so it comes first.
-    let class = |folder: &Folder| class_of(root, &folder.path).map(OsStr::to_owned);
-    folders.sort_by_cached_key(|it| (class(it), it.path.as_os_str().to_owned()));
-    let classes = folders.chunk_by(|a, b| class(a) == class(b)).skip(1);
+    folders.sort_by_cached_key(|it| {
+        (it.class().map(OsStr::to_owned), it.within.as_os_str().to_owned())
+    });
+    let classes = folders.chunk_by(|a, b| a.class() == b.class()).skip(1);
     let empty_classes = classes.filter(|class| class.iter().all(|it| it.images.is_empty()));
-    let empty_classes: Vec<_> = empty_classes.map(|class| class[0].path.clone()).collect();
+    let empty_classes: Vec<_> = empty_classes.map(|class| class[0].path_of_class()).collect();
     folders.retain(|folder| !folder.images.is_empty());
 
-    let (paths, labels) = match &mut folders[..] {
-        [] if is_faultless => return Err(Error::NoSamples { path: root.to_owned() }),
-        [] => (Vec::new(), AnyLabels::None),
-        [loose, nested, ..] if loose.path == root => {
-            let (loose, nested) = (loose.images[0].clone(), nested.images[0].clone());
-            return Err(Error::MixedFolder { loose, nested });
+    match &mut folders[..] {
+        [] => Ok((Vec::new(), AnyLabels::None)),
+        [loose, nested, ..] if loose.class().is_none() => Err(Error::MixedFolder {
+            loose: path_of(&loose.images[0]),
+            nested: path_of(&nested.images[0]),
+        }),
+        [loose] if loose.class().is_none() && wants_labels => {
+            Err(Error::NoLabels { path: loose.path.clone(), wanted: "class folders" })
         }
-        [loose] if loose.path == root && wants_labels => {
-            return Err(Error::NoLabels { path: root.to_owned(), wanted: "class folders" });
-        }
-        [loose] if loose.path == root => (mem::take(&mut loose.images), AnyLabels::None),
+        [loose] if loose.class().is_none() => Ok((mem::take(&mut loose.images), AnyLabels::None)),
         _ => {
             if labels.is_none() {
                 empty_classes
                     .into_iter()
                     .try_for_each(|path| on_fault(Error::EmptyClass { path }))?;
             }
-            classify(root, folders, labels, on_fault)?
+            classify(folders, labels, on_fault)
         }
-    };
-    Ok(ImageDataset { files: Files::new(root.to_owned(), Paths::Found(paths)), labels })
+    }
 }
 
 /// Returns every folder, each with its images sorted.
@@ -67,7 +95,7 @@ fn walk(
     root: &Path,
     passed_over: &mut Vec<PathBuf>,
     on_fault: OnFault<'_>,
-) -> Result<Vec<Folder>, Error> {
+) -> Result<Vec<Folder<PathBuf>>, Error> {
     // The folders from the root down to the entry at hand.
     let (mut open, mut done) = (Vec::new(), Vec::new());
     let mut clutter = Vec::new();
@@ -81,7 +109,8 @@ fn walk(
             Ok(entry) => {
                 done.extend(open.drain(entry.depth()..));
                 if entry.file_type().is_dir() {
-                    open.push(Folder { path: entry.into_path(), images: Vec::new() });
+                    let within = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+                    open.push(Folder { path: entry.into_path(), within, images: Vec::new() });
                 } else if entry.file_type().is_file()
                     && has_image_extension(entry.path())
                     && let Some(folder) = open.last_mut()
@@ -110,7 +139,7 @@ fn walk(
     Ok(done)
 }
 
-fn is_clutter(name: &OsStr) -> bool {
+pub(super) fn is_clutter(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
@@ -132,10 +161,6 @@ fn walk_error(root: &Path, error: walkdir::Error) -> Error {
     }
 }
 
-fn class_of<'a>(root: &Path, folder: &'a Path) -> Option<&'a OsStr> {
-    folder.strip_prefix(root).ok()?.iter().next()
-}
-
 /// Merges the sorted `names` that differ only in Unicode form.
 fn merge_forms(names: &[String]) -> Vec<String> {
     let mut merged = ClassNames::default();
@@ -148,27 +173,26 @@ fn merge_forms(names: &[String]) -> Vec<String> {
     merged.names
 }
 
-fn classify(
-    root: &Path,
-    folders: Vec<Folder>,
+fn classify<Image>(
+    folders: Vec<Folder<Image>>,
     labels: Option<Collector>,
     on_fault: OnFault<'_>,
-) -> Result<(Vec<PathBuf>, AnyLabels), Error> {
-    let name = |folder: &Folder| legible(class_of(root, &folder.path).unwrap_or_default());
+) -> Result<(Vec<Image>, AnyLabels), Error> {
+    let name = |folder: &Folder<Image>| legible(folder.class().unwrap_or_default());
     let mut found: Vec<_> = folders.iter().map(name).collect();
     found.dedup();
     let mut labels = labels.map_or_else(|| Collector::given_classes(&merge_forms(&found)), Ok)?;
 
-    let mut paths = Vec::new();
+    let mut images = Vec::new();
     for folder in folders {
         let name = name(&folder);
         match folder.images.iter().try_for_each(|_| labels.add(&name)) {
-            Ok(()) => paths.extend(folder.images),
+            Ok(()) => images.extend(folder.images),
             Err(LineError::UnknownClass { .. }) => {
-                on_fault(Error::UnknownClass { path: root.join(name) })?;
+                on_fault(Error::UnknownClass { path: folder.path_of_class() })?;
             }
-            Err(cause) => on_fault(Error::Label { path: root.join(name), cause })?,
+            Err(cause) => on_fault(Error::Label { path: folder.path_of_class(), cause })?,
         }
     }
-    Ok((paths, labels.finish()))
+    Ok((images, labels.finish()))
 }

@@ -40,11 +40,12 @@ impl<L: Sync> ImageDataset<L> {
         }
         let header = match self.location(index).expect("the index is below the length") {
             Location::File(path) => ImageReader::default().read_header(path).map_err(Error::from),
+            Location::Member(member) => member.header(),
             Location::Pixels(pixels) => return Ok(pixels.dim().1 as f64 / pixels.dim().0 as f64),
         };
         match header {
             Ok(header) => Ok(header.aspect_ratio()),
-            Err(error @ Error::Io { .. }) => Err(error),
+            Err(error @ (Error::Io { .. } | Error::ArchiveChanged { .. })) => Err(error),
             Err(_) => Ok(1.0),
         }
     }

@@ -1,0 +1,64 @@
+//! Lists a zip archive, from its central directory alone.
+
+use std::borrow::Cow;
+use std::fs::File;
+
+use zip::CompressionMethod;
+use zip::read::{Config, ZipFileEntry};
+use zip::result::ZipError;
+use zip::unstable::read::ZipIterable;
+
+use super::listing::{Entry, Kind, Listing, saturate};
+use super::reader::HeaderReader;
+use super::{Fault, OnPosition};
+use crate::ArchiveError;
+
+pub(super) fn list(file: &File, len: u64, on_position: OnPosition<'_>) -> Result<Listing, Fault> {
+    // `ZipArchive` would hold hundreds of bytes for each entry.
+    let mut archive = ZipIterable::try_new(HeaderReader::new(file, len), Config::default())?;
+    let mut listing = Listing::default();
+    let mut packed = 0_u64;
+    for member in archive.files()? {
+        let member = member?;
+        // Members that share their bytes could make a small archive inflate without end.
+        packed = packed.saturating_add(member.compressed_size());
+        if packed > len {
+            return Err(ArchiveError::damaged("its members claim more bytes than it has").into());
+        }
+        if on_position(packed).is_break() {
+            return Err(Fault::Stopped);
+        }
+        // Many programs write UTF-8 without saying so, and some on Windows write backslashes.
+        let name = str::from_utf8(member.name_raw()).map(Cow::from).or_else(|_| member.name())?;
+        let size = saturate(member.size());
+        let entry = Entry { offset: member.header_start(), size, kind: kind_of(&member) };
+        listing.push(&name.replace('\\', "/"), entry)?;
+    }
+    listing.shrink_to_fit();
+    Ok(listing)
+}
+
+fn kind_of(member: &ZipFileEntry<'_>) -> Kind {
+    let is_deflated = member.compression() == CompressionMethod::DEFLATE;
+    if member.is_dir() {
+        Kind::Folder
+    } else if member.is_symlink() {
+        Kind::Link
+    } else if member.encrypted() {
+        Kind::Encrypted
+    } else if is_deflated || member.compression() == CompressionMethod::STORE {
+        let packed_size = saturate(member.compressed_size());
+        Kind::ZipFile { is_deflated, packed_size, checksum: member.crc32() }
+    } else {
+        Kind::Unsupported
+    }
+}
+
+impl From<ZipError> for Fault {
+    fn from(error: ZipError) -> Self {
+        match error {
+            ZipError::Io(cause) => cause.into(),
+            other => ArchiveError::damaged(other).into(),
+        }
+    }
+}

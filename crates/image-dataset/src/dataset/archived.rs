@@ -1,0 +1,134 @@
+//! Data sets in archives, which are WebDataset [`shard`]s or else packed [`folders`].
+
+mod folders;
+mod shard;
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use super::collector::Collector;
+use super::files::{Files, Paths};
+use super::{ImageDataset, LabelKind, OnFault, OnProgress, folder};
+use crate::archive::{Archive, Member, OnPosition};
+use crate::{Error, Progress, threads};
+use shard::Shard;
+
+/// Progress is counted in these.
+const MEGABYTE: u64 = 1_000_000;
+
+/// The images of a data set in archives.
+#[derive(Debug)]
+pub(super) struct Members {
+    archives: Vec<Archive>,
+    images: Vec<Place>,
+}
+
+/// An entry of one of the archives.
+#[derive(Debug, Clone, Copy)]
+struct Place {
+    archive: u32,
+    entry: u32,
+}
+
+impl Members {
+    pub(super) const fn len(&self) -> usize {
+        self.images.len()
+    }
+
+    pub(super) fn get<'a>(&'a self, index: usize, working_directory: &'a Path) -> Member<'a> {
+        let Place { archive, entry } = self.images[index];
+        let archive = &self.archives[archive as usize];
+        Member { archive, entry: entry as usize, working_directory }
+    }
+}
+
+/// What the settings ask of the labels.
+pub(super) struct Wanted<'a> {
+    pub(super) kind: Option<LabelKind>,
+    pub(super) classes: Option<&'a [String]>,
+    /// `None` leaves them to the source.
+    pub(super) collector: Option<Collector>,
+}
+
+impl Wanted<'_> {
+    const fn has_labels(&self) -> bool {
+        self.kind.is_some() || self.classes.is_some()
+    }
+}
+
+/// There is at least one path.
+pub(super) fn open(
+    paths: &[PathBuf],
+    wanted: Wanted<'_>,
+    passed_over: &mut Vec<PathBuf>,
+    on_fault: OnFault<'_>,
+    progress: OnProgress<'_>,
+) -> Result<ImageDataset, Error> {
+    let prefers_text = wanted.kind == Some(LabelKind::Text);
+    let (archives, shards): (Vec<_>, Vec<_>) =
+        index_all(paths, prefers_text, progress)?.into_iter().unzip();
+
+    // A writer of shards may leave an empty one at the end.
+    let mut kinds = (archives.iter().zip(&shards))
+        .filter(|(archive, _)| archive.len() > 0)
+        .map(|(archive, shard)| (&archive.path, shard.as_ref().map_or("no shard", Shard::kind)));
+    if let Some((first, first_kind)) = kinds.next()
+        && let Some((other, other_kind)) = kinds.find(|&(_, kind)| kind != first_kind)
+    {
+        let (first, other) = (first.clone(), other.clone());
+        return Err(Error::UnlikeArchives { first, first_kind, other, other_kind });
+    }
+    let (images, labels) = if shards.iter().any(Option::is_some) {
+        shard::join(&archives, shards, wanted, passed_over, on_fault)?
+    } else {
+        folders::join(&archives, wanted, passed_over, on_fault)?
+    };
+    let root = paths[0].parent().unwrap_or(&paths[0]).to_owned();
+    let files = Files::new(root, Paths::Archived(Members { archives, images }));
+    Ok(ImageDataset { files, labels })
+}
+
+/// Indexes the archives on threads, and reads the labels of those that are shards.
+fn index_all(
+    paths: &[PathBuf],
+    prefers_text: bool,
+    progress: OnProgress<'_>,
+) -> Result<Vec<(Archive, Option<Shard>)>, Error> {
+    let total: u64 = paths.iter().flat_map(fs::metadata).map(|file| file.len()).sum();
+    let done = AtomicU64::new(0);
+    let is_over = AtomicBool::new(false);
+    let index_one = |(): &mut (), number: usize| {
+        let mut reported = 0;
+        let on_position: OnPosition<'_> = &mut |position| {
+            if position >= reported + MEGABYTE {
+                done.fetch_add(position - reported, Relaxed);
+                reported = position;
+            }
+            if is_over.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let archive = Archive::index(&paths[number], on_position)?;
+        let shard = Shard::read(&archive, prefers_text, &is_over)?;
+        Ok((archive, shard))
+    };
+
+    let mut indexed = Vec::with_capacity(paths.len());
+    let keep = |_, outcome: Result<_, Error>| {
+        indexed.push(outcome.inspect_err(|_| is_over.store(true, Relaxed))?);
+        Ok(())
+    };
+    let report = |_| {
+        let [done, total] = [done.load(Relaxed), total].map(|bytes| (bytes / MEGABYTE) as usize);
+        let flow = progress(Progress { done, total });
+        is_over.fetch_or(flow.is_break(), Relaxed);
+        flow
+    };
+    threads::for_each(paths.len(), None, index_one, keep, report)?;
+    Ok(indexed)
+}
+
+/// Whether any part of `name` is hidden, as macOS's `._a.jpg` and `__MACOSX` are.
+fn is_clutter(name: &str) -> bool {
+    name.split('/').any(|part| folder::is_clutter(part.as_ref()))
+}

@@ -1,0 +1,55 @@
+use std::fmt::Display;
+
+use super::brief;
+
+/// What is wrong with an archive, or with one of its members.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum ArchiveError {
+    #[error("it is cut short")]
+    CutShort,
+
+    #[error("it is damaged, cut short or of another format ({0})")]
+    Damaged(String),
+
+    #[error(
+        "it is compressed, so it cannot be read in place: unpack it to a plain .tar, as with \
+         `{program} -d < ARCHIVE > plain.tar`"
+    )]
+    Compressed { program: &'static str },
+
+    #[error("it has 2^32 members or more")]
+    TooManyMembers,
+
+    #[error("a member's name is longer than {limit} bytes")]
+    LongName { limit: usize },
+
+    #[error("it is larger than {limit} bytes")]
+    TooLarge { limit: u32 },
+
+    #[error("it is a link: pack what it leads to, as `tar -h` does")]
+    Link,
+
+    #[error("it is encrypted")]
+    Encrypted,
+
+    #[error("it is no plain file, or is compressed with another method than Deflate")]
+    Unsupported,
+
+    #[error("it has the same key as {other:?}, and a sample has only one {what}")]
+    RepeatedKey { other: String, what: &'static str },
+
+    #[error("there is no {what} with the same key")]
+    Missing { what: &'static str },
+
+    #[error("it is not UTF-8 text")]
+    Encoding,
+}
+
+impl ArchiveError {
+    /// Wraps a parser's message. It may quote the file, so control characters are escaped.
+    pub(crate) fn damaged(cause: impl Display) -> Self {
+        Self::Damaged(brief(&cause.to_string()).escape_debug().to_string())
+    }
+}

@@ -1,0 +1,312 @@
+//! Tar and zip archives. Python's tests have those that `tar`, `zip` and `webdataset` write.
+
+mod support;
+
+use std::fs;
+use std::io::{Cursor, Write};
+use std::ops::ControlFlow;
+
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use image_dataset::{
+    ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels, Location, Report,
+};
+use sampling::Generator;
+use support::{folder_with, png, within};
+use tempfile::TempDir;
+use zip::write::SimpleFileOptions;
+
+type Members<'a> = &'a [(&'a str, &'a [u8])];
+
+/// A name that ends in `/` is a folder.
+fn tar(members: Members<'_>) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for &(name, bytes) in members {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        if name.ends_with('/') {
+            header.set_entry_type(tar::EntryType::Directory);
+        }
+        archive.append_data(&mut header, name, bytes).unwrap();
+    }
+    archive.into_inner().unwrap()
+}
+
+fn zip(members: Members<'_>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for &(name, bytes) in members {
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// A zip of one deflated member, which claims to have `size` bytes.
+fn deflated_zip(name: &str, bytes: &[u8], size: u32) -> Vec<u8> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    let mut archive = zip(&[(name, &encoder.finish().unwrap())]);
+    let mut checksum = flate2::Crc::new();
+    checksum.update(bytes);
+    let header = archive.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+    archive[header + 10] = 8;
+    archive[header + 16..][..4].copy_from_slice(&checksum.sum().to_le_bytes());
+    archive[header + 24..][..4].copy_from_slice(&size.to_le_bytes());
+    archive
+}
+
+/// Tars called `0.tar`, `1.tar` and so on, whose members have their names as their bytes.
+fn tars_of_names(archives: &[&str]) -> (TempDir, DatasetBuilder) {
+    let folder = folder_with(&[]);
+    for (number, names) in archives.iter().enumerate() {
+        let members: Vec<_> = names.split_whitespace().map(|it| (it, it.as_bytes())).collect();
+        fs::write(folder.path().join(format!("{number}.tar")), tar(&members)).unwrap();
+    }
+    let builder = ImageDataset::builder(folder.path().join("*.tar"));
+    (folder, builder)
+}
+
+fn only_archive(name: &str, bytes: &[u8]) -> (TempDir, DatasetBuilder) {
+    let folder = folder_with(&[(name, bytes)]);
+    let builder = ImageDataset::builder(folder.path().join(name));
+    (folder, builder)
+}
+
+fn read(data: &ImageDataset, index: usize) -> Result<Vec<u8>, Error> {
+    let Some(Location::Member(member)) = data.location(index) else { panic!("it is no member") };
+    member.read()
+}
+
+fn check(builder: DatasetBuilder) -> Result<Report, Error> {
+    builder.check().run(|_| ControlFlow::Continue(()))
+}
+
+#[test]
+fn the_layout_decides_the_samples_and_their_labels() {
+    let cases: &[&[&str]] = &[
+        // Shards.
+        &["b.png a.txt v1.0/c.png a.png v1.0/c.txt b.txt a.seg.txt notes.txt ._a.png"],
+        &["a.png a.txt a.cls", "", "a.png a.cls"],
+        &["cat/a.png cat/a.json dog/a.png"],
+        &["a.png a.mask.png a.cls"],
+        &["a.png a.cls b.png"],
+        &["a.png a.cls b.cls"],
+        &["a.png a.cls", "b.png b.txt"],
+        &["a.png a.cls", "b.png"],
+        // Folders.
+        &["dog/1.png cat/x/1.png cat/2.png cat/2.png list.txt __MACOSX/cat/._2.png"],
+        &["README.md all/ all/dog/1.png all/cat/1.png"],
+        &["data/train/dog/1.png data/train/cat/1.png"],
+        &["all/cat/1.png"],
+        &["all/2.png all/1.png"],
+        &["all/1.png all/cat/1.png"],
+        &["cat/1.png dog/"],
+        &["notes.txt"],
+        &["dog/1.png", "cat/1.png"],
+        &["part1/dog/1.png", "part2/cat/1.png part2/dog/1.png"],
+        &["cat/1.png", "cat/2.png dog/1.png"],
+    ];
+    let outcomes = cases.iter().map(|archives| {
+        let (folder, builder) = tars_of_names(archives);
+        let outcome = builder.open().map_or_else(
+            |error| error.to_string(),
+            |data| {
+                let indices: Vec<_> = (0..data.len()).collect();
+                let bytes =
+                    |&index: &usize| String::from_utf8(read(&data, index).unwrap()).unwrap();
+                let images: Vec<_> = indices.iter().map(bytes).collect();
+                assert!(data.paths().zip(&images).all(|(path, name)| path.ends_with(name)));
+                let labels = data.labels();
+                format!("{images:?} {:?} {:?}", labels.select(&indices), labels.class_names())
+            },
+        );
+        format!("{archives:?}\n    {}\n", within(&folder, &outcome))
+    });
+    insta::assert_snapshot!(outcomes.collect::<String>());
+}
+
+#[test]
+fn settings_choose_a_shards_labels() {
+    let members: Members<'_> = &[("a.png", b""), ("a.cls", b"1\n"), ("a.txt", b" A dog. ")];
+    for (name, bytes) in [("a.tar", tar(members)), ("a.ZIP", zip(members))] {
+        let (_folder, builder) = only_archive(name, &bytes);
+        let label = |builder: DatasetBuilder| builder.open().unwrap().labels().select(&[0]);
+        assert_eq!(label(builder.clone()), vec![1].into());
+        assert_eq!(label(builder.clone().classes(["cat", "dog"])), vec![1].into());
+        assert_eq!(label(builder.clone().classes(["1", "2"])), vec![0].into());
+        assert_eq!(
+            label(builder.clone().labels(LabelKind::Text)),
+            vec![" A dog. ".to_owned()].into()
+        );
+        assert!(matches!(builder.clone().classes(["cat"]).open(), Err(Error::Label { .. })));
+        assert!(matches!(builder.root(".").open(), Err(Error::ListSettingForArchive { .. })));
+    }
+}
+
+#[test]
+fn patterns_expand_in_order_and_miss_nothing_silently() {
+    let shard = tar(&[("a.png", b"")]);
+    let names = ["[x]/a-09.tar", "[x]/a-10.tar", "[x]/b-1.tar", "[x]/._a-09.tar", "[x]/{c}.tar"];
+    let folder = folder_with(&names.map(|name| (name, &shard[..])));
+    let expand = |pattern: &str| match ImageDataset::open(folder.path().join("[x]").join(pattern)) {
+        Ok(data) => {
+            format!("{:?}", data.paths_from_root().collect::<Vec<_>>()).replace("/a.png", "")
+        }
+        Err(error) => within(&folder, &error),
+    };
+    assert_eq!(expand("*9.tar"), r#"["a-09.tar"]"#);
+    assert_eq!(expand("a-{09..10}.tar"), r#"["a-09.tar", "a-10.tar"]"#);
+    assert_eq!(expand("{b,a}-1*.tar"), r#"["b-1.tar", "a-10.tar"]"#);
+    assert_eq!(expand("{c}.tar"), r#"["{c}.tar"]"#);
+    assert!(expand("a-{09..99999999999}.tar").starts_with(r#"cannot read "/[x]/a-11.tar""#));
+    assert_eq!(expand("d*.tar"), r#"cannot read "/[x]/d*.tar": no file matches it"#);
+}
+
+#[test]
+fn an_archive_that_is_cut_anywhere_is_refused() {
+    let members: Members<'_> = &[("a.png", &[1; 512]), ("a.cls", b"0")];
+    let whole = tar(members);
+    for len in (0..whole.len()).step_by(128).chain([whole.len() - 1]) {
+        let error = only_archive("a.tar", &whole[..len]).1.open().unwrap_err();
+        assert!(matches!(error, Error::Archive { cause: ArchiveError::CutShort, .. }), "{len}");
+    }
+    let whole = zip(members);
+    for len in (0..whole.len()).step_by(16) {
+        let error = only_archive("a.zip", &whole[..len]).1.open().unwrap_err();
+        assert!(error.to_string().contains("cut short"), "{len}: {error}");
+    }
+}
+
+#[test]
+fn a_huge_name_is_refused() {
+    for (len, cause) in [(5000, "longer than 4096 bytes"), (1 << 25, "longer than 16 MiB")] {
+        let archive = tar(&[(&"a".repeat(len), b"")]);
+        let error = only_archive("a.tar", &archive).1.open().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn joined_tars_lose_no_sample() {
+    let joined = [tar(&[("a.png", b"a")]), tar(&[("b.png", b"b")])].concat();
+    assert_eq!(only_archive("a.tar", &joined).1.open().unwrap().len(), 2);
+}
+
+#[test]
+fn a_member_is_held_to_its_size_and_its_checksum() {
+    let outcome = |archive: &[u8]| {
+        let (folder, builder) = only_archive("a.zip", archive);
+        read(&builder.open().unwrap(), 0).map_err(|error| within(&folder, &error))
+    };
+    assert_eq!(outcome(&deflated_zip("a.png", &[7; 9999], 9999)), Ok(vec![7; 9999]));
+    let mut changed = zip(&[("a.png", b"pixels")]);
+    let place = changed.windows(6).position(|it| it == b"pixels").unwrap();
+    changed[place] = b'v';
+    for (archive, cause) in [
+        (changed, "its checksum is wrong"),
+        (deflated_zip("a.png", &[7; 9999], 10), "its size is not"),
+        (deflated_zip("a.png", &[7; 9999], 10_000), "its size is not"),
+        (deflated_zip("a.png", &[7; 9999], 3 << 30), "larger than 1073741824 bytes"),
+    ] {
+        let error = outcome(&archive).unwrap_err();
+        assert!(error.contains("/a.zip/a.png") && error.contains(cause), "{error}");
+    }
+
+    // Only the start of a large member that is no image is inflated, so its size is not missed.
+    let (_folder, builder) =
+        only_archive("a.zip", &deflated_zip("a.png", &vec![7; 1 << 15], 1 << 30));
+    assert!(check(builder).unwrap().problems[0].cause.starts_with("it is not a JPEG"));
+}
+
+#[test]
+fn an_archive_that_has_changed_gives_no_other_sample() {
+    let (folder, builder) = tars_of_names(&["a.png"]);
+    let data = builder.open().unwrap();
+    fs::write(folder.path().join("0.tar"), tar(&[("b.png", b"b"), ("a.png", b"a")])).unwrap();
+    assert!(matches!(read(&data, 0), Err(Error::ArchiveChanged { .. })));
+    assert!(matches!(data.aspect_ratios(), Err(Error::ArchiveChanged { .. })));
+}
+
+#[test]
+fn indexing_can_be_stopped() {
+    let (_folder, builder) = tars_of_names(&["a.png", "b.png"]);
+    assert!(matches!(builder.open_with(|_| ControlFlow::Break(())), Err(Error::Stopped)));
+}
+
+#[test]
+fn a_check_lists_every_bad_sample_of_a_shard() {
+    let image = &png(4, 2)[..];
+    let long = vec![b'1'; (1 << 20) + 1];
+    #[rustfmt::skip]
+    let shard = tar(&[
+        ("a.png", image), ("a.cls", b"3"), ("b.png", &image[..40]), ("b.cls", b"3"),
+        ("c.png", image), ("d.png", image), ("d.cls", b"\xff"), ("e.png", image), ("e.cls", b"cat"),
+        ("f.png", image), ("f.cls", &long), ("notes.txt", b""),
+    ]);
+    let (folder, builder) = only_archive("a.tar", &shard);
+    let report = check(builder).unwrap();
+    assert_eq!((report.samples, report.good), (2, 1));
+    assert_eq!(report.passed_over, [folder.path().join("a.tar/notes.txt")]);
+    let problems: Vec<_> = report.problems.iter().map(|it| within(&folder, it)).collect();
+    insta::assert_snapshot!(problems.join("\n"));
+}
+
+/// A tar's headers have checksums, which must hold for a change to get any further.
+fn mend_checksums(archive: &mut [u8]) {
+    for block in archive.chunks_exact_mut(512).filter(|block| &block[257..262] == b"ustar") {
+        let mut header = tar::Header::from_byte_slice(block).clone();
+        header.set_cksum();
+        block.copy_from_slice(header.as_bytes());
+    }
+}
+
+#[test]
+fn no_mutation_panics_or_changes_a_zips_image() {
+    let image = png(3, 2);
+    let long_name = format!("{}/b.png", "é".repeat(60));
+    let shard: Members<'_> = &[("a.png", &image), ("a.cls", b"7")];
+    let folders: Members<'_> = &[("all/", b""), ("all/cat/a.png", &image), (&long_name, &image)];
+    let originals = [
+        ("a.tar", tar(shard)),
+        ("a.tar", tar(folders)),
+        ("a.zip", zip(shard)),
+        ("a.zip", zip(folders)),
+        ("a.zip", deflated_zip("a.png", &image, image.len() as u32)),
+    ];
+    let folder = folder_with(&[]);
+    let mut opened = 0;
+    for (number, (name, original)) in originals.iter().cycle().take(4000).enumerate() {
+        let mut generator = Generator::for_sample(1, 0, number);
+        let mut bytes = original.clone();
+        for _ in 0..=generator.up_to(3) {
+            // Most of a tar is padding, which is seldom worth a change.
+            let places = std::iter::repeat_with(|| generator.up_to(original.len() - 1));
+            let place = places.take(4).max_by_key(|&place| original[place] != 0).unwrap();
+            let telling = b"\x00\x01\x80\xff/.127LSxK";
+            let any = generator.next_u64() as u8;
+            bytes[place] = *telling.get(generator.up_to(2 * telling.len())).unwrap_or(&any);
+        }
+        if *name == "a.tar" {
+            mend_checksums(&mut bytes);
+        }
+        let path = folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        let images = ImageDataset::open(&path).map_or_else(
+            |error| vec![Err(error)],
+            |data| (0..data.len()).map(|index| read(&data, index)).collect(),
+        );
+        for outcome in images {
+            match outcome {
+                Ok(found) => {
+                    assert!(*name == "a.tar" || found == image, "mutation {number}");
+                    opened += 1;
+                }
+                Err(error) => {
+                    assert!(!matches!(error, Error::Io { .. }), "mutation {number}: {error}");
+                    assert!(!error.to_string().contains(char::is_control), "{error:?}");
+                }
+            }
+        }
+    }
+    assert!(opened > 1000, "only {opened} images were read");
+}
