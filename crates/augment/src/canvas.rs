@@ -2,8 +2,10 @@
 //!
 //! Work is put off where that changes no byte. A crop is a view, a resize waits to learn which
 //! window is kept, a horizontal flip waits for whoever stores the result, and grey stays one channel
-//! until something needs colour. So the picture is the stored pixels, then resized, then flipped.
+//! until something needs colour. So the picture is the stored pixels, then resized or laid in a
+//! mosaic, then flipped.
 
+mod mosaic;
 mod pixels;
 
 use std::mem;
@@ -12,12 +14,14 @@ use fearless_simd::Level;
 use ndarray::{Array3, ArrayRef3, ArrayView3};
 use resample_ops::{Blur, Like, Rect, simd};
 
+use mosaic::PendingMosaic;
 pub use pixels::{MAX_PIXELS, Scratch};
 use pixels::{Pixels, part_of};
 
 use crate::motion::{PACKED, copy, resize, size_of_rect};
 use crate::{
-    Annotations, ChannelOrder, Erasure, Error, Matrix, Motion, Operation, Partner, Size, kernels,
+    Annotations, ChannelOrder, Erasure, Error, Margins, Matrix, Motion, Operation, PaddingMode,
+    Partner, Size, kernels,
 };
 
 /// One picture while [steps run](crate::Compose::run) on it.
@@ -25,6 +29,7 @@ use crate::{
 pub struct Canvas<'a> {
     pixels: Pixels<'a>,
     resize: Option<PendingResize>,
+    mosaic: Option<PendingMosaic<'a>>,
     is_flipped: bool,
     /// How many channels the result has, though a grey picture is kept in one.
     channels: usize,
@@ -98,6 +103,7 @@ impl<'a> Canvas<'a> {
         Ok(Self {
             pixels: Pixels::new(image, scratch),
             resize: None,
+            mosaic: None,
             is_flipped: false,
             channels,
             order: order.unwrap_or_default(),
@@ -126,8 +132,13 @@ impl<'a> Canvas<'a> {
     }
 
     /// Gives the picture its annotations, before any step has run.
-    pub fn annotate(&mut self, annotations: Annotations) {
+    ///
+    /// # Errors
+    /// If a mask has another size than the picture.
+    pub fn annotate(&mut self, annotations: Annotations) -> Result<(), Error> {
+        let size = self.size();
         self.annotations = annotations;
+        self.annotations.targets.fit(size)
     }
 
     /// Copies the picture out, for the other samples of its batch to see.
@@ -143,7 +154,8 @@ impl<'a> Canvas<'a> {
 
     /// The size that the picture has now.
     pub fn size(&self) -> Size {
-        self.resize.map_or(self.pixels.size(), |resize| size_of_rect(resize.window))
+        let window = self.resize.map(|it| it.window).or(self.mosaic.map(|it| it.window));
+        window.map_or(self.pixels.size(), size_of_rect)
     }
 
     /// Does the work that was put off.
@@ -153,6 +165,9 @@ impl<'a> Canvas<'a> {
     pub fn finish(mut self) -> Result<Augmented<'a>, Error> {
         self.run_resize()?;
         self.pixels.pack()?;
+        if let Some(boxes) = &mut self.annotations.targets.boxes {
+            boxes.drop_slivers();
+        }
         let Self { pixels, is_flipped, applied, matrix, annotations, .. } = self;
         Ok(Augmented { pixels: pixels.into_view(), is_flipped, applied, matrix, annotations })
     }
@@ -173,6 +188,7 @@ impl<'a> Canvas<'a> {
         match operation {
             Operation::Motion(motion) => self.move_by(motion)?,
             Operation::Tone(tone) => tone.apply(level, order, self.levels_mut()?, channels),
+            Operation::Hsv(gains) => gains.apply(level, order, self.levels_mut()?, channels),
             Operation::Saturation { .. } | Operation::Hue { .. } | Operation::Grayscale
                 if channels == 1 => {}
             Operation::Saturation { factor } => {
@@ -197,8 +213,16 @@ impl<'a> Canvas<'a> {
                 self.pixels
                     .redraw(self.size(), channels, |from, to| Ok(blur.run_into(from, to)?))?;
             }
+            // The pixels are padded as they are stored.
+            Operation::PadWidth { width } => {
+                let before = self.size();
+                let right = width.saturating_sub(before.width);
+                let margins = Margins { right, ..Margins::default() };
+                let pad = Motion::Pad { margins, mode: PaddingMode::Constant, fill: [0; 3] };
+                self.annotations.targets.follow(pad, before)?;
+            }
             // Their work is done elsewhere, and they are only listed here.
-            Operation::Lambda | Operation::Erase(_) | Operation::PadWidth { .. } => {}
+            Operation::Lambda | Operation::Erase(_) | Operation::Mosaic { .. } => {}
         }
         self.applied.push(operation);
         Ok(())
@@ -226,6 +250,9 @@ impl<'a> Canvas<'a> {
             return Err(Error::LambdaShape { shape, channels: self.channels });
         }
         let size = Size { height, width };
+        if size != self.size() && self.annotations.targets.kinds().any() {
+            return Err(Error::LambdaLosesTargets { before: self.size(), found: size });
+        }
         self.matrix = self.matrix.filter(|_| size == self.size());
         self.pixels.redraw(size, channels, |_, target| {
             copy(picture, target);
@@ -234,20 +261,37 @@ impl<'a> Canvas<'a> {
         self.apply(Operation::Lambda)
     }
 
+    /// Moves the picture, and everything that follows it.
     fn move_by(&mut self, motion: Motion) -> Result<(), Error> {
         let before = self.size();
         self.matrix = self.matrix.zip(motion.matrix(before)).map(|(all, last)| all.then(last));
+        self.annotations.targets.follow(motion, before)?;
+        self.move_pixels(motion)
+    }
+
+    fn move_pixels(&mut self, motion: Motion) -> Result<(), Error> {
+        let before = self.size();
         match motion {
             Motion::HorizontalFlip => self.is_flipped ^= true,
             Motion::Crop(mut part) => {
                 if self.is_flipped {
                     (part.left, part.right) = (before.width - part.right, before.width - part.left);
                 }
-                match &mut self.resize {
-                    Some(resize) => resize.window = part_of(resize.window, part),
+                let resize = self.resize.as_mut().map(|it| &mut it.window);
+                match resize.or(self.mosaic.as_mut().map(|it| &mut it.window)) {
+                    Some(window) => *window = part_of(*window, part),
                     None => self.pixels.crop(part),
                 }
             }
+            Motion::ScaleShift { map, size, fill } => {
+                let (part, margins, map) = map.window(before, size);
+                let mode = PaddingMode::Constant;
+                self.move_pixels(Motion::Crop(part))?;
+                self.move_pixels(Motion::Pad { margins, mode, fill: [fill; 3] })?;
+                self.run_flip()?;
+                self.draw(Motion::ScaleShift { map, size, fill })?;
+            }
+            Motion::Pad { margins, .. } if margins == Margins::default() => {}
             Motion::Resize { size, .. } if size == before => {}
             Motion::Resize { size, like } => {
                 self.run_flip()?;
@@ -312,7 +356,9 @@ impl<'a> Canvas<'a> {
         })
     }
 
+    /// Runs any waiting resize or mosaic.
     fn run_resize(&mut self) -> Result<(), Error> {
+        self.run_mosaic()?;
         let Some(PendingResize { size, like, window }) = self.resize.take() else { return Ok(()) };
         self.pixels.redraw(size_of_rect(window), self.pixels.channels(), |from, to| {
             Ok(resize(size, like).window(window).run_into(from, to)?)
@@ -330,7 +376,7 @@ fn suits(image: &ArrayRef3<u8>, channels: usize) -> bool {
     !image.is_empty() && [1, channels].contains(&image.dim().2)
 }
 
-fn zeros(size: Size, channels: usize) -> Result<Array3<u8>, Error> {
+pub(crate) fn zeros(size: Size, channels: usize) -> Result<Array3<u8>, Error> {
     let bytes = bytemuck::try_zeroed_vec(size.height * size.width * channels).ok();
     let shape = (size.height, size.width, channels);
     bytes.and_then(|it| Array3::from_shape_vec(shape, it).ok()).ok_or(Error::OutOfMemory { size })

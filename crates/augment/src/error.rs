@@ -55,6 +55,26 @@ pub enum Error {
          after it sets one"
     )]
     LambdaSize { found: Size, expected: Size },
+
+    #[error(
+        "a Lambda turned {before} into {found}, but it must keep the size, since boxes and masks \
+         cannot follow it"
+    )]
+    LambdaLosesTargets { before: Size, found: Size },
+
+    #[error("box {number} is {edges:?}, but boxes must be left, top, right and bottom")]
+    BadBox { number: usize, edges: [f64; 4] },
+
+    #[error("there are {boxes} boxes, but {labels} box_labels")]
+    BoxLabels { boxes: usize, labels: usize },
+
+    #[error("the mask is {mask}, but its image is displayed at {image}")]
+    MaskSize { mask: Size, image: Size },
+
+    #[error(
+        "the samples of a batch must all have, or all lack, each of boxes, box_labels and mask"
+    )]
+    UnlikeTargets,
 }
 
 /// Why steps were refused.

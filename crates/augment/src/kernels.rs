@@ -1,11 +1,12 @@
 //! Vector kernels on packed, interleaved bytes of one or three channels.
 //!
-//! Each gives Pillow's bytes under every instruction set, and takes any number of pixels. Closures
+//! Each gives the same bytes under every instruction set, and takes any number of pixels. Closures
 //! are marked `#[inline(always)]`, since one that is not inlined loses the instruction set.
 
 mod enhance;
 mod flip;
 mod gray;
+mod hsv_gains;
 mod hue;
 mod lanes;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod tests;
 pub(crate) use enhance::{blend, saturate, sharpen};
 pub(crate) use flip::flip_row;
 pub(crate) use gray::{from_gray, luma_sum, to_gray};
+pub(crate) use hsv_gains::{HUES, look_up_hsv};
 pub(crate) use hue::shift_hue;
 pub(crate) use statistics::{extremes, histograms};
 pub(crate) use table::{Table, look_up};

@@ -3,6 +3,7 @@
 
 mod distortion;
 mod pad;
+mod scale_shift;
 
 use ndarray::{ArrayRef3, s};
 use resample_ops::{ImageResize, Like, Mode, Padding, Rect, Warp, pillow, simd, torch};
@@ -10,6 +11,7 @@ use serde::Serialize;
 
 pub use distortion::Distortion;
 pub use pad::{Margins, PaddingMode};
+pub use scale_shift::ScaleShift;
 
 use crate::{Error, Matrix, Size, kernels};
 
@@ -38,6 +40,14 @@ pub enum Motion {
     VerticalFlip,
     /// Rotates anticlockwise about the centre, and repeats the edges.
     RotateWithEdges { degrees: f64 },
+    /// Scales and shifts into a picture of `size`, as OpenCV's bilinear `warpAffine` does. The
+    /// `fill` is a grey level.
+    ScaleShift {
+        #[serde(flatten)]
+        map: ScaleShift,
+        size: Size,
+        fill: u8,
+    },
     /// Pillow's `transform`.
     #[serde(untagged)]
     Warp {
@@ -53,7 +63,7 @@ impl Motion {
     pub(crate) fn size(&self, before: Size) -> Size {
         match self {
             Self::Crop(rect) => size_of_rect(*rect),
-            Self::Resize { size, .. } => *size,
+            Self::Resize { size, .. } | Self::ScaleShift { size, .. } => *size,
             Self::Pad { margins, .. } => margins.around(before),
             Self::Warp { distortion, .. } => distortion.backward(before).1,
             Self::HorizontalFlip | Self::VerticalFlip | Self::RotateWithEdges { .. } => before,
@@ -72,6 +82,7 @@ impl Motion {
             Self::HorizontalFlip => Matrix::scale(-1.0, 1.0).then(Matrix::shift(width, 0.0)),
             Self::VerticalFlip => Matrix::scale(1.0, -1.0).then(Matrix::shift(0.0, height)),
             Self::RotateWithEdges { degrees } => rotation(*degrees, width / 2.0, height / 2.0),
+            Self::ScaleShift { map, .. } => map.matrix(),
             Self::Warp { distortion, .. } => distortion.backward(before).0.inverse()?,
         })
     }
@@ -111,11 +122,9 @@ impl Motion {
             }
             Self::VerticalFlip => copy(&source.slice(s![..;-1, .., ..]), target),
             Self::RotateWithEdges { degrees } => {
-                // `Warp` counts from the centre of the first pixel.
-                let matrix = rotation(degrees, (width - 1) as f64 / 2.0, (height - 1) as f64 / 2.0);
-                let warp = Warp::perspective(matrix.0, before).padding(Padding::Border);
-                warp.parallel(false).run_into(source, target)?;
+                rotation_with_edges(degrees, before).run_into(source, target)?;
             }
+            Self::ScaleShift { map, fill, .. } => map.draw(source, target, fill)?,
             Self::Warp { distortion, interpolation, .. } => {
                 let (backward, size) = distortion.backward(before);
                 let warp = pillow::Transform::new(backward.0, size);
@@ -124,6 +133,41 @@ impl Motion {
         }
         Ok(())
     }
+
+    /// As [`draw`](Self::draw), but each pixel is the one at its centre, with no blending. There may
+    /// be four channels.
+    pub(crate) fn draw_nearest(
+        &self,
+        source: &ArrayRef3<u8>,
+        target: &mut ArrayRef3<u8>,
+        fill: [u8; 4],
+    ) -> Result<(), Error> {
+        let (height, width, _) = source.dim();
+        let before = Size { height, width };
+        let (backward, size) = match *self {
+            Self::Crop(_) | Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip => {
+                return self.draw(source, target, fill);
+            }
+            Self::Resize { size, .. } => {
+                let nearest = resize(size, Like::Pillow(pillow::Filter::Nearest)).alpha(false);
+                return Ok(nearest.run_into(source, target)?);
+            }
+            Self::RotateWithEdges { degrees } => {
+                let nearest = rotation_with_edges(degrees, before).mode(Mode::Nearest);
+                return Ok(nearest.run_into(source, target)?);
+            }
+            Self::ScaleShift { map, size, .. } => (map.backward(), size),
+            Self::Warp { distortion, .. } => distortion.backward(before),
+        };
+        let warp = pillow::Transform::new(backward.0, size);
+        Ok(warp.mode(Mode::Nearest).fill(fill).run_into(source, target)?)
+    }
+}
+
+fn rotation_with_edges(degrees: f64, size: Size) -> Warp {
+    // `Warp` counts from the centre of the first pixel.
+    let matrix = rotation(degrees, (size.width - 1) as f64 / 2.0, (size.height - 1) as f64 / 2.0);
+    Warp::perspective(matrix.0, size).padding(Padding::Border).parallel(false)
 }
 
 /// A resize on the calling thread, since a loader's threads already have a sample each.

@@ -1,7 +1,7 @@
 use resample_ops::Size;
 use serde::Serialize;
 
-use crate::{Erasure, Motion, Tone};
+use crate::{Erasure, HsvGains, Motion, Tone};
 
 /// One thing that is done to a picture, with every value already drawn. As JSON it is an object
 /// with a `name`.
@@ -14,12 +14,17 @@ pub enum Operation {
     Saturation { factor: f64 },
     /// Adds `shift` of a full turn to the hue, in Pillow's 8-bit HSV.
     Hue { shift: f64 },
+    /// Gains in OpenCV's 8-bit HSV.
+    Hsv(HsvGains),
     /// Pillow's `ImageEnhance.Sharpness`: 0 smooths, and 1 changes nothing.
     Sharpness { factor: f64 },
     /// Pillow's `convert("L")`.
     Grayscale,
     /// torchvision's blur with a kernel of this size, or without one Pillow's.
     GaussianBlur { kernel_size: Option<Size>, sigma: f64 },
+    /// Lays the picture and three `partners`, which count the batch's good samples, around the
+    /// `center` (x, y) of a picture of `size`.
+    Mosaic { partners: [usize; 3], center: [usize; 2], size: Size, fill: [u8; 3] },
     /// A function of the user's.
     Lambda,
     /// Paints over a box, after normalising.

@@ -2,12 +2,15 @@
 
 use ndarray::Array3;
 
-use crate::{Matrix, Operation};
+use crate::{Matrix, Operation, Targets};
 
 /// What is known about a picture, and which steps keep in line with it.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Annotations {}
+pub struct Annotations {
+    /// The boxes and the mask.
+    pub targets: Targets,
+}
 
 /// A sample that has been through the steps before [one that needs
 /// partners](crate::Compose::needs_partners).

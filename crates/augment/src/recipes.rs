@@ -6,5 +6,13 @@ macro_rules! recipes {
 
 /// The published recipes, each as its name and the JSON of a transform, or of a list of them for
 /// several views.
-pub const RECIPES: &[(&str, &str)] =
-    recipes!["imagenet-eval", "torchvision", "deit", "cifar", "simclr", "dino"];
+pub const RECIPES: &[(&str, &str)] = recipes![
+    "imagenet-eval",
+    "torchvision",
+    "deit",
+    "cifar",
+    "simclr",
+    "dino",
+    "yolo",
+    "yolo-eval"
+];

@@ -7,6 +7,7 @@ use image_dataset::LabelColumn;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, ArrayView4, ArrayViewMut4};
 use resample_ops::Rect;
 
+use crate::targets::TargetLayout;
 use crate::transform::Choices;
 use crate::{Error, Images, Pixel};
 
@@ -29,6 +30,7 @@ pub(crate) struct Contents<L> {
     pub(crate) labels: L,
     pub(crate) mixed_labels: Option<Array2<f32>>,
     pub(crate) annotations: Vec<Annotations>,
+    pub(crate) targets: TargetLayout,
     pub(crate) indices: Vec<usize>,
     /// For each row, the choices of each view.
     pub(crate) choices: Vec<Choices>,
@@ -102,6 +104,12 @@ impl<T, L> Batch<T, L> {
     /// Each sample's annotations, as the steps of the first view left them.
     pub fn annotations(&self) -> &[Annotations] {
         &self.contents.annotations
+    }
+
+    /// Whichever targets the samples have, as arrays by name: `boxes` and `box_labels`, which are
+    /// padded with 0 and -1, and `mask`.
+    pub fn targets(&self) -> Vec<(&'static str, Tree)> {
+        self.contents.targets.stack(self.annotations())
     }
 
     /// Which samples these are.
@@ -185,7 +193,8 @@ impl<T, L> Batch<T, L> {
 }
 
 impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
-    /// The batch as a map that is ready to save: `image`, `label` if there is any, and then the
+    /// The batch as a map that is ready to save: `image`, `label` if there is any, the
+    /// [`targets`](Self::targets), and then the
     /// [`fields`](Self::fields).
     pub fn into_tree(mut self) -> Tree {
         let rest: Vec<_> = self.all_but_images().collect();
@@ -214,7 +223,7 @@ impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
             (None, LabelColumn::Floats(floats)) => Some(floats.into_array().into()),
         };
         let fields = self.fields().map(|(name, field)| (name, Tree::Array(field)));
-        label.map(|label| ("label", label)).into_iter().chain(fields)
+        label.map(|label| ("label", label)).into_iter().chain(self.targets()).chain(fields)
     }
 }
 

@@ -10,7 +10,7 @@ mod memory;
 
 use std::path::PathBuf;
 
-use augment::{Annotations, Canvas, ChannelOrder, Compose, Generator};
+use augment::{Canvas, ChannelOrder, Compose, Generator};
 use image_dataset::ImageReader;
 use ndarray::ArrayView3;
 use sampling::Size;
@@ -89,13 +89,14 @@ impl Cache {
         image: &Image<'_>,
         stamp: Option<u64>,
         asked: Option<Size>,
-        annotations: &Annotations,
+        is_annotated: bool,
     ) -> Option<Slot<'_>> {
         let store = self.store.as_ref()?;
         // Annotations have to follow every step, so their picture is kept as it was decoded.
-        let split = self.split.as_ref().filter(|split| {
-            (split.size_varies || asked.is_none()) && *annotations == Annotations::default()
-        });
+        let split = self
+            .split
+            .as_ref()
+            .filter(|split| (split.size_varies || asked.is_none()) && !is_annotated);
         let path = image.path();
         let name = match image {
             Image::Encoded(bytes) => bytes,

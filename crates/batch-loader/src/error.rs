@@ -32,6 +32,15 @@ pub enum Error {
     #[error("cannot decode the image: {0}")]
     Decode(image_dataset::DecodeError),
 
+    #[error("cannot decode the mask: {0}")]
+    DecodeMask(image_dataset::DecodeError),
+
+    #[error(
+        "masks of {first} and {other} cannot share a batch, and with targets=False they keep their \
+         sizes"
+    )]
+    UnlikeMasks { first: Size, other: Size },
+
     #[error(transparent)]
     Resample(#[from] resample_ops::Error),
 
@@ -143,7 +152,9 @@ impl Error {
         use image_dataset::{DecodeError, Error as Read};
         match self {
             Self::Sample { cause, .. } | Self::InFile { cause, .. } => cause.kind(),
-            Self::Decode(cause) | Self::Read(Read::Image { cause, .. }) => match cause {
+            Self::Decode(cause)
+            | Self::DecodeMask(cause)
+            | Self::Read(Read::Image { cause, .. }) => match cause {
                 DecodeError::OutOfMemory { .. } => ErrorKind::OutOfMemory,
                 _ => ErrorKind::BadImage,
             },
@@ -165,7 +176,11 @@ impl Error {
             | Self::Save(_)
             | Self::Write { .. } => ErrorKind::System,
             Self::Augment(
-                Augment::Function(_) | Augment::LambdaShape { .. } | Augment::LambdaSize { .. },
+                Augment::Function(_)
+                | Augment::LambdaShape { .. }
+                | Augment::LambdaSize { .. }
+                | Augment::LambdaLosesTargets { .. }
+                | Augment::UnlikeTargets,
             ) => ErrorKind::Usage,
             Self::Augment(_) | Self::Resample(_) | Self::Read(_) => ErrorKind::BadSample,
             _ => ErrorKind::Usage,
@@ -258,6 +273,12 @@ pub enum SettingError {
          decoded image"
     )]
     ViewsDecodeUnalike { view: usize },
+
+    #[error(
+        "boxes and masks cannot follow their images through {setting}: set targets=False to pass \
+         them through unchanged"
+    )]
+    TargetsWith { setting: &'static str },
 
     #[error("this recipe is a list of {count} views, and not one transform")]
     ListOfViews { count: usize },

@@ -27,6 +27,7 @@ mod images;
 mod loader;
 mod preview;
 mod source;
+mod targets;
 mod transform;
 
 pub use augment::Mix;
@@ -38,6 +39,7 @@ pub use images::{IMAGENET, Images, Normalize, PerChannel, Pixel};
 pub use loader::{Epoch, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use preview::Preview;
 pub use source::{Image, Interrupted, Source, SourceError};
+pub use targets::read_mask;
 pub use transform::{
     AnyPixel, AnyTransform, MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_VIEWS, Recipe, Transform,
     TransformSettings, Transformed, Views,

@@ -57,6 +57,21 @@ impl<S: Source> Shared<S> {
         self.pipelines.iter().any(|pipeline| pipeline.compose.needs_partners())
     }
 
+    /// Whether boxes and masks follow their images.
+    fn moves_targets(&self) -> bool {
+        self.pipelines.iter().any(|pipeline| pipeline.definition.targets)
+    }
+
+    /// Refuses targets that could not follow their images.
+    fn check_targets(&self) -> Result<(), SettingError> {
+        let setting = if self.mix.is_some() { "mix" } else { "several views" };
+        let is_possible = self.mix.is_none() && self.pipelines.len() == 1;
+        if self.moves_targets() && !is_possible && self.source.target_kinds().any() {
+            return Err(SettingError::TargetsWith { setting });
+        }
+        Ok(())
+    }
+
     /// The size of each view in a batch of so many `samples` that has `asked` for one, or not.
     fn sizes(&self, asked: Option<Size>, samples: usize) -> Result<Vec<Size>, SettingError> {
         let sizes =

@@ -1,3 +1,5 @@
+mod overlay;
+
 use std::io::{self, Write};
 
 use image::codecs::png::PngEncoder;
@@ -11,12 +13,14 @@ use crate::{Batch, Error};
 const SHEET_WIDTH: usize = 1400;
 /// Larger pictures are shrunk to fit this.
 const TILE: Size = Size { height: 128, width: 680 };
+const TILE_WITH_TARGETS: Size = Size { height: 256, ..TILE };
 const TILES_PER_BATCH: usize = 20;
 const GAP: usize = 8;
 /// Unlike white, black or grey, it shows where a scan or its padding ends.
 const BACKGROUND: [u8; 3] = [44, 62, 92];
 
 /// A contact sheet, on which each batch starts a new row, and a sample's views stand side by side.
+/// Boxes are drawn and masks are tinted.
 #[derive(Debug, Clone, Default)]
 pub struct Preview {
     /// Each tile with its top and its left edge.
@@ -32,13 +36,20 @@ impl Preview {
         let views = &batch.contents.views;
         let (mut top, mut left, mut bottom) = (self.height + GAP, GAP, 0);
         for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
+            let targets = Some(&batch.annotations()[row].targets)
+                .filter(|targets| batch.contents.targets.have_moved && targets.kinds().any());
             for view in views {
                 let picture = view.to_rgb(row);
-                let size = shrunk(picture.dim().0, picture.dim().1);
+                let whole = Size { height: picture.dim().0, width: picture.dim().1 };
+                let size = shrunk(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE });
                 if left + size.width + GAP > SHEET_WIDTH {
                     (top, left) = (bottom + GAP, GAP);
                 }
-                self.tiles.push((top, left, ImageResize::to(size).parallel(false).run(&picture)?));
+                let mut tile = ImageResize::to(size).parallel(false).run(&picture)?;
+                if let Some(targets) = targets {
+                    overlay::draw(targets, whole, &mut tile);
+                }
+                self.tiles.push((top, left, tile));
                 left += size.width + GAP;
                 bottom = bottom.max(top + size.height);
                 self.height = bottom + 2 * GAP;
@@ -69,8 +80,8 @@ impl Preview {
     }
 }
 
-fn shrunk(height: usize, width: usize) -> Size {
-    let scale = (TILE.height as f64 / height as f64).min(TILE.width as f64 / width as f64).min(1.0);
+fn shrunk(Size { height, width }: Size, tile: Size) -> Size {
+    let scale = (tile.height as f64 / height as f64).min(tile.width as f64 / width as f64).min(1.0);
     let side = |len: usize| ((len as f64 * scale).round() as usize).max(1);
     Size { height: side(height), width: side(width) }
 }

@@ -6,10 +6,13 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use augment::Annotations;
-use image_dataset::Member;
+use augment::{Annotations, TargetKinds, Targets};
+use image_dataset::{ImageReader, Member};
 use ndarray::{Array3, ArrayView3, CowArray, Ix3};
+use sampling::Size;
 use serde_json::{Map, Value};
+
+use crate::Error;
 
 /// Whatever went wrong inside a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
@@ -72,6 +75,26 @@ pub trait Source: Send + Sync + 'static {
         Ok(Annotations::default())
     }
 
+    /// The boxes and the mask of a sample whose image is displayed at `size`. It runs on a worker,
+    /// and can [read a mask](crate::read_mask) with the transform's `reader`.
+    ///
+    /// # Errors
+    /// Any, such as [`Error::Source`], which makes it a [bad sample](crate::OnError).
+    fn targets(
+        &self,
+        _record: &Self::Record,
+        _size: Size,
+        _reader: &ImageReader,
+    ) -> Result<Targets, Error> {
+        Ok(Targets::default())
+    }
+
+    /// Which [`targets`](Self::targets) the samples have. A source that has any must say so, at the
+    /// latest once it has fetched one.
+    fn target_kinds(&self) -> TargetKinds {
+        TargetKinds::default()
+    }
+
     /// The class number of a sample, if it has one. Only [mixing](crate::LoaderBuilder::mix) asks.
     fn class(&self, _record: &Self::Record) -> Option<i64> {
         None
@@ -129,6 +152,19 @@ impl<S: Source> Source for Arc<S> {
 
     fn annotations(&self, record: &S::Record) -> Result<Annotations, SourceError> {
         S::annotations(self, record)
+    }
+
+    fn targets(
+        &self,
+        record: &S::Record,
+        size: Size,
+        reader: &ImageReader,
+    ) -> Result<Targets, Error> {
+        S::targets(self, record, size, reader)
+    }
+
+    fn target_kinds(&self) -> TargetKinds {
+        S::target_kinds(self)
     }
 
     fn class(&self, record: &S::Record) -> Option<i64> {

@@ -8,9 +8,10 @@ mod settings;
 mod views;
 
 use std::marker::PhantomData;
+use std::mem;
 
 use augment::steps::Lambda;
-use augment::{Annotations, Matrix, Operation, Step};
+use augment::{Annotations, Matrix, Operation, Step, Targets};
 use image_dataset::{Alpha, Color, ImageReader};
 use ndarray::{Array3, ArrayViewMut3, Axis};
 use resample_ops::{Layout, Like};
@@ -57,6 +58,8 @@ pub struct Transformed<T> {
     pub applied: Vec<Operation>,
     /// The map from the source to the result, unless a step has moved pixels in another way.
     pub matrix: Option<Matrix>,
+    /// The boxes and the mask that were given, where they are in the result.
+    pub targets: Targets,
 }
 
 impl Transform {
@@ -169,6 +172,19 @@ impl<T: Pixel> Transform<T> {
         self
     }
 
+    /// Says whether a sample's boxes and mask follow its image, which is the default. Otherwise
+    /// they pass through unchanged.
+    pub fn targets(mut self, targets: bool) -> Self {
+        self.definition.targets = targets;
+        self
+    }
+
+    /// Sets the number that a mask gets wherever its image gets a constant fill. The default is 255.
+    pub fn mask_fill(mut self, mask_fill: i32) -> Self {
+        self.definition.mask_fill = mask_fill;
+        self
+    }
+
     /// Makes each level `(level / 255 - mean) / std`. It is not for `u8` pixels.
     pub fn normalize(mut self, normalize: Normalize) -> Self {
         self.definition.normalize = Some(normalize);
@@ -211,12 +227,41 @@ impl<T: Pixel> Transform<T> {
     ///
     /// # Errors
     /// As [`apply`](Self::apply).
-    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
     pub fn trace<'a>(
         &self,
         image: impl Into<Image<'a>>,
         generator: Option<Generator>,
     ) -> Result<Transformed<T>, Error> {
+        self.trace_with(image, Targets::default(), generator)
+    }
+
+    /// As [`trace`](Self::trace), with `targets` that follow the image.
+    ///
+    /// ```
+    /// use augment::{Boxes, Targets};
+    /// use batch_loader::Transform;
+    /// use ndarray::Array3;
+    ///
+    /// let boxes = Some(Boxes::new(vec![[0.0, 2.0, 4.0, 6.0]], None)?);
+    /// let (image, targets) = (Array3::zeros((10, 10, 3)), Targets { boxes, mask: None });
+    /// let moved = Transform::new(20).flip(1.0).trace_with(image, targets, None)?.targets;
+    /// assert_eq!(moved.boxes.unwrap().edges(), [[12.0, 4.0, 20.0, 12.0]]);
+    /// # Ok::<(), batch_loader::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), or if a mask has another size than the image.
+    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
+    pub fn trace_with<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        mut targets: Targets,
+        generator: Option<Generator>,
+    ) -> Result<Transformed<T>, Error> {
+        let mut annotations = Annotations::default();
+        if self.definition.targets {
+            annotations.targets = mem::take(&mut targets);
+        }
         let generator = match generator {
             Some(generator) => generator,
             None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
@@ -231,16 +276,16 @@ impl<T: Pixel> Transform<T> {
         check_batch_bytes(1, expected.map(|size| (output, size)))?;
         Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels, _| {
             let mut scratch = augment::Scratch::default();
-            let mut canvas =
-                pipeline.canvas(pixels.view(), Annotations::default(), &mut scratch)?;
+            let mut canvas = pipeline.canvas(pixels.view(), annotations, &mut scratch)?;
             pipeline.compose.run(&mut canvas, None, generator)?;
             let picture = canvas.finish()?;
             check_result(&picture, expected.unwrap_or(picture.size()))?;
             let result = pipeline.allocate(1, picture.size())?;
             result.store(0, &picture);
             let pixels = result.finish().into_array().expect("it is of type T");
-            let augment::Augmented { applied, matrix, .. } = picture;
-            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix })
+            let augment::Augmented { applied, matrix, annotations, .. } = picture;
+            let targets = if self.definition.targets { annotations.targets } else { targets };
+            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix, targets })
         })
     }
 

@@ -5,6 +5,7 @@ mod support;
 use std::fs;
 use std::path::Path;
 
+use augment::Targets;
 use batch_loader::{AnyTransform, Export, Fit, IMAGENET, Loader, Mix, Recipe, Transform};
 use ndarray::{ArrayRef, Dimension};
 use resample_ops::{Layout, Like, opencv, torch};
@@ -156,5 +157,25 @@ fn stored_transforms() {
             hash(&transform.apply_with(Patterns::picture(index), generator).unwrap())
         });
         pin(name, lines);
+    }
+}
+
+/// Each line has the hashes of a picture and of its mask, and then its boxes.
+#[test]
+fn detection_recipes() {
+    for name in ["yolo", "yolo-eval"] {
+        let data = Patterns { has_targets: true, ..Patterns::new(6) };
+        let transform = Transform::<u8>::recipe(name).unwrap().size(48);
+        let loader = Loader::builder(data, in_order(6, 6), transform).seed(1).build().unwrap();
+        let batch = loader.epoch(2).next().unwrap().unwrap();
+        let images = batch.images();
+        let lines = images.outer_iter().zip(batch.annotations()).map(|(image, annotations)| {
+            let Targets { boxes, mask } = annotations.targets.clone();
+            let (boxes, mask) = (boxes.unwrap(), mask.unwrap());
+            let mask: Vec<_> = mask.as_u8().unwrap().iter().copied().collect();
+            let [image, mask] = [image.as_slice().unwrap(), &mask].map(xxh3_64);
+            format!("{image:016x} {mask:016x} {:?} {:.3?}", boxes.labels().unwrap(), boxes.edges())
+        });
+        pin(&format!("recipe_{name}"), lines);
     }
 }

@@ -25,6 +25,10 @@ pub(crate) struct Check {
     #[arg(long, value_name = "N")]
     max_pixels: Option<usize>,
 
+    /// Leave pictures as they are stored, whatever their EXIF orientation
+    #[arg(long)]
+    no_exif: bool,
+
     /// How many threads decode [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
@@ -36,9 +40,8 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(&self) -> Result<Findings, Error> {
         let mut check = self.data.builder(&self.sources).expect("a source is required").check();
-        if let Some(max_pixels) = self.max_pixels {
-            check = check.reader(ImageReader::default().max_pixels(max_pixels));
-        }
+        let reader = ImageReader::default().exif(!self.no_exif);
+        check = check.reader(self.max_pixels.map_or(reader, |most| reader.max_pixels(most)));
         if let Some(threads) = self.threads {
             check = check.threads(threads);
         }
@@ -112,6 +115,10 @@ fn abridge(items: impl ExactSizeIterator<Item = String>) -> String {
     items.take(MAX_SHOWN).chain(more).collect::<Vec<_>>().join(", ")
 }
 
+fn by_class(counts: &[(String, usize)]) -> String {
+    abridge(counts.iter().map(|(name, it)| format!("{name:?} {it}")))
+}
+
 fn summarize(labels: &LabelSummary) -> String {
     match labels {
         LabelSummary::None => "none".to_owned(),
@@ -119,8 +126,12 @@ fn summarize(labels: &LabelSummary) -> String {
             format!("{} for each sample, from {min} to {max}", count(columns, "number"))
         }
         LabelSummary::Class { counts } | LabelSummary::Multi { counts } => {
-            format!("classes {}", abridge(counts.iter().map(|(name, it)| format!("{name:?} {it}"))))
+            format!("classes {}", by_class(counts))
         }
+        LabelSummary::Boxes { counts, without_boxes } => {
+            format!("boxes of {}; {} without any", by_class(counts), count(without_boxes, "image"))
+        }
+        LabelSummary::Masks { counts } => format!("masks with {}", by_class(counts)),
         LabelSummary::Text { distinct, characters, length } => format!(
             "{} of length {}, which use {}",
             count(distinct, "different text"),

@@ -58,7 +58,7 @@ pub(crate) fn follow(bar: ProgressBar) -> impl FnMut(Progress) -> ControlFlow<()
     }
 }
 
-/// Shows how far the indexing of archives has come, if standard error is a terminal.
+/// Shows how far the indexing of archives or of a COCO file has come, if standard error is a terminal.
 pub fn follow_indexing() -> impl FnMut(Progress) -> ControlFlow<()> {
     follow(progress_bar("MB indexed"))
 }

@@ -63,6 +63,7 @@ plain_arguments! {
     bool: "True or False",
     usize: "a whole number, 0 or more",
     u64: "a whole number from 0 to 2**64 - 1",
+    i32: "a whole number from -2**31 to 2**31 - 1",
     f64: "a number",
     [f64; 2]: "two numbers",
     [f64; 4]: "four numbers",

@@ -8,17 +8,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{self, DatasetBuilder, ImageReader, Labels, Location};
+use dataprep::dataset::{self, AnnotationSource, DatasetBuilder, ImageReader, Labels, Location};
 use dataprep::resample::by_name;
 use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1, ToPyArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyMemoryView};
+use pyo3::types::{PyBytes, PyDict, PyMemoryView};
 
 use crate::arguments::{Argument, MAX_LIST_LEN, Object, optional, read, sequence};
 use crate::errors::Result;
+use crate::targets;
 use arrays::BorrowedImages;
 
 #[pyclass(frozen, module = "dataprep_rs._native")]
@@ -64,14 +65,28 @@ impl Dataset {
         if let Some(ClassNames(names)) = optional("classes", classes)? {
             builder = builder.classes(names);
         }
-        let mut show = dataprep_cli::follow_indexing();
-        let data = interruptible(source.py(), move |check_signals| {
-            builder.open_with(|progress| {
-                show(progress)?;
-                check_signals()
-            })
-        })?;
-        Ok(Self(Arc::new(data)))
+        open(source.py(), &builder)
+    }
+
+    /// The boxes of a `coco` file, the `masks` of a folder, or without either YOLO's boxes.
+    #[staticmethod]
+    #[pyo3(signature = (images, *, coco=None, masks=None, classes=None, working_directory=None))]
+    fn annotated(
+        images: Object<'_>,
+        coco: Option<PathBuf>,
+        masks: Option<PathBuf>,
+        classes: Option<Object<'_>>,
+        working_directory: Option<PathBuf>,
+    ) -> Result<Self> {
+        let start = working_directory.unwrap_or_default();
+        let coco = coco.map(|json| AnnotationSource::Coco(start.join(json)));
+        let masks = masks.map(|folder| AnnotationSource::Masks(start.join(folder)));
+        let mut builder = ImageDataset::builder(start.join(read::<PathBuf>("images", &images)?))
+            .annotations(coco.or(masks).unwrap_or(AnnotationSource::Yolo));
+        if let Some(ClassNames(names)) = optional("classes", classes)? {
+            builder = builder.classes(names);
+        }
+        open(images.py(), &builder)
     }
 
     #[staticmethod]
@@ -111,6 +126,11 @@ impl Dataset {
         labels::of_batch(py, &self.0.labels().select(&[index]))
     }
 
+    /// The boxes with their labels, or the mask's path, if there are any.
+    fn targets<'py>(&self, py: Python<'py>, index: usize) -> Result<Bound<'py, PyDict>> {
+        targets::of_dataset(py, &self.0, index)
+    }
+
     fn __len__(&self) -> usize {
         self.0.len()
     }
@@ -136,6 +156,17 @@ impl Dataset {
             interruptible(py, |check_signals| self.0.aspect_ratios_with(|_| check_signals()))?;
         Ok(ratios.into_pyarray(py))
     }
+}
+
+fn open(py: Python<'_>, builder: &DatasetBuilder) -> Result<Dataset> {
+    let mut show = dataprep_cli::follow_indexing();
+    let data = interruptible(py, move |check_signals| {
+        builder.open_with(|progress| {
+            show(progress)?;
+            check_signals()
+        })
+    })?;
+    Ok(Dataset(Arc::new(data)))
 }
 
 /// Runs `work` without the GIL. The function that it is given breaks after Ctrl-C.

@@ -17,6 +17,7 @@ mod sampling;
 mod settings;
 mod source;
 mod steps;
+mod targets;
 mod tensors;
 mod transform;
 mod trees;

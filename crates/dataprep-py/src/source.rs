@@ -4,9 +4,12 @@ mod snapshot;
 mod threads;
 
 use std::io;
+use std::sync::{Mutex, PoisonError};
 
+use dataprep::Size;
+use dataprep::augment::{TargetKinds, Targets};
 use dataprep::dataset::ImageReader;
-use dataprep::loader::{Image, Interrupted, Source, SourceError, is_fault_of_file};
+use dataprep::loader::{self, Image, Interrupted, Source, SourceError, is_fault_of_file};
 use dataprep::ndarray::Array3;
 use pyo3::exceptions::{PyException, PyMemoryError, PyOSError};
 use pyo3::intern;
@@ -16,6 +19,7 @@ use pyo3::types::{PyDict, PyList, PyWeakrefReference};
 use crate::arguments::Object;
 use crate::dataset::Encoded;
 use crate::errors::Exception;
+use crate::targets::GivenTargets;
 use crate::transform::{GivenImage, with_channels};
 use snapshot::snapshot;
 pub(crate) use threads::{Threaded, Ticket};
@@ -29,11 +33,14 @@ pub(crate) struct Items {
     reader: Option<ImageReader>,
     /// Whether labels are read as class numbers, for mixing.
     reads_classes: bool,
+    /// Those of the latest sample that had any.
+    target_kinds: Mutex<TargetKinds>,
 }
 
 pub(crate) struct Record {
     index: usize,
     image: OwnedImage,
+    targets: GivenTargets,
     class: Option<i64>,
     fields: Py<PyDict>,
 }
@@ -65,7 +72,13 @@ impl Items {
         reads_classes: bool,
     ) -> PyResult<Self> {
         let object = PyWeakrefReference::new(items)?.unbind();
-        Ok(Self { len: items.len()?, object, reader, reads_classes })
+        Ok(Self {
+            len: items.len()?,
+            object,
+            reader,
+            reads_classes,
+            target_kinds: Mutex::default(),
+        })
     }
 
     /// Copies an `item` that `Items.fetch` returned, or tells whose fault its exception is.
@@ -85,14 +98,18 @@ impl Items {
 
     fn record(&self, py: Python<'_>, index: usize, item: &Object<'_>) -> PyResult<Record> {
         let items = self.object.bind(py).call0()?;
-        let (image, fields): (Object<'_>, _) = item.extract()?;
+        let (image, targets, fields): (Object<'_>, Object<'_>, _) = item.extract()?;
+        let targets = GivenTargets::read(&targets)?;
+        if targets.kinds().any() {
+            *self.target_kinds.lock().unwrap_or_else(PoisonError::into_inner) = targets.kinds();
+        }
         // They are collated batches later, by when the data set may have filled them again.
         let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
         items.setattr(intern!(py, "example"), &fields)?;
         let image = OwnedImage::copy(&image, self.reader.as_ref())?;
         let label = self.reads_classes.then(|| fields.bind(py).get_item(intern!(py, "label")));
         let class = label.transpose()?.flatten().and_then(|label| label.extract().ok());
-        Ok(Record { index, image, class, fields })
+        Ok(Record { index, image, targets, class, fields })
     }
 
     fn columns(&self, py: Python<'_>, records: &[&Record]) -> PyResult<Py<PyDict>> {
@@ -131,6 +148,19 @@ impl Source for Items {
             OwnedImage::Encoded(encoded) => encoded.into(),
             OwnedImage::Pixels(pixels) => pixels.view().into(),
         })
+    }
+
+    fn targets(
+        &self,
+        record: &Record,
+        _: Size,
+        reader: &ImageReader,
+    ) -> Result<Targets, loader::Error> {
+        record.targets.decode(reader)
+    }
+
+    fn target_kinds(&self) -> TargetKinds {
+        *self.target_kinds.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn class(&self, record: &Record) -> Option<i64> {

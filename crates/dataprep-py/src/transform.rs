@@ -16,6 +16,7 @@ use crate::dataset::Encoded;
 use crate::errors::{Exception, Result};
 use crate::settings::to_python;
 use crate::steps;
+use crate::targets::{self, GivenTargets};
 
 pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
     fn field<T: Argument>(transform: &Object<'_>, name: &str) -> PyResult<Option<T>> {
@@ -37,6 +38,8 @@ pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
         filter: field(transform, "filter")?,
         rotate: field(transform, "rotate")?,
         flip: field(transform, "flip")?,
+        targets: field(transform, "targets")?,
+        mask_fill: field(transform, "mask_fill")?,
         dtype: field(transform, "dtype")?.map(|DTypeName(name)| name),
         mean: field(transform, "mean")?,
         std: field(transform, "std")?,
@@ -91,21 +94,23 @@ pub(crate) fn read_recipe<'py>(
     Ok(if recipe.is_list { views } else { views.get_item(0)? })
 }
 
-/// The pixels, or with `trace` a tuple of them, the operations and the matrix.
+/// The pixels, or if `targets` are given a tuple of them, the moved targets, the operations and the
+/// matrix.
 #[pyfunction]
 pub(crate) fn apply_transform<'py>(
     transform: Object<'py>,
     image: Object<'py>,
     seed: Object<'py>,
-    trace: bool,
+    targets: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
+    let targets = targets.as_ref().map(GivenTargets::read).transpose()?;
     let generator = optional("seed", Some(seed))?.map(|seed| Generator::for_sample(seed, 0, 0));
     let (py, built) = (image.py(), build(&transform)?);
     let image = GivenImage::read(&image, &built.reader())?;
     match &built {
-        AnyTransform::Float32(it) => apply(py, it, image.borrow()?, generator, trace),
-        AnyTransform::Float16(it) => apply(py, it, image.borrow()?, generator, trace),
-        AnyTransform::Uint8(it) => apply(py, it, image.borrow()?, generator, trace),
+        AnyTransform::Float32(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
+        AnyTransform::Float16(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
+        AnyTransform::Uint8(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
     }
 }
 
@@ -187,13 +192,17 @@ fn apply<'py, T: Pixel + numpy::Element>(
     transform: &Transform<T>,
     image: Image<'_>,
     generator: Option<Generator>,
-    trace: bool,
+    given: Option<&GivenTargets>,
 ) -> Result<Object<'py>> {
-    let done = py.detach(|| transform.trace(image, generator))?;
+    let done = py.detach(|| {
+        let targets = given.map(|given| given.decode(&transform.reader())).transpose()?;
+        transform.trace_with(image, targets.unwrap_or_default(), generator)
+    })?;
     let pixels = done.pixels.into_pyarray(py).into_any();
-    if !trace {
+    if given.is_none() {
         return Ok(pixels);
     }
+    let moved = targets::to_dict(py, &done.targets)?;
     let matrix = done.matrix.map(|matrix| arr2(&matrix.0).into_pyarray(py));
-    Ok((pixels, to_python(py, &done.applied)?, matrix).into_pyobject(py)?.into_any())
+    Ok((pixels, moved, to_python(py, &done.applied)?, matrix).into_pyobject(py)?.into_any())
 }

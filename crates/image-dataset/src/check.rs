@@ -1,16 +1,18 @@
 //! Decoding a whole data set, to find all that is wrong with it at once.
 
 mod report;
+mod tally;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 
 pub use report::{LabelSummary, Problem, Report, Spread};
+use tally::Tally;
 
 use crate::{
-    DatasetBuilder, Error, FileBuffer, Header, ImageReader, Location, PixelBuffer, Progress,
-    threads,
+    DatasetBuilder, Error, FileBuffer, Header, ImageReader, Labels, Location, PixelBuffer,
+    Progress, threads,
 };
 
 /// A check of every line and image of a data set, from [`DatasetBuilder::check`].
@@ -48,8 +50,8 @@ impl Check {
         Self { threads: Some(threads), ..self }
     }
 
-    /// Decodes everything. Once the samples are found, `progress` is called on this thread at least
-    /// ten times a second.
+    /// Decodes everything, and reads any boxes or masks. `progress` is called on this thread: while
+    /// a large file is read, and then at least ten times a second.
     ///
     /// # Errors
     /// If the source as a whole is no data set, or [`Error::Stopped`] if `progress` breaks. Bad
@@ -91,12 +93,14 @@ impl Check {
                 _ => unreachable!("a builder finds only files and members"),
             };
             image.decode(pixels).map_err(|it| it.in_file(path))?;
-            Ok(image.header())
+            Ok((image.header(), tally::read_classes(&data, index, image.header(), &reader)?))
         };
         let (mut formats, mut widths, mut heights) = (BTreeMap::new(), Vec::new(), Vec::new());
-        let keep = |index, outcome: Result<Header, Error>| {
+        let mut tally = Tally::default();
+        let keep = |index, outcome: Result<(Header, Vec<u32>), Error>| {
             match outcome {
-                Ok(header) => {
+                Ok((header, classes)) => {
+                    tally.add(&classes);
                     *formats.entry(header.format()).or_default() += 1;
                     widths.push(header.width());
                     heights.push(header.height());
@@ -116,7 +120,10 @@ impl Check {
             formats,
             width: Spread::of(widths),
             height: Spread::of(heights),
-            labels: LabelSummary::of(data.labels()),
+            labels: match data.labels().annotations() {
+                Some(annotations) => tally.summarize(annotations),
+                None => LabelSummary::of(data.labels()),
+            },
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Data sets: the path and the label of each sample.
 
+mod annotations;
 mod archived;
 mod arrays;
 mod builder;
@@ -19,6 +20,7 @@ use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+pub use annotations::{AnnotationSource, Annotations, LabeledBox};
 pub use arrays::ImageArray;
 pub use builder::{DatasetBuilder, LabelKind};
 use files::{Files, Paths};

@@ -1,3 +1,4 @@
+mod annotation;
 mod archive;
 mod line;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use image_decode::DecodeError;
 use serde::Serializer;
 
+pub use annotation::AnnotationError;
 pub use archive::ArchiveError;
 pub use line::LineError;
 
@@ -51,6 +53,18 @@ pub enum Error {
 
     #[error("the pattern stands for more than 2^20 archives, up to {path:?}")]
     TooManyArchives { path: PathBuf },
+
+    #[error("{path:?}: {cause}")]
+    Annotation { path: PathBuf, cause: AnnotationError },
+
+    #[error(
+        "no image has a label file, such as {first:?}: they belong in a folder `labels` beside the \
+         folder `images`"
+    )]
+    NoLabelFiles { first: PathBuf },
+
+    #[error("{setting} cannot be given with {annotations}")]
+    BesideAnnotations { setting: &'static str, annotations: &'static str },
 
     #[error("found no images in {path:?}")]
     NoSamples { path: PathBuf },

@@ -23,12 +23,14 @@ mod threads;
 pub use archive::Member;
 pub use check::{Check, LabelSummary, Problem, Report, Spread};
 pub use dataset::{
-    AnyLabels, ClassSets, Classes, DatasetBuilder, Floats, ImageArray, ImageDataset, LabelColumn,
-    LabelKind, Labels, Texts, Title,
+    AnnotationSource, Annotations, AnyLabels, ClassSets, Classes, DatasetBuilder, Floats,
+    ImageArray, ImageDataset, LabelColumn, LabelKind, LabeledBox, Labels, Texts, Title,
 };
-pub use error::{ArchiveError, Error, LineError};
+pub use error::{AnnotationError, ArchiveError, Error, LineError};
 pub use image_decode::{
-    Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, PixelBuffer,
+    Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, MaskNumbers,
+    PixelBuffer,
 };
+pub use image_size::Size;
 pub use location::Location;
 pub use threads::Progress;

@@ -22,7 +22,7 @@ const MAX_THREADS: usize = 1024;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Progress {
-    /// How many samples are finished, or while archives are indexed how many megabytes.
+    /// How many samples are finished, or while archives or a COCO file are indexed how many megabytes.
     pub done: usize,
     /// How many there are.
     pub total: usize,

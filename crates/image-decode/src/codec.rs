@@ -15,6 +15,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::mask::check_channels;
 use crate::render::Samples;
 
 pub(crate) fn read_header(input: &mut impl Input) -> Result<Header> {
@@ -45,6 +46,22 @@ pub(crate) fn decode(bytes: &[u8], header: Header, buffer: &mut PixelBuffer) -> 
         Format::Bmp => bmp::decode(bytes, buffer),
         Format::Gif => gif::decode(bytes, buffer),
         Format::Pnm => pnm::decode(bytes, buffer),
+    })
+}
+
+/// Fills `buffer` with one stored number for each pixel, and returns how many bits each has. Rows of
+/// fewer than 8 stay packed, and 16 take two channels, with the high byte first.
+pub(crate) fn decode_numbers(bytes: &[u8], header: Header, buffer: &mut PixelBuffer) -> Result<u8> {
+    buffer.reset(header.stored);
+    catch_panic(|| match header.format() {
+        Format::Png => png::decode_numbers(bytes, buffer),
+        Format::Tiff => tiff::decode_numbers(bytes, buffer),
+        Format::Bmp => bmp::decode_numbers(bytes, buffer),
+        Format::Pnm => pnm::decode_numbers(bytes, buffer),
+        Format::Jpeg | Format::WebP | Format::Gif => {
+            decode(bytes, header, buffer)?;
+            check_channels(buffer.channels).map(|()| 8)
+        }
     })
 }
 

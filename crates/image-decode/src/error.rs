@@ -44,6 +44,12 @@ pub enum DecodeError {
     #[error("its samples are {kind}, which have no known range")]
     UnknownRange { kind: &'static str },
 
+    #[error(
+        "it has {channels} channels, but a mask holds one class number for each pixel: save it as \
+         a grey or palette PNG"
+    )]
+    NotAMask { channels: usize },
+
     #[error("it is {width} wide and {height} high, which is more than max_pixels ({max_pixels})")]
     TooManyPixels { width: usize, height: usize, max_pixels: usize },
 

@@ -60,13 +60,17 @@ impl Orientation {
         if self.transpose { (width, height) } else { (height, width) }
     }
 
-    /// Reorients the grey or RGB pixels in `buffer`.
+    /// Reorients the pixels of up to three bytes in `buffer`.
     pub(crate) fn apply(self, buffer: &mut PixelBuffer) -> Result<()> {
         if self == Self::default() {
             return Ok(());
         }
         let stored = buffer.size;
-        let copy = if buffer.channels == 1 { Self::copy::<1> } else { Self::copy::<3> };
+        let copy = match buffer.channels {
+            1 => Self::copy::<1>,
+            2 => Self::copy::<2>,
+            _ => Self::copy::<3>,
+        };
         buffer.size = self.displayed(stored);
         buffer.rewrite(buffer.channels, |old, new| copy(self, old, stored, new))
     }

@@ -34,9 +34,9 @@ impl Palette {
         if self.bits < 8 {
             // Scanned pages are mostly a few greys, which unpacking can look up in the same pass.
             if is_opaque && let Some(grays) = as_grays(&self.colors) {
-                return self.unpack(buffer, &grays);
+                return unpack(buffer, self.bits, &grays);
             }
-            self.unpack(buffer, &array::from_fn(|index| index as u8))?;
+            unpack_indices(buffer, self.bits)?;
         }
         if is_opaque {
             return look_up(buffer, &self.colors);
@@ -47,17 +47,22 @@ impl Palette {
             look_up(buffer, &array::from_fn(blend))
         })
     }
+}
 
-    /// Gives each packed index a byte of its own, which holds its entry in `table`.
-    fn unpack(&self, buffer: &mut PixelBuffer, table: &[u8; 256]) -> Result<()> {
-        let unpack_rows = match self.bits {
-            1 => unpack_rows::<8>,
-            2 => unpack_rows::<4>,
-            _ => unpack_rows::<2>,
-        };
-        let width = buffer.size.1;
-        buffer.rewrite(1, |packed, pixels| unpack_rows(packed, pixels, width, table))
-    }
+/// Gives each index of so many `bits` a byte of its own.
+pub(crate) fn unpack_indices(buffer: &mut PixelBuffer, bits: u8) -> Result<()> {
+    unpack(buffer, bits, &array::from_fn(|index| index as u8))
+}
+
+/// Gives each packed index a byte of its own, which holds its entry in `table`.
+fn unpack(buffer: &mut PixelBuffer, bits: u8, table: &[u8; 256]) -> Result<()> {
+    let unpack_rows = match bits {
+        1 => unpack_rows::<8>,
+        2 => unpack_rows::<4>,
+        _ => unpack_rows::<2>,
+    };
+    let width = buffer.size.1;
+    buffer.rewrite(1, |packed, pixels| unpack_rows(packed, pixels, width, table))
 }
 
 fn as_grays(colors: &[[u8; 3]; 256]) -> Option<[u8; 256]> {

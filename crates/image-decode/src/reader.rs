@@ -204,8 +204,8 @@ impl ImageReader {
 /// ```
 #[derive(Debug, Clone, Copy)]
 pub struct EncodedImage<'a> {
-    bytes: &'a [u8],
-    header: Header,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) header: Header,
     reader: ImageReader,
 }
 

@@ -8,10 +8,10 @@ use resample_ops::simd::dispatch;
 #[inline]
 pub(crate) fn flip_row(level: Level, source: &[u8], target: &mut [u8], channels: usize) {
     debug_assert_eq!(source.len(), target.len());
-    if channels == 1 {
-        dispatch!(level, simd => flip::<_, 1>(simd, source, target));
-    } else {
-        dispatch!(level, simd => flip::<_, 3>(simd, source, target));
+    match channels {
+        1 => dispatch!(level, simd => flip::<_, 1>(simd, source, target)),
+        3 => dispatch!(level, simd => flip::<_, 3>(simd, source, target)),
+        _ => dispatch!(level, simd => flip::<_, 4>(simd, source, target)),
     }
 }
 

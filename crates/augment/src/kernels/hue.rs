@@ -9,7 +9,9 @@ use fearless_simd::{Level, u8x16};
 use resample_ops::simd::dispatch;
 
 use super::ChannelOrder;
-use super::lanes::{Planes, even_and_odd, high_bytes, pack, three, truncate, unpack, unpack_wide};
+use super::lanes::{
+    Planes, distance, even_and_odd, high_bytes, pack, three, truncate, unpack, unpack_wide,
+};
 
 /// A third of the circle of hues. Red is at 0 and 255, green at 85 and blue at 170.
 const THIRD: u8 = 85;
@@ -139,11 +141,6 @@ fn over_255<S: Simd>(product: S::u16s) -> S::u16s {
 #[inline(always)]
 fn ratio<S: Simd>(scale: f32, part: S::u8s, whole: S::u8s, quarter: u32) -> S::f32s {
     unpack::<S>(part, quarter) * scale / unpack::<S>(whole.max(1), quarter)
-}
-
-#[inline(always)]
-fn distance<S: Simd>(a: S::u8s, b: impl SimdInto<S::u8s, S> + Copy) -> S::u8s {
-    a.max(b) - a.min(b)
 }
 
 /// The lanes whose hue is one of [`ROUNDED_DOWN`].

@@ -154,3 +154,9 @@ pub(super) fn unpack_wide<S: Simd>(halves: [S::u16s; 2], quarter: u32) -> S::f32
     let pairs: S::u32s = halves[quarter as usize % 2].bitcast();
     ((pairs >> (16 * (quarter / 2))) & 0xffff).cast_signed().to_float()
 }
+
+/// The absolute difference.
+#[inline(always)]
+pub(super) fn distance<S: Simd>(a: S::u8s, b: impl SimdInto<S::u8s, S> + Copy) -> S::u8s {
+    a.max(b) - a.min(b)
+}

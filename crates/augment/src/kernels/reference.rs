@@ -1,4 +1,5 @@
-//! Pillow's arithmetic on one pixel at a time, in its own precision, for the tests to compare with.
+//! The originals' arithmetic on one pixel at a time, for the tests to compare with. It is Pillow's
+//! unless it says otherwise.
 
 use super::blend;
 
@@ -63,4 +64,31 @@ pub(super) fn sharpen(factor: f32, source: &[u8], width: usize, channels: usize)
         }
     }
     target
+}
+
+/// OpenCV's `COLOR_RGB2HSV`, in its fixed point.
+pub(super) fn to_opencv_hsv(rgb: [u8; 3]) -> [u8; 3] {
+    let [red, green, blue] = rgb.map(i32::from);
+    let value = red.max(green).max(blue);
+    let chroma = value - red.min(green).min(blue);
+    let ratio = |scale: i32, part: i32, whole: i32| {
+        let reciprocal = (2 * 4096 * scale + whole) / (2 * whole.max(1));
+        (part * reciprocal + 2048) >> 12
+    };
+    let place = match value {
+        _ if value == red => green - blue,
+        _ if value == green => 2 * chroma + blue - red,
+        _ => 4 * chroma + red - green,
+    };
+    [ratio(30, place, chroma).rem_euclid(180), ratio(255, chroma, value), value].map(|it| it as u8)
+}
+
+/// The colour of one of OpenCV's 180 hues, rounded down.
+pub(super) fn from_opencv_hsv(hsv: [u8; 3]) -> [u8; 3] {
+    let [hue, saturation, value] = hsv.map(i32::from);
+    [150, 90, 30].map(|offset| {
+        let place = (hue + offset) % 180;
+        let fade = place.min(120 - place).clamp(0, 30);
+        (value * (255 * 30 - saturation * fade) / (255 * 30)) as u8
+    })
 }

@@ -163,6 +163,20 @@ fn every_hsv_has_pillows_colour() {
 }
 
 #[test]
+fn every_colour_has_opencvs_hsv() {
+    let (rgb, order) = (every_colour(), ChannelOrder::Rgb);
+    let hsv = changed(order, &rgb, reference::to_opencv_hsv);
+    check(&rgb, &hsv, |level, it| dispatch!(level, simd => hsv_gains::to_hsv(simd, order, it)));
+}
+
+#[test]
+fn every_hsv_of_opencvs_has_its_exact_colour() {
+    let (hsv, order) = (&every_colour()[..usize::from(HUES) * (3 << 16)], ChannelOrder::Rgb);
+    let rgb = changed(order, hsv, reference::from_opencv_hsv);
+    check(hsv, &rgb, |level, it| dispatch!(level, simd => hsv_gains::from_hsv(simd, order, it)));
+}
+
+#[test]
 fn sharpening_blends_with_the_smooth_filter() {
     let sizes = (1..=26).flat_map(|width| (1..=5).map(move |height| (width, height)));
     for (width, height) in sizes.chain([(3, 70), (67, 3), (101, 53)]) {

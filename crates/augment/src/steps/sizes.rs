@@ -14,7 +14,12 @@ pub(super) struct Target<'a> {
     pub(super) share: Option<f64>,
 }
 
-impl Target<'_> {
+impl<'a> Target<'a> {
+    /// For a step that has no `share`.
+    pub(super) const fn own(size: Option<&'a Numbers<usize>>) -> Self {
+        Self { size, share: None }
+    }
+
     pub(super) fn check(self) -> Result<(), SettingError> {
         match (self.size, self.share) {
             (Some(_), Some(_)) => Err(SettingError::Conflict { first: "size", second: "share" }),

@@ -53,5 +53,14 @@ pub(crate) fn examples() -> Vec<(String, Value)> {
             "p": 0.8, "scale": [0.02, 0.33], "ratio": [0.3, 3.3], "value": [1, 2, 3],
         }},
     });
-    examples.as_object().unwrap().clone().into_iter().collect()
+    let for_detection = json!({
+        "scale_jitter": {"ScaleJitter": {"target_size": [12, 18], "scale_range": [0.1, 2]}},
+        "letterbox": {"Letterbox": {"size": [12, 18], "fill": 7}},
+        "resize_long_side": {"ResizeLongSide": {"size": 12}},
+        "random_scale_shift": {"RandomScaleShift": {
+            "size": [12, 18], "scale": [0.3, 2], "translate": 0.4, "fill": 7,
+        }},
+        "random_hsv": {"RandomHSV": {"hgain": 0.1, "sgain": 0.7, "vgain": 0.4}},
+    });
+    [examples, for_detection].iter().flat_map(|it| it.as_object().unwrap().clone()).collect()
 }

@@ -156,6 +156,7 @@ impl<S: Source, T> LoaderBuilder<S, T> {
             let setting = "a step that takes other samples";
             return Err(SettingError::Unused { setting, needs: "a single view" }.into());
         }
+        shared.check_targets()?;
         shared.sizes(shared.batches.sizes().next(), 1)?;
         shared.batches.sizes().try_for_each(|size| shared.sizes(Some(size), 1).map(drop))?;
         Ok(Loader { shared: Arc::new(shared), pixel: PhantomData })

@@ -15,6 +15,7 @@ use super::Shared;
 use super::sample::{Made, Sample, Scratch, Task};
 use crate::batch::Contents;
 use crate::images::Unfinished;
+use crate::targets::TargetLayout;
 use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
 
 /// Keys the stream that a batch's mixing is drawn from.
@@ -179,7 +180,9 @@ impl<S: Source> Job<S> {
         let no_memory = || Error::OutOfMemory { samples: indices.len(), size: sizes[0] };
         let mixed =
             shared.mix.map(|mix| mix.labels(&classes, mixing, sizes[0]).ok_or_else(no_memory));
+        let (kinds, have_moved) = (shared.source.target_kinds(), shared.moves_targets());
         Ok(Contents {
+            targets: TargetLayout::of(&annotations, kinds, sizes.first().copied(), have_moved)?,
             mixed_labels: mixed.transpose()?,
             labels: shared.source.labels(records).map_err(Error::Source)?,
             views: views.into_iter().map(Unfinished::finish).collect(),

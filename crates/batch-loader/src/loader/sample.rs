@@ -5,7 +5,7 @@ use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
-use augment::{Annotations, Canvas, Partner};
+use augment::{Annotations, Canvas, Partner, Targets};
 use sampling::{Generator, Size};
 
 use super::Shared;
@@ -55,6 +55,8 @@ pub(super) struct Sample<S: Source> {
     record: S::Record,
     /// The sample between two phases, if a step needs partners.
     partner: OnceLock<Partner>,
+    /// The targets, if the transform passes them through.
+    unmoved: OnceLock<Targets>,
     outcome: OnceLock<Result<Made, Error>>,
     /// It is taken before the image is read, so that a change in between shows next time.
     stamp: OnceLock<Option<u64>>,
@@ -71,7 +73,13 @@ pub(super) struct Made {
 
 impl<S: Source> Sample<S> {
     pub(super) const fn new(record: S::Record) -> Self {
-        Self { record, partner: OnceLock::new(), outcome: OnceLock::new(), stamp: OnceLock::new() }
+        Self {
+            record,
+            partner: OnceLock::new(),
+            unmoved: OnceLock::new(),
+            outcome: OnceLock::new(),
+            stamp: OnceLock::new(),
+        }
     }
 
     pub(super) fn is_good(&self) -> bool {
@@ -84,7 +92,12 @@ impl<S: Source> Sample<S> {
 
     /// `None` if no worker has been at it.
     pub(super) fn into_outcome(self) -> Option<Result<(S::Record, Made), Error>> {
-        Some(self.outcome.into_inner()?.map(|made| (self.record, made)))
+        Some(self.outcome.into_inner()?.map(|mut made| {
+            if let Some(targets) = self.unmoved.into_inner() {
+                made.annotations.targets = targets;
+            }
+            (self.record, made)
+        }))
     }
 
     pub(super) fn partner(&self) -> Option<&Partner> {
@@ -109,8 +122,11 @@ impl<S: Source> Sample<S> {
             let stamp = || task.takes_stamps.then(|| source.stamp(index)).flatten();
             let stamp = *self.stamp.get_or_init(stamp);
             let mut annotations = source.annotations(&self.record).map_err(Error::Source)?;
-            let slot = cache.slot(index, &image, stamp, task.plan.size(), &annotations);
+            let is_annotated = annotations != Annotations::default() || source.target_kinds().any();
+            let slot = cache.slot(index, &image, stamp, task.plan.size(), is_annotated);
             decoder.with_pixels(&image, &task.shared.reader(), slot, |pixels, steps_left| {
+                let (height, width, _) = pixels.dim();
+                annotations.targets = self.targets(task, Size { height, width })?;
                 for (view, pipeline) in pipelines.iter().enumerate() {
                     let is_last = view + 1 == pipelines.len();
                     let own =
@@ -156,6 +172,16 @@ impl<S: Source> Sample<S> {
                 Err(_) => cause,
             })
         });
+    }
+
+    /// The targets that are to follow an image of this `size`.
+    fn targets(&self, Task { shared, .. }: &Task<'_, S>, size: Size) -> Result<Targets, Error> {
+        shared.check_targets()?;
+        let mut targets = shared.source.targets(&self.record, size, &shared.reader())?;
+        if !shared.moves_targets() {
+            self.unmoved.set(mem::take(&mut targets)).ok();
+        }
+        Ok(targets)
     }
 
     /// Runs `work`, which gives `None` if the sample is to go on in the next phase.

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use image_dataset::{ImageDataset, LabelColumn, Labels, Location, Member};
+use augment::{Boxes, TargetKinds, Targets};
+use image_dataset::{ImageDataset, ImageReader, LabelColumn, Labels, Location, Member, Size};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::{Image, Source, SourceError};
+use crate::targets::to_mask;
+use crate::{Error, Image, Source, SourceError};
 
 impl<L: Labels> Source for ImageDataset<L> {
     type Record = usize;
@@ -34,6 +36,25 @@ impl<L: Labels> Source for ImageDataset<L> {
         Ok(Self::labels(self).select(&indices))
     }
 
+    fn targets(&self, &index: &usize, size: Size, reader: &ImageReader) -> Result<Targets, Error> {
+        let boxes = self.boxes(index, size)?.map(|boxes| {
+            let (edges, labels) =
+                boxes.iter().map(|it| (it.edges.map(f64::from), i64::from(it.label))).unzip();
+            Boxes::new(edges, Some(labels))
+        });
+        Ok(Targets {
+            boxes: boxes.transpose()?,
+            mask: self.mask(index, size, reader)?.map(to_mask),
+        })
+    }
+
+    fn target_kinds(&self) -> TargetKinds {
+        Self::labels(self).annotations().map_or_else(TargetKinds::default, |annotations| {
+            let mask = annotations.are_masks();
+            TargetKinds { boxes: !mask, box_labels: !mask, mask }
+        })
+    }
+
     fn class(&self, &index: &usize) -> Option<i64> {
         match Self::labels(self).select(&[index]).into() {
             LabelColumn::Classes(ids) => ids.first().copied(),
@@ -43,7 +64,9 @@ impl<L: Labels> Source for ImageDataset<L> {
 
     fn stamp(&self, index: usize) -> Option<u64> {
         match self.location(index)? {
-            Location::File(path) => file_stamp(&path),
+            Location::File(path) => {
+                Some(with_annotation_file(file_stamp(&path)?, Self::labels(self), index))
+            }
             Location::Member(member) => member_stamp(member),
             Location::Pixels(pixels) => {
                 let shape = pixels.shape().iter().flat_map(|&len| (len as u64).to_le_bytes());
@@ -98,6 +121,11 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
     };
     for (index, path) in paths.enumerate() {
         add(path.as_os_str().as_encoded_bytes());
+        for found in labels.annotations().and_then(|it| it.stored_boxes(index)).unwrap_or_default()
+        {
+            add(found.edges.map(f32::to_le_bytes).as_flattened());
+            add(&found.label.to_le_bytes());
+        }
         match labels.select(&[index]).into() {
             LabelColumn::None => {}
             LabelColumn::Classes(ids) => ids.iter().for_each(|id| add(&id.to_le_bytes())),
@@ -106,6 +134,12 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
         }
     }
     hasher.digest()
+}
+
+/// Adds the stamp of a sample's label file or mask to that of its `image`.
+fn with_annotation_file(image: u64, labels: &impl Labels, index: usize) -> u64 {
+    let Some(file) = labels.annotations().and_then(|it| it.file(index)) else { return image };
+    xxh3_64([image, file_stamp(file).unwrap_or_default()].map(u64::to_le_bytes).as_flattened())
 }
 
 /// Tells which file a path leads to, and in what state. The device is left out, since its number

@@ -1,5 +1,5 @@
 use augment::steps::{Lambda, Shorthand};
-use augment::{Compose, Step};
+use augment::{Compose, Mask, Step};
 use batch_structure::DType;
 use image_dataset::ImageReader;
 use resample_ops::{ImageResize, Layout, Like};
@@ -23,10 +23,19 @@ pub(crate) struct Definition {
     pub(crate) like: Like,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) edit: Option<Lambda>,
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub(crate) targets: bool,
+    #[serde(skip_serializing_if = "is_default_fill")]
+    pub(crate) mask_fill: i32,
     pub(crate) normalize: Option<Normalize>,
     pub(crate) layout: Layout,
     #[serde(skip)]
     pub(crate) dtype: DType,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+const fn is_default_fill(fill: &i32) -> bool {
+    *fill == Mask::FILL
 }
 
 impl Default for Definition {
@@ -38,6 +47,8 @@ impl Default for Definition {
             steps: None,
             like: Like::default(),
             edit: None,
+            targets: true,
+            mask_fill: Mask::FILL,
             normalize: None,
             layout: Layout::Chw,
             dtype: DType::F32,

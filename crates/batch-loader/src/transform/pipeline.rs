@@ -61,11 +61,13 @@ impl Pipeline {
     pub(crate) fn canvas<'a>(
         &self,
         pixels: ArrayView3<'a, u8>,
-        annotations: Annotations,
+        mut annotations: Annotations,
         scratch: &'a mut augment::Scratch,
     ) -> Result<Canvas<'a>, Error> {
         let mut canvas = Canvas::new(pixels, self.order(), scratch)?;
-        canvas.annotate(annotations);
+        let mask = &mut annotations.targets.mask;
+        *mask = mask.take().map(|mask| mask.with_fill(self.definition.mask_fill));
+        canvas.annotate(annotations)?;
         Ok(canvas)
     }
 

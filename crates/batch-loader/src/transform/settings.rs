@@ -34,6 +34,8 @@ pub struct TransformSettings {
     pub filter: Option<String>,
     pub rotate: Option<f64>,
     pub flip: Option<f64>,
+    pub targets: Option<bool>,
+    pub mask_fill: Option<i32>,
     pub dtype: Option<String>,
     #[serde(deserialize_with = "read_numbers")]
     pub mean: Option<Vec<f32>>,
@@ -133,6 +135,8 @@ impl TransformSettings {
         }
         let like: BTreeMap<_, _> = serde_json::from_value(json!(definition.like))?;
         (settings.like, settings.filter) = like.into_iter().next().unzip();
+        settings.targets = Some(definition.targets);
+        settings.mask_fill = Some(definition.mask_fill);
         settings.dtype = Some(definition.dtype.to_string());
         settings.mean = normalize.map(|it| it.mean.to_vec());
         settings.std = normalize.map(|it| it.std.to_vec());
@@ -157,6 +161,8 @@ impl TransformSettings {
         transform = set(transform, self.max_pixels, Transform::max_pixels);
         transform = set(transform, self.rotate, Transform::rotate);
         transform = set(transform, self.flip, Transform::flip);
+        transform = set(transform, self.targets, Transform::targets);
+        transform = set(transform, self.mask_fill, Transform::mask_fill);
         transform = set(transform, self.normalize()?, Transform::normalize);
         let layout = self.layout.as_deref().map(|name| by_name("layout", Some(name)));
         transform = set(transform, layout.transpose()?, Transform::layout);

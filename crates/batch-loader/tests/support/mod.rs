@@ -4,8 +4,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use batch_loader::{Fit, Image, Interrupted, Source, SourceError, Transform};
-use ndarray::Array3;
+use augment::{Boxes, TargetKinds, Targets};
+use batch_loader::{Error, Fit, Image, Interrupted, Source, SourceError, Transform};
+use image_dataset::ImageReader;
+use ndarray::{Array3, Axis};
 use sampling::{Batches, FixedSize, Sequential, Size};
 use tempfile::{TempDir, tempdir};
 
@@ -18,6 +20,8 @@ pub(crate) struct Patterns {
     /// The fetch of this number, counting from 0, is interrupted.
     pub(crate) interrupted: Option<usize>,
     pub(crate) missing: Option<usize>,
+    /// Whether each has two boxes and a mask.
+    pub(crate) has_targets: bool,
     pub(crate) fetched: AtomicUsize,
 }
 
@@ -59,6 +63,21 @@ impl Source for Patterns {
 
     fn class(&self, &index: &usize) -> Option<i64> {
         Some(index as i64)
+    }
+
+    fn targets(&self, &index: &usize, size: Size, _: &ImageReader) -> Result<Targets, Error> {
+        if !self.has_targets {
+            return Ok(Targets::default());
+        }
+        let edges = vec![[1.0, 2.0, 9.5, 12.0], [6.0, 5.0, size.width as f64, size.height as f64]];
+        let boxes = Boxes::new(edges, Some(vec![index as i64, 100 + index as i64]))?;
+        let mask = Self::picture(index).index_axis_move(Axis(2), 0).into();
+        Ok(Targets { boxes: Some(boxes), mask: Some(mask) })
+    }
+
+    fn target_kinds(&self) -> TargetKinds {
+        let all = self.has_targets;
+        TargetKinds { boxes: all, box_labels: all, mask: all }
     }
 
     fn labels(&self, records: Vec<usize>) -> Result<Vec<i64>, SourceError> {

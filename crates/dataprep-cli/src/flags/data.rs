@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use dataprep::ImageDataset;
-use dataprep::dataset::{DatasetBuilder, LabelKind};
+use dataprep::dataset::{AnnotationSource, DatasetBuilder, LabelKind};
 use dataprep::resample::{UnknownName, by_name};
 
 /// Each command has its own argument `sources`.
@@ -30,6 +30,18 @@ pub(crate) struct DataFlags {
     /// The classes' names, with commas, in the order to number them in [default: sorted]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "sources")]
     classes: Option<Vec<String>>,
+
+    /// A COCO file of boxes, which lists the images in SOURCE
+    #[arg(long, value_name = "JSON", requires = "sources", group = "annotations")]
+    coco: Option<PathBuf>,
+
+    /// Read boxes from YOLO's .txt files, in the folder `labels` beside SOURCE's `images`
+    #[arg(long, requires = "sources", group = "annotations")]
+    yolo: bool,
+
+    /// A folder that has a mask of the same stem for each image in SOURCE
+    #[arg(long, value_name = "DIR", requires = "sources", group = "annotations")]
+    masks: Option<PathBuf>,
 }
 
 fn label_kind(name: &str) -> Result<LabelKind, UnknownName> {
@@ -58,6 +70,11 @@ impl DataFlags {
         }
         if let Some(names) = &self.classes {
             data = data.classes(names);
+        }
+        let coco = self.coco.clone().map(AnnotationSource::Coco);
+        let masks = self.masks.clone().map(AnnotationSource::Masks);
+        if let Some(annotations) = coco.or(masks).or(self.yolo.then_some(AnnotationSource::Yolo)) {
+            data = data.annotations(annotations);
         }
         Some(data)
     }

@@ -57,6 +57,10 @@ pub(crate) struct TransformFlags {
     #[arg(long)]
     alpha: Option<String>,
 
+    /// What a mask gets wherever its image gets a constant fill [default: 255]
+    #[arg(long, value_name = "N")]
+    mask_fill: Option<i32>,
+
     /// float32 (the default), float16 or uint8
     #[arg(long)]
     dtype: Option<String>,
@@ -131,6 +135,7 @@ impl TransformFlags {
             std: self.std.clone().or(recipe.std),
             layout: self.layout.clone().or(recipe.layout),
             max_pixels: self.max_pixels.or(recipe.max_pixels),
+            mask_fill: self.mask_fill.or(recipe.mask_fill),
             resize_to: self.resize_to.or(recipe.resize_to),
             area: self.area.or(recipe.area),
             ratio: self.ratio.or(recipe.ratio),

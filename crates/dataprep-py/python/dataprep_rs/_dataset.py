@@ -82,11 +82,36 @@ class ImageDataset:
         """
         return _wrap(Handle(_native.Dataset.from_arrays, images, labels), "an array")
 
+    @staticmethod
+    def from_coco(json: PathLike, root: PathLike) -> "ImageDataset":
+        """Return the images and boxes that a COCO file lists, with paths relative to `root`.
+
+        Categories are numbered from 0 in order of id, with their names in `classes`. Crowd boxes
+        are left out, and images without boxes are kept.
+        """
+        return _annotated(root, coco=Path(json))
+
+    @staticmethod
+    def from_yolo(images: PathLike, *, classes: Sequence[str] | None = None) -> "ImageDataset":
+        """Return the images of a folder or a list, with the boxes of their YOLO label files.
+
+        Those are in the folder "labels" that matches "images". An image without one has no boxes.
+        `classes` name the class numbers, and any higher number makes a bad sample.
+        """
+        return _annotated(images, classes=classes)
+
+    @staticmethod
+    def from_masks(
+        images: PathLike, masks: PathLike, *, classes: Sequence[str] | None = None
+    ) -> "ImageDataset":
+        """Return the images of a folder, each with the mask of the same stem in `masks`."""
+        return _annotated(images, masks=Path(masks), classes=classes)
+
     def __len__(self) -> int:
         return len(self._data.native)
 
     def __getitem__(self, index: SupportsIndex) -> dict[str, Any]:
-        """Return a sample's "image" as its path, bytes or array, and its "label" if it has one."""
+        """Return a sample's "image" as its path, bytes or array, and any label, boxes or mask."""
         native, place = self._data.native, operator.index(index)
         if not -len(native) <= place < len(native):
             raise IndexError(f"index {place} is out of range for {len(native)} samples")
@@ -94,7 +119,7 @@ class ImageDataset:
         item: dict[str, Any] = {"image": native.image(place)}
         if (labels := native.label(place)) is not None:
             item["label"] = int(labels[0]) if isinstance(labels[0], np.integer) else labels[0]
-        return item
+        return item | native.targets(place)
 
     def subset(self, indices: ArrayLike) -> "ImageDataset":
         """Return a data set of the samples at `indices`, in that order, with the same `classes`."""
@@ -147,3 +172,9 @@ def _wrap(native: Handle[_native.Dataset], origin: str) -> ImageDataset:
     data = ImageDataset.__new__(ImageDataset)
     data._data, data._origin = native, origin
     return data
+
+
+def _annotated(images: PathLike, **settings: object) -> ImageDataset:
+    start = _working_directory()
+    native = Handle(_native.Dataset.annotated, images, **settings, working_directory=start)
+    return _wrap(native, repr(images))

@@ -107,7 +107,7 @@ class Loader(Counted):
         _check_types(batch_sampler, views, mix)
         self._has_images = transform is not None
         self._source = source = _source(
-            data, self._has_images, fetch_threads, pad=pad, pad_to_multiple=pad_to_multiple
+            data, views, fetch_threads, pad=pad, pad_to_multiple=pad_to_multiple
         )
         self.dataset = data
         # Lightning looks here for something to call `set_epoch` on.
@@ -279,11 +279,19 @@ def _check_types(batch_sampler: object, views: object, mix: object) -> None:
 
 
 def _source(
-    data: Any, has_images: bool, fetch_threads: int | None, **padding: Any
+    data: Any,
+    views: Transform | tuple[Transform, ...] | None,
+    fetch_threads: int | None,
+    **padding: Any,
 ) -> ImageDataset | Items:
     """Rust reads an `ImageDataset`'s images directly, unless a subclass has items of its own."""
+    has_images = views is not None
     if not (has_images and isinstance(data, ImageDataset)) or overridden(data, "__getitem__"):
-        return Items(data, has_images=has_images, fetch_threads=fetch_threads, **padding)
+        listed = (views,) if isinstance(views, Transform) else views or ()
+        moves = any(view.targets is not False for view in listed)
+        return Items(
+            data, has_images=has_images, moves_targets=moves, fetch_threads=fetch_threads, **padding
+        )
     instead = "give it a __getitem__ that returns a dict with an 'image'"
     refuse_overrides(data, "__len__", "paths", "labels", instead=instead)
     if any(setting is not None for setting in padding.values()):

@@ -18,6 +18,7 @@ from ._fetchers import Fetchers
 from ._foreign import as_numpy
 from ._native import Ticket, check_padding, collate
 from ._pillow import native_pixels
+from ._targets import NO_TARGETS, Targets, take_targets
 
 # The only field of an item that is no dict, under a loader without a transform.
 _WHOLE = "<item>"
@@ -36,6 +37,7 @@ class Items:
         data: Indexed,
         *,
         has_images: bool,
+        moves_targets: bool,
         fetch_threads: int | None,
         pad: Any,
         pad_to_multiple: int | None,
@@ -49,6 +51,7 @@ class Items:
         self._data, self._has_images, self._fetch_threads = data, has_images, fetch_threads
         self._padding = {"pad": pad, "pad_to_multiple": pad_to_multiple}
         self._fetchers: weakref.ref[Fetchers] | None = None
+        self._moves_targets = moves_targets
         # The native loader leaves its copy of the latest fields here.
         self.example: dict[str, Any] = {}
 
@@ -58,12 +61,13 @@ class Items:
     def __len__(self) -> int:
         return len(self._data)
 
-    def fetch(self, index: int) -> tuple[object, dict[str, Any]]:
-        """Return a sample's image, and its other fields."""
+    def fetch(self, index: int) -> tuple[object, Targets, dict[str, Any]]:
+        """Return a sample's image, the targets that follow it, and its other fields."""
         item = self._data[index]
-        if self._has_images:
-            return split_sample(item)
-        return None, dict(item) if isinstance(item, Mapping) else {_WHOLE: item}
+        if not self._has_images:
+            return None, NO_TARGETS, dict(item) if isinstance(item, Mapping) else {_WHOLE: item}
+        image, others = split_sample(item)
+        return image, take_targets(others) if self._moves_targets else NO_TARGETS, others
 
     def fetchers(self) -> Fetchers:
         """Return the fetching threads, which each pass holds. They end with the last of those."""

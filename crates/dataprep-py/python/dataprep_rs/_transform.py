@@ -11,6 +11,7 @@ from ._convert.compose import read_compose
 from ._convert.huggingface import read_processor
 from ._sources import plain_image, split_sample
 from ._step import Step, as_tuple, step_from_json
+from ._targets import NO_TARGETS, take_targets
 from ._types import Alpha, Color, Filter, Fit, Layout, Like, Size
 
 
@@ -35,6 +36,9 @@ class Transform:
         filter: One of that library's, by default its bilinear one.
         rotate: Rotate by up to this many degrees either way.
         flip: The chance of a left-right mirror.
+        targets: Whether a sample's "boxes", "box_labels" and "mask" follow its image, as by
+            default. Otherwise they pass through, as other fields do.
+        mask_fill: What a mask gets wherever its image gets a constant fill. By default 255.
         dtype: "float32" (the default), "float16" or "uint8".
         mean: Float pixels are (level / 255 - mean) / std. One number, or one for each channel.
         std: As `mean`.
@@ -56,6 +60,8 @@ class Transform:
     filter: Filter | None = None
     rotate: float | None = None
     flip: float | None = None
+    targets: bool | None = None
+    mask_fill: int | None = None
     dtype: DTypeLike | None = None
     mean: float | Sequence[float] | None = None
     std: float | Sequence[float] | None = None
@@ -102,18 +108,19 @@ class Transform:
         `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grey or already
         in `color`'s order.
         """
-        pixels: NDArray[Any] = _native.apply_transform(self, plain_image(image), seed, False)
+        pixels: NDArray[Any] = _native.apply_transform(self, plain_image(image), seed, None)
         return pixels
 
     def apply(self, sample: Mapping[str, Any], seed: int | None = None) -> dict[str, Any]:
-        """Return `sample` with its "image" transformed, and with what was done to it.
+        """Return `sample` with its image, boxes and mask transformed, and with what was done.
 
         "applied" lists the operations with the values drawn. "matrix" is the 3x3 map from the
         source's coordinates to the result's, or None if there is none.
         """
         image, fields = split_sample(sample)
-        pixels, applied, matrix = _native.apply_transform(self, image, seed, True)
-        return {"image": pixels, **fields, "applied": applied, "matrix": matrix}
+        targets = NO_TARGETS if self.targets is False else take_targets(fields)
+        pixels, moved, applied, matrix = _native.apply_transform(self, image, seed, targets)
+        return {"image": pixels, **fields, **moved, "applied": applied, "matrix": matrix}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Transform):

@@ -26,6 +26,8 @@ __all__ = [
     "GaussianBlur",
     "Grayscale",
     "Lambda",
+    "Letterbox",
+    "Mosaic",
     "Pad",
     "RandAugment",
     "RandomAdjustSharpness",
@@ -37,15 +39,19 @@ __all__ = [
     "RandomEqualize",
     "RandomErasing",
     "RandomGrayscale",
+    "RandomHSV",
     "RandomHorizontalFlip",
     "RandomInvert",
     "RandomPerspective",
     "RandomPosterize",
     "RandomResizedCrop",
     "RandomRotation",
+    "RandomScaleShift",
     "RandomSolarize",
     "RandomVerticalFlip",
     "Resize",
+    "ResizeLongSide",
+    "ScaleJitter",
     "Step",
     "TimmRandAugment",
     "TrivialAugmentWide",
@@ -295,6 +301,75 @@ class TimmRandAugment(Step):
     config: str
     interpolation: Interpolation | None = None
     fill: Fill | None = None
+
+
+@dataclass(frozen=True)
+class ScaleJitter(Step):
+    """Resize until the picture just fits `target_size`, times a factor from `scale_range`.
+
+    As in torchvision, `target_size` is (width, height), and `scale_range` is (0.1, 2) by default.
+    """
+
+    target_size: Size | None = None
+    scale_range: Sequence[float] | None = None
+    interpolation: Interpolation | None = None
+    antialias: InitVar[bool | None] = None
+
+
+@dataclass(frozen=True)
+class Letterbox(Step):
+    """Resize as OpenCV does until the picture just fits `size`, and pad it with `fill` (114).
+
+    By default it enlarges a small picture (`scaleup`), and centres it (`center`).
+    """
+
+    size: Size | None = None
+    fill: Fill | None = None
+    scaleup: bool | None = None
+    center: bool | None = None
+
+
+@dataclass(frozen=True)
+class ResizeLongSide(Step):
+    """Resize as ultralytics does: to the longer side of `size`, with the other rounded up."""
+
+    size: Size | None = None
+
+
+@dataclass(frozen=True)
+class Mosaic(Step):
+    """Lay the picture and three others of its batch around a random point, at twice `size`.
+
+    `p` is 1 by default, and `fill` is 114. It runs only in a loader.
+    """
+
+    size: Size | None = None
+    p: float | None = None
+    fill: Fill | None = None
+
+
+@dataclass(frozen=True)
+class RandomScaleShift(Step):
+    """Scale the picture, and lay its centre near that of a result of `size`, as ultralytics does.
+
+    `scale` is a range, or how far from 1 it may be (0.5). `translate` is a share of the result's
+    sides (0.1), and `fill` is a grey level (114). It keeps the boxes whose sides are over 2 pixels
+    and less than 100 times each other, and of whose area over a tenth is left.
+    """
+
+    size: Size | None = None
+    scale: float | Sequence[float] | None = None
+    translate: float | None = None
+    fill: int | None = None
+
+
+@dataclass(frozen=True)
+class RandomHSV(Step):
+    """Jitter hue, saturation and value as ultralytics does, by default by 0.015, 0.7 and 0.4."""
+
+    hgain: float | None = None
+    sgain: float | None = None
+    vgain: float | None = None
 
 
 @dataclass(frozen=True)

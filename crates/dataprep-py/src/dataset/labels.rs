@@ -59,7 +59,7 @@ pub(super) fn of_dataset<'py>(
     data: &ImageDataset,
 ) -> PyResult<Option<Object<'py>>> {
     Ok(Some(match data.labels() {
-        AnyLabels::None => return Ok(None),
+        AnyLabels::None | AnyLabels::Annotations(_) => return Ok(None),
         AnyLabels::Classes(classes) => classes.ids().to_pyarray(py).into_any(),
         AnyLabels::Texts(texts) => texts.iter().collect::<Vec<_>>().into_bound_py_any(py)?,
         AnyLabels::Floats(floats) => floats.view().to_pyarray(py).into_any(),

@@ -3,7 +3,7 @@
 use dataprep::dataset::LabelColumn;
 use dataprep::half::f16;
 use dataprep::loader::{AnyPixel, Batch, Images, Pixel};
-use dataprep::structure::DType;
+use dataprep::structure::{DType, Tree};
 use numpy::{PyArray4, ToPyArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -11,6 +11,7 @@ use pyo3::types::PyDict;
 
 use crate::arguments::Object;
 use crate::dataset::labels;
+use crate::nodes::padded_type;
 use crate::tensors::give;
 
 /// What a source adds to a batch.
@@ -51,6 +52,9 @@ pub(super) fn to_dict(
     if let Some(shares) = batch.mixed_labels() {
         dict.set_item("label", shares.to_pyarray(py))?;
     }
+    for (name, field) in py.detach(|| batch.targets()) {
+        dict.set_item(name, give_tree(py, field)?)?;
+    }
     for (name, field) in batch.fields() {
         if dict.contains(name)? {
             return Err(PyValueError::new_err(format!(
@@ -72,6 +76,17 @@ pub(super) fn to_dict(
         views => dict.set_item("image", views)?,
     }
     Ok(dict)
+}
+
+/// An array, or a `Padded` of two.
+fn give_tree(py: Python<'_>, field: Tree) -> PyResult<Object<'_>> {
+    match field {
+        Tree::Array(array) => give(py, array),
+        Tree::Padded(padded) => {
+            padded_type(py)?.call1((give_tree(py, padded.data)?, give_tree(py, padded.shapes)?))
+        }
+        _ => Err(PyTypeError::new_err("the field is of an unknown kind")),
+    }
 }
 
 fn lend<T: Pixel + numpy::Element>(py: Python<'_>, mut images: Images) -> PyResult<Object<'_>> {

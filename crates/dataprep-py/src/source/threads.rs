@@ -5,8 +5,10 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use dataprep::augment::Annotations;
-use dataprep::loader::{Image, Interrupted, Source, SourceError};
+use dataprep::Size;
+use dataprep::augment::{Annotations, TargetKinds, Targets};
+use dataprep::dataset::ImageReader;
+use dataprep::loader::{self, Image, Interrupted, Source, SourceError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -68,6 +70,19 @@ impl Source for Threaded {
 
     fn annotations(&self, promised: &Arc<Promised>) -> Result<Annotations, SourceError> {
         self.items.annotations(promised.wait()?)
+    }
+
+    fn targets(
+        &self,
+        promised: &Arc<Promised>,
+        size: Size,
+        reader: &ImageReader,
+    ) -> Result<Targets, loader::Error> {
+        self.items.targets(promised.wait().map_err(loader::Error::Source)?, size, reader)
+    }
+
+    fn target_kinds(&self) -> TargetKinds {
+        self.items.target_kinds()
     }
 
     fn class(&self, promised: &Arc<Promised>) -> Option<i64> {

@@ -55,6 +55,7 @@ impl Problem {
             Error::Line { path, line, cause } => (path, Some(line), cause.to_string()),
             Error::Label { path, cause } => (path, None, cause.to_string()),
             Error::Archive { path, cause } => (path, None, cause.to_string()),
+            Error::Annotation { path, cause } => (path, None, cause.to_string()),
             Error::Image { path, cause } => (path, None, cause.to_string()),
             Error::Io { path, cause } => (path, None, format!("it cannot be read: {cause}")),
             Error::LinkLoop { link, ancestor } => {
@@ -114,6 +115,18 @@ pub enum LabelSummary {
         /// Names are as the user wrote them, so escape them for a terminal.
         counts: Vec<(String, usize)>,
     },
+    /// They are boxes.
+    Boxes {
+        /// Each class's name, or else its id, and how many boxes it has in the good samples.
+        counts: Vec<(String, usize)>,
+        /// How many good samples have no box.
+        without_boxes: usize,
+    },
+    /// They are masks.
+    Masks {
+        /// Each class's name, or else its number, and how many good samples' masks have it.
+        counts: Vec<(String, usize)>,
+    },
     /// They are texts.
     Text {
         /// How many different ones there are.
@@ -145,7 +158,7 @@ impl Eq for LabelSummary {}
 impl LabelSummary {
     pub(super) fn of(labels: &AnyLabels) -> Self {
         match labels {
-            AnyLabels::None => Self::None,
+            AnyLabels::None | AnyLabels::Annotations(_) => Self::None,
             AnyLabels::Classes(classes) => {
                 let names = classes.names();
                 let mut counts: BTreeMap<_, _> =

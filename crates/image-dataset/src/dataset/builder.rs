@@ -1,3 +1,5 @@
+mod annotated;
+
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -8,7 +10,7 @@ use super::archived::{self, Wanted};
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::list::{ChosenColumns, ListFile};
-use super::{ImageDataset, OnFault, OnProgress, Strings, folder};
+use super::{AnnotationSource, ImageDataset, OnFault, OnProgress, Strings, folder};
 use crate::archive::{self, has_archive_extension};
 use crate::{Check, Error, Progress};
 
@@ -46,6 +48,7 @@ pub struct DatasetBuilder {
     labels: Option<LabelKind>,
     classes: Option<Vec<String>>,
     columns: ChosenColumns,
+    annotations: Option<AnnotationSource>,
     keep_relative: bool,
 }
 
@@ -57,6 +60,7 @@ impl DatasetBuilder {
             labels: None,
             classes: None,
             columns: ChosenColumns::default(),
+            annotations: None,
             keep_relative: false,
         }
     }
@@ -118,8 +122,8 @@ impl DatasetBuilder {
         self.open_with(|_| ControlFlow::Continue(()))
     }
 
-    /// As [`open`](Self::open). While archives are indexed, `progress` is called on this thread at
-    /// least ten times a second, with megabytes.
+    /// As [`open`](Self::open). While archives or a COCO file are indexed, `progress` is called on
+    /// this thread at least ten times a second, with megabytes.
     ///
     /// # Errors
     /// As there, or [`Error::Stopped`] if `progress` breaks.
@@ -150,6 +154,9 @@ impl DatasetBuilder {
         on_fault: OnFault<'_>,
         progress: OnProgress<'_>,
     ) -> Result<ImageDataset, Error> {
+        if let Some(annotations) = &self.annotations {
+            return self.open_annotated(annotations, passed_over, progress, on_fault);
+        }
         let collector = self.collector()?;
         if let Some(paths) = self.archives()? {
             let wanted = Wanted { kind: self.labels, classes: self.classes.as_deref(), collector };

@@ -90,6 +90,18 @@ pub(super) fn arrange<Image>(
     }
 }
 
+/// The images at any depth in `root`, sorted by path.
+pub(super) fn all_images(
+    root: &Path,
+    passed_over: &mut Vec<PathBuf>,
+    on_fault: OnFault<'_>,
+) -> Result<Vec<PathBuf>, Error> {
+    let folders = walk(root, passed_over, on_fault)?;
+    let mut images: Vec<_> = folders.into_iter().flat_map(|folder| folder.images).collect();
+    images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    if images.is_empty() { Err(Error::NoSamples { path: root.to_owned() }) } else { Ok(images) }
+}
+
 /// Returns every folder, each with its images sorted.
 fn walk(
     root: &Path,

@@ -4,7 +4,7 @@ mod sets;
 pub use floats::Floats;
 pub use sets::ClassSets;
 
-use super::Strings;
+use super::{Annotations, Strings};
 
 /// The labels of a whole data set.
 pub trait Labels: Send + Sync + 'static {
@@ -22,6 +22,12 @@ pub trait Labels: Send + Sync + 'static {
 
     /// The name of each class by id, if the labels are classes that have names.
     fn class_names(&self) -> Option<&[String]> {
+        None
+    }
+
+    /// The boxes or the masks, if the labels are such. They are in no [`Column`](Self::Column),
+    /// since a loader moves them with the images.
+    fn annotations(&self) -> Option<&Annotations> {
         None
     }
 }
@@ -98,6 +104,7 @@ pub enum AnyLabels {
     Texts(Texts),
     Floats(Floats),
     ClassSets(ClassSets),
+    Annotations(Annotations),
 }
 
 /// One batch's share of [`AnyLabels`].
@@ -115,7 +122,7 @@ impl Labels for AnyLabels {
 
     fn select(&self, indices: &[usize]) -> LabelColumn {
         match self {
-            Self::None => LabelColumn::None,
+            Self::None | Self::Annotations(_) => LabelColumn::None,
             Self::Classes(classes) => classes.select(indices).into(),
             Self::Texts(texts) => texts.select(indices).into(),
             Self::Floats(floats) => floats.select(indices).into(),
@@ -130,6 +137,7 @@ impl Labels for AnyLabels {
             Self::Texts(texts) => Self::Texts(texts.subset(indices)),
             Self::Floats(floats) => Self::Floats(floats.subset(indices)),
             Self::ClassSets(sets) => Self::ClassSets(sets.subset(indices)),
+            Self::Annotations(annotations) => annotations.subset(indices).into(),
         }
     }
 
@@ -137,8 +145,13 @@ impl Labels for AnyLabels {
         match self {
             Self::Classes(classes) => classes.class_names(),
             Self::ClassSets(sets) => sets.class_names(),
+            Self::Annotations(it) => Some(it.class_names()).filter(|names| !names.is_empty()),
             _ => None,
         }
+    }
+
+    fn annotations(&self) -> Option<&Annotations> {
+        if let Self::Annotations(annotations) = self { Some(annotations) } else { None }
     }
 }
 

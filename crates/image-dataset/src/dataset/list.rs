@@ -8,7 +8,7 @@ mod fields;
 mod finder;
 mod header;
 mod layout;
-mod lines;
+pub(super) mod lines;
 mod records;
 mod sample;
 mod separator;

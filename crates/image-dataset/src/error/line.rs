@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-/// What is wrong with a line of a list file.
+/// What is wrong with a line of a list or of a label file.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
@@ -93,6 +93,30 @@ pub enum LineError {
 
     #[error("the label {label:?} is not a finite number, such as 7 or -0.25")]
     NotANumber { label: String },
+
+    #[error("{text:?} is not a number")]
+    FieldNotANumber { text: String },
+
+    #[error("the class is {text}, but must be a whole number from 0")]
+    NotAClass { text: String },
+
+    #[error("the class is {class}, but there are {classes} classes, which count from 0")]
+    ClassOutOfRange { class: u32, classes: usize },
+
+    #[error(
+        "it has {found} numbers, but must have a class, and then a box's centre, width and height, \
+         or the x and y of three or more corners"
+    )]
+    NotABox { found: usize },
+
+    #[error("the box has a negative width or height")]
+    NegativeSide,
+
+    #[error(
+        "the box has an edge at {edge}, which is outside the image: its numbers must be shares of \
+         the image's sides, from 0 to 1"
+    )]
+    BoxOutside { edge: String },
 
     #[error("the label is empty, which is no class")]
     EmptyClass,

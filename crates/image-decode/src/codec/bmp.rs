@@ -8,6 +8,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::mask::check_channels;
 use crate::render::Samples;
 
 /// The offsets of header fields. OS/2's short header has only the first.
@@ -41,4 +42,12 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
             .map(|[red, green, blue]| [widen(red, 5), widen(green, green_bits), widen(blue, 5)])?;
     }
     Ok(Samples::Direct)
+}
+
+pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
+    let mut decoder = BmpDecoder::new(Cursor::new(bytes)).map_err(DecodeError::from_image)?;
+    decoder.set_indexed_color(decoder.get_palette().is_some());
+    check_channels(decoder.color_type().channel_count().into())?;
+    decoder.read_image(buffer.allocate(1)?).map_err(DecodeError::from_image)?;
+    Ok(8)
 }

@@ -7,6 +7,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::mask::check_channels;
 use crate::orientation::Orientation;
 use crate::palette::Palette;
 use crate::render::Samples;
@@ -76,23 +77,40 @@ fn skip_equal_chunks(input: &mut impl Input, len: u32) -> io::Result<()> {
 }
 
 pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> {
-    let mut reader = open(bytes)?;
-    let pixels = buffer.allocate(reader.output_color_type().0.samples())?;
+    let mut reader = open(bytes, Transformations::normalize_to_color8())?;
+    read_pixels(&mut reader, bytes, buffer)?;
+    let info = reader.info();
+    Ok(if is_indexed(info) { Samples::Indexed(palette(info)?) } else { Samples::Direct })
+}
+
+pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
+    let mut reader = open(bytes, Transformations::IDENTITY)?;
+    check_channels(reader.info().color_type.samples())?;
+    read_pixels(&mut reader, bytes, buffer)?;
+    Ok(reader.info().bit_depth as u8)
+}
+
+fn read_pixels(
+    reader: &mut Reader<Cursor<&[u8]>>,
+    bytes: &[u8],
+    buffer: &mut PixelBuffer,
+) -> Result<()> {
+    let (color, bits) = reader.output_color_type();
+    let pixels = buffer.allocate(color.samples() * (bits as usize).div_ceil(8))?;
     if reader.info().interlaced && (reader.info().bit_depth as u8) < 8 {
         // Each pass ORs its bits into the buffer.
         pixels.fill(0);
     }
     match reader.next_frame(pixels).map_err(convert_error) {
-        Ok(frame) => buffer.check_size(frame.width as usize, frame.height as usize)?,
+        Ok(frame) => buffer.check_size(frame.width as usize, frame.height as usize),
         // `next_frame` also fails if the file ends after the last row.
-        Err(DecodeError::CutShort) => check_all_rows(bytes)?,
-        Err(error) => return Err(error),
+        Err(DecodeError::CutShort) => check_all_rows(bytes),
+        Err(error) => Err(error),
     }
-    let info = reader.info();
-    Ok(if is_indexed(info) { Samples::Indexed(palette(info)?) } else { Samples::Direct })
 }
 
-fn open(bytes: &[u8]) -> Result<Reader<Cursor<&[u8]>>> {
+/// The `transformations` apply unless the image [is indexed](is_indexed).
+fn open(bytes: &[u8], transformations: Transformations) -> Result<Reader<Cursor<&[u8]>>> {
     // The default limit would refuse long rows, which `max_pixels` has already bounded.
     let limits = png::Limits { bytes: usize::MAX };
     let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), limits);
@@ -103,13 +121,13 @@ fn open(bytes: &[u8]) -> Result<Reader<Cursor<&[u8]>>> {
         return Err(DecodeError::CutShort);
     }
     if !is_indexed(info) {
-        decoder.set_transformations(Transformations::normalize_to_color8());
+        decoder.set_transformations(transformations);
     }
     decoder.read_info().map_err(convert_error)
 }
 
 fn check_all_rows(bytes: &[u8]) -> Result<()> {
-    let mut reader = open(bytes)?;
+    let mut reader = open(bytes, Transformations::IDENTITY)?;
     let &Info { width, height, interlaced, .. } = reader.info();
     let passes = if interlaced { &ADAM7[..] } else { &[(0, 0, 1)] };
     let passes = passes.iter().filter(|&&(left, ..)| left < width);

@@ -8,6 +8,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::mask::check_channels;
 use crate::render::Samples;
 
 pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
@@ -28,4 +29,20 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
         })?;
     }
     Ok(Samples::Direct)
+}
+
+pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
+    let decoder = PnmDecoder::new(bytes).map_err(DecodeError::from_image)?;
+    let (color, greatest) = (decoder.color_type(), decoder.header().maximal_sample());
+    check_channels(color.channel_count().into())?;
+    let stored = buffer.allocate(color.bytes_per_pixel().into())?;
+    decoder.read_image(stored).map_err(DecodeError::from_image)?;
+    // `image` has stretched the numbers to the full range, which rounding undoes exactly.
+    let shrink = |level: u32, full: u32| (level * greatest + full / 2) / full;
+    if color.bytes_per_pixel() == 1 {
+        buffer.map(|[level]| [shrink(level.into(), 0xff) as u8])?;
+    } else {
+        buffer.map(|it| (shrink(u16::from_ne_bytes(it).into(), 0xffff) as u16).to_be_bytes())?;
+    }
+    Ok(8 * color.bytes_per_pixel())
 }

@@ -19,6 +19,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::mask::check_channels;
 use crate::orientation::Orientation;
 use crate::palette::Palette;
 use crate::render::Samples;
@@ -90,6 +91,17 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     let is_premultiplied =
         has_alpha && extra == PREMULTIPLIED_ALPHA && matches!(photometric, BlackIsZero | RGB);
     Ok(if is_premultiplied { Samples::Premultiplied } else { Samples::Direct })
+}
+
+pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
+    let mut layout = Layout::new(&mut Tags::read(Cursor::new(bytes))?, buffer.size)?;
+    check_channels(layout.samples)?;
+    layout.read_stored(bytes, buffer)?;
+    buffer.channels = usize::from(layout.bits.div_ceil(8));
+    if layout.bits == 16 && !layout.is_big_endian {
+        buffer.map(|[low, high]| [high, low])?;
+    }
+    Ok(layout.bits)
 }
 
 const fn with_alpha([red, green, blue]: [u8; 3], alpha: u8) -> [u8; 4] {

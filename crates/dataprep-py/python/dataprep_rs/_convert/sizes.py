@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..steps import CenterCrop, Pad, RandomCrop, RandomResizedCrop, Resize, Step
+from ..steps import CenterCrop, Pad, RandomCrop, RandomResizedCrop, Resize, ScaleJitter, Step
 
 _Sized = CenterCrop | RandomCrop | RandomResizedCrop | Resize
 
@@ -37,7 +37,9 @@ def _as_pair(size: Any) -> tuple[int, ...]:
 
 def _changes_size(step: Step) -> bool:
     return any(
-        isinstance(part, Pad) or hasattr(part, "size") or getattr(part, "expand", False)
+        isinstance(part, Pad | ScaleJitter)
+        or hasattr(part, "size")
+        or getattr(part, "expand", False)
         for part in flatten([step])
     )
 

@@ -30,7 +30,7 @@ pub(super) struct Layout {
     chunk_height: usize,
     /// Each chunk's offset and length in the file: row by row, and then plane by plane.
     chunks: Vec<(usize, usize)>,
-    is_big_endian: bool,
+    pub(super) is_big_endian: bool,
     /// Whether `FillOrder` puts the first bit of each byte last.
     has_reversed_bits: bool,
     /// Whether each sample is stored as its difference from the one to its left.
@@ -93,6 +93,12 @@ impl Layout {
         buffer: &mut PixelBuffer,
         channels: usize,
     ) -> Result<()> {
+        let plane_len = self.read_stored(file, buffer)?;
+        self.interleave(buffer, channels, plane_len)
+    }
+
+    /// Leaves the samples in `buffer` as they are stored, and returns the length of each plane.
+    pub(super) fn read_stored(&mut self, file: &[u8], buffer: &mut PixelBuffer) -> Result<usize> {
         let (height, width) = buffer.size;
         self.check_chunks(file.len(), width, height)?;
         let row_len = self.row_len(width);
@@ -117,7 +123,7 @@ impl Layout {
                 index += 1;
             }
         }
-        self.interleave(buffer, channels, plane_len)
+        Ok(plane_len)
     }
 
     /// The bytes that `width` pixels take in one plane.

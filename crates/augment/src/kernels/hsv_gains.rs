@@ -1,0 +1,118 @@
+//! Look-up tables in OpenCV's 8-bit HSV.
+//!
+//! The conversion to HSV is OpenCV's exactly, since one step of hue moves a channel by up to eight
+//! levels. The way back rounds down, as OpenCV's vector code does, but from exact arithmetic.
+
+use fearless_simd::Level;
+use fearless_simd::prelude::*;
+use resample_ops::simd::dispatch;
+
+use super::lanes::{Planes, WIDEST, distance, pack, three, truncate, unpack};
+use super::{ChannelOrder, Table, look_up};
+
+/// How many hues there are. Red is at 0, green at 60 and blue at 120.
+pub(crate) const HUES: u8 = 180;
+const SIXTH: u8 = HUES / 6;
+
+/// OpenCV divides by multiplying with a reciprocal that has this many fractional bits.
+const FRACTION_BITS: u32 = 12;
+const ONE: f32 = (1 << FRACTION_BITS) as f32;
+
+/// The three passes go over this many bytes at a time, which stay in L1.
+const RUN: usize = 3 * WIDEST * 128;
+
+/// Replaces each pixel's hue, saturation and value by their entries in the three `tables`.
+pub(crate) fn look_up_hsv(level: Level, order: ChannelOrder, tables: &[Table; 3], rgb: &mut [u8]) {
+    for run in rgb.chunks_mut(RUN) {
+        dispatch!(level, simd => to_hsv(simd, order, run));
+        look_up(level, tables, run);
+        dispatch!(level, simd => from_hsv(simd, order, run));
+    }
+}
+
+#[inline(always)]
+pub(super) fn to_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
+    Planes::new(simd).update(
+        pixels,
+        #[inline(always)]
+        |channels| {
+            let [red, green, blue] = order.arrange(channels);
+            let value = red.max(green).max(blue);
+            let chroma = value - red.min(green).min(blue);
+            let saturation = pack::<S>(
+                #[inline(always)]
+                |quarter| ratio::<S>(255.0, unpack::<S>(chroma, quarter), value, quarter),
+            );
+
+            // The hue lies up to a sixth of the circle from that of the greatest channel.
+            let (is_red, is_green) = (red.simd_eq(value), green.simd_eq(value));
+            let next = is_red.select(green, is_green.select(blue, red));
+            let previous = is_red.select(blue, is_green.select(red, green));
+            let splat = |number: u8| S::u8s::splat(simd, number);
+            let sixths = is_red.select(splat(0), is_green.select(splat(2), splat(4)));
+            let hue = pack::<S>(
+                #[inline(always)]
+                |quarter| {
+                    let start = unpack::<S>(sixths, quarter) * unpack::<S>(chroma, quarter);
+                    let place = start + unpack::<S>(next, quarter) - unpack::<S>(previous, quarter);
+                    let hue = ratio::<S>(f32::from(SIXTH), place, chroma, quarter);
+                    hue + ((hue >> 31) & i32::from(HUES))
+                },
+            );
+            [hue, saturation, value]
+        },
+    );
+}
+
+/// A quarter of `scale * part / whole`, in OpenCV's fixed point. Floats hold all of it exactly.
+#[inline(always)]
+fn ratio<S: Simd>(scale: f32, part: S::f32s, whole: S::u8s, quarter: u32) -> S::i32s {
+    let dividend = S::f32s::splat(part.token(), scale * ONE);
+    let reciprocal = (dividend / unpack::<S>(whole.max(1), quarter) + 0.5).trunc();
+    truncate::<S>(part * reciprocal + ONE / 2.0) >> FRACTION_BITS
+}
+
+#[inline(always)]
+pub(super) fn from_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
+    Planes::new(simd).update(
+        pixels,
+        #[inline(always)]
+        |[hue, saturation, value]| {
+            // A channel is `value * (1 - saturation / 255 * fade / SIXTH)`. Its fade is 0 up to a
+            // sixth from its own hue, and grows to `SIXTH` at two sixths. So one channel has a fade
+            // of 0, another of `SIXTH`, and only the last one's lies between.
+            let distances = [
+                hue.min(distance::<S>(hue, HUES)),
+                distance::<S>(hue, 2 * SIXTH),
+                distance::<S>(hue, 4 * SIXTH),
+            ];
+            let fades = three(
+                #[inline(always)]
+                |channel| distances[channel].saturating_sub(SIXTH).min(SIXTH),
+            );
+            let partial_fade = fades[0] + fades[1] + fades[2] - SIXTH;
+            let least = value - loss::<S>(value, saturation, S::u8s::splat(simd, SIXTH));
+            let middle = value - loss::<S>(value, saturation, partial_fade);
+            order.arrange(three(
+                #[inline(always)]
+                |channel| {
+                    let fade = fades[channel];
+                    fade.simd_eq(0).select(value, fade.simd_eq(SIXTH).select(least, middle))
+                },
+            ))
+        },
+    );
+}
+
+/// `value * saturation * fade / (255 * SIXTH)`, rounded up.
+#[inline(always)]
+fn loss<S: Simd>(value: S::u8s, saturation: S::u8s, fade: S::u8s) -> S::u8s {
+    let full = 255.0 * f32::from(SIXTH);
+    pack::<S>(
+        #[inline(always)]
+        |quarter| {
+            let chroma = unpack::<S>(value, quarter) * unpack::<S>(saturation, quarter);
+            truncate::<S>((chroma * unpack::<S>(fade, quarter) + (full - 0.5)) * (1.0 / full))
+        },
+    )
+}

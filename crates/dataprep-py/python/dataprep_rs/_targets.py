@@ -1,0 +1,77 @@
+"""A sample's boxes and mask, in the forms that the native transform takes."""
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._foreign import as_numpy
+
+Targets = tuple[NDArray[np.float64] | None, NDArray[np.int64] | None, object]
+
+NO_TARGETS: Targets = (None, None, None)
+
+_OR_PASS = "(Transform(targets=False) passes it through)"
+
+
+def take_targets(fields: dict[str, Any]) -> Targets:
+    """Remove the boxes, their labels and the mask from a sample's `fields`, and return them."""
+    boxes = labels = mask = None
+    if fields.get("boxes") is not None:
+        boxes = _boxes(fields.pop("boxes"))
+        if fields.get("box_labels") is not None:
+            labels = _labels(fields.pop("box_labels"))
+    if fields.get("mask") is not None:
+        mask = _mask(fields.pop("mask"))
+    return boxes, labels, mask
+
+
+def _boxes(given: Any) -> NDArray[np.float64]:
+    # torchvision's `BoundingBoxes` say which form they have.
+    form = getattr(getattr(given, "format", None), "name", "XYXY")
+    if form != "XYXY":
+        raise ValueError(f"boxes must be left, top, right and bottom (XYXY), not {form}")
+    boxes = _array(given)
+    if boxes.size and (boxes.shape[1:] != (4,) or boxes.dtype.kind not in "iuf"):
+        raise _refusal("boxes", "numbers of shape (N, 4)", boxes)
+    return boxes.astype(np.float64).reshape(-1, 4)
+
+
+def _labels(given: Any) -> NDArray[np.int64]:
+    labels = _array(given)
+    if labels.size and (labels.ndim != 1 or not _fits(labels, np.int64)):
+        raise _refusal("box_labels", "integers of shape (N,)", labels)
+    return labels.astype(np.int64).reshape(-1)
+
+
+def _mask(given: Any) -> object:
+    if isinstance(given, dict) and given.keys() & {"bytes", "path"}:  # Hugging Face's form
+        return given.get("path") if given.get("bytes") is None else given["bytes"]
+    if isinstance(given, str | bytes | bytearray | memoryview | os.PathLike):
+        return given
+    mask = _array(given)
+    if mask.shape[2:] == (1,):
+        mask = mask[..., 0]
+    if mask.ndim != 2 or not _fits(mask, np.int32):
+        raise _refusal("mask", "32-bit class numbers of shape (height, width), not colours", mask)
+    return mask.astype(np.uint8 if mask.dtype in (np.uint8, np.bool_) else np.int32, copy=False)
+
+
+def _array(given: Any) -> NDArray[Any]:
+    array: NDArray[Any] = as_numpy(given) if hasattr(given, "__dlpack__") else np.asarray(given)
+    return array
+
+
+def _fits(array: NDArray[Any], dtype: type[np.signedinteger[Any]]) -> bool:
+    """Return whether `dtype` holds every number exactly."""
+    if np.can_cast(array.dtype, dtype):
+        return True
+    with np.errstate(invalid="ignore"):
+        return array.dtype.kind in "iuf" and np.array_equal(array.astype(dtype), array)
+
+
+def _refusal(name: str, expected: str, found: NDArray[Any]) -> ValueError:
+    return ValueError(
+        f"{name} must be {expected}, but is {found.dtype} of shape {found.shape} {_OR_PASS}"
+    )

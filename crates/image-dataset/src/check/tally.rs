@@ -1,0 +1,57 @@
+//! Counts the classes of boxes and masks, which are read only with their images.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Annotations, Error, Header, ImageDataset, ImageReader, LabelSummary, MaskNumbers};
+
+/// Reads the annotations of a sample. Gives the class of each box, or each class in its mask.
+pub(super) fn read_classes(
+    data: &ImageDataset,
+    index: usize,
+    image: Header,
+    reader: &ImageReader,
+) -> Result<Vec<u32>, Error> {
+    let size = (image.height(), image.width()).into();
+    Ok(match (data.boxes(index, size)?, data.mask(index, size, reader)?) {
+        (Some(boxes), _) => boxes.iter().map(|it| it.label).collect(),
+        (_, Some(MaskNumbers::U8(mask))) => distinct(mask.iter().map(|&it| it.into())),
+        (_, Some(MaskNumbers::U16(mask))) => distinct(mask.iter().map(|&it| it.into())),
+        (None, None) => Vec::new(),
+    })
+}
+
+fn distinct(numbers: impl Iterator<Item = u32>) -> Vec<u32> {
+    let (mut found, mut previous) = (BTreeSet::new(), None);
+    // Most pixels are like their neighbour, and need no search.
+    found.extend(numbers.filter(|&number| previous.replace(number) != Some(number)));
+    found.into_iter().collect()
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    counts: BTreeMap<u32, usize>,
+    without_any: usize,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, classes: &[u32]) {
+        self.without_any += usize::from(classes.is_empty());
+        for &class in classes {
+            *self.counts.entry(class).or_default() += 1;
+        }
+    }
+
+    pub(super) fn summarize(mut self, annotations: &Annotations) -> LabelSummary {
+        let names = annotations.class_names();
+        for class in 0..names.len() as u32 {
+            self.counts.entry(class).or_default();
+        }
+        let name = |id: u32| names.get(id as usize).cloned().unwrap_or_else(|| id.to_string());
+        let counts = self.counts.into_iter().map(|(id, count)| (name(id), count)).collect();
+        if annotations.are_masks() {
+            LabelSummary::Masks { counts }
+        } else {
+            LabelSummary::Boxes { counts, without_boxes: self.without_any }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Opening a data set whose labels are boxes or masks.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use super::{DatasetBuilder, is_folder};
+use crate::dataset::annotations::{coco, masks, yolo};
+use crate::dataset::collector::Collector;
+use crate::dataset::files::{Files, Paths};
+use crate::dataset::{OnFault, OnProgress, folder};
+use crate::{AnnotationSource, AnyLabels, Error, ImageDataset};
+
+impl DatasetBuilder {
+    /// Labels the images with boxes or masks. The source is then their folder, or for YOLO also a
+    /// list of them, and [`classes`](Self::classes) name the class numbers.
+    pub fn annotations(self, annotations: AnnotationSource) -> Self {
+        Self { annotations: Some(annotations), ..self }
+    }
+
+    pub(super) fn open_annotated(
+        &self,
+        annotations: &AnnotationSource,
+        passed_over: &mut Vec<PathBuf>,
+        progress: OnProgress<'_>,
+        on_fault: OnFault<'_>,
+    ) -> Result<ImageDataset, Error> {
+        let source = &self.sources[0];
+        let is_list = !is_folder(source)?;
+        if is_list && *annotations != AnnotationSource::Yolo {
+            return Err(Error::unreadable(source)(ErrorKind::NotADirectory.into()));
+        }
+        self.check_settings(annotations, is_list)?;
+        let classes = self.classes.clone().unwrap_or_default();
+        match annotations {
+            AnnotationSource::Coco(json) => coco::read(json, source, progress, on_fault),
+            AnnotationSource::Masks(masks) => {
+                masks::find(source, masks, classes, passed_over, on_fault)
+            }
+            AnnotationSource::Yolo if is_list => {
+                let plain = Self { classes: None, ..self.clone() };
+                yolo::find(plain.read_lists(Collector::texts(), on_fault)?, classes)
+            }
+            AnnotationSource::Yolo => {
+                let images = folder::all_images(source, passed_over, on_fault)?;
+                let files = Files::new(source.clone(), Paths::Found(images));
+                yolo::find(ImageDataset { files, labels: AnyLabels::None }, classes)
+            }
+        }
+    }
+
+    /// Refuses a setting that would have no effect.
+    fn check_settings(&self, annotations: &AnnotationSource, is_list: bool) -> Result<(), Error> {
+        let is_coco = matches!(annotations, AnnotationSource::Coco(_));
+        let folder = "a folder of annotated images";
+        let conflicts = [
+            (self.labels.is_some(), "labels", "boxes or masks"),
+            (self.classes.is_some() && is_coco, "classes", "a COCO file, which has its own"),
+            (self.root.is_some() && !is_list, "a root", folder),
+            (self.columns.names().next().is_some() && !is_list, "a column", folder),
+            (self.sources.len() > 1 && !is_list, "another source", folder),
+        ];
+        match conflicts.into_iter().find(|conflict| conflict.0) {
+            Some((_, setting, annotations)) => {
+                Err(Error::BesideAnnotations { setting, annotations })
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use crate::Size;
+
+/// What is wrong with an image's boxes or mask.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum AnnotationError {
+    #[error("it is not in COCO's form: {cause}")]
+    Json { cause: String },
+
+    /// An entry of one of a COCO file's lists. Its `number` counts from 0.
+    #[error("{list}[{number}]: {cause}")]
+    Entry { list: &'static str, number: usize, cause: String },
+
+    #[error("its mask is missing: found no image named {stem:?} with any extension")]
+    NoMask { stem: PathBuf },
+
+    #[error("its mask may be {first:?} or {second:?}: remove one")]
+    SeveralMasks { first: PathBuf, second: PathBuf },
+
+    #[error(
+        "the mask is {mask}, but its image is displayed at {image}{}",
+        exif_hint(*.mask, *.image)
+    )]
+    MaskSize { mask: Size, image: Size },
+
+    #[error(
+        "its boxes are for an image of {stated}, but it is displayed at {displayed}{}",
+        exif_hint(*.stated, *.displayed)
+    )]
+    StatedSize { stated: Size, displayed: Size },
+}
+
+/// Annotation tools differ in whether they apply EXIF orientation.
+fn exif_hint(annotated: Size, displayed: Size) -> &'static str {
+    if (annotated.width, annotated.height) == (displayed.height, displayed.width) {
+        ": if it was annotated without its EXIF orientation, set exif=False (the command's --no-exif)"
+    } else {
+        ""
+    }
+}
