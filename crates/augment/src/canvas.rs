@@ -7,6 +7,7 @@
 
 mod mosaic;
 mod pixels;
+mod text;
 
 use std::mem;
 
@@ -213,6 +214,8 @@ impl<'a> Canvas<'a> {
                 self.pixels
                     .redraw(self.size(), channels, |from, to| Ok(blur.run_into(from, to)?))?;
             }
+            Operation::TextWarp { ref points } => self.warp_text(points)?,
+            Operation::FaintNoise { seed } => self.add_faint_noise(seed)?,
             // The pixels are padded as they are stored.
             Operation::PadWidth { width } => {
                 let before = self.size();
@@ -222,7 +225,10 @@ impl<'a> Canvas<'a> {
                 self.annotations.targets.follow(pad, before)?;
             }
             // Their work is done elsewhere, and they are only listed here.
-            Operation::Lambda | Operation::Erase(_) | Operation::Mosaic { .. } => {}
+            Operation::Lambda
+            | Operation::Erase(_)
+            | Operation::Mosaic { .. }
+            | Operation::Join { .. } => {}
         }
         self.applied.push(operation);
         Ok(())

@@ -40,6 +40,12 @@ pub enum Error {
     #[error(transparent)]
     Resample(#[from] resample_ops::Error),
 
+    #[error("boxes and masks cannot follow {step}: remove it, or set targets to false")]
+    CannotMoveTargets { step: &'static str },
+
+    #[error(transparent)]
+    Text(#[from] crate::text::TextError),
+
     /// What the function of a [`Lambda`](crate::steps::Lambda) failed with.
     #[error(transparent)]
     Function(FunctionError),

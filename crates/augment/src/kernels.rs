@@ -9,6 +9,7 @@ mod gray;
 mod hsv_gains;
 mod hue;
 mod lanes;
+mod noise;
 #[cfg(test)]
 mod reference;
 mod statistics;
@@ -21,6 +22,7 @@ pub(crate) use flip::flip_row;
 pub(crate) use gray::{from_gray, luma_sum, to_gray};
 pub(crate) use hsv_gains::{HUES, look_up_hsv};
 pub(crate) use hue::shift_hue;
+pub(crate) use noise::decrement_half;
 pub(crate) use statistics::{extremes, histograms};
 pub(crate) use table::{Table, look_up};
 

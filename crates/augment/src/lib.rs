@@ -26,6 +26,7 @@
 mod arguments;
 mod canvas;
 mod compose;
+mod control_points;
 mod erasure;
 mod error;
 mod hsv;
@@ -41,11 +42,13 @@ mod recipes;
 mod step;
 pub mod steps;
 mod targets;
+pub mod text;
 mod tone;
 
 pub use arguments::{MAX_SIDE, Numbers};
 pub use canvas::{Augmented, Canvas, MAX_PIXELS, Scratch};
 pub use compose::Compose;
+pub use control_points::{ControlPoint, moving_least_squares};
 pub use erasure::{Erasure, Paint};
 pub use error::{Error, SettingError};
 pub use hsv::HsvGains;

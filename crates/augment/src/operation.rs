@@ -1,7 +1,7 @@
 use resample_ops::Size;
 use serde::Serialize;
 
-use crate::{Erasure, HsvGains, Motion, Tone};
+use crate::{ControlPoint, Erasure, HsvGains, Motion, Tone};
 
 /// One thing that is done to a picture, with every value already drawn. As JSON it is an object
 /// with a `name`.
@@ -25,6 +25,12 @@ pub enum Operation {
     /// Lays the picture and three `partners`, which count the batch's good samples, around the
     /// `center` (x, y) of a picture of `size`.
     Mosaic { partners: [usize; 3], center: [usize; 2], size: Size, fill: [u8; 3] },
+    /// Bends the picture by moving least squares, and repeats its edges.
+    TextWarp { points: Vec<ControlPoint> },
+    /// Takes 1 off half of the levels, which `seed` picks.
+    FaintNoise { seed: u64 },
+    /// Adds a `partner`, which counts the batch's good samples, on the right at this `width`.
+    Join { partner: usize, width: usize },
     /// A function of the user's.
     Lambda,
     /// Paints over a box, after normalising.

@@ -10,6 +10,8 @@ use crate::{Matrix, Operation, Targets};
 pub struct Annotations {
     /// The boxes and the mask.
     pub targets: Targets,
+    /// The text that the picture shows.
+    pub text: Option<String>,
 }
 
 /// A sample that has been through the steps before [one that needs
@@ -21,4 +23,11 @@ pub struct Partner {
     pub(crate) annotations: Annotations,
     pub(crate) applied: Vec<Operation>,
     pub(crate) matrix: Option<Matrix>,
+}
+
+impl Partner {
+    /// The annotations, as the steps so far have left them.
+    pub const fn annotations(&self) -> &Annotations {
+        &self.annotations
+    }
 }

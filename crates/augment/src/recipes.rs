@@ -13,6 +13,7 @@ pub const RECIPES: &[(&str, &str)] = recipes![
     "cifar",
     "simclr",
     "dino",
+    "ppocr-rec",
     "yolo",
     "yolo-eval"
 ];

@@ -2,12 +2,14 @@ use std::marker::PhantomData;
 use std::mem;
 
 use augment::Annotations;
+use augment::text::{Encoded, Encoder};
 use batch_structure::{Element, Tensor, Tree};
 use image_dataset::LabelColumn;
 use ndarray::{Array1, Array2, Array4, ArrayD, ArrayView2, ArrayView4, ArrayViewMut4};
 use resample_ops::Rect;
 
 use crate::targets::TargetLayout;
+use crate::text::encoded_fields;
 use crate::transform::Choices;
 use crate::{Error, Images, Pixel};
 
@@ -31,6 +33,10 @@ pub(crate) struct Contents<L> {
     pub(crate) mixed_labels: Option<Array2<f32>>,
     pub(crate) annotations: Vec<Annotations>,
     pub(crate) targets: TargetLayout,
+    /// Whether the transform joins or encodes texts.
+    pub(crate) uses_text: bool,
+    /// The transform's encoder, and what it made of each sample's text.
+    pub(crate) encoded: Option<(Encoder, Vec<Encoded>)>,
     pub(crate) indices: Vec<usize>,
     /// For each row, the choices of each view.
     pub(crate) choices: Vec<Choices>,
@@ -112,6 +118,13 @@ impl<T, L> Batch<T, L> {
         self.contents.targets.stack(self.annotations())
     }
 
+    /// If the transform joins or encodes texts, the one that each picture now shows. These stand in
+    /// place of the source's [labels](Self::labels).
+    pub fn texts(&self) -> Option<Vec<String>> {
+        let texts = self.annotations().iter().map(|it| it.text.clone().unwrap_or_default());
+        self.contents.uses_text.then(|| texts.collect())
+    }
+
     /// Which samples these are.
     pub fn indices(&self) -> &[usize] {
         &self.contents.indices
@@ -150,13 +163,17 @@ impl<T, L> Batch<T, L> {
         self.chosen(|choices| choices.flipped)
     }
 
-    /// With [`Fit::PadWidth`](crate::Fit::PadWidth), each picture's width without its padding.
+    /// With [`Fit::PadWidth`](crate::Fit::PadWidth) or the step of that name, each picture's width
+    /// without its padding.
     pub fn valid_widths(&self) -> Option<Vec<usize>> {
         self.chosen(|choices| choices.valid_width)
     }
 
     /// All but the images and the labels, by name: `index`, and where they apply `box`, `flipped`,
     /// `valid_width` and `repeated`. With a list of views, the middle three have an axis for them.
+    ///
+    /// An [encoder](crate::Transform::encoder) adds a key such as `label_ctc` for each of its
+    /// encodings, and `length`.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, Tensor<'static>)> + use<T, L> {
         let numbers = |it: &[usize]| it.iter().map(|&it| it as i64).collect::<Vec<_>>();
         let edges = |it: Rect<usize>| [it.left, it.top, it.right, it.bottom].map(|it| it as i64);
@@ -170,7 +187,10 @@ impl<T, L> Batch<T, L> {
             ("valid_width", self.valid_widths().and_then(|it| self.by_view(numbers(&it), None))),
             ("repeated", self.plan().may_repeat().then(repeated)),
         ];
-        fields.into_iter().filter_map(|(name, field)| Some((name, field?)))
+        let encoded = self.contents.encoded.as_ref();
+        let encoded = encoded.map(|(encoder, labels)| encoded_fields(encoder, labels));
+        let fields = fields.into_iter().filter_map(|(name, field)| Some((name, field?)));
+        encoded.into_iter().flatten().chain(fields)
     }
 
     fn chosen<V>(&self, choice: impl Fn(&Choices) -> Option<V>) -> Option<Vec<V>> {
@@ -215,7 +235,8 @@ impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
     }
 
     fn all_but_images<'a>(&self) -> impl Iterator<Item = Entry<'a>> {
-        let label = match (&self.contents.mixed_labels, self.labels().clone().into()) {
+        let labels = self.texts().map_or_else(|| self.labels().clone().into(), LabelColumn::Texts);
+        let label = match (&self.contents.mixed_labels, labels) {
             (Some(shares), _) => Some(shares.clone().into()),
             (None, LabelColumn::None) => None,
             (None, LabelColumn::Classes(ids)) => Some(Array1::from(ids).into()),

@@ -89,14 +89,14 @@ impl Cache {
         image: &Image<'_>,
         stamp: Option<u64>,
         asked: Option<Size>,
-        is_annotated: bool,
+        has_targets: bool,
     ) -> Option<Slot<'_>> {
         let store = self.store.as_ref()?;
-        // Annotations have to follow every step, so their picture is kept as it was decoded.
+        // Boxes and masks have to follow every step, so their picture is kept as it was decoded.
         let split = self
             .split
             .as_ref()
-            .filter(|split| (split.size_varies || asked.is_none()) && !is_annotated);
+            .filter(|split| (split.size_varies || asked.is_none()) && !has_targets);
         let path = image.path();
         let name = match image {
             Image::Encoded(bytes) => bytes,

@@ -177,9 +177,11 @@ impl Error {
             | Self::Write { .. } => ErrorKind::System,
             Self::Augment(
                 Augment::Function(_)
+                | Augment::Text(augment::text::TextError::NoText)
                 | Augment::LambdaShape { .. }
                 | Augment::LambdaSize { .. }
                 | Augment::LambdaLosesTargets { .. }
+                | Augment::CannotMoveTargets { .. }
                 | Augment::UnlikeTargets,
             ) => ErrorKind::Usage,
             Self::Augment(_) | Self::Resample(_) | Self::Read(_) => ErrorKind::BadSample,

@@ -28,6 +28,7 @@ mod loader;
 mod preview;
 mod source;
 mod targets;
+mod text;
 mod transform;
 
 pub use augment::Mix;
@@ -40,6 +41,7 @@ pub use loader::{Epoch, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use preview::Preview;
 pub use source::{Image, Interrupted, Source, SourceError};
 pub use targets::read_mask;
+pub use text::{MAX_DICTIONARY_BYTES, read_dictionary};
 pub use transform::{
     AnyPixel, AnyTransform, MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_VIEWS, Recipe, Transform,
     TransformSettings, Transformed, Views,

@@ -11,6 +11,7 @@ use std::marker::PhantomData;
 use std::mem;
 
 use augment::steps::Lambda;
+use augment::text::Encoder;
 use augment::{Annotations, Matrix, Operation, Step, Targets};
 use image_dataset::{Alpha, Color, ImageReader};
 use ndarray::{Array3, ArrayViewMut3, Axis};
@@ -194,6 +195,14 @@ impl<T: Pixel> Transform<T> {
     /// Says where the channels go.
     pub fn layout(mut self, layout: Layout) -> Self {
         self.definition.layout = layout;
+        self
+    }
+
+    /// Has a loader encode each sample's text, which adds to its batches'
+    /// [fields](crate::Batch::fields). A label that the `encoder` refuses makes a bad sample, and
+    /// [`JoinWords`](augment::steps::JoinWords) makes none that is too long for it.
+    pub fn encoder(mut self, encoder: Encoder) -> Self {
+        self.definition.encoder = Some(encoder);
         self
     }
 

@@ -12,7 +12,7 @@ use dataprep::{Error, Loader, Shard, sampling};
 use serde_json::json;
 
 use crate::built_in::{self, BuiltIn};
-use crate::flags::{DataFlags, LoaderFlags, MixFlags, SamplerFlags, TransformFlags};
+use crate::flags::{DataFlags, LoaderFlags, MixFlags, SamplerFlags, TextFlags, TransformFlags};
 use crate::output::{Report, complain, count, follow, follow_indexing, progress_bar};
 
 #[derive(Args)]
@@ -42,6 +42,9 @@ pub(crate) struct Batches {
     transform: TransformFlags,
 
     #[command(flatten)]
+    text: TextFlags,
+
+    #[command(flatten)]
     mix: MixFlags,
 
     #[command(flatten)]
@@ -62,6 +65,9 @@ impl Batches {
         let size = recipe.views.first().and_then(|view| view.size);
         if self.sampler.is_multi_scale() {
             recipe.views.iter_mut().for_each(|view| view.size = None);
+        }
+        if let Some(encoder) = self.text.encoder()? {
+            recipe.views.iter_mut().for_each(|view| view.encoder = Some(encoder.clone()));
         }
         let transform = recipe.build()?;
         let Some(data) = self.data.builder(&self.sources) else {

@@ -8,7 +8,7 @@ use clap::Args;
 use dataprep::Error;
 use dataprep::dataset::{self, ImageReader, LabelSummary, Spread};
 
-use crate::flags::DataFlags;
+use crate::flags::{DataFlags, TextFlags};
 use crate::output::{Report, count, follow, follow_indexing, progress_bar};
 
 /// The plain report names no more classes, or files that were passed over, than this.
@@ -35,6 +35,9 @@ pub(crate) struct Check {
 
     #[command(flatten)]
     data: DataFlags,
+
+    #[command(flatten)]
+    text: TextFlags,
 }
 
 impl Check {
@@ -44,6 +47,9 @@ impl Check {
         check = check.reader(self.max_pixels.map_or(reader, |most| reader.max_pixels(most)));
         if let Some(threads) = self.threads {
             check = check.threads(threads);
+        }
+        if let Some(encoder) = self.text.encoder()? {
+            check = check.texts(move |text| encoder.encode(text).map(drop));
         }
         Ok(Findings(check.run_with(follow_indexing(), follow(progress_bar("images")))?))
     }

@@ -64,3 +64,21 @@ fn inspect_outlines_a_saved_batch() {
     let calls = ["inspect batch", "inspect batch --json", "inspect junk"];
     insta::assert_snapshot!(transcript(&folder, &calls));
 }
+
+#[test]
+fn a_dictionary_refuses_labels_and_encodes_the_rest() {
+    let folder = tempdir().unwrap();
+    let list = "gray/text.png\ta b\ngray/brick.png\tañ¿\ngray/text.png\tabab\n";
+    fs::write(folder.path().join("list.txt"), list).unwrap();
+    fs::write(folder.path().join("ab.txt"), "\u{feff}a\r\nb\r\n").unwrap();
+    let flags = "list.txt --root PICTURES --dictionary ab.txt --encodings ctc,sar --max-length 5";
+    let batches = format!("batches {flags} --recipe ppocr-rec --on-error skip --out out");
+    assert!(transcript(&folder, &[&batches]).contains("skipped 2 bad samples"));
+    let calls = [
+        &format!("check {flags}"),
+        "check list.txt --root PICTURES --dictionary none.txt",
+        "check PICTURES --dictionary ab.txt",
+        "inspect out/epoch-0000-rank-0000-step-0000000.safetensors",
+    ];
+    insta::assert_snapshot!(transcript(&folder, &calls));
+}

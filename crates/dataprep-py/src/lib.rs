@@ -19,6 +19,7 @@ mod source;
 mod steps;
 mod targets;
 mod tensors;
+mod text;
 mod transform;
 mod trees;
 
@@ -56,6 +57,7 @@ mod _native {
         },
         source::Ticket,
         steps::{check_mix, check_step},
+        text::TextEncoder,
         transform::{
             PillowPixels, apply_transform, check_transform, describe_transform, read_recipe,
             transform_json,

@@ -7,14 +7,14 @@ use std::io;
 use std::sync::{Mutex, PoisonError};
 
 use dataprep::Size;
-use dataprep::augment::{TargetKinds, Targets};
+use dataprep::augment::{Annotations, TargetKinds, Targets};
 use dataprep::dataset::ImageReader;
 use dataprep::loader::{self, Image, Interrupted, Source, SourceError, is_fault_of_file};
 use dataprep::ndarray::Array3;
 use pyo3::exceptions::{PyException, PyMemoryError, PyOSError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyWeakrefReference};
+use pyo3::types::{PyDict, PyList, PyString, PyWeakrefReference};
 
 use crate::arguments::Object;
 use crate::dataset::Encoded;
@@ -42,6 +42,7 @@ pub(crate) struct Record {
     image: OwnedImage,
     targets: GivenTargets,
     class: Option<i64>,
+    text: Option<String>,
     fields: Py<PyDict>,
 }
 
@@ -107,9 +108,10 @@ impl Items {
         let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
         items.setattr(intern!(py, "example"), &fields)?;
         let image = OwnedImage::copy(&image, self.reader.as_ref())?;
-        let label = self.reads_classes.then(|| fields.bind(py).get_item(intern!(py, "label")));
-        let class = label.transpose()?.flatten().and_then(|label| label.extract().ok());
-        Ok(Record { index, image, targets, class, fields })
+        let label = fields.bind(py).get_item(intern!(py, "label"))?;
+        let text = label.as_ref().and_then(|label| label.cast::<PyString>().ok()?.extract().ok());
+        let class = label.filter(|_| self.reads_classes).and_then(|label| label.extract().ok());
+        Ok(Record { index, image, targets, class, text, fields })
     }
 
     fn columns(&self, py: Python<'_>, records: &[&Record]) -> PyResult<Py<PyDict>> {
@@ -161,6 +163,12 @@ impl Source for Items {
 
     fn target_kinds(&self) -> TargetKinds {
         *self.target_kinds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn annotations(&self, record: &Record) -> Result<Annotations, SourceError> {
+        let mut annotations = Annotations::default();
+        annotations.text.clone_from(&record.text);
+        Ok(annotations)
     }
 
     fn class(&self, record: &Record) -> Option<i64> {

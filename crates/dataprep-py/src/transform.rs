@@ -44,6 +44,7 @@ pub(crate) fn build(transform: &Object<'_>) -> Result<AnyTransform> {
         mean: field(transform, "mean")?,
         std: field(transform, "std")?,
         layout: field(transform, "layout")?,
+        encoder: field(transform, "encoder")?,
     };
     Ok(settings.build()?)
 }

@@ -13,6 +13,21 @@ import dataprep_rs as dp
 PINNED = [5, 1, 3, 8, 7, 4, 6, 9, 2, 0]
 
 
+def test_a_mixture_takes_a_fresh_share_of_each_part_and_resumes():
+    order = dp.MixtureSampler([100, 3], [0.2, 2], seed=1)
+    first, second = sorted(order), sorted(order)
+    assert len(order) == 26
+    assert first[20:] == second[20:] == [100, 100, 101, 101, 102, 102]
+    assert len(set(first)) == 23
+    assert first != second
+    whole = list(order)
+    copy = pickle.loads(pickle.dumps(order))
+    copy.resume(order.checkpoint(5))
+    assert list(copy) == whole[5:]
+    with pytest.raises(ValueError, match="2 sizes, but 1 ratios"):
+        dp.MixtureSampler([1, 2], [1])
+
+
 def test_orders_yield_plain_ints_in_the_pinned_order():
     sampler = dp.RandomSampler(range(10))
     first = sampler.indices()

@@ -4,15 +4,17 @@ mod report;
 mod tally;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::num::NonZero;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 pub use report::{LabelSummary, Problem, Report, Spread};
 use tally::Tally;
 
 use crate::{
-    DatasetBuilder, Error, FileBuffer, Header, ImageReader, Labels, Location, PixelBuffer,
-    Progress, threads,
+    AnyLabels, DatasetBuilder, Error, FileBuffer, Header, ImageReader, Labels, Location,
+    PixelBuffer, Progress, threads,
 };
 
 /// A check of every line and image of a data set, from [`DatasetBuilder::check`].
@@ -33,11 +35,24 @@ pub struct Check {
     source: DatasetBuilder,
     reader: ImageReader,
     threads: Option<NonZero<usize>>,
+    text_rule: Option<TextRule>,
+}
+
+/// Gives what is wrong with a text label, if anything is.
+#[derive(Clone)]
+struct TextRule(Arc<FindFault>);
+
+type FindFault = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+impl fmt::Debug for TextRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("TextRule")
+    }
 }
 
 impl Check {
     pub(crate) fn new(source: DatasetBuilder) -> Self {
-        Self { source, reader: ImageReader::default(), threads: None }
+        Self { source, reader: ImageReader::default(), threads: None, text_rule: None }
     }
 
     /// Decodes with the settings of this `reader`, such as its limit on pixels.
@@ -48,6 +63,15 @@ impl Check {
     /// Decodes on this many threads, up to 1,024, rather than on all cores.
     pub fn threads(self, threads: NonZero<usize>) -> Self {
         Self { threads: Some(threads), ..self }
+    }
+
+    /// Also counts a sample as bad if `rule` refuses its label, which must be a text.
+    pub fn texts<E: fmt::Display>(
+        self,
+        rule: impl Fn(&str) -> Result<(), E> + Send + Sync + 'static,
+    ) -> Self {
+        let rule = move |text: &str| rule(text).err().map(|cause| cause.to_string());
+        Self { text_rule: Some(TextRule(Arc::new(rule))), ..self }
     }
 
     /// Decodes everything, and reads any boxes or masks. `progress` is called on this thread: while
@@ -79,6 +103,11 @@ impl Check {
         // It may own a progress bar, which must make way for the next.
         drop(indexing);
 
+        let texts = match (&self.text_rule, data.labels()) {
+            (None, _) => None,
+            (Some(TextRule(rule)), AnyLabels::Texts(texts)) => Some((rule, texts)),
+            _ => return Err(Error::NoLabels { path: data.root().into(), wanted: "text labels" }),
+        };
         let reader = self.reader.keep_gray(true);
         let decode = |(file, pixels): &mut (FileBuffer, PixelBuffer), index| {
             let bytes;
@@ -96,8 +125,14 @@ impl Check {
             Ok((image.header(), tally::read_classes(&data, index, image.header(), &reader)?))
         };
         let (mut formats, mut widths, mut heights) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let mut good = 0;
         let mut tally = Tally::default();
         let keep = |index, outcome: Result<(Header, Vec<u32>), Error>| {
+            let fault = texts.and_then(|(rule, texts)| rule(texts.get(index)?));
+            good += usize::from(outcome.is_ok() && fault.is_none());
+            if let Some((cause, path)) = fault.zip(data.path(index)) {
+                problems.push(Problem { path: path.into(), line: None, index: Some(index), cause });
+            }
             match outcome {
                 Ok((header, classes)) => {
                     tally.add(&classes);
@@ -113,7 +148,7 @@ impl Check {
 
         Ok(Report {
             samples: data.len(),
-            good: widths.len(),
+            good,
             problems,
             titles: data.titles().cloned().collect(),
             passed_over,

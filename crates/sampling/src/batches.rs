@@ -18,7 +18,7 @@ use checkpoint::Pace;
 pub use epoch::{Batch, Epoch};
 pub use fixed_size::FixedSize;
 pub use multi_scale::MultiScale;
-pub(crate) use multi_scale::{Scales, check_ratios};
+pub(crate) use multi_scale::{Scales, Widths, check_ratios, whole_ratio};
 use plan::{Cutter, Plan};
 pub(crate) use schedule::Shape;
 use schedule::{Round, Schedule};

@@ -20,7 +20,7 @@ use std::sync::Arc;
 pub use data_set::DataSet;
 pub use replay::Replay;
 
-use crate::batches::{Scales, check_batch_size};
+use crate::batches::{Scales, Widths, check_batch_size, whole_ratio};
 use crate::error::at_least_one;
 pub use crate::twister::PythonRandom;
 use crate::{Batches, Error, MultiScale, Order, Random, Sequential, Shard, Size};
@@ -108,7 +108,7 @@ impl MultiScaleSampler {
     /// cannot give every rank as many batches.
     pub fn build(self) -> Result<Sampler, Error> {
         let (scales, world_size) = (self.checked_scales()?, self.shard.world_size());
-        let DataSet { len, seed, shuffles_lines, ratios } = self.data;
+        let DataSet { len, seed, shuffles_lines, .. } = self.data;
         let is_unseeded = shuffles_lines && seed.is_none();
         if is_unseeded && world_size > 1 {
             return Err(Error::UnseededLines { world_size });
@@ -118,14 +118,8 @@ impl MultiScaleSampler {
         } else {
             Arc::new(Sequential::new(len))
         };
-        let mut sampler = MultiScale::with_scales(order, scales, self.first_bs).shard(self.shard);
-        if let Some(ratios) = ratios {
-            sampler = sampler.aspect_ratios(ratios).keep_widths();
-        }
-        let batches = sampler.build().map_err(|error| match error {
-            Error::NoEvenTail { samples, .. } => Error::NoEvenEvaluation { samples, world_size },
-            _ => error,
-        })?;
+        // The data set works out the widths.
+        let batches = self.batches(order, scales, Widths::Kept)?;
         let batches = batches.unresumable(is_unseeded.then_some(Error::UnseededResume));
         let batches = batches.described(|settings| {
             let settings =
@@ -134,6 +128,28 @@ impl MultiScaleSampler {
                 .fold(settings, |settings, seed| settings.with("data_source.seed", seed))
         });
         Ok(Sampler { batches, max_w: self.max_w })
+    }
+
+    /// The mended batches over any `order`, for a loader of ours. With [`DataSet::ds_width`], each
+    /// has the width that PaddleOCR's data set would give it. The order's seed is the only one.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or evaluation cannot give every rank as many batches.
+    pub fn build_over(self, order: impl Order) -> Result<Batches, Error> {
+        let widths = Widths::WholeRatio { max_width: self.max_w };
+        self.batches(order, self.checked_scales()?, widths)
+    }
+
+    fn batches(&self, order: impl Order, scales: Scales, widths: Widths) -> Result<Batches, Error> {
+        let mut sampler = MultiScale::with_scales(order, scales, self.first_bs).shard(self.shard);
+        if let Some(ratios) = &self.data.ratios {
+            sampler = sampler.aspect_ratios(&ratios[..]).widths(widths);
+        }
+        let world_size = self.shard.world_size();
+        sampler.build().map_err(|error| match error {
+            Error::NoEvenTail { samples, .. } => Error::NoEvenEvaluation { samples, world_size },
+            _ => error,
+        })
     }
 
     /// The original's exact batches, faults included. It ignores [`seed`](Self::seed), and starts
@@ -191,8 +207,7 @@ impl Sampler {
     /// that the data set's rounding neither squeezes a sample nor passes `max_w`.
     pub fn translate(&self, batch: &crate::Batch) -> Batch {
         let size = batch.size().unwrap_or(Size::square(1));
-        let most = (self.max_w / size.height as f64).floor().max(1.0);
-        let ratio = batch.aspect_ratio().map(|greatest| greatest.ceil().min(most));
+        let ratio = batch.aspect_ratio().map(|it| whole_ratio(it, size.height, self.max_w));
         Batch { size, indices: batch.indices().to_vec(), ratio }
     }
 }

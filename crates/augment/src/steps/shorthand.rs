@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::crop::random_box;
 use super::sizes::{least_covering, with_shorter_side};
-use super::{RandomResizedCrop, Rounding};
+use super::{PadWidth, RandomResizedCrop, Rounding};
 use crate::arguments::check_within;
 use crate::error::check;
 use crate::random::Draws;
@@ -99,11 +99,7 @@ impl Fit {
                 context.canvas.apply(Motion::Crop(part))?;
                 context.resize(size, None)
             }
-            Self::PadWidth => {
-                let ratio = image.width as f64 / image.height as f64;
-                let width = (size.height as f64 * ratio).ceil() as usize;
-                context.resize(Size { width: width.min(size.width), ..size }, None)
-            }
+            Self::PadWidth => context.resize(PadWidth::unpadded(image, size), None),
             Self::Stretch => context.resize(size, None),
         }
     }

@@ -62,5 +62,16 @@ pub(crate) fn examples() -> Vec<(String, Value)> {
         }},
         "random_hsv": {"RandomHSV": {"hgain": 0.1, "sgain": 0.7, "vgain": 0.4}},
     });
-    [examples, for_detection].iter().flat_map(|it| it.as_object().unwrap().clone()).collect()
+    let for_text = json!({
+        "text_distort": {"TextWarp": {"kind": "distort"}},
+        "text_stretch": {"TextWarp": {"kind": "stretch"}},
+        "text_perspective": {"TextWarp": {"kind": "perspective"}},
+        "trim_rows": {"TrimRows": {"p": 0.8}},
+        "faint_noise": {"FaintNoise": {"p": 0.5}},
+        "pad_width": {"PadWidth": {"size": [8, 20]}},
+    });
+    [examples, for_detection, for_text]
+        .iter()
+        .flat_map(|it| it.as_object().unwrap().clone())
+        .collect()
 }

@@ -16,6 +16,7 @@ use super::sample::{Made, Sample, Scratch, Task};
 use crate::batch::Contents;
 use crate::images::Unfinished;
 use crate::targets::TargetLayout;
+use crate::transform::Definition;
 use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
 
 /// Keys the stream that a batch's mixing is drawn from.
@@ -149,15 +150,17 @@ impl<S: Source> Job<S> {
 
         let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
         let mut annotations = Vec::new();
+        let mut encoded = Vec::new();
         let (mut classes, mut skipped, mut repeats) = (Vec::new(), Vec::new(), 0);
         for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
             match sample.and_then(|sample| sample.into_outcome().expect(WORKED)) {
-                Ok((record, Made { choices: chosen, class, annotations: own })) => {
+                Ok((record, Made { choices: chosen, class, annotations: own, encoded: label })) => {
                     *bad_run = 0;
                     records.push(record);
                     indices.push(index);
                     choices.extend(chosen);
                     annotations.push(own);
+                    encoded.extend(label);
                     classes.extend(class);
                     repeats += usize::from(row >= unseen);
                 }
@@ -181,7 +184,10 @@ impl<S: Source> Job<S> {
         let mixed =
             shared.mix.map(|mix| mix.labels(&classes, mixing, sizes[0]).ok_or_else(no_memory));
         let (kinds, have_moved) = (shared.source.target_kinds(), shared.moves_targets());
+        let definition = shared.pipelines.first().map(|pipeline| &pipeline.definition);
         Ok(Contents {
+            uses_text: definition.is_some_and(Definition::uses_text),
+            encoded: definition.and_then(|it| Some((it.encoder.clone()?, encoded))),
             targets: TargetLayout::of(&annotations, kinds, sizes.first().copied(), have_moved)?,
             mixed_labels: mixed.transpose()?,
             labels: shared.source.labels(records).map_err(Error::Source)?,

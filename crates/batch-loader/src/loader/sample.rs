@@ -5,6 +5,7 @@ use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 
+use augment::text::Encoded;
 use augment::{Annotations, Canvas, Partner, Targets};
 use sampling::{Generator, Size};
 
@@ -45,6 +46,7 @@ impl<S> Task<'_, S> {
         self.views[view].store(self.row, &picture);
         made.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
         if view == 0 {
+            made.encoded = self.shared.pipelines[view].definition.encode(&picture.annotations)?;
             made.annotations = picture.annotations;
         }
         Ok(())
@@ -69,6 +71,8 @@ pub(super) struct Made {
     /// The class, if the batch is mixed.
     pub(super) class: Option<usize>,
     pub(super) annotations: Annotations,
+    /// The text, if there is an encoder.
+    pub(super) encoded: Option<Encoded>,
 }
 
 impl<S: Source> Sample<S> {
@@ -122,8 +126,8 @@ impl<S: Source> Sample<S> {
             let stamp = || task.takes_stamps.then(|| source.stamp(index)).flatten();
             let stamp = *self.stamp.get_or_init(stamp);
             let mut annotations = source.annotations(&self.record).map_err(Error::Source)?;
-            let is_annotated = annotations != Annotations::default() || source.target_kinds().any();
-            let slot = cache.slot(index, &image, stamp, task.plan.size(), is_annotated);
+            let has_targets = source.target_kinds().any();
+            let slot = cache.slot(index, &image, stamp, task.plan.size(), has_targets);
             decoder.with_pixels(&image, &task.shared.reader(), slot, |pixels, steps_left| {
                 let (height, width, _) = pixels.dim();
                 annotations.targets = self.targets(task, Size { height, width })?;
@@ -139,7 +143,10 @@ impl<S: Source> Sample<S> {
                         generator,
                     )?;
                     if pipeline.compose.needs_partners() {
-                        self.partner.set(canvas.into_partner()?).ok();
+                        // A bad label must fail its own sample, and not those that it would join.
+                        let partner = canvas.into_partner()?;
+                        pipeline.definition.encode(partner.annotations())?;
+                        self.partner.set(partner).ok();
                         return Ok(None);
                     }
                     task.store(view, canvas, &mut made)?;
@@ -196,7 +203,7 @@ impl<S: Source> Sample<S> {
     fn start(&self, task: &Task<'_, S>) -> Result<Made, Error> {
         let Shared { source, mix, .. } = task.shared;
         let class = mix.map(|mix| self.class(source, mix.num_classes)).transpose()?;
-        Ok(Made { choices: Vec::new(), class, annotations: Annotations::default() })
+        Ok(Made { choices: Vec::new(), class, annotations: Annotations::default(), encoded: None })
     }
 
     fn class(&self, source: &S, num_classes: usize) -> Result<usize, Error> {

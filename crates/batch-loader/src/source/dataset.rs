@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use augment::{Boxes, TargetKinds, Targets};
+use augment::{Annotations, Boxes, TargetKinds, Targets};
 use image_dataset::{ImageDataset, ImageReader, LabelColumn, Labels, Location, Member, Size};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -53,6 +53,14 @@ impl<L: Labels> Source for ImageDataset<L> {
             let mask = annotations.are_masks();
             TargetKinds { boxes: !mask, box_labels: !mask, mask }
         })
+    }
+
+    fn annotations(&self, &index: &usize) -> Result<Annotations, SourceError> {
+        let mut annotations = Annotations::default();
+        if let LabelColumn::Texts(mut texts) = Self::labels(self).select(&[index]).into() {
+            annotations.text = texts.pop();
+        }
+        Ok(annotations)
     }
 
     fn class(&self, &index: &usize) -> Option<i64> {

@@ -1,4 +1,5 @@
 use augment::steps::{Lambda, Shorthand};
+use augment::text::Encoder;
 use augment::{Compose, Mask, Step};
 use batch_structure::DType;
 use image_dataset::ImageReader;
@@ -27,6 +28,8 @@ pub(crate) struct Definition {
     pub(crate) targets: bool,
     #[serde(skip_serializing_if = "is_default_fill")]
     pub(crate) mask_fill: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) encoder: Option<Encoder>,
     pub(crate) normalize: Option<Normalize>,
     pub(crate) layout: Layout,
     #[serde(skip)]
@@ -49,6 +52,7 @@ impl Default for Definition {
             edit: None,
             targets: true,
             mask_fill: Mask::FILL,
+            encoder: None,
             normalize: None,
             layout: Layout::Chw,
             dtype: DType::F32,
@@ -70,11 +74,12 @@ impl Definition {
     pub(crate) fn check(&self) -> Result<Compose, SettingError> {
         // This finds a bad `DATAPREP_SIMD` before any sample is blamed for it.
         ImageResize::to(Size::square(1)).like(self.like).plan::<u8>((1, 1))?;
-        let steps = match &self.steps {
+        let mut steps = match &self.steps {
             None => vec![self.shorthand.clone().into()],
             Some(steps) if self.shorthand == Shorthand::default() => steps.clone(),
             Some(_) => return Err(SettingError::BesideSteps { setting: "fit, rotate or flip" }),
         };
+        self.limit_joining(&mut steps);
         let edit = self.edit.clone().map(Step::from);
         let mut compose = Compose::like(steps.into_iter().chain(edit), self.like)?;
         if let Some(size) = self.size {

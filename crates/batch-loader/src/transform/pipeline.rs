@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use augment::{Annotations, Augmented, Canvas, ChannelOrder, Compose, Operation};
+use augment::{Annotations, Augmented, Canvas, ChannelOrder, Compose, Operation, Step};
 use image_dataset::Color;
 use ndarray::ArrayView3;
 use resample_ops::Rect;
@@ -75,6 +75,8 @@ impl Pipeline {
     pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
         use augment::Motion::{Crop, HorizontalFlip};
         let shorthand = &self.definition.shorthand;
+        let mut steps = self.definition.steps.iter().flatten();
+        let pads_width = |step: &Step| matches!(step, Step::PadWidth(_));
         let applied = picture.map_or(&[][..], |picture| &picture.applied);
         let crop = match applied.first() {
             Some(&Operation::Motion(Crop(rect))) => rect,
@@ -83,7 +85,7 @@ impl Pipeline {
         Choices {
             crop: matches!(shorthand.fit, Fit::RandomCrop { .. }).then_some(crop),
             flipped: (shorthand.flip > 0.0).then(|| applied.contains(&HorizontalFlip.into())),
-            valid_width: (shorthand.fit == Fit::PadWidth)
+            valid_width: (shorthand.fit == Fit::PadWidth || steps.any(pads_width))
                 .then(|| picture.map_or(0, |picture| picture.pixels.dim().1)),
         }
     }

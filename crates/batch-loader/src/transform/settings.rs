@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use augment::text::Encoder;
 use augment::{Numbers, Step};
 use batch_structure::DType;
 use half::f16;
@@ -42,6 +43,8 @@ pub struct TransformSettings {
     #[serde(deserialize_with = "read_numbers")]
     pub std: Option<Vec<f32>>,
     pub layout: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoder: Option<Encoder>,
 }
 
 /// A [`Transform`] whose pixel type was chosen at run time.
@@ -116,6 +119,7 @@ impl TransformSettings {
         let mut settings = Self::deserialize(json!(definition.reader))?;
         settings.size = definition.size;
         settings.steps.clone_from(steps);
+        settings.encoder.clone_from(&definition.encoder);
         if steps.is_none() {
             let pair = |range: &RangeInclusive<f64>| Some([*range.start(), *range.end()]);
             let fit = match &shorthand.fit {
@@ -164,6 +168,7 @@ impl TransformSettings {
         transform = set(transform, self.targets, Transform::targets);
         transform = set(transform, self.mask_fill, Transform::mask_fill);
         transform = set(transform, self.normalize()?, Transform::normalize);
+        transform = set(transform, self.encoder.clone(), Transform::encoder);
         let layout = self.layout.as_deref().map(|name| by_name("layout", Some(name)));
         transform = set(transform, layout.transpose()?, Transform::layout);
         let definition = Definition { dtype, ..transform.definition };

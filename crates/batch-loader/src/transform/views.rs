@@ -44,6 +44,9 @@ impl<T> Views<T> {
             expected,
             count,
         )?;
+        if count > 1 && self.definitions.iter().any(|view| view.encoder.is_some()) {
+            return Err(SettingError::Unused { setting: "encoder", needs: "a single view" });
+        }
         let first = self.definitions[0].reader;
         match self.definitions.iter().position(|view| view.reader != first) {
             Some(view) => Err(SettingError::ViewsDecodeUnalike { view }),

@@ -35,6 +35,7 @@ from ._native import (
 )
 from ._padded import Padded
 from ._samplers import (
+    MixtureSampler,
     RandomSampler,
     RepeatedSampler,
     SequentialSampler,
@@ -42,6 +43,7 @@ from ._samplers import (
     SubsetSampler,
     WeightedSampler,
 )
+from ._text import TextEncoder
 from ._transform import Transform, recipe
 from ._trees import map_arrays
 
@@ -52,6 +54,7 @@ __all__ = [
     "ImageError",
     "Loader",
     "Mix",
+    "MixtureSampler",
     "MultiScaleSampler",
     "Padded",
     "Preview",
@@ -62,6 +65,7 @@ __all__ = [
     "SortedSampler",
     "Structure",
     "SubsetSampler",
+    "TextEncoder",
     "TokenBatchSampler",
     "Transform",
     "WeightedSampler",

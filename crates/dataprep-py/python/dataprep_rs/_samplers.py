@@ -129,6 +129,18 @@ class WeightedSampler(Order):
         return cls(weights, num_samples, replacement=replacement, seed=seed)
 
 
+class MixtureSampler(Order):
+    """`round(size * ratio)` samples of each of several parts laid end to end, shuffled together.
+
+    They are drawn afresh in every epoch, and the counts of a part's samples differ by at most one.
+    All ranks must share the `seed`, by default 0.
+    """
+
+    def __init__(self, sizes: ArrayLike, ratios: ArrayLike, *, seed: int | None = None) -> None:
+        sizes, ratios = copy_sequence("sizes", sizes), copy_sequence("ratios", ratios)
+        super().__init__(_native.Order.mixture, sizes, ratios, seed=seed)
+
+
 class SortedSampler(Order):
     """Each run of `pool_size` indices of `sampler`, stably sorted by `keys[index]`."""
 

@@ -12,6 +12,7 @@ from ._convert.huggingface import read_processor
 from ._sources import plain_image, split_sample
 from ._step import Step, as_tuple, step_from_json
 from ._targets import NO_TARGETS, take_targets
+from ._text import TextEncoder
 from ._types import Alpha, Color, Filter, Fit, Layout, Like, Size
 
 
@@ -43,6 +44,7 @@ class Transform:
         mean: Float pixels are (level / 255 - mean) / std. One number, or one for each channel.
         std: As `mean`.
         layout: "chw" by default.
+        encoder: Encodes each sample's "label", which is a text, in a loader and in `apply`.
     """
 
     size: Size | None = None
@@ -66,6 +68,7 @@ class Transform:
     mean: float | Sequence[float] | None = None
     std: float | Sequence[float] | None = None
     layout: Layout | None = None
+    encoder: TextEncoder | None = None
 
     def __post_init__(self) -> None:
         if self.steps is not None:
@@ -118,6 +121,8 @@ class Transform:
         source's coordinates to the result's, or None if there is none.
         """
         image, fields = split_sample(sample)
+        if self.encoder is not None and "label" in fields:
+            fields |= self.encoder.encode(fields["label"])
         targets = NO_TARGETS if self.targets is False else take_targets(fields)
         pixels, moved, applied, matrix = _native.apply_transform(self, image, seed, targets)
         return {"image": pixels, **fields, **moved, "applied": applied, "matrix": matrix}
@@ -152,4 +157,6 @@ def _from_settings(settings: dict[str, Any]) -> Transform:
     settings = {name: tuple(it) if isinstance(it, list) else it for name, it in settings.items()}
     if settings["steps"] is not None:
         settings["steps"] = list(map(step_from_json, settings["steps"]))
+    if "encoder" in settings:
+        settings["encoder"] = TextEncoder(**settings["encoder"])
     return Transform(**settings)

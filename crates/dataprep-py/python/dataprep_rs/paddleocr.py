@@ -1,4 +1,4 @@
-"""A drop-in for PaddleOCR's `MultiScaleSampler`."""
+"""Drop-ins for PaddleOCR's `build_dataloader`, and for its `MultiScaleSampler` alone."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -8,10 +8,11 @@ from . import _native
 from ._epochs import Counter, Pass, Passes
 from ._handle import Handle
 from ._native import Shard, copy_sequence
+from ._ocr_loader import OcrLoader, build_dataloader
 from ._samplers import Sampler
 from ._types import Size, State
 
-__all__ = ["MultiScaleSampler"]
+__all__ = ["MultiScaleSampler", "OcrLoader", "build_dataloader"]
 
 _Batch: TypeAlias = list[tuple[int, int, int, float | None]]
 

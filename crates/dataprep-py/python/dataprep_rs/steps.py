@@ -23,12 +23,15 @@ from ._types import Fill, Interpolation, PaddingMode, Range, Size
 __all__ = [
     "CenterCrop",
     "ColorJitter",
+    "FaintNoise",
     "GaussianBlur",
     "Grayscale",
+    "JoinWords",
     "Lambda",
     "Letterbox",
     "Mosaic",
     "Pad",
+    "PadWidth",
     "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
@@ -53,7 +56,9 @@ __all__ = [
     "ResizeLongSide",
     "ScaleJitter",
     "Step",
+    "TextWarp",
     "TimmRandAugment",
+    "TrimRows",
     "TrivialAugmentWide",
 ]
 
@@ -370,6 +375,56 @@ class RandomHSV(Step):
     hgain: float | None = None
     sgain: float | None = None
     vgain: float | None = None
+
+
+@dataclass(frozen=True)
+class JoinWords(Step):
+    """Put up to `partners` (by default 2) samples of the batch on the right, with their labels.
+
+    This is PaddleOCR's `RecConAug`. Joined pictures are resized to the height of `size`, by default
+    (48, 320). Joining stops before they would pass its width, or the label `max_length` characters
+    (by default 25) or what the transform's encoder takes.
+    """
+
+    p: float | None = None
+    partners: int | None = None
+    size: Size | None = None
+    max_length: int | None = None
+
+
+@dataclass(frozen=True)
+class TextWarp(Step):
+    """Bend a line of text as PaddleOCR's `RecAug` does, unless a side is under 20 pixels.
+
+    "distort" (the default) moves points along the top and the bottom any way, "stretch" moves them
+    sideways, and "perspective" moves the corners vertically.
+    """
+
+    kind: Literal["distort", "stretch", "perspective"] | None = None
+
+
+@dataclass(frozen=True)
+class TrimRows(Step):
+    """Take 1 to 8 rows off the top or the bottom, unless a side is under 20 pixels."""
+
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class FaintNoise(Step):
+    """Take one level off half of the values at random, as PaddleOCR's noise does in effect."""
+
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class PadWidth(Step):
+    """Resize to the full height, and add zeros on the right after normalising. No step may follow.
+
+    A picture that is too wide is squeezed. Batches get `valid_width`.
+    """
+
+    size: Size | None = None
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,9 @@ pub(super) fn to_dict(
         dict.set_item("image", py.None())?;
     }
     batch.labels().add_to(&dict)?;
+    if let Some(texts) = batch.texts() {
+        dict.set_item("label", texts)?;
+    }
     if let Some(shares) = batch.mixed_labels() {
         dict.set_item("label", shares.to_pyarray(py))?;
     }

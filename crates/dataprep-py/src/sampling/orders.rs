@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use dataprep::sampling::{self, Random, Repeated, Sequential, SortKey, Sorted, Subset, Weighted};
+use dataprep::sampling::{
+    self, Mixture, Random, Repeated, Sequential, SortKey, Sorted, Subset, Weighted,
+};
 use numpy::{Element, PyArray1, PyArrayDescrMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -59,6 +61,14 @@ impl Order {
         it = set(it, Weighted::replacement, "replacement", replacement)?;
         it = set(it, Weighted::seed, "seed", seed)?;
         Ok(Self(Arc::new(weights.py().detach(|| it.build())?)))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (sizes, ratios, *, seed))]
+    fn mixture(sizes: Untyped<'_>, ratios: Untyped<'_>, seed: Option<Object<'_>>) -> Result<Self> {
+        let (sizes, ratios) = (whole_numbers("sizes", &sizes)?, numbers("ratios", &ratios)?);
+        let mixture = Mixture::new(&sizes, ratios.as_slice().map_err(PyErr::from)?)?;
+        Ok(Self(Arc::new(set(mixture, Mixture::seed, "seed", seed)?)))
     }
 
     #[staticmethod]

@@ -6,7 +6,7 @@ use pyo3::types::{PyDict, PyList};
 
 use super::sequences::{WidthFirst, each, numbers, whole_numbers};
 use super::steps::Steps;
-use super::{Batches, Plan, Shard, set};
+use super::{Batches, Order, Plan, Shard, set};
 use crate::arguments::{Object, optional, read};
 use crate::errors::Result;
 
@@ -20,6 +20,14 @@ impl OcrSampler {
     #[new]
     fn new(data: Dict<'_>, settings: Dict<'_>) -> Result<Self> {
         Ok(Self(builder(&data, &settings)?.build()?))
+    }
+
+    /// The batches for a `Loader`, over `order`.
+    #[staticmethod]
+    #[pyo3(signature = (order, data, **settings))]
+    fn for_loader(order: &Order, data: Dict<'_>, settings: Option<Dict<'_>>) -> Result<Batches> {
+        let settings = settings.unwrap_or_else(|| PyDict::new(data.py()));
+        Ok(Batches(builder(&data, &settings)?.build_over(order.shared())?))
     }
 
     fn batches(&self) -> Batches {

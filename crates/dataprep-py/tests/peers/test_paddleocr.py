@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = Path(__file__).resolve().parents[4] / "docs/frameworks.md"
+MANUAL = Path(__file__).resolve().parents[4] / "docs/paddleocr.md"
 JOB = Path(__file__).with_name("paddleocr_job.py")
 
 

@@ -13,7 +13,7 @@ use crate::{AnyLabels, Error, Format, Title};
 pub struct Report {
     /// How many samples there are, without the bad lines.
     pub samples: usize,
-    /// How many of those decode.
+    /// How many of those decode, and have a label that passes any [rule](crate::Check::texts).
     pub good: usize,
     /// Bad lines and entries of folders, and then the bad images, in the data set's order.
     pub problems: Vec<Problem>,
@@ -42,7 +42,7 @@ pub struct Problem {
     pub path: PathBuf,
     /// For a bad line, its number from 1.
     pub line: Option<usize>,
-    /// For a bad image, its sample's number from 0.
+    /// For a bad image or label, its sample's number from 0.
     pub index: Option<usize>,
     /// What is wrong.
     pub cause: String,

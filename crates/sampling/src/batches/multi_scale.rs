@@ -3,8 +3,8 @@ mod scales;
 
 use std::sync::Arc;
 
-pub(crate) use groups::check_ratios;
 use groups::{Groups, Ratios};
+pub(crate) use groups::{Widths, check_ratios, whole_ratio};
 pub(crate) use scales::Scales;
 
 use super::Dealing;
@@ -36,7 +36,7 @@ pub struct MultiScale {
     scales: Scales,
     batch_size: usize,
     aspect_ratios: Option<Vec<f64>>,
-    narrows: bool,
+    widths: Option<Widths>,
 }
 
 impl MultiScale {
@@ -53,7 +53,7 @@ impl MultiScale {
 
     pub(crate) fn with_scales(order: impl Order, scales: Scales, batch_size: usize) -> Self {
         let dealing = Dealing::new(order);
-        Self { dealing, scales, batch_size, aspect_ratios: None, narrows: true }
+        Self { dealing, scales, batch_size, aspect_ratios: None, widths: None }
     }
 
     /// Takes `batch_size` to be for the first size, and scales it for the others so that all
@@ -78,9 +78,9 @@ impl MultiScale {
         Self { aspect_ratios: Some(aspect_ratios.into()), ..self }
     }
 
-    /// Leaves widths as they are, for a data set that works them out from the greatest ratio.
-    pub(crate) fn keep_widths(self) -> Self {
-        Self { narrows: false, ..self }
+    /// Works out widths from [the ratios](Self::aspect_ratios) in another way.
+    pub(crate) fn widths(self, widths: Widths) -> Self {
+        Self { widths: Some(widths), ..self }
     }
 
     /// Takes only one rank's share.
@@ -101,9 +101,9 @@ impl MultiScale {
     /// If there is no size, a side rounds to 0, a batch size is out of range, an aspect ratio is
     /// missing or not a positive number, or [`Tail::Even`] is impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        let Self { dealing, scales, batch_size, aspect_ratios, narrows } = self;
-        let narrow_to = narrows.then_some(scales.multiple_of.width);
-        let checked = |ratios| Ratios::new(&*dealing.order, ratios, narrow_to).map(Arc::new);
+        let Self { dealing, scales, batch_size, aspect_ratios, widths } = self;
+        let widths = widths.unwrap_or(Widths::Narrowed { multiple_of: scales.multiple_of.width });
+        let checked = |ratios| Ratios::new(&*dealing.order, ratios, widths).map(Arc::new);
         let ratios = aspect_ratios.map(checked).transpose()?;
         dealing.build(BySize { scales, ratios }, batch_size)
     }

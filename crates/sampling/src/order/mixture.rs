@@ -99,6 +99,10 @@ impl Order for Mixture {
         self.parts.iter().all(Part::is_even)
     }
 
+    fn may_repeat(&self) -> bool {
+        self.parts.iter().any(|part| part.draws > part.size)
+    }
+
     fn samples(&self) -> Option<Indices> {
         let parts = Arc::clone(&self.parts);
         let mut len = 0;

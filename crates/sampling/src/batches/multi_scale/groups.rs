@@ -21,23 +21,34 @@ pub(crate) fn check_ratios(name: &'static str, ratios: &[f64]) -> Result<(), Err
     check_entries(name, ratios, "a finite number above 0", |ratio| ratio.is_finite() && ratio > 0.0)
 }
 
+/// How a step's width follows from its greatest ratio.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Widths {
+    /// It stays that of the step's size.
+    Kept,
+    /// It is just wide enough, as a multiple of this, and at most that of the step's size.
+    Narrowed { multiple_of: usize },
+    /// It is a whole number of heights, as in PaddleOCR.
+    WholeRatio { max_width: f64 },
+}
+
+/// A `ratio` rounded up, but not so far that `height` times it passes `max_width`, and at least 1.
+pub(crate) fn whole_ratio(ratio: f64, height: usize, max_width: f64) -> f64 {
+    ratio.ceil().min((max_width / height as f64).floor().max(1.0))
+}
+
 /// Each sample's width over its height.
 pub(super) struct Ratios {
     values: Vec<f64>,
-    /// The multiple that a step's width is narrowed to, if it is narrowed.
-    narrow_to: Option<usize>,
+    widths: Widths,
 }
 
 impl Ratios {
-    pub(super) fn new(
-        order: &dyn Order,
-        values: Vec<f64>,
-        narrow_to: Option<usize>,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(order: &dyn Order, values: Vec<f64>, widths: Widths) -> Result<Self, Error> {
         check_stored("grouping by aspect_ratios", order.len())?;
         check_table(order, "aspect_ratios", values.len())?;
         check_ratios("aspect_ratios", &values)?;
-        Ok(Self { values, narrow_to })
+        Ok(Self { values, widths })
     }
 
     pub(super) fn digest(&self) -> Digest {
@@ -49,11 +60,18 @@ impl Ratios {
         self.values.get(index).copied().unwrap_or(f64::MAX)
     }
 
-    fn narrow(&self, size: Size, ratio: f64) -> Size {
+    fn size(&self, size: Size, ratio: f64) -> Size {
         // In floats, as PaddleOCR resizes: 55 / 50 at a height of 50 takes a width of 56.
-        let needed = (size.height as f64 * ratio).ceil() as usize;
-        let width = self.narrow_to.and_then(|multiple| needed.checked_next_multiple_of(multiple));
-        Size { width: width.map_or(size.width, |width| width.min(size.width)), ..size }
+        let needed = |ratio: f64| (size.height as f64 * ratio).ceil() as usize;
+        let width = match self.widths {
+            Widths::Kept => size.width,
+            Widths::Narrowed { multiple_of } => {
+                let width = needed(ratio).checked_next_multiple_of(multiple_of);
+                width.map_or(size.width, |width| width.min(size.width))
+            }
+            Widths::WholeRatio { max_width } => needed(whole_ratio(ratio, size.height, max_width)),
+        };
+        Size { width, ..size }
     }
 }
 
@@ -146,6 +164,6 @@ impl Stock for Groups {
         let mut widest = vec![self.positions[fresh.end - 1] as usize];
         widest.extend(0..(step.units.end - fresh.end).min(self.indices.len()));
         let ratio = self.ratios_at(&mut widest).fold(0.0, f64::max);
-        (step.size.map(|size| self.ratios.narrow(size, ratio)), Some(ratio))
+        (step.size.map(|size| self.ratios.size(size, ratio)), Some(ratio))
     }
 }

@@ -1,0 +1,61 @@
+//! The operations on lines of text.
+
+use ndarray::{ArrayRef3, s};
+use resample_ops::Like;
+
+use super::Canvas;
+use crate::motion::{copy, resize};
+use crate::{ControlPoint, Error, Generator, Size, kernels, moving_least_squares};
+
+impl Canvas<'_> {
+    /// Refuses a picture with boxes or a mask, for a `step` that they cannot follow.
+    pub(crate) fn check_no_targets(&self, step: &'static str) -> Result<(), Error> {
+        if self.annotations.targets.kinds().any() {
+            return Err(Error::CannotMoveTargets { step });
+        }
+        Ok(())
+    }
+
+    pub(super) fn warp_text(&mut self, points: &[ControlPoint]) -> Result<(), Error> {
+        self.run_flip()?;
+        self.matrix = None;
+        let size = self.size();
+        let warp = moving_least_squares(points, size)?;
+        self.pixels.redraw(size, self.pixels.channels(), |from, to| Ok(warp.run_into(from, to)?))
+    }
+
+    /// Each channel gets noise of its own, so a grey picture becomes a colour one.
+    pub(super) fn add_faint_noise(&mut self, seed: u64) -> Result<(), Error> {
+        self.run_flip()?;
+        self.add_color()?;
+        kernels::decrement_half(Generator::for_sample(seed, 0, 0), self.levels_mut()?);
+        Ok(())
+    }
+
+    /// Adds another `picture` on the right, resized to this one's height and to `width`.
+    pub(crate) fn append(
+        &mut self,
+        picture: &ArrayRef3<u8>,
+        width: usize,
+        like: Like,
+    ) -> Result<(), Error> {
+        self.run_flip()?;
+        if picture.dim().2 > self.pixels.channels() {
+            self.add_color()?;
+        }
+        let own = self.size();
+        let joined = Size { width: own.width + width, ..own };
+        self.pixels.redraw(joined, self.pixels.channels(), |from, to| {
+            copy(from, &mut to.slice_mut(s![.., ..own.width, ..]));
+            let resized = resize(Size { width, ..own }, like).run(picture)?;
+            let mut right = to.slice_mut(s![.., own.width.., ..]);
+            if resized.dim() == right.dim() {
+                copy(&resized, &mut right);
+            } else {
+                // A grey picture is broadcast over the channels.
+                right.assign(&resized);
+            }
+            Ok(())
+        })
+    }
+}

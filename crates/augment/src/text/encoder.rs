@@ -1,0 +1,250 @@
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::{fmt, iter};
+
+use serde::{Deserialize, Serialize};
+
+use super::Encoding;
+use super::dictionary::Dictionary;
+use super::encoding::Ids;
+use crate::SettingError;
+use crate::arguments::check_within;
+use crate::error::check;
+
+/// The most numbers that an encoded label may have.
+pub const MAX_TEXT_LENGTH: usize = 1 << 16;
+
+const DEFAULT_DICTIONARY: &str = "0123456789abcdefghijklmnopqrstuvwxyz";
+
+/// The settings of an [`Encoder`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EncoderSettings {
+    /// The characters, in the order of their ids. Without any, they are 0 to 9 and a to z, with no
+    /// space, and labels are put in lower case.
+    pub dictionary: Option<Vec<String>>,
+    /// Whether a space is added to the end of the dictionary, as by default.
+    pub space: bool,
+    /// The rows that each label is given. By default only CTC's.
+    pub encodings: Vec<Encoding>,
+    /// How many numbers a row has. By default 25.
+    pub max_length: usize,
+    /// What becomes of a character that the dictionary lacks.
+    pub unknown: Unknown,
+}
+
+impl Default for EncoderSettings {
+    fn default() -> Self {
+        Self {
+            dictionary: None,
+            space: true,
+            encodings: vec![Encoding::Ctc],
+            max_length: 25,
+            unknown: Unknown::default(),
+        }
+    }
+}
+
+/// What becomes of a character that the dictionary lacks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unknown {
+    /// The label is refused.
+    #[default]
+    Raise,
+    /// The character is left out, as PaddleOCR does.
+    Drop,
+}
+
+/// Why a label could not be encoded, or ids decoded.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum TextError {
+    #[error("the label has {length} characters, but the encoder's max_length has room for {most}")]
+    TooLong { length: usize, most: usize },
+
+    #[error("the label has {}, which the dictionary lacks", describe(.characters))]
+    UnknownCharacters { characters: BTreeSet<char> },
+
+    #[error("the id {id} is out of range for an encoding with {count} classes")]
+    BadId { id: i64, count: usize },
+
+    #[error("the label is not a text, which joining and encoding need")]
+    NoText,
+}
+
+/// Code points tell apart characters that look alike.
+fn describe(characters: &BTreeSet<char>) -> String {
+    let names = characters.iter().map(|&it| format!("{it:?} (U+{:04X})", u32::from(it)));
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// A label that an [`Encoder`] has accepted, as each character's place in the dictionary.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Encoded(Vec<usize>);
+
+impl Encoded {
+    /// How many characters it has.
+    pub const fn length(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// Turns labels into rows of ids, and back. It is cheap to clone, and serialises as its settings,
+/// with the whole dictionary.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "EncoderSettings", into = "EncoderSettings")]
+pub struct Encoder {
+    settings: Arc<EncoderSettings>,
+    dictionary: Arc<Dictionary>,
+}
+
+impl Encoder {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If the dictionary has no character, an encoding is repeated or there is none, or
+    /// `max_length` leaves no room for a character or is past [`MAX_TEXT_LENGTH`].
+    pub fn new(settings: EncoderSettings) -> Result<Self, SettingError> {
+        let EncoderSettings { dictionary, space, encodings, max_length, .. } = &settings;
+        let is_new = |(place, encoding)| !encodings[..place].contains(encoding);
+        let holds = !encodings.is_empty() && encodings.iter().enumerate().all(is_new);
+        let found = format!("{encodings:?}").to_lowercase();
+        check(holds, "encodings", "one or more, with no repeat", format_args!("{found:.80}"))?;
+        check_within("max_length", *max_length, marks(encodings) + 1..=MAX_TEXT_LENGTH)?;
+
+        let entries = match dictionary {
+            None => DEFAULT_DICTIONARY.chars().map(String::from).collect(),
+            Some(lines) => {
+                let holds = lines.iter().any(|line| line.parse::<char>().is_ok());
+                let found = format_args!("{} line(s) of which none has just one", lines.len());
+                check(holds, "the dictionary", "one character a line", found)?;
+                lines.iter().cloned().chain(space.then(|| " ".to_owned())).collect()
+            }
+        };
+        Ok(Self { settings: settings.into(), dictionary: Dictionary::new(entries).into() })
+    }
+
+    /// What it was built from.
+    pub fn settings(&self) -> &EncoderSettings {
+        &self.settings
+    }
+
+    /// The most characters that a label may have, unknown ones included.
+    pub fn longest_label(&self) -> usize {
+        self.settings.max_length - marks(&self.settings.encodings)
+    }
+
+    /// How many ids an `encoding` has, which is how many outputs a recogniser needs.
+    pub fn num_classes(&self, encoding: Encoding) -> usize {
+        self.ids(encoding).count
+    }
+
+    /// Looks up the characters of a label.
+    ///
+    /// # Errors
+    /// If it is too long, or has a character that the dictionary lacks and that is not to be dropped.
+    pub fn encode(&self, label: &str) -> Result<Encoded, TextError> {
+        let mut characters = BTreeSet::new();
+        let encoded = self.encode_known(label, |unknown| {
+            characters.insert(unknown);
+        })?;
+        if self.settings.unknown == Unknown::Raise && !characters.is_empty() {
+            return Err(TextError::UnknownCharacters { characters });
+        }
+        Ok(encoded)
+    }
+
+    /// As [`encode`](Self::encode), but hands each unknown character to `drop`.
+    pub(super) fn encode_known(
+        &self,
+        label: &str,
+        mut drop: impl FnMut(char),
+    ) -> Result<Encoded, TextError> {
+        let (length, most) = (label.chars().count(), self.longest_label());
+        if length > most {
+            return Err(TextError::TooLong { length, most });
+        }
+        let label = match self.settings.dictionary {
+            Some(_) => Cow::Borrowed(label),
+            None => label.to_lowercase().into(),
+        };
+        let mut places = Vec::with_capacity(length);
+        for character in label.chars() {
+            match self.dictionary.place(character) {
+                Some(place) => places.push(place),
+                None => drop(character),
+            }
+        }
+        Ok(Encoded(places))
+    }
+
+    /// The `max_length` ids of a label, in one of the encoder's own encodings. In another, the
+    /// label may be cut short.
+    pub fn row(&self, encoding: Encoding, label: &Encoded) -> impl Iterator<Item = i64> {
+        let Ids { first_character, start, end, padding, .. } = self.ids(encoding);
+        let characters = label.0.iter().map(move |place| first_character + place);
+        let ids = start.into_iter().chain(characters).chain(end).chain(iter::repeat(padding));
+        ids.take(self.settings.max_length).map(|id| id as i64)
+    }
+
+    /// The text of a row, up to its end mark. Ids that stand for no character are passed over.
+    /// Repeats are kept, so merge those of a CTC network's output first.
+    ///
+    /// # Errors
+    /// If an id is out of range.
+    pub fn decode(
+        &self,
+        encoding: Encoding,
+        row: impl IntoIterator<Item = i64>,
+    ) -> Result<String, TextError> {
+        let Ids { first_character, start, end, count, .. } = self.ids(encoding);
+        let mut text = String::new();
+        for (column, id) in row.into_iter().enumerate() {
+            let valid = usize::try_from(id).ok().filter(|&id| id < count);
+            let id = valid.ok_or(TextError::BadId { id, count })?;
+            let is_start = column == 0 && Some(id) == start;
+            if Some(id) == end && !is_start {
+                break;
+            }
+            text.extend(id.checked_sub(first_character).and_then(|it| self.dictionary.entry(it)));
+        }
+        Ok(text)
+    }
+
+    fn ids(&self, encoding: Encoding) -> Ids {
+        encoding.ids(self.dictionary.len())
+    }
+}
+
+fn marks(encodings: &[Encoding]) -> usize {
+    encodings.iter().map(|encoding| encoding.marks()).max().unwrap_or(0)
+}
+
+impl TryFrom<EncoderSettings> for Encoder {
+    type Error = SettingError;
+
+    fn try_from(settings: EncoderSettings) -> Result<Self, SettingError> {
+        Self::new(settings)
+    }
+}
+
+impl From<Encoder> for EncoderSettings {
+    fn from(encoder: Encoder) -> Self {
+        Arc::unwrap_or_clone(encoder.settings)
+    }
+}
+
+impl PartialEq for Encoder {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings
+    }
+}
+
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Encoder").field(&self.settings).finish()
+    }
+}

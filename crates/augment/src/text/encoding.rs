@@ -1,0 +1,55 @@
+use serde::{Deserialize, Serialize};
+
+/// How a label is laid out for a kind of recogniser. Below, `d` is a character's place in the
+/// dictionary, from 0, and `D` is the dictionary's size.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// `d + 1` for each character, and then zeros, which are CTC's blank.
+    #[default]
+    Ctc,
+    /// 2, `d + 4` for each character, 3, and then zeros.
+    Nrtr,
+    /// `D + 1`, `d` for each character, `D + 1`, and then `D + 2`.
+    Sar,
+}
+
+/// The ids of an encoding, for a dictionary of some size.
+pub(super) struct Ids {
+    pub(super) first_character: usize,
+    /// The ids that come before and after the characters, if any do.
+    pub(super) start: Option<usize>,
+    pub(super) end: Option<usize>,
+    pub(super) padding: usize,
+    /// How many ids there are in all.
+    pub(super) count: usize,
+}
+
+impl Encoding {
+    /// The key of its rows in a batch.
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Ctc => "label_ctc",
+            Self::Nrtr => "label_nrtr",
+            Self::Sar => "label_sar",
+        }
+    }
+
+    /// How many numbers of a row mark the label's start and end.
+    pub(super) const fn marks(self) -> usize {
+        match self {
+            Self::Ctc => 0,
+            Self::Nrtr | Self::Sar => 2,
+        }
+    }
+
+    pub(super) const fn ids(self, entries: usize) -> Ids {
+        let (first_character, start, end, padding, reserved) = match self {
+            Self::Ctc => (1, None, None, 0, 1),
+            Self::Nrtr => (4, Some(2), Some(3), 0, 4),
+            Self::Sar => (0, Some(entries + 1), Some(entries + 1), entries + 2, 3),
+        };
+        Ids { first_character, start, end, padding, count: entries + reserved }
+    }
+}

@@ -1,0 +1,80 @@
+//! Text labels on their way through the loader.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use augment::text::{Encoded, Encoder, TextError, dictionary_lines};
+use augment::{Annotations, Step};
+use batch_structure::Tensor;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use ndarray::{Array1, Array2};
+
+use crate::Error;
+use crate::transform::Definition;
+
+/// The longest dictionary file that is read: 8 MiB, which has room for all of Unicode.
+pub const MAX_DICTIONARY_BYTES: u64 = 1 << 23;
+
+/// Reads the [entries](dictionary_lines) of a dictionary file, which is UTF-8, or UTF-16 with a
+/// byte order mark.
+///
+/// # Errors
+/// If the file cannot be read, has another encoding, or is past [`MAX_DICTIONARY_BYTES`].
+pub fn read_dictionary(path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
+    let path = path.as_ref();
+    let read = || {
+        let file = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(File::open(path)?);
+        let mut bytes = Vec::new();
+        if file.take(MAX_DICTIONARY_BYTES + 1).read_to_end(&mut bytes)? as u64
+            > MAX_DICTIONARY_BYTES
+        {
+            let limit = format!("a dictionary is limited to {MAX_DICTIONARY_BYTES} bytes");
+            return Err(io::Error::other(limit));
+        }
+        String::from_utf8(bytes)
+            .map_err(|_| io::Error::other("a dictionary must be saved as UTF-8"))
+    };
+    let text = read().map_err(|cause| image_dataset::Error::Io { path: path.to_owned(), cause })?;
+    Ok(dictionary_lines(&text))
+}
+
+impl Definition {
+    /// Whether the transform needs each sample's label as a text.
+    pub(crate) fn uses_text(&self) -> bool {
+        let mut steps = self.steps.iter().flatten();
+        self.encoder.is_some() || steps.any(|step| matches!(step, Step::JoinWords(_)))
+    }
+
+    /// Encodes a sample's text, if there is an encoder.
+    pub(crate) fn encode(&self, annotations: &Annotations) -> Result<Option<Encoded>, Error> {
+        let encode = |encoder: &Encoder| {
+            encoder.encode(annotations.text.as_deref().ok_or(TextError::NoText)?)
+        };
+        Ok(self.encoder.as_ref().map(encode).transpose().map_err(augment::Error::Text)?)
+    }
+
+    /// Keeps `steps` from joining labels into one that the encoder would refuse.
+    pub(crate) fn limit_joining(&self, steps: &mut [Step]) {
+        for step in steps {
+            if let (Step::JoinWords(join), Some(encoder)) = (step, &self.encoder) {
+                join.max_length = join.max_length.min(encoder.longest_label());
+            }
+        }
+    }
+}
+
+/// The rows of a batch's `labels` in each of the encoder's encodings, and then their lengths.
+pub(crate) fn encoded_fields(
+    encoder: &Encoder,
+    labels: &[Encoded],
+) -> Vec<(&'static str, Tensor<'static>)> {
+    let settings = encoder.settings();
+    let rows = settings.encodings.iter().map(|&encoding| {
+        let ids = labels.iter().flat_map(|label| encoder.row(encoding, label)).collect();
+        let rows = Array2::from_shape_vec((labels.len(), settings.max_length), ids);
+        (encoding.key(), rows.expect("each row has max_length ids").into())
+    });
+    let lengths: Array1<_> = labels.iter().map(|label| label.length() as i64).collect();
+    rows.chain([("length", lengths.into())]).collect()
+}

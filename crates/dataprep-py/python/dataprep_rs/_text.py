@@ -1,0 +1,78 @@
+"""Text labels as rows of ids."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._types import PathLike
+
+Encoding: TypeAlias = Literal["ctc", "nrtr", "sar"]
+
+
+@dataclass(frozen=True, repr=False)
+class TextEncoder:
+    """Turns labels into rows of ids, and back, as PaddleOCR's encoders do.
+
+    Given to a `Transform` as `encoder`, it adds the keys of `encode` to each batch.
+
+    Args:
+        dictionary: A file with one character a line, or a list of the characters. Without one they
+            are 0 to 9 and a to z, with no space, and labels are put in lower case.
+        space: Whether a space is added to the end of the dictionary, as by default.
+        encodings: The rows that each label is given. By default only "ctc".
+        max_length: How many numbers a row has, by default 25. "nrtr" and "sar" use two of them to
+            mark the label's start and end.
+        unknown: A character that the dictionary lacks is an error ("raise", the default), or is
+            left out ("drop").
+    """
+
+    dictionary: PathLike | Sequence[str] | None = None
+    _: KW_ONLY
+    space: bool | None = None
+    encodings: Sequence[Encoding] | None = None
+    max_length: int | None = None
+    unknown: Literal["raise", "drop"] | None = None
+
+    def __post_init__(self) -> None:
+        encoder = _native.TextEncoder(self)
+        for name, value in encoder.settings().items():
+            vars(self)[name] = tuple(value) if isinstance(value, list) else value
+        vars(self)["_encoder"] = encoder
+
+    @property
+    def _native(self) -> _native.TextEncoder:
+        encoder: _native.TextEncoder = vars(self)["_encoder"]
+        return encoder
+
+    def encode(self, label: str) -> dict[str, NDArray[np.int64] | int]:
+        """Return a row for each encoding, such as "label_ctc", and the label's "length"."""
+        return self._native.encode(label)
+
+    def decode(self, ids: ArrayLike, encoding: Encoding | None = None) -> str:
+        """Return the text of one row, by default in the first of the `encodings`.
+
+        Repeats are kept, so merge those of a CTC network's output first.
+        """
+        return self._native.decode(np.asarray(ids).tolist(), encoding)
+
+    def num_classes(self, encoding: Encoding | None = None) -> int:
+        """Return how many outputs a recogniser needs, by default for the first of `encodings`."""
+        return self._native.num_classes(encoding)
+
+    def _settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(TextEncoder, **self._settings()), ()
+
+    def __repr__(self) -> str:
+        settings = self._settings()
+        entries = settings.pop("dictionary")
+        dictionary = f"<{len(entries)} entries>" if entries else "None"
+        others = (f"{name}={value!r}" for name, value in settings.items())
+        return f"TextEncoder({', '.join([dictionary, *others])})"
