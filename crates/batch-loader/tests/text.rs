@@ -85,14 +85,14 @@ fn ids_are_paddleocrs_and_decode_again() {
         .unwrap();
         assert_eq!(encoder.num_classes(encoding), case.get::<usize>("classes"));
         for (label, expected) in case.get::<Vec<(String, Option<(Vec<i64>, usize)>)>>("rows") {
-            let encoded = encoder.encode(&label).ok();
+            let accepted = encoder.encode(&label).ok();
             let found =
-                encoded.as_ref().map(|it| (encoder.row(encoding, it).collect(), it.length()));
+                accepted.as_ref().map(|it| (encoder.row(encoding, it).collect(), it.length()));
             if found != expected {
                 return Err(format!("{label:?} gives {found:?}"));
             }
             let decoded = found.map(|(row, _)| encoder.decode(encoding, row).unwrap());
-            assert_eq!(decoded.map(|text| encoder.encode(&text).unwrap()), encoded);
+            assert_eq!(decoded.map(|text| encoder.encode(&text).unwrap()), accepted);
         }
         Ok(())
     });

@@ -46,7 +46,7 @@ enum Command {
     ///
     /// Also summarises its formats, sizes and labels. The exit status is 1 if any line or file is
     /// bad.
-    Check(check::Check),
+    Check(Box<check::Check>),
 
     /// Print a saved batch as an outline, with shapes and dtypes
     Inspect(inspect::Inspect),
