@@ -1,6 +1,7 @@
 mod overlay;
 
 use std::io::{self, Write};
+use std::mem;
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
@@ -38,11 +39,16 @@ impl Preview {
         for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
             let targets = Some(&batch.annotations()[row].targets)
                 .filter(|targets| batch.contents.targets.have_moved && targets.kinds().any());
-            for view in views {
-                let picture = view.to_rgb(row);
+            let pictures: Vec<_> = views.iter().map(|view| view.to_rgb(row)).collect();
+            let sizes = |picture: &Array3<u8>| {
                 let whole = Size { height: picture.dim().0, width: picture.dim().1 };
-                let size = shrunk(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE });
-                if left + size.width + GAP > SHEET_WIDTH {
+                (whole, shrunk(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE }))
+            };
+            // A sample starts a new row unless all its views fit on this one.
+            let mut needed: usize = pictures.iter().map(|it| sizes(it).1.width + GAP).sum();
+            for picture in pictures {
+                let (whole, size) = sizes(&picture);
+                if left + mem::take(&mut needed).max(size.width + GAP) > SHEET_WIDTH && left > GAP {
                     (top, left) = (bottom + GAP, GAP);
                 }
                 let mut tile = ImageResize::to(size).parallel(false).run(&picture)?;

@@ -285,7 +285,7 @@ impl<T: Pixel> Transform<T> {
         check_batch_bytes(1, expected.map(|size| (output, size)))?;
         Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels, _| {
             let mut scratch = augment::Scratch::default();
-            let mut canvas = pipeline.canvas(pixels.view(), annotations, &mut scratch)?;
+            let mut canvas = pipeline.canvas(&pixels, annotations, &mut scratch)?;
             pipeline.compose.run(&mut canvas, None, generator)?;
             let picture = canvas.finish()?;
             check_result(&picture, expected.unwrap_or(picture.size()))?;

@@ -135,7 +135,7 @@ impl<S: Source> Sample<S> {
                     let is_last = view + 1 == pipelines.len();
                     let own =
                         if is_last { mem::take(&mut annotations) } else { annotations.clone() };
-                    let mut canvas = pipeline.canvas(pixels.view(), own, canvas)?;
+                    let mut canvas = pipeline.canvas(&pixels, own, canvas)?;
                     let generator = task.generator(view);
                     steps_left.unwrap_or(&pipeline.compose).run_before_partners(
                         &mut canvas,

@@ -71,6 +71,10 @@ impl<S: Source> Drop for Workers<S> {
 }
 
 impl<S: Source> Queue<S> {
+    fn is_open(&self) -> bool {
+        !self.is_closed.load(Relaxed)
+    }
+
     fn lock(&self) -> MutexGuard<'_, VecDeque<Ticket<S>>> {
         self.tickets.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -93,16 +97,16 @@ impl<S: Source> Queue<S> {
 
     /// Waits for the next ticket, or until the queue is closed.
     fn take(&self) -> Option<Ticket<S>> {
-        let is_open = || !self.is_closed.load(Relaxed);
-        let tickets = self.has_changed.wait_while(self.lock(), |it| it.is_empty() && is_open());
-        tickets.ok().filter(|_| is_open())?.pop_front()
+        let tickets =
+            self.has_changed.wait_while(self.lock(), |it| it.is_empty() && self.is_open());
+        tickets.ok().filter(|_| self.is_open())?.pop_front()
     }
 }
 
 fn work<S: Source>(shared: &Shared<S>, queue: &Queue<S>) {
     let mut scratch = Scratch::default();
     while let Some((job, done)) = queue.take() {
-        while !queue.is_closed.load(Relaxed) && job.work(shared, &mut scratch) {}
+        while queue.is_open() && job.work(shared, &mut scratch) {}
         let Some(mut job) = Arc::into_inner(job) else { continue };
         if job.advance(shared) {
             // The job is due before any that has not begun.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use augment::{Annotations, Augmented, Canvas, ChannelOrder, Compose, Operation, Step};
 use image_dataset::Color;
-use ndarray::ArrayView3;
+use ndarray::ArrayRef3;
 use resample_ops::Rect;
 use sampling::Size;
 
@@ -60,11 +60,11 @@ impl Pipeline {
     /// A canvas of decoded `pixels`, for the steps to run on.
     pub(crate) fn canvas<'a>(
         &self,
-        pixels: ArrayView3<'a, u8>,
+        pixels: &'a ArrayRef3<u8>,
         mut annotations: Annotations,
         scratch: &'a mut augment::Scratch,
     ) -> Result<Canvas<'a>, Error> {
-        let mut canvas = Canvas::new(pixels, self.order(), scratch)?;
+        let mut canvas = Canvas::new(pixels.view(), self.order(), scratch)?;
         let mask = &mut annotations.targets.mask;
         *mask = mask.take().map(|mask| mask.with_fill(self.definition.mask_fill));
         canvas.annotate(annotations)?;
