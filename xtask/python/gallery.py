@@ -47,6 +47,14 @@ STEPS = [
     steps.RandomApply([steps.Grayscale(), steps.RandomVerticalFlip(1)]),
     steps.RandomChoice([steps.Grayscale(), steps.RandomInvert(1), steps.GaussianBlur(sigma=2)]),
     steps.RandomErasing(1),
+    steps.ScaleJitter((96, 64), (0.3, 1)),
+    steps.Letterbox((64, 64)),
+    steps.ResizeLongSide(64),
+    steps.RandomScaleShift(size=(64, 96)),
+    steps.RandomHSV(0.1),
+    steps.TextWarp(),
+    steps.TrimRows(1),
+    steps.PadWidth((40, 96)),
 ]
 
 

@@ -49,7 +49,7 @@ pub(crate) trait Unfinished: Send + Sync {
 trait Finished: Any + Debug + Send + Sync {
     fn tensor(&self) -> Tensor<'_>;
     fn into_tensor(self: Box<Self>) -> Tensor<'static>;
-    fn to_rgb(&self, row: usize) -> Array3<u8>;
+    fn to_rgb(&self, row: usize) -> Result<Array3<u8>, Error>;
 }
 
 /// One view's pixels for a whole batch, of any pixel type. Their memory goes back to the loader
@@ -83,7 +83,7 @@ impl Images {
     }
 
     /// One image as an RGB picture again, for people to look at.
-    pub(crate) fn to_rgb(&self, row: usize) -> Array3<u8> {
+    pub(crate) fn to_rgb(&self, row: usize) -> Result<Array3<u8>, Error> {
         self.0.to_rgb(row)
     }
 }

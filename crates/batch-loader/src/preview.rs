@@ -39,7 +39,8 @@ impl Preview {
         for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
             let targets = Some(&batch.annotations()[row].targets)
                 .filter(|targets| batch.contents.targets.have_moved && targets.kinds().any());
-            let pictures: Vec<_> = views.iter().map(|view| view.to_rgb(row)).collect();
+            let pictures =
+                views.iter().map(|view| view.to_rgb(row)).collect::<Result<Vec<_>, _>>()?;
             let sizes = |picture: &Array3<u8>| {
                 let whole = Size { height: picture.dim().0, width: picture.dim().1 };
                 (whole, shrunk(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE }))

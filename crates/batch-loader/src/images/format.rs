@@ -149,7 +149,7 @@ impl<T: Pixel> Finished for TypedImages<T> {
         self.into_array().into()
     }
 
-    fn to_rgb(&self, row: usize) -> Array3<u8> {
+    fn to_rgb(&self, row: usize) -> Result<Array3<u8>, Error> {
         let Output { color, normalize, .. } = self.output;
         let result = self.view().index_axis_move(Axis(0), row);
         let result = result.permuted_axes(self.output.channels_last());
@@ -159,8 +159,13 @@ impl<T: Pixel> Finished for TypedImages<T> {
             Color::Gray => [0, 0, 0],
         };
         let (height, width, _) = result.dim();
-        Array3::from_shape_fn((height, width, 3), |(y, x, channel)| {
-            normalize.undo(result[[y, x, channels[channel]]], channels[channel])
-        })
+        let no_memory = || Error::OutOfMemory { samples: 1, size: Size { height, width } };
+        let levels = bytemuck::try_zeroed_vec(height * width * 3).map_err(|()| no_memory())?;
+        let mut picture = Array3::from_shape_vec((height, width, 3), levels).expect(SHAPED);
+        for (mut plane, channel) in picture.axis_iter_mut(Axis(2)).zip(channels) {
+            let pixels = result.index_axis(Axis(2), channel);
+            plane.zip_mut_with(&pixels, |level, &pixel| *level = normalize.undo(pixel, channel));
+        }
+        Ok(picture)
     }
 }

@@ -103,7 +103,7 @@ class Loader(Counted):
         on_error: OnError | None = None,
         seed: int | None = None,
     ) -> None:
-        views = tuple(transform) if isinstance(transform, list | tuple) else transform
+        views: Any = tuple(transform) if isinstance(transform, list | tuple) else transform
         _check_types(batch_sampler, views, mix)
         self._has_images = transform is not None
         self._source = source = _source(
