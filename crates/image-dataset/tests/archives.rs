@@ -126,6 +126,15 @@ fn the_layout_decides_the_samples_and_their_labels() {
 }
 
 #[test]
+fn a_class_without_images_is_found_without_an_entry_of_its_own() {
+    for other in ["dog/notes.md", "dog/.gitkeep", "dog/x/1.xml"] {
+        let (folder, builder) = tars_of_names(&[&format!("cat/1.png {other} emu/1.png")]);
+        let Err(Error::EmptyClass { path }) = builder.open() else { panic!("{other} is missed") };
+        assert_eq!(path, folder.path().join("0.tar/dog"));
+    }
+}
+
+#[test]
 fn settings_choose_a_shards_labels() {
     let members: Members<'_> = &[("a.png", b""), ("a.cls", b"1\n"), ("a.txt", b" A dog. ")];
     for (name, bytes) in [("a.tar", tar(members)), ("a.ZIP", zip(members))] {

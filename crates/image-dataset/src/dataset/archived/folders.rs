@@ -91,7 +91,13 @@ impl<'a> Tree<'a> {
                     let path = archive.path_of(name);
                     on_fault(Error::Archive { path, cause: ArchiveError::Link })?;
                 }
-                (false, _) => passed_over.push(archive.path_of(name)),
+                (false, _) => {
+                    passed_over.push(archive.path_of(name));
+                    // Many archives have no entries for folders, so only this file may show one.
+                    if !is_clutter(parent) {
+                        folders.entry(parent).or_default();
+                    }
+                }
             }
         }
         // Of two members with one name, unpacking keeps the later.
