@@ -145,6 +145,13 @@ fn columns_that_no_name_tells_must_be_chosen() {
 }
 
 #[test]
+fn a_label_with_spaces_does_not_spill_into_the_column_before() {
+    let list = "path class text\n1.png 3 owl\n3.png 4 red fox";
+    let error = read_with("list.txt", list, |it| it.label_column("text")).unwrap_err();
+    assert!(error.contains("line 3: it has 4 fields, but line 1 calls for 3"), "{error}");
+}
+
+#[test]
 fn a_column_of_row_numbers_is_neither_path_nor_label() {
     for table in [",id,breed\n0,1,fox\n1,2,owl", "#,id,label\n0,1,fox\n1,2,owl"] {
         let outcome = read_with("list.csv", table, |builder| builder);

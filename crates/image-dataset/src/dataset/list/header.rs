@@ -108,6 +108,10 @@ impl<'a> Header<'a> {
         is_chosen || LABEL.iter().chain(&SIDES).any(|&known| known == key)
     }
 
+    pub(super) fn is_side(&self, place: usize) -> bool {
+        SIDES.contains(&&*key(self.name(place)))
+    }
+
     pub(super) fn chosen_path(&self) -> Result<Option<usize>, LineError> {
         self.chosen.path.as_deref().map(|name| self.find_chosen(name, "path")).transpose()
     }

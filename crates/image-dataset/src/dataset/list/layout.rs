@@ -162,7 +162,12 @@ impl Samples {
     /// nothing but a label and a size after it.
     fn separator_under(&self, header: &Header<'_>) -> Separator {
         let is_pair = header.len() == 2 && columns::count_fields(&self.rows) == 2;
-        let is_usual = is_pair || (1..header.len()).all(|place| header.is_value(place));
+        let others: Vec<_> = (1..header.len()).filter(|&place| !header.is_side(place)).collect();
+        let is_usual = match others[..] {
+            [] => true,
+            [other] => is_pair || header.is_value(other),
+            _ => false,
+        };
         match self.separator {
             Separator::Space { .. } if !is_usual => Separator::Words,
             other => other,
