@@ -1,5 +1,6 @@
 """What PyTorch's loader takes: pairs, text, ragged fields, other samplers and slow sources."""
 
+import copy
 import errno
 import gc
 import pickle
@@ -45,6 +46,13 @@ def test_without_a_transform_items_are_collated_padded_sharded_and_resumed(fetch
     next(iter(stopped))
     resumed.load_state_dict(stopped.state_dict())
     assert indices(pickle.loads(pickle.dumps(resumed))) == [[4, 1]]
+
+
+@pytest.mark.parametrize("fetch_threads", [None, 3])
+def test_a_deep_copy_of_a_loader_reads_its_own_data(fetch_threads):
+    loader = copy.deepcopy(dp.Loader([5, 6], in_order(2), fetch_threads=fetch_threads))
+    loader.dataset[0] = 7
+    assert [batch.tolist() for batch in loader] == [[7, 6]]
 
 
 def test_without_a_transform_items_keep_their_own_form():

@@ -16,4 +16,5 @@ class Handle(Generic[T]):
         self.native: T = build(*natives, **settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._call, ()
+        # `copy.deepcopy` copies only the arguments here, and the call's own must be among them.
+        return partial.__call__, (self._call,)
