@@ -99,12 +99,18 @@ fn missing_first_files_stay_samples() {
         ("gone,7\n1,3", "gone=7 1.png=3"),
         ("8,\n1,owl", "8= 1.png=owl"),
         ("id,breed\ngone,fox\n1,owl", "gone=fox 1.png=owl"),
+        ("id,label\ngone,\n1,owl", "gone= 1.png=owl"),
         ("gone,fox\nbare,owl", "gone=fox bare=owl"),
         ("/gone/8.png,fox\n/a/1.2,owl", "/gone/8.png=fox a/1.2.png=owl"),
     ];
     for (table, samples) in tables {
         assert_eq!(read(table), Ok((samples.into(), vec![])), "{table:?}");
     }
+}
+
+#[test]
+fn a_bad_first_line_below_a_header_is_no_title() {
+    assert!(read("id,label\n8\n1,owl").unwrap_err().contains("line 2: the label is missing"));
 }
 
 #[test]

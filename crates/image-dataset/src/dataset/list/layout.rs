@@ -64,6 +64,7 @@ impl Layout {
         for &(number, text) in above {
             let is_title = match line {
                 Some(line) if number == line => header.known() == 0,
+                Some(line) if number > line && header.known() > 0 => fields::is_comment(text),
                 Some(line) => !layout.is_sample(text, number > line),
                 None => {
                     let fits =
