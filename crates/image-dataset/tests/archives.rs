@@ -9,7 +9,8 @@ use std::ops::ControlFlow;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use image_dataset::{
-    ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels, Location, Report,
+    AnnotationSource, ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels,
+    Location, Report,
 };
 use sampling::Generator;
 use support::{folder_with, png, within};
@@ -150,6 +151,13 @@ fn settings_choose_a_shards_labels() {
         assert!(matches!(builder.clone().classes(["cat"]).open(), Err(Error::Label { .. })));
         assert!(matches!(builder.root(".").open(), Err(Error::ListSettingForArchive { .. })));
     }
+}
+
+#[test]
+fn an_archive_of_annotated_images_is_refused_as_such() {
+    let (_folder, builder) = only_archive("a.zip", &zip(&[("images/a.png", b"")]));
+    let error = builder.annotations(AnnotationSource::Yolo).open().unwrap_err();
+    assert_eq!(error.to_string(), "an archive cannot be given with boxes or masks: unpack it");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::{DatasetBuilder, is_folder};
+use crate::archive::has_archive_extension;
 use crate::dataset::annotations::{coco, masks, yolo};
 use crate::dataset::collector::Collector;
 use crate::dataset::files::{Files, Paths};
@@ -26,6 +27,10 @@ impl DatasetBuilder {
     ) -> Result<ImageDataset, Error> {
         let source = &self.sources[0];
         let is_list = !is_folder(source)?;
+        if is_list && has_archive_extension(source) {
+            let (setting, annotations) = ("an archive", "boxes or masks: unpack it");
+            return Err(Error::BesideAnnotations { setting, annotations });
+        }
         if is_list && *annotations != AnnotationSource::Yolo {
             return Err(Error::unreadable(source)(ErrorKind::NotADirectory.into()));
         }
