@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import struct
 
 import numpy as np
 import pytest
@@ -30,6 +31,13 @@ def with_palette(numbers):
     picture = Image.fromarray(numbers.astype(np.uint8)).convert("P")
     picture.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0, 128, 128, 0])
     return picture
+
+
+def bmp(rows, bits, compression=0):
+    """Return a file of 8x10 with four colours. Pillow writes neither 4 bits nor run lengths."""
+    palette, pixels = bytes(range(100, 116)), b"".join(map(bytes, rows[::-1]))
+    header = struct.pack("<IiiHHIIiiII", 40, 10, 8, 1, bits, compression, len(pixels), 0, 0, 4, 0)
+    return struct.pack("<2sIII", b"BM", 70 + len(pixels), 0, 70) + header + palette + pixels
 
 
 def test_boxes_are_continuous_and_slivers_go_with_their_labels():
@@ -64,6 +72,9 @@ def test_the_shorthand_rotates_and_pads_masks():
             for step, stored, dtype in ((1, np.uint8, np.uint8), (1001, np.uint16, np.int32))
         ),
         (encoded(Image.fromarray(NUMBERS > 1)), NUMBERS > 1, np.uint8),
+        (encoded(Image.fromarray(NUMBERS > 1), "BMP"), NUMBERS > 1, np.uint8),
+        (bmp([[*(16 * it[::2] + it[1::2]), 0, 0, 0] for it in NUMBERS], 4), NUMBERS, np.uint8),
+        (bmp([[0, 10, *it, 0, 0] for it in NUMBERS], 8, compression=1), NUMBERS, np.uint8),
         (b"P5 10 8 3 " + NUMBERS.astype(np.uint8).tobytes(), NUMBERS, np.uint8),
         (with_palette(NUMBERS), NUMBERS, np.uint8),
         (np.asfortranarray(NUMBERS > 1), NUMBERS > 1, np.uint8),

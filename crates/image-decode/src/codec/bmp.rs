@@ -11,11 +11,14 @@ use crate::input::Input;
 use crate::mask::check_channels;
 use crate::render::Samples;
 
-/// The offsets of header fields. OS/2's short header has only the first.
+/// The offsets of header fields. OS/2's short header has only the first two.
+const PIXELS_START: usize = 10;
 const HEADER_LEN: usize = 14;
 const BITS: usize = 28;
 const COMPRESSION: usize = 30;
 const GREEN_MASK: usize = 58;
+
+const SHORT_HEADER_LEN: usize = 12;
 
 pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
     let (width, height) = BmpDecoder::new(input).map_err(DecodeError::from_image)?.dimensions();
@@ -44,10 +47,29 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     Ok(Samples::Direct)
 }
 
+/// `image` gives the indices only of uncompressed 8-bit files. So the file is decoded with a palette
+/// in which each colour is its own index.
 pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
-    let mut decoder = BmpDecoder::new(Cursor::new(bytes)).map_err(DecodeError::from_image)?;
-    decoder.set_indexed_color(decoder.get_palette().is_some());
-    check_channels(decoder.color_type().channel_count().into())?;
-    decoder.read_image(buffer.allocate(1)?).map_err(DecodeError::from_image)?;
+    let decoder = BmpDecoder::new(Cursor::new(bytes)).map_err(DecodeError::from_image)?;
+    if decoder.get_palette().is_none() {
+        check_channels(decoder.color_type().channel_count().into())?;
+    }
+    let mut copy = bytes.to_vec();
+    number_palette(&mut copy).ok_or_else(|| DecodeError::damaged("its palette is misplaced"))?;
+    decode(&copy, buffer)?;
+    buffer.map(|[index, _, _]| [index])?;
     Ok(8)
+}
+
+/// Fills each colour of a file's palette, which lies between the header and the pixels, with its
+/// index.
+fn number_palette(bytes: &mut [u8]) -> Option<()> {
+    let field = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    let (header_len, pixels_start) = (field(HEADER_LEN)?, field(PIXELS_START)?);
+    let color_len = if header_len == SHORT_HEADER_LEN { 3 } else { 4 };
+    let palette = bytes.get_mut(HEADER_LEN..pixels_start)?.get_mut(header_len..)?;
+    for (index, color) in (0..=u8::MAX).zip(palette.chunks_exact_mut(color_len)) {
+        color.fill(index);
+    }
+    Some(())
 }
