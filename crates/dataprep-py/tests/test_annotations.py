@@ -173,3 +173,13 @@ def test_an_export_follows_a_changed_label_file(folder):
         boxes, labels = (dp.load(file)[name] for name in ("boxes", "box_labels"))
         assert boxes.data[boxes.mask].tolist() == [[20, 30, 60, 50]]
         assert labels.data[labels.mask].tolist() == [label]
+
+
+@pytest.mark.parametrize("other", [[], ["--masks", "masks/more"]])
+def test_an_export_of_boxes_refuses_the_same_images_without_them(folder, other):
+    (folder / "labels/more/b.txt").write_text("1 0.5 0.5 0.5 0.5\n")
+    job = ["batches", "images/more", "--size", "8", "--out", "o"]
+    command(*job, "--yolo")
+    program = [sys.executable, "-m", "dataprep_rs", *job, *other]
+    done = subprocess.run(program, capture_output=True, text=True, check=False)
+    assert 'another job (with annotations "boxes"' in done.stderr

@@ -102,10 +102,12 @@ impl<L: Labels> Source for ImageDataset<L> {
         let root = Path::new(".").join(self.root());
         let root = root.canonicalize().unwrap_or(root);
         let hash = hash_of_paths_and_labels(self.paths_from_root(), Self::labels(self));
+        let kind = |are_masks: bool| if are_masks { "masks" } else { "boxes" };
         let fields = [
             Some(("root", root.to_string_lossy().into())),
             Some(("hash_of_paths_and_labels", format!("{hash:016x}").into())),
             Self::labels(self).class_names().map(|names| ("classes", names.into())),
+            Self::labels(self).annotations().map(|it| ("annotations", kind(it.are_masks()).into())),
         ];
         fields.into_iter().flatten().map(|(name, value)| (name.to_owned(), value)).collect()
     }
