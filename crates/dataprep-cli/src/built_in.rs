@@ -2,6 +2,7 @@
 //! them.
 
 use dataprep::Error;
+use dataprep::augment::Annotations;
 use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Source, SourceError};
 use serde_json::{Map, Value};
@@ -41,6 +42,12 @@ impl Source for BuiltIn {
 
     fn labels(&self, records: Vec<Self::Record>) -> Result<Vec<String>, SourceError> {
         Ok(records.into_iter().map(|(name, _)| name.to_owned()).collect())
+    }
+
+    fn annotations(&self, &(name, _): &Self::Record) -> Result<Annotations, SourceError> {
+        let mut annotations = Annotations::default();
+        annotations.text = Some(name.to_owned());
+        Ok(annotations)
     }
 
     fn class(&self, record: &Self::Record) -> Option<i64> {

@@ -4,6 +4,7 @@ mod support;
 
 use std::fs;
 
+use dataprep::augment::RECIPES;
 use dataprep::ndarray::{Axis, Ix2, Ix4};
 use dataprep::{FixedSize, ImageDataset, Loader, Mix, Random, Transform, Tree};
 use support::{PICTURES, dataprep};
@@ -51,6 +52,15 @@ fn a_file_gives_what_its_recipe_does_however_it_is_saved() {
         let folder = tempdir().unwrap();
         fs::write(folder.path().join("mine.json"), bytes).unwrap();
         assert_eq!(first_batch(&folder, "--recipe mine.json"), expected);
+    }
+}
+
+#[test]
+fn every_recipe_runs_on_the_built_in_pictures() {
+    for (name, _) in RECIPES {
+        let call = format!("batches --out out --size 32 --recipe {name}");
+        let (status, report) = dataprep(&tempdir().unwrap(), &call, &[]);
+        assert_eq!(status, 0, "{name}: {report}");
     }
 }
 
