@@ -78,6 +78,8 @@ def test_the_shorthand_rotates_and_pads_masks():
         (b"P5 10 8 3 " + NUMBERS.astype(np.uint8).tobytes(), NUMBERS, np.uint8),
         (with_palette(NUMBERS), NUMBERS, np.uint8),
         (np.asfortranarray(NUMBERS > 1), NUMBERS > 1, np.uint8),
+        (NUMBERS[None], NUMBERS, np.int32),
+        (NUMBERS[..., None], NUMBERS, np.int32),
         (NUMBERS[::-1] - 1, NUMBERS[::-1] - 1, np.int32),
     ],
     ids=lambda _: "",

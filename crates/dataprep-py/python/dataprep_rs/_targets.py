@@ -53,6 +53,8 @@ def _mask(given: Any) -> object:
     mask = _array(given)
     if mask.shape[2:] == (1,):
         mask = mask[..., 0]
+    elif mask.ndim == 3 and len(mask) == 1:  # torchvision's form
+        mask = mask[0]
     if mask.ndim != 2 or not _fits(mask, np.int32):
         raise _refusal("mask", "32-bit class numbers of shape (height, width), not colours", mask)
     return mask.astype(np.uint8 if mask.dtype in (np.uint8, np.bool_) else np.int32, copy=False)
