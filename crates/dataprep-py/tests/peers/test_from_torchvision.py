@@ -117,6 +117,16 @@ def test_a_whole_list_gives_the_originals_values(compose):
     assert_same_pixels(convert(compose), compose)
 
 
+def test_a_fill_for_masks_is_kept():
+    first, second = (v2.Pad(1, {tv_tensors.Mask: fill, "others": 9}) for fill in (-1, 0))
+    mask = tv_tensors.Mask(torch.ones(1, 37, 61, dtype=torch.int32))
+    done = convert(first).apply({"image": IMAGES[0], "mask": mask})
+    assert np.array_equal(done["mask"], first(IMAGES[0], mask)[1][0])
+    with pytest.raises(ValueError, match="several fills for masks"):
+        convert([first, second])
+    assert convert([first, second], mask_fill=7).mask_fill == 7
+
+
 def test_half_precision_is_kept():
     compose = v2.Compose([v2.ToImage(), v2.ToDtype(torch.float16, scale=True)])
     assert_same_pixels(convert(compose), compose, tolerance=1e-3)

@@ -50,6 +50,10 @@ def read_compose(compose: object, overrides: dict[str, Any]) -> dict[str, Any]:
                 "accept that"
             )
         settings["color"] = "gray"
+    if (fills := reader.pixels.mask_fills) and "mask_fill" not in overrides:
+        if len(fills) > 1:
+            raise ValueError(f"cannot convert several fills for masks, {fills}: pass a mask_fill")
+        settings["mask_fill"] = int(fills.pop())
     settings |= size_and_steps(reader.steps, overrides)
     if reader.on_tensors:
         warnings.warn(

@@ -1,7 +1,7 @@
 """torchvision's transforms as steps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ class Pixels:
 
     image_type: str
     dtype: str = "uint8"
+    # The fills that the transforms so far have named for masks.
+    mask_fills: set[float] = field(default_factory=set)
 
     @property
     def is_tensor(self) -> bool:
@@ -103,6 +105,9 @@ def check_antialias(transform: Any, pixels: Pixels) -> None:
 
 
 def _fill(transform: Any, pixels: Pixels) -> Any:
+    for kind, value in transform.fill.items() if isinstance(transform.fill, dict) else ():
+        if isinstance(kind, type) and class_name(kind) == "torchvision.Mask":
+            pixels.mask_fills.update(np.ravel(0 if value is None else value).tolist())
     fill = pixels.select(transform, "fill")
     if fill is None:
         return None
