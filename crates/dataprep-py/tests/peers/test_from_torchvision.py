@@ -182,6 +182,7 @@ def test_grey_after_other_steps_is_taken_once_it_is_asked_for():
         lambda k: [v2.Resize(9 * k), v2.CenterCrop(8 * k), v2.CenterCrop(7 * k)],
         lambda k: [v2.Resize((7 * k, 7 * k)), v2.CenterCrop(7 * k)],
         lambda k: [v2.Resize(40), v2.RandomResizedCrop(7 * k, scale=(5, 5))],
+        lambda k: [v2.ScaleJitter((7 * k, 7 * k), (1.3, 1.3)), v2.CenterCrop(7 * k)],
     ],
 )
 def test_the_steps_follow_another_size(at_scale):
@@ -200,6 +201,8 @@ def test_the_steps_follow_another_size(at_scale):
         [v2.Resize((16, 16)), v2.CenterCrop(14)],
         [v2.Resize(16), v2.CenterCrop((14, 10))],
         [v2.Resize((14, 14)), v2.Pad(1)],
+        [v2.RandomChoice([v2.Resize(16)]), v2.CenterCrop(14)],
+        [v2.ScaleJitter((16, 16), (1.3, 1.3)), v2.CenterCrop(14)],
     ],
 )
 def test_steps_that_cannot_follow_keep_their_sizes(transforms):

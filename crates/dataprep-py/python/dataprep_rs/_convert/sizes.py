@@ -7,6 +7,7 @@ from typing import Any
 from ..steps import CenterCrop, Pad, RandomCrop, RandomResizedCrop, Resize, ScaleJitter, Step
 
 _Sized = CenterCrop | RandomCrop | RandomResizedCrop | Resize
+_Scaling = RandomResizedCrop | Resize | ScaleJitter
 
 
 def size_and_steps(steps: list[Step], overrides: dict[str, Any]) -> dict[str, Any]:
@@ -60,13 +61,18 @@ def _following(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
     """
     changed = list(steps)
     for index, step in reversed(list(enumerate(steps))):
+        if isinstance(step, ScaleJitter) and _as_pair(step.target_size)[::-1] == size:
+            changed[index] = replace(step, target_size=None)
+            break
         if not isinstance(step, _Sized):
+            if any(isinstance(part, _Scaling) for part in flatten([step])):
+                return steps
             continue
         shared = _as_share(size, step)
         if shared is None:
             return steps
         changed[index] = shared
-        if isinstance(step, Resize | RandomResizedCrop):
+        if isinstance(step, _Scaling):
             break
     return changed
 
