@@ -79,7 +79,7 @@ class Lists(Samples):
 
     def image(self, row: int) -> str:
         path = self._paths[row]
-        if path.startswith('["'):
+        if path.startswith("[") and path.endswith("]"):
             path = random.Random(f"{self.seed} {self.epoch} {row}").choice(json.loads(path))
         return os.path.join(self._root, path)  # noqa: PTH118, since pathlib is slower than decoding
 

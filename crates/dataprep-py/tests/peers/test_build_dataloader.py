@@ -95,8 +95,9 @@ def test_ds_width_gives_whole_ratios_up_to_max_w(words):
     assert max(width for _, width in shapes) > 320
 
 
-def test_a_line_with_several_pictures_draws_one_in_each_epoch(words):
-    words.write_text('["0.png", "1.png"]\t7\n')
+@pytest.mark.parametrize("pictures", ['["0.png", "1.png"]', '[ "0.png","1.png" ]'])
+def test_a_line_with_several_pictures_draws_one_in_each_epoch(words, pictures):
+    words.write_text(f"{pictures}\t7\n")
     loader = build(configure(words), "Eval")
     assert len({next(iter(loader))[4].item() for _ in range(12)}) == 2
 
