@@ -9,17 +9,16 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 
 # Each bar's caption, the start of its row, and the peer. Without one, it is the fastest.
 BARS = [
-    ("Load photos for training", "1,024 photos, random crop to 224", "DataLoader"),
-    ("Load photos for training", "1,024 photos, random crop to 224", "OpenCV on threads"),
-    ("Load text lines", "6,144 text lines, padded", "DataLoader"),
-    ("Load text lines", "6,144 text lines, padded", "OpenCV on threads"),
+    ("torchvision's recipe", "torchvision, with", "torchvision"),
+    ("torchvision's recipe", "torchvision, with", ""),
+    ("DeiT's recipe", "deit, with", "timm"),
+    ("DeiT's recipe", "deit, with", ""),
+    ("DINO's ten views", "dino", "torchvision"),
+    ("DINO's ten views", "dino", ""),
+    ("YOLO's mosaics", "yolo, with", ""),
+    ("PaddleOCR's words", "PaddleOCR's own", ""),
     ("Resize a photo as Pillow does", "Pillow's bilinear, 375", ""),
-    ("Resize a frame as OpenCV does", "OpenCV's linear, 720", ""),
-    ("Resize a tensor, cubic", "Cubic, 3x256", ""),
-    ("Sample on a grid", "Linear grid, 3x512", ""),
-    ("Rotate a photo", "Rotation", ""),
     ("Shuffle and batch a million", "An epoch of batches of 256", ""),
-    ("Flatten and restore a batch", "Flatten and restore a batch", ""),
 ]
 WIDTH, LEFT, LONGEST, ROW = 720, 230, 310, 26
 

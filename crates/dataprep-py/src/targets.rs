@@ -111,12 +111,8 @@ pub(crate) fn of_dataset<'py>(
         dict.set_item("mask", annotations.file(index).map(Path::as_os_str))?;
         return Ok(dict);
     }
-    let boxes = if let Some(stored) = annotations.stored_boxes(index) {
-        stored.to_vec()
-    } else {
-        let header = ImageReader::default().read_header(image)?;
-        data.boxes(index, (header.height(), header.width()).into())?.unwrap_or_default()
-    };
+    let header = ImageReader::default().read_header(image)?;
+    let boxes = data.boxes(index, (header.height(), header.width()).into())?.unwrap_or_default();
     let (edges, labels): (Vec<_>, Vec<_>) =
         boxes.iter().map(|it| (it.edges, i64::from(it.label))).unzip();
     dict.set_item("boxes", Array2::from(edges).into_pyarray(py))?;

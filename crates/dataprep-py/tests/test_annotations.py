@@ -86,6 +86,8 @@ def test_swapped_sides_name_exif(folder):
     Image.new("RGB", (40, 20)).save("images/a.png", exif=exif)
     with pytest.raises(ValueError, match=r"a\.png.*of 20x40, but .* at 40x20.*exif=False"):
         load(coco(folder))
+    with pytest.raises(ValueError, match="of 20x40, but"):
+        list(coco(folder))
     assert len(load(coco(folder), dp.Transform(8, exif=False))["image"]) == 2
     reports = [command("check", "images", "--coco", "coco.json", *it) for it in ([], ["--no-exif"])]
     assert [report["good"] for report in reports] == [1, 2]

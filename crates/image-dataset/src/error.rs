@@ -37,6 +37,12 @@ pub enum Error {
     #[error("{path:?} has changed since it was indexed: open the data set again")]
     ArchiveChanged { path: PathBuf },
 
+    #[error(
+        "one archive holds only the folder {first:?} and another only {other:?}, which may be \
+         classes or may wrap them: name the classes with `classes`"
+    )]
+    UnclearWrappers { first: String, other: String },
+
     #[error("{first:?} is {first_kind}, but {other:?} is {other_kind}")]
     UnlikeArchives {
         first: PathBuf,

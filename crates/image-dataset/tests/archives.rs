@@ -127,6 +127,20 @@ fn the_layout_decides_the_samples_and_their_labels() {
 }
 
 #[test]
+fn classes_settle_what_the_layout_leaves_open() {
+    let one_each = ["cat/images/1.png", "dog/images/1.png"];
+    let unclear = tars_of_names(&one_each);
+    assert!(matches!(unclear.1.open(), Err(Error::UnclearWrappers { .. })));
+
+    let wrapped = ["train/cat/1.png", "valid/dog/1.png"];
+    for archives in [&one_each[..], &wrapped, &["cat/1.png cat/1.json dog/1.png dog/1.json"]] {
+        let (_folder, builder) = tars_of_names(archives);
+        let data = builder.classes(["dog", "cat"]).open().unwrap();
+        assert_eq!(data.labels().select(&[0, 1]), image_dataset::LabelColumn::Classes(vec![1, 0]));
+    }
+}
+
+#[test]
 fn a_class_without_images_is_found_without_an_entry_of_its_own() {
     for other in ["dog/notes.md", "dog/.gitkeep", "dog/x/1.xml"] {
         let (folder, builder) = tars_of_names(&[&format!("cat/1.png {other} emu/1.png")]);

@@ -80,7 +80,9 @@ pub(super) fn open(
         let (first, other) = (first.clone(), other.clone());
         return Err(Error::UnlikeArchives { first, first_kind, other, other_kind });
     }
-    let (images, labels) = if shards.iter().any(Option::is_some) {
+    // A shard without labels can have them only from its folders.
+    let is_read_as_shard = |shard: &Shard| shard.has_labels() || !wanted.has_labels();
+    let (images, labels) = if shards.iter().flatten().any(is_read_as_shard) {
         shard::join(&archives, shards, wanted, passed_over, on_fault)?
     } else {
         folders::join(&archives, wanted, passed_over, on_fault)?

@@ -1,6 +1,6 @@
 //! Archives that are read as the one folder that unpacking them all would give.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Place, Wanted, is_clutter};
@@ -27,7 +27,7 @@ pub(super) fn join(
     if !trees.iter().any(Tree::has_images) {
         return Err(Error::NoSamples { path: archives[0].path.clone() });
     }
-    unwrap(&mut trees, wanted.has_labels());
+    unwrap(&mut trees, &wanted)?;
 
     let root =
         Folder { path: archives[0].path.clone(), within: PathBuf::new(), images: Vec::new() };
@@ -52,19 +52,35 @@ pub(super) fn join(
 }
 
 /// Steps into the folders that wrap all the rest of their archives. Some archive has images.
-fn unwrap(trees: &mut [Tree<'_>], wants_labels: bool) {
+fn unwrap(trees: &mut [Tree<'_>], wanted: &Wanted<'_>) -> Result<(), Error> {
     let mut trees: Vec<_> = trees.iter_mut().filter(|tree| tree.has_images()).collect();
     while let Some(wrappers) = trees.iter().map(|tree| tree.wrapper()).collect::<Option<Vec<_>>>() {
         // A folder of nothing but images is a class, as in `photos/cat`, or in `cat` beside another
         // archive's `dog`. Only a lone one at the top may be a mere wrapper.
         let is_flat = trees.iter().zip(&wrappers).any(|(tree, it)| tree.has_all_images_in(it));
         let is_lone = trees[0].wrapper_len == 0 && wrappers.iter().all(|&it| it == wrappers[0]);
-        if is_flat && (wants_labels || !is_lone) {
-            return;
+        if is_flat && (wanted.has_labels() || !is_lone) || are_classes(&wrappers, wanted.classes)? {
+            break;
         }
         for (tree, wrapper) in trees.iter_mut().zip(wrappers) {
             tree.wrapper_len = wrapper.len() + 1;
         }
+    }
+    Ok(())
+}
+
+/// Whether folders that each hold all of an archive are classes, as `cat` is in `cat/images`. Names
+/// that differ only in their digits, as `part1` and `part2` do, are not.
+fn are_classes(folders: &[&str], classes: Option<&[String]>) -> Result<bool, Error> {
+    let names: Vec<_> = folders.iter().filter_map(|folder| folder.rsplit('/').next()).collect();
+    if let Some(classes) = classes {
+        let names: HashSet<_> = names.into_iter().collect();
+        return Ok(classes.iter().any(|class| names.contains(class.as_str())));
+    }
+    let letters = |name: &str| name.replace(char::is_numeric, "");
+    match names.iter().find(|name| letters(name) != letters(names[0])) {
+        Some(&other) => Err(Error::UnclearWrappers { first: names[0].into(), other: other.into() }),
+        None => Ok(false),
     }
 }
 

@@ -36,6 +36,10 @@ struct Group<'a> {
 }
 
 impl Shard {
+    pub(super) const fn has_labels(&self) -> bool {
+        self.extension.is_some()
+    }
+
     /// `None` unless an image of the `archive` has a `.cls`, a `.txt` or a `.json` of its key.
     pub(super) fn read(
         archive: &Archive,
