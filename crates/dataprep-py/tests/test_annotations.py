@@ -7,9 +7,10 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import dataprep_rs as dp
+
+Image = pytest.importorskip("PIL.Image")
 
 SAME = dp.Transform((20, 40), fit="stretch", dtype="uint8")
 COCO = {

@@ -6,10 +6,11 @@ import struct
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import dataprep_rs as dp
 from dataprep_rs import steps
+
+Image = pytest.importorskip("PIL.Image")
 
 BLACK = np.zeros((8, 10, 3), np.uint8)
 NUMBERS = np.arange(80).reshape(8, 10) % 4
