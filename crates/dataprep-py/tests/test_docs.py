@@ -48,7 +48,7 @@ def test_no_sample_is_passed_over():
 
 @samples("python")
 def test_python(code, run_python):
-    optional = "torch|timm|lightning|accelerate|transformers|datasets|lmdb|fsspec"
+    optional = "PIL|torch|timm|lightning|accelerate|transformers|datasets|lmdb|fsspec"
     for module in re.findall(rf"^(?:import|from) ({optional})", code, re.MULTILINE):
         pytest.importorskip(module)
     assert run_python(code + "print('reached the end')").endswith("reached the end")

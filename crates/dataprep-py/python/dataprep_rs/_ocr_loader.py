@@ -37,6 +37,9 @@ class OcrLoader:
     def __len__(self) -> int:
         return len(self._loader)
 
+    def __repr__(self) -> str:
+        return f"<OcrLoader of {self._columns} from {self._loader!r}>"
+
     def __iter__(self) -> Iterator[list[Any]]:
         self.dataset.epoch = self._loader.epoch
         for batch in self._loader:

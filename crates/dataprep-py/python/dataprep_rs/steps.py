@@ -12,6 +12,7 @@ is None takes torchvision's default.
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass
+from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
@@ -466,11 +467,13 @@ class Lambda(Step):
     returns such an array, of the same size unless a later step sets one.
     """
 
-    function: Callable[[NDArray[np.uint8], np.random.Generator], Any]
+    function: Callable[[NDArray[np.uint8], "np.random.Generator"], Any]
 
     def __post_init__(self, *_ignored: object) -> None:
         if not callable(self.function):
             raise TypeError(f"Lambda: function must be callable, not {self.function!r:.100}")
+        # NumPy loads it on first use. On a worker, a fork could find that import half done.
+        import_module("numpy.random")
 
     def _run(self, pixels: NDArray[np.uint8], seed: int) -> object:
         return self.function(pixels, np.random.default_rng(seed))
