@@ -41,6 +41,7 @@ def names(pictures, words):
     sampling |= {"samples": list(torch.eye(3)), "default_collate": torch.utils.data.default_collate}
     sampling |= {"rows": torch.arange(5).split(3), "pad_sequence": torch.nn.utils.rnn.pad_sequence}
     sampling |= {"lists": [words], "data_dir": words.parent, "order": dp.RandomSampler(9)}
+    sampling |= {"sizes": [6, 3], "ratios": [0.5, 1], "texts": [{"ids": 1}], "b": [[0]]}
     return {
         "PyTorch": shared | tensors | sampling,
         "PaddleOCR": shared | sampling,
