@@ -15,11 +15,13 @@ import tomllib
 
 ROOT = Path(__file__).resolve().parents[4]
 CRATES = [
+    "image-size",
     "dataprep-sampling",
     "batch-structure",
     "resample-ops",
     "image-decode",
     "image-dataset",
+    "dataprep-augment",
     "batch-loader",
 ]
 
