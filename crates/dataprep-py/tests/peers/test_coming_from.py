@@ -12,7 +12,7 @@ from torchvision.transforms import v2
 
 import dataprep_rs as dp
 
-PAGE = (Path(__file__).resolve().parents[4] / "docs/coming-from.md").read_text("utf-8")
+PAGE = (Path(__file__).resolve().parents[4] / "docs/reference/coming-from.md").read_text("utf-8")
 GIVES_AN_ARRAY = re.compile(r"((cv2|F|v2|image|ImageOps)\.\w+|default_collate|pad_sequence)\(")
 ROWS = [
     (section.split()[0], *(re.findall("`(.*?)`", cell) for cell in row))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = Path(__file__).resolve().parents[4] / "docs/paddleocr.md"
+MANUAL = Path(__file__).resolve().parents[4] / "docs/recipes/text-recognition.md"
 JOB = Path(__file__).with_name("paddleocr_job.py")
 
 
