@@ -1,10 +1,11 @@
-//! Collation's rules, for any kind of nested data.
+//! Collation: combining a list of samples into one batch. The rules are written once, over the
+//! [`Sample`] trait, so that Rust's trees and Python's objects follow the same ones.
 
 mod arrays;
 mod column;
 mod fields;
+mod scanner;
 mod split;
-mod survey;
 mod traits;
 
 use indexmap::IndexMap;
@@ -12,16 +13,17 @@ use indexmap::IndexMap;
 pub use split::uncollate;
 pub use traits::{ElementType, Sample, Scalar, Split, Stack};
 
-use crate::trail::Trail;
+use crate::path::NodePath;
 use crate::{Assemble, CollateError, Error, Number, Part, Tensor, Tree, flatten};
 
-/// The most samples that one batch may be collated from, or split into.
+/// The largest number of samples that can be collated into one batch, or split out of one.
 pub const MAX_BATCH_SIZE: usize = 1 << 24;
 
-/// The most bytes in a padded field, which can be far larger than the samples that it is made of.
+/// The largest size of one padded field, in bytes. Padding needs a limit of its own because a few
+/// long samples can make the result far larger than the input.
 pub const MAX_PADDED_BYTES: u64 = 1 << 34;
 
-/// Turns like samples into one batch, with a row for each.
+/// Combines samples of the same structure into one batch, with a row for each sample.
 ///
 /// | In each sample | In the batch |
 /// |---|---|
@@ -52,7 +54,7 @@ pub struct Collate {
 }
 
 impl Collate {
-    /// Pads nothing, so that arrays of differing shapes are an error.
+    /// Creates a collator that pads nothing, so that arrays of differing shapes are an error.
     pub fn new() -> Self {
         Self::default()
     }
@@ -64,21 +66,25 @@ impl Collate {
         self
     }
 
-    /// Pads every array of rank 1 and up that [`pad`](Self::pad) does not name.
+    /// Pads every array that has at least one axis with `value`, except at the paths that were
+    /// given their own value with [`pad`](Self::pad).
     pub fn pad_all(self, value: impl Into<Number>) -> Self {
         Self { pad_all: Some(value.into()), ..self }
     }
 
-    /// Rounds the first axis of padded arrays up to a multiple. The default is 1.
+    /// Rounds the length of each sample's first axis up to a multiple of `multiple`, in padded
+    /// fields. The default is 1.
     pub fn pad_to_multiple(self, multiple: usize) -> Self {
         Self { multiple: Some(multiple), ..self }
     }
 
-    /// Makes the batch. Which sample comes first decides only the order of rows and keys.
+    /// Collates `samples` into a batch. Reordering the samples changes only the order of the rows
+    /// and of the keys, never an element type or a shape.
     ///
     /// # Errors
-    /// [`Error::Collate`] if there are no samples or too many, they are not alike, or the padding
-    /// does not suit them, and [`Error::TooDeep`] past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
+    /// [`Error::Collate`] if there are no samples or too many, their structures differ, or the
+    /// padding settings do not fit them. [`Error::TooDeep`] if they are nested more than
+    /// [`MAX_DEPTH`](crate::MAX_DEPTH) levels deep.
     pub fn run<'a, 'b: 'a>(
         &self,
         samples: impl IntoIterator<Item = &'a Tree<Tensor<'b>>>,
@@ -88,10 +94,10 @@ impl Collate {
         self.run_with(&mut crate::tree::Builder::new(), &samples)
     }
 
-    /// As [`run`](Self::run), for another kind of nested data.
+    /// Does what [`run`](Self::run) does for any kind of nested data, such as Python's objects.
     ///
     /// # Errors
-    /// Those of `run` and of `builder`.
+    /// The errors of `run`, and any that `builder` returns.
     pub fn run_with<N: Sample, B: Stack<N>>(
         &self,
         builder: &mut B,
@@ -99,9 +105,10 @@ impl Collate {
     ) -> Result<B::Node, N::Error> {
         self.check(samples.len()).map_err(Error::from)?;
         let unused = self.pad.keys().map(String::as_str).collect();
-        let mut run = column::Run { settings: self, builder, unused, needs_pad: None };
-        let batch = run.column(samples, &Trail::root())?;
-        // A misspelt path leaves its field unpadded, so it is the cause to name.
+        let mut run = column::Collator { settings: self, builder, unused, needs_pad: None };
+        let batch = run.column(samples, &NodePath::root())?;
+        // A misspelled path leaves its field unpadded, which also causes a shape mismatch. The
+        // misspelling is the real cause, so it is reported first.
         let unknown =
             run.unused.first().map(|&path| CollateError::NothingToPad { path: path.into() });
         unknown.or(run.needs_pad).map_or(Ok(batch), |error| Err(Error::from(error).into()))
@@ -119,7 +126,8 @@ impl Collate {
     }
 }
 
-/// A node that holds no array, in containers of its own, so that batch and sample share none.
+/// Copies a node that holds no arrays into new containers, so that a batch and its samples never
+/// share a container.
 fn copy<N: Sample, B>(builder: &mut B, node: &N) -> Result<B::Node, N::Error>
 where
     B: Assemble<N::Value, N::Container, Error = N::Error>,

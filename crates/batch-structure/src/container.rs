@@ -1,40 +1,43 @@
+//! Containers without their children: the traits that describe them, and a [`Tree`](crate::Tree)'s
+//! own.
+
 use std::fmt;
 use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-/// What a [`Structure`](crate::Structure) must know of a container, once it is emptied.
+/// What a [`Structure`](crate::Structure) needs to know about a container in order to name paths.
 pub trait Keyed {
-    /// How many children it has.
+    /// Returns the number of children.
     fn child_count(&self) -> usize;
 
-    /// What a path calls the child at `position`.
+    /// Returns the path component of the child at `position`: its key or its index.
     fn child_name(&self, position: usize) -> String;
 }
 
-/// What collation must know of a container. It prints as the name of its type.
+/// What collation needs to know about a container. `Display` gives the name of its type.
 pub trait Fields: Keyed + fmt::Display {
-    /// What its children are found by.
+    /// The type of the keys that identify its children.
     type Key: Eq + Hash;
 
-    /// Which of collation's rules it follows.
+    /// Returns the collation rule that applies to this container.
     fn role(&self) -> Role;
 
-    /// Whether `other` is the same kind of container, whatever its children.
+    /// Whether `other` is the same type of container, regardless of its keys and children.
     fn is_like(&self, other: &Self) -> bool;
 
-    /// Each child's key, or none if they go by position.
+    /// Returns the key of each child, or an empty slice if children are identified by position.
     fn keys(&self) -> &[Self::Key];
 }
 
-/// The kinds of container that collation tells apart.
+/// The kinds of container that collation distinguishes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// It may stand for an array, or for one value.
+    /// A list. Depending on its items it is collated as an array, as one value, or field by field.
     List,
-    /// Its fields go by position.
+    /// A tuple, whose fields are identified by position.
     Tuple,
-    /// Its fields have names.
+    /// A map or a struct, whose fields have names.
     Record,
     /// A padded field: its data, and then its shapes.
     Padded,
@@ -43,7 +46,7 @@ pub enum Role {
 /// A key of a map.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum Key {
     Str(String),
     Int(i64),

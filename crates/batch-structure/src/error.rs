@@ -1,3 +1,5 @@
+//! The crate's error types.
+
 mod collation;
 
 use std::path::PathBuf;
@@ -7,15 +9,18 @@ pub use collation::{CollateError, Difference, UncollateError};
 
 use crate::{DType, MAX_DEPTH, MAX_HEADER_BYTES, Printable};
 
-/// Why a batch could not be taken apart, put together, collated, saved or loaded.
+/// Why a batch could not be flattened, restored, collated, saved or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
-    #[error("the batch is nested more than {MAX_DEPTH} levels deep, or holds itself, {}", At(path))]
+    #[error(
+        "the batch is nested more than {MAX_DEPTH} levels deep, or contains itself, {}",
+        At(path)
+    )]
     TooDeep { path: String },
 
-    #[error("the structure takes {expected} array(s), not {found}")]
+    #[error("the structure needs {expected} array(s), but {found} were given")]
     ArrayCount { expected: usize, found: usize },
 
     #[error("the container at {path:?} has {expected} keys but gave {found} children")]
@@ -49,14 +54,15 @@ pub enum Error {
     Load { file: PathBuf, cause: FileError },
 }
 
-/// The error of a kind of [`Nested`](crate::Nested) data. Only the walks know where it arose.
+/// The error type of a kind of [`Nested`](crate::Nested) data. The code that raises it does not
+/// know its own path, so the traversal adds that afterwards.
 pub trait Failure: From<Error> {
-    /// Adds that this kept a walk from doing `task`, such as "collate", at `path`.
+    /// Adds context: the error happened while doing `task`, such as "collate", at `path`.
     #[must_use]
     fn at(self, task: &str, path: &str) -> Self;
 }
 
-/// A tree's builder raises only these two, and leaves their path to the walk.
+/// A tree's builder returns only `TooLarge` and `NoArray`, with an empty path to be filled in here.
 impl Failure for Error {
     fn at(mut self, _task: &str, place: &str) -> Self {
         if let Self::TooLarge { path, .. } | Self::NoArray { path } = &mut self {
@@ -66,7 +72,7 @@ impl Failure for Error {
     }
 }
 
-/// Prints a path as a place in a message: `at "inputs.ids"`, or `at the top level`.
+/// Formats a path for an error message: `at "inputs.ids"`, or `at the top level`.
 #[derive(Debug, Clone, Copy)]
 pub struct At<'a>(pub &'a str);
 
@@ -79,7 +85,7 @@ impl fmt::Display for At<'_> {
     }
 }
 
-/// What went wrong with a file.
+/// Why a batch file could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
@@ -90,10 +96,10 @@ pub enum FileError {
     #[error("it is damaged or not a batch file ({0})")]
     Damaged(String),
 
-    #[error("it is cut short: it has {size} bytes, and needs at least {needed}")]
+    #[error("it is truncated: it has {size} bytes, and needs at least {needed}")]
     CutShort { size: u64, needed: u64 },
 
-    #[error("it has format version {found}, and this release reads up to {supported}")]
+    #[error("it has format version {found}, but this release reads only up to {supported}")]
     LaterVersion { found: u64, supported: u64 },
 
     #[error("the tensor {name:?} holds {dtype}, which is not supported")]

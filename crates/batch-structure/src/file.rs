@@ -1,15 +1,15 @@
 //! Batch files: safetensors, with the structure as JSON in the metadata.
 
+mod atomic;
 mod read;
-mod whole;
 mod write;
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
+pub use atomic::{Existing, write_whole};
 pub use read::load;
-pub use whole::{Existing, write_whole};
 pub use write::save;
 
 use crate::Structure;
@@ -17,15 +17,15 @@ use crate::Structure;
 const METADATA_KEY: &str = "dataprep";
 const VERSION: u64 = 1;
 
-/// The most bytes in a file's header, which holds its values and names as JSON. Other readers of
-/// safetensors refuse more too.
+/// The largest size of a file's header, in bytes. The header holds the batch's values and tensor
+/// names as JSON. Other safetensors readers have the same limit.
 pub const MAX_HEADER_BYTES: usize = 100_000_000;
 
-/// What stands under [`METADATA_KEY`].
+/// The JSON that is stored in the file's metadata under [`METADATA_KEY`].
 #[derive(Serialize, Deserialize)]
 struct Description {
     version: u64,
-    /// The name of each array's tensor, in the structure's order.
+    /// The tensor name of each array, in the order in which `structure` lists the arrays.
     tensors: Vec<String>,
     structure: Structure,
 }

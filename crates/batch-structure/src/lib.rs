@@ -1,4 +1,4 @@
-//! Collates samples into nested batches, takes those apart and together, and keeps them in files.
+//! Collates samples into nested batches, flattens and restores batches, and saves and loads them.
 //!
 //! ```
 //! use batch_structure::{Collate, Tree, tree};
@@ -28,10 +28,10 @@ mod container;
 mod error;
 mod file;
 mod number;
+mod path;
 mod printable;
 mod structure;
 mod tensor;
-mod trail;
 mod tree;
 mod value;
 mod walk;

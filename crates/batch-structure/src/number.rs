@@ -1,3 +1,5 @@
+//! Numbers of any type, and their checked conversion to an array's element type.
+
 use std::fmt;
 
 use half::{bf16, f16};
@@ -5,21 +7,22 @@ use num_complex::{Complex, Complex64};
 
 use crate::DType;
 
-/// A number on its way into an array: one of a sample's, or a value to pad with.
+/// A number that will become an array element: one from a sample, or a value to pad with.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum Number {
     Bool(bool),
     Int(i64),
     Uint(u64),
-    /// An integer that takes more than 64 bits, and so fits no array.
+    /// An integer that needs more than 64 bits, and so does not fit in any array.
     Huge,
     Float(f64),
     Complex(Complex64),
 }
 
 impl Number {
-    /// The first of `bool`, `int64`, `float64` and `complex128` that is meant for all of `numbers`.
+    /// Returns the narrowest of `bool`, `int64`, `float64` and `complex128` whose kind covers all
+    /// of `numbers`.
     pub(crate) fn common_dtype(numbers: &[Self]) -> DType {
         let width = |number: &Self| match number {
             Self::Bool(_) => 0,
@@ -32,7 +35,7 @@ impl Number {
     }
 
     #[inline]
-    fn whole(self) -> Option<i128> {
+    fn to_integer(self) -> Option<i128> {
         match self {
             Self::Bool(number) => Some(number.into()),
             Self::Int(number) => Some(number.into()),
@@ -42,14 +45,15 @@ impl Number {
         }
     }
 
-    /// A float may be rounded, short of infinity. An integer must stay as it is.
+    /// Converts to a floating-point type with `round`. A float may lose precision but must not
+    /// overflow to infinity. An integer must be represented exactly.
     #[inline]
     fn rounded<T: Copy + Into<f64>>(self, round: impl Fn(f64) -> T) -> Option<T> {
         if let Self::Float(number) = self {
             return Some(round(number)).filter(|&it| it.into().is_finite() == number.is_finite());
         }
-        let whole = self.whole()?;
-        Some(round(whole as f64)).filter(|&it| it.into() as i128 == whole)
+        let integer = self.to_integer()?;
+        Some(round(integer as f64)).filter(|&it| it.into() as i128 == integer)
     }
 }
 
@@ -88,9 +92,9 @@ impl From<i128> for Number {
     }
 }
 
-/// An element that a number can become.
+/// An element type that a [`Number`] can be converted to.
 pub(crate) trait FromNumber: Sized {
-    /// `None` if this type cannot hold it.
+    /// Converts `number`, or returns `None` if this type cannot hold it.
     fn from_number(number: Number) -> Option<Self>;
 }
 
@@ -107,7 +111,7 @@ macro_rules! from_number {
 
 from_number! {
     bool: |number| u8::from_number(number)?.try_into().ok();
-    u8, i8, u16, i16, u32, i32, u64, i64: |number| number.whole()?.try_into().ok();
+    u8, i8, u16, i16, u32, i32, u64, i64: |number| number.to_integer()?.try_into().ok();
     f16, bf16: |number| number.rounded(Self::from_f64);
     f32: |number| number.rounded(|wide| wide as Self);
     f64: |number| number.rounded(|wide| wide);

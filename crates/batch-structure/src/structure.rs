@@ -1,46 +1,49 @@
+//! [`Structure`]: what remains of a batch when its arrays are taken out.
+
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::trail::Trail;
+use crate::path::NodePath;
 use crate::{Container, Keyed, Printable, Value};
 
-/// The most containers that may stand one inside another.
+/// The deepest that containers may be nested.
 pub const MAX_DEPTH: usize = 128;
 
+/// One node of a flattened batch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Node<V, C> {
     Array,
     Value(V),
-    /// Its children follow it.
+    /// A container, whose children are the nodes that follow it.
     Container(C),
 }
 
-/// All of a batch but its arrays: the containers `C`, the plain values `V`, and a place for each
-/// array. It prints as an outline.
+/// Everything in a batch except its arrays: the containers `C`, the plain values `V`, and a
+/// placeholder for each array. `Display` prints it as an indented outline.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Structure<V = Value, C = Container> {
-    /// One whole tree, depth first, within [`MAX_DEPTH`].
+    /// The nodes of exactly one tree in depth-first pre-order, nested at most [`MAX_DEPTH`] deep.
     pub(crate) nodes: Vec<Node<V, C>>,
 }
 
 impl<V, C: Keyed> Structure<V, C> {
-    /// How many arrays it has places for.
+    /// Returns the number of arrays that the batch had.
     pub fn array_count(&self) -> usize {
         self.nodes.iter().filter(|node| matches!(node, Node::Array)).count()
     }
 
-    /// Its plain values, depth first.
+    /// Returns the plain values in depth-first order.
     pub fn values(&self) -> impl Iterator<Item = &V> {
         self.nodes
             .iter()
             .filter_map(|node| if let Node::Value(it) = node { Some(it) } else { None })
     }
 
-    /// Its containers, each before its children.
+    /// Returns the containers, each before its children.
     pub fn containers(&self) -> impl Iterator<Item = &C> {
         let nodes = self.nodes.iter();
         nodes.filter_map(|node| if let Node::Container(it) = node { Some(it) } else { None })
@@ -49,36 +52,36 @@ impl<V, C: Keyed> Structure<V, C> {
     /// The path of each array, in order.
     pub fn paths(&self) -> Vec<String> {
         let mut paths = Vec::new();
-        let Ok(()) = self.visit::<Infallible>(|node, trail| {
+        let Ok(()) = self.visit::<Infallible>(|node, node_path| {
             if matches!(node, Node::Array) {
-                paths.push(trail.to_string());
+                paths.push(node_path.to_string());
             }
             Ok(())
         });
         paths
     }
 
-    /// The same structure with other kinds of values and containers. Each conversion is also given
-    /// its node's path.
+    /// Converts the values and containers to other types. Each conversion function also receives
+    /// the path of its node, for error messages.
     ///
     /// # Errors
-    /// The first that a conversion returns, or [`Error::ChildCount`](crate::Error::ChildCount) if
-    /// one changes the length of a container.
+    /// The first error that a conversion returns, or
+    /// [`Error::ChildCount`](crate::Error::ChildCount) if one changes the length of a container.
     pub fn try_map<W, D: Keyed, E: From<crate::Error>>(
         &self,
         mut convert_value: impl FnMut(&V, &dyn fmt::Display) -> Result<W, E>,
         mut convert_container: impl FnMut(&C, &dyn fmt::Display) -> Result<D, E>,
     ) -> Result<Structure<W, D>, E> {
         let mut nodes = Vec::with_capacity(self.nodes.len());
-        self.visit::<E>(|node, trail| {
+        self.visit::<E>(|node, node_path| {
             nodes.push(match node {
                 Node::Array => Node::Array,
-                Node::Value(value) => Node::Value(convert_value(value, trail)?),
+                Node::Value(value) => Node::Value(convert_value(value, node_path)?),
                 Node::Container(container) => {
-                    let converted = convert_container(container, trail)?;
+                    let converted = convert_container(container, node_path)?;
                     let (expected, found) = (converted.child_count(), container.child_count());
                     if expected != found {
-                        let path = trail.to_string();
+                        let path = node_path.to_string();
                         return Err(crate::Error::ChildCount { path, expected, found }.into());
                     }
                     Node::Container(converted)
@@ -89,29 +92,30 @@ impl<V, C: Keyed> Structure<V, C> {
         Ok(Structure { nodes })
     }
 
+    /// Calls `visit` with each node and its path, in depth-first order.
     pub(crate) fn visit<E>(
         &self,
-        mut visit: impl FnMut(&Node<V, C>, &Trail<'_, C>) -> Result<(), E>,
+        mut visit: impl FnMut(&Node<V, C>, &NodePath<'_, C>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut trail = Trail::root();
+        let mut node_path = NodePath::root();
         for node in &self.nodes {
-            visit(node, &trail)?;
-            trail.pass(node);
+            visit(node, &node_path)?;
+            node_path.advance(node);
         }
         Ok(())
     }
 }
 
 impl<V: fmt::Display, C: Keyed + fmt::Display> Structure<V, C> {
-    /// Writes a line for each node, and leaves it to `array` to describe each array in turn.
+    /// Writes an indented line for each node. `array` is called to describe each array, in order.
     pub(crate) fn outline(
         &self,
         f: &mut fmt::Formatter<'_>,
         mut array: impl FnMut(&mut fmt::Formatter<'_>) -> fmt::Result,
     ) -> fmt::Result {
-        self.visit(|node, trail| {
-            if let Some((parent, position)) = trail.turns.last() {
-                let (indent, name) = (2 * trail.depth(), parent.child_name(*position));
+        self.visit(|node, node_path| {
+            if let Some((parent, position)) = node_path.segments.last() {
+                let (indent, name) = (2 * node_path.depth(), parent.child_name(*position));
                 write!(f, "\n{:indent$}{}: ", "", name.escape_debug())?;
             }
             match node {
@@ -130,27 +134,27 @@ impl<V: fmt::Display, C: Keyed + fmt::Display> fmt::Display for Structure<V, C> 
 }
 
 impl Structure {
-    /// Nodes from outside must make exactly one tree.
+    /// Validates deserialized nodes, which must form exactly one tree with no repeated keys.
     fn from_nodes(nodes: Vec<Node<Value, Container>>) -> Result<Self, String> {
-        let mut trail = Trail::root();
+        let mut node_path = NodePath::root();
         for (number, node) in nodes.iter().enumerate() {
-            if number > 0 && trail.depth() == 0 {
-                return Err("the structure goes on past its end".to_owned());
+            if number > 0 && node_path.depth() == 0 {
+                return Err("the structure has extra nodes after its root ends".to_owned());
             }
             if let Node::Container(container) = node {
-                if trail.depth() == MAX_DEPTH {
-                    return Err(crate::Error::TooDeep { path: trail.to_string() }.to_string());
+                if node_path.depth() == MAX_DEPTH {
+                    return Err(crate::Error::TooDeep { path: node_path.to_string() }.to_string());
                 }
                 if let Container::Map(keys) = container
                     && keys.iter().collect::<HashSet<_>>().len() < keys.len()
                 {
-                    return Err(format!("the map at {:?} repeats a key", trail.to_string()));
+                    return Err(format!("the map at {:?} repeats a key", node_path.to_string()));
                 }
             }
-            trail.pass(node);
+            node_path.advance(node);
         }
-        if nodes.is_empty() || trail.depth() > 0 {
-            return Err(format!("the structure stops short at {:?}", trail.to_string()));
+        if nodes.is_empty() || node_path.depth() > 0 {
+            return Err(format!("the structure is missing a node at {:?}", node_path.to_string()));
         }
         Ok(Self { nodes })
     }

@@ -1,3 +1,5 @@
+//! [`Tensor`]: an array whose element type is known only at run time.
+
 mod bytes;
 mod pages;
 mod rows;
@@ -15,12 +17,13 @@ use num_complex::{Complex32, Complex64};
 
 use crate::Number;
 
-/// A `CowArray`. Spelling out its last parameter lets an owned tensor stand in for a borrowed one.
+/// The same type as `CowArray`. Writing out the last parameter makes it covariant in `'a`, so that
+/// a `Tensor<'static>` can be used where a borrowed tensor is expected.
 type Elements<'a, T> = ArrayBase<CowRepr<'a, T>, IxDyn, T>;
 
 /// A type that a [`Tensor`] can hold.
 pub trait Element: NoUninit + CheckedBitPattern + sealed::Stored {
-    /// Its name at run time.
+    /// The run-time tag of this type.
     const DTYPE: DType;
 }
 
@@ -29,7 +32,7 @@ mod sealed {
 
     pub trait Stored: Sized {
         fn wrap(array: CowArray<'_, Self, IxDyn>) -> Tensor<'_>;
-        fn peek<'t, 'a>(tensor: &'t Tensor<'a>) -> Option<&'t CowArray<'a, Self, IxDyn>>;
+        fn downcast_ref<'t, 'a>(tensor: &'t Tensor<'a>) -> Option<&'t CowArray<'a, Self, IxDyn>>;
         fn unwrap(tensor: Tensor<'_>) -> Result<CowArray<'_, Self, IxDyn>, Tensor<'_>>;
     }
 }
@@ -50,7 +53,7 @@ macro_rules! element_types {
                 }
             }
 
-            /// The bytes in one element.
+            /// Returns the size of one element in bytes.
             pub const fn size(self) -> usize {
                 match self {
                     $(Self::$variant => size_of::<$type>(),)*
@@ -94,14 +97,14 @@ macro_rules! element_types {
                 }
             }
 
-            /// A view of it all.
+            /// Returns a tensor that borrows this one's elements.
             pub fn borrowed(&self) -> Tensor<'_> {
                 match self {
                     $(Self::$variant(array) => array.view().into(),)*
                 }
             }
 
-            /// The same elements in memory of their own, copied only if they were borrowed.
+            /// Returns an owned tensor. The elements are copied only if they were borrowed.
             pub fn into_owned(self) -> Tensor<'static> {
                 match self {
                     $(Self::$variant(array) => array.into_owned().into(),)*
@@ -115,7 +118,8 @@ macro_rules! element_types {
                 }
             }
 
-            /// Reads elements in row-major order. `None` if the shape or one of them is not valid.
+            /// Reads elements in row-major order. It returns `None` if the shape overflows or an
+            /// element is invalid, such as a `bool` that is neither 0 nor 1.
             pub(crate) fn read_bytes(
                 dtype: DType,
                 shape: &[usize],
@@ -126,7 +130,8 @@ macro_rules! element_types {
                 })
             }
 
-            /// An array of rank 1, or the position of a number that `dtype` cannot hold.
+            /// Converts `numbers` to a 1-d array. The error is the index of the first number that
+            /// `dtype` cannot hold.
             pub(crate) fn from_numbers(dtype: DType, numbers: &[Number]) -> Result<Self, usize> {
                 match dtype {
                     $(DType::$variant => rows::from_numbers::<$type>(numbers).map(Self::from),)*
@@ -141,7 +146,8 @@ macro_rules! element_types {
                 }
             }
 
-            /// As [`Stack::stack`](crate::Stack::stack). `None` if it does not fit in memory.
+            /// Stacks and pads `rows` as [`Stack::stack`](crate::Stack::stack) describes. It
+            /// returns `None` if the result does not fit in memory.
             pub(crate) fn stack(
                 rows: &[Tensor<'_>],
                 shape: &[usize],
@@ -152,7 +158,7 @@ macro_rules! element_types {
                 }
             }
 
-            /// As [`Split::row`](crate::Split::row).
+            /// Returns a view of the row at `index`, with its leading axes truncated to `shape`.
             pub(crate) fn row(&self, index: usize, shape: &[usize]) -> Option<Tensor<'_>> {
                 match self {
                     $(Self::$variant(it) => rows::row(it.view(), index, shape).map(Tensor::from),)*
@@ -170,7 +176,9 @@ macro_rules! element_types {
                     Tensor::$variant(array)
                 }
 
-                fn peek<'t, 'a>(tensor: &'t Tensor<'a>) -> Option<&'t CowArray<'a, Self, IxDyn>> {
+                fn downcast_ref<'t, 'a>(
+                    tensor: &'t Tensor<'a>,
+                ) -> Option<&'t CowArray<'a, Self, IxDyn>> {
                     if let Tensor::$variant(array) = tensor { Some(array) } else { None }
                 }
 
@@ -209,10 +217,10 @@ impl fmt::Display for DType {
 impl Tensor<'_> {
     /// A view of the elements, if they are of type `T`.
     pub fn view<T: Element>(&self) -> Option<ArrayViewD<'_, T>> {
-        T::peek(self).map(|array| array.view())
+        T::downcast_ref(self).map(|array| array.view())
     }
 
-    /// The array, copied only if it was borrowed.
+    /// Converts the tensor to a typed array. The elements are copied only if they were borrowed.
     ///
     /// # Errors
     /// The tensor itself, if its elements are not of type `T`.
@@ -233,8 +241,8 @@ impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
     }
 }
 
-/// How many elements an array of `shape` has, if there can be one. Even an empty array's other axes
-/// must not overflow.
+/// Returns the number of elements in an array of `shape`, or `None` if that overflows. As in
+/// `ndarray`, the product of the non-zero axes must fit in `isize` even if the array is empty.
 pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
     let span = shape.iter().try_fold(1_usize, |span, &len| span.checked_mul(len.max(1)))?;
     isize::try_from(span).is_ok().then(|| shape.iter().product())

@@ -1,3 +1,5 @@
+//! [`Tree`]: the nested batch type for Rust programs.
+
 mod collation;
 mod conversions;
 mod walks;
@@ -15,21 +17,22 @@ use crate::{Element, Error, Key, Structure, Tensor, Value};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Tree<A = Tensor<'static>> {
-    /// A leaf that [`flatten`](Self::flatten) takes out.
+    /// An array. These are the leaves that [`flatten`](Self::flatten) takes out.
     Array(A),
     /// Any other leaf.
     Value(Value),
-    /// Children by position.
+    /// A list of children.
     List(Vec<Self>),
-    /// Children by position, which Python loads as a tuple.
+    /// A tuple of children. It differs from a list in always being collated field by field.
     Tuple(Vec<Self>),
-    /// Children by key. Their order is kept, though `==` does not look at it.
+    /// A map from keys to children. Insertion order is kept, but `==` ignores it.
     Map(IndexMap<Key, Self>),
     /// A field that collation has padded. Paths call its children `data` and `shapes`.
     Padded(Box<Padded<A>>),
 }
 
-/// Arrays of differing shapes in one. [`Tree::lengths`] and [`Tree::mask`] read it.
+/// Arrays of differing shapes, padded and stacked into one array, with their original shapes.
+/// [`Tree::lengths`] and [`Tree::mask`] say which elements are not padding.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Padded<A = Tensor<'static>> {
     /// A row for each sample, padded at the end of every axis.
@@ -50,7 +53,7 @@ macro_rules! tree {
 }
 
 impl<A> Tree<A> {
-    /// Splits the tree into its arrays, depth first, and all the rest.
+    /// Splits the tree into its arrays, in depth-first order, and a [`Structure`] with the rest.
     ///
     /// # Errors
     /// [`Error::TooDeep`] past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
@@ -72,8 +75,8 @@ impl<A> Tree<A> {
         if path.is_empty() { Some(self) } else { self.descend(path) }
     }
 
-    /// Keys may hold dots themselves, so every way to cut the path is tried, the shortest key
-    /// first.
+    /// Looks up a non-empty path. A key may itself contain dots, so every split point is tried,
+    /// shortest key first.
     fn descend(&self, path: &str) -> Option<&Self> {
         let mut cuts = path.match_indices('.').map(|(at, _)| (&path[..at], &path[at + 1..]));
         cuts.find_map(|(name, rest)| self.child(name)?.descend(rest)).or_else(|| self.child(path))
@@ -119,7 +122,7 @@ impl Tree<Tensor<'_>> {
     }
 }
 
-/// An outline, with the type and shape of each array.
+/// Prints an indented outline, with the element type and shape of each array.
 impl fmt::Display for Tree<Tensor<'_>> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (arrays, structure) = match crate::flatten(self) {

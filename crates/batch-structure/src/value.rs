@@ -1,17 +1,19 @@
+//! [`Value`]: the leaves of a batch that are not arrays.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A leaf that is not an array. It stays in the [`Structure`](crate::Structure).
+/// A leaf that is not an array. Flattening leaves it in the [`Structure`](crate::Structure).
 ///
-/// Every value equals itself, so unlike `f64`'s, this NaN equals NaN.
+/// Unlike with `f64`, NaN equals NaN here, so that every structure equals its own copy.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum Value {
     None,
     Bool(bool),
-    /// Wide enough for both `i64` and `u64`.
+    /// An integer. `i128` covers the ranges of both `i64` and `u64`.
     Int(i128),
     /// A wider integer, in two's complement with the most significant byte first.
     BigInt(#[serde(with = "hex")] Vec<u8>),
@@ -50,7 +52,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// JSON's numbers have no NaN or infinity.
+/// Serializes floats as strings, because JSON numbers cannot be NaN or infinite.
 mod float_as_text {
     use serde::{Deserialize, Deserializer, Serializer, de};
 

@@ -1,30 +1,32 @@
-//! The one walk that takes any kind of nested data apart, and the one that puts it together.
+//! The two generic traversals: [`flatten`] takes any kind of nested data apart, and
+//! [`Structure::assemble`] puts it back together.
 
 use std::vec;
 
+use crate::path::NodePath;
 use crate::structure::Node;
-use crate::trail::Trail;
 use crate::{Error, Failure, Keyed, MAX_DEPTH, Structure};
 
 /// Nested data that [`flatten`] can take apart.
 pub trait Nested: Sized {
-    /// The leaves that are taken out.
+    /// The type of the arrays, which flattening takes out.
     type Array;
-    /// The leaves that stay in the structure.
+    /// The type of the other leaves, which stay in the structure.
     type Value;
-    /// What is left of a container without its children.
+    /// The description of a container without its children, such as its keys.
     type Container: Keyed;
     /// Why a node could not be opened.
     type Error: Failure;
 
-    /// Tells what this node is. A container appends its children to `children`, in order.
+    /// Returns which kind of node this is. A container appends its children to `children`, in
+    /// order.
     ///
     /// # Errors
-    /// Up to the implementation. [`flatten`] passes them on.
+    /// Defined by the implementation. [`flatten`] adds the path and returns them.
     fn open(self, children: &mut Vec<Self>) -> Result<Part<Self>, Self::Error>;
 }
 
-/// What one node of [`Nested`] data turns out to be.
+/// The result of opening one node of [`Nested`] data.
 #[derive(Debug)]
 #[expect(missing_docs, reason = "`Nested` explains each")]
 pub enum Part<N: Nested> {
@@ -36,21 +38,22 @@ pub enum Part<N: Nested> {
 type Flat<N> =
     (Vec<<N as Nested>::Array>, Structure<<N as Nested>::Value, <N as Nested>::Container>);
 
-/// Splits `batch` into its arrays, depth first in the containers' own order, and all the rest.
+/// Splits `batch` into its arrays and a [`Structure`] with the rest. The arrays are in depth-first
+/// order, following each container's own order.
 ///
 /// # Errors
 /// [`Error::TooDeep`] past [`MAX_DEPTH`] levels, and so for any cycle.
 pub fn flatten<N: Nested>(batch: N) -> Result<Flat<N>, N::Error> {
-    // Most batches are small enough that none of these has to grow.
+    // These capacities are enough for most batches, so the vectors rarely reallocate.
     let (mut arrays, mut nodes) = (Vec::with_capacity(8), Vec::with_capacity(16));
-    // The next node is the last. Each open container notes how many others wait behind its
-    // children.
+    // `waiting` is the stack of nodes still to visit. `unfinished` has an entry for each ancestor
+    // of the current node: the height of that stack below the ancestor's children.
     let (mut waiting, mut unfinished) = (Vec::with_capacity(16), Vec::new());
     waiting.push(batch);
     while let Some(node) = waiting.pop() {
         let others = waiting.len();
         while unfinished.pop_if(|&mut behind| behind > others).is_some() {}
-        match open(node, &mut waiting, unfinished.len(), || Trail::after(&nodes).to_string())? {
+        match open(node, &mut waiting, unfinished.len(), || NodePath::after(&nodes).to_string())? {
             Part::Array(array) => {
                 arrays.push(array);
                 nodes.push(Node::Array);
@@ -66,7 +69,7 @@ pub fn flatten<N: Nested>(batch: N) -> Result<Flat<N>, N::Error> {
     Ok((arrays, Structure { nodes }))
 }
 
-/// Opens a node that lies inside `depth` containers, and holds it to the rules.
+/// Opens a node that is inside `depth` containers, and checks the depth limit and the child count.
 #[inline(always)]
 pub(crate) fn open<N: Nested>(
     node: N,
@@ -100,13 +103,13 @@ pub trait Assemble<V, C> {
     /// Makes a leaf.
     ///
     /// # Errors
-    /// Up to the implementation.
+    /// Defined by the implementation.
     fn value(&mut self, value: &V) -> Result<Self::Node, Self::Error>;
 
-    /// Fills a container.
+    /// Builds a container that holds `children`.
     ///
     /// # Errors
-    /// Up to the implementation.
+    /// Defined by the implementation.
     fn container(
         &mut self,
         container: &C,
@@ -115,10 +118,10 @@ pub trait Assemble<V, C> {
 }
 
 impl<V, C: Keyed> Structure<V, C> {
-    /// The inverse of [`flatten`]: has `builder` make new containers around `arrays`.
+    /// Undoes [`flatten`], using `builder` to make new containers around `arrays`.
     ///
     /// # Errors
-    /// [`Error::ArrayCount`] unless there is an array for each place.
+    /// [`Error::ArrayCount`] unless there are as many arrays as the batch had.
     pub fn assemble<B: Assemble<V, C>>(
         &self,
         builder: &mut B,
@@ -129,7 +132,8 @@ impl<V, C: Keyed> Structure<V, C> {
         if expected != found {
             return Err(wrong_count());
         }
-        // Going backwards, a container finds its children on top of the stack.
+        // Nodes are built in reverse, so that a container's children are already on top of the
+        // stack.
         let mut built = Vec::with_capacity(16);
         for (number, node) in self.nodes.iter().enumerate().rev() {
             let node = match node {
@@ -141,7 +145,7 @@ impl<V, C: Keyed> Structure<V, C> {
                     builder.container(container, built.drain(first..))
                 }
             };
-            let path = || Trail::after(&self.nodes[..number]).to_string();
+            let path = || NodePath::after(&self.nodes[..number]).to_string();
             built.push(node.map_err(|error| error.at("restore the batch", &path()))?);
         }
         built.pop().ok_or_else(wrong_count)

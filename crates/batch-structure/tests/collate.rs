@@ -134,7 +134,7 @@ fn errors_name_the_path_and_the_samples() {
 }
 
 #[test]
-fn a_batch_that_has_no_samples_to_give_is_named() {
+fn uncollate_errors_name_the_path() {
     let with_shapes = |shapes| tree! { "a": padded(array![[1_u8, 2]], shapes) };
     let batches = [
         tree! {},

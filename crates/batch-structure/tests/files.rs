@@ -78,7 +78,7 @@ fn claiming(len: u64) -> Vec<u8> {
     )
 }
 
-/// The pins are frozen: every later release must open them.
+/// The pinned files were written by release 0.1.0, and every later release must open them.
 #[test]
 fn version_1_is_written_and_read() {
     let wide = Value::BigInt([&[1], &[0; 16][..]].concat());
@@ -138,7 +138,7 @@ fn links_and_permissions_survive_and_only_files_are_replaced() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_to_no_file_is_never_replaced() {
+fn a_dangling_link_is_followed_and_not_replaced() {
     let folder = tempdir().unwrap();
     let at = |name| folder.path().join(name);
     fs::create_dir(at("in")).unwrap();
@@ -212,21 +212,21 @@ fn bad_files_are_refused_by_name() {
 }
 
 #[test]
-fn every_start_of_a_file_is_cut_short() {
+fn every_truncation_of_a_file_is_reported() {
     let whole = fs::read(fixture(PINS[1])).unwrap();
     for len in 0..whole.len() {
-        assert!(loaded(&whole[..len]).unwrap_err().contains("it is cut short"));
+        assert!(loaded(&whole[..len]).unwrap_err().contains("it is truncated"));
     }
 }
 
-/// The file is a terabyte of holes, so this ends only if its header alone is read.
+/// The file is a sparse terabyte, so the test finishes only if nothing but its header is read.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_large_file_that_is_cut_short_is_not_read() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, claiming(1 << 40)).unwrap();
     file.as_file().set_len(1 << 40).unwrap();
-    assert!(load(&file).unwrap_err().to_string().contains("it is cut short"));
+    assert!(load(&file).unwrap_err().to_string().contains("it is truncated"));
 }
 
 #[test]
@@ -280,7 +280,7 @@ proptest! {
     #[test]
     fn changed_bytes_give_a_batch_or_an_error(
         pin in prop::sample::select(&PINS[..]),
-        // Digits keep the header well-formed more often, and so reach further.
+        // Random digits leave the header as valid JSON more often, so they test the later checks.
         changes in vec((any::<Index>(), prop_oneof![any::<u8>(), b'0'..=b'9']), 1..4),
     ) {
         let mut bytes = fs::read(fixture(pin)).unwrap();

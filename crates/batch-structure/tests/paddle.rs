@@ -1,4 +1,4 @@
-//! Against Paddle's `_flatten_batch` and `_restore_batch`.
+//! Compares flattening and restoring with Paddle's `_flatten_batch` and `_restore_batch`.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 type Numbered = Tree<u64>;
 
-/// In the fixtures, numbers stand for arrays.
+/// Builds a tree from a fixture's JSON, in which each number represents an array.
 fn build(json: &Json, tuple: fn(Vec<Numbered>) -> Numbered) -> Numbered {
     let items = |kind| json[kind].as_array().unwrap().iter();
     let children = |kind| items(kind).map(|child| build(child, tuple)).collect();
@@ -28,7 +28,7 @@ fn same<T: PartialEq + std::fmt::Debug>(found: &T, expected: &T) -> Result<(), S
 }
 
 #[test]
-fn arrays_go_out_and_in_as_in_paddle() {
+fn flatten_and_restore_match_paddle() {
     cases::check_each("batch-structure/paddle.json", |case| {
         let (arrays, _) = build(&case.get("batch"), Tree::Tuple).flatten().unwrap();
         same(&arrays, &case.get("arrays"))?;
@@ -39,7 +39,7 @@ fn arrays_go_out_and_in_as_in_paddle() {
 }
 
 #[test]
-fn paddles_faults_are_not_shared() {
+fn batches_that_paddle_corrupts_round_trip() {
     cases::check_each("batch-structure/paddle_faults.json", |case| {
         assert_ne!(case.settings["paddle"], case.settings["batch"]);
         let batch = build(&case.get("batch"), Tree::Tuple);

@@ -45,7 +45,7 @@ fn every_path_leads_to_its_array() {
 }
 
 #[test]
-fn a_tensor_gives_up_its_array_only_as_its_own_type() {
+fn a_tensor_converts_only_to_its_own_element_type() {
     let tensor = Tensor::from(array![1_i64, 2]).into_array::<f32>().unwrap_err();
     assert_eq!(tensor.into_array::<i64>().unwrap(), array![1, 2].into_dyn());
 }

@@ -42,7 +42,7 @@ def network(classes: int) -> nn.Module:
 
 
 def save(parts: dict[str, Any], path: Path) -> None:
-    """Every rank has the same state, so one saves it. Renaming keeps the file whole in a crash."""
+    """Save a checkpoint on rank 0, since all ranks have the same state. The rename is atomic."""
     if distributed.get_rank() == 0:
         partial = path.with_suffix(".partial")
         torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
@@ -54,7 +54,7 @@ def train(arguments: argparse.Namespace) -> None:
     shard = dp.Shard.from_env()
     batches = dp.BatchSampler(dp.RandomSampler(data), arguments.batch_size, shard=shard)
     classes = int(torch.tensor(data.labels).max()) + 1
-    # Mixing turns each label into shares of the classes, which `cross_entropy` takes as they are.
+    # Mixing turns each label into class probabilities, which `cross_entropy` accepts directly.
     mix = dp.Mix(classes, mixup=0.8, cutmix=1.0, label_smoothing=0.1)
     loader = dp.torch.Loader(data, batches, dp.recipe("deit", size=64), mix=mix)
 
@@ -65,8 +65,9 @@ def train(arguments: argparse.Namespace) -> None:
     if arguments.checkpoint.exists():
         for name, state in torch.load(arguments.checkpoint).items():
             parts[name].load_state_dict(state)
-    # Made earlier, the group would be kept by the modules that an optimizer imports.
-    # Its threads would then outlive `destroy_process_group`, and could abort the exit.
+    # The process group is created after the optimizer. Otherwise modules that the optimizer imports
+    # would hold on to it, and its threads would outlive `destroy_process_group` and could abort the
+    # process at exit.
     distributed.init_process_group("gloo")
     parallel = nn.parallel.DistributedDataParallel(model)
 
@@ -79,7 +80,7 @@ def train(arguments: argparse.Namespace) -> None:
             optimizer.step()
 
             line = {"epoch": epoch, "loss": loss.item(), "samples": batch["index"].tolist()}
-            # One write keeps the ranks' lines apart.
+            # A single write stops the ranks' lines from interleaving.
             os.write(1, f"{json.dumps(line)}\n".encode())
             steps += 1
             if steps % arguments.save_every == 0:

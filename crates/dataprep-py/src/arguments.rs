@@ -8,14 +8,15 @@ use pyo3::prelude::*;
 
 pub(crate) type Object<'py> = Bound<'py, PyAny>;
 
-/// A type that an argument can be read as.
+/// A type that a Python argument can be converted to.
 pub(crate) trait Argument: Sized {
-    /// Completes "… must be".
+    /// What the argument should have been, to follow the words "must be" in an error message.
     const EXPECTED: &str;
 
     fn extract(value: &Object<'_>) -> PyResult<Self>;
 }
 
+/// Converts the argument called `name`. An error says what was expected and what was found.
 pub(crate) fn read<T: Argument>(name: &str, value: &Object<'_>) -> PyResult<T> {
     T::extract(value).map_err(|cause| {
         let message = format!("{name} must be {}, not {}", T::EXPECTED, brief_repr(value));
@@ -27,22 +28,25 @@ pub(crate) fn read<T: Argument>(name: &str, value: &Object<'_>) -> PyResult<T> {
     })
 }
 
+/// Converts an argument as [`read`] does, unless it is missing or `None`.
 pub(crate) fn optional<T: Argument>(name: &str, value: Option<Object<'_>>) -> PyResult<Option<T>> {
     value.filter(|value| !value.is_none()).map(|value| read(name, &value)).transpose()
 }
 
-/// A sequence of at most `most` items. PyO3's own `Vec` first reserves the length that a sequence
-/// claims, which for `range(10**12)` aborts the process.
+/// Converts a sequence of at most `max_len` items. The length is checked first because PyO3's `Vec`
+/// conversion allocates whatever length a sequence reports, so `range(10**12)` would abort the
+/// process.
 pub(crate) fn sequence<'py, T: FromPyObjectOwned<'py>>(
     value: &Object<'py>,
-    most: usize,
+    max_len: usize,
 ) -> PyResult<Vec<T>> {
-    if value.len()? > most { Err(PyValueError::new_err(())) } else { value.extract() }
+    if value.len()? > max_len { Err(PyValueError::new_err(())) } else { value.extract() }
 }
 
-/// The most paths or names in one argument.
+/// The largest number of paths or names in one argument.
 pub(crate) const MAX_LIST_LEN: usize = 1 << 24;
 
+/// Returns the first 100 characters of `repr(value)`, for an error message.
 pub(crate) fn brief_repr(value: &Object<'_>) -> String {
     format!("{:.100}", format!("{value:?}"))
 }
@@ -98,7 +102,7 @@ impl Argument for Vec<f32> {
     }
 }
 
-/// How many samples there are.
+/// A number of samples, given as an integer or as any object with a length.
 pub(crate) struct Count(pub(crate) usize);
 
 impl Argument for Count {
@@ -106,7 +110,7 @@ impl Argument for Count {
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         if value.is_instance_of::<pyo3::types::PyString>() {
-            // Its length would pass for a data set's, though it is surely a path.
+            // A string has a length, but it is almost certainly a path rather than a data set.
             return Err(PyTypeError::new_err(()));
         }
         value.len().or_else(|_| Ok(value.extract::<isize>()?.try_into()?)).map(Self)

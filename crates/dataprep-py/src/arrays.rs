@@ -1,4 +1,4 @@
-//! NumPy arrays in and out.
+//! Converts between NumPy arrays and `ndarray` arrays of a known element type.
 
 use dataprep::ndarray::ArrayD;
 use numpy::{
@@ -13,20 +13,20 @@ use crate::tensors::as_numpy;
 
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
 
-/// More would make the `numpy` crate panic.
+/// The largest rank that the `numpy` crate supports. It panics on arrays with more axes.
 pub(crate) const MAX_AXES: usize = 32;
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import("numpy")
 }
 
-/// Whether it is another library's tensor.
+/// Whether `value` supports DLPack, as the tensors of PyTorch, Paddle and JAX do.
 pub(crate) fn is_foreign_array(value: &Object<'_>) -> PyResult<bool> {
     value.get_type().hasattr(pyo3::intern!(value.py(), "__dlpack__"))
 }
 
-/// `None` for the shapes that NumPy refuses, on which the `numpy` crate would crash. Even an empty
-/// array's other axes must not overflow.
+/// Moves `array` into a NumPy array. It returns `None` for shapes that NumPy rejects, on which the
+/// `numpy` crate would crash: too many axes, or a byte size that overflows, even if one axis is 0.
 pub(crate) fn to_numpy<T: Element>(py: Python<'_>, array: ArrayD<T>) -> Option<Object<'_>> {
     let bytes =
         array.shape().iter().fold(size_of::<T>(), |bytes, &len| bytes.saturating_mul(len.max(1)));
@@ -34,9 +34,11 @@ pub(crate) fn to_numpy<T: Element>(py: Python<'_>, array: ArrayD<T>) -> Option<O
         .then(|| array.into_pyarray(py).into_any())
 }
 
-/// `value` as an array that is aligned and in this machine's byte order, copied only if it is not.
+/// Converts `value` to a NumPy array that is aligned and in native byte order, copying only if
+/// needed.
 pub(crate) fn native<'py>(name: &str, value: &Object<'py>) -> PyResult<Untyped<'py>> {
-    // A Pillow image would convert too, but its numbers may be a palette's or another colour's.
+    // NumPy could convert a Pillow image too, but its numbers may be palette indices or in another
+    // color space, so only real arrays are accepted.
     if !value.is_instance_of::<PyUntypedArray>() && !is_foreign_array(value)? {
         let found = value.get_type().name()?;
         return Err(PyTypeError::new_err(format!("{name} must be an array, not {found}")));
@@ -59,7 +61,8 @@ pub(crate) fn native<'py>(name: &str, value: &Object<'py>) -> PyResult<Untyped<'
     Ok(array.call_method1("astype", (dtype.call_method1("newbyteorder", ("=",))?,))?.cast_into()?)
 }
 
-/// A [`native`] array's elements, if they are of type `T`.
+/// Borrows the elements of an array that [`native`] returned, or returns `None` if they are not
+/// `T`.
 pub(crate) fn typed<'py, T: Element>(
     array: &Untyped<'py>,
 ) -> PyResult<Option<PyReadonlyArrayDyn<'py, T>>> {
@@ -74,7 +77,7 @@ pub(crate) fn wrong_dtype(
     PyTypeError::new_err(format!("{name} must hold {expected}, not {}", array.dtype()))
 }
 
-/// `value`'s elements, which must be of type `T`.
+/// Borrows the elements of any library's array. It is a `TypeError` if they are not of type `T`.
 pub(crate) fn elements<'py, T: Element>(
     name: &str,
     value: &Object<'py>,

@@ -1,4 +1,4 @@
-//! `collate` and `uncollate`.
+//! Python's `collate` and `uncollate`, and the conversion of Python numbers for them.
 
 mod split;
 mod stack;
@@ -21,12 +21,14 @@ use crate::nodes::{Builder, Node};
 use crate::tensors::scalar_dtype;
 use crate::trees::items;
 
-/// Turns like samples into one batch of NumPy arrays, with a row for each sample.
+/// Combines samples of the same structure into one batch of NumPy arrays, with a row for each.
 ///
-/// Arrays, numbers and lists of numbers are stacked, containers go field by field, and anything
-/// else becomes a list. Shapes must agree unless `pad` gives a value to pad with: one for every
-/// array, or one for each path, as in `{"ids": 0, "labels": -100}`. A padded field is a `Padded`,
-/// whose first axis is rounded up to `pad_to_multiple` (default 1).
+/// Arrays, numbers and lists of numbers are stacked along a new first axis. Dicts, tuples and
+/// dataclasses are collated field by field. Anything else, such as a string, becomes a list.
+///
+/// Shapes must match unless `pad` gives a value to pad with: one for every array, or one for each
+/// path, as in `{"ids": 0, "labels": -100}`. A padded field is returned as a `Padded`, and the
+/// samples' first axis is rounded up to a multiple of `pad_to_multiple` (default 1).
 #[pyfunction]
 #[pyo3(signature = (samples, *, pad=None, pad_to_multiple=None))]
 pub(crate) fn collate<'py>(
@@ -37,7 +39,7 @@ pub(crate) fn collate<'py>(
     settings(pad, pad_to_multiple)?.run_with(&mut Builder(samples.py()), &nodes(samples)?)
 }
 
-/// As `collate`, with PyTorch's tensors out.
+/// Does what `collate` does, but returns PyTorch tensors.
 #[pyfunction]
 pub(crate) fn collate_tensors<'py>(
     samples: &Object<'py>,
@@ -48,6 +50,8 @@ pub(crate) fn collate_tensors<'py>(
     settings(pad, pad_to_multiple)?.run_with(&mut builder, &nodes(samples)?)
 }
 
+/// Validates the types of `pad` and `pad_to_multiple`, so that a `Loader` can fail when it is
+/// built.
 #[pyfunction]
 pub(crate) fn check_padding(
     pad: Option<Object<'_>>,
@@ -64,17 +68,18 @@ fn settings(pad: Option<Object<'_>>, pad_to_multiple: Option<Object<'_>>) -> Res
     Ok(collate)
 }
 
-/// The inverse of `collate`: the list of samples, without their padding.
+/// Splits a batch into a list of its samples, without their padding. This undoes `collate`.
 ///
-/// Their arrays are views of the batch's. Numbers come back as NumPy's scalars, and lists of
-/// numbers as arrays.
+/// The samples' arrays are views of the batch's arrays. Numbers come back as NumPy scalars, and
+/// lists of numbers as arrays.
 #[pyfunction]
 pub(crate) fn uncollate(batch: Object<'_>) -> Result<Vec<Object<'_>>> {
     structure::uncollate(&mut Builder(batch.py()), &Node(batch))
 }
 
 fn nodes<'py>(samples: &Object<'py>) -> PyResult<Vec<Node<'py>>> {
-    // These would pass for samples, though their letters and keys are surely not meant.
+    // Strings and mappings are iterable, but their characters or keys are never the intended
+    // samples.
     let is_one_sample = samples.is_instance_of::<PyString>()
         || samples.is_instance_of::<PyBytes>()
         || (!samples.is_instance_of::<PyList>() && samples.cast::<PyMapping>().is_ok());
@@ -93,7 +98,7 @@ fn padding(pad: &Object<'_>) -> PyResult<Collate> {
     };
     paths.items()?.iter().try_fold(Collate::new(), |collate, item| {
         let (path, value): (Object<'_>, Object<'_>) = item.extract()?;
-        // The path of a tuple's field is its position.
+        // An integer key is the index of a field in a tuple.
         let path = if path.is_exact_instance_of::<PyInt>() {
             path.to_string()
         } else {
@@ -118,9 +123,9 @@ impl Sample for Node<'_> {
         scalar(&self.0)
     }
 
-    fn stand_in(model: &Container, nodes: &[Self]) -> Result<Option<Container>> {
+    fn fallback_container(reference: &Container, nodes: &[Self]) -> Result<Option<Container>> {
         static AGREE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        let (Container::Custom(custom), [Node(first), ..]) = (model, nodes) else {
+        let (Container::Custom(custom), [Node(first), ..]) = (reference, nodes) else {
             return Ok(None);
         };
         let (py, all) = (first.py(), nodes.iter().map(|Node(it)| it));
@@ -142,13 +147,14 @@ fn scalar(object: &Object<'_>) -> Option<Scalar> {
     {
         return None;
     } else {
-        return rarer_scalar(object);
+        return scalar_slow_path(object);
     };
     Some(Scalar { number, dtype: None })
 }
 
-/// Booleans, complex numbers, NumPy's scalars, and subclasses such as `IntEnum`.
-fn rarer_scalar(object: &Object<'_>) -> Option<Scalar> {
+/// The slow path of [`scalar`], for booleans, complex numbers, NumPy scalars, and subclasses such
+/// as `IntEnum`.
+fn scalar_slow_path(object: &Object<'_>) -> Option<Scalar> {
     let dtype = scalar_dtype(object);
     let number = match dtype {
         _ if object.is_instance_of::<PyBool>() || dtype == Some(DType::Bool) => {

@@ -1,3 +1,5 @@
+//! The native half of Python's `ImageDataset`.
+
 mod arrays;
 pub(crate) mod labels;
 
@@ -22,12 +24,14 @@ use crate::errors::Result;
 use crate::targets;
 use arrays::BorrowedImages;
 
+/// A data set that Python objects and loaders can share.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Dataset(pub(crate) Arc<ImageDataset>);
 
 #[pymethods]
 impl Dataset {
-    /// Relative paths start at `working_directory`, which a pickle keeps.
+    /// Opens a data set. Relative paths are resolved against `working_directory`, which is pickled
+    /// with the data set so that unpickling finds the same files from any directory.
     #[new]
     #[pyo3(signature = (
         source, *, root, labels, classes, path_column=None, label_column=None, working_directory=None
@@ -43,7 +47,8 @@ impl Dataset {
     ) -> Result<Self> {
         let start = working_directory.unwrap_or_default();
         let Sources(first, others) = read("source", &source)?;
-        // An empty source is a mistake, and must not come to mean the working directory.
+        // An empty path is left empty so that it is rejected. Joining it would silently select the
+        // working directory.
         let locate =
             |path: PathBuf| if path.as_os_str().is_empty() { path } else { start.join(path) };
         let mut builder = ImageDataset::builder(locate(first));
@@ -68,7 +73,8 @@ impl Dataset {
         open(source.py(), &builder)
     }
 
-    /// The boxes of a `coco` file, the `masks` of a folder, or without either YOLO's boxes.
+    /// Opens an annotated data set: the boxes of a `coco` file, the folder of `masks`, or, if
+    /// neither is given, the boxes of YOLO label files.
     #[staticmethod]
     #[pyo3(signature = (images, *, coco=None, masks=None, classes=None, working_directory=None))]
     fn annotated(
@@ -99,7 +105,7 @@ impl Dataset {
         Ok(Self(Arc::new(self.0.subset(&indices.as_array().to_vec())?)))
     }
 
-    /// The indices of the rest and of the share.
+    /// Returns the indices of the remaining samples, and those of a random fraction `share`.
     fn split<'py>(
         &self,
         share: Object<'py>,
@@ -112,7 +118,7 @@ impl Dataset {
         Ok([rest, drawn].map(|indices| indices.into_pyarray(py)))
     }
 
-    /// The path, the bytes of an archive's member, or a copy of the pixels.
+    /// Returns a sample's image as a path, the bytes of an archive member, or a copy of its pixels.
     fn image<'py>(&self, py: Python<'py>, index: usize) -> Result<Object<'py>> {
         Ok(match self.0.location(index).ok_or_else(|| PyIndexError::new_err(index))? {
             Location::File(path) => path.into_os_string().into_bound_py_any(py)?,
@@ -121,12 +127,13 @@ impl Dataset {
         })
     }
 
-    /// The label as a batch of one, if there are labels.
+    /// Returns a sample's label as a batch of one, or `None` if the data set has no labels.
     fn label<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Option<Object<'py>>> {
         labels::of_batch(py, &self.0.labels().select(&[index]))
     }
 
-    /// The boxes with their labels, or the mask's path, if there are any.
+    /// Returns a dict with a sample's boxes and their labels, or the path of its mask, if it has
+    /// any.
     fn targets<'py>(&self, py: Python<'py>, index: usize) -> Result<Bound<'py, PyDict>> {
         targets::of_dataset(py, &self.0, index)
     }
@@ -169,7 +176,8 @@ fn open(py: Python<'_>, builder: &DatasetBuilder) -> Result<Dataset> {
     Ok(Dataset(Arc::new(data)))
 }
 
-/// Runs `work` without the GIL. The function that it is given breaks after Ctrl-C.
+/// Runs `work` with the GIL released. `work` receives a function to call now and then, which
+/// returns `Break` once a signal handler has raised, as it does for Ctrl-C.
 fn interruptible<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&mut dyn FnMut() -> ControlFlow<()>) -> std::result::Result<T, dataset::Error>
@@ -179,7 +187,7 @@ fn interruptible<T: Send>(
     let outcome = py.detach(|| {
         work(&mut || {
             #[expect(clippy::redundant_closure_for_method_calls, reason = "for any lifetime")]
-            if checked.elapsed() > BETWEEN_SIGNAL_CHECKS {
+            if checked.elapsed() > SIGNAL_CHECK_INTERVAL {
                 (signals, checked) = (Python::attach(|py| py.check_signals()), Instant::now());
             }
             if signals.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -189,10 +197,10 @@ fn interruptible<T: Send>(
     Ok(outcome?)
 }
 
-/// Taking Python's lock more often would wait on the caller's other threads.
-const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
+/// How often long work checks for signals. Each check takes the GIL, and may have to wait for it.
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// The first path and the others.
+/// The `source` argument: its first path, and any further ones.
 struct Sources(PathBuf, Vec<PathBuf>);
 
 impl Argument for Sources {
@@ -224,7 +232,7 @@ struct ClassNames(Vec<String>);
 impl Argument for ClassNames {
     const EXPECTED: &str = "a list of strings or integers, 2**24 at most";
 
-    /// A set is refused, since its order differs from one process to the next.
+    /// Accepts only sequences. A set is rejected because its order differs between processes.
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         let name = |it: &Object<'_>| it.extract().or_else(|_| Ok(it.extract::<i64>()?.to_string()));
         sequence::<Object<'_>>(value, MAX_LIST_LEN)?
@@ -235,7 +243,7 @@ impl Argument for ClassNames {
     }
 }
 
-/// An image that is yet to be decoded.
+/// An encoded image, as a file's path or contents.
 pub(crate) enum Encoded {
     File(PathBuf),
     Bytes(PyBackedBytes),
@@ -252,13 +260,16 @@ impl Argument for Encoded {
     }
 }
 
-/// Decodes a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM image, from a path or a file's bytes, to uint8
-/// of (height, width, channels).
+/// Decodes an image to a uint8 array of shape (height, width, channels).
 ///
-/// `color` is "rgb" (the default), "bgr" or "gray". `alpha` lays transparency over "white" (the
-/// default, which takes black where white would erase everything) or "black", or is "drop" to ignore
-/// it. EXIF orientation is applied unless `exif` is False. An image that is damaged, cut short or
-/// has more than `max_pixels` (by default 2**28) is an `ImageError`.
+/// `source` is a path, or the bytes of a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM file. `color` is
+/// "rgb" (the default), "bgr" or "gray". EXIF orientation is applied unless `exif` is False.
+///
+/// `alpha` is the background for transparent pixels: "white" (the default) or "black", or "drop" to
+/// ignore the alpha channel. "white" falls back to black if it would leave the image blank.
+///
+/// Raises `ImageError` if the image is damaged, truncated, or has more than `max_pixels` pixels (by
+/// default 2**28).
 #[pyfunction]
 #[pyo3(signature = (source, *, color=None, alpha=None, exif=None, max_pixels=None))]
 pub(crate) fn read_image<'py>(

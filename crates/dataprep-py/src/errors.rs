@@ -1,4 +1,4 @@
-//! Which Python exception each of the library's errors becomes.
+//! Maps the library's errors to Python exceptions.
 
 use std::io;
 use std::path::Path;
@@ -13,10 +13,10 @@ pyo3::create_exception!(
     dataprep_rs,
     ImageError,
     PyValueError,
-    "An image is empty, cut short, damaged, too large or of an unsupported format."
+    "Raised for an image that is empty, truncated, damaged, too large or in an unsupported format."
 );
 
-/// A `PyErr` that the library's errors convert into as well.
+/// A wrapper around `PyErr`, so that `?` can convert both Python's errors and the library's.
 pub(crate) struct Exception(PyErr);
 
 pub(crate) type Result<T> = std::result::Result<T, Exception>;
@@ -78,24 +78,24 @@ fn translate(error: &Error) -> PyErr {
             | Collate(Unlike { difference: Kind | DType, .. }),
         ) => PyTypeError::new_err(message),
         Error::Sampling(sampling::Error::OutOfMemory { .. }) => PyMemoryError::new_err(message),
-        Error::Dataset(error) => of_dataset(error, message),
-        Error::Decode(cause) => of_image(cause, message),
-        Error::Loader(error) => of_loader(error, message),
+        Error::Dataset(error) => from_dataset_error(error, message),
+        Error::Decode(cause) => from_decode_error(cause, message),
+        Error::Loader(error) => from_loader_error(error, message),
         _ => PyValueError::new_err(message),
     }
 }
 
-fn of_image(error: &dataset::DecodeError, message: String) -> PyErr {
+fn from_decode_error(error: &dataset::DecodeError, message: String) -> PyErr {
     match error {
         dataset::DecodeError::OutOfMemory { .. } => PyMemoryError::new_err(message),
         _ => ImageError::new_err(message),
     }
 }
 
-fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
+fn from_dataset_error(error: &dataset::Error, message: String) -> PyErr {
     match error {
         dataset::Error::Io { path, cause } => os_error(cause, path, message),
-        dataset::Error::Image { cause, .. } => of_image(cause, message),
+        dataset::Error::Image { cause, .. } => from_decode_error(cause, message),
         dataset::Error::IndexOutOfRange { .. } => PyIndexError::new_err(message),
         dataset::Error::Thread(_) | dataset::Error::ArchiveChanged { .. } => {
             PyRuntimeError::new_err(message)
@@ -104,12 +104,12 @@ fn of_dataset(error: &dataset::Error, message: String) -> PyErr {
     }
 }
 
-fn of_loader(error: &loader::Error, message: String) -> PyErr {
+fn from_loader_error(error: &loader::Error, message: String) -> PyErr {
     use loader::{Error as Loader, ErrorKind};
     match (error, error.kind()) {
         (_, ErrorKind::OutOfMemory) => PyMemoryError::new_err(message),
         (Loader::Sample { cause, .. } | Loader::InFile { cause, .. }, _) => {
-            of_loader(cause, message)
+            from_loader_error(cause, message)
         }
         (
             Loader::Source(cause)
@@ -120,7 +120,7 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
             Some(raised) => Python::attach(|py| raised.clone_ref(py)),
             None => PyValueError::new_err(message),
         },
-        (Loader::Read(error), _) => of_dataset(error, message),
+        (Loader::Read(error), _) => from_dataset_error(error, message),
         (Loader::IndexOutOfRange { .. }, _) => PyIndexError::new_err(message),
         (_, ErrorKind::BadImage) => ImageError::new_err(message),
         (_, ErrorKind::System) => PyRuntimeError::new_err(message),
@@ -128,7 +128,8 @@ fn of_loader(error: &loader::Error, message: String) -> PyErr {
     }
 }
 
-/// The exception that `error` is, or that interrupted a read.
+/// Returns the Python exception inside `error`, if there is one, so that it can be raised
+/// unchanged.
 fn python_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a PyErr> {
     match error.downcast_ref() {
         Some(loader::Interrupted(cause)) => cause.downcast_ref(),
@@ -136,7 +137,7 @@ fn python_error<'a>(error: &'a (dyn std::error::Error + 'static)) -> Option<&'a 
     }
 }
 
-/// Given its number, `OSError` picks its own subclass, such as `FileNotFoundError`.
+/// Builds an `OSError`. Given an errno, Python picks the subclass, such as `FileNotFoundError`.
 fn os_error(cause: &io::Error, path: &Path, message: String) -> PyErr {
     match cause.raw_os_error().filter(|_| cfg!(unix)) {
         Some(number) => {

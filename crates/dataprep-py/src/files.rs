@@ -1,4 +1,4 @@
-//! Batch files, and the way between the library's trees and Python's objects.
+//! Python's `save` and `load`, and the conversions between Python objects and the library's trees.
 
 use std::path::PathBuf;
 use std::{fmt, vec};
@@ -18,14 +18,15 @@ use crate::arrays::native;
 use crate::containers;
 use crate::errors::{Exception, Result};
 use crate::nodes::{Leaf, Node, padded_type};
-use crate::tensors::{self, Lent, as_numpy, give, scalar_dtype};
+use crate::tensors::{self, BorrowedArray, as_numpy, into_numpy, scalar_dtype};
 
 const VALUES: &str = "values must be None, booleans, integers, floats, Unicode strings or bytes";
 const KEYS: &str = "keys must be Unicode strings or int64";
 
-/// Writes a nested batch as a safetensors file, which appears whole or not at all.
+/// Saves a nested batch as a safetensors file. The file appears complete or not at all.
 ///
-/// Values may be None, booleans, integers, floats, strings and bytes, and keys strings or integers.
+/// Besides arrays, the batch may hold None, booleans, integers, floats, strings and bytes. Keys may
+/// be strings or integers.
 #[pyfunction]
 pub(crate) fn save(path: Object<'_>, batch: Object<'_>) -> Result<()> {
     let (py, file) = (path.py(), read::<PathBuf>("path", &path)?);
@@ -40,15 +41,16 @@ pub(crate) fn save(path: Object<'_>, batch: Object<'_>) -> Result<()> {
         |container, path| plain_container(py, container, path),
     )?;
     let arrays = arrays.iter().enumerate().map(|(number, array)| {
-        lend(array).map_err(|error| error.at("save the array", &structure.paths()[number]))
+        borrow_array(array).map_err(|error| error.at("save the array", &structure.paths()[number]))
     });
     let arrays = arrays.collect::<Result<Vec<_>>>()?;
     let batch = structure.restore(arrays.iter().map(|array| array.tensor()))?;
     Ok(py.detach(|| structure::save(file, &batch))?)
 }
 
-/// Reads a file that `save` wrote, as dicts, lists, tuples, Padded and NumPy arrays. Any other
-/// safetensors file gives a flat dict. Loading runs no code.
+/// Loads a file that `save` wrote, as dicts, lists, tuples, `Padded` fields and NumPy arrays.
+///
+/// Any other safetensors file is loaded as a flat dict. Unlike unpickling, loading runs no code.
 #[pyfunction]
 pub(crate) fn load(path: Object<'_>) -> Result<Object<'_>> {
     let (py, file) = (path.py(), read::<PathBuf>("path", &path)?);
@@ -56,7 +58,8 @@ pub(crate) fn load(path: Object<'_>) -> Result<Object<'_>> {
     convert(py, tree, &format!("load {file:?}"))
 }
 
-/// The length of all the strings and bytes, to be asked before they are copied.
+/// Returns the total length of all strings and bytes, so that an oversized batch can be rejected
+/// before they are copied.
 fn text_len(py: Python<'_>, structure: &Structure<Leaf, containers::Container>) -> usize {
     let keys = structure.containers().flat_map(Fields::keys).map(|key| &key.0);
     let objects = structure.values().map(|Leaf(value)| value).chain(keys).map(|it| it.bind(py));
@@ -123,22 +126,22 @@ fn plain_container(
     keys.collect::<Result<_>>().map(Container::Map)
 }
 
-fn lend<'py>(array: &Object<'py>) -> Result<Box<dyn Lent + 'py>> {
+fn borrow_array<'py>(array: &Object<'py>) -> Result<Box<dyn BorrowedArray + 'py>> {
     let mut array = native("it", as_numpy(array.clone())?.as_any())?;
     if array.dtype().kind() == b'b' {
-        // NumPy takes any byte but 0 for true, and Rust only 1.
+        // NumPy treats any non-zero byte as true, but a Rust `bool` must be 0 or 1.
         let bytes = array.call_method1("view", ("uint8",))?;
         array = native("it", &bytes.call_method1("astype", ("bool",))?)?;
     }
     let unsupported = || PyTypeError::new_err(format!("safetensors has no {}", array.dtype()));
-    Ok(tensors::lend(&array)?.ok_or_else(unsupported)?)
+    Ok(tensors::borrow_array(&array)?.ok_or_else(unsupported)?)
 }
 
-/// `task` is what an error says that it could not do.
+/// Converts a tree to Python objects. `task` follows the word "cannot" in an error message.
 fn convert<'py>(py: Python<'py>, tree: Tree, task: &str) -> Result<Object<'py>> {
     let (tensors, structure) = tree.flatten()?;
     let arrays = tensors.into_iter().enumerate().map(|(number, tensor)| {
-        give(py, tensor)
+        into_numpy(py, tensor)
             .map_err(|error| Exception::from(error).at(task, &structure.paths()[number]))
     });
     structure.assemble(&mut ToPython(py), arrays.collect::<Result<_>>()?)

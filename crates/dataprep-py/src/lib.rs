@@ -1,5 +1,5 @@
-//! The native module of the Python package. It only translates arguments, results and errors: an
-//! argument that is `None` leaves the library's default.
+//! The native module of the Python package. It only converts arguments, results and errors. An
+//! argument that is `None` selects the library's default.
 
 #![expect(clippy::needless_pass_by_value, reason = "PyO3 hands arguments over by value")]
 
@@ -25,7 +25,8 @@ mod trees;
 
 #[pyo3::pymodule]
 mod _native {
-    /// The `numpy` crate loads NumPy on first use, and would panic if Ctrl-C came just then.
+    /// Imports NumPy and registers the exit hooks. Left alone, the `numpy` crate would import NumPy
+    /// on first use, and panic if Ctrl-C interrupted that import.
     #[pymodule_init]
     fn initialize(py: pyo3::Python<'_>) -> pyo3::PyResult<()> {
         crate::arrays::numpy(py)?;
@@ -52,8 +53,8 @@ mod _native {
         loader::Loader,
         resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
         sampling::{
-            Batches, OcrReplay, OcrSampler, Order, Plan, Relay, Shard, copy_sequence, epoch_number,
-            sample_count, tick,
+            Batches, CountingIterator, OcrReplay, OcrSampler, Order, Plan, Shard, copy_sequence,
+            epoch_number, sample_count, tick,
         },
         source::Ticket,
         steps::{check_mix, check_step},

@@ -1,3 +1,5 @@
+//! The native half of Python's `Loader`.
+
 mod dict;
 mod epoch;
 mod plans;
@@ -23,7 +25,7 @@ use dict::Columns;
 use epoch::{AnyEpoch, Epoch};
 use plans::{ForeignEpoch, ForeignPlans};
 
-/// A loader of any source.
+/// A loader with its source type erased, since a Python class cannot be generic.
 trait AnyLoader: Send + Sync {
     fn start(&self, epoch: sampling::Epoch) -> Box<dyn AnyEpoch>;
     fn follow(&self, batches: Py<PyIterator>, epoch: u64) -> Box<dyn AnyEpoch>;
@@ -107,7 +109,7 @@ impl Loader {
         }
     }
 
-    /// The contact sheet, as the bytes of a PNG file.
+    /// Renders a grid of the first batches' images, and returns it as the bytes of a PNG file.
     fn preview(&self, py: Python<'_>) -> Result<Vec<u8>> {
         let sheet = py.detach(|| self.0.sheet())?;
         let mut png = Vec::new();
@@ -119,7 +121,7 @@ impl Loader {
         Epoch::new(self.0.start(plan.start()), skipped, fetchers)
     }
 
-    /// Loads the `batches` of a sampler that is written in Python.
+    /// Starts an epoch over `batches`, an iterator from a batch sampler that is written in Python.
     fn follow(
         &self,
         batches: Py<PyIterator>,
@@ -130,7 +132,7 @@ impl Loader {
         Epoch::new(self.0.follow(batches, epoch), skipped, fetchers)
     }
 
-    /// A sampler's `state`, with the fingerprint of the data.
+    /// Returns a sampler's `state` with the data set's fingerprint added.
     fn with_data<'py>(&self, state: Object<'py>) -> Result<Object<'py>> {
         let data = state.py().detach(|| self.0.data());
         Ok(to_python(state.py(), &to_checkpoint(&state)?.with_data(data))?)
@@ -187,7 +189,7 @@ impl Argument for Bytes {
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         let bytes: f64 = value.extract()?;
-        // `True` and a share such as 0.5 would quietly keep nothing.
+        // `True` or a fraction such as 0.5 is rejected, since it would silently cache nothing.
         if bytes == 0.0 || bytes > 1.0 {
             Ok(Self(bytes as usize))
         } else {

@@ -1,4 +1,4 @@
-//! Samplers without their epoch counter, which the Python classes keep.
+//! The native half of the samplers. They are stateless: the Python classes keep the epoch counter.
 
 mod batches;
 mod orders;
@@ -15,14 +15,14 @@ use pyo3::prelude::*;
 pub(crate) use batches::Batches;
 pub(crate) use orders::Order;
 pub(crate) use paddleocr::{OcrReplay, OcrSampler};
-pub(crate) use passes::{Plan, Relay, tick};
+pub(crate) use passes::{CountingIterator, Plan, tick};
 pub(crate) use sequences::copy_sequence;
 pub(crate) use states::to_checkpoint;
 
 use crate::arguments::{Argument, Count, Object, optional, read};
 use crate::errors::Result;
 
-/// Hands an argument to a builder's `setter`, unless it is `None`.
+/// Passes an argument to a builder's `setter`, unless the argument is `None`.
 fn set<B, T: Argument>(
     builder: B,
     setter: impl FnOnce(B, T) -> B,
@@ -35,27 +35,32 @@ fn set<B, T: Argument>(
     })
 }
 
+/// Validates an epoch number.
 #[pyfunction]
 pub(crate) fn epoch_number(epoch: Object<'_>) -> PyResult<u64> {
     read("epoch", &epoch)
 }
 
+/// Returns `n` if it is an integer, and otherwise `len(n)`.
 #[pyfunction]
 pub(crate) fn sample_count(n: Object<'_>) -> PyResult<usize> {
     read("n", &n).map(|Count(len)| len)
 }
 
-/// One process's place among all that train together. Ranks count from 0.
+/// Identifies this process in distributed training: rank `rank` of `world_size`, counting from 0.
+///
+/// Pass it to a batch sampler as `shard`, and the sampler yields only this rank's batches.
 #[pyclass(frozen, from_py_object, module = "dataprep_rs")]
 #[derive(Clone, Copy)]
 pub(crate) struct Shard(
-    /// `None` where `from_env` found no launcher. Should the process turn out to be one of several
-    /// ranks after all, its sampler is then refused instead of giving it every sample.
+    /// `None` if `from_env` found no launcher. If the process later turns out to be one of several
+    /// ranks, its sampler then raises an error rather than give every rank every sample.
     Option<sampling::Shard>,
 );
 
 impl Shard {
-    /// The place of this process. PyTorch's process group knows it best, if there is one.
+    /// Returns this process's shard, from PyTorch's process group if there is one, and otherwise
+    /// from the launcher's environment variables.
     fn of_process(py: Python<'_>) -> Result<Self> {
         let group = py.import("dataprep_rs._frameworks")?.call_method0("process_group")?;
         Ok(Self(match group.extract::<Option<(usize, usize)>>()? {
@@ -77,29 +82,30 @@ impl Shard {
         Ok(Self(Some(sampling::Shard::new(rank, world_size)?)))
     }
 
-    /// This process's shard in PyTorch's process group or, before there is one, the shard that its
-    /// innermost launcher gave it: torchrun, paddle.distributed.launch, mpirun or srun.
+    /// Returns this process's shard.
     ///
-    /// Without either it is `Shard(0, 1)`.
+    /// It comes from PyTorch's process group if that is initialized, and otherwise from the
+    /// environment variables of torchrun, paddle.distributed.launch, mpirun or srun. If launchers
+    /// are nested, the innermost one counts. With none of these, it is `Shard(0, 1)`.
     #[staticmethod]
     fn from_env(py: Python<'_>) -> Result<Self> {
         Self::of_process(py)
     }
 
-    /// What `from_env` gives without a launcher, for unpickling.
+    /// Recreates, for unpickling, the shard that `from_env` returns when there is no launcher.
     #[staticmethod]
     #[pyo3(name = "_unlaunched")]
     const fn unlaunched() -> Self {
         Self(None)
     }
 
-    /// This process's number, from 0.
+    /// This process's rank, counting from 0.
     #[getter]
     fn rank(&self) -> usize {
         self.get().rank()
     }
 
-    /// How many processes there are.
+    /// The number of processes that train together.
     #[getter]
     fn world_size(&self) -> usize {
         self.get().world_size()

@@ -1,4 +1,4 @@
-//! Settings to and from Python's plain values, by way of their serde schema.
+//! Converts settings between Python objects and the library's serde types, by way of JSON values.
 
 use dataprep::structure::Printable;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -10,11 +10,11 @@ use serde_json::{Map, Number, Value};
 
 use crate::arguments::{Object, brief_repr, sequence};
 
-/// No setting is a longer list than the weights of the most steps.
+/// The longest list that a setting can be: `RandomChoice` has one weight for each of its steps.
 const MAX_LEN: usize = dataprep::augment::MAX_STEPS;
 
-/// The attributes of `object` that are not `None`, but for those named in `left_out`. Errors name
-/// the `owner`.
+/// Collects the attributes of `object` as JSON, except those that are `None` or listed in
+/// `left_out`. Error messages start with `owner`.
 pub(crate) fn attributes(
     owner: &str,
     object: &Object<'_>,
@@ -52,7 +52,7 @@ fn single(value: &Object<'_>) -> Option<Value> {
     if value.len().is_ok() {
         return None;
     }
-    // A whole float passes for an integer, as it does in torchvision.
+    // A float with no fraction is accepted where an integer is expected, as in torchvision.
     let number = value.extract::<f64>().ok()?;
     let whole = number as i64;
     if whole as f64 == number {
@@ -66,10 +66,11 @@ fn list(value: &Object<'_>) -> Option<Value> {
     sequence::<Object<'_>>(value, MAX_LEN).ok()?.iter().map(single).collect()
 }
 
-/// Reads settings by their schema. An error names the setting, after `prefix`.
+/// Deserializes and validates settings. An error message is `prefix`, the setting's name and the
+/// cause.
 pub(crate) fn parse<T: DeserializeOwned>(prefix: &str, settings: Value) -> PyResult<T> {
     serde_path_to_error::deserialize(settings).map_err(|error| {
-        // Python's users know no Rust types.
+        // serde's messages name Rust types, which mean nothing to a Python user.
         let cause = Printable(error.inner()).to_string();
         let cause = cause.replace("usize", "a whole number, 0 or more").replace("u8", "0 to 255");
         let cause = cause.replace("i64", "a whole number").replace("f64", "a number");
@@ -83,7 +84,7 @@ pub(crate) fn parse<T: DeserializeOwned>(prefix: &str, settings: Value) -> PyRes
     })
 }
 
-/// What `json.loads` makes of a value's JSON.
+/// Converts `value` to plain Python objects, by serializing it to JSON and calling `json.loads`.
 pub(crate) fn to_python<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Object<'py>> {
     let text = serde_json::to_string(value);
     let text = text.map_err(|cause| PyValueError::new_err(cause.to_string()))?;

@@ -1,4 +1,4 @@
-//! A data set that is written in Python, as a source for the loader.
+//! Adapts a data set that is written in Python to the loader's [`Source`] trait.
 
 mod snapshot;
 mod threads;
@@ -24,19 +24,22 @@ use crate::transform::{GivenImage, with_channels};
 use snapshot::snapshot;
 pub(crate) use threads::{Threaded, Ticket};
 
-/// Calls the `Items` of `_sources.py`. Workers only [`read`](Source::read), which needs no lock.
+/// A source that calls the `Items` object of `_sources.py`. Items are fetched with the GIL held.
+/// Worker threads only call [`read`](Source::read), which does not need the GIL.
 pub(crate) struct Items {
-    /// Python's `Loader` keeps them alive, where the collector can see it.
+    /// A weak reference to Python's `Items`. Python's `Loader` holds the strong one, so that the
+    /// garbage collector can see it and break cycles.
     object: Py<PyWeakrefReference>,
     len: usize,
-    /// `None` if there is no transform, and so no image.
+    /// The reader that decodes images, or `None` if the loader has no transform and so no images.
     reader: Option<ImageReader>,
-    /// Whether labels are read as class numbers, for mixing.
+    /// Whether labels are also read as class numbers, which mixup and cutmix need.
     reads_classes: bool,
-    /// Those of the latest sample that had any.
+    /// Which targets the most recent sample with targets had. An empty batch gets the same fields.
     target_kinds: Mutex<TargetKinds>,
 }
 
+/// One fetched item, copied so that the data set can reuse its own objects.
 pub(crate) struct Record {
     index: usize,
     image: OwnedImage,
@@ -49,7 +52,7 @@ pub(crate) struct Record {
 enum OwnedImage {
     None,
     Encoded(Encoded),
-    /// A copy, since the data set may write to its array again while a worker reads.
+    /// A copy of the pixels, because the data set may overwrite its array while a worker reads it.
     Pixels(Array3<u8>),
 }
 
@@ -82,7 +85,8 @@ impl Items {
         })
     }
 
-    /// Copies an `item` that `Items.fetch` returned, or tells whose fault its exception is.
+    /// Copies an `item` that `Items.fetch` returned. If that raised, the exception is classified as
+    /// a bad sample, which can be skipped, or as an interruption, which cannot.
     fn accept(
         &self,
         py: Python<'_>,
@@ -90,10 +94,10 @@ impl Items {
         item: PyResult<Object<'_>>,
     ) -> Result<Record, SourceError> {
         item.and_then(|item| self.record(py, index, &item)).map_err(|raised| {
-            if !is_fault_of_sample(py, &raised).unwrap_or(false) {
+            if !is_sample_error(py, &raised).unwrap_or(false) {
                 return Interrupted(raised.into()).into();
             }
-            noted(py, raised, &format!("while loading sample {index}")).into()
+            with_note(py, raised, &format!("while loading sample {index}")).into()
         })
     }
 
@@ -104,7 +108,8 @@ impl Items {
         if targets.kinds().any() {
             *self.target_kinds.lock().unwrap_or_else(PoisonError::into_inner) = targets.kinds();
         }
-        // They are collated batches later, by when the data set may have filled them again.
+        // The fields are collated a few batches later, and the data set may overwrite them before
+        // then.
         let fields = snapshot(fields)?.cast_into::<PyDict>()?.unbind();
         items.setattr(intern!(py, "example"), &fields)?;
         let image = OwnedImage::copy(&image, self.reader.as_ref())?;
@@ -121,7 +126,7 @@ impl Items {
             let samples = PyList::new(py, records.iter().map(|record| &record.fields))?;
             self.object.bind(py).call0()?.call_method1("collate", (samples,)).map_err(|raised| {
                 let indices: Vec<_> = records.iter().map(|record| record.index).collect();
-                noted(py, raised, &format!("in the batch whose indices are {indices:?}"))
+                with_note(py, raised, &format!("in the batch whose indices are {indices:?}"))
             })?
         };
         Ok(columns.cast_into()?.unbind())
@@ -180,9 +185,10 @@ impl Source for Items {
     }
 }
 
-/// Whether an exception makes a bad sample, which may be skipped. Those that another try might not
-/// meet do not: Ctrl-C, any other signal handler's, and those of the machine.
-fn is_fault_of_sample(py: Python<'_>, raised: &PyErr) -> PyResult<bool> {
+/// Whether an exception means that the sample is bad, and so may be skipped. Failures that a retry
+/// might not hit do not count: Ctrl-C, other signal handlers' exceptions, and system errors such as
+/// running out of memory or file descriptors.
+fn is_sample_error(py: Python<'_>, raised: &PyErr) -> PyResult<bool> {
     if !raised.is_instance_of::<PyException>(py) || raised.is_instance_of::<PyMemoryError>(py) {
         return Ok(false);
     }
@@ -196,8 +202,8 @@ fn is_fault_of_sample(py: Python<'_>, raised: &PyErr) -> PyResult<bool> {
     Ok(!sources.call_method1("is_from_signal_handler", (raised.traceback(py),))?.is_truthy()?)
 }
 
-/// Before Python 3.11 there are no notes, and the exception stays as it is.
-fn noted(py: Python<'_>, raised: PyErr, note: &str) -> PyErr {
+/// Adds a note to an exception. Before Python 3.11 there is no `add_note`, and nothing is added.
+fn with_note(py: Python<'_>, raised: PyErr, note: &str) -> PyErr {
     raised.value(py).call_method1("add_note", (note,)).ok();
     raised
 }

@@ -1,4 +1,5 @@
-//! Python's steps and `Mix` are plain data, which is read afresh on each use.
+//! Converts Python's steps and `Mix` to the library's types. The Python objects are plain
+//! dataclasses with no native state, so they are converted on every use.
 
 mod lambda;
 
@@ -15,10 +16,10 @@ use crate::arguments::{Object, brief_repr};
 use crate::errors::Result;
 use crate::settings::{attributes, parse, to_python};
 
-/// The attribute in which a step holds other steps.
+/// The name of the attribute that holds a step's nested steps, as in `RandomApply`.
 const CHILDREN: &str = "transforms";
 
-/// Reads a tuple of steps, which are nested `depth` deep.
+/// Converts a tuple of steps. `depth` is its nesting level, which is 1 at the top.
 pub(crate) fn read_all(steps: &Object<'_>, depth: usize) -> Result<Vec<Step>> {
     if depth > MAX_DEPTH {
         return Err(SettingError::TooDeep.into());
@@ -40,7 +41,7 @@ fn read(step: &Object<'_>, depth: usize) -> Result<Step> {
     };
     let name: String = name.extract()?;
     if name == "Lambda" {
-        return Ok(lambda::calling(step)?.into());
+        return Ok(lambda::from_python(step)?.into());
     }
     let mut parsed: Step = parse("", json!({ &name: attributes(&name, step, &[CHILDREN])? }))?;
     if let Some(children) = parsed.children_mut() {
@@ -49,7 +50,7 @@ fn read(step: &Object<'_>, depth: usize) -> Result<Step> {
     Ok(parsed)
 }
 
-/// Checks a step, and gives its own settings with every default filled in.
+/// Validates a step, and returns its settings with every default filled in, without nested steps.
 #[pyfunction]
 pub(crate) fn check_step(step: Object<'_>) -> Result<Object<'_>> {
     let mut parsed = read(&step, 1)?;
@@ -64,7 +65,7 @@ pub(crate) fn read_mix(mix: &Object<'_>) -> Result<Mix> {
     Ok(mix)
 }
 
-/// Checks a `Mix`, and gives its settings with every default filled in.
+/// Validates a `Mix`, and returns its settings with every default filled in.
 #[pyfunction]
 pub(crate) fn check_mix(mix: Object<'_>) -> Result<Object<'_>> {
     Ok(to_python(mix.py(), &read_mix(&mix)?)?)

@@ -1,4 +1,4 @@
-//! A sample's boxes and mask, between Python's arrays and the library's values.
+//! Converts a sample's boxes and mask between Python's arrays and the library's types.
 
 use std::path::Path;
 
@@ -16,7 +16,8 @@ use crate::arguments::{Object, read};
 use crate::dataset::Encoded;
 use crate::errors::Result;
 
-/// Copies, since a data set may write to its arrays again while a worker reads.
+/// A sample's boxes and mask as Python gave them. They are copied, because a data set may overwrite
+/// its arrays while a worker reads them.
 #[derive(Default)]
 pub(crate) struct GivenTargets {
     boxes: Option<Boxes>,
@@ -53,7 +54,8 @@ impl GivenTargets {
         }
     }
 
-    /// This needs no GIL.
+    /// Decodes the mask if it was given as a file, and returns the targets. It does not need the
+    /// GIL.
     pub(crate) fn decode(
         &self,
         reader: &ImageReader,
@@ -78,7 +80,7 @@ impl GivenMask {
     }
 }
 
-/// The fields of one sample.
+/// Converts one sample's targets to a dict with "boxes", "box_labels" and "mask", where present.
 pub(crate) fn to_dict<'py>(py: Python<'py>, targets: &Targets) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
     if let Some(boxes) = &targets.boxes {

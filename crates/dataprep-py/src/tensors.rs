@@ -1,4 +1,5 @@
-//! Between the library's tensors and Python's arrays, of any element type.
+//! Converts between the library's [`Tensor`] and NumPy arrays, for element types known only at run
+//! time.
 
 use std::ffi::c_int;
 
@@ -17,10 +18,10 @@ use pyo3::types::{PyDict, PyType};
 use crate::arguments::Object;
 use crate::arrays::{Untyped, to_numpy, typed};
 
-/// The module that knows the ways of other libraries' arrays.
+/// The Python module that converts other libraries' arrays to and from NumPy.
 pub(crate) const FOREIGN: &str = "dataprep_rs._foreign";
 
-/// Whether its type is `torch.Tensor` itself. PyTorch is not imported to find out.
+/// Whether the type of `object` is exactly `torch.Tensor`. It never imports PyTorch.
 pub(crate) fn is_pytorch(object: &Object<'_>) -> bool {
     static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
     static TENSOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -33,7 +34,7 @@ pub(crate) fn is_pytorch(object: &Object<'_>) -> bool {
     TENSOR.get(py).or_else(find).is_some_and(|it| object.is_exact_instance(it.bind(py)))
 }
 
-/// Any library's array as a plain NumPy array, which shares its memory where it can.
+/// Converts any library's array to a plain NumPy array, which shares its memory where possible.
 pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
     static AS_NUMPY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let array = match array.cast_into_exact::<PyUntypedArray>() {
@@ -48,12 +49,12 @@ pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
     Ok(AS_NUMPY.import(array.py(), FOREIGN, "as_numpy")?.call1((array,))?.cast_into()?)
 }
 
-/// A NumPy array that is held for reading, of any element type.
-pub(crate) trait Lent {
+/// A read-only borrow of a NumPy array, with its element type erased.
+pub(crate) trait BorrowedArray {
     fn tensor(&self) -> Tensor<'_>;
 }
 
-impl<T: structure::Element + numpy::Element> Lent for PyReadonlyArrayDyn<'_, T> {
+impl<T: structure::Element + numpy::Element> BorrowedArray for PyReadonlyArrayDyn<'_, T> {
     fn tensor(&self) -> Tensor<'_> {
         self.as_array().into()
     }
@@ -61,7 +62,7 @@ impl<T: structure::Element + numpy::Element> Lent for PyReadonlyArrayDyn<'_, T> 
 
 macro_rules! shared_element_types {
     ($($variant:ident($type:ty) $kind:literal,)*) => {
-        /// The library's name for a type of NumPy's own, in either byte order.
+        /// Returns the [`DType`] of a built-in NumPy dtype in either byte order, if there is one.
         pub(crate) fn dtype_of(dtype: &Bound<'_, PyArrayDescr>) -> Option<DType> {
             if dtype.num() > NPY_TYPES::NPY_HALF as c_int {
                 return None;
@@ -72,17 +73,22 @@ macro_rules! shared_element_types {
             }
         }
 
-        /// `None` unless the library has the element type of this [`native`](crate::arrays::native)
-        /// array.
-        pub(crate) fn lend<'py>(array: &Untyped<'py>) -> PyResult<Option<Box<dyn Lent + 'py>>> {
+        /// Borrows an array that [`native`](crate::arrays::native) returned, or returns `None` if a
+        /// [`Tensor`] cannot hold its element type.
+        pub(crate) fn borrow_array<'py>(
+            array: &Untyped<'py>,
+        ) -> PyResult<Option<Box<dyn BorrowedArray + 'py>>> {
             $(if let Some(array) = typed::<$type>(array)? {
                 return Ok(Some(Box::new(array)));
             })*
             Ok(None)
         }
 
-        /// Hands a tensor's memory over to NumPy.
-        pub(crate) fn give<'py>(py: Python<'py>, tensor: Tensor<'_>) -> PyResult<Object<'py>> {
+        /// Moves a tensor into a NumPy array. An owned tensor is not copied.
+        pub(crate) fn into_numpy<'py>(
+            py: Python<'py>,
+            tensor: Tensor<'_>,
+        ) -> PyResult<Object<'py>> {
             let (dtype, shape) = (tensor.dtype(), tensor.shape().to_vec());
             let array = match tensor {
                 $(Tensor::$variant(array) => to_numpy(py, array.into_owned()),)*
@@ -112,7 +118,7 @@ shared_element_types! {
     C128(Complex64) b'c',
 }
 
-/// The library's name for the type of one of NumPy's scalars.
+/// Returns the [`DType`] of a NumPy scalar, or `None` for any other object.
 pub(crate) fn scalar_dtype(object: &Object<'_>) -> Option<DType> {
     static GENERIC: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     let py = object.py();

@@ -1,4 +1,4 @@
-//! The encoder of text labels.
+//! The native half of Python's `TextEncoder`, which turns text labels into rows of ids.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -21,7 +21,7 @@ pub(crate) struct TextEncoder(Encoder);
 
 #[pymethods]
 impl TextEncoder {
-    /// Reads the attributes of Python's `TextEncoder`.
+    /// Builds an encoder from the attributes of Python's `TextEncoder`.
     #[new]
     fn new(given: Object<'_>) -> Result<Self> {
         let dictionary = match optional("dictionary", Some(given.getattr("dictionary")?))? {
@@ -40,7 +40,7 @@ impl TextEncoder {
 
     fn encode<'py>(&self, label: Object<'py>) -> PyResult<Bound<'py, PyDict>> {
         let py = label.py();
-        let encoded = self.0.encode(&read::<String>("label", &label)?).map_err(refusal)?;
+        let encoded = self.0.encode(&read::<String>("label", &label)?).map_err(to_value_error)?;
         let rows = PyDict::new(py);
         for &encoding in &self.0.settings().encodings {
             rows.set_item(encoding.key(), PyArray1::from_iter(py, self.0.row(encoding, &encoded)))?;
@@ -51,14 +51,15 @@ impl TextEncoder {
 
     fn decode(&self, ids: Object<'_>, encoding: Option<Object<'_>>) -> Result<String> {
         let Row(ids) = read("ids", &ids)?;
-        Ok(self.0.decode(self.encoding(encoding)?, ids).map_err(refusal)?)
+        Ok(self.0.decode(self.encoding(encoding)?, ids).map_err(to_value_error)?)
     }
 
     fn num_classes(&self, encoding: Option<Object<'_>>) -> Result<usize> {
         Ok(self.0.num_classes(self.encoding(encoding)?))
     }
 
-    /// The usable labels' numbers, how many are too long and empty, and the unknown characters.
+    /// Checks `labels` against the encoder. It returns the indices of the usable labels, the number
+    /// that are too long, the number that are empty, and a count of each unknown character.
     fn survey(
         &self,
         labels: Vec<PyBackedStr>,
@@ -69,7 +70,7 @@ impl TextEncoder {
 }
 
 impl TextEncoder {
-    /// The encoding of this `name`, or else the first of the encoder's.
+    /// Returns the encoding called `name`, or the encoder's first encoding if `name` is `None`.
     fn encoding(&self, name: Option<Object<'_>>) -> Result<Encoding> {
         Ok(match optional::<String>("encoding", name)? {
             Some(name) => by_name("encoding", Some(&name))?,
@@ -78,7 +79,7 @@ impl TextEncoder {
     }
 }
 
-fn refusal(error: TextError) -> PyErr {
+fn to_value_error(error: TextError) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 

@@ -1,4 +1,5 @@
-//! Python's `Transform` is plain data, which is read afresh on each use.
+//! Converts and applies Python's `Transform`. That is a plain dataclass with no native state, so it
+//! is converted on every use.
 
 use dataprep::decode::ImageReader;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
@@ -67,7 +68,8 @@ pub(crate) fn check_transform(transform: Object<'_>) -> Result<()> {
     build(&transform).map(drop)
 }
 
-/// Text that is equal for transforms that mean the same, but for their Lambdas' functions.
+/// Returns a description for `==` and `hash`. It is equal for equivalent transforms, but does not
+/// distinguish the functions of `Lambda` steps.
 #[pyfunction]
 pub(crate) fn describe_transform(transform: Object<'_>) -> Result<String> {
     Ok(format!("{:?}", build(&transform)?))
@@ -78,7 +80,8 @@ pub(crate) fn transform_json(transform: Object<'_>) -> Result<String> {
     Ok(build(&transform)?.to_json()?)
 }
 
-/// The settings of the recipe of this `name`, or else of the JSON `text`: a dict, or a list of them.
+/// Returns the settings of the recipe called `name`, or else of the JSON `text`. The result is a
+/// dict, or a list of dicts for a recipe with several views.
 #[pyfunction]
 #[pyo3(signature = (*, name=None, text=None))]
 pub(crate) fn read_recipe<'py>(
@@ -95,8 +98,8 @@ pub(crate) fn read_recipe<'py>(
     Ok(if recipe.is_list { views } else { views.get_item(0)? })
 }
 
-/// The pixels, or if `targets` are given a tuple of them, the moved targets, the operations and the
-/// matrix.
+/// Applies a transform to one image, and returns the pixels. If `targets` is given, it returns a
+/// tuple of the pixels, the transformed targets, the operations applied and the 3x3 matrix.
 #[pyfunction]
 pub(crate) fn apply_transform<'py>(
     transform: Object<'py>,
@@ -144,7 +147,8 @@ impl<'py> GivenImage<'py> {
             return Ok(Self::Converted(converted.map_err(Exception::from)?));
         }
         let interface = pyo3::intern!(image.py(), "__array_interface__");
-        // NumPy's own strings and bytes look like arrays too.
+        // `np.str_` and `np.bytes_` have an array interface too, but are a path and a file's
+        // contents.
         let is_encoded = image.is_instance_of::<PyString>() || image.is_instance_of::<PyBytes>();
         if !is_encoded && (is_foreign_array(image)? || image.hasattr(interface)?) {
             return elements("image", image).map(Self::Pixels);
@@ -173,7 +177,7 @@ impl<'a> From<&'a Encoded> for Image<'a> {
     }
 }
 
-/// A grey image may come without an axis for its channel.
+/// Views an image as (height, width, channels), adding the channel axis to a 2-d grayscale image.
 pub(crate) fn with_channels<'a>(
     name: &str,
     array: &'a PyReadonlyArrayDyn<'_, u8>,

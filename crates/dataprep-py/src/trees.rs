@@ -1,4 +1,4 @@
-//! `flatten`, `restore` and `Structure`.
+//! Python's `flatten`, `restore` and `Structure`.
 
 use std::vec;
 
@@ -13,14 +13,15 @@ use crate::containers::Container;
 use crate::errors::{Exception, Result};
 use crate::nodes::{Builder, Leaf, Node};
 
-/// Builds nested tuples that are equal exactly when two structures are.
+/// Converts a structure to nested tuples that are equal exactly when two structures are.
 struct Describe<'py>(Python<'py>);
 
 impl<'py> Assemble<Leaf, Container> for Describe<'py> {
     type Node = Object<'py>;
     type Error = Exception;
 
-    /// NaN is made to equal NaN, or a structure would differ from its own pickled copy.
+    /// Wraps a value in a tuple. NaN becomes a marker that equals itself, since otherwise a
+    /// structure would differ from its own pickled copy.
     fn value(&mut self, Leaf(value): &Leaf) -> Result<Object<'py>> {
         if value.cast_bound::<PyFloat>(self.0).is_ok_and(|it| it.value().is_nan()) {
             return Ok(self.0.Ellipsis().into_bound(self.0));
@@ -39,7 +40,9 @@ impl<'py> Assemble<Leaf, Container> for Describe<'py> {
     }
 }
 
-/// All of a batch but its arrays. It compares, pickles, and prints as an outline.
+/// Everything in a batch except its arrays, as `flatten` returns it and `restore` takes it.
+///
+/// Structures can be compared with `==` and pickled, and print as an indented outline.
 #[pyclass(frozen, module = "dataprep_rs")]
 pub(crate) struct Structure(structure::Structure<Leaf, Container>);
 
@@ -64,39 +67,44 @@ impl Structure {
         self.0.to_string()
     }
 
-    /// It pickles as a batch of stand-in arrays, which is flattened again.
+    /// Pickles the structure as a batch with dummy arrays, which unpickling flattens again.
     fn __reduce__<'py>(&self, py: Python<'py>) -> Result<(Object<'py>, (Object<'py>,))> {
-        let stand_in = PyArray0::<u8>::zeros(py, [], false).into_any();
-        let batch = self.0.assemble(&mut Builder(py), vec![stand_in; self.0.array_count()])?;
+        let dummy = PyArray0::<u8>::zeros(py, [], false).into_any();
+        let batch = self.0.assemble(&mut Builder(py), vec![dummy; self.0.array_count()])?;
         Ok((py.import("dataprep_rs._trees")?.getattr("structure_of")?, (batch,)))
     }
 
-    /// It never changes, so like a tuple it needs no `__clear__`: another link of a cycle has one.
+    /// Lists the referenced objects for the garbage collector. Like a tuple, a structure is
+    /// immutable and needs no `__clear__`: any cycle also passes through a mutable object.
     fn __traverse__(&self, visit: PyVisit<'_>) -> std::result::Result<(), PyTraverseError> {
         self.0.values().try_for_each(|Leaf(value)| visit.call(value))?;
         self.0.containers().try_for_each(|container| container.traverse(&visit))
     }
 }
 
-/// Splits a nested batch into a list of its arrays, depth first, and a Structure with all the rest.
+/// Splits a nested batch into a list of its arrays, in depth-first order, and a `Structure` with
+/// the rest.
 ///
-/// Arrays are NumPy's and any object with `__dlpack__`. They are never copied.
+/// NumPy arrays and any objects with `__dlpack__`, such as PyTorch tensors, count as arrays. They
+/// are never copied.
 #[pyfunction]
 pub(crate) fn flatten(batch: Object<'_>) -> Result<(Vec<Object<'_>>, Structure)> {
     let (arrays, structure) = structure::flatten(Node::<true>(batch))?;
     Ok((arrays, Structure(structure)))
 }
 
-/// The inverse of `flatten`: builds new containers around any objects given as `arrays`.
+/// Rebuilds the batch that `structure` came from, with `arrays` in place of its arrays.
+///
+/// This undoes `flatten`. The items of `arrays` may be any objects.
 #[pyfunction]
 pub(crate) fn restore<'py>(arrays: &Object<'py>, structure: &Structure) -> Result<Object<'py>> {
     structure.0.assemble(&mut Builder(arrays.py()), items(arrays, usize::MAX)?)
 }
 
-/// The first items of `iterable`, up to `most`.
-pub(crate) fn items<'py>(iterable: &Object<'py>, most: usize) -> PyResult<Vec<Object<'py>>> {
+/// Collects at most the first `max_len` items of `iterable`.
+pub(crate) fn items<'py>(iterable: &Object<'py>, max_len: usize) -> PyResult<Vec<Object<'py>>> {
     match iterable.cast_exact::<PyList>() {
-        Ok(list) => Ok(list.iter().take(most).collect()),
-        Err(_) => iterable.try_iter()?.take(most).collect(),
+        Ok(list) => Ok(list.iter().take(max_len).collect()),
+        Err(_) => iterable.try_iter()?.take(max_len).collect(),
     }
 }

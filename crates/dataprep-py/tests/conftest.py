@@ -32,7 +32,7 @@ def cases():
 
 @pytest.fixture
 def run_python(tmp_path):
-    """Runs a program in its own process, which must end well and soon, and gives its output."""
+    """Run a program in a new process, check that it succeeds in time, and return its output."""
 
     def run(program):
         command = [sys.executable, "-c", textwrap.dedent(program)]

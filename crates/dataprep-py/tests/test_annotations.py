@@ -55,7 +55,7 @@ def command(*arguments):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_coco(folder, encoding):
+def test_a_coco_file_gives_its_boxes_and_classes(folder, encoding):
     data = coco(folder, encoding=encoding)
     batch = load(data)
     assert data.classes == ["cat", "dog"]
@@ -76,12 +76,12 @@ def test_coco(folder, encoding):
         ("categories", {"id": 3}, r"categories\[1\]: an earlier category"),
     ],
 )
-def test_a_fault_in_a_coco_file_is_named_with_its_place(folder, kind, change, message):
+def test_an_error_in_a_coco_file_is_reported_with_its_place(folder, kind, change, message):
     with pytest.raises(ValueError, match=f'coco.json": .*{message}'):
         coco(folder, COCO | {kind: [COCO[kind][0] | change, *COCO[kind][1:]]})
 
 
-def test_swapped_sides_name_exif(folder):
+def test_swapped_width_and_height_suggest_exif_orientation(folder):
     exif = Image.Exif()
     exif[274] = 6
     Image.new("RGB", (40, 20)).save("images/a.png", exif=exif)
@@ -95,7 +95,7 @@ def test_swapped_sides_name_exif(folder):
 
 
 @pytest.mark.parametrize("source", ["images", "list.txt"])
-def test_yolo(folder, source):
+def test_yolo_label_files_give_their_boxes(folder, source):
     (folder / "list.txt").write_text("./images/a.png\n./images/more/b.png\n")
     with pytest.raises(ValueError, match=r"no image has a label file, such as .*labels/a\.txt"):
         dp.ImageDataset.from_yolo(source)
@@ -126,7 +126,7 @@ def test_a_bad_line_makes_a_bad_sample(folder, line, message):
         assert load(data, on_error="skip")["index"].tolist() == [1]
 
 
-def test_masks(folder):
+def test_a_mask_folder_gives_each_image_its_mask(folder):
     data = dp.ImageDataset.from_masks("images", "masks")
     np.testing.assert_array_equal(load(data)["mask"], np.full((40, 20, 2), [1, 2]).T)
     with pytest.raises(ValueError, match="several views"):
@@ -149,7 +149,7 @@ def test_items_and_subsets_have_their_annotations(folder):
         assert [part.classes for part in data.split(0.5)] == [data.classes] * 2
 
 
-def test_check_lists_every_fault_and_counts_the_classes(folder):
+def test_check_lists_every_error_and_counts_the_classes(folder):
     for name, mask in {"c": None, "d": ("RGB", (40, 20)), "e": ("L", (9, 9))}.items():
         Image.new("RGB", (40, 20)).save(f"images/{name}.png")
         if mask:

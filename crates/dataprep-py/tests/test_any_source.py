@@ -62,7 +62,7 @@ def test_without_a_transform_items_keep_their_own_form():
     assert list(dp.Loader(["a", "b", "c"], [[2, 0]])) == [["c", "a"]]
     [batch] = loader = dp.Loader([{"image": GRAY}], in_order(1))
     assert_array_equal(batch["image"], GRAY[None], strict=True)
-    with pytest.raises(ValueError, match="no pictures to show"):
+    with pytest.raises(ValueError, match="no images to show"):
         loader.preview()
 
 
@@ -112,7 +112,7 @@ def test_a_subclass_gives_its_own_batches_with_their_sizes(pictures):
     assert sampler.epoch == 5
 
 
-def test_a_samplers_faults_are_raised():
+def test_a_samplers_errors_are_raised():
     def failing():
         yield [0]
         raise KeyError("mine")
@@ -127,7 +127,7 @@ def test_a_samplers_faults_are_raised():
             list(dp.Loader(TEXTS, batches, pad=0))
 
 
-def test_fetching_threads_share_one_batch_and_change_no_byte():
+def test_fetching_threads_share_one_batch_and_do_not_change_the_output():
     barrier = threading.Barrier(4, timeout=30)
 
     def get(index):
@@ -161,7 +161,7 @@ def test_fetching_goes_on_beside_the_training_step_and_by_default_on_the_callers
     assert has_ended.wait(30)
 
 
-def test_a_fetching_threads_exception_is_raised_or_skipped_in_its_turn():
+def test_a_fetching_threads_exception_is_raised_or_skipped_in_order():
     faults = {1: KeyError("gone"), 2: OSError(errno.EIO, "the disk")}
 
     def get(index):

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture
 def shell(pictures, tmp_path, monkeypatch):
-    """Runs a line in a working directory that has the folder `photos`."""
+    """Run a shell command in a working directory that contains the folder `photos`."""
     shutil.copytree(pictures, tmp_path / "photos")
     monkeypatch.chdir(tmp_path)
     return lambda line: subprocess.run(line, shell=True, check=True, capture_output=True)
@@ -100,7 +100,7 @@ def test_resuming_is_exact_and_knows_its_shards(shards):
         loader_of(dp.ImageDataset("train-{002,001,000}.tar")).load_state_dict(state)
 
 
-def test_the_cache_and_subsets_change_no_byte(shards):
+def test_the_cache_and_subsets_do_not_change_the_output(shards):
     data = dp.ImageDataset(shards)
     subset = data.subset([12, 0, 4])
     cached, plain = loader_of(subset, cache=1e8), loader_of([data[it] for it in (12, 0, 4)])
@@ -150,7 +150,7 @@ def test_more_shards_are_read_than_files_may_be_open(shell, run_python):
         ),
     ],
 )
-def test_a_bad_archive_is_named(shell, line, name, message):
+def test_a_bad_archive_is_reported(shell, line, name, message):
     shell(line)
     with pytest.raises(ValueError, match=message):
         dp.ImageDataset(name)
@@ -164,7 +164,7 @@ def test_a_bad_archive_is_named(shell, line, name, message):
         ("ln -s text.png z.png && zip -y a.zip z.png", "it is a link"),
     ],
 )
-def test_a_bad_member_is_named_and_can_be_skipped(shell, line, cause):
+def test_a_bad_member_is_reported_and_can_be_skipped(shell, line, cause):
     shell(f"cd photos/gray && zip a.zip *.png && {line} && mv a.zip ../..")
     with pytest.raises(ValueError, match=f'a.zip/z.png": {cause}'):
         list(loader_of(dp.ImageDataset("a.zip")))

@@ -88,7 +88,7 @@ def test_writes_that_fail_halfway_as_on_a_full_disk_cost_only_time(expected, tmp
     assert list(digests(make_loader(cache_dir="cache"), EPOCHS)) == expected
 
 
-def test_bytes_are_known_by_their_content(pictures, tmp_path):
+def test_images_given_as_bytes_are_cached_by_content(pictures, tmp_path):
     contents = [file.read_bytes() for file in sorted(pictures.glob("color/*"))]
     transform = dp.recipe("imagenet-eval")
     for order in (contents, contents[::-1]):

@@ -52,7 +52,7 @@ def test_numbers_get_one_dtype_in_any_order(samples, dtype):
     "samples",
     [["a", None, b"b"], [["a"], [], None], [[(1, 2)], [(3, 4), (5, 6)]], [[1, "a"], {2}]],
 )
-def test_anything_else_is_listed(samples):
+def test_other_values_are_collated_into_lists(samples):
     batch = dp.collate(samples)
     assert batch == samples == dp.uncollate(batch)
     assert not any(a is b for a, b in zip(batch, samples, strict=True) if isinstance(a, list))
@@ -143,10 +143,10 @@ cycle.append(cycle)
         ({"b": 1}, OrderedDict(b=1), TypeError, "0 holds .* dict, but sample 2 .* OrderedDict"),
         ((1, 2), Pair(1, 2), TypeError, "0 holds .* tuple, but sample 2 .* Pair"),
         ((1, 2), (1,), ValueError, "0 holds 2 item.*, but sample 2 holds 1 item"),
-        ([], cycle, ValueError, "holds itself"),
+        ([], cycle, ValueError, "contains itself"),
     ],
 )
-def test_unlike_samples_are_named(usual, odd, error, message):
+def test_mismatched_samples_are_reported(usual, odd, error, message):
     with pytest.raises(error, match=message) as raised:
         dp.collate([{"a": usual}, {"a": usual}, {"a": odd}])
     assert 'at "a"' in str(raised.value)
@@ -169,7 +169,7 @@ def test_unlike_samples_are_named(usual, odd, error, message):
         ({"pad_to_multiple": 8}, ValueError, "needs pad"),
     ],
 )
-def test_bad_arguments_are_named(settings, error, message):
+def test_bad_arguments_are_reported(settings, error, message):
     samples = [{"a": np.zeros(1, np.uint8)}, {"a": np.zeros(2, np.uint8)}]
     with pytest.raises(error, match=message):
         dp.collate(**{"samples": samples} | settings)

@@ -34,7 +34,7 @@ def test_small_and_large_tensors_follow_the_same_rules(collate, size):
             collate([odd, odd])
 
 
-def test_what_pytorch_holds_back_is_applied(tmp_path):
+def test_lazy_negation_and_conjugation_are_applied(tmp_path):
     conjugate = torch.tensor([1 + 2j]).conj()
     sample = (conjugate, conjugate.imag, torch.nn.Parameter(torch.ones(1)), conjugate.shape)
     *arrays, (size,) = dp.collate([sample])
@@ -59,7 +59,7 @@ def test_a_padded_batch_of_tensors_has_a_mask_and_gives_tensors_back():
         (torch.ones(1).to_sparse(), "Sparse"),
     ],
 )
-def test_a_tensor_that_numpy_cannot_read_is_named(odd, cause):
+def test_a_tensor_that_numpy_cannot_read_is_reported(odd, cause):
     with pytest.raises(TypeError, match=f'sample 1 at "x": .*{cause}'):
         dp.collate([{"x": np.ones(1, np.float32)}, {"x": odd}])
 
@@ -80,7 +80,7 @@ def test_bfloat16_is_padded_with_its_own_numbers():
     assert torch.equal(batch.lengths, torch.tensor([2, 1, 0]))
 
 
-def test_what_no_tensor_can_hold_is_named():
+def test_what_no_tensor_can_hold_is_reported():
     with pytest.raises(TypeError, match=r"bfloat16.*uint16"):
         dp.torch.collate([torch.ones(1, dtype=torch.bfloat16), np.ones(1, np.uint16)])
     with pytest.raises(TypeError, match='at "x"'):

@@ -60,7 +60,7 @@ def test_relative_paths_and_their_pickle_survive_a_change_of_directory(lists, mo
     assert data.paths == copy.paths == [str(lists / "images/c.jpg")]
 
 
-def test_aspect_ratios_are_those_of_the_pictures(pictures, lists):
+def test_aspect_ratios_are_those_of_the_images(pictures, lists):
     data = dp.ImageDataset(pictures)
     shapes = [dp.read_image(path).shape for path in data.paths]
     assert data.aspect_ratios().tolist() == [width / height for height, width, _ in shapes]
@@ -87,6 +87,6 @@ def test_a_name_that_is_not_utf8_leads_back_to_its_file(pictures, tmp_path):
         ({"classes": {"cat", "dog"}}, TypeError, "classes must be a list"),
     ],
 )
-def test_bad_arguments_are_named(lists, arguments, error, message):
+def test_bad_arguments_are_reported(lists, arguments, error, message):
     with pytest.raises(error, match=message):
         dp.ImageDataset(**{"source": lists / "train.txt"} | arguments)

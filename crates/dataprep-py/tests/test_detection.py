@@ -35,13 +35,13 @@ def with_palette(numbers):
 
 
 def bmp(rows, bits, compression=0):
-    """Return a file of 8x10 with four colours. Pillow writes neither 4 bits nor run lengths."""
+    """Return an 8x10 BMP with four colors. Pillow cannot write 4-bit or run-length encoded BMPs."""
     palette, pixels = bytes(range(100, 116)), b"".join(map(bytes, rows[::-1]))
     header = struct.pack("<IiiHHIIiiII", 40, 10, 8, 1, bits, compression, len(pixels), 0, 0, 4, 0)
     return struct.pack("<2sIII", b"BM", 70 + len(pixels), 0, 70) + header + palette + pixels
 
 
-def test_boxes_are_continuous_and_slivers_go_with_their_labels():
+def test_box_coordinates_are_continuous_and_thin_boxes_are_dropped_with_their_labels():
     boxes = [[9.5, 0, 12, 8], [8.5, 1, 9.5, 2], [-5, 2, 3, 20]]
     sample = {"image": BLACK, "boxes": boxes, "box_labels": [5, 6, 7], "id": "a"}
     done = dp.Transform((8, 10), flip=1).apply(sample)

@@ -95,6 +95,6 @@ CORPUS = dp.modelscope.SequentialSampler([{"src": "a"}, {"src": 1}])
         (lambda: dp.modelscope.SortedSampler(CORPUS, 2), ValueError, r"dataset\[1\] .* 'src'"),
     ],
 )
-def test_bad_arguments_are_named(call, kind, message):
+def test_bad_arguments_are_reported(call, kind, message):
     with pytest.raises(kind, match=message):
         call()

@@ -42,13 +42,13 @@ def test_values_and_containers_are_saved(tmp_path):
         (np.ma.array([1], mask=[True]), 'the array at "a.0": its mask'),
     ],
 )
-def test_what_cannot_be_saved_is_named(tmp_path, field, message):
+def test_what_cannot_be_saved_is_reported(tmp_path, field, message):
     with pytest.raises(TypeError, match=message):
         dp.save(tmp_path / "batch", {"a": [field]})
     assert not list(tmp_path.iterdir())
 
 
-def test_bad_files_are_named(tmp_path):
+def test_bad_files_are_reported(tmp_path):
     with pytest.raises(FileNotFoundError, match="gone"):
         dp.load(tmp_path / "gone")
     with pytest.raises(FileNotFoundError, match="gone"):

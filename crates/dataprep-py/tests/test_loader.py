@@ -28,7 +28,7 @@ def test_read_image_takes_paths_and_bytes(cases, tmp_path):
             assert_array_equal(transform(file), arrays[alpha])
 
 
-def test_read_image_tells_a_missing_file_from_a_bad_one(pictures):
+def test_read_image_distinguishes_a_missing_file_from_a_bad_one(pictures):
     with pytest.raises(FileNotFoundError) as missing:
         dp.read_image(pictures / "gone.jpg")
     assert missing.value.filename == str(pictures / "gone.jpg")
@@ -71,7 +71,7 @@ def test_a_loader_pickles(pictures):
     assert_array_equal(copied["image"], original["image"])
 
 
-def test_data_sets(pictures, tmp_path):
+def test_data_sets_list_their_paths_and_labels(pictures, tmp_path):
     folders = dp.ImageDataset(pictures)
     assert (folders.classes, folders.labels.tolist()) == (["color", "gray"], [0, 0, 0, 1, 1])
     assert dp.ImageDataset(pictures / "gray").labels is None
@@ -130,7 +130,7 @@ def test_skipping_leaves_a_short_batch_a_warning_and_a_record(pictures, tmp_path
 
 
 @pytest.mark.parametrize("steps", range(6))
-def test_a_state_counts_only_the_batches_handed_out(pictures, steps):
+def test_a_state_counts_only_the_batches_yielded(pictures, steps):
     def build(**settings):
         data = dp.ImageDataset(pictures)
         sampler = dp.BatchSampler(dp.RandomSampler(data), 1)
@@ -159,7 +159,7 @@ def test_a_state_counts_only_the_batches_handed_out(pictures, steps):
         ({"batch_sampler": 64}, "batch_sampler must be a batch sampler, or an iterable of lists"),
     ],
 )
-def test_bad_settings_are_named(settings, message):
+def test_bad_settings_are_reported(settings, message):
     good = {"data": [{}], "batch_sampler": dp.BatchSampler(dp.SequentialSampler(1), 1)}
     with pytest.raises((TypeError, ValueError), match=message):
         dp.Loader(transform=dp.Transform(8), **(good | settings))
@@ -176,7 +176,7 @@ def test_torchs_loader_yields_tensors_over_the_same_memory(pictures):
     assert not tensors["image"].untyped_storage().resizable()  # The memory is not PyTorch's own.
 
 
-def test_a_transform_draws_afresh_in_a_fork_unless_it_is_seeded(run_python):
+def test_a_transform_draws_anew_in_a_fork_unless_it_is_seeded(run_python):
     program = """
         import os, numpy as np, dataprep_rs as dp
         transform = dp.Transform(4, fit="random_crop", dtype="uint8")
@@ -213,7 +213,7 @@ def test_a_sampler_for_other_data_is_refused(pictures, samples):
         dp.Loader(dp.ImageDataset(pictures), batches, dp.Transform(4))
 
 
-def test_a_state_fits_moved_samples_but_no_others(pictures, tmp_path):
+def test_a_state_is_accepted_for_moved_files_but_not_for_other_data(pictures, tmp_path):
     stopped = plain_loader(dp.ImageDataset(pictures))
     list(islice(stopped, 2))
     moved = shutil.copytree(pictures, tmp_path / "moved")
@@ -275,7 +275,7 @@ def raise_errno(number):
     "fail",
     [raise_in_a_handler, partial(raise_errno, errno.EIO), partial(raise_errno, errno.EMFILE)],
 )
-def test_only_a_samples_own_faults_are_skipped(fail):
+def test_only_a_samples_own_errors_are_skipped(fail):
     class Failing(list):
         def __getitem__(self, index):
             fail()

@@ -1,4 +1,4 @@
-"""What is too large is refused at once, in a process with little memory to spare."""
+"""Oversized input is rejected quickly, in a process whose memory is limited."""
 
 import sys
 
@@ -31,7 +31,7 @@ except {} as error:
         "dp.MultiScaleSampler(draws, [8], 8, aspect_ratios=[1, 2])",
         "dp.SortedSampler(draws, 8, [1, 2])",
         "dp.BatchSampler(dp.RandomSampler(2**31, stream='numpy'), 8)",
-        # Their indices fit, and the sorting of so large a pool does not.
+        # The indices fit in memory, but sorting so large a pool does not.
         "dp.SortedSampler(dp.WeightedSampler([1, 1], 2**24), 2**24, [1, 2])",
         "dp.TokenBatchSampler(dp.WeightedSampler([1, 1], 2**24), [1, 2], 8, pool_size=2**24)",
     ],

@@ -1,4 +1,4 @@
-"""What the package is besides its functions: stubs, docstrings, imports and the command."""
+"""Tests of the package as a whole: stubs, docstrings, imports and the command."""
 
 import inspect
 import json
@@ -24,7 +24,7 @@ PUBLIC = {
 
 def test_the_stubs_agree_with_the_module(tmp_path):
     assert Path(dp.__file__).with_name("py.typed").exists()
-    # PyO3 lists every name there, and nothing imports them with a star.
+    # PyO3 generates `_native.__all__`, which the stubs leave out because nothing uses it.
     (tmp_path / "allow").write_text("dataprep_rs._native.__all__")
     command = [sys.executable, "-m", "mypy.stubtest", "--allowlist=allow", "dataprep_rs._native"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -48,7 +48,7 @@ def test_everything_public_has_a_docstring():
     assert bare == []
 
 
-def test_every_class_says_what_it_holds():
+def test_every_class_has_an_informative_repr():
     assert [
         name
         for name, thing in PUBLIC.items()

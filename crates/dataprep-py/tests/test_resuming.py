@@ -31,7 +31,7 @@ def epoch_of(make, epoch):
 
 
 def stopped(make, steps):
-    """The state of epoch 3 after `steps`, with the sampler read to its end as loaders do."""
+    """Return the state after `steps` of epoch 3, having read ahead to the end as a loader does."""
     sampler = make()
     sampler.set_epoch(3)
     list(sampler)
@@ -62,7 +62,7 @@ def test_a_finished_epoch_is_not_repeated(make):
 
 
 @each_sampler
-def test_another_epoch_starts_afresh(make):
+def test_another_epoch_starts_anew(make):
     sampler = make()
     sampler.resume(stopped(make, 5))
     sampler.set_epoch(2)
@@ -95,7 +95,7 @@ def test_an_iterator_goes_on_as_the_saved_one(make, steps):
 
 
 @pytest.mark.parametrize("make", BATCHES.values(), ids=BATCHES)
-def test_ranks_come_and_go_within_an_epoch(make):
+def test_the_world_size_may_change_within_an_epoch(make):
     state, seen = make().checkpoint(0), []
     for world_size, steps in [(2, 2), (3, 1), (1, 2), (4, None)]:
         states = []
@@ -149,7 +149,7 @@ def test_bad_states_are_refused_and_change_nothing(state, kind, message):
     assert list(sampler) == epoch_of(BATCHES["fixed"], 0)
 
 
-def test_more_steps_than_were_handed_out_are_refused():
+def test_more_steps_than_were_yielded_are_refused():
     sampler = BATCHES["fixed"]()
     list(islice(sampler, 2))
     with pytest.raises(ValueError, match=r"only 2 steps .* not 3"):
@@ -159,7 +159,7 @@ def test_more_steps_than_were_handed_out_are_refused():
 
 
 @pytest.mark.parametrize("steps", [0, 1])
-def test_an_order_has_no_checkpoint_of_its_wrappers_pass(steps):
+def test_an_order_cannot_checkpoint_its_batch_samplers_pass(steps):
     order = dp.RandomSampler(N)
     next(iter(dp.BatchSampler(order, 4)))
     with pytest.raises(ValueError, match="call checkpoint on that"):
@@ -227,7 +227,7 @@ INTERRUPTIONS = {
 
 
 @pytest.mark.parametrize("interrupt", INTERRUPTIONS.values(), ids=INTERRUPTIONS)
-def test_a_state_is_of_the_pass_being_trained_on(interrupt):
+def test_a_state_describes_the_training_loops_pass(interrupt):
     loader, kept = loader_over(BATCHES["fixed"]()), []
     kept.append(kept_peek(loader))
     loader.set_epoch(3)

@@ -27,7 +27,7 @@ class Record:
 
 
 def random_tree(form, leaf, depth=0):
-    """`form` chooses the containers, and `leaf` makes the leaves."""
+    """Build a random tree. The generator `form` picks the containers, and `leaf` makes leaves."""
 
     def children(count):
         return [random_tree(form, leaf, depth + 1) for _ in range(count)]
@@ -41,7 +41,7 @@ def random_tree(form, leaf, depth=0):
         )
     if kind == 1:
         return form.choice([Pair, Record])(*children(2))
-    # The array makes a list go field by field.
+    # Ending the list with an array makes `collate` treat it as a container.
     return tuple(children(count)) if kind == 2 else [*children(count), np.array(count)]
 
 
@@ -61,7 +61,7 @@ def random_batch(seed):
 
 
 def random_sample(seed, number):
-    """Gives a sample, with its numbers and their lists as they are, and again as arrays."""
+    """Return a random sample, and the same sample with its numbers and number lists as arrays."""
 
     def build(convert):
         form, random = Random(seed), Random(f"{seed} {number}")
@@ -82,7 +82,7 @@ def random_sample(seed, number):
 
 
 def spelled_out(node, *, as_saved=False):
-    """Plain data that is equal only for the same types, order and bytes."""
+    """Convert a tree to plain data that is equal only for the same types, order and bytes."""
     if isinstance(node, np.ndarray | np.generic):
         return str(node.dtype), node.shape, node.tobytes()
     if isinstance(node, Mapping):
@@ -133,7 +133,7 @@ def test_collate_then_uncollate():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the process's size from /proc")
-def test_a_million_calls_leave_nothing_behind(run_python):
+def test_a_million_calls_leak_no_memory_or_references(run_python):
     program = """
         import collections, contextlib, gc, sys
         import numpy as np, dataprep_rs as dp

@@ -54,7 +54,7 @@ def test_a_pass_takes_its_epoch_at_the_first_next(wrap):
 def test_peeking_on_one_of_several_ranks_needs_set_epoch():
     sampler = dp.BatchSampler(dp.RandomSampler(12), 2, shard=dp.Shard(0, 2))
     next(iter(sampler))
-    with pytest.raises(RuntimeError, match=r"left batches over.*set_epoch"):
+    with pytest.raises(RuntimeError, match=r"stopped before its end.*set_epoch"):
         next(iter(sampler))
     sampler.set_epoch(0)
     steps = iter(sampler)
@@ -66,7 +66,7 @@ def test_a_peek_is_caught_on_a_rank_that_stops_early_too(rank):
     sampler = dp.BatchSampler(dp.RandomSampler(5), 2, shard=dp.Shard(rank, 2), tail="uneven")
     assert [len(list(sampler)) for _ in range(2)] == [2 - rank] * 2
     next(iter(sampler))
-    with pytest.raises(RuntimeError, match="left batches over"):
+    with pytest.raises(RuntimeError, match="stopped before its end"):
         list(sampler)
 
 
@@ -76,7 +76,7 @@ def test_a_rank_that_stops_early_may_stop_at_its_length(rank):
     assert [len(list(islice(sampler, len(sampler)))) for _ in range(2)] == [3 - rank] * 2
 
 
-def test_batches_tell_their_size_and_their_repeats():
+def test_batches_report_their_size_and_their_repeats():
     sampler = dp.MultiScaleSampler(
         dp.SequentialSampler(7), [(33, 64), 64], 4, constant_pixels=True, multiple_of=8, tail="pad"
     )
@@ -90,7 +90,7 @@ def test_batches_tell_their_size_and_their_repeats():
 
 
 @pytest.mark.parametrize("duplicate", [lambda it: pickle.loads(pickle.dumps(it)), copy.deepcopy])
-def test_a_copy_goes_on_as_the_original_does(duplicate):
+def test_a_copy_continues_as_the_original_does(duplicate):
     order = dp.RandomSampler(30, seed=2**64 - 1)
     sampler = dp.MultiScaleSampler(order, iter([8, 16]), 4, shard=dp.Shard(1, 2))
     list(sampler)
@@ -99,7 +99,7 @@ def test_a_copy_goes_on_as_the_original_does(duplicate):
     assert other_order.epoch == order.epoch == 2
 
 
-def test_a_copy_is_not_of_what_the_caller_later_made_of_an_array():
+def test_a_pickle_ignores_later_changes_to_the_callers_array():
     weights = np.array([1.0, 0.0])
     sampler = dp.WeightedSampler(weights, 5)
     weights[:] = [0.0, 1.0]
@@ -116,19 +116,19 @@ def test_sequences_may_be_of_any_suitable_dtype(dtype):
     assert sorted(dp.WeightedSampler(values, 3, replacement=False)) == [0, 2, 3]
 
 
-def test_large_integer_keys_do_not_tie():
+def test_large_integer_keys_are_sorted_exactly():
     for top in (2**63 - 1, 2**64 - 1, 2**128):
         assert list(dp.SortedSampler(dp.SequentialSampler(2), 2, [top, top - 1])) == [1, 0]
 
 
 @pytest.mark.parametrize("values", [[2**63 + 1, 2**63, -1], [2**53 + 1, 2**53, 0.5]])
-def test_large_integers_stay_apart_beside_other_numbers(values):
+def test_large_integers_stay_distinct_in_a_list_with_floats(values):
     assert list(dp.SortedSampler(dp.SequentialSampler(3), 3, values)) == [2, 1, 0]
     expected = dp.WeightedSampler.balanced([0, 1, 2], 50)
     assert list(dp.WeightedSampler.balanced(values, 50)) == list(expected)
 
 
-def test_a_step_is_as_wide_as_pad_width_makes_its_picture():
+def test_a_step_is_as_wide_as_pad_width_makes_its_image():
     sampler = dp.MultiScaleSampler(dp.SequentialSampler(1), [(50, 99)], 1, aspect_ratios=[55 / 50])
     assert next(iter(sampler)).size == (50, math.ceil(50 * (55 / 50))) == (50, 56)
 
@@ -152,7 +152,7 @@ def test_token_batches_list_what_they_skip():
     assert (list(sampler), sampler.skipped) == ([[0, 2]], [1])
 
 
-def test_len_is_of_the_epoch_under_way_or_else_the_next():
+def test_len_is_of_the_epoch_in_progress_or_else_the_next():
     lengths = np.arange(200) % 40 + 1
     order = dp.RandomSampler(200)
     sampler = dp.TokenBatchSampler(order, lengths, 64, pool_size=10, fewest_steps=True)
@@ -275,7 +275,7 @@ ORDER = dp.SequentialSampler(5)
         (lambda: dp.TokenBatchSampler(ORDER, [2**63], 8), ValueError, r"lengths\[0\] .* 9223"),
     ],
 )
-def test_bad_arguments_are_named(call, kind, message):
+def test_bad_arguments_are_reported(call, kind, message):
     with pytest.raises(kind, match=message):
         call()
 

@@ -92,7 +92,7 @@ def test_a_pillow_image_gives_the_pixels_of_its_file():
     assert_array_equal(transform(lab), transform(lab.convert("RGB")))
 
 
-def test_an_array_that_the_data_set_fills_again_is_not_mixed_up():
+def test_an_array_that_the_data_set_overwrites_is_not_mixed_up():
     shared = np.empty((4, 4), np.uint8)
 
     def get(index):
@@ -104,7 +104,7 @@ def test_an_array_that_the_data_set_fills_again_is_not_mixed_up():
 
 
 @pytest.mark.parametrize("batch_size", [1, 4])
-def test_fields_that_the_data_set_fills_again_are_not_mixed_up(batch_size):
+def test_fields_that_the_data_set_overwrites_are_not_mixed_up(batch_size):
     array, numbers, nested = np.zeros(1, np.int64), [0], {}
 
     def get(index):
@@ -132,7 +132,7 @@ def test_what_a_containers_attributes_hold_is_copied():
     assert [it["field"].notes["ids"] for it in load(Items(3, get), 1)] == [[0], [1], [2]]
 
 
-def test_any_object_that_the_data_set_fills_again_is_copied():
+def test_any_object_that_the_data_set_overwrites_is_copied():
     tags, queue, buffer, own = set(), deque(maxlen=1), bytearray(1), SimpleNamespace(ids=[0])
     objects = np.array([tags])
 
@@ -235,7 +235,7 @@ def test_ctrl_c_within_the_data_set_is_never_skipped_and_loses_no_batch(at):
         ({"image": GRAY / 2}, TypeError, "image must hold uint8, not float64"),
         ({"image": GRAY[None]}, ValueError, r"sample 0: the image has shape \[1, 6, 8\]"),
         ({"image": GRAY, "lock": threading.Lock()}, TypeError, "lock.*must allow copy.deepcopy"),
-        ({"image": GRAY, "index": 3}, ValueError, 'a field "index", and so has the loader'),
+        ({"image": GRAY, "index": 3}, ValueError, 'a field "index", which the loader also adds'),
     ],
 )
 def test_a_wrong_item_is_explained(item, error, message):

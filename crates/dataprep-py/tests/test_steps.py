@@ -25,7 +25,7 @@ def levels(*chosen, size=None):
     return dp.Transform(size, steps=chosen, dtype="uint8", layout="hwc")
 
 
-def test_a_step_holds_its_defaults_and_takes_numpys_numbers():
+def test_a_step_holds_its_deerrors_and_takes_numpys_numbers():
     assert steps.RandomErasing() == steps.RandomErasing(0.5, [0.02, 0.33], np.array([0.3, 3.3]), 0)
     assert steps.Pad(np.int64(2)).fill == 0
     assert dataclasses.replace(steps.RandAugment(), magnitude=3).num_ops == 2
@@ -43,7 +43,7 @@ def test_a_recipe_survives_json_pickling_and_copying(name):
             assert np.array_equal(other(PIXELS, seed=1), transform(PIXELS, seed=1))
 
 
-def test_apply_tells_what_was_done_and_where_points_went():
+def test_apply_reports_what_was_done_and_where_points_went():
     transform = levels(steps.CenterCrop((10, 20)), steps.RandomHorizontalFlip(1))
     done = transform.apply({"image": PIXELS, "name": "a"})
     assert list(done) == ["image", "name", "applied", "matrix"]
@@ -102,7 +102,7 @@ def test_views_may_differ_in_type_and_each_keeps_its_own_memory():
     assert isinstance(next(iter(loader([dp.Transform(4)])))["image"], list)
 
 
-def test_mixing_gives_shares_and_needs_class_numbers():
+def test_mixing_gives_probabilities_and_needs_class_numbers():
     mix = dp.Mix(4, label_smoothing=0.5)
     label = next(iter(loader(dp.Transform(4), mix=mix)))["label"]
     assert label.dtype == np.float32
@@ -148,7 +148,7 @@ def test_a_lambdas_exception_arrives_as_it_was(raised):
 
 
 @pytest.mark.parametrize("result", [None, PIXELS / 2, PIXELS[..., :2], PIXELS[:0], PIXELS[None]])
-def test_a_lambda_must_return_a_picture(result):
+def test_a_lambda_must_return_an_image(result):
     with pytest.raises((TypeError, ValueError), match="Lambda"):
         levels(steps.Lambda(lambda pixels, rng: result))(PIXELS)
 

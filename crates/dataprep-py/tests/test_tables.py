@@ -43,7 +43,8 @@ def load(data):
     ],
 )
 def test_floats_are_numbers_or_rows(pictures, tmp_path, column, expected):
-    # Beside another label, a width and a height would be the image's.
+    # With another label column present, columns named width and height would be read as the image
+    # size.
     text = TABLE if "width" in column else TABLE.replace("width,height", "w,h")
     (tmp_path / "table.csv").write_text(text)
     data = dp.ImageDataset(
@@ -77,7 +78,7 @@ def test_names_become_rows_of_zeros_and_ones(pictures, tmp_path):
         ({"label_column": "age", "labels": "float", "classes": ["a"]}, "cannot be floats"),
     ],
 )
-def test_bad_tables_are_named(table, settings, message):
+def test_bad_tables_are_reported(table, settings, message):
     with pytest.raises(ValueError, match=message):
         table(**settings)
 
@@ -150,7 +151,7 @@ def test_the_labels_of_arrays_keep_their_kind(labels, expected):
         (IMAGES[:1], ["a\0b"], ValueError, "NUL"),
     ],
 )
-def test_bad_arrays_are_named(images, labels, error, message):
+def test_bad_arrays_are_reported(images, labels, error, message):
     with pytest.raises(error, match=message):
         dp.ImageDataset.from_arrays(images, labels)
 

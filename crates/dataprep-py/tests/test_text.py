@@ -53,7 +53,7 @@ def test_an_encoder_outlives_its_file(tmp_path):
         (lambda: dp.Transform(8, steps=[steps.PadWidth()] * 2), ValueError, "the last step"),
     ],
 )
-def test_faults_are_named(call, kind, message):
+def test_errors_are_reported(call, kind, message):
     with pytest.raises(kind, match=message):
         call()
 
@@ -91,7 +91,7 @@ def alone(step):
 
 
 def moves(kind, height, width):
-    """How far the corners move in many draws, and how far the other points do."""
+    """Return how far the corner control points move over many draws, and how far the others do."""
     transform, sample = alone(steps.TextWarp(kind)), {"image": picture(height, width)}
     drawn = [transform.apply(sample, seed)["applied"][0]["points"] for seed in range(400)]
     shifts = [[np.subtract(it["to"], it["from"]) for it in points] for points in drawn]
@@ -107,7 +107,7 @@ def test_control_points_have_paddleocrs_ranges():
     corners, cuts = moves("stretch", 21, 90)
     assert not corners.any()
     assert [cuts.min(0).tolist(), cuts.max(0).tolist()] == [[-12, 0], [11, 0]]
-    # A third of a segment is up to 40, but vertical moves are held to the height.
+    # A third of a segment is up to 40 pixels, but vertical moves are limited to the image height.
     corners, cuts = moves("distort", 20, 360)
     assert (corners * inwards).min() == 0
     assert (corners * inwards).max((0, 1)).tolist() == [39, 19]
@@ -119,7 +119,7 @@ def test_boxes_are_refused_where_they_cannot_follow():
         alone(steps.TextWarp()).apply({"image": picture(30, 30), "boxes": [[1, 1, 9, 9]]})
 
 
-def test_rows_are_trimmed_from_either_side_unless_the_picture_is_small():
+def test_rows_are_trimmed_from_either_side_unless_the_image_is_small():
     transform, word = alone(steps.TrimRows(1)), picture(20, 20)
     cuts = [part for rows in range(1, 9) for part in (word[rows:], word[:-rows])]
     assert {transform(word, seed).tobytes() for seed in range(200)} == {it.tobytes() for it in cuts}
@@ -127,7 +127,7 @@ def test_rows_are_trimmed_from_either_side_unless_the_picture_is_small():
         assert np.array_equal(alone(step)(word[1:]), word[1:])
 
 
-def test_noise_takes_a_level_off_half_of_each_channel():
+def test_noise_subtracts_1_from_half_of_each_channel():
     gray = np.full((100, 101), 7, np.uint8)
     gray[0] = 0
     noisy = alone(steps.FaintNoise(1))(gray, 0)

@@ -98,11 +98,11 @@ def test_structures_compare_pickle_and_print():
 
 
 def test_a_wrong_count_and_a_cycle_are_errors():
-    with pytest.raises(ValueError, match=r"takes 9 array\(s\), not 2"):
+    with pytest.raises(ValueError, match=r"needs 9 array\(s\), but 2 were given"):
         dp.restore([1, 2], dp.flatten(nested())[1])
     cycle = {}
     cycle["again"] = cycle
-    with pytest.raises(ValueError, match=r'128 levels deep, or holds itself, at "again\.again'):
+    with pytest.raises(ValueError, match=r'128 levels deep, or contains itself, at "again\.again'):
         dp.flatten(cycle)
 
 
@@ -143,7 +143,7 @@ def test_a_numpy_scalar_is_a_value_even_with_dlpack():
     assert (arrays, dp.restore([], structure)) == ([], batch)
 
 
-def test_a_container_that_fails_is_named():
+def test_a_container_that_fails_is_reported():
     class Broken(Wrapper):
         def __iter__(self):
             raise OSError("closed")
@@ -164,7 +164,7 @@ def paddle_cases(name):
 
 
 def untagged(node, *, array=np.array, tuples=tuple):
-    """In the fixtures, numbers stand for arrays."""
+    """Build a batch from a fixture's JSON, in which each number represents an array."""
     if not isinstance(node, dict):
         return array(node) if isinstance(node, int) else node
     [(kind, items)] = node.items()
@@ -175,7 +175,7 @@ def untagged(node, *, array=np.array, tuples=tuple):
 
 
 @pytest.mark.parametrize("case", paddle_cases("paddle.json"))
-def test_arrays_go_out_and_in_as_in_paddle(case):
+def test_flatten_and_restore_match_paddle(case):
     assert dp.flatten(untagged(case["batch"]))[0] == case["arrays"]
     arrays, structure = dp.flatten(untagged(case["batch"], tuples=list))
     restored = dp.restore(range(len(arrays)), structure)
@@ -183,11 +183,11 @@ def test_arrays_go_out_and_in_as_in_paddle(case):
 
 
 @pytest.mark.parametrize("case", paddle_cases("paddle_faults.json"), ids=lambda it: it["name"])
-def test_paddles_faults_are_not_shared(case):
+def test_batches_that_paddle_corrupts_round_trip(case):
     assert case["paddle"] != case["batch"]
     batch = untagged(case["batch"])
     arrays, structure = dp.flatten(batch)
-    # Paddle's `_restore_batch` also uses up its arguments.
+    # Restoring twice checks that, unlike Paddle's `_restore_batch`, it keeps its arguments intact.
     for _ in range(2):
         assert repr(dp.restore(arrays, structure)) == repr(batch)
 

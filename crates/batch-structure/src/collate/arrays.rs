@@ -1,59 +1,61 @@
-//! Collating arrays and numbers: one type, one shape, and any padding.
+//! Collates arrays and numbers: finds their common element type and shape, then pads and stacks.
 
 use ndarray::Array2;
 
-use super::column::{Place, Run};
-use super::survey::{Block, Held, Survey};
+use super::column::{Collator, Place};
+use super::scanner::{Content, NumberRange, Scanner};
 use super::{Collate, ElementType, MAX_PADDED_BYTES, Sample, Stack};
 use crate::{CollateError, DType, Difference, Error, Failure, Number, Tensor};
 
+/// One sample's contribution to a stacked array.
 enum Row<R> {
     Array(R),
-    Numbers(Block),
+    Numbers(NumberRange),
 }
 
-/// The arrays and numbers that the samples hold at one place.
+/// The arrays and numbers that all the samples hold at one path.
 struct Column<'a, N: Sample, B: Stack<N>> {
     rows: Vec<Row<B::Row>>,
-    survey: &'a Survey<'a, N>,
+    scanner: &'a Scanner<'a, N>,
     numbers_dtype: DType,
     place: &'a Place<'a, N>,
 }
 
-impl<B> Run<'_, B> {
-    /// Each sample holds an array or numbers.
+impl<B> Collator<'_, B> {
+    /// Stacks a column in which every sample holds an array, a number or a list of numbers.
     pub(super) fn arrays<N: Sample>(
         &mut self,
-        held: Vec<Held<N>>,
-        survey: &Survey<'_, N>,
+        content: Vec<Content<N>>,
+        scanner: &Scanner<'_, N>,
         place: &Place<'_, N>,
     ) -> Result<B::Node, N::Error>
     where
         B: Stack<N>,
     {
-        let mut rows = Vec::with_capacity(held.len());
-        for (sample, held) in held.into_iter().enumerate() {
-            match held {
-                Held::Numbers(block) => rows.push(Row::Numbers(block)),
-                Held::Array(array) => {
-                    let located = |error: N::Error| {
+        let mut rows = Vec::with_capacity(content.len());
+        for (sample, content) in content.into_iter().enumerate() {
+            match content {
+                Content::Numbers(block) => rows.push(Row::Numbers(block)),
+                Content::Array(array) => {
+                    let with_path = |error: N::Error| {
                         error.at(&format!("collate sample {sample}"), &place.to_string())
                     };
-                    rows.push(Row::Array(self.builder.read(array).map_err(located)?));
+                    rows.push(Row::Array(self.builder.read(array).map_err(with_path)?));
                 }
                 _ => {} // `column` has dealt with every other kind.
             }
         }
-        let mut column = Column::<N, B> { rows, survey, numbers_dtype: survey.dtype(), place };
-        let (element_type, mut shape) = column.settle().map_err(Error::from)?;
+        let mut column = Column::<N, B> { rows, scanner, numbers_dtype: scanner.dtype(), place };
+        let (element_type, mut shape) = column.unify().map_err(Error::from)?;
 
         let Some(value) = self.pad_value(place).filter(|_| shape.len() > 1) else {
-            // `!=` on a number's empty shape calls `memcmp`, which is slow on a dangling slice.
+            // Shapes are compared by iterator because `!=` on slices calls `memcmp`, which is slow
+            // on the dangling pointer of an empty slice, such as the shape of a number.
             let differs = |&sample: &usize| column.shape(sample).iter().ne(column.shape(0));
             let Some(other) = (1..shape[0]).find(differs) else {
                 return column.build(self.builder, &shape, None);
             };
-            self.needs_pad.get_or_insert_with(|| column.unlike(Difference::Shape, [0, other]));
+            self.needs_pad.get_or_insert_with(|| column.mismatch(Difference::Shape, [0, other]));
             return self.builder.list(Vec::new());
         };
         let path = place.to_string();
@@ -81,6 +83,7 @@ impl<B> Run<'_, B> {
         self.builder.padded(data, shapes)
     }
 
+    /// Returns the value to pad with at `place`, or `None` if that field is not padded.
     pub(super) fn pad_value(&self, place: &impl ToString) -> Option<Number> {
         let Collate { pad, pad_all, .. } = self.settings;
         if pad.is_empty() { *pad_all } else { pad.get(&place.to_string()).copied().or(*pad_all) }
@@ -95,7 +98,7 @@ impl<N: Sample, B: Stack<N>> Column<'_, N, B> {
         }
     }
 
-    /// An empty list has none of its own.
+    /// Returns a sample's element type, or `None` for an empty list, which fits any type.
     fn element_type(&self, sample: usize) -> Option<ElementType> {
         match &self.rows[sample] {
             Row::Array(row) => Some(B::element_type(row)),
@@ -104,25 +107,29 @@ impl<N: Sample, B: Stack<N>> Column<'_, N, B> {
         }
     }
 
-    /// Finds the one element type, and the shape that holds every row. Empty lists take both on.
-    fn settle(&mut self) -> Result<(ElementType, Vec<usize>), CollateError> {
+    /// Finds the element type that all rows share, and the smallest batch shape that holds every
+    /// row. Empty lists are given that type and the trailing axes of that shape.
+    fn unify(&mut self) -> Result<(ElementType, Vec<usize>), CollateError> {
         let samples = 0..self.rows.len();
         let typed = samples.clone().find(|&it| self.element_type(it).is_some());
-        let model = typed.or_else(|| samples.clone().max_by_key(|&it| self.shape(it).len()));
-        let model = model.ok_or(CollateError::NoSamples)?;
-        let element_type = self.element_type(model).unwrap_or(ElementType::Known(DType::I64));
-        let mut shape = [&[samples.len()], self.shape(model)].concat();
+        let reference = typed.or_else(|| samples.clone().max_by_key(|&it| self.shape(it).len()));
+        let reference = reference.ok_or(CollateError::NoSamples)?;
+        let element_type = self.element_type(reference).unwrap_or(ElementType::Known(DType::I64));
+        let mut shape = [&[samples.len()], self.shape(reference)].concat();
 
         let rank = shape.len() - 1;
         for sample in samples {
             let (own_type, own) = (self.element_type(sample), self.shape(sample));
             if own.len() > rank || (own.len() < rank && own_type.is_some()) {
-                return Err(self.unlike(Difference::Rank, [model, sample]));
+                return Err(self.mismatch(Difference::Rank, [reference, sample]));
             }
             if own_type.is_some_and(|it| it != element_type) {
-                return Err(self.unlike(Difference::DType, [model, sample]));
+                return Err(self.mismatch(Difference::DType, [reference, sample]));
             }
-            shape[1..].iter_mut().zip(own).for_each(|(most, &len)| *most = len.max(*most));
+            shape[1..]
+                .iter_mut()
+                .zip(own)
+                .for_each(|(padded_len, &len)| *padded_len = len.max(*padded_len));
         }
         for row in &mut self.rows {
             if let Row::Numbers(block) = row {
@@ -135,54 +142,56 @@ impl<N: Sample, B: Stack<N>> Column<'_, N, B> {
         Ok((element_type, shape))
     }
 
-    fn unlike(&self, difference: Difference, samples: [usize; 2]) -> CollateError {
+    /// Builds the error for two samples that differ, describing what each one holds.
+    fn mismatch(&self, difference: Difference, samples: [usize; 2]) -> CollateError {
         let describe = |sample| match (&self.rows[sample], self.element_type(sample)) {
             (_, None) => "an empty list".to_owned(),
-            (Row::Numbers(Block { first, shape }), Some(dtype)) if shape.is_empty() => {
-                format!("{} as {dtype}", self.survey.numbers[*first])
+            (Row::Numbers(NumberRange { first, shape }), Some(dtype)) if shape.is_empty() => {
+                format!("{} as {dtype}", self.scanner.numbers[*first])
             }
             (row, Some(dtype)) => {
                 let kind = if matches!(row, Row::Array(_)) { "an array" } else { "a list" };
                 format!("{kind} of {dtype} with shape {:?}", self.shape(sample))
             }
         };
-        CollateError::unlike(self.place, difference, samples.map(|it| (it, describe(it))))
+        CollateError::mismatch(self.place, difference, samples.map(|it| (it, describe(it))))
     }
 
-    /// Plain numbers are stacked here, since that is faster than handing `builder` each row.
+    /// Stacks the rows into one array of `shape`. A column of only numbers is stacked here rather
+    /// than by `builder`, which is faster than converting each row for it.
     fn build(
         self,
         builder: &mut B,
         shape: &[usize],
         fill: Option<Tensor<'static>>,
     ) -> Result<B::Node, N::Error> {
-        let Self { rows, survey, numbers_dtype: dtype, place } = self;
-        let located = |error: N::Error| error.at("collate", &place.to_string());
+        let Self { rows, scanner, numbers_dtype: dtype, place } = self;
+        let with_path = |error: N::Error| error.at("collate", &place.to_string());
         let too_large = || Error::TooLarge { path: place.to_string(), shape: shape.to_vec() };
         crate::tensor::element_count(shape).ok_or_else(too_large)?;
 
         let only_numbers = rows.iter().all(|row| matches!(row, Row::Numbers(_)));
         if only_numbers && fill.is_none() {
-            return builder.array(survey.tensor(dtype, 0..shape[0], 0, shape)?).map_err(located);
+            return builder.array(scanner.tensor(dtype, 0..shape[0], 0, shape)?).map_err(with_path);
         }
         let (mut arrays, mut tensors) = (Vec::with_capacity(shape[0]), Vec::new());
         for (sample, row) in rows.into_iter().enumerate() {
             match row {
                 Row::Array(row) => arrays.push(row),
-                Row::Numbers(Block { first, shape }) => {
-                    let tensor = survey.tensor(dtype, sample..sample + 1, first, &shape)?;
+                Row::Numbers(NumberRange { first, shape }) => {
+                    let tensor = scanner.tensor(dtype, sample..sample + 1, first, &shape)?;
                     if only_numbers {
                         tensors.push(tensor);
                     } else {
-                        arrays.push(builder.adopt(tensor).map_err(located)?);
+                        arrays.push(builder.row_from_numbers(tensor).map_err(with_path)?);
                     }
                 }
             }
         }
         if only_numbers {
             let stacked = Tensor::stack(&tensors, shape, fill.as_ref()).ok_or_else(too_large)?;
-            return builder.array(stacked).map_err(located);
+            return builder.array(stacked).map_err(with_path);
         }
-        builder.stack(&arrays, shape, fill).map_err(located)
+        builder.stack(&arrays, shape, fill).map_err(with_path)
     }
 }

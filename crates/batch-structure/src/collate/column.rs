@@ -1,25 +1,28 @@
-//! Choosing the rule for a column: what all the samples hold at one path.
+//! Chooses the collation rule for a column. A *column* is what all the samples hold at one path.
 
 use indexmap::IndexSet;
 
-use super::survey::{Held, Survey};
+use super::scanner::{Content, Scanner};
 use super::{Collate, Sample, Stack};
-use crate::trail::Trail;
+use crate::path::NodePath;
 use crate::{CollateError, Difference, Error, Nested};
 
-pub(super) type Place<'a, N> = Trail<'a, <N as Nested>::Container>;
+/// The path of a column within the samples.
+pub(super) type Place<'a, N> = NodePath<'a, <N as Nested>::Container>;
 
-/// One collation under way.
-pub(super) struct Run<'a, B> {
+/// The state of one call to [`Collate::run_with`].
+pub(super) struct Collator<'a, B> {
     pub(super) settings: &'a Collate,
     pub(super) builder: &'a mut B,
-    /// The paths to pad that no field has had yet.
+    /// The paths given to [`Collate::pad`] that have not matched a field yet.
     pub(super) unused: IndexSet<&'a str>,
-    /// The first field with differing shapes. It waits for the end, when `unused` is known.
+    /// The error for the first unpadded field whose shapes differ. It is held back until the end,
+    /// because a misspelled path in `unused` would be the better error to report.
     pub(super) needs_pad: Option<CollateError>,
 }
 
-impl<B> Run<'_, B> {
+impl<B> Collator<'_, B> {
+    /// Collates `nodes`, which are the samples' nodes at `place`, into one node of the batch.
     pub(super) fn column<N: Sample>(
         &mut self,
         nodes: &[N],
@@ -28,43 +31,46 @@ impl<B> Run<'_, B> {
     where
         B: Stack<N>,
     {
-        if let Some(survey) = Survey::of_numbers(nodes, place) {
-            let numbers = survey.tensor(survey.dtype(), 0..nodes.len(), 0, &[nodes.len()])?;
+        if let Some(scanner) = Scanner::of_numbers(nodes, place) {
+            let numbers = scanner.tensor(scanner.dtype(), 0..nodes.len(), 0, &[nodes.len()])?;
             return self.builder.array(numbers);
         }
         if self.pad_value(place).is_none()
-            && let Some(stacked) = self.builder.stack_alike(nodes)?
+            && let Some(stacked) = self.builder.stack_uniform(nodes)?
         {
             return Ok(stacked);
         }
-        let mut survey = Survey::at(place);
-        let mut held = Vec::with_capacity(nodes.len());
+        let mut scanner = Scanner::at(place);
+        let mut content = Vec::with_capacity(nodes.len());
         for node in nodes {
-            held.push(survey.look(node)?);
+            content.push(scanner.classify(node)?);
         }
 
-        if let Some(model) = held.iter().position(|it| matches!(it, Held::Fields(..))) {
-            return self.fields(nodes, held, model, survey, place);
+        if let Some(reference) = content.iter().position(|it| matches!(it, Content::Fields(..))) {
+            return self.fields(nodes, content, reference, scanner, place);
         }
-        if let Some(sample) = held.iter().position(|it| matches!(it, Held::Uneven)) {
+        if let Some(sample) = content.iter().position(|it| matches!(it, Content::Uneven)) {
             let error = CollateError::Uneven { path: place.to_string(), sample };
             return Err(Error::from(error).into());
         }
-        let Some(value) = held.iter().position(|it| matches!(it, Held::Value(_) | Held::Values))
+        let Some(value) =
+            content.iter().position(|it| matches!(it, Content::Value(_) | Content::Values))
         else {
-            return self.arrays(held, &survey, place);
+            return self.arrays(content, &scanner, place);
         };
-        let is_array = |it: &Held<N>| match it {
-            Held::Numbers(block) => !block.is_empty(),
-            other => matches!(other, Held::Array(_)),
+        let is_array = |it: &Content<N>| match it {
+            Content::Numbers(block) => !block.is_empty(),
+            other => matches!(other, Content::Array(_)),
         };
-        if let Some(array) = held.iter().position(is_array) {
-            let samples = [array, value].map(|it| (it, held[it].describe(&survey.numbers)));
-            return Err(Error::from(CollateError::unlike(place, Difference::Kind, samples)).into());
+        if let Some(array) = content.iter().position(is_array) {
+            let samples = [array, value].map(|it| (it, content[it].describe(&scanner.numbers)));
+            return Err(
+                Error::from(CollateError::mismatch(place, Difference::Kind, samples)).into()
+            );
         }
 
-        let entries = nodes.iter().zip(&held).map(|(node, held)| match held {
-            Held::Value(value) => self.builder.value(value),
+        let entries = nodes.iter().zip(&content).map(|(node, content)| match content {
+            Content::Value(value) => self.builder.value(value),
             _ => super::copy(self.builder, node),
         });
         let entries = entries.collect::<Result<_, _>>()?;

@@ -1,71 +1,80 @@
-//! Collating containers, field by field.
+//! Collates containers by collating each of their fields as a column.
 
 use std::collections::HashMap;
 
-use super::column::{Place, Run};
-use super::survey::{Held, Survey};
+use super::column::{Collator, Place};
+use super::scanner::{Content, Scanner};
 use super::{Sample, Stack};
 use crate::{CollateError, Difference, Error, Failure, Fields, Keyed, Part};
 
-impl<B> Run<'_, B> {
-    /// The sample `model` holds a container, which all the others must match.
+impl<B> Collator<'_, B> {
+    /// Collates a column of containers. Every sample's container must have the same type and keys
+    /// as that of sample number `reference`.
     pub(super) fn fields<N: Sample>(
         &mut self,
         nodes: &[N],
-        mut held: Vec<Held<N>>,
-        model: usize,
-        mut survey: Survey<'_, N>,
+        mut content: Vec<Content<N>>,
+        reference: usize,
+        mut scanner: Scanner<'_, N>,
         place: &Place<'_, N>,
     ) -> Result<B::Node, N::Error>
     where
         B: Stack<N>,
     {
-        // Beside a list that holds arrays, any other list goes field by field too.
-        for (node, held) in nodes.iter().zip(&mut held) {
-            let first = survey.children.len();
-            if matches!(held, Held::Numbers(_) | Held::Uneven | Held::Values)
-                && let Part::Container(list) = survey.open(node.clone(), 0)?
+        // If one sample's list holds arrays, the other samples' lists are collated field by field
+        // too, even if they hold only numbers or strings.
+        for (node, content) in nodes.iter().zip(&mut content) {
+            let first = scanner.children.len();
+            if matches!(content, Content::Numbers(_) | Content::Uneven | Content::Values)
+                && let Part::Container(list) = scanner.open(node.clone(), 0)?
             {
-                *held = Held::Fields(list, first);
+                *content = Content::Fields(list, first);
             }
         }
-        let unlike = |sample, difference, [ours, theirs]: [String; 2]| {
-            Error::from(CollateError::unlike(place, difference, [(model, ours), (sample, theirs)]))
+        let mismatch = |sample, difference, [ours, theirs]: [String; 2]| {
+            Error::from(CollateError::mismatch(
+                place,
+                difference,
+                [(reference, ours), (sample, theirs)],
+            ))
         };
 
-        let mut containers = Vec::with_capacity(held.len());
-        for (sample, theirs) in held.iter().enumerate() {
-            match (&held[model], theirs) {
-                (Held::Fields(ours, _), Held::Fields(theirs, first)) if ours.is_like(theirs) => {
-                    let children = &mut survey.children[*first..][..theirs.child_count()];
+        let mut containers = Vec::with_capacity(content.len());
+        for (sample, theirs) in content.iter().enumerate() {
+            match (&content[reference], theirs) {
+                (Content::Fields(ours, _), Content::Fields(theirs, first))
+                    if ours.is_like(theirs) =>
+                {
+                    let children = &mut scanner.children[*first..][..theirs.child_count()];
                     align(ours, theirs, children)
-                        .map_err(|holds| unlike(sample, Difference::Fields, holds))?;
+                        .map_err(|holds| mismatch(sample, Difference::Fields, holds))?;
                     containers.push((theirs, *first));
                 }
                 (ours, _) => {
-                    let holds = [ours, theirs].map(|it| it.describe(&survey.numbers));
-                    return Err(unlike(sample, Difference::Kind, holds).into());
+                    let holds = [ours, theirs].map(|it| it.describe(&scanner.numbers));
+                    return Err(mismatch(sample, Difference::Kind, holds).into());
                 }
             }
         }
 
-        let located = |error: N::Error| error.at("collate", &place.to_string());
-        let (container, _) = containers[model];
-        let stand_in = N::stand_in(container, nodes).map_err(located)?;
-        let container = stand_in.as_ref().unwrap_or(container);
+        let with_path = |error: N::Error| error.at("collate", &place.to_string());
+        let (container, _) = containers[reference];
+        let fallback_container = N::fallback_container(container, nodes).map_err(with_path)?;
+        let container = fallback_container.as_ref().unwrap_or(container);
         let (mut fields, mut column) = (Vec::new(), Vec::with_capacity(nodes.len()));
         for position in 0..container.child_count() {
             column.clear();
             column.extend(
-                containers.iter().map(|(_, first)| survey.children[first + position].clone()),
+                containers.iter().map(|(_, first)| scanner.children[first + position].clone()),
             );
             fields.push(self.column(&column, &place.child(container, position))?);
         }
-        self.builder.container(container, fields.drain(..)).map_err(located)
+        self.builder.container(container, fields.drain(..)).map_err(with_path)
     }
 }
 
-/// Puts the `children` of `theirs` in the order of `ours`, or tells what each holds that differs.
+/// Reorders `children`, which belong to `theirs`, into the key order of `ours`. If the keys or
+/// lengths differ, the error describes what each of the two containers holds.
 fn align<C: Fields, N: Clone>(ours: &C, theirs: &C, children: &mut [N]) -> Result<(), [String; 2]> {
     if ours.keys() != theirs.keys() {
         let mut unclaimed: HashMap<_, _> = theirs.keys().iter().zip(children.to_vec()).collect();

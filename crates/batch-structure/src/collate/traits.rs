@@ -1,21 +1,25 @@
-//! What collation asks of a kind of nested data.
+//! The traits that a kind of nested data implements in order to be collated and uncollated.
 
 use std::fmt;
 
 use crate::{Assemble, DType, Fields, Nested, Number, Tensor};
 
-/// Nested data that can be collated, or uncollated. A clone is another handle on the same node.
+/// Nested data that can be collated or uncollated. Cloning must be cheap: a clone is another
+/// reference to the same node.
 pub trait Sample: Nested<Value: fmt::Display, Container: Fields> + Clone {
-    /// The number that this node is, if it is one.
+    /// Returns this node's value if the node is a number.
     fn scalar(&self) -> Option<Scalar>;
 
-    /// The batch has one container for all the `nodes`, which is their `model`'s unless this gives
-    /// another: a plainer one, where they differ in something other than their children.
+    /// Chooses a different container for the batch than `reference`, the first sample's.
+    ///
+    /// A batch has one container for all of `nodes`. If they differ in something other than their
+    /// children, such as a Python attribute, this returns a plain container, so that no sample's
+    /// data is passed off as everyone's. `None` keeps `reference`.
     ///
     /// # Errors
-    /// Up to the implementation.
-    fn stand_in(
-        _model: &Self::Container,
+    /// Defined by the implementation.
+    fn fallback_container(
+        _reference: &Self::Container,
         _nodes: &[Self],
     ) -> Result<Option<Self::Container>, Self::Error> {
         Ok(None)
@@ -25,18 +29,19 @@ pub trait Sample: Nested<Value: fmt::Display, Container: Fields> + Clone {
 /// A number in a sample.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Scalar {
-    /// Its value.
+    /// The number itself.
     pub number: Number,
-    /// Its own type, if it has one as NumPy's scalars do. A field keeps a type that all share.
+    /// The number's element type, if it has one as NumPy's scalars do. When all the numbers of a
+    /// field have the same type, the batch keeps it.
     pub dtype: Option<DType>,
 }
 
-/// The type of the elements of any library's array.
+/// The element type of an array from any library.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ElementType {
-    /// One that a [`Tensor`] can hold.
+    /// A type that a [`Tensor`] can hold.
     Known(DType),
-    /// The name of any other. Such arrays can be stacked, but not padded.
+    /// The name of any other type. Such arrays can be stacked, but not padded.
     Other(String),
 }
 
@@ -50,16 +55,16 @@ impl fmt::Display for ElementType {
 }
 
 /// Builds a batch from samples `N`, for [`Collate::run_with`](crate::Collate::run_with).
-#[expect(clippy::missing_errors_doc, reason = "they are up to the implementation")]
+#[expect(clippy::missing_errors_doc, reason = "errors are defined by the implementation")]
 pub trait Stack<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
     /// One sample's array, ready to be read.
     type Row;
 
-    /// Readies a sample's array.
+    /// Converts a sample's array to a row.
     fn read(&mut self, array: N::Array) -> Result<Self::Row, N::Error>;
 
-    /// Makes a row of one sample's numbers, where the others hold arrays.
-    fn adopt(&mut self, numbers: Tensor<'static>) -> Result<Self::Row, N::Error>;
+    /// Converts one sample's numbers to a row, for a field in which other samples hold arrays.
+    fn row_from_numbers(&mut self, numbers: Tensor<'static>) -> Result<Self::Row, N::Error>;
 
     /// The type of a row's elements.
     fn element_type(row: &Self::Row) -> ElementType;
@@ -67,8 +72,8 @@ pub trait Stack<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
     /// The length of each of a row's axes.
     fn shape(row: &Self::Row) -> &[usize];
 
-    /// Copies `rows`, which share their type and rank, into a new array of `shape`. Where they fall
-    /// short it holds the one element of `fill`, which has their type.
+    /// Copies `rows`, which have the same element type and rank, into a new array of `shape`. Rows
+    /// that are smaller are padded with `fill`, a one-element array of the same type.
     fn stack(
         &mut self,
         rows: &[Self::Row],
@@ -76,13 +81,13 @@ pub trait Stack<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
         fill: Option<Tensor<'static>>,
     ) -> Result<Self::Node, N::Error>;
 
-    /// A short cut for `nodes` that are all arrays of one type and shape, where it is faster than
-    /// reading each. With `None` they go the usual way, which names any fault.
-    fn stack_alike(&mut self, _nodes: &[N]) -> Result<Option<Self::Node>, N::Error> {
+    /// An optional fast path that stacks `nodes` in one call if they are all arrays of one type and
+    /// shape. Returning `None` selects the general path, which also reports any mismatch.
+    fn stack_uniform(&mut self, _nodes: &[N]) -> Result<Option<Self::Node>, N::Error> {
         Ok(None)
     }
 
-    /// Makes a leaf of an array that is complete.
+    /// Wraps a finished array as a leaf of the batch.
     fn array(&mut self, tensor: Tensor<'static>) -> Result<Self::Node, N::Error>;
 
     /// Makes a plain list.
@@ -93,15 +98,16 @@ pub trait Stack<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
 }
 
 /// Builds samples from a batch `N`, for [`uncollate`](crate::uncollate).
-#[expect(clippy::missing_errors_doc, reason = "they are up to the implementation")]
+#[expect(clippy::missing_errors_doc, reason = "errors are defined by the implementation")]
 pub trait Split<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
     /// The length of each of an array's axes.
     fn shape(&mut self, array: &N::Array) -> Result<Vec<usize>, N::Error>;
 
-    /// An array's elements in row-major order, if they are all lengths.
+    /// Returns an array's elements in row-major order, or `None` unless all are non-negative
+    /// integers.
     fn lengths(&mut self, array: &N::Array) -> Result<Option<Vec<usize>>, N::Error>;
 
-    /// The row at `index` as an array, with its first axes cut to `shape`.
+    /// Returns the row at `index` as an array, with its leading axes truncated to `shape`.
     fn row(
         &mut self,
         array: &N::Array,
@@ -109,12 +115,13 @@ pub trait Split<N: Sample>: Assemble<N::Value, N::Container, Error = N::Error> {
         shape: &[usize],
     ) -> Result<Self::Node, N::Error>;
 
-    /// All the `count` rows of an array, as arrays.
+    /// Returns all `count` rows of an array, each as an array.
     fn rows(&mut self, array: &N::Array, count: usize) -> Result<Vec<Self::Node>, N::Error> {
         (0..count).map(|index| self.row(array, index, &[])).collect()
     }
 
-    /// All the `count` elements of an array of rank 1, as numbers if those can keep their type.
+    /// Returns all `count` elements of a 1-d array. They are scalars if the implementation has
+    /// scalars that keep their element type, and otherwise 0-d arrays.
     fn elements(&mut self, array: &N::Array, count: usize) -> Result<Vec<Self::Node>, N::Error> {
         self.rows(array, count)
     }

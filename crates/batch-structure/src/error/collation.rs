@@ -1,3 +1,5 @@
+//! The errors of collating and uncollating.
+
 use super::At;
 use crate::{DType, ElementType, MAX_BATCH_SIZE, MAX_PADDED_BYTES, Number, Printable};
 
@@ -19,7 +21,7 @@ pub enum CollateError {
     Unlike {
         path: String,
         difference: Difference,
-        /// The two samples, each with what it holds.
+        /// The index of each of the two samples, with a description of what it holds.
         samples: Box<[(usize, String); 2]>,
     },
 
@@ -39,7 +41,7 @@ pub enum CollateError {
     PadValue { path: String, value: Number, element_type: ElementType },
 
     #[error(
-        "cannot pad {}: {dtype} of shape {shape:?} is past the limit of {MAX_PADDED_BYTES} bytes",
+        "cannot pad {}: {dtype} of shape {shape:?} exceeds the limit of {MAX_PADDED_BYTES} bytes",
         At(path)
     )]
     PaddedTooLarge { path: String, dtype: DType, shape: Vec<usize> },
@@ -55,7 +57,7 @@ pub enum CollateError {
 }
 
 impl CollateError {
-    pub(crate) fn unlike(
+    pub(crate) fn mismatch(
         path: &impl ToString,
         difference: Difference,
         mut samples: [(usize, String); 2],
@@ -70,7 +72,7 @@ impl CollateError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Difference {
-    /// They follow different rules, or are different kinds of container.
+    /// They hold different kinds of thing, such as an array and a string, or a list and a map.
     Kind,
     /// Their containers have different keys or lengths.
     Fields,
@@ -78,7 +80,7 @@ pub enum Difference {
     DType,
     /// Their arrays have different numbers of axes.
     Rank,
-    /// Their arrays have different shapes, and are not to be padded.
+    /// Their arrays have different shapes, and the field is not padded.
     Shape,
 }
 
@@ -86,7 +88,7 @@ impl Difference {
     const fn advice(self) -> &'static str {
         match self {
             Self::Rank => " (their ranks differ)",
-            Self::Shape => " (use pad to fill out the smaller)",
+            Self::Shape => " (set pad to pad them to the same shape)",
             Self::Kind | Self::Fields | Self::DType => "",
         }
     }
@@ -97,7 +99,7 @@ impl Difference {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum UncollateError {
-    #[error("cannot uncollate a batch with no array or list to tell the number of samples")]
+    #[error("cannot uncollate a batch with no array or list that gives the number of samples")]
     NoFields,
 
     #[error(
@@ -107,10 +109,7 @@ pub enum UncollateError {
     )]
     NoRows { path: String, holds: String },
 
-    #[error(
-        "cannot uncollate {}: {count} samples are past the limit of {MAX_BATCH_SIZE}",
-        At(path)
-    )]
+    #[error("cannot uncollate {}: {count} samples exceed the limit of {MAX_BATCH_SIZE}", At(path))]
     TooManySamples { path: String, count: usize },
 
     #[error(
@@ -118,7 +117,7 @@ pub enum UncollateError {
         fields[0].1, At(&fields[0].0), fields[1].1, At(&fields[1].0)
     )]
     Counts {
-        /// Two paths, each with its number of samples.
+        /// The two paths that disagree, each with its number of samples.
         fields: [(String, usize); 2],
     },
 

@@ -1,3 +1,5 @@
+//! Loads a batch from a safetensors file.
+
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
@@ -19,9 +21,11 @@ pub fn load(file: impl AsRef<Path>) -> Result<Tree, Error> {
     read(file).map_err(|cause| Error::Load { file: file.to_owned(), cause })
 }
 
-/// All that the header claims is checked before a tensor is read, so a bad file costs little.
+/// Reads a batch file. The whole header is validated before any tensor is read, so that a damaged
+/// file fails without allocating the memory that it claims to need.
 fn read(file: &Path) -> Result<Tree, FileError> {
-    // Opening a pipe could wait for ever. A folder is left to the system's own error.
+    // Opening a named pipe could block forever, so it is refused first. A directory is left to fail
+    // with the operating system's own error.
     if fs::metadata(file).is_ok_and(|it| !it.is_file() && !it.is_dir()) {
         return Err(super::not_a_file().into());
     }
@@ -38,7 +42,9 @@ fn read(file: &Path) -> Result<Tree, FileError> {
         let mut described: Vec<_> = tensors.iter().collect();
         described.sort_unstable();
         if described != sorted || structure.array_count() != sorted.len() {
-            return Err(FileError::damaged("its structure names other tensors than it holds"));
+            return Err(FileError::damaged(
+                "its structure does not match the tensors that it holds",
+            ));
         }
     }
 
@@ -53,12 +59,13 @@ fn read(file: &Path) -> Result<Tree, FileError> {
         .map_err(FileError::damaged)
 }
 
-/// Reads the header of a file of `size` bytes. `safetensors` would want all of them in memory.
+/// Reads and validates the header of a file of `size` bytes. The `safetensors` crate's reader is
+/// not used because it needs the whole file in memory.
 fn header(source: &mut impl Read, size: u64) -> Result<Metadata, FileError> {
-    let cut_short = |needed: u64| FileError::CutShort { size, needed };
+    let truncated = |needed: u64| FileError::CutShort { size, needed };
     let mut prefix = [0; 8];
     source.read_exact(&mut prefix).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => cut_short(8),
+        io::ErrorKind::UnexpectedEof => truncated(8),
         _ => error.into(),
     })?;
     let len = u64::from_le_bytes(prefix);
@@ -67,19 +74,22 @@ fn header(source: &mut impl Read, size: u64) -> Result<Metadata, FileError> {
         return Err(if len < size { FileError::HeaderTooLarge } else { other_kind() });
     }
     if 8 + len > size {
-        return Err(cut_short(8 + len));
+        return Err(truncated(8 + len));
     }
     let mut json = vec![0; len as usize];
     source.read_exact(&mut json)?;
     let metadata: Metadata = serde_json::from_slice(&json).map_err(FileError::damaged)?;
     match (8 + len).saturating_add(metadata.data_len() as u64) {
-        needed if needed > size => Err(cut_short(needed)),
-        needed if needed < size => Err(FileError::damaged("it goes on past its last tensor")),
+        needed if needed > size => Err(truncated(needed)),
+        needed if needed < size => {
+            Err(FileError::damaged("it has extra bytes after its last tensor"))
+        }
         _ => Ok(metadata),
     }
 }
 
-/// The version is read on its own first, since a later one may change all the rest.
+/// Parses the description. The version is parsed first and by itself, because a later format
+/// version may change every other field.
 fn parse(json: &str) -> Result<Description, FileError> {
     #[derive(Deserialize)]
     struct Versioned {

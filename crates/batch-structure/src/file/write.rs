@@ -1,3 +1,5 @@
+//! Saves a batch as a safetensors file.
+
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::io;
@@ -9,9 +11,10 @@ use super::{Description, Existing, MAX_HEADER_BYTES, METADATA_KEY, VERSION, writ
 use crate::structure::Node;
 use crate::{Error, FileError, Structure, Tensor, Tree, Value};
 
-/// Writes `batch` as a safetensors file, with tensors named by path.
+/// Writes `batch` as a safetensors file, with each tensor named by its path.
 ///
-/// The same batch gives the same bytes, and the file appears [whole or not at all](write_whole).
+/// The same batch always gives the same bytes. The write is atomic: the file appears complete or
+/// not at all.
 ///
 /// # Errors
 /// If the batch is nested too deeply, holds `complex128`, needs more than [`MAX_HEADER_BYTES`], or
@@ -22,7 +25,8 @@ pub fn save(file: impl AsRef<Path>, batch: &Tree<Tensor<'_>>) -> Result<(), Erro
     write(file, &tensors, structure).map_err(|cause| Error::Save { file: file.to_owned(), cause })
 }
 
-/// `safetensors` writes files too, but neither syncs them nor lets others read them.
+/// Writes the header and the tensors. The `safetensors` crate's writer is not used because it does
+/// not sync the file to disk, and makes it readable by its owner only.
 fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(), FileError> {
     let description = Description { version: VERSION, tensors: names(&structure)?, structure };
 
@@ -34,7 +38,7 @@ fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(
         };
         stored.push((name, tensor, tensor.dtype().stored_as().ok_or_else(unsupported)?));
     }
-    // With the widest elements first, every tensor is aligned.
+    // Storing the widest element types first keeps every tensor aligned without any padding.
     stored.sort_by_key(|(_, _, dtype)| Reverse(dtype.bitsize()));
     let mut end = 0;
     let infos = stored.iter().map(|&(name, tensor, dtype)| {
@@ -60,18 +64,18 @@ fn write(file: &Path, tensors: &[&Tensor<'_>], structure: Structure) -> Result<(
     })?)
 }
 
-/// Each array's path. One that is taken, or reserved by safetensors, gets `#` and its array's
-/// number appended.
+/// Returns a unique tensor name for each array. The name is the array's path, with `#` and the
+/// array's number appended if that path is already used or is reserved by safetensors.
 ///
-/// It stops as soon as the header is sure to be too large: each path repeats the keys on its way,
-/// so together they can be far larger than the batch.
+/// It fails as soon as the header is certain to exceed its limit. Every path repeats its parents'
+/// keys, so all the names together can be far larger than the batch.
 fn names(structure: &Structure) -> Result<Vec<String>, FileError> {
     let (mut names, mut taken) = (Vec::new(), HashSet::from(["__metadata__".to_owned()]));
-    let mut least_bytes = 0;
-    structure.visit(|node, trail| {
-        least_bytes += match node {
+    let mut min_bytes = 0;
+    structure.visit(|node, node_path| {
+        min_bytes += match node {
             Node::Array => {
-                let mut name = trail.to_string();
+                let mut name = node_path.to_string();
                 while !taken.insert(name.clone()) {
                     name = format!("{name}#{}", names.len());
                 }
@@ -81,7 +85,7 @@ fn names(structure: &Structure) -> Result<Vec<String>, FileError> {
             Node::Value(Value::Bytes(bytes) | Value::BigInt(bytes)) => 2 * bytes.len(),
             Node::Value(_) | Node::Container(_) => r#"{"value":"none"}"#.len(),
         };
-        if least_bytes > MAX_HEADER_BYTES { Err(FileError::HeaderTooLarge) } else { Ok(()) }
+        if min_bytes > MAX_HEADER_BYTES { Err(FileError::HeaderTooLarge) } else { Ok(()) }
     })?;
     Ok(names)
 }

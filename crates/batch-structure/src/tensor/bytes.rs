@@ -1,4 +1,4 @@
-//! Elements to and from the bytes of a file.
+//! Reads and writes the elements of an array as raw little-endian bytes.
 
 use std::io::{self, Read, Write};
 
@@ -9,20 +9,22 @@ use crate::Element;
 
 const _: () = assert!(cfg!(target_endian = "little"), "files hold elements as they lie in memory");
 
-/// A strided array goes a piece at a time: a broadcast one can be far larger than memory.
+/// Writes the elements in row-major order. A non-contiguous array is copied and written in chunks,
+/// because a broadcast view can be far larger than memory.
 pub(super) fn write<T: Element>(array: &ArrayRefD<T>, out: &mut dyn Write) -> io::Result<()> {
-    const PIECE: usize = 1 << 16;
-    if array.is_standard_layout() || array.len() <= PIECE {
+    const CHUNK_LEN: usize = 1 << 16;
+    if array.is_standard_layout() || array.len() <= CHUNK_LEN {
         let packed = array.as_standard_layout();
         return out.write_all(bytemuck::cast_slice(packed.as_slice().unwrap_or_default()));
     }
-    match PIECE / (array.len() / array.len_of(Axis(0))) {
+    match CHUNK_LEN / (array.len() / array.len_of(Axis(0))) {
         0 => array.outer_iter().try_for_each(|part| write(&part, out)),
         rows => array.axis_chunks_iter(Axis(0), rows).try_for_each(|part| write(&part, out)),
     }
 }
 
-/// Reads straight into the array's own memory. `None` if the shape or an element is not valid.
+/// Reads an array directly into its own memory. It returns `None` if the shape or an element is
+/// invalid.
 pub(super) fn read<T: Element<Bits: Pod>>(
     shape: &[usize],
     source: &mut dyn Read,

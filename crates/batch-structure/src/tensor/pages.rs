@@ -1,6 +1,7 @@
-//! Fresh memory for a large array, whose page faults would cost more than filling it.
+//! Transparent huge pages for large arrays. With 4 KiB pages, the page faults on newly allocated
+//! memory take longer than filling it.
 
-/// Asks for huge pages under the room that `elements` has, as NumPy does. It is only advice.
+/// Advises the kernel to back the capacity of `elements` with huge pages, as NumPy does.
 #[cfg(target_os = "linux")]
 pub(super) fn prefer_huge<T>(elements: &mut Vec<T>) {
     const HUGE_PAGE: usize = 2 << 20;

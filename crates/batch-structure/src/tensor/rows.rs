@@ -1,11 +1,11 @@
-//! Arrays into the rows of a larger one, and back.
+//! Stacks arrays as the rows of a larger array, and slices rows back out.
 
 use ndarray::{Array, Array1, ArrayD, ArrayRefD, ArrayViewD, Axis, Slice};
 
 use crate::number::FromNumber;
 use crate::{Element, Number, Tensor};
 
-/// The error is the position of a number that does not fit.
+/// Converts `numbers` to a 1-d array. The error is the index of the first that `T` cannot hold.
 pub(super) fn from_numbers<T: FromNumber>(numbers: &[Number]) -> Result<Array1<T>, usize> {
     let mut elements = Vec::with_capacity(numbers.len());
     for (position, &number) in numbers.iter().enumerate() {
@@ -14,19 +14,20 @@ pub(super) fn from_numbers<T: FromNumber>(numbers: &[Number]) -> Result<Array1<T
     Ok(elements.into())
 }
 
-/// `None` if the result does not fit in memory.
+/// Stacks `rows` into an array of `shape`, padded with `fill`. It returns `None` if the result does
+/// not fit in memory.
 pub(super) fn stack<T: Element + Default>(
     rows: &[Tensor<'_>],
     shape: &[usize],
     fill: Option<&Tensor<'_>>,
 ) -> Option<ArrayD<T>> {
-    let fill = fill.and_then(|fill| T::peek(fill)?.first().copied()).unwrap_or_default();
+    let fill = fill.and_then(|fill| T::downcast_ref(fill)?.first().copied()).unwrap_or_default();
     let (mut elements, len) = (Vec::new(), super::element_count(shape)?);
     elements.try_reserve_exact(len).ok()?;
     super::pages::prefer_huge(&mut elements);
     if len > 0 {
         for row in rows {
-            append(&mut elements, T::peek(row)?, shape.get(1..)?, fill);
+            append(&mut elements, T::downcast_ref(row)?, shape.get(1..)?, fill);
         }
     }
     Array::from_shape_vec(shape, elements).ok()
@@ -49,7 +50,8 @@ fn append<T: Copy>(elements: &mut Vec<T>, array: &ArrayRefD<T>, shape: &[usize],
     elements.resize(end, fill);
 }
 
-/// The row at `index`, with its first axes cut to `shape`. `None` if either reaches outside.
+/// Returns the row at `index`, with its leading axes truncated to `shape`, or `None` if the index
+/// or the shape is out of bounds.
 pub(super) fn row<'a, T>(
     array: ArrayViewD<'a, T>,
     index: usize,

@@ -1,4 +1,4 @@
-//! Trees as samples and as batches.
+//! Collation and uncollation of [`Tree`]s.
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Ix2};
 
@@ -9,8 +9,9 @@ use crate::{
 };
 
 impl Tree<Tensor<'_>> {
-    /// The inverse of [`Collate::run`](crate::Collate::run): the samples, as views without their
-    /// padding. Numbers and their lists come back as arrays, which collate to an equal batch.
+    /// Splits a batch into its samples, undoing [`Collate::run`](crate::Collate::run). Arrays are
+    /// views without their padding. Numbers and lists of numbers come back as arrays, which collate
+    /// to an equal batch.
     ///
     /// # Errors
     /// [`Error::Uncollate`] unless every field has the same number of rows or entries.
@@ -18,15 +19,17 @@ impl Tree<Tensor<'_>> {
         crate::uncollate(&mut Builder::new(), &self)
     }
 
-    /// Each sample's own length along the first axis of the [`Padded`] field at `path`.
+    /// Returns each sample's unpadded length along its first axis, for the [`Padded`] field at
+    /// `path`.
     ///
     /// # Errors
-    /// If there is none, or its shapes do not suit its data.
+    /// If there is no padded field at `path`, or its shapes do not match its data.
     pub fn lengths(&self, path: &str) -> Result<ArrayView1<'_, i64>, Error> {
         Ok(self.padding(path)?.0.index_axis_move(Axis(1), 0))
     }
 
-    /// For each sample, which places on the first axis of the [`Padded`] field at `path` are real.
+    /// Returns a `(samples, padded length)` mask for the [`Padded`] field at `path`. It is true for
+    /// real positions along each sample's first axis, and false for padding.
     ///
     /// # Errors
     /// As [`lengths`](Self::lengths).
@@ -83,7 +86,7 @@ impl<'a> Stack<&'a Tree<Tensor<'_>>> for Builder<Tensor<'static>> {
         Ok(array.borrowed())
     }
 
-    fn adopt(&mut self, numbers: Tensor<'static>) -> Result<Tensor<'a>, Error> {
+    fn row_from_numbers(&mut self, numbers: Tensor<'static>) -> Result<Tensor<'a>, Error> {
         Ok(numbers)
     }
 

@@ -1,4 +1,4 @@
-//! What a tree can be made from.
+//! `From` conversions that build a [`Tree`] from arrays, numbers, strings and collections.
 
 use ndarray::{Array, ArrayView, Dimension};
 

@@ -1,4 +1,4 @@
-//! Trees for the walks to take apart and put together.
+//! Implements the generic traversals, flattening and reassembly, for [`Tree`].
 
 use std::marker::PhantomData;
 use std::vec;
@@ -68,15 +68,16 @@ impl<'a, A> Nested for &'a Tree<A> {
 }
 
 impl Structure {
-    /// The inverse of [`Tree::flatten`], with arrays of any type.
+    /// Rebuilds a tree around `arrays`, which may be of any type. This undoes [`Tree::flatten`].
     ///
     /// # Errors
-    /// [`Error::ArrayCount`] unless there is an array for each place.
+    /// [`Error::ArrayCount`] unless there are as many arrays as the tree had.
     pub fn restore<A>(&self, arrays: impl IntoIterator<Item = A>) -> Result<Tree<A>, Error> {
         self.assemble(&mut Builder::new(), arrays.into_iter().map(Tree::Array).collect())
     }
 }
 
+/// Builds [`Tree`]s whose arrays are of type `A`.
 pub(crate) struct Builder<A>(PhantomData<A>);
 
 impl<A> Builder<A> {

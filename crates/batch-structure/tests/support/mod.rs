@@ -11,7 +11,7 @@ pub(crate) fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() }
 }
 
-/// Their keys often make paths that read alike.
+/// Generates random trees. Their keys often produce ambiguous paths, as "a.b" beside "a" does.
 pub(crate) fn trees() -> impl Strategy<Value = Tree> {
     let leaves = prop_oneof![
         prop::collection::vec(any::<i16>(), 0..4).prop_map(|it| Tree::from(Array::from(it))),

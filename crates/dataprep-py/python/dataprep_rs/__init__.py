@@ -7,7 +7,7 @@
 An optional setting that is ``None`` takes its default, which each docstring gives.
 """
 
-# The submodules are not in `__all__`, where a star import would hide the libraries of their names.
+# The submodules are left out of `__all__`, so that `import *` does not shadow the real `torch`.
 from . import modelscope as modelscope
 from . import paddleocr as paddleocr
 from . import steps as steps

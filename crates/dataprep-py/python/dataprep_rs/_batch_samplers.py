@@ -1,4 +1,4 @@
-"""Which samples each rank sees, in which batches, at which size."""
+"""Batch samplers, which group a sampler's indices into batches and divide them among ranks."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -15,9 +15,11 @@ from ._types import Oversize, Size, Tail
 
 
 class Batch(list[int]):
-    """The indices of one batch.
+    """The list of sample indices that a batch sampler yields for one batch.
 
-    `size` is the (height, width) to load them at, or None. The last `repeats` of them are padding.
+    Attributes:
+        size: The (height, width) to load the images at, or None if the sampler does not set one.
+        repeats: How many indices at the end are duplicates that `tail="pad"` added.
     """
 
     size: tuple[int, int] | None = None
@@ -31,7 +33,7 @@ class Batch(list[int]):
         self.repeats = repeats
 
     def __repr__(self) -> str:
-        """Print as a plain list, unless there is more to tell."""
+        """Print as a plain list, unless the batch has a size or repeats."""
         indices = super().__repr__()
         if self.size is None and not self.repeats:
             return indices
@@ -39,9 +41,10 @@ class Batch(list[int]):
 
 
 class BaseBatchSampler(Sampler):
-    """A sampler of batches, for one rank."""
+    """The base class of samplers that yield one rank's batches."""
 
-    # The size of a full batch, if there is only one. Accelerate needs it to tell repeats apart.
+    # The size of a full batch, or None if it varies. Accelerate reads it to find the padding
+    # samples.
     batch_size: int | None = None
 
     def __init__(
@@ -52,7 +55,8 @@ class BaseBatchSampler(Sampler):
         **settings: object,
     ) -> None:
         batches = Handle(build, checked_order(sampler)._order, *arguments, **settings)
-        # As in PyTorch, where Lightning and others look for it to call `set_epoch`.
+        # `sampler` is PyTorch's name for this attribute. Lightning looks for it to call
+        # `set_epoch`.
         self.sampler = self._inner = sampler
         self._asks_for_shard = settings["shard"] is not None
         self._counter = sampler._counter
@@ -64,9 +68,10 @@ class BaseBatchSampler(Sampler):
 
     @property
     def drop_last(self) -> bool:
-        """Whether `tail` is "drop", by PyTorch's name for it."""
+        """Whether `tail` is "drop". This is PyTorch's name for that setting."""
         if is_lightning(sys._getframe(1)):
-            # Lightning rebuilds any batch sampler that has this, around an order of its own.
+            # Lightning replaces any batch sampler that has `drop_last` with a copy around its own
+            # sampler, so the attribute is hidden from it.
             raise AttributeError("drop_last")
         return self._passes.batches.native.drops_tail
 
@@ -84,11 +89,16 @@ class BaseBatchSampler(Sampler):
 
 
 class BatchSampler(BaseBatchSampler):
-    """Batches of `batch_size` indices on each rank.
+    """Groups the indices of `sampler` into batches of `batch_size`, and yields this rank's batches.
 
-    `tail` is what happens to samples that do not fill a step. "even", the default, cuts the last
-    batches smaller until every rank has one. "drop" leaves them out, "pad" fills the step from the
-    epoch's start, and "uneven" lets some ranks stop a step early.
+    Args:
+        sampler: The order of the samples, such as a `RandomSampler`.
+        batch_size: The number of samples in a batch, on each rank.
+        shard: This process's rank in distributed training, usually `Shard.from_env()`.
+        tail: What to do with the samples at the end of an epoch that do not fill a batch on every
+            rank. "even" (the default) shrinks the last batches so that all ranks take the same
+            number of steps. "drop" leaves the samples out, "pad" fills the step with samples from
+            the start of the epoch, and "uneven" lets some ranks stop one step early.
     """
 
     def __init__(
@@ -104,18 +114,22 @@ class BatchSampler(BaseBatchSampler):
 
 
 class TokenBatchSampler(BaseBatchSampler):
-    """Batches of like `lengths`, whose count times their longest is at most `max_tokens`.
+    """Groups samples of similar length into batches that fit a token budget.
 
     Args:
-        packed: Make batches whose lengths add up to at most `max_tokens` instead, for training
-            without padding. They mix long samples with short.
-        max_batch_size: The most samples in a batch, however short they are.
-        pad_to_multiple: Each length counts as rounded up to a multiple of this.
-        pool_size: How many samples are sorted together. By default it follows the budget.
-        oversize: A sample that is too long by itself is an error ("raise", the default), a batch
-            of its own ("alone"), or left out ("skip").
-        fewest_steps: Give each epoch as few steps as it needs, so that `len` varies and a
-            sample's copies may share a batch. By default neither happens.
+        sampler: The order of the samples, such as a `RandomSampler`.
+        lengths: The length of each sample in tokens.
+        max_tokens: The limit on a batch's number of samples times its longest length.
+        packed: Limit the sum of the lengths instead, for training without padding. Such batches mix
+            long samples with short ones.
+        max_batch_size: The limit on the number of samples in a batch, however short they are.
+        pad_to_multiple: Count each length as rounded up to a multiple of this.
+        pool_size: How many samples are sorted by length together. The default depends on
+            `max_tokens`.
+        oversize: What to do with a sample longer than `max_tokens`: "raise" an error (the default),
+            put it in a batch "alone", or "skip" it.
+        fewest_steps: Use as few steps as each epoch needs. `len` then varies between epochs, and
+            duplicates of a sample may share a batch. False by default.
         shard: As for `BatchSampler`.
         tail: As for `BatchSampler`, but "pad" repeats whole batches.
     """
@@ -152,17 +166,26 @@ class TokenBatchSampler(BaseBatchSampler):
 
     @property
     def skipped(self) -> list[int]:
-        """The samples that `oversize="skip"` leaves out."""
+        """The indices of the samples that `oversize="skip"` leaves out."""
         return self._passes.batches.native.skipped()
 
 
 class MultiScaleSampler(BaseBatchSampler):
-    """Batches that go round `sizes` in a shuffled order. All ranks share a size in each step.
+    """Yields batches that each have an image size, cycling through `sizes` in a shuffled order.
 
-    A size is (height, width) or one number for both, rounded down to `multiple_of`. With
-    `constant_pixels`, `batch_size` is for the first size and is scaled for the others. With
-    `aspect_ratios` (width over height, for each sample), samples of like ratio share a step, which
-    is only as wide as they need. `shard` and `tail` are as for `BatchSampler`.
+    All ranks use the same size in each step. It is available as the batch's `size`.
+
+    Args:
+        sampler: The order of the samples, such as a `RandomSampler`.
+        sizes: Each is (height, width), or one number for both.
+        batch_size: The number of samples in a batch, on each rank.
+        constant_pixels: Use `batch_size` for the first size, and scale it for the others so that
+            every batch has about as many pixels.
+        multiple_of: Round the sizes down to a multiple of this.
+        aspect_ratios: Each sample's width / height. Samples of similar ratio are then batched
+            together, and each batch is only as wide as they need.
+        shard: As for `BatchSampler`.
+        tail: As for `BatchSampler`.
     """
 
     def __init__(

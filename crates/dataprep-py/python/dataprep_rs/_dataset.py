@@ -1,4 +1,4 @@
-"""The files and labels of a data set."""
+"""`ImageDataset`: image files with their labels or annotations."""
 
 import operator
 import warnings
@@ -17,7 +17,7 @@ from ._types import LabelKind, PathLike
 
 
 def _working_directory() -> Path | None:
-    """Return None if it has been deleted, which does not hinder absolute paths."""
+    """Return the working directory, or None if it was deleted. Absolute paths still work then."""
     try:
         return Path.cwd()
     except FileNotFoundError:
@@ -25,26 +25,29 @@ def _working_directory() -> Path | None:
 
 
 class ImageDataset:
-    """The images in a folder of class folders, a folder of images, list files or archives.
+    """A data set of images from class folders, a flat folder, list files or archives.
 
-    Building a data set opens no image, and unpickling one builds it again. Leading lines of a list
-    that are passed over, such as a title, each give a warning.
+    Creating it opens no image, and unpickling it scans the source again. Lines at the top of a list
+    that are skipped, such as a title, each give a warning.
 
     Args:
-        source: A list has a path and usually a label on each line, or the columns that its header
-            names. Tabs or one space separate them, or in a .csv commas or semicolons. Archives are
-            .tar or .zip files, each a WebDataset shard or a packed folder, or patterns such as
-            "train-*.tar" and "train-{000..146}.tar".
-        root: What a list's paths are relative to. By default its own folder.
-        labels: "class" for ids, as class folders give by default, or "text" for strings exactly as
-            typed, as lists do. A list's labels are the ids if all are integers, and are numbered in
-            sorted order if all are names. "float" gives float32 numbers, and "multi" float32 rows
-            of zeros and ones over `classes`, from names that spaces separate.
-        classes: Fixes the numbering, and by itself implies "class". Any other label is an error.
-        path_column: The header's name for the paths. By default they are the column that names
-            images, with or without their extensions.
-        label_column: The header's name for the labels. By default they are the column "label",
-            "text" or "class", or else the only other one. A list of names gives rows of floats.
+        source: A folder, or one or more list files or archives. A list has a path and usually a
+            label on each line, or the columns that its header names. They are separated by tabs or
+            one space, or in a .csv file by commas or semicolons. An archive is a .tar or .zip file
+            that is a WebDataset shard or a packed folder. Patterns such as "train-*.tar" and
+            "train-{000..146}.tar" select several.
+        root: The folder that a list's paths are relative to. By default the list's own folder.
+        labels: How to read the labels. "class" gives class ids, and is the default for class
+            folders. If a list's labels are all integers they are the ids, and if all are names they
+            are numbered in sorted order. "text" gives the strings unchanged, and is the default for
+            lists. "float" gives float32 numbers. "multi" reads class names separated by spaces, and
+            gives multi-hot float32 rows.
+        classes: The class names in order of id. It implies `labels="class"` unless `labels` is
+            given. A label that is not among them is an error.
+        path_column: The name of the column of paths. By default it is the column whose values name
+            image files, with or without their extensions.
+        label_column: The name of the column of labels. By default it is "label", "text" or "class",
+            or else the only other column. A list of names gives rows of floats.
     """
 
     def __init__(
@@ -95,8 +98,8 @@ class ImageDataset:
     def from_yolo(images: PathLike, *, classes: Sequence[str] | None = None) -> "ImageDataset":
         """Return the images of a folder or a list, with the boxes of their YOLO label files.
 
-        Those are in the folder "labels" that matches "images". An image without one has no boxes.
-        `classes` name the class numbers, and any higher number makes a bad sample.
+        The label file of ".../images/a.jpg" is ".../labels/a.txt". An image without one has no
+        boxes. If `classes` is given, a class number that is beyond it makes the sample an error.
         """
         return _annotated(images, classes=classes)
 
@@ -104,14 +107,20 @@ class ImageDataset:
     def from_masks(
         images: PathLike, masks: PathLike, *, classes: Sequence[str] | None = None
     ) -> "ImageDataset":
-        """Return the images of a folder, each with the mask of the same stem in `masks`."""
+        """Return the images of a folder, each with its segmentation mask from the folder `masks`.
+
+        A mask has the same file name as its image, apart from the extension.
+        """
         return _annotated(images, masks=Path(masks), classes=classes)
 
     def __len__(self) -> int:
         return len(self._data.native)
 
     def __getitem__(self, index: SupportsIndex) -> dict[str, Any]:
-        """Return a sample's "image" as its path, bytes or array, and any label, boxes or mask."""
+        """Return a dict with the undecoded "image" and any label, boxes or mask.
+
+        The image is a path, the bytes of an archive member, or an array.
+        """
         native, place = self._data.native, operator.index(index)
         if not -len(native) <= place < len(native):
             raise IndexError(f"index {place} is out of range for {len(native)} samples")
@@ -134,7 +143,10 @@ class ImageDataset:
         return _wrap(subset, self._origin)
 
     def split(self, share: float, *, seed: int = 0) -> tuple["ImageDataset", "ImageDataset"]:
-        """Return the rest and a random `share` of the samples, with each class split alike."""
+        """Split the data set at random, and return (training set, validation set).
+
+        The second has the fraction `share` of the samples. The split is stratified by class.
+        """
         rest, drawn = self._data.native.split(share, seed)
         return self.subset(rest), self.subset(drawn)
 
@@ -143,9 +155,10 @@ class ImageDataset:
 
     @cached_property
     def paths(self) -> list[str]:
-        """The absolute path of each sample. The samples of an array have none.
+        """The absolute path of each sample. A data set made from arrays has none.
 
-        An archive's member has one that only names it, such as "/data/a.zip/cat/1.jpg".
+        An archive member's path, such as "/data/a.zip/cat/1.jpg", identifies it but cannot be
+        opened.
         """
         return self._data.native.paths()
 
@@ -160,10 +173,11 @@ class ImageDataset:
         return self._data.native.classes()
 
     def aspect_ratios(self) -> NDArray[np.float64]:
-        """Return each sample's width over its height, as displayed.
+        """Return each image's width / height, after EXIF orientation.
 
-        They come from the list's columns, or else from the files' headers. A file that is no image
-        counts as 1, but one that cannot be read is an `OSError`, since all ranks must agree.
+        The sizes come from the list's columns, or else from the files' headers. A file that is not
+        an image counts as 1. A file that cannot be read raises `OSError`, since a guess could
+        differ between ranks.
         """
         return self._data.native.aspect_ratios()
 

@@ -1,7 +1,8 @@
-"""The epoch counter: the one thing that Python's samplers have and Rust's do not.
+"""The epoch counter and resume state, which Python's samplers have and Rust's do not.
 
-A *pass* is one iteration over a sampler or a loader. `Counter` decides where the next one starts,
-and `History` which of those begun is the one being trained on.
+A *pass* is one iteration over a sampler or a loader. A *peek* is a pass that takes one step and is
+dropped, as in `next(iter(loader))`. `Counter` decides where the next pass starts. `History` decides
+which of several passes is the training loop's, and so the one to checkpoint.
 """
 
 from collections.abc import Callable
@@ -10,14 +11,14 @@ from threading import Lock
 from typing import Any, Generic, Protocol, TypeVar
 
 from ._handle import Handle
-from ._native import Batches, Plan, Relay, epoch_number, tick
+from ._native import Batches, CountingIterator, Plan, epoch_number, tick
 from ._types import State
 
 T_co = TypeVar("T_co", covariant=True)
 
 
 class Steps(Protocol[T_co]):
-    """A native iterator, whose length is what it has left."""
+    """An iterator whose length is the number of items that remain."""
 
     def __len__(self) -> int: ...
     def __iter__(self) -> "Steps[T_co]": ...
@@ -26,20 +27,20 @@ class Steps(Protocol[T_co]):
 
 @dataclass
 class Counter:
-    """Where the next pass starts. A sampler shares it with all that wrap it.
+    """Where the next pass starts. A sampler shares one with every sampler and loader around it.
 
     Three events change it: `set_epoch`, `resume`, and the `begin` of a pass.
     """
 
     epoch: int = 0
-    # Where a pass of that state's own epoch starts, until one has run to its end.
+    # The resumed state. Passes of its epoch start from it, until one of them runs to the end.
     position: State | None = None
-    # Whether `set_epoch(0)` came after a later epoch was resumed.
+    # Whether `set_epoch(0)` was called after a later epoch was resumed. The next pass then raises.
     is_rewound: bool = False
-    # The last pass to begin from `position`, and the last to begin at all.
+    # The most recent pass that started from `position`, and the most recent pass of any kind.
     resumed_pass: Plan | None = None
     latest_pass: Plan | None = None
-    # The ticks of the last `resume`, and of that or the last `set_epoch`.
+    # The `tick()` of the last `resume`, and of the last `resume` or `set_epoch`.
     resumed_at: int = 0
     set_at: int = 0
     lock: Lock = field(default_factory=Lock)
@@ -52,12 +53,16 @@ class Counter:
         return None if is_used else self.position
 
     def start(self) -> State | int:
-        """Return the state that the next pass goes on from, or else its epoch."""
+        """Return the state that the next pass resumes from, or its epoch if it starts afresh."""
         position = self._unused_position()
         return position if position and position["epoch"] == self.epoch else self.epoch
 
     def set_epoch(self, epoch: int, *, on_purpose: bool = False) -> None:
-        """Choose the next pass's epoch. Frameworks call this too, though never `on_purpose`."""
+        """Set the epoch of the next pass.
+
+        Some frameworks call `set_epoch(0)` at startup, which would undo a resume. Going back to
+        epoch 0 after a resume is therefore honored only `on_purpose`.
+        """
         epoch = epoch_number(epoch)
         self.is_rewound = epoch == 0 and not on_purpose and self._is_resuming_past_epoch_0()
         if self.is_rewound:
@@ -77,11 +82,11 @@ class Counter:
         self.resumed_at = self.set_at = tick()
 
     def begin(self, plan: Plan, start: State | int, world_size: int) -> bool:
-        """Start a pass over `plan`, unless another thread has taken its `start` meanwhile."""
+        """Record the start of a pass. Return False if another thread has used `start` meanwhile."""
         with self.lock:
             if start != self.start():
                 return False
-            self._check_epoch_is_clear(world_size)
+            self._check_epoch_is_unambiguous(world_size)
             self.epoch, self.latest_pass = plan.epoch + 1, plan
             if not isinstance(start, int):
                 self.resumed_pass = plan
@@ -89,7 +94,7 @@ class Counter:
                 self.position = None
             return True
 
-    def _check_epoch_is_clear(self, world_size: int) -> None:
+    def _check_epoch_is_unambiguous(self, world_size: int) -> None:
         if self.is_rewound:
             raise RuntimeError(
                 f"set_epoch(0) would undo the resume of epoch {self.epoch}. Accelerate's prepare "
@@ -100,31 +105,37 @@ class Counter:
         last = self.latest_pass
         if last is None or last.is_finished:
             return
-        if last is self.resumed_pass and _claim(last) < 2:
+        if last is self.resumed_pass and _training_score(last) < 2:
             raise RuntimeError(
-                f"the pass that resumed epoch {last.epoch} left batches over: call "
-                f"set_epoch({last.epoch}) to take that epoch from the resumed position again, or "
-                f"set_epoch({last.epoch + 1}) to go on without them"
+                f"the pass that resumed epoch {last.epoch} stopped before its end: call "
+                f"set_epoch({last.epoch}) to repeat it from the resumed position, or "
+                f"set_epoch({last.epoch + 1}) to skip its remaining batches"
             )
-        # A rank that only peeked at a batch would be an epoch ahead of the others for good.
-        if world_size > 1 and last.has_batches_over:
+        # If only some ranks peeked at a batch, they would stay one epoch ahead of the others.
+        if world_size > 1 and last.has_batches_left:
             raise RuntimeError(
-                "the last pass left batches over, so the ranks may disagree on the epoch: "
+                "the last pass stopped before its end, so the ranks may disagree on the epoch: "
                 "call set_epoch on every rank before starting another"
             )
 
 
-def _claim(plan: Plan) -> int:
-    """Return how many of the two signs of a training loop a pass shows. A peek takes one step."""
-    return plan.is_open + (plan.handed_out > 1)
+def _training_score(plan: Plan) -> int:
+    """Score from 0 to 2 how much a pass looks like a training loop rather than a peek.
+
+    It gets a point for still being open, and a point for having taken more than one step.
+    """
+    return plan.is_open + (plan.steps_yielded > 1)
 
 
 def _takes_over(later: Plan, earlier: Plan) -> bool:
-    return (earlier.is_finished and not earlier.is_open) or _claim(later) >= _claim(earlier)
+    """Return whether `later` replaces `earlier` as the training loop's pass."""
+    return (earlier.is_finished and not earlier.is_open) or _training_score(
+        later
+    ) >= _training_score(earlier)
 
 
 class History:
-    """The passes of one sampler or loader."""
+    """The recent passes of one sampler or loader, from which the training loop's is chosen."""
 
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
@@ -138,10 +149,11 @@ class History:
         self._plans = [it for it in self._plans if it.is_open or it is trained] + [plan]
 
     def trained(self, *, before_set_epoch: bool = False) -> Plan | None:
-        """Return the pass being trained on.
+        """Return the pass that the training loop is using, if there is one.
 
-        That is the last one to be used, unless it interrupted one with a better claim. A pass that
-        was left before the last `set_epoch` counts only if asked for.
+        That is the most recently used pass, unless it interrupted one that looks more like a
+        training loop. A pass that ended before the last `set_epoch` counts only with
+        `before_set_epoch`.
         """
         counter, trained = self._counter, None
         for plan in sorted(self._plans, key=lambda plan: plan.last_used):
@@ -154,7 +166,7 @@ class History:
 
 
 class Passes:
-    """The passes of one sampler. A loader shares them with its batch sampler."""
+    """Plans, starts and checkpoints a sampler's passes. A loader shares its batch sampler's."""
 
     def __init__(self, counter: Counter, batches: Handle[Batches]) -> None:
         self.counter, self.batches, self.history = counter, batches, History(counter)
@@ -173,7 +185,7 @@ class Passes:
         return self._plan_from(self.counter.start())
 
     def _plan_from(self, start: State | int) -> Plan:
-        """The plan is kept, so that `len` does not double the work."""
+        """Plan a pass from `start`. The plan is cached, so that `len` and `iter` share it."""
         upcoming, native = self._upcoming, self.batches.native
         if upcoming is None or upcoming[0] != start:
             plan = (
@@ -183,7 +195,7 @@ class Passes:
         return upcoming[1]
 
     def begin(self) -> Plan:
-        """Return the plan of the next pass, which starts now."""
+        """Start the next pass, and return its plan."""
         while True:
             start = self.counter.start()
             plan = self._plan_from(start)
@@ -193,18 +205,19 @@ class Passes:
 
     def checkpoint(self, steps: int) -> State:
         plan = self.history.trained(before_set_epoch=True)
-        # Just after `set_epoch`, no steps mean the start of that epoch, not of the one before.
+        # Right after `set_epoch`, 0 steps means the start of the new epoch, not of the previous
+        # one.
         if plan and steps == 0 and plan.last_used < self.counter.set_at:
             plan = None
         if not plan and self.counter.latest_pass:
             raise ValueError(
-                "the latest pass was of another sampler or a loader that shares this one's epochs: "
+                "the latest pass was over another sampler or loader that shares this one's epoch: "
                 "call checkpoint on that, or set_epoch first"
             )
         return (plan or self.upcoming()).checkpoint(steps)
 
     def state(self, plan: Plan | None) -> State:
-        """Return where the pass over `plan` stands, or without one where the next will start."""
+        """Return the position of the pass over `plan`, or for None the start of the next pass."""
         plan = plan or self.upcoming()
         return plan.checkpoint(plan.steps_done)
 
@@ -215,16 +228,16 @@ class Passes:
 
 
 class Counted:
-    """Something that gives another epoch each time that it is iterated over."""
+    """The base of samplers and loaders, which move on to the next epoch with each iteration."""
 
     _counter: Counter
     _passes: Passes
-    # What this wraps, which may be of a subclass with a `set_epoch` of its own.
+    # The sampler that this one wraps. `set_epoch` goes through it, as a subclass may override that.
     _inner: "Counted | None" = None
 
     @property
     def epoch(self) -> int:
-        """The epoch of the next pass. A pass takes it, and adds 1, at its first `next`."""
+        """The epoch of the next iteration. It goes up by 1 at that iteration's first item."""
         return self._counter.epoch
 
     @epoch.setter
@@ -232,16 +245,16 @@ class Counted:
         self._counter.set_epoch(epoch, on_purpose=True)
 
     def set_epoch(self, epoch: int) -> None:
-        """Make `epoch` the epoch of the next pass. If it was resumed, it keeps its position."""
+        """Set the epoch of the next iteration. If that epoch was resumed, it keeps its position."""
         (self._counter if self._inner is None else self._inner).set_epoch(epoch)
 
     def seek(self, epoch: int, step: int) -> None:
-        """Make the next pass start at `step` of `epoch`, as if that had been resumed."""
+        """Make the next iteration start at `step` of `epoch`, as if resuming from there."""
         self._passes.resume(self._passes.batches.native.plan(epoch_number(epoch)).state_at(step))
 
 
-class Pass(Relay, Generic[T_co]):
-    """One epoch. Unlike a generator, it goes on after a batch has raised."""
+class Pass(CountingIterator, Generic[T_co]):
+    """The iterator over one epoch. Unlike a generator, it can continue after a batch raises."""
 
     def __init__(
         self, passes: Passes, start: Callable[[Plan], Steps[T_co]], *histories: History
@@ -256,11 +269,11 @@ class Pass(Relay, Generic[T_co]):
             history.add(self._plan)
 
     def state_dict(self) -> State:
-        """Return where this iterator stands, as torchdata's `StatefulDataLoader` asks."""
+        """Return this iterator's position. torchdata's `StatefulDataLoader` calls this."""
         return self._passes.state(self._plan)
 
     def load_state_dict(self, state: State) -> None:
-        """Go on as the saved iterator would have. The sampler's next pass is the epoch after."""
+        """Continue from a saved iterator's position. The sampler's next pass is the next epoch."""
         self._passes.resume(state)
         self._passes.counter.set_epoch(state["epoch"], on_purpose=True)
         self._begin()

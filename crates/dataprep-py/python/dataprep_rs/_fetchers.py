@@ -1,4 +1,4 @@
-"""The threads behind `fetch_threads`."""
+"""The thread pool that fetches a data set's items, for `Loader(fetch_threads=...)`."""
 
 import os
 import weakref
@@ -15,10 +15,10 @@ Tasks = SimpleQueue[tuple[Fetch, Ticket] | None]
 
 
 class Fetchers:
-    """Threads that fill tickets, from the first `submit` until this object is dropped.
+    """A pool of threads that runs from the first `submit` until this object is garbage-collected.
 
-    They are daemons and nothing waits for them, so a read that never ends holds up neither `break`
-    nor the exit.
+    They are daemon threads and are never joined, so a read that hangs blocks neither `break` nor
+    the interpreter's exit.
     """
 
     def __init__(self, count: int) -> None:

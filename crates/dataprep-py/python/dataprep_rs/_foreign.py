@@ -1,4 +1,4 @@
-"""Reading and making the arrays of other libraries."""
+"""Converts other libraries' arrays, such as PyTorch tensors, to and from NumPy."""
 
 from importlib import import_module
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Larger tensors take long enough to copy that handing each to NumPy adds little.
+# Tensors with fewer elements are stacked by PyTorch. For larger ones the copy dominates, and the
+# cost of converting each to NumPy no longer matters.
 _SMALL_TENSOR = 2**15
 
 
@@ -18,7 +19,7 @@ def as_numpy(array: Any) -> NDArray[Any]:
         return np.asarray(array)
     if "bfloat16" in str(getattr(array, "dtype", "")):
         raise TypeError("NumPy has no bfloat16")
-    # PyTorch may hold a negation back, and does not say so through DLPack.
+    # A PyTorch tensor may be lazily negated, which DLPack ignores, so its own `numpy()` is used.
     is_pytorch = hasattr(array, "resolve_neg")
     try:
         plain: NDArray[Any] = array.numpy() if is_pytorch else np.from_dlpack(array)
@@ -31,7 +32,7 @@ def as_numpy(array: Any) -> NDArray[Any]:
 
 
 def bfloat16_bits(array: Any) -> NDArray[np.uint16] | None:
-    """Return the bits of any library's array of `bfloat16`, or `None` for another dtype."""
+    """Return the raw bits of a `bfloat16` array from any library, or None for another dtype."""
     if "bfloat16" not in str(getattr(array, "dtype", "")):
         return None
     torch = import_module("torch")
@@ -48,7 +49,7 @@ def as_torch(array: NDArray[Any], is_bfloat16: bool) -> Any:
 
 
 def stack_tensors(tensors: tuple[Any, ...], as_tensor: bool) -> Any:
-    """Stack PyTorch's tensors of one dtype, or return `None` if they are large or at fault."""
+    """Stack PyTorch tensors of one dtype. Return None if they are large or cannot be stacked."""
     try:
         if tensors[0].numel() >= _SMALL_TENSOR:
             return None

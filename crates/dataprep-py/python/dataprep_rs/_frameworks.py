@@ -1,4 +1,4 @@
-"""What other frameworks know of this process, and what they do to our samplers."""
+"""Detects PyTorch's process group, Accelerate and Lightning, without importing any of them."""
 
 import sys
 from types import FrameType
@@ -13,7 +13,7 @@ def process_group() -> tuple[int, int] | None:
 
 
 def is_sharded_by(caller: FrameType, batch_sampler: object) -> bool:
-    """Return whether `caller` is Accelerate's wrapper, which keeps one rank's share of batches."""
+    """Return whether `caller` is Accelerate's wrapper that splits `batch_sampler` among ranks."""
     wrapper = caller.f_locals.get("self")
     is_wrapper = getattr(wrapper, "__dict__", {}).get("batch_sampler") is batch_sampler
     return is_wrapper and getattr(wrapper, "num_processes", 1) > 1

@@ -8,7 +8,10 @@ T = TypeVar("T")
 
 
 class Handle(Generic[T]):
-    """A native object that pickles as the call that built it. Arguments may be handles too."""
+    """Holds a native object, and pickles as the call that built it.
+
+    Positional arguments that are handles are replaced by their native objects in that call.
+    """
 
     def __init__(self, build: Callable[..., T], *arguments: object, **settings: object) -> None:
         self._call = partial(Handle, build, *arguments, **settings)
@@ -16,5 +19,6 @@ class Handle(Generic[T]):
         self.native: T = build(*natives, **settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # `copy.deepcopy` copies only the arguments here, and the call's own must be among them.
+        # `copy.deepcopy` copies only the arguments in this tuple, not the callable. The stored call
+        # is therefore passed as an argument, so that what it holds is copied too.
         return partial.__call__, (self._call,)

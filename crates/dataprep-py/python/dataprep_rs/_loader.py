@@ -1,4 +1,4 @@
-"""Image files in, training batches out."""
+"""`Loader`, which reads, decodes, transforms and batches samples on native threads."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -20,14 +20,18 @@ from ._types import OnError, State
 
 @dataclass(frozen=True)
 class Mix:
-    """timm's batch-wise mixup and cutmix, for a `Loader`, whose labels become shares of classes.
+    """Settings for mixup and cutmix, applied to whole batches as in timm. Pass it to a `Loader`.
+
+    The batch's labels then become class probabilities, of shape (samples, num_classes).
 
     Args:
+        num_classes: The number of classes.
         mixup: Blends pairs of images with a weight from Beta(mixup, mixup). By default 0: never.
-        cutmix: Exchanges a box, whose share is from Beta(cutmix, cutmix). By default 0: never.
-        p: The chance that a batch is mixed. By default 1.
-        switch: The chance of cutmix, if both kinds are on. By default 0.5.
-        label_smoothing: The share of each label that is spread over all classes. By default 0.
+        cutmix: Swaps a box between pairs of images, with a fraction of the area from Beta(cutmix,
+            cutmix). By default 0: never.
+        p: The probability that a batch is mixed. By default 1.
+        switch: The probability of cutmix rather than mixup, if both are on. By default 0.5.
+        label_smoothing: The fraction of each label that is spread over all classes. By default 0.
     """
 
     num_classes: int
@@ -44,12 +48,12 @@ class Mix:
 
 @dataclass(frozen=True, repr=False)
 class Preview:
-    """A contact sheet, which a notebook shows. `png` holds the bytes of its file."""
+    """A grid of a loader's images, which notebooks display. `png` is its file's bytes."""
 
     png: bytes
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the sheet as a PNG file."""
+        """Write the preview to a PNG file."""
         Path(path).write_bytes(self.png)
 
     def __repr__(self) -> str:
@@ -60,30 +64,36 @@ class Preview:
 
 
 class Loader(Counted):
-    """Yields a dict for each batch of `batch_sampler`, made ahead on threads.
+    """Loads the batches of `batch_sampler` on background threads, and yields a dict for each.
 
-    It holds `image`, `label` if there are labels, `index`, and where they apply `box`, `flipped`,
-    `valid_width` and `repeated`. Threads, prefetching and caches change no byte of it.
+    The dict has "image", "label" if there are labels, "index", and where they apply "box",
+    "flipped", "valid_width" and "repeated". Batches are identical for any number of threads, and
+    with or without prefetching and caching. Each iteration is the next epoch.
 
     Args:
-        data: An `ImageDataset`, or anything with a length whose items are (image, label) pairs or
-            dicts with an "image": a path, a file's bytes, a uint8 array or tensor, a Pillow image
-            or {"bytes", "path"}. Their other fields are collated. It is kept as `.dataset`.
-        batch_sampler: One of ours, or any iterable of lists of indices. Only ours can be resumed.
-        transform: One, or a list of them, which makes `image` a list of views from one decode.
-            With None, items of any kind are only collated.
-        mix: Mixes the images of each batch, and makes `label` (samples, classes).
-        pad: As for `collate`, for the fields of the data's items.
+        data: An `ImageDataset`, or any object with a length whose items are (image, label) pairs or
+            dicts with an "image". An image is a path, a file's bytes, a uint8 array or tensor, a
+            Pillow image, or Hugging Face's {"bytes", "path"}. Other fields are collated. The data
+            is available as `.dataset`.
+        batch_sampler: A batch sampler from this package, or any iterable of lists of indices. Only
+            this package's samplers can be resumed.
+        transform: What to do to each image. With a list of transforms, "image" is a list of views
+            that share one decode. With None, items of any kind are only collated.
+        mix: Applies mixup or cutmix to each batch, and gives "label" the shape (samples, classes).
+        pad: As for `collate`. It applies to the fields of the data's items.
         pad_to_multiple: As for `collate`.
-        threads: By default this process's share of the cores.
-        fetch_threads: How many threads ask the data for its items. By default the caller's does.
-        prefetch: How many batches are made ahead. By default 2, or more if they are small.
-        cache: Bytes of memory to keep decoded images in, by default none. With `cache_dir`, the
-            most bytes of files instead.
-        cache_dir: A folder to keep decoded images in, which all ranks and later runs share.
-        on_error: A bad sample fails its batch ("raise", the default), or is left out of it with a
-            warning ("skip").
-        seed: For the transform's random choices. By default 0.
+        threads: The number of threads that decode and transform. By default this process's share of
+            the cores.
+        fetch_threads: The number of threads that call `data[index]`. By default the iterating
+            thread does.
+        prefetch: The number of batches to prepare in advance. By default 2, or more if they are
+            small.
+        cache: How many bytes of decoded images to cache in memory. By default none. With
+            `cache_dir`, it limits the size of the files instead.
+        cache_dir: A folder in which to cache decoded images. All ranks and later runs share it.
+        on_error: What to do with a sample that cannot be loaded: "raise" for its batch (the
+            default), or "skip" it with a warning.
+        seed: The seed of the transform's random choices. By default 0.
     """
 
     def __init__(
@@ -110,7 +120,7 @@ class Loader(Counted):
             data, views, fetch_threads, pad=pad, pad_to_multiple=pad_to_multiple
         )
         self.dataset = data
-        # Lightning looks here for something to call `set_epoch` on.
+        # Lightning looks for this attribute in order to call `set_epoch` on it.
         self.batch_sampler: Any = batch_sampler
         overrides_iter = overridden(batch_sampler, "__iter__")
         if isinstance(batch_sampler, BaseBatchSampler) and not overrides_iter:
@@ -119,7 +129,7 @@ class Loader(Counted):
             self._passes = passes = batch_sampler._passes
         else:
             self._counter = Counter()
-            passes = _stand_in(batch_sampler, len(source))._passes
+            passes = _native_substitute(batch_sampler, len(source))._passes
         self._history = History(self._counter)
         self._loader = Handle(
             _native.Loader,
@@ -140,7 +150,7 @@ class Loader(Counted):
 
     @property
     def _is_foreign(self) -> bool:
-        """Whether Python makes the batches of indices, rather than Rust."""
+        """Whether the batches of indices come from Python code, not from a native sampler."""
         return self._inner is None
 
     def __len__(self) -> int:
@@ -156,11 +166,11 @@ class Loader(Counted):
         return _ConvertingPass(convert, self._passes, self._load, self._history)
 
     def _converter(self) -> Callable[[Any], Any] | None:
-        """Return what turns a native batch into the one that is yielded, if they differ."""
+        """Return a function to apply to each native batch before it is yielded, or None."""
         return None if self._has_images else unwrap
 
     def _wrap(self, steps: Steps[Any]) -> Steps[Any]:
-        """Return the steps that a pass hands on and counts."""
+        """Wrap the iterator of native batches. `torch.Loader` overrides this to pin memory."""
         return steps
 
     def _fetchers(self) -> object:
@@ -176,10 +186,10 @@ class Loader(Counted):
         return self._wrap(steps)
 
     def set_epoch(self, epoch: int) -> None:
-        """Make `epoch` the epoch of the next pass. If it was resumed, it keeps its position."""
+        """Set the epoch of the next iteration. If that epoch was resumed, it keeps its position."""
         super().set_epoch(epoch)
         if self._is_foreign:
-            # PyTorch's `BatchSampler` leaves the epoch to the sampler inside it.
+            # PyTorch's `BatchSampler` has no `set_epoch`, but the sampler inside it may.
             inner: Any = getattr(self.batch_sampler, "sampler", None)
             if hasattr(self.batch_sampler, "set_epoch"):
                 self.batch_sampler.set_epoch(epoch)
@@ -187,32 +197,33 @@ class Loader(Counted):
                 inner.set_epoch(epoch)
 
     def seek(self, epoch: int, step: int) -> None:
-        """Make the next pass start at `step` of `epoch`, as if that had been resumed."""
+        """Make the next iteration start at `step` of `epoch`, as if resuming from there."""
         self._check_resumable()
         super().seek(epoch, step)
 
     def preview(self) -> Preview:
-        """Return a contact sheet of the first batches. It changes neither epoch nor position."""
+        """Return a grid of the first batches' images, without changing the epoch or position."""
         if not self._has_images:
-            raise ValueError("a loader without a transform has no pictures to show")
+            raise ValueError("a loader without a transform has no images to show")
         _held = self._fetchers()
         return Preview(self._loader.native.preview())
 
     @property
     def skipped(self) -> list[tuple[int, str]]:
-        """The index of each sample that has been skipped in any epoch, with the reason."""
+        """The (index, reason) of every sample that `on_error="skip"` has left out, in any epoch."""
         return list(self._skipped.items())
 
     def state_dict(self) -> State:
-        """Return where the pass being trained on stands, as a checkpoint of the sampler.
+        """Return the training loop's position, as a small dict for `load_state_dict`.
 
-        Batches made ahead do not count, nor does one that raised until you go on past it.
+        Only batches that have been yielded count, not prefetched ones. A batch that raised counts
+        once you ask for the next.
         """
         self._check_resumable()
         return self._loader.native.with_data(self._passes.state(self._history.trained()))
 
     def load_state_dict(self, state: State) -> None:
-        """Make the next pass go on from `state`, as the sampler's `resume` does."""
+        """Make the next iteration resume from a `state` that `state_dict` returned."""
         self._check_resumable()
         self._loader.native.check_data(state)
         self._passes.resume(state)
@@ -230,7 +241,7 @@ class Loader(Counted):
 
 
 class _ForeignPass:
-    """One epoch of a sampler that is written in Python. It goes on after a batch has raised."""
+    """One epoch of a sampler that is written in Python. It can continue after a batch raises."""
 
     def __init__(self, loader: Loader, convert: Callable[[Any], Any] | None) -> None:
         self._loader, self._convert = loader, convert
@@ -284,7 +295,10 @@ def _source(
     fetch_threads: int | None,
     **padding: Any,
 ) -> ImageDataset | Items:
-    """Rust reads an `ImageDataset`'s images directly, unless a subclass has items of its own."""
+    """Return the loader's source: `data` itself if Rust can read it directly, or else an adapter.
+
+    Rust reads an `ImageDataset`, unless a subclass overrides `__getitem__`.
+    """
     has_images = views is not None
     if not (has_images and isinstance(data, ImageDataset)) or overridden(data, "__getitem__"):
         listed = (views,) if isinstance(views, Transform) else views or ()
@@ -299,8 +313,12 @@ def _source(
     return data
 
 
-def _stand_in(batch_sampler: object, samples: int) -> BaseBatchSampler:
-    """Return a sampler of ours that tells the native loader what batches to be ready for."""
+def _native_substitute(batch_sampler: object, samples: int) -> BaseBatchSampler:
+    """Return a native sampler that approximates one written in Python.
+
+    The native loader needs one to plan its prefetching and previews, but takes no batches from it
+    during an epoch.
+    """
     if isinstance(batch_sampler, MultiScaleSampler):
         return batch_sampler
     batch_size = getattr(batch_sampler, "batch_size", None)

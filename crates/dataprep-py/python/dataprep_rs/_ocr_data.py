@@ -14,21 +14,22 @@ from weakref import WeakValueDictionary
 
 from ._types import PathLike
 
-# `lmdb` will not open one folder twice in a process, so training and evaluation share it.
+# `lmdb` refuses to open a folder twice in one process, so open databases are shared by path.
 _OPEN_DATABASES: WeakValueDictionary[Path, Any] = WeakValueDictionary()
 
 
 class Samples(ABC):
-    """The samples of several parts, laid end to end. Of those, `rows` are in use."""
+    """The concatenated samples of several lists or databases. Only those in `rows` are used."""
 
-    # PaddleOCR's training loop would build its own loader again if this were true.
+    # PaddleOCR's training loop reads this, and would rebuild its own loader each epoch if it were
+    # true.
     need_reset = False
 
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.sizes: list[int] = []
         self.rows: Sequence[int] = ()
-        # What the choice among a sample's several pictures depends on.
+        # These seed the choice of image for a line that lists several.
         self.seed = self.epoch = 0
 
     def __len__(self) -> int:
@@ -40,11 +41,11 @@ class Samples(ABC):
 
     @abstractmethod
     def image(self, row: int) -> str | bytes:
-        """Return a picture's path, or its file's bytes."""
+        """Return an image's path, or its file's bytes."""
 
     @abstractmethod
     def name(self, row: int) -> str:
-        """Return where a user can find a sample."""
+        """Return a sample's name for the log, by which a user can find it."""
 
 
 class Lists(Samples):

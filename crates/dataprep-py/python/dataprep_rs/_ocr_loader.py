@@ -24,7 +24,10 @@ _SAMPLER_SETTINGS = ("scales", "first_bs", "fix_bs", "divided_factor", "is_train
 
 
 class OcrLoader:
-    """Yields a list of Paddle tensors for each batch, in the order of `KeepKeys`."""
+    """The loader that `build_dataloader` returns.
+
+    It yields a list of Paddle tensors for each batch, in the order of the config's `KeepKeys`.
+    """
 
     def __init__(
         self, dataset: Samples, loader: Loader, columns: list[str], device: Any, logger: Logger
@@ -45,7 +48,9 @@ class OcrLoader:
         for batch in self._loader:
             self._log_skips()
             if not len(batch["index"]):
-                raise ValueError("every picture of a batch is bad: see the log, and check data_dir")
+                raise ValueError(
+                    "no image of a batch could be loaded: see the log, and check data_dir"
+                )
             batch["valid_width"] = batch["valid_width"] / batch["image"].shape[-1]
             yield [self._tensor(batch[column]) for column in self._columns]
 
@@ -64,19 +69,19 @@ class OcrLoader:
         return self._paddle.to_tensor(column, place=self._device)
 
     def set_epoch(self, epoch: int) -> None:
-        """Make `epoch` the epoch of the next pass. Without this, passes count from 0."""
+        """Set the epoch of the next iteration. Otherwise epochs count up from 0."""
         self._loader.set_epoch(epoch)
 
     def state_dict(self) -> State:
-        """Return where the pass being trained on stands."""
+        """Return the training loop's position, as a small dict for `load_state_dict`."""
         return self._loader.state_dict()
 
     def load_state_dict(self, state: State) -> None:
-        """Make the next pass go on from `state`."""
+        """Make the next iteration resume from a `state` that `state_dict` returned."""
         self._loader.load_state_dict(state)
 
     def preview(self) -> Preview:
-        """Return a contact sheet of the first batches. It changes neither epoch nor position."""
+        """Return a grid of the first batches' images, without changing the epoch or position."""
         return self._loader.preview()
 
 
@@ -89,10 +94,10 @@ def build_dataloader(
     *,
     threads: int | None = None,
 ) -> OcrLoader:
-    """Return the loader that a recogniser's configuration describes, as PaddleOCR's function does.
+    """Build the loader for a PaddleOCR recognition config, as PaddleOCR's own function does.
 
-    Labels that cannot be encoded are left out now, and bad pictures are skipped later. Both are
-    logged. A data set or a step that dataprep lacks is a `ValueError` that names it.
+    Samples whose labels cannot be encoded are left out here, and bad images are skipped during
+    loading. Both are logged. An unsupported data set or step raises a `ValueError` that names it.
 
     Args:
         mode: "Train", which is sharded over the launcher's ranks, or "Eval" or "Test".
@@ -134,7 +139,7 @@ def _required(settings: Settings, key: str, place: str) -> Any:
 
 
 def _open(settings: Settings, place: str) -> tuple[Samples, list[float]]:
-    """Return the samples, and the share of each part that an epoch takes."""
+    """Open the samples. Return them with the fraction of each list that an epoch uses."""
     root = _required(settings, "data_dir", place)
     if settings["name"] == "LMDBDataSet":
         databases = Databases(root)
@@ -176,7 +181,7 @@ def _training_batches(
 ) -> BaseBatchSampler:
     sampler, loader = section.get("sampler"), section.get("loader") or {}
     shuffles = loader.get("shuffle", True) if sampler is None else sampler.get("is_training", True)
-    # A share is drawn at random, whatever the settings say.
+    # A `ratio_list` other than 1 needs a random draw, so it shuffles even if shuffling is off.
     order = mixture if shuffles or set(ratios) != {1} else SequentialSampler(data)
     shard = Shard.from_env()
     if sampler is None:

@@ -1,4 +1,4 @@
-"""The `transforms` of a PaddleOCR configuration, as a `Transform`."""
+"""Converts the `transforms` of a PaddleOCR config to a `Transform`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -14,14 +14,14 @@ _ENCODINGS: dict[str, Encoding] = {
     "NRTRLabelEncode": "nrtr",
     "SARLabelEncode": "sar",
 }
-_COIN = 0.4
+_DEFAULT_PROBABILITY = 0.4
 
 
 class Translation:
-    """What a list of PaddleOCR's steps comes to.
+    """The equivalent of a list of PaddleOCR's steps: a `transform`, and the `columns` to yield.
 
-    `columns` has the key in our batches of each of `KeepKeys`' names. `is_multi_scale` says that
-    the data set resizes to each batch's size.
+    `columns` has our batch key for each name in `KeepKeys`. `shared` is the config's `Global`
+    section. `is_multi_scale` says that the data set, not a step, resizes to each batch's size.
     """
 
     def __init__(self, listed: Sequence[Settings], shared: Settings, is_multi_scale: bool) -> None:
@@ -84,17 +84,17 @@ class Translation:
         self._steps.append(join)
 
     def _augment(self, _name: str, settings: Settings) -> None:
-        def chance(coin: str) -> float:
-            return float(settings.get(f"{coin}_prob", _COIN))
+        def probability(prefix: str) -> float:
+            return float(settings.get(f"{prefix}_prob", _DEFAULT_PROBABILITY))
 
         warps = [steps.TextWarp(kind) for kind in ("distort", "stretch", "perspective")]
         self._steps += [
-            steps.RandomApply(warps, chance("tia")),
-            steps.TrimRows(chance("crop")),
-            steps.RandomApply([steps.GaussianBlur(5, 1)], chance("blur")),
-            steps.RandomApply([steps.RandomHSV(0, 0, 0.001)], chance("hsv_aug")),
-            steps.FaintNoise(chance("noise")),
-            steps.RandomInvert(chance("reverse")),
+            steps.RandomApply(warps, probability("tia")),
+            steps.TrimRows(probability("crop")),
+            steps.RandomApply([steps.GaussianBlur(5, 1)], probability("blur")),
+            steps.RandomApply([steps.RandomHSV(0, 0, 0.001)], probability("hsv_aug")),
+            steps.FaintNoise(probability("noise")),
+            steps.RandomInvert(probability("reverse")),
         ]
 
     def _encode(self, name: str, settings: Settings) -> None:
@@ -123,7 +123,7 @@ class Translation:
     def _resize(self, name: str, settings: Settings) -> None:
         _refuse(name, settings, "eval_mode", "infer_mode")
         if not settings.get("padding", True):
-            raise ValueError(f"{name}: dataprep does not have padding: false")
+            raise ValueError(f"{name}: dataprep does not support padding: false")
         shape = settings["image_shape"]
         if len(shape) != 3 or shape[0] != 3:
             raise ValueError(f"{name}: image_shape must be [3, height, width], not {shape}")
@@ -136,4 +136,4 @@ class Translation:
 def _refuse(name: str, settings: Settings, *flags: str) -> None:
     for flag in flags:
         if settings.get(flag):
-            raise ValueError(f"{name}: dataprep does not have {flag}: true")
+            raise ValueError(f"{name}: dataprep does not support {flag}: true")

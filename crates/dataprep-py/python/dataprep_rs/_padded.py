@@ -1,4 +1,4 @@
-"""A field that collation has padded."""
+"""`Padded`, the result of collating a field with padding."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ class _Fields(NamedTuple):
 
 
 class Padded(_Fields):
-    """Arrays of differing shapes in one.
+    """Arrays of differing shapes, padded and stacked into one array, with their original shapes.
 
     `data` has a row for each sample, padded at the end of every axis. `shapes` has each sample's
     own shape, as `int64` of `(samples, rank)`. Both may be tensors, as after `map_arrays`.
@@ -21,19 +21,19 @@ class Padded(_Fields):
     __slots__ = ()
 
     def __new__(cls, data: Any, shapes: Any = None) -> "Padded":
-        """Also take both as one iterable, which is how Hugging Face's Trainer rebuilds a tuple."""
+        """Also accept one iterator of both parts, as Hugging Face's Trainer passes them."""
         if shapes is None and isinstance(data, Iterator):
             data, shapes = data
         return super().__new__(cls, data, shapes)
 
     @property
     def lengths(self) -> Any:
-        """Each sample's own length along its first axis."""
+        """Each sample's unpadded length along its first axis."""
         return self.shapes[:, 0]
 
     @property
     def mask(self) -> Any:
-        """For each sample, which places on its first axis are real."""
+        """A (samples, padded length) array that is True for data and False for padding."""
         places = np.arange(self.data.shape[1])
         if hasattr(self.shapes, "new_tensor"):  # PyTorch wants both sides on one device.
             places = self.shapes.new_tensor(places)

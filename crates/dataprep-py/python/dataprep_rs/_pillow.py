@@ -1,4 +1,4 @@
-"""Pillow images, handed to the native decoder so that they get the pixels of their files."""
+"""Converts Pillow images for the native code, so that they give the same pixels as their files."""
 
 import struct
 import sys
@@ -18,12 +18,12 @@ def native_pixels(image: Any) -> PillowPixels:
     if kind := _UNKNOWN_RANGE.get(image.mode):
         cause = f"its samples are {kind}, which have no known range"
         raise ImageError(f"cannot decode the image: {cause}")
-    clear = image.info.get("transparency")
+    transparent = image.info.get("transparency")
     if image.mode.startswith("I;16"):  # Pillow's `convert` would clip these, not scale them.
         wide = np.asarray(image)
-        alpha = [] if clear is None else [(wide != clear) * 255]
+        alpha = [] if transparent is None else [(wide != transparent) * 255]
         pixels = np.dstack([wide >> 8, *alpha]).astype(np.uint8)
-    elif image.mode in ("L", "LA", "RGB", "RGBA") and clear is None:
+    elif image.mode in ("L", "LA", "RGB", "RGBA") and transparent is None:
         pixels = np.asarray(image)
     elif image.has_transparency_data:
         pixels = np.asarray(image.convert("RGBA"))
@@ -33,7 +33,10 @@ def native_pixels(image: Any) -> PillowPixels:
 
 
 def _orientation(image: Any) -> int:
-    """As from a file, only EXIF that can be read counts. Pillow's `getexif` takes XMP's too."""
+    """Return the EXIF orientation, or 1 if it is missing or unreadable.
+
+    Pillow's `getexif` is avoided because it also reads XMP, which our decoders ignore.
+    """
     if not (stored := image.info.get("exif")):
         return 1
     exif = sys.modules["PIL.Image"].Exif()

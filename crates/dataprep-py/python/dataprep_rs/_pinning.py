@@ -1,4 +1,4 @@
-"""Copying batches into page-locked memory, beside the training step."""
+"""Copies batches into pinned (page-locked) memory on a thread, overlapping the training step."""
 
 import os
 from collections import deque
@@ -12,14 +12,14 @@ from ._epochs import Steps
 
 
 def accelerator(torch: Any) -> Any:
-    """Return PyTorch's module for a device that takes pinned memory, if there is one."""
+    """Return `torch.cuda` or `torch.xpu`, whichever has a device, or None."""
     modules = (getattr(torch, name, None) for name in ("cuda", "xpu"))
     return next((module for module in modules if module and module.is_available()), None)
 
 
 @dataclass
 class _Step:
-    # What the loader had left before it gave this step.
+    # The number of steps that the loader had left before it yielded this one.
     steps_left: int
     batch: Any = None
     pinned: Future[Any] | None = None
@@ -27,15 +27,16 @@ class _Step:
 
 
 class Pinned:
-    """Yields `pin(batch)` for each of `steps`, made on a thread one step ahead.
+    """Yields `pin(batch)` for each of `steps`, computed on a thread one step ahead.
 
-    The batches themselves are still taken on the caller's thread, which a data set may need.
+    The batches themselves are still fetched on the caller's thread, since a data set may not be
+    thread-safe.
     """
 
     def __init__(self, steps: Steps[Any], pin: Callable[[Any], Any], device: Any) -> None:
         self._steps, self._pin = steps, pin
         self._ahead: deque[_Step] = deque()
-        # A new thread starts on device 0, where each rank would then take memory for a context.
+        # A new thread defaults to device 0, where every rank would then allocate a CUDA context.
         self._thread = ThreadPoolExecutor(1, "pin", device.set_device, (device.current_device(),))
         self._process = os.getpid()
 
@@ -46,7 +47,7 @@ class Pinned:
         return self
 
     def __next__(self) -> Any:
-        # A forked child has no thread, and may not use the accelerator either.
+        # A forked child does not inherit the thread and cannot use CUDA, so it skips pinning.
         is_forked = self._process != os.getpid()
         with suppress(StopIteration):
             while len(self._ahead) < 2:
@@ -54,7 +55,7 @@ class Pinned:
         if not self._ahead:
             self._thread.shutdown(wait=False)
             raise StopIteration
-        # The step stays until the wait is over, so that Ctrl-C loses no batch.
+        # The step is removed only after the wait, so that Ctrl-C during the wait loses no batch.
         if (pinned := self._ahead[0].pinned) and not is_forked:
             pinned.exception()
         step = self._ahead.popleft()

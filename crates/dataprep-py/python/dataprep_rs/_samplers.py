@@ -1,4 +1,4 @@
-"""Orders: which sample stands at each position of an epoch."""
+"""Samplers that yield single indices, and so decide the order of the samples in each epoch."""
 
 from collections.abc import Callable, Iterator, Sized
 
@@ -14,7 +14,7 @@ from ._types import State, Stream
 
 
 class Sampler(Counted):
-    """Can be resumed, and prints as the call that built it."""
+    """The base of all samplers. A sampler can be resumed, and prints as the call that built it."""
 
     _arguments: str
 
@@ -29,16 +29,18 @@ class Sampler(Counted):
         return f"{type(self).__name__}({self._arguments})"
 
     def checkpoint(self, steps: int) -> State:
-        """Return a small JSON-able state, given how many items of the latest pass have been used.
+        """Return the position after `steps` items of this iteration, as a JSON-able dict.
 
-        Only the caller knows that, since loaders read ahead. A resumed pass counts from 0 again.
+        You supply `steps` because a data loader reads ahead of the training loop. After a resume,
+        count from 0 again.
         """
         return self._passes.checkpoint(steps)
 
     def resume(self, state: State) -> None:
-        """Make the next pass what the saved one had left, or the next epoch if that is nothing.
+        """Make the next iteration yield what remained at a `checkpoint`.
 
-        The world size, the batch size and the tail may differ from those saved.
+        If nothing remained, it is the next epoch. The world size, the batch size and the tail may
+        differ from those at the checkpoint.
         """
         self._passes.resume(state)
 
@@ -54,7 +56,7 @@ class Order(Sampler):
         if isinstance(first, Order):
             self._inner, self._counter, first = first, first._counter, first._order
         self._order: Handle[_native.Order] = Handle(build, first, *others, **settings)
-        # As batches of 1 it resumes like any batch sampler.
+        # Treating the order as batches of 1 lets it reuse the batch samplers' resume logic.
         self._passes = Passes(self._counter, Handle(_native.Batches.fixed_size, self._order, 1))
         self._describe(*arguments, **settings)
 
@@ -65,12 +67,13 @@ class Order(Sampler):
         return Pass(self._passes, _native.Plan.indices)
 
     def indices(self, epoch: int | None = None) -> NDArray[np.int64]:
-        """Return a whole epoch, by default the next, without advancing the counter."""
+        """Return all the indices of an epoch, by default the next, without advancing the epoch."""
         number = _native.epoch_number(self.epoch if epoch is None else epoch)
         return self._order.native.indices(number)
 
 
 def checked_order(sampler: Order) -> Order:
+    """Return `sampler`, or raise `TypeError` if native code cannot reproduce its order."""
     if not isinstance(sampler, Order):
         raise TypeError(f"sampler must be an order such as RandomSampler, not {sampler!r:.100}")
     instead = "build the order with SubsetSampler, or batch it with PyTorch's BatchSampler"
@@ -79,17 +82,20 @@ def checked_order(sampler: Order) -> Order:
 
 
 class SequentialSampler(Order):
-    """0 to `n` in every epoch. `n` is a number, or anything with a length."""
+    """Yields 0 to `n` - 1 in order in every epoch. `n` is a number, or anything with a length."""
 
     def __init__(self, n: int | Sized) -> None:
         super().__init__(_native.Order.sequential, _native.sample_count(n))
 
 
 class RandomSampler(Order):
-    """A new uniform permutation in every epoch. `n` is a number, or anything with a length.
+    """Yields 0 to `n` - 1 in a new random order in every epoch.
 
-    All ranks must share the `seed`, which is 0 by default. A `stream` other than the default "pcg"
-    gives exactly the shuffle of "numpy", "python" or "torch", seeded with `seed + epoch`.
+    Args:
+        n: A number, or anything with a length.
+        seed: By default 0. All ranks must use the same seed.
+        stream: The shuffling algorithm, by default "pcg". "numpy", "python" and "torch" give
+            exactly that library's shuffle when it is seeded with `seed + epoch`.
     """
 
     def __init__(
@@ -99,9 +105,13 @@ class RandomSampler(Order):
 
 
 class WeightedSampler(Order):
-    """`num_samples` draws in proportion to `weights`, by default as many as there are of those.
+    """Draws indices at random, with probabilities in proportion to `weights`.
 
-    They are made with `replacement` by default. All ranks must share the `seed`, by default 0.
+    Args:
+        weights: A non-negative weight for each sample.
+        num_samples: The number of draws in an epoch. By default `len(weights)`.
+        replacement: Whether a sample can be drawn more than once in an epoch. By default True.
+        seed: By default 0. All ranks must use the same seed.
     """
 
     def __init__(
@@ -124,16 +134,17 @@ class WeightedSampler(Order):
         replacement: bool | None = None,
         seed: int | None = None,
     ) -> "WeightedSampler":
-        """Return a sampler under which every class among `labels` is equally likely."""
+        """Return a sampler that draws every class equally often, given each sample's label."""
         weights = _native.Order.balancing_weights(copy_sequence("labels", labels))
         return cls(weights, num_samples, replacement=replacement, seed=seed)
 
 
 class MixtureSampler(Order):
-    """`round(size * ratio)` samples of each of several parts laid end to end, shuffled together.
+    """Mixes several concatenated data sets in given proportions.
 
-    They are drawn afresh in every epoch, and the counts of a part's samples differ by at most one.
-    All ranks must share the `seed`, by default 0.
+    Each epoch shuffles together `round(size * ratio)` samples from each part, drawn anew. A ratio
+    above 1 repeats samples, and within a part their counts differ by at most one. All ranks must
+    use the same `seed`, by default 0.
     """
 
     def __init__(self, sizes: ArrayLike, ratios: ArrayLike, *, seed: int | None = None) -> None:
@@ -142,7 +153,7 @@ class MixtureSampler(Order):
 
 
 class SortedSampler(Order):
-    """Each run of `pool_size` indices of `sampler`, stably sorted by `keys[index]`."""
+    """Sorts each consecutive group of `pool_size` indices of `sampler` by `keys[index]`, stably."""
 
     def __init__(self, sampler: Order, pool_size: int, keys: ArrayLike) -> None:
         keys = copy_sequence("keys", keys)
@@ -150,7 +161,7 @@ class SortedSampler(Order):
 
 
 class SubsetSampler(Order):
-    """`indices[i]` for each `i` of `sampler`."""
+    """Samples from a subset: for each `i` that `sampler` yields, it yields `indices[i]`."""
 
     def __init__(self, sampler: Order, indices: ArrayLike) -> None:
         indices = copy_sequence("indices", indices)
@@ -158,7 +169,10 @@ class SubsetSampler(Order):
 
 
 class RepeatedSampler(Order):
-    """Repeated augmentation: each index of `sampler` `times` times in a row, cut to its length."""
+    """Yields each index of `sampler` `times` times in a row, for repeated augmentation.
+
+    The epoch is truncated to the length of `sampler`.
+    """
 
     def __init__(self, sampler: Order, times: int) -> None:
         super().__init__(_native.Order.repeated, checked_order(sampler), times)

@@ -1,4 +1,4 @@
-"""Samples from Python's own data sets: LMDB, Parquet, Hugging Face's and the like."""
+"""Adapts data sets that are written in Python, such as Hugging Face's, for the native loader."""
 
 import copy
 import sys
@@ -20,8 +20,8 @@ from ._native import Ticket, check_padding, collate
 from ._pillow import native_pixels
 from ._targets import NO_TARGETS, Targets, take_targets
 
-# The only field of an item that is no dict, under a loader without a transform.
-_WHOLE = "<item>"
+# Without a transform, an item that is not a dict is wrapped in a dict under this key.
+_ITEM_KEY = "<item>"
 
 
 class Indexed(Protocol):
@@ -30,7 +30,7 @@ class Indexed(Protocol):
 
 
 class Items:
-    """A data set as the native loader calls it."""
+    """A Python data set, with the methods that the native loader calls."""
 
     def __init__(
         self,
@@ -52,7 +52,8 @@ class Items:
         self._padding = {"pad": pad, "pad_to_multiple": pad_to_multiple}
         self._fetchers: weakref.ref[Fetchers] | None = None
         self._moves_targets = moves_targets
-        # The native loader leaves its copy of the latest fields here.
+        # The native loader stores the most recent item's fields here. `no_rows` uses them as a
+        # template.
         self.example: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -62,15 +63,15 @@ class Items:
         return len(self._data)
 
     def fetch(self, index: int) -> tuple[object, Targets, dict[str, Any]]:
-        """Return a sample's image, the targets that follow it, and its other fields."""
+        """Return a sample's image, its boxes and mask, and its other fields."""
         item = self._data[index]
         if not self._has_images:
-            return None, NO_TARGETS, dict(item) if isinstance(item, Mapping) else {_WHOLE: item}
+            return None, NO_TARGETS, dict(item) if isinstance(item, Mapping) else {_ITEM_KEY: item}
         image, others = split_sample(item)
         return image, take_targets(others) if self._moves_targets else NO_TARGETS, others
 
     def fetchers(self) -> Fetchers:
-        """Return the fetching threads, which each pass holds. They end with the last of those."""
+        """Return the pool of fetching threads, which stops once no running epoch refers to it."""
         fetchers = self._fetchers() if self._fetchers else None
         if fetchers is None:
             fetchers = Fetchers(self._fetch_threads or 0)
@@ -81,15 +82,15 @@ class Items:
         self.fetchers().submit(self.fetch, ticket)
 
     def collate(self, samples: list[dict[str, Any]]) -> Any:
-        if all(_WHOLE in fields for fields in samples):
-            return {_WHOLE: collate([fields[_WHOLE] for fields in samples], **self._padding)}
+        if all(_ITEM_KEY in fields for fields in samples):
+            return {_ITEM_KEY: collate([fields[_ITEM_KEY] for fields in samples], **self._padding)}
         return collate(samples, **self._padding)
 
     def no_rows(self) -> Any:
         """Return the fields of a batch whose samples were all skipped."""
         if not self.example:
             return {}
-        return _emptied(self.collate([self.example]), self.collate([self.example] * 2))
+        return _without_rows(self.collate([self.example]), self.collate([self.example] * 2))
 
     def __repr__(self) -> str:
         return f"<{type(self._data).__name__} of {len(self)} samples>"
@@ -107,12 +108,16 @@ def split_sample(item: object) -> tuple[object, dict[str, Any]]:
 
 
 def unwrap(batch: dict[str, Any]) -> Any:
-    """Return what a batch's items were collated to, if they are no dicts."""
-    return batch.get(_WHOLE, batch)
+    """Undo the wrapping of items that are not dicts, and return any other batch unchanged."""
+    return batch.get(_ITEM_KEY, batch)
 
 
 def is_from_signal_handler(traceback: TracebackType | None) -> bool:
-    """Return whether a signal handler raised. Python hands one the frame that it interrupts."""
+    """Return whether an exception was raised by a signal handler.
+
+    Python passes a handler the frame that it interrupted, so a handler is a frame in the traceback
+    that has its own caller's frame as an argument.
+    """
     for (caller, _), (frame, _) in pairwise(walk_tb(traceback)):
         for value in frame.f_locals.values():
             if value is caller or (type(value) is tuple and any(it is caller for it in value)):
@@ -121,13 +126,13 @@ def is_from_signal_handler(traceback: TracebackType | None) -> bool:
 
 
 def copy_array(array: Any) -> object:
-    """NumPy's own keep their type, so that collating still refuses a mask and names its field."""
+    """Copy an array. A masked array keeps its type, so that `collate` rejects it by its path."""
     array = array if isinstance(array, np.ndarray) else as_numpy(array)
     return copy_value(array) if array.dtype.hasobject else array.copy()
 
 
 def copy_value(value: object) -> object:
-    """Copy what is neither an array nor a container."""
+    """Deep-copy a value that is neither an array nor a container."""
     if isinstance(value, np.number | np.bool_ | PurePath):  # These never change, but copy slowly.
         return value
     if isinstance(value, memoryview):
@@ -145,20 +150,25 @@ def copy_attributes(container: object) -> None:
             object.__setattr__(container, name, copy_value(value))
 
 
-def _emptied(one: Any, two: Any) -> Any:
-    """Batches of one sample and of two show which lists have a row for each."""
+def _without_rows(one: Any, two: Any) -> Any:
+    """Return a batch of no samples, given batches of `one` sample and of `two`.
+
+    A list that is longer in `two` has an entry for each sample. Any other list is a container.
+    """
     if isinstance(one, np.ndarray) or (isinstance(one, list) and len(one) < len(two)):
         return one[:0]
     if isinstance(one, Mapping):
-        return {key: _emptied(one[key], two[key]) for key in one}
+        return {key: _without_rows(one[key], two[key]) for key in one}
     if isinstance(one, list | tuple):
-        return getattr(one, "_make", type(one))(map(_emptied, one, two))
-    parts = {it.name: _emptied(getattr(one, it.name), getattr(two, it.name)) for it in fields(one)}
+        return getattr(one, "_make", type(one))(map(_without_rows, one, two))
+    parts = {
+        it.name: _without_rows(getattr(one, it.name), getattr(two, it.name)) for it in fields(one)
+    }
     return replace(one, **parts)
 
 
 def plain_image(image: Any) -> object:
-    """Turn Hugging Face's, PyTorch's and Pillow's images into what the native transform takes."""
+    """Convert a Hugging Face, PyTorch or Pillow image to a form that the native code accepts."""
     if isinstance(image, dict) and image.keys() & {"bytes", "path"}:
         return image.get("path") if image.get("bytes") is None else image["bytes"]
     torch = sys.modules.get("torch")

@@ -1,4 +1,4 @@
-"""What all steps share. Rust has their defaults and their checks."""
+"""The base class of the steps. Their defaults and validation are in Rust."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar
@@ -9,7 +9,7 @@ _KINDS: dict[str, type["Step"]] = {}
 
 
 class Step:
-    """The base of all steps. Each is frozen, and holds every default once it is built."""
+    """The base class of all steps. A step is immutable, with its defaults filled in."""
 
     _step_name: ClassVar[str]
 
@@ -23,7 +23,7 @@ class Step:
         settings = vars(self)
         if "transforms" in settings:
             settings["transforms"] = as_tuple("transforms", settings["transforms"])
-        # torchvision's `InterpolationMode` stands for its name.
+        # torchvision's `InterpolationMode` is an enum whose value is the filter's name.
         if hasattr(settings.get("interpolation"), "value"):
             settings["interpolation"] = settings["interpolation"].value
         for name, value in _native.check_step(self).items():
@@ -42,7 +42,7 @@ def as_tuple(name: str, steps: Iterable[Step]) -> tuple[Step, ...]:
 
 
 def step_from_json(stored: dict[str, dict[str, Any]]) -> Step:
-    """Build the step that Rust has read from JSON."""
+    """Build a step from its JSON form, `{name: settings}`."""
     ((name, settings),) = stored.items()
     if "transforms" in settings:
         settings["transforms"] = list(map(step_from_json, settings["transforms"]))

@@ -1,8 +1,8 @@
-"""Rust does the work of our classes, so it never calls the methods that a subclass overrides."""
+"""Detects methods that a user's subclass overrides, which the native code would never call."""
 
 
 def overridden(value: object, *names: str) -> list[str]:
-    """Return those of `names` that a class from outside this package defines for `value`."""
+    """Return those of the methods `names` that `value` gets from a class outside this package."""
 
     def is_foreign(name: str) -> bool:
         owner = next((kind for kind in type(value).__mro__ if name in vars(kind)), None)

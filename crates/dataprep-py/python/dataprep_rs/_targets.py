@@ -1,4 +1,4 @@
-"""A sample's boxes and mask, in the forms that the native transform takes."""
+"""Converts a sample's boxes and mask to the forms that the native transform accepts."""
 
 import os
 from typing import Any
@@ -11,8 +11,6 @@ from ._foreign import as_numpy
 Targets = tuple[NDArray[np.float64] | None, NDArray[np.int64] | None, object]
 
 NO_TARGETS: Targets = (None, None, None)
-
-_OR_PASS = "(Transform(targets=False) passes it through)"
 
 
 def take_targets(fields: dict[str, Any]) -> Targets:
@@ -28,20 +26,20 @@ def take_targets(fields: dict[str, Any]) -> Targets:
 
 
 def _boxes(given: Any) -> NDArray[np.float64]:
-    # torchvision's `BoundingBoxes` say which form they have.
+    # torchvision's `BoundingBoxes` record their coordinate format. Other arrays are taken as XYXY.
     form = getattr(getattr(given, "format", None), "name", "XYXY")
     if form != "XYXY":
         raise ValueError(f"boxes must be left, top, right and bottom (XYXY), not {form}")
     boxes = _array(given)
     if boxes.size and (boxes.shape[1:] != (4,) or boxes.dtype.kind not in "iuf"):
-        raise _refusal("boxes", "numbers of shape (N, 4)", boxes)
+        raise _invalid("boxes", "numbers of shape (N, 4)", boxes)
     return boxes.astype(np.float64).reshape(-1, 4)
 
 
 def _labels(given: Any) -> NDArray[np.int64]:
     labels = _array(given)
     if labels.size and (labels.ndim != 1 or not _fits(labels, np.int64)):
-        raise _refusal("box_labels", "integers of shape (N,)", labels)
+        raise _invalid("box_labels", "integers of shape (N,)", labels)
     return labels.astype(np.int64).reshape(-1)
 
 
@@ -56,7 +54,7 @@ def _mask(given: Any) -> object:
     elif mask.ndim == 3 and len(mask) == 1:  # torchvision's form
         mask = mask[0]
     if mask.ndim != 2 or not _fits(mask, np.int32):
-        raise _refusal("mask", "32-bit class numbers of shape (height, width), not colours", mask)
+        raise _invalid("mask", "32-bit class numbers of shape (height, width), not colours", mask)
     return mask.astype(np.uint8 if mask.dtype in (np.uint8, np.bool_) else np.int32, copy=False)
 
 
@@ -73,7 +71,8 @@ def _fits(array: NDArray[Any], dtype: type[np.signedinteger[Any]]) -> bool:
         return array.dtype.kind in "iuf" and np.array_equal(array.astype(dtype), array)
 
 
-def _refusal(name: str, expected: str, found: NDArray[Any]) -> ValueError:
+def _invalid(name: str, expected: str, found: NDArray[Any]) -> ValueError:
     return ValueError(
-        f"{name} must be {expected}, but is {found.dtype} of shape {found.shape} {_OR_PASS}"
+        f"{name} must be {expected}, but is {found.dtype} of shape {found.shape} "
+        "(Transform(targets=False) passes it through)"
     )

@@ -1,4 +1,4 @@
-"""Text labels as rows of ids."""
+"""`TextEncoder`, which turns text labels into rows of integer ids."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
@@ -16,19 +16,19 @@ Encoding: TypeAlias = Literal["ctc", "nrtr", "sar"]
 
 @dataclass(frozen=True, repr=False)
 class TextEncoder:
-    """Turns labels into rows of ids, and back, as PaddleOCR's encoders do.
+    """Turns text labels into rows of ids, and back, as PaddleOCR's label encoders do.
 
-    Given to a `Transform` as `encoder`, it adds the keys of `encode` to each batch.
+    Pass it to a `Transform` as `encoder`, and each batch gets the keys that `encode` returns.
 
     Args:
-        dictionary: A file with one character a line, or a list of the characters. Without one they
-            are 0 to 9 and a to z, with no space, and labels are put in lower case.
-        space: Whether a space is added to the end of the dictionary, as by default.
-        encodings: The rows that each label is given. By default only "ctc".
-        max_length: How many numbers a row has, by default 25. "nrtr" and "sar" use two of them to
-            mark the label's start and end.
-        unknown: A character that the dictionary lacks is an error ("raise", the default), or is
-            left out ("drop").
+        dictionary: A file with one character on each line, or a list of the characters. By default
+            they are 0 to 9 and a to z, with no space, and labels are lowercased.
+        space: Whether to append a space to the dictionary. By default True.
+        encodings: Which of "ctc", "nrtr" and "sar" to produce for each label. By default "ctc".
+        max_length: The length of each row, by default 25. "nrtr" and "sar" use two positions for
+            start and end tokens.
+        unknown: What to do with a character that is not in the dictionary: "raise" an error (the
+            default), or "drop" it.
     """
 
     dictionary: PathLike | Sequence[str] | None = None
@@ -54,14 +54,17 @@ class TextEncoder:
         return self._native.encode(label)
 
     def decode(self, ids: ArrayLike, encoding: Encoding | None = None) -> str:
-        """Return the text of one row, by default in the first of the `encodings`.
+        """Return the text of one row of ids. `encoding` is by default the first of `encodings`.
 
-        Repeats are kept, so merge those of a CTC network's output first.
+        Repeated ids are not merged, so collapse a CTC network's output before decoding it.
         """
         return self._native.decode(np.asarray(ids).tolist(), encoding)
 
     def num_classes(self, encoding: Encoding | None = None) -> int:
-        """Return how many outputs a recogniser needs, by default for the first of `encodings`."""
+        """Return the number of output classes that a model needs for an encoding.
+
+        `encoding` is by default the first of `encodings`.
+        """
         return self._native.num_classes(encoding)
 
     def _settings(self) -> dict[str, Any]:

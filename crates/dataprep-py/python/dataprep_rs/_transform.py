@@ -1,4 +1,4 @@
-"""What is done to each image."""
+"""`Transform`, which describes how each image is decoded, augmented and normalized."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -18,33 +18,40 @@ from ._types import Alpha, Color, Filter, Fit, Layout, Like, Size
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Transform:
-    """What is done to each image, in the order below. Call it on one image to do the same.
+    """How each image is decoded, resized, augmented and normalized.
+
+    Pass it to a `Loader`, or call it on one image. The settings apply in the order listed.
 
     Args:
-        size: (height, width), or one number for both. A multi-scale batch's own size overrides it.
-        color: "rgb" by default.
-        alpha: Lays transparency over "white" (the default) or "black", or is "drop" to ignore it.
-        exif: Whether to apply EXIF orientation, as by default.
-        max_pixels: Larger images are refused. By default 2**28.
-        steps: Any of `dataprep_rs.steps`, in order. `fit`, `resize_to`, `area`, `ratio`, `rotate`
-            and `flip` are a shorthand for the commonest, and cannot be given beside them.
-        fit: How to reach the size. By default "center_crop".
-        resize_to: The shorter side before the centre crop. By default the least that covers `size`.
-        area: The random crop's share of the image. By default (0.08, 1).
-        ratio: The random crop's width over its height. By default (3/4, 4/3).
-        like: Whose pixels the resize gives. By default "pillow". "torch" is torchvision's, which
-            are antialiased.
-        filter: One of that library's, by default its bilinear one.
-        rotate: Rotate by up to this many degrees either way.
-        flip: The chance of a left-right mirror.
-        targets: Whether a sample's "boxes", "box_labels" and "mask" follow its image, as by
-            default. Otherwise they pass through, as other fields do.
-        mask_fill: What a mask gets wherever its image gets a constant fill. By default 255.
+        size: The output (height, width), or one number for both. A multi-scale batch overrides it.
+        color: "rgb" (the default), "bgr" or "gray".
+        alpha: The background for transparent pixels, "white" (the default) or "black", or "drop" to
+            ignore the alpha channel.
+        exif: Whether to apply EXIF orientation. By default True.
+        max_pixels: An image with more pixels is an error. By default 2**28.
+        steps: A list of steps from `dataprep_rs.steps`, applied in order. `fit`, `resize_to`,
+            `area`, `ratio`, `rotate` and `flip` are a shorthand for the most common steps, and
+            cannot be combined with `steps`.
+        fit: How to reach `size`: "center_crop" (the default), "random_crop", "pad_width" or
+            "stretch".
+        resize_to: The length of the shorter side before the center crop. By default the smallest
+            that covers `size`.
+        area: The range of the random crop's fraction of the image area. By default (0.08, 1).
+        ratio: The range of the random crop's width / height. By default (3/4, 4/3).
+        like: The library whose resize is reproduced exactly. By default "pillow". "torch" is
+            torchvision's, with antialiasing.
+        filter: That library's resampling filter. By default its bilinear one.
+        rotate: Rotate at random by up to this many degrees in either direction.
+        flip: The probability of a horizontal flip.
+        targets: Whether a sample's "boxes", "box_labels" and "mask" are transformed with its image.
+            By default True. With False they pass through unchanged, as other fields do.
+        mask_fill: The mask's value wherever the image is filled with a constant. By default 255.
         dtype: "float32" (the default), "float16" or "uint8".
-        mean: Float pixels are (level / 255 - mean) / std. One number, or one for each channel.
-        std: As `mean`.
-        layout: "chw" by default.
-        encoder: Encodes each sample's "label", which is a text, in a loader and in `apply`.
+        mean: Float pixels are (value / 255 - mean) / std. One number, or one for each channel.
+        std: See `mean`.
+        layout: "chw" (channels first, the default) or "hwc".
+        encoder: A `TextEncoder` for each sample's text "label". It is used by a loader and by
+            `apply`.
     """
 
     size: Size | None = None
@@ -85,19 +92,20 @@ class Transform:
 
     @staticmethod
     def from_torchvision(compose: object, **settings: Any) -> "Transform":
-        """Return what a v1 or v2 `Compose`, or timm's transform, does to Pillow images.
+        """Convert a torchvision `Compose` (v1 or v2) or a timm transform.
 
-        `compose` may hold our steps too. Its output size becomes the transform's, and `settings`
-        override any of the result's. Whatever has no exact equivalent is an error that names it.
+        The result does what the original does to Pillow images. `compose` may also contain our own
+        steps. Its output size becomes the transform's `size`, and `settings` override the result's
+        settings. A transform with no exact equivalent raises a `ValueError` that names it.
         """
         return Transform(**read_compose(compose, settings))
 
     @staticmethod
     def from_huggingface(config: object, **settings: Any) -> "Transform":
-        """Return what a ViT, DeiT, CLIP, SigLIP, ConvNeXt or BiT (DINOv2) image processor does.
+        """Convert a Hugging Face ViT, DeiT, CLIP, SigLIP, ConvNeXt or BiT (DINOv2) image processor.
 
         `config` is the processor, its dict, or the path of its `preprocessor_config.json` or of
-        that file's folder. `settings` override any of the result's.
+        that file's folder. `settings` override the result's settings.
         """
         return Transform(**read_processor(config, settings))
 
@@ -106,19 +114,19 @@ class Transform:
         return _native.transform_json(self)
 
     def __call__(self, image: object, seed: int | None = None) -> NDArray[Any]:
-        """Return the pixels that a loader would. Without a `seed`, each call draws afresh.
+        """Transform one image as a loader would. Without a `seed`, every call is random anew.
 
-        `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grey or already
-        in `color`'s order.
+        `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grayscale or
+        already has its channels in the order of `color`.
         """
         pixels: NDArray[Any] = _native.apply_transform(self, plain_image(image), seed, None)
         return pixels
 
     def apply(self, sample: Mapping[str, Any], seed: int | None = None) -> dict[str, Any]:
-        """Return `sample` with its image, boxes and mask transformed, and with what was done.
+        """Return a copy of `sample` with its "image", boxes and mask transformed.
 
-        "applied" lists the operations with the values drawn. "matrix" is the 3x3 map from the
-        source's coordinates to the result's, or None if there is none.
+        The result has two more keys. "applied" lists the operations with their random values.
+        "matrix" is the 3x3 map from input to output coordinates, or None if there is no such map.
         """
         image, fields = split_sample(sample)
         if self.encoder is not None and "label" in fields:
@@ -142,9 +150,10 @@ class Transform:
 
 
 def recipe(name: str, size: Size | None = None) -> Any:
-    """Return a published recipe: a `Transform`, or a list of them for several views.
+    """Return a published augmentation recipe by name, such as "deit" or "ppocr-rec".
 
-    `size` replaces the recipe's own, and small views keep their share of it.
+    The result is a `Transform`, or a list of them for a recipe with several views. `size` replaces
+    the recipe's output size, and smaller views are scaled in proportion.
     """
     views = _native.read_recipe(name=name)
     changes = {} if size is None else {"size": size}

@@ -1,4 +1,4 @@
-"""Functions on nested batches that are made of the native ones."""
+"""Functions on nested batches that are built on `flatten` and `restore`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,5 +13,5 @@ def map_arrays(function: Callable[[Any], object], batch: object) -> Any:
 
 
 def structure_of(batch: object) -> Structure:
-    """Unpickle a structure."""
+    """Return a batch's structure. Pickles of a `Structure` refer to this function by name."""
     return flatten(batch)[1]

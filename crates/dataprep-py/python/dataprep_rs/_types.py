@@ -1,4 +1,4 @@
-"""Names for the types of arguments."""
+"""Type aliases for the package's arguments."""
 
 import os
 from collections.abc import Sequence

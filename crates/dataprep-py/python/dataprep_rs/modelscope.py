@@ -12,7 +12,7 @@ __all__ = ["RandomSampler", "SequentialSampler", "SortedSampler"]
 
 
 class SequentialSampler(_samplers.SequentialSampler):
-    """The samples of `dataset` as they stand."""
+    """Yields the indices of `dataset` in order."""
 
     def __init__(self, dataset: Any) -> None:
         super().__init__(dataset)
@@ -21,7 +21,7 @@ class SequentialSampler(_samplers.SequentialSampler):
 
 
 class RandomSampler(_samplers.RandomSampler):
-    """NumPy's permutation of `dataset`, seeded with `epoch`."""
+    """Yields the indices of `dataset` in the order of NumPy's permutation, seeded with `epoch`."""
 
     def __init__(self, dataset: Any) -> None:
         super().__init__(dataset, stream="numpy")
@@ -30,7 +30,7 @@ class RandomSampler(_samplers.RandomSampler):
 
 
 class SortedSampler(_samplers.SortedSampler):
-    """Each run of `sort_pool_size` indices of `sampler`, sorted by `len(dataset[index][key])`."""
+    """Sorts each group of `sort_pool_size` indices of `sampler` by `len(dataset[index][key])`."""
 
     def __init__(
         self, sampler: SequentialSampler | RandomSampler, sort_pool_size: int, key: Any = "src"

@@ -18,21 +18,26 @@ _Batch: TypeAlias = list[tuple[int, int, int, float | None]]
 
 
 class MultiScaleSampler(Sampler):
-    """Lists of (width, height, index, ratio) for PaddleOCR's `MultiScaleDataSet`.
+    """Replaces PaddleOCR's `MultiScaleSampler`, for use with its `MultiScaleDataSet`.
 
-    Every sample comes once an epoch, in new batches, and all ranks share a scale in each step.
+    It yields lists of (width, height, index, ratio). Every sample appears once in each epoch,
+    batches are formed anew each epoch, and all ranks use the same scale in each step.
 
     Args:
+        data_source: PaddleOCR's `MultiScaleDataSet`.
         scales: Each is [width, height], or one number for both.
         first_bs: The batch size at the first scale. By default 128.
-        fix_bs: Whether all scales have that batch size, as by default, or as many pixels.
-        divided_factor: Scales are rounded down to these multiples. By default (8, 16).
-        is_training: True by default. Evaluation uses the first scale, unrounded, in order.
+        fix_bs: If True (the default), every scale has that batch size. If False, the batch size is
+            scaled to keep the number of pixels constant.
+        divided_factor: Widths and heights are rounded down to multiples of these. By default (8,
+            16).
+        is_training: By default True. If False, samples come in order, at the first scale unrounded.
         ratio_wh: Unused, as in the original.
-        max_w: The greatest width with the data set's `ds_width`. By default 480.
-        seed: By default the data set's, or else 0.
-        shard: By default the launcher's.
-        replay: Give the original's exact batches, faults included. They cannot be resumed.
+        max_w: The largest width when the data set has `ds_width`. By default 480.
+        seed: By default the data set's seed, or else 0.
+        shard: By default `Shard.from_env()`.
+        replay: Reproduce the original's batches exactly, including its bugs. Such a sampler cannot
+            be resumed.
     """
 
     def __init__(
@@ -95,7 +100,7 @@ class MultiScaleSampler(Sampler):
 
 
 class _Replay:
-    """The original's passes, each of which depends on all before it."""
+    """Reproduces the original sampler's epochs, each of which depends on all earlier ones."""
 
     def __init__(self, data: dict[str, Any], settings: dict[str, Any]) -> None:
         copy = random.Random()
@@ -114,10 +119,11 @@ class _Replay:
 
 
 def _attributes(source: Any) -> dict[str, Any]:
-    """Return what the sampler needs of a data set."""
+    """Return the attributes of a `MultiScaleDataSet` that the sampler needs."""
     if not all(hasattr(source, name) for name in ("__len__", "ds_width", "seed")):
         raise TypeError(f"data_source must be a MultiScaleDataSet, not {source!r:.100}")
-    # For training, or to keep a share of them, it draws its lines at random whatever `do_shuffle`.
+    # In training mode, or with a `ratio_list` below 1, the data set samples its lines at random
+    # even if `do_shuffle` is off.
     flags = [getattr(source, name, False) for name in ("do_shuffle", "need_reset")]
     shuffles = any(flags) or getattr(source, "mode", None) == "train"
     data = {"len": len(source), "seed": source.seed, "shuffles_lines": shuffles}

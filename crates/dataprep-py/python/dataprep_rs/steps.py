@@ -1,13 +1,13 @@
-"""The steps of a `Transform`, with the names, arguments and choices of `torchvision.transforms.v2`.
+"""The steps of a `Transform`, with the names and arguments of `torchvision.transforms.v2`.
 
-Their pixels are those that it gives on Pillow images, which are always antialiased. A setting that
-is None takes torchvision's default.
+They give the same pixels as torchvision does on Pillow images, which are always antialiased. A
+setting that is None takes torchvision's default. These conventions apply to all steps:
 
-- `p` is the chance that a step is applied, by default 0.5.
-- A range is (low, high), or one number for how far it may go either way.
-- A step with no `size` takes the batch's or the transform's, or a `share` of that.
-- A resize with no `interpolation` takes the transform's filter. "random" is bilinear or bicubic.
-- `fill` is a grey level or (red, green, blue), by default black.
+- `p` is the probability that a step is applied, by default 0.5.
+- A range is (low, high), or one number for the largest change in either direction.
+- A step with no `size` uses the batch's or the transform's size, times `share` if that is given.
+- A resize with no `interpolation` uses the transform's filter. "random" picks bilinear or bicubic.
+- `fill` is a gray level or (red, green, blue), by default black.
 """
 
 from collections.abc import Callable, Sequence
@@ -68,8 +68,9 @@ __all__ = [
 class Resize(Step):
     """Resize to `size`: (height, width), or one number for the shorter side.
 
-    `max_size` bounds the longer side. With no setting, the picture is stretched to the size that is
-    asked for. With `share`, it keeps its proportions and just covers that share of the size.
+    `max_size` limits the longer side. With no `size`, the image is stretched to the transform's
+    size. With `share`, it keeps its aspect ratio and just covers that fraction of the transform's
+    size.
     """
 
     size: Size | None = None
@@ -82,9 +83,9 @@ class Resize(Step):
 
 @dataclass(frozen=True)
 class CenterCrop(Step):
-    """Keep the middle. A smaller picture is padded with black.
+    """Crop the center of the image. An image smaller than `size` is padded with black.
 
-    `rounding` halves an odd margin to the "even" number, as torchvision does, or is "floor".
+    `rounding` says how half of an odd margin is rounded: to "even", as in torchvision, or "floor".
     """
 
     size: Size | None = None
@@ -95,9 +96,9 @@ class CenterCrop(Step):
 
 @dataclass(frozen=True)
 class RandomCrop(Step):
-    """Keep a part at a random place, after any `padding` as `Pad` adds it.
+    """Crop at a random position, after adding any `padding` as `Pad` does.
 
-    A picture that is too small is an error, unless `pad_if_needed` is set.
+    An image that is smaller than `size` is an error, unless `pad_if_needed` is set.
     """
 
     size: Size | None = None
@@ -111,10 +112,10 @@ class RandomCrop(Step):
 
 @dataclass(frozen=True)
 class RandomResizedCrop(Step):
-    """Resize a random part.
+    """Crop a random region and resize it to `size`.
 
-    `scale` is its share of the area, by default (0.08, 1). `ratio` is its width over its height, by
-    default (3/4, 4/3).
+    `scale` is the range of the region's fraction of the area, by default (0.08, 1). `ratio` is the
+    range of its width / height, by default (3/4, 4/3).
     """
 
     size: Size | None = None
@@ -140,23 +141,23 @@ class Pad(Step):
 
 @dataclass(frozen=True)
 class RandomHorizontalFlip(Step):
-    """Mirror left and right."""
+    """Flip the image horizontally, with probability `p`."""
 
     p: float | None = None
 
 
 @dataclass(frozen=True)
 class RandomVerticalFlip(Step):
-    """Mirror top and bottom."""
+    """Flip the image vertically, with probability `p`."""
 
     p: float | None = None
 
 
 @dataclass(frozen=True)
 class RandomRotation(Step):
-    """Rotate anticlockwise about `center`, which is (x, y). By default with "nearest".
+    """Rotate counterclockwise by a random angle from `degrees`, about `center`, which is (x, y).
 
-    `expand` enlarges the picture to hold its corners.
+    `interpolation` is "nearest" by default. `expand` enlarges the output to hold the whole image.
     """
 
     degrees: Range
@@ -168,10 +169,11 @@ class RandomRotation(Step):
 
 @dataclass(frozen=True)
 class RandomAffine(Step):
-    """Rotate clockwise, shift, scale and shear. By default with "nearest".
+    """Apply a random clockwise rotation, translation, scale and shear.
 
-    `translate` is the largest shift, as shares of the width and the height. `shear` is in degrees,
-    and four numbers give a horizontal and a vertical range.
+    `translate` is the largest shift, as fractions of the width and the height. `shear` is in
+    degrees, and four numbers give a horizontal and a vertical range. `interpolation` is "nearest"
+    by default.
     """
 
     degrees: Range
@@ -185,7 +187,11 @@ class RandomAffine(Step):
 
 @dataclass(frozen=True)
 class RandomPerspective(Step):
-    """Move each corner up to `distortion_scale` (0.5) of the way in. By default with "bilinear"."""
+    """Apply a random perspective warp, with probability `p`.
+
+    Each corner moves up to `distortion_scale` (by default 0.5) of the way to the center.
+    `interpolation` is "bilinear" by default.
+    """
 
     distortion_scale: float | None = None
     p: float | None = None
@@ -195,9 +201,9 @@ class RandomPerspective(Step):
 
 @dataclass(frozen=True)
 class ColorJitter(Step):
-    """Change brightness, contrast, saturation and hue, in random order.
+    """Randomly change brightness, contrast, saturation and hue, in random order.
 
-    The first three are factors around 1. `hue` is a share of a full turn, at most 0.5.
+    The first three are factors around 1. `hue` is a fraction of the color wheel, at most 0.5.
     """
 
     brightness: Range | None = None
@@ -208,21 +214,21 @@ class ColorJitter(Step):
 
 @dataclass(frozen=True)
 class Grayscale(Step):
-    """Make the picture grey. It keeps the transform's channels, whatever `num_output_channels`."""
+    """Convert to grayscale. The transform's `color` sets the number of output channels."""
 
     num_output_channels: int | None = None
 
 
 @dataclass(frozen=True)
 class RandomGrayscale(Step):
-    """Make the picture grey, by default with a chance of 0.1."""
+    """Convert to grayscale with probability `p`, by default 0.1."""
 
     p: float | None = None
 
 
 @dataclass(frozen=True)
 class RandomSolarize(Step):
-    """Invert the levels from `threshold` up, on the scale of 0 to 255."""
+    """Invert the pixel values that are at least `threshold`, on the scale of 0 to 255."""
 
     threshold: float
     p: float | None = None
@@ -230,7 +236,7 @@ class RandomSolarize(Step):
 
 @dataclass(frozen=True)
 class RandomPosterize(Step):
-    """Keep the highest `bits` of each level."""
+    """Keep only the highest `bits` bits of each pixel value."""
 
     bits: int
     p: float | None = None
@@ -238,7 +244,7 @@ class RandomPosterize(Step):
 
 @dataclass(frozen=True)
 class RandomInvert(Step):
-    """Invert the levels."""
+    """Invert the pixel values, with probability `p`."""
 
     p: float | None = None
 
@@ -252,14 +258,14 @@ class RandomAutocontrast(Step):
 
 @dataclass(frozen=True)
 class RandomEqualize(Step):
-    """Flatten each channel's histogram."""
+    """Equalize each channel's histogram, with probability `p`."""
 
     p: float | None = None
 
 
 @dataclass(frozen=True)
 class RandomAdjustSharpness(Step):
-    """Sharpen: a factor of 0 smooths, and 1 changes nothing."""
+    """Adjust sharpness: a factor of 0 blurs, 1 changes nothing, and more than 1 sharpens."""
 
     sharpness_factor: float
     p: float | None = None
@@ -279,7 +285,10 @@ class GaussianBlur(Step):
 
 @dataclass(frozen=True)
 class RandAugment(Step):
-    """Apply `num_ops` (2) random operations at `magnitude` (9) of `num_magnitude_bins` (31)."""
+    """Apply `num_ops` (by default 2) random operations from torchvision's RandAugment.
+
+    Their strength is `magnitude` (by default 9) on a scale of `num_magnitude_bins` (by default 31).
+    """
 
     num_ops: int | None = None
     magnitude: int | None = None
@@ -290,7 +299,7 @@ class RandAugment(Step):
 
 @dataclass(frozen=True)
 class TrivialAugmentWide(Step):
-    """Apply one random operation at one of `num_magnitude_bins` (31) strengths."""
+    """Apply one random operation, at one of `num_magnitude_bins` (by default 31) strengths."""
 
     num_magnitude_bins: int | None = None
     interpolation: Interpolation | None = None
@@ -311,7 +320,7 @@ class TimmRandAugment(Step):
 
 @dataclass(frozen=True)
 class ScaleJitter(Step):
-    """Resize until the picture just fits `target_size`, times a factor from `scale_range`.
+    """Resize until the image just fits `target_size`, times a factor from `scale_range`.
 
     As in torchvision, `target_size` is (width, height), and `scale_range` is (0.1, 2) by default.
     """
@@ -324,9 +333,9 @@ class ScaleJitter(Step):
 
 @dataclass(frozen=True)
 class Letterbox(Step):
-    """Resize as OpenCV does until the picture just fits `size`, and pad it with `fill` (114).
+    """Resize as OpenCV does to fit inside `size`, then pad to `size` with `fill` (by default 114).
 
-    By default it enlarges a small picture (`scaleup`), and centres it (`center`).
+    By default a small image is enlarged (`scaleup`), and the image is centered (`center`).
     """
 
     size: Size | None = None
@@ -337,16 +346,16 @@ class Letterbox(Step):
 
 @dataclass(frozen=True)
 class ResizeLongSide(Step):
-    """Resize as ultralytics does: to the longer side of `size`, with the other rounded up."""
+    """Resize the longer side to that of `size`, and round the other up, as ultralytics does."""
 
     size: Size | None = None
 
 
 @dataclass(frozen=True)
 class Mosaic(Step):
-    """Lay the picture and three others of its batch around a random point, at twice `size`.
+    """Tile the image and three others from its batch around a random point, at twice `size`.
 
-    `p` is 1 by default, and `fill` is 114. It runs only in a loader.
+    `p` is 1 by default, and `fill` is 114. It works only in a loader.
     """
 
     size: Size | None = None
@@ -356,11 +365,12 @@ class Mosaic(Step):
 
 @dataclass(frozen=True)
 class RandomScaleShift(Step):
-    """Scale the picture, and lay its centre near that of a result of `size`, as ultralytics does.
+    """Scale the image at random, and place it near the center of an output of `size`.
 
-    `scale` is a range, or how far from 1 it may be (0.5). `translate` is a share of the result's
-    sides (0.1), and `fill` is a grey level (114). It keeps the boxes whose sides are over 2 pixels
-    and less than 100 times each other, and of whose area over a tenth is left.
+    This is ultralytics' augmentation. `scale` is a range, or the largest distance from 1 (by
+    default 0.5). `translate` is the largest shift as a fraction of the output's sides (0.1), and
+    `fill` is a gray level (114). A box is kept if both sides exceed 2 pixels, its aspect ratio is
+    under 100, and more than a tenth of its area remains.
     """
 
     size: Size | None = None
@@ -380,11 +390,11 @@ class RandomHSV(Step):
 
 @dataclass(frozen=True)
 class JoinWords(Step):
-    """Put up to `partners` (by default 2) samples of the batch on the right, with their labels.
+    """Append up to `partners` (by default 2) samples of the batch, with their labels.
 
-    This is PaddleOCR's `RecConAug`. Joined pictures are resized to the height of `size`, by default
-    (48, 320). Joining stops before they would pass its width, or the label `max_length` characters
-    (by default 25) or what the transform's encoder takes.
+    This is PaddleOCR's `RecConAug`. Joined images are resized to the height of `size`, by default
+    (48, 320). Joining stops before the image would exceed that width, or the label would exceed
+    `max_length` characters (by default 25) or the limit of the transform's encoder.
     """
 
     p: float | None = None
@@ -395,10 +405,10 @@ class JoinWords(Step):
 
 @dataclass(frozen=True)
 class TextWarp(Step):
-    """Bend a line of text as PaddleOCR's `RecAug` does, unless a side is under 20 pixels.
+    """Warp a line of text as PaddleOCR's `RecAug` does, unless a side is under 20 pixels.
 
-    "distort" (the default) moves points along the top and the bottom any way, "stretch" moves them
-    sideways, and "perspective" moves the corners vertically.
+    "distort" (the default) moves control points on the top and bottom edges in any direction,
+    "stretch" moves them horizontally, and "perspective" moves the corners vertically.
     """
 
     kind: Literal["distort", "stretch", "perspective"] | None = None
@@ -413,16 +423,16 @@ class TrimRows(Step):
 
 @dataclass(frozen=True)
 class FaintNoise(Step):
-    """Take one level off half of the values at random, as PaddleOCR's noise does in effect."""
+    """Subtract 1 from a random half of the pixel values, as PaddleOCR's noise does in effect."""
 
     p: float | None = None
 
 
 @dataclass(frozen=True)
 class PadWidth(Step):
-    """Resize to the full height, and add zeros on the right after normalising. No step may follow.
+    """Resize to the height of `size`, and pad on the right with zeros after normalizing.
 
-    A picture that is too wide is squeezed. Batches get `valid_width`.
+    An image that is too wide is squeezed. Batches get "valid_width". It must be the last step.
     """
 
     size: Size | None = None
@@ -430,7 +440,7 @@ class PadWidth(Step):
 
 @dataclass(frozen=True)
 class RandomApply(Step):
-    """Apply all of `transforms`, or none."""
+    """Apply all of `transforms` with probability `p`, and otherwise none of them."""
 
     transforms: Sequence[Step]
     p: float | None = None
@@ -446,10 +456,11 @@ class RandomChoice(Step):
 
 @dataclass(frozen=True)
 class RandomErasing(Step):
-    """Paint over a random box. `value` is that after normalising, so no step may follow.
+    """Overwrite a random rectangle with `value`, after normalizing. It must be the last step.
 
-    `scale` is its share of the area, by default (0.02, 0.33). `ratio` is its height over its width,
-    by default (0.3, 3.3). `value` is 0 by default, and "random" gives standard normal noise.
+    `scale` is the range of the rectangle's fraction of the area, by default (0.02, 0.33). `ratio`
+    is the range of its height / width, by default (0.3, 3.3). `value` is 0 by default, and "random"
+    gives standard normal noise.
     """
 
     p: float | None = None
@@ -472,7 +483,8 @@ class Lambda(Step):
     def __post_init__(self, *_ignored: object) -> None:
         if not callable(self.function):
             raise TypeError(f"Lambda: function must be callable, not {self.function!r:.100}")
-        # NumPy loads it on first use. On a worker, a fork could find that import half done.
+        # NumPy imports `numpy.random` on first use. If a worker thread did that while another
+        # thread forked, the child would inherit a half-finished import.
         import_module("numpy.random")
 
     def _run(self, pixels: NDArray[np.uint8], seed: int) -> object:

@@ -1,4 +1,4 @@
-"""For PyTorch, which is imported only to make tensors."""
+"""Loading and collating into PyTorch tensors. PyTorch is imported only when a tensor is made."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -23,7 +23,10 @@ def collate(
     pad: complex | Mapping[str, complex] | Mapping[int, complex] | None = None,
     pad_to_multiple: int | None = None,
 ) -> Any:
-    """As `dataprep_rs.collate`, but gives tensors and takes `bfloat16`. It suits `collate_fn`."""
+    """Collate as `dataprep_rs.collate` does, but into tensors, with support for `bfloat16`.
+
+    It can be passed to a `DataLoader` as `collate_fn`.
+    """
     return collate_tensors(samples, pad, pad_to_multiple)
 
 
@@ -38,10 +41,11 @@ def _to_tensors(torch: Any, batch: object, *, pins: bool = False) -> Any:
 
 
 class Loader(_loader.Loader):
-    """As `dataprep_rs.Loader`, but yields tensors, which share the arrays' memory.
+    """A `dataprep_rs.Loader` that yields PyTorch tensors, without copying the arrays.
 
-    With `pin_memory`, a thread copies them into page-locked memory, from which they go to an
-    accelerator faster. Without an accelerator that setting does nothing.
+    With `pin_memory=True`, a thread copies the tensors into page-locked memory, which speeds up
+    transfers to a GPU. Without a CUDA or XPU device that setting does nothing. The other arguments
+    are those of `dataprep_rs.Loader`.
     """
 
     def __init__(self, *arguments: Any, pin_memory: bool = False, **settings: Any) -> None:
@@ -51,7 +55,7 @@ class Loader(_loader.Loader):
         self.pin_memory = pin_memory
 
     def _converter(self) -> Callable[[Any], Any]:
-        # Importing comes first, so that no batch is lost if it fails.
+        # PyTorch is imported before any batch is taken, so that a failed import loses none.
         torch = import_module("torch")
         return lambda batch: _to_tensors(torch, unwrap(batch))
 
@@ -63,9 +67,10 @@ class Loader(_loader.Loader):
 
 
 class WithSize:
-    """Wraps a data set that takes `dataset[(index, size)]`, for a `MultiScaleSampler`.
+    """Passes each batch's image size from a `MultiScaleSampler` to a data set in a `DataLoader`.
 
-    `size` is the batch's (height, width). Give the sampler to `DataLoader` as `batch_sampler`.
+    The wrapped data set is indexed as `dataset[index, (height, width)]`. Give the sampler to the
+    `DataLoader` as `batch_sampler`.
     """
 
     def __init__(self, dataset: Any) -> None:

@@ -1,4 +1,5 @@
-//! Taking rows from any library's arrays, on any device.
+//! Slices the rows out of any library's arrays for `uncollate`. It uses Python indexing, so tensors
+//! stay on their device.
 
 use dataprep::structure::Split;
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
@@ -44,7 +45,8 @@ impl<'py> Split<Node<'py>> for Builder<'py> {
     }
 }
 
-/// `[index, :shape[0], :shape[1]]`, or `[index, ...]`, which keeps a single element an array.
+/// Builds the index expression `[index, :shape[0], :shape[1]]`. For an empty `shape` it builds
+/// `[index, ...]`, which gives a 0-d array rather than a scalar.
 pub(super) fn row_index<'py>(
     py: Python<'py>,
     index: usize,
@@ -59,7 +61,8 @@ pub(super) fn row_index<'py>(
     PyTuple::new(py, parts)
 }
 
-/// The array itself, so that tensors stay tensors, unless `__dlpack__` is all that it offers.
+/// Returns an object that can be indexed: the array itself if possible, so that tensors stay
+/// tensors, or a NumPy view of an array that supports only DLPack.
 fn indexable<'py>(array: &Object<'py>) -> PyResult<Object<'py>> {
     if array.is_instance_of::<PyUntypedArray>()
         || array.hasattr(intern!(array.py(), "__getitem__"))?

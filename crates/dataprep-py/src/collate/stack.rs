@@ -1,4 +1,4 @@
-//! Stacking into NumPy's arrays.
+//! Stacks the samples' arrays into a NumPy array for `collate`.
 
 use std::ptr;
 
@@ -16,21 +16,22 @@ use crate::arguments::Object;
 use crate::arrays::Untyped;
 use crate::errors::Result;
 use crate::nodes::{Builder, Node, padded_type};
-use crate::tensors::{FOREIGN, as_numpy, dtype_of, give, is_pytorch};
+use crate::tensors::{FOREIGN, as_numpy, dtype_of, into_numpy, is_pytorch};
 
-/// Below this many bytes, copying takes less time than winning the interpreter's lock back may.
-const WORTH_DETACHING: usize = 1 << 20;
+/// Smaller copies keep the GIL, because reacquiring it can take longer than the copy.
+const MIN_BYTES_TO_RELEASE_GIL: usize = 1 << 20;
 
+/// One sample's array.
 pub(crate) struct Row<'py> {
     array: Untyped<'py>,
     element_type: ElementType,
-    /// A copy, since Python code can reshape an array in place.
+    /// A copy of the array's shape, because Python code can reshape the array in place.
     shape: IxDyn,
 }
 
 impl Row<'_> {
-    /// Marks it as holding the bits of a type that NumPy lacks.
-    pub(super) fn standing_for(self, element_type: ElementType) -> Self {
+    /// Overrides the element type, for an array that holds the raw bits of a type that NumPy lacks.
+    pub(super) fn with_element_type(self, element_type: ElementType) -> Self {
         Self { element_type, ..self }
     }
 }
@@ -48,8 +49,8 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
         Ok(Row { shape: IxDyn(array.shape()), array, element_type })
     }
 
-    fn adopt(&mut self, numbers: Tensor<'static>) -> Result<Row<'py>> {
-        self.read(give(self.0, numbers)?)
+    fn row_from_numbers(&mut self, numbers: Tensor<'static>) -> Result<Row<'py>> {
+        self.read(into_numpy(self.0, numbers)?)
     }
 
     #[inline]
@@ -73,9 +74,9 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
         let dtype = rows.first().map(|row| native_dtype(&row.array)).transpose()?;
         let batch = EMPTY.import(py, "numpy", "empty")?.call1((PyTuple::new(py, shape)?, dtype))?;
         if let Some(fill) = fill {
-            batch.call_method1("fill", (give(py, fill)?.get_item(0)?,))?;
+            batch.call_method1("fill", (into_numpy(py, fill)?.get_item(0)?,))?;
         }
-        if !copy_packed(rows, batch.cast().map_err(PyErr::from)?) {
+        if !copy_contiguous(rows, batch.cast().map_err(PyErr::from)?) {
             for (index, row) in rows.iter().enumerate() {
                 batch.set_item(row_index(py, index, row.shape.slice())?, &row.array)?;
             }
@@ -83,12 +84,12 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
         Ok(batch)
     }
 
-    fn stack_alike(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
+    fn stack_uniform(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
         Ok(stack_tensors(nodes, false)?)
     }
 
     fn array(&mut self, tensor: Tensor<'static>) -> Result<Object<'py>> {
-        Ok(give(self.0, tensor)?)
+        Ok(into_numpy(self.0, tensor)?)
     }
 
     fn list(&mut self, entries: Vec<Object<'py>>) -> Result<Object<'py>> {
@@ -100,7 +101,8 @@ impl<'py> Stack<Node<'py>> for Builder<'py> {
     }
 }
 
-/// Has PyTorch stack its own tensors, since handing a small one to NumPy costs more than that.
+/// Stacks PyTorch tensors with `torch.stack`, which for small tensors is faster than converting
+/// each one to NumPy. It returns `None` if the general path must be used.
 pub(super) fn stack_tensors<'py>(
     nodes: &[Node<'py>],
     as_tensor: bool,
@@ -112,7 +114,7 @@ pub(super) fn stack_tensors<'py>(
     let (py, tensors) = (first.py(), nodes.iter().map(|Node(it)| it));
     let (name, dtype) = (intern!(py, "dtype"), first.getattr("dtype")?);
     for tensor in tensors.clone() {
-        // PyTorch would convert them to a common type.
+        // `torch.stack` would promote mixed dtypes silently, whereas `collate` reports them.
         if !is_pytorch(tensor) || !tensor.getattr(name)?.is(&dtype) {
             return Ok(None);
         }
@@ -129,20 +131,21 @@ fn native_dtype<'py>(array: &Untyped<'py>) -> PyResult<Bound<'py, PyArrayDescr>>
     Ok(dtype)
 }
 
-/// Copies each row as one run of bytes if all are such runs, as is usual, and tells whether they
-/// were. NumPy's assignment takes any array, but costs more than copying a small one.
-fn copy_packed(rows: &[Row<'_>], batch: &Untyped<'_>) -> bool {
+/// The fast path for stacking: if every row is contiguous, copies each with one `memcpy` and
+/// returns true. NumPy's item assignment handles any layout, but its overhead exceeds the cost of
+/// copying a small array.
+fn copy_contiguous(rows: &[Row<'_>], batch: &Untyped<'_>) -> bool {
     let dtype = batch.dtype();
-    let Some((&count, most)) = batch.shape().split_first() else { return false };
+    let Some((&count, row_shape)) = batch.shape().split_first() else { return false };
     if dtype_of(&dtype).is_none() || !batch.is_c_contiguous() || count != rows.len() {
         return false;
     }
     let size = dtype.itemsize();
-    let step = most.iter().product::<usize>() * size;
+    let step = row_shape.iter().product::<usize>() * size;
     let mut runs = Vec::with_capacity(rows.len());
     for Row { array, .. } in rows {
         let (shape, len) = (array.shape(), array.len() * size);
-        let fits = shape.get(1..) == most.get(1..) && len <= step;
+        let fits = shape.get(1..) == row_shape.get(1..) && len <= step;
         if !(fits && array.is_c_contiguous() && array.dtype().is_equiv_to(&dtype)) {
             return false;
         }
@@ -155,16 +158,16 @@ fn copy_packed(rows: &[Row<'_>], batch: &Untyped<'_>) -> bool {
             let source = ptr::with_exposed_provenance::<u8>(source);
             let target = ptr::with_exposed_provenance_mut(start + index * step);
             #[expect(unsafe_code, reason = "typed views cost more than copying a small array")]
-            // SAFETY: `rows` keeps each source alive, and it is one run of `len` bytes that hold no
-            // objects. As in NumPy's own copies, which also let go of the interpreter's lock, no
+            // SAFETY: `rows` keeps each source alive, and each source is `len` contiguous bytes
+            // that hold no Python objects. As in NumPy's own copies, which also release the GIL, no
             // other thread may resize or write to a source meanwhile. The batch is new, so nothing
-            // else reaches it, and it has `step` bytes, which is at least `len`, for each run.
+            // else refers to it, and it has `step >= len` bytes for each row.
             unsafe {
                 ptr::copy_nonoverlapping(source, target, len);
             }
         }
     };
-    if rows.len() * step >= WORTH_DETACHING {
+    if rows.len() * step >= MIN_BYTES_TO_RELEASE_GIL {
         batch.py().detach(copy);
     } else {
         copy();
@@ -172,9 +175,9 @@ fn copy_packed(rows: &[Row<'_>], batch: &Untyped<'_>) -> bool {
     true
 }
 
-/// Where an array's first element lies.
+/// Returns the address of an array's first element.
 fn address(array: &Untyped<'_>) -> usize {
-    #[expect(unsafe_code, reason = "only typed arrays tell it safely")]
+    #[expect(unsafe_code, reason = "only typed arrays have a safe accessor")]
     // SAFETY: the pointer is to the array object, which `array` keeps alive.
     unsafe { (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data }.expose_provenance()
 }

@@ -1,4 +1,5 @@
-//! Stacking into PyTorch's tensors, by way of NumPy's arrays. `bfloat16` goes as its bits.
+//! Stacks into PyTorch tensors by way of NumPy arrays. NumPy has no `bfloat16`, so those elements
+//! travel as their raw `uint16` bits.
 
 use std::vec;
 
@@ -16,7 +17,7 @@ use crate::tensors::FOREIGN;
 
 const BFLOAT16: ElementType = ElementType::Known(DType::Bf16);
 
-/// Builds what [`Builder`] does, with tensors for arrays.
+/// Builds the same batch as [`Builder`], but with PyTorch tensors in place of NumPy arrays.
 pub(super) struct TorchBuilder<'py>(pub(super) Builder<'py>);
 
 impl<'py> Assemble<Leaf, Container> for TorchBuilder<'py> {
@@ -44,15 +45,15 @@ impl<'py> Stack<Node<'py>> for TorchBuilder<'py> {
         if !array.is_instance_of::<numpy::PyUntypedArray>() {
             let bits = BITS.import(array.py(), FOREIGN, "bfloat16_bits")?.call1((&array,))?;
             if !bits.is_none() {
-                return Ok(self.0.read(bits)?.standing_for(BFLOAT16));
+                return Ok(self.0.read(bits)?.with_element_type(BFLOAT16));
             }
         }
         self.0.read(array)
     }
 
-    fn adopt(&mut self, numbers: Tensor<'static>) -> Result<Row<'py>> {
+    fn row_from_numbers(&mut self, numbers: Tensor<'static>) -> Result<Row<'py>> {
         let element_type = ElementType::Known(numbers.dtype());
-        Ok(self.0.adopt(for_numpy(numbers))?.standing_for(element_type))
+        Ok(self.0.row_from_numbers(for_numpy(numbers))?.with_element_type(element_type))
     }
 
     fn element_type(row: &Row<'py>) -> ElementType {
@@ -73,7 +74,7 @@ impl<'py> Stack<Node<'py>> for TorchBuilder<'py> {
         as_torch(self.0.stack(rows, shape, fill.map(for_numpy))?, is_bfloat16)
     }
 
-    fn stack_alike(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
+    fn stack_uniform(&mut self, nodes: &[Node<'py>]) -> Result<Option<Object<'py>>> {
         Ok(stack_tensors(nodes, true)?)
     }
 

@@ -1,4 +1,4 @@
-//! A NumPy array as the images of a data set.
+//! Lets a NumPy array serve as the images of a data set, for `ImageDataset.from_arrays`.
 
 use std::panic::AssertUnwindSafe;
 
@@ -10,10 +10,11 @@ use pyo3::prelude::*;
 use crate::arguments::Object;
 use crate::arrays::{elements, numpy};
 
-/// Workers read the array in place, without the GIL.
+/// A NumPy array of images that worker threads read in place, without the GIL.
 #[derive(Debug)]
 pub(super) struct BorrowedImages {
-    /// It lives only as long as the owner, so it is lent out for no longer than `self`.
+    /// The `'static` lifetime is not real: the view is valid only while `_owner` lives, so it is
+    /// only ever lent out for the lifetime of `self`.
     view: ArrayView4<'static, u8>,
     _owner: AssertUnwindSafe<Py<PyAny>>,
 }
@@ -21,7 +22,7 @@ pub(super) struct BorrowedImages {
 impl BorrowedImages {
     pub(super) fn new(images: &Object<'_>) -> PyResult<Self> {
         let given = elements::<u8>("images", images)?;
-        // One copy of a transposed array now saves a copy of each sample in each epoch.
+        // A non-contiguous array is copied once here, rather than sample by sample in every epoch.
         let contiguous =
             numpy(images.py())?.call_method1("ascontiguousarray", (given.as_any(),))?;
         let array = elements::<u8>("images", &contiguous)?;

@@ -1,4 +1,4 @@
-//! Labels from and for Python.
+//! Converts a data set's labels to and from Python.
 
 use dataprep::ImageDataset;
 use dataprep::dataset::{AnyLabels, Floats, LabelColumn};
@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::arguments::{MAX_LIST_LEN, Object, brief_repr, sequence};
 use crate::arrays::{Untyped, numpy};
 
-/// The labels that were given with an array of images.
+/// Converts the `labels` argument of `ImageDataset.from_arrays`.
 pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
     let Some(labels) = labels else { return Ok(LabelColumn::None) };
     if let Ok(texts) = sequence(&labels, MAX_LIST_LEN) {
@@ -22,7 +22,7 @@ pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
         numpy(labels.py())?.call_method1("asarray", (&labels,))?.cast_into()?;
     let converted = |dtype| array.call_method1("astype", (dtype,));
     Ok(match (array.dtype().kind(), array.shape()) {
-        // Keras gives class ids as a column.
+        // Keras's data sets give class ids with shape (samples, 1).
         (b'b' | b'i' | b'u', [_] | [_, 1]) => {
             converted("int64")?.call_method0("ravel")?.cast::<PyArray1<i64>>()?.to_vec()?.into()
         }
@@ -42,6 +42,7 @@ pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
     })
 }
 
+/// Converts the labels of one batch to an array, or to a list of strings.
 pub(crate) fn of_batch<'py>(
     py: Python<'py>,
     labels: &LabelColumn,
@@ -54,6 +55,7 @@ pub(crate) fn of_batch<'py>(
     }))
 }
 
+/// Converts the labels of a whole data set. Sets of classes become multi-hot rows.
 pub(super) fn of_dataset<'py>(
     py: Python<'py>,
     data: &ImageDataset,
@@ -64,7 +66,8 @@ pub(super) fn of_dataset<'py>(
         AnyLabels::Texts(texts) => texts.iter().collect::<Vec<_>>().into_bound_py_any(py)?,
         AnyLabels::Floats(floats) => floats.view().to_pyarray(py).into_any(),
         AnyLabels::ClassSets(sets) => {
-            // NumPy allocates the rows, so that too many are a `MemoryError`.
+            // NumPy allocates the rows, so that running out of memory raises `MemoryError` rather
+            // than aborting the process.
             let shape = (data.len(), sets.names().len());
             let rows = numpy(py)?.call_method1("zeros", (shape, "float32"))?;
             let mut writable = rows.cast::<PyArray2<f32>>()?.try_readwrite()?;

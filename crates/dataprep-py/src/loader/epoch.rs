@@ -1,4 +1,4 @@
-//! Waiting for batches as a Python iterator should.
+//! The iterator over one epoch's batches. It waits without the GIL, and stays responsive to Ctrl-C.
 
 use std::iter::FusedIterator;
 use std::sync::{Mutex, PoisonError};
@@ -14,18 +14,20 @@ use pyo3::types::PyDict;
 use super::dict::{Columns, to_dict};
 use crate::errors::Result;
 
-/// How long Ctrl-C may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// The longest wait for a batch between two checks for signals.
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 type Dict<'py> = Bound<'py, PyDict>;
 
 #[pyclass]
 pub(super) struct Epoch {
-    /// The mutex only makes it `Sync`, and is never locked: PyO3 grants one borrow at a time.
+    /// The mutex is there only to make the field `Sync`. It is never locked, because PyO3 already
+    /// grants one mutable borrow at a time.
     batches: Mutex<Box<dyn AnyEpoch>>,
-    /// The loader's record: a reason for each index.
+    /// The loader's dict of skipped samples, from each index to the reason.
     skipped: Py<PyDict>,
-    /// Any threads that fetch for this epoch, which last as long as something holds them.
+    /// Python's `Fetchers`, if any. Holding it keeps the fetching threads running during this
+    /// epoch.
     _fetchers: Py<PyAny>,
 }
 
@@ -61,7 +63,7 @@ impl Epoch {
             if !raised.is_instance_of::<PyStopIteration>(py) {
                 return raised;
             }
-            // It would pass for the end of the epoch.
+            // Passed on unchanged, `StopIteration` would silently end the epoch early.
             let error = PyRuntimeError::new_err("a Lambda or the data raised StopIteration");
             error.set_cause(py, Some(raised));
             error
@@ -69,10 +71,10 @@ impl Epoch {
     }
 }
 
-/// An epoch of any source.
+/// An epoch with its source type erased.
 pub(super) trait AnyEpoch: Send {
     fn steps_left(&self) -> usize;
-    /// Waits until the next batch is ready, or a signal's handler raises.
+    /// Waits until the next batch is ready, or until a signal handler raises.
     fn await_batch(&mut self, py: Python<'_>) -> Result<()>;
     fn take_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>>;
 }
@@ -87,30 +89,34 @@ where
     }
 
     fn await_batch(&mut self, py: Python<'_>) -> Result<()> {
-        // The lock is given up only to wait, since a busy thread is slow to give it back.
+        // The GIL is released only if the batch is not ready, because getting it back from a busy
+        // thread is slow.
         while !self.poll()? {
-            py.detach(|| self.wait(PATIENCE));
+            py.detach(|| self.wait(SIGNAL_CHECK_INTERVAL));
             py.check_signals()?;
         }
-        // A batch is taken only after the last look for signals, or Ctrl-C would throw it away.
+        // Signals are checked before the batch is taken. Otherwise Ctrl-C could discard a batch
+        // that had already been removed from the queue.
         Ok(py.check_signals()?)
     }
 
     fn take_dict<'py>(&mut self, skipped: &Dict<'py>) -> Result<Option<Dict<'py>>> {
         let Some(mut batch) = self.next().transpose()? else { return Ok(None) };
-        // The pixels must not keep an exception alive, whose traceback may lead back to them.
+        // The skip reasons are taken out of the batch because they hold Python exceptions, whose
+        // tracebacks could form an uncollectable cycle with the pixels.
         record(&batch.take_skipped(), skipped)?;
         Ok(Some(to_dict(skipped.py(), batch)?))
     }
 }
 
-/// All are recorded before the first warning, which may be set to raise.
+/// Records skipped samples and warns about each. All are recorded before the first warning, because
+/// a warnings filter may turn it into an exception.
 fn record(samples: &[Skipped], skipped: &Dict<'_>) -> PyResult<()> {
     for Skipped { index, reason } in samples {
         skipped.set_item(index, reason.to_string())?;
     }
     for Skipped { index, reason } in samples {
-        // A data set's own exception may quote a name as it is.
+        // The reason is escaped, because a data set's exception may contain a raw file name.
         let message = format!("skipped sample {index}: {}", Printable(reason));
         skipped.py().import("warnings")?.call_method1("warn", (message,))?;
     }

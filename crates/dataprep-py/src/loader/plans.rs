@@ -1,4 +1,4 @@
-//! The batches of a sampler that is written in Python.
+//! Feeds the loader from a batch sampler that is written in Python.
 
 use std::iter::FusedIterator;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -11,7 +11,7 @@ use super::epoch::AnyEpoch;
 use crate::arguments::{Argument, Object, optional, read, sequence};
 use crate::errors::Result;
 
-/// What the sampler raised, which ends it.
+/// A shared slot for the exception that ended the Python sampler, if one did.
 #[derive(Clone, Default)]
 pub(super) struct Failure(Arc<Mutex<Option<PyErr>>>);
 
@@ -21,8 +21,9 @@ impl Failure {
     }
 }
 
+/// Adapts a Python iterator of index lists to the iterator of batches that the loader reads.
 pub(super) struct ForeignPlans {
-    /// `None` once it has ended.
+    /// The Python iterator, or `None` once it has ended or raised.
     batches: Option<Py<PyIterator>>,
     epoch: u64,
     data_len: usize,
@@ -39,7 +40,8 @@ impl ForeignPlans {
 
     fn plan(&mut self, batch: &Object<'_>) -> PyResult<Batch> {
         let Indices(indices) = read("each batch of batch_sampler", batch)?;
-        // All ranks count from 0, so the index is what keeps their random choices apart.
+        // A sample's position seeds its random augmentations. Every rank counts its samples from 0,
+        // so the index is mixed in to give different ranks different seeds.
         let position = |(count, &index): (usize, &usize)| {
             (count.wrapping_mul(self.data_len).wrapping_add(index), index)
         };
@@ -47,7 +49,8 @@ impl ForeignPlans {
         let mut plan = Batch::new(self.epoch, self.steps_seen, samples);
         self.steps_seen += 1;
         self.samples_seen += indices.len();
-        // A subclass of one of our samplers may hand on its batches, which tell more.
+        // A subclass of one of our samplers may yield our `Batch`, which also has a size and
+        // repeats.
         if let Some(repeats) = optional("repeats", batch.getattr_opt("repeats")?)? {
             plan = plan.with_size(optional("size", batch.getattr_opt("size")?)?);
             plan = plan.with_repeats(repeats);
@@ -79,14 +82,14 @@ impl Argument for Indices {
     const EXPECTED: &str = "a list of indices, which count from 0";
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
-        // An array or a tensor gives Python's own numbers fastest all at once.
+        // `tolist` converts an array or a tensor much faster than reading it item by item.
         let list = value.getattr_opt("tolist")?.map(|to_list| to_list.call0()).transpose()?;
         sequence(list.as_ref().unwrap_or(value), MAX_BATCH_SIZE).map(Self)
     }
 }
 
 /// An epoch over [`ForeignPlans`]. As in PyTorch, the sampler's exception is raised as soon as
-/// reading ahead meets it.
+/// prefetching reaches it, ahead of any batches already queued.
 pub(super) struct ForeignEpoch {
     pub(super) batches: Box<dyn AnyEpoch>,
     pub(super) failure: Failure,

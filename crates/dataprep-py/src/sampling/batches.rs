@@ -1,3 +1,5 @@
+//! The native half of the batch samplers.
+
 use dataprep::resample::by_name;
 use dataprep::sampling::{self, FixedSize, MultiScale, TokenBudget};
 use pyo3::prelude::*;
@@ -10,6 +12,7 @@ use crate::arguments::{Object, optional, read};
 use crate::arrays::Untyped;
 use crate::errors::Result;
 
+/// A batch sampler. It plans any epoch on request, and holds no position of its own.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Batches(pub(crate) sampling::Batches);
 
@@ -109,10 +112,12 @@ impl Batches {
     }
 }
 
+/// Converts the `shard` argument. The result is `None` if no shard was given or no launcher found.
 fn given(shard: Option<Object<'_>>) -> PyResult<Option<sampling::Shard>> {
     Ok(optional::<Shard>("shard", shard)?.and_then(|shard| shard.0))
 }
 
+/// Converts a string argument to the enum variant of that name, or `None` to the default.
 pub(super) fn choice<T: DeserializeOwned + Default>(
     name: &'static str,
     value: Option<Object<'_>>,

@@ -1,3 +1,5 @@
+//! The native half of the samplers that yield single indices.
+
 use std::sync::Arc;
 
 use dataprep::sampling::{
@@ -9,12 +11,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::batches::choice;
-use super::sequences::{Whole, cast, copied, numbers, room_for, whole_numbers};
+use super::sequences::{NonNegative, cast, copied, numbers, try_with_capacity, whole_numbers};
 use super::set;
 use crate::arguments::{Object, brief_repr, read};
 use crate::arrays::{Untyped, numpy};
 use crate::errors::Result;
 
+/// The order of the samples in each epoch.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Order(Arc<dyn sampling::Order>);
 
@@ -57,7 +60,7 @@ impl Order {
     ) -> Result<Self> {
         let weights = numbers("weights", &weights)?;
         let mut it = Weighted::new(weights.as_slice().map_err(PyErr::from)?);
-        it = set(it, |it, Whole(count)| it.num_samples(count), "num_samples", num_samples)?;
+        it = set(it, |it, NonNegative(count)| it.num_samples(count), "num_samples", num_samples)?;
         it = set(it, Weighted::replacement, "replacement", replacement)?;
         it = set(it, Weighted::seed, "seed", seed)?;
         Ok(Self(Arc::new(weights.py().detach(|| it.build())?)))
@@ -79,7 +82,8 @@ impl Order {
     #[staticmethod]
     fn sorted(order: &Self, pool_size: Object<'_>, keys: Untyped<'_>) -> Result<Self> {
         let pool_size = read("pool_size", &pool_size)?;
-        // As floats, large integers would tie. Python's own go by their ranks.
+        // Integer keys stay integers, because large ones could become equal as floats. Python's
+        // unbounded integers are replaced by their ranks in sorted order.
         match keys.dtype().kind() {
             b'b' | b'i' => order.sorted_by(pool_size, cast::<i64>(&keys)?),
             b'u' => order.sorted_by(pool_size, cast::<u64>(&keys)?),
@@ -108,7 +112,7 @@ impl Order {
     }
 
     fn indices<'py>(&self, py: Python<'py>, epoch: u64) -> Result<Bound<'py, PyArray1<i64>>> {
-        let mut indices = room_for(self.0.len())?;
+        let mut indices = try_with_capacity(self.0.len())?;
         py.detach(|| {
             self.0.try_epoch(epoch).map(|order| order.gather(0..order.len(), &mut indices))
         })?;
@@ -116,7 +120,7 @@ impl Order {
     }
 }
 
-/// A number for each label, the same for labels that Python holds equal.
+/// Assigns an integer id to each label. Labels that are equal in Python get the same id.
 fn class_ids(labels: &Untyped<'_>) -> PyResult<Vec<i64>> {
     if matches!(labels.dtype().kind(), b'b' | b'i' | b'u') {
         return copied(&cast(labels)?, |id| id);
@@ -124,7 +128,7 @@ fn class_ids(labels: &Untyped<'_>) -> PyResult<Vec<i64>> {
     let ids = PyDict::new(labels.py());
     let id = |(index, label): (usize, PyResult<Object<'_>>)| {
         let label = label?;
-        // NaN would be a class of its own each time that it came.
+        // NaN is rejected because it differs from itself, so each NaN would become a new class.
         if label.hash().is_err() || label.ne(&label)? {
             let found = brief_repr(&label);
             let message = format!("labels[{index}] must be a class's number or name, not {found}");

@@ -1,4 +1,7 @@
-//! `data` holds the attributes of PaddleOCR's data set, and `settings` its sampler's arguments.
+//! The native half of the drop-in for PaddleOCR's `MultiScaleSampler`.
+//!
+//! Throughout, `data` is a dict of the attributes of PaddleOCR's data set, and `settings` is a dict
+//! of the sampler's arguments.
 
 use dataprep::sampling::paddleocr::{self, DataSet, MultiScaleSampler, PythonRandom};
 use pyo3::prelude::*;
@@ -22,7 +25,7 @@ impl OcrSampler {
         Ok(Self(builder(&data, &settings)?.build()?))
     }
 
-    /// The batches for a `Loader`, over `order`.
+    /// Builds a batch sampler over `order` for our own `Loader`, rather than for PaddleOCR's.
     #[staticmethod]
     #[pyo3(signature = (order, data, **settings))]
     fn for_loader(order: &Order, data: Dict<'_>, settings: Option<Dict<'_>>) -> Result<Batches> {
@@ -40,6 +43,7 @@ impl OcrSampler {
     }
 }
 
+/// Reproduces the original sampler's batches exactly, for `replay=True`.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct OcrReplay(paddleocr::Replay);
 
@@ -92,7 +96,7 @@ fn builder(data: &Dict<'_>, settings: &Dict<'_>) -> Result<MultiScaleSampler> {
 }
 
 fn to_tuples(py: Python<'_>, batch: paddleocr::Batch) -> PyResult<Object<'_>> {
-    // The tuples of a batch share all but their index.
+    // The width, height and ratio objects are created once and shared by all the batch's tuples.
     let width = batch.size.width.into_pyobject(py)?;
     let height = batch.size.height.into_pyobject(py)?;
     let ratio = batch.ratio.into_pyobject(py)?;

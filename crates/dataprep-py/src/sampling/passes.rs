@@ -1,4 +1,6 @@
-//! Handing out an epoch, and keeping count for checkpoints.
+//! Iterates over an epoch, and counts the steps taken for checkpoints.
+//!
+//! A *pass* is one iteration over a sampler or a loader, and a *step* is one item that it yields.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -8,22 +10,24 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple, PyType};
 
-use super::steps::{Steps, Supply, to_batch, to_index};
+use super::steps::{StepSource, Steps, to_batch, to_index};
 use crate::arguments::{Object, read};
 use crate::errors::Result;
 use crate::settings::to_python;
 
-/// A number above all that this has given before, by which events are put in order.
+/// A logical clock: returns a larger number on every call, so that events can be put in order.
 #[pyfunction]
 pub(crate) fn tick() -> u64 {
     static TICKS: AtomicU64 = AtomicU64::new(0);
-    // The GIL keeps callers apart, and an atomic addition would cost as much as an index does.
+    // A load and a store are enough because the GIL serializes callers. An atomic add would cost as
+    // much as yielding an index.
     let now = TICKS.load(Relaxed) + 1;
     TICKS.store(now, Relaxed);
     now
 }
 
-/// An epoch or the rest of one, and how far a pass over it has come. It outlives the pass.
+/// The steps of an epoch, or of the rest of a resumed one, and the progress of the pass over them.
+/// The plan outlives its iterator, so a checkpoint can still be taken after `break`.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct Plan {
     start: sampling::Epoch,
@@ -32,11 +36,12 @@ pub(crate) struct Plan {
 
 #[derive(Default)]
 struct Progress {
-    handed_out: AtomicUsize,
-    /// Whether the last step to be handed out raised, and nothing has been asked for since.
+    steps_yielded: AtomicUsize,
+    /// Whether the most recent step raised an exception.
     has_failed: AtomicBool,
-    /// Whether the pass has been asked for a step past the last.
+    /// Whether the iterator has raised `StopIteration`.
     has_stopped: AtomicBool,
+    /// Whether an iterator over this plan is alive.
     is_held: AtomicBool,
     last_used: AtomicU64,
 }
@@ -52,7 +57,7 @@ impl Plan {
 
     fn rest(&self) -> sampling::Epoch {
         let mut epoch = self.start();
-        epoch.advance(self.handed_out());
+        epoch.advance(self.steps_yielded());
         epoch
     }
 }
@@ -69,16 +74,17 @@ impl Plan {
         self.start.total_steps()
     }
 
-    /// How many steps the pass has given, those that raised included.
+    /// The number of steps that the pass has yielded, including those that raised.
     #[getter]
-    fn handed_out(&self) -> usize {
-        self.progress.handed_out.load(Relaxed)
+    fn steps_yielded(&self) -> usize {
+        self.progress.steps_yielded.load(Relaxed)
     }
 
-    /// How many steps a state counts. One that raised counts once the caller has gone on past it.
+    /// The number of steps that a checkpoint counts as done. A step that raised counts only once
+    /// the caller has asked for the next, so that resuming retries it.
     #[getter]
     fn steps_done(&self) -> usize {
-        self.handed_out() - usize::from(self.progress.has_failed.load(Relaxed))
+        self.steps_yielded() - usize::from(self.progress.has_failed.load(Relaxed))
     }
 
     /// The `tick` at which the pass was last asked for a step.
@@ -87,22 +93,22 @@ impl Plan {
         self.progress.last_used.load(Relaxed)
     }
 
-    /// Whether the pass has run to its end. One step and no more may be a peek, even if it is the
-    /// only one.
+    /// Whether the pass has run to its end. A pass that took just one step does not count, even if
+    /// the epoch has only one, because it may be a peek: `next(iter(loader))`.
     #[getter]
     fn is_finished(&self) -> bool {
-        let may_be_peek = self.handed_out() == 1 && !self.progress.has_stopped.load(Relaxed);
+        let may_be_peek = self.steps_yielded() == 1 && !self.progress.has_stopped.load(Relaxed);
         self.rest().len() == 0 && !may_be_peek
     }
 
-    /// Whether the pass broke off early. A rank that has no second step must answer as the others
-    /// do.
+    /// Whether the pass was abandoned before the epoch's end. It looks at all ranks, so that a rank
+    /// with fewer steps gives the same answer as the others.
     #[getter]
-    fn has_batches_over(&self) -> bool {
+    fn has_batches_left(&self) -> bool {
         !self.is_finished() && !self.rest().is_over()
     }
 
-    /// Whether no rank had anything left even at the start.
+    /// Whether the plan has no steps on any rank, as when a finished epoch is resumed.
     #[getter]
     fn is_over(&self) -> bool {
         self.start.is_over()
@@ -114,7 +120,7 @@ impl Plan {
         self.progress.is_held.load(Relaxed) && !self.progress.has_stopped.load(Relaxed)
     }
 
-    /// The state after the first `step` steps, whether or not they have been handed out.
+    /// Returns the checkpoint after the first `step` steps, regardless of how many have been taken.
     fn state_at<'py>(&self, step: Object<'py>) -> Result<Object<'py>> {
         let (mut epoch, steps) = (self.start(), read("step", &step)?);
         if steps > epoch.len() {
@@ -129,31 +135,33 @@ impl Plan {
         Ok(to_python(steps.py(), &self.rest().checkpoint_after(read("steps", &steps)?)?)?)
     }
 
-    /// For an order, which is planned as batches of 1 on one rank.
+    /// Returns an iterator over single indices. An order is planned as batches of 1 on one rank.
     fn indices(&self) -> Steps {
         let indices = self.start.order().iter();
         let used = indices.len() - self.start.len();
         Steps::new(indices.skip(used), to_index)
     }
 
-    /// `kind` is a subclass of `list` whose `size` and `repeats` default to `None` and 0.
+    /// Returns an iterator over batches, each an instance of `kind`. That must be a subclass of
+    /// `list` whose class attributes `size` and `repeats` are `None` and 0.
     fn batches(&self, kind: Py<PyType>) -> Steps {
         Steps::new(self.start(), move |py, batch| to_batch(kind.bind(py), &batch))
     }
 }
 
-/// The base of Python's `Pass`, whose `_begin` it calls at the first `next`. It hands on the steps
-/// that it is told to follow and counts them, at less cost than Python could.
+/// The native base class of Python's `Pass`. It forwards the steps of another iterator and records
+/// the progress in a [`Plan`], which would be too slow in Python. The first `next` calls the
+/// subclass's `_begin`, which must call `_follow`.
 #[pyclass(subclass, module = "dataprep_rs._native")]
-pub(crate) struct Relay(Option<Following>);
+pub(crate) struct CountingIterator(Option<ActivePass>);
 
-struct Following {
+struct ActivePass {
     plan: Py<Plan>,
-    steps: Box<dyn Supply>,
+    steps: Box<dyn StepSource>,
 }
 
 #[pymethods]
-impl Relay {
+impl CountingIterator {
     #[new]
     #[pyo3(signature = (*_subclass_arguments))]
     fn new(_subclass_arguments: &Bound<'_, PyTuple>) -> Self {
@@ -162,10 +170,10 @@ impl Relay {
 
     #[pyo3(name = "_follow")]
     fn follow(&mut self, plan: Py<Plan>, steps: Bound<'_, PyIterator>) -> PyResult<()> {
-        let steps = Steps::supply(steps)?;
+        let steps = Steps::into_source(steps)?;
         plan.get().progress.is_held.store(true, Relaxed);
         plan.get().progress.last_used.store(tick(), Relaxed);
-        self.0 = Some(Following { plan, steps });
+        self.0 = Some(ActivePass { plan, steps });
         Ok(())
     }
 
@@ -174,37 +182,38 @@ impl Relay {
     }
 
     fn __next__<'py>(this: &Bound<'py, Self>) -> PyResult<Option<Object<'py>>> {
-        if let Some(following) = &mut this.try_borrow_mut()?.0 {
-            return following.next(this.py());
+        if let Some(active) = &mut this.try_borrow_mut()?.0 {
+            return active.next(this.py());
         }
         this.call_method0("_begin")?;
-        this.try_borrow_mut()?.0.as_mut().map_or(Ok(None), |following| following.next(this.py()))
+        this.try_borrow_mut()?.0.as_mut().map_or(Ok(None), |active| active.next(this.py()))
     }
 }
 
-impl Following {
+impl ActivePass {
     #[inline]
     fn next<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
         let plan = self.plan.get();
-        let (progress, before) = (&plan.progress, plan.handed_out());
+        let (progress, before) = (&plan.progress, plan.steps_yielded());
         progress.has_failed.store(false, Relaxed);
         progress.last_used.store(tick(), Relaxed);
         let step = self.steps.next(py).transpose();
         match step {
-            Ok(Some(_)) => progress.handed_out.store(before + 1, Relaxed),
+            Ok(Some(_)) => progress.steps_yielded.store(before + 1, Relaxed),
             Ok(None) => progress.has_stopped.store(true, Relaxed),
-            // A bad batch is used up, but one that Ctrl-C kept back is not.
+            // The source's remaining length shows whether the step was consumed: a bad batch is,
+            // but a wait that Ctrl-C interrupted is not.
             Err(_) => {
-                let handed_out = plan.start.len() - self.steps.len(py)?;
-                progress.handed_out.store(handed_out, Relaxed);
-                progress.has_failed.store(handed_out > before, Relaxed);
+                let steps_yielded = plan.start.len() - self.steps.len(py)?;
+                progress.steps_yielded.store(steps_yielded, Relaxed);
+                progress.has_failed.store(steps_yielded > before, Relaxed);
             }
         }
         step
     }
 }
 
-impl Drop for Following {
+impl Drop for ActivePass {
     fn drop(&mut self) {
         self.plan.get().progress.is_held.store(false, Relaxed);
     }

@@ -1,4 +1,5 @@
-//! Arguments with an entry for each sample, from lists or arrays of any suitable dtype.
+//! Converts arguments that have an entry for each sample, from lists or arrays of any suitable
+//! dtype.
 
 use dataprep::{Size, sampling};
 use numpy::{
@@ -12,12 +13,14 @@ use crate::arguments::{Argument, Object, brief_repr, read};
 use crate::arrays::{Untyped, is_foreign_array, native, numpy, wrong_dtype};
 use crate::errors::Exception;
 
-/// A sampler's own array of `values`. It is pickled with it, whatever becomes of the caller's.
+/// Copies `values` to a new 1-d array for a sampler to keep, so that later changes to the caller's
+/// array affect neither the sampler nor its pickles.
 #[pyfunction]
 pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Untyped<'py>> {
     let py = values.py();
     let refusal = || format!("{name} must be a flat list or array, not {}", brief_repr(&values));
-    // NumPy alone would drop a mask, and read Paddle's `bfloat16` as integers.
+    // Arrays are checked first, because `np.asarray` would silently drop a masked array's mask and
+    // read Paddle's `bfloat16` as integers.
     let plain =
         if is_foreign_array(&values)? { native(name, &values)?.into_any() } else { values.clone() };
     let array = numpy(py)?.call_method1("asarray", (plain,));
@@ -36,15 +39,17 @@ pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Un
     }
 }
 
-/// Whether NumPy may have changed some of `values` to give them all the dtype of `array`.
+/// Whether NumPy may have altered some of `values` when it converted them to the dtype of `array`.
 fn may_have_changed(values: &Object<'_>, array: &Untyped<'_>) -> PyResult<bool> {
-    const LEAST_ROUNDED: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    const FIRST_INEXACT_INTEGER: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     Ok(match array.dtype().kind() {
-        // One string in a list turns all its entries into strings, and would hide which it was.
+        // One string in a list turns every entry into a string, so an error could not name the
+        // culprit.
         b'S' | b'U' => true,
-        // Integers become floats beside a float, or if neither `int64` nor `uint64` holds them all.
+        // Integers become floats, and large ones are rounded, if the list also has a float or if
+        // neither `int64` nor `uint64` holds them all.
         b'f' if !values.hasattr("__array__")? => {
-            let is_large = |it: &f64| it.is_finite() && it.abs() >= LEAST_ROUNDED;
+            let is_large = |it: &f64| it.is_finite() && it.abs() >= FIRST_INEXACT_INTEGER;
             cast::<f64>(array)?.as_slice()?.iter().any(is_large)
                 && values.try_iter()?.flatten().any(|it| !it.is_instance_of::<PyFloat>())
         }
@@ -52,15 +57,15 @@ fn may_have_changed(values: &Object<'_>, array: &Untyped<'_>) -> PyResult<bool> 
     })
 }
 
-/// A [`copy_sequence`]'s entries, cast as NumPy casts them.
+/// Casts an array that [`copy_sequence`] returned to `T`, by NumPy's casting rules.
 pub(super) fn cast<'py, T: Element>(array: &Untyped<'py>) -> PyResult<PyReadonlyArray1<'py, T>> {
     let py = array.py();
     let cast = numpy(py)?.call_method1("ascontiguousarray", (array, T::get_dtype(py)))?;
     Ok(cast.cast::<PyArray1<T>>()?.try_readonly()?)
 }
 
-/// An empty vector with room for `len` entries, or a `MemoryError`.
-pub(super) fn room_for<T>(len: usize) -> PyResult<Vec<T>> {
+/// Allocates an empty vector with capacity for `len` entries, or raises `MemoryError`.
+pub(super) fn try_with_capacity<T>(len: usize) -> PyResult<Vec<T>> {
     let (mut entries, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
     entries
         .try_reserve_exact(len)
@@ -72,7 +77,7 @@ pub(super) fn copied<T: Element + Copy, U>(
     array: &PyReadonlyArray1<'_, T>,
     convert: impl Fn(T) -> U,
 ) -> PyResult<Vec<U>> {
-    let mut entries = room_for(array.len())?;
+    let mut entries = try_with_capacity(array.len())?;
     entries.extend(array.as_slice()?.iter().copied().map(convert));
     Ok(entries)
 }
@@ -88,13 +93,14 @@ pub(super) fn numbers<'py>(
     }
 }
 
-/// Floats count if they are whole, as those from `np.loadtxt` are.
+/// Converts an array to non-negative integers. Floats are accepted if they have no fraction, since
+/// `np.loadtxt` returns floats by default.
 pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usize>> {
     let refuse = |index: usize| {
         let value = array.call_method1("item", (index,))?;
         Err(PyValueError::new_err(format!(
             "{name}[{index}] must be {}, not {value}",
-            Whole::EXPECTED
+            NonNegative::EXPECTED
         )))
     };
     match array.dtype().kind() {
@@ -105,7 +111,8 @@ pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usi
                 None => copied(&cast(array)?, |it| it),
             }
         }
-        // The cast makes unsigned numbers from 2**63 negative.
+        // Casting to `isize` wraps unsigned values of 2**63 and up to negatives, so one test
+        // rejects both.
         b'i' | b'u' => {
             let signed = cast::<isize>(array)?;
             match signed.as_slice()?.iter().position(|&it| it < 0) {
@@ -113,12 +120,12 @@ pub(super) fn whole_numbers(name: &str, array: &Untyped<'_>) -> PyResult<Vec<usi
                 None => copied(&signed, |it| it as usize),
             }
         }
-        b'O' => Ok(each(name, array)?.into_iter().map(|Whole(it)| it).collect()),
+        b'O' => Ok(each(name, array)?.into_iter().map(|NonNegative(it)| it).collect()),
         _ => Err(wrong_dtype(name, "whole numbers", array)),
     }
 }
 
-/// Reads the items of any iterable one by one.
+/// Converts the items of any iterable one by one. An error names the index of the bad item.
 pub(super) fn each<T: Argument>(name: &str, values: &Object<'_>) -> PyResult<Vec<T>> {
     let items = values.try_iter().ok().filter(|_| !values.is_instance_of::<PyString>());
     let not_a_list =
@@ -130,10 +137,10 @@ pub(super) fn each<T: Argument>(name: &str, values: &Object<'_>) -> PyResult<Vec
     items.ok_or_else(not_a_list)?.enumerate().map(item).collect()
 }
 
-/// A number that Python's `len` and NumPy's `int64` can hold.
-pub(super) struct Whole(pub(super) usize);
+/// A non-negative integer that fits in both Python's `len` and NumPy's `int64`.
+pub(super) struct NonNegative(pub(super) usize);
 
-impl Argument for Whole {
+impl Argument for NonNegative {
     const EXPECTED: &str = "a whole number from 0 to 2**63 - 1";
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
@@ -141,7 +148,7 @@ impl Argument for Whole {
     }
 }
 
-/// A size in PaddleOCR's order.
+/// A size that is given in PaddleOCR's order, `[width, height]`.
 pub(super) struct WidthFirst(pub(super) Size);
 
 impl Argument for WidthFirst {

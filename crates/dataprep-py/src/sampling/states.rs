@@ -1,4 +1,4 @@
-//! Checkpoints to and from Python's dicts, by way of JSON.
+//! Converts a Python state dict to a [`Checkpoint`], by way of JSON.
 
 use std::fmt::Display;
 
@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::arguments::{Object, brief_repr};
 use crate::errors::Result;
 
-/// Many times what a checkpoint with the most legs takes.
+/// The limit on a state's size as JSON, which is many times that of the largest valid checkpoint.
 const MAX_JSON_BYTES: usize = 1 << 20;
 
 pub(crate) fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
@@ -25,20 +25,22 @@ pub(crate) fn to_checkpoint(state: &Object<'_>) -> Result<Checkpoint> {
     Ok(serde_json::from_value(stored).map_err(unreadable)?)
 }
 
-/// It goes a piece at a time, so as to stop at the limit.
+/// Serializes `state` incrementally, so that an oversized one is rejected as soon as it passes the
+/// limit.
 fn to_json(state: &Object<'_>) -> PyResult<String> {
     let encoder = state.py().import("json")?.call_method0("JSONEncoder")?;
     let mut text = String::new();
     for piece in encoder.call_method1("iterencode", (state,))?.try_iter()? {
         text += piece.map_err(unreadable)?.extract()?;
         if text.len() > MAX_JSON_BYTES {
-            return Err(unreadable(format!("it is past the limit of {MAX_JSON_BYTES} bytes")));
+            return Err(unreadable(format!("it exceeds the limit of {MAX_JSON_BYTES} bytes")));
         }
     }
     Ok(text)
 }
 
-/// The `cause` may quote the state's own text.
+/// Builds the error for an invalid state. `cause` may quote the state, so it is escaped and
+/// truncated.
 fn unreadable(cause: impl Display) -> PyErr {
     let cause = Printable(cause).to_string();
     PyValueError::new_err(format!("cannot read the state: {cause:.300}"))

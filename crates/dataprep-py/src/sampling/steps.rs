@@ -1,4 +1,4 @@
-//! Iterators that make Python's indices and batches.
+//! Iterators that convert a sampler's indices and batches to Python objects.
 
 use std::{iter, mem};
 
@@ -9,16 +9,16 @@ use pyo3::types::{PyIterator, PyList, PyType};
 
 use crate::arguments::Object;
 
-/// What a pass hands on.
-pub(super) trait Supply: Send + Sync {
+/// The iterator whose items a pass yields.
+pub(super) trait StepSource: Send + Sync {
     fn next<'py>(&mut self, py: Python<'py>) -> Option<PyResult<Object<'py>>>;
 
-    /// How many steps it has left.
+    /// Returns the number of steps that remain.
     fn len(&self, py: Python<'_>) -> PyResult<usize>;
 }
 
-/// A loader's batches.
-impl Supply for Py<PyIterator> {
+/// Any Python iterator with a length, such as a loader's epoch.
+impl StepSource for Py<PyIterator> {
     fn next<'py>(&mut self, py: Python<'py>) -> Option<PyResult<Object<'py>>> {
         self.bind(py).clone().next()
     }
@@ -33,7 +33,7 @@ struct Converted<I, F> {
     convert: F,
 }
 
-impl<I, F> Supply for Converted<I, F>
+impl<I, F> StepSource for Converted<I, F>
 where
     I: ExactSizeIterator + Send + Sync,
     F: for<'py> Fn(Python<'py>, I::Item) -> PyResult<Object<'py>> + Send + Sync,
@@ -47,9 +47,9 @@ where
     }
 }
 
-/// A sampler's indices or batches. Its length is what it has left.
+/// A Python iterator over a sampler's indices or batches. Its length is the number that remain.
 #[pyclass]
-pub(super) struct Steps(Box<dyn Supply>);
+pub(super) struct Steps(Box<dyn StepSource>);
 
 impl Steps {
     pub(super) fn new<T>(
@@ -59,8 +59,9 @@ impl Steps {
         Self(Box::new(Converted { items, convert }))
     }
 
-    /// Takes over all that `steps` has left. Going through Python would cost more than an index.
-    pub(super) fn supply(steps: Bound<'_, PyIterator>) -> PyResult<Box<dyn Supply>> {
+    /// Takes over the remaining items of `steps`. One of our own iterators is unwrapped, because
+    /// calling it through Python would cost more than producing an index.
+    pub(super) fn into_source(steps: Bound<'_, PyIterator>) -> PyResult<Box<dyn StepSource>> {
         Ok(match steps.cast::<Self>() {
             Ok(own) => {
                 mem::replace(&mut *own.try_borrow_mut()?, Self::new(iter::empty(), to_index)).0
@@ -87,11 +88,12 @@ impl Steps {
 
 #[inline]
 pub(super) fn to_index(py: Python<'_>, index: usize) -> PyResult<Object<'_>> {
-    // Python makes its integers faster from signed ones.
+    // CPython creates an `int` faster from a signed value than from an unsigned one.
     Ok((index as i64).into_pyobject(py)?.into_any())
 }
 
-/// Passes over the `__init__` of `kind`, which would take as long as dozens of indices.
+/// Builds an instance of `kind`, a subclass of `list`, that holds the batch's indices. It skips
+/// `__init__`, which would take as long as producing dozens of indices.
 pub(super) fn to_batch<'py>(kind: &Bound<'py, PyType>, batch: &Batch) -> PyResult<Object<'py>> {
     let py = kind.py();
     #[expect(unsafe_code, reason = "calling `__new__` takes a third of a small batch's time")]
@@ -101,7 +103,8 @@ pub(super) fn to_batch<'py>(kind: &Bound<'py, PyType>, batch: &Batch) -> PyResul
     }?;
     let list = list.cast_into::<PyList>()?;
     if let [first, rest @ ..] = batch.indices() {
-        // Repeating is the one way to give a list its length at once, short of copying another.
+        // In-place repetition (`*=`) sizes the list with one allocation, where appending would take
+        // several.
         list.append(*first as i64)?;
         if !rest.is_empty() {
             list.as_sequence().in_place_repeat(1 + rest.len())?;

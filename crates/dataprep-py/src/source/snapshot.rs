@@ -1,4 +1,5 @@
-//! A copy of an item's fields that shares nothing that the data set could change.
+//! Deep-copies an item's fields, so that a data set that reuses its objects cannot change them
+//! later.
 
 use std::vec;
 
@@ -52,7 +53,8 @@ impl<'py> Assemble<Leaf, Container> for Copier<'py> {
     }
 }
 
-/// Spares the usual values a call into Python.
+/// Whether `value` is of a common immutable type. These need no copy, which saves a call into
+/// Python.
 fn is_constant(value: &Object<'_>) -> bool {
     value.is_exact_instance_of::<PyInt>()
         || value.is_exact_instance_of::<PyString>()

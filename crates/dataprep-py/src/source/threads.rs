@@ -1,7 +1,7 @@
-//! Fetching a data set's items on Python threads, for `fetch_threads`.
+//! Fetches a data set's items on Python threads, for the `fetch_threads` setting.
 //!
-//! The thread that iterates only hands out a [`Ticket`] for each sample. A thread of
-//! `_fetchers.py` fills it, and the worker that comes to the sample waits for that.
+//! The iterating thread only creates a [`Ticket`] for each sample. A thread from `_fetchers.py`
+//! fetches the item and fills the ticket, and the worker that processes the sample waits for that.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -28,11 +28,11 @@ impl Threaded {
     }
 }
 
-/// A record that is on its way. An error cannot be cloned, so the first to meet it takes it out.
+/// The future result of fetching one item. An error cannot be cloned, so the first waiter takes it.
 #[derive(Default)]
-pub(crate) struct Promised(OnceLock<Result<Record, Mutex<Option<SourceError>>>>);
+pub(crate) struct PendingRecord(OnceLock<Result<Record, Mutex<Option<SourceError>>>>);
 
-impl Promised {
+impl PendingRecord {
     fn wait(&self) -> Result<&Record, SourceError> {
         self.0.wait().as_ref().map_err(|failure| {
             let cause = failure.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -42,20 +42,20 @@ impl Promised {
 }
 
 impl Source for Threaded {
-    type Record = Arc<Promised>;
+    type Record = Arc<PendingRecord>;
     type Labels = Py<PyDict>;
 
     fn len(&self) -> usize {
         self.items.len
     }
 
-    fn fetch(&self, index: usize) -> Result<Arc<Promised>, SourceError> {
-        let promised = Arc::default();
+    fn fetch(&self, index: usize) -> Result<Arc<PendingRecord>, SourceError> {
+        let pending = Arc::default();
         let items = Arc::clone(&self.items);
-        let ticket = Ticket { index, items, promised: Some(Arc::clone(&promised)) };
+        let ticket = Ticket { index, items, pending: Some(Arc::clone(&pending)) };
         Python::attach(|py| {
             self.items.object.bind(py).call0()?.call_method1(intern!(py, "submit"), (ticket,))?;
-            Ok(promised)
+            Ok(pending)
         })
         .map_err(|raised: PyErr| Interrupted(raised.into()).into())
     }
@@ -64,50 +64,51 @@ impl Source for Threaded {
         self.threads
     }
 
-    fn read<'a>(&'a self, promised: &'a Arc<Promised>) -> Result<Image<'a>, SourceError> {
-        self.items.read(promised.wait()?)
+    fn read<'a>(&'a self, pending: &'a Arc<PendingRecord>) -> Result<Image<'a>, SourceError> {
+        self.items.read(pending.wait()?)
     }
 
-    fn annotations(&self, promised: &Arc<Promised>) -> Result<Annotations, SourceError> {
-        self.items.annotations(promised.wait()?)
+    fn annotations(&self, pending: &Arc<PendingRecord>) -> Result<Annotations, SourceError> {
+        self.items.annotations(pending.wait()?)
     }
 
     fn targets(
         &self,
-        promised: &Arc<Promised>,
+        pending: &Arc<PendingRecord>,
         size: Size,
         reader: &ImageReader,
     ) -> Result<Targets, loader::Error> {
-        self.items.targets(promised.wait().map_err(loader::Error::Source)?, size, reader)
+        self.items.targets(pending.wait().map_err(loader::Error::Source)?, size, reader)
     }
 
     fn target_kinds(&self) -> TargetKinds {
         self.items.target_kinds()
     }
 
-    fn class(&self, promised: &Arc<Promised>) -> Option<i64> {
-        self.items.class(promised.wait().ok()?)
+    fn class(&self, pending: &Arc<PendingRecord>) -> Option<i64> {
+        self.items.class(pending.wait().ok()?)
     }
 
-    fn labels(&self, promised: Vec<Arc<Promised>>) -> Result<Py<PyDict>, SourceError> {
-        let records = promised.iter().map(|it| it.wait()).collect::<Result<Vec<_>, _>>()?;
+    fn labels(&self, pending: Vec<Arc<PendingRecord>>) -> Result<Py<PyDict>, SourceError> {
+        let records = pending.iter().map(|it| it.wait()).collect::<Result<Vec<_>, _>>()?;
         Ok(Python::attach(|py| self.items.columns(py, &records))?)
     }
 }
 
-/// The duty to fetch one item. Dropping it fails the sample, so that no worker waits for ever.
+/// A request to fetch one item. Dropping it unfilled fails the sample, so no worker waits forever.
 #[pyclass(module = "dataprep_rs._native")]
 pub(crate) struct Ticket {
     #[pyo3(get)]
     index: usize,
     items: Arc<Items>,
-    /// It is let go once it is settled, since an exception's traceback leads back to the ticket.
-    promised: Option<Arc<Promised>>,
+    /// Where the result goes. The reference is dropped once the result is set, because a stored
+    /// exception's traceback refers to this ticket, which would form a cycle.
+    pending: Option<Arc<PendingRecord>>,
 }
 
 #[pymethods]
 impl Ticket {
-    /// Hands over what `Items.fetch` returned.
+    /// Completes the request with the `item` that `Items.fetch` returned.
     fn fill(&mut self, item: Object<'_>) {
         self.accept(item.py(), Ok(item));
     }
@@ -119,23 +120,24 @@ impl Ticket {
 
 impl Ticket {
     fn accept(&mut self, py: Python<'_>, item: PyResult<Object<'_>>) {
-        // Copying runs Python code beneath this frame, which the interpreter's exit must wait for.
+        // Copying the item runs Python code under a Rust frame, so interpreter shutdown must wait
+        // for it.
         if let Some(_call) = Call::begin() {
-            self.settle(self.items.accept(py, self.index, item));
+            self.complete(self.items.accept(py, self.index, item));
         }
     }
 
-    fn settle(&mut self, record: Result<Record, SourceError>) {
-        if let Some(promised) = self.promised.take() {
-            promised.0.set(record.map_err(|cause| Some(cause).into())).ok();
+    fn complete(&mut self, record: Result<Record, SourceError>) {
+        if let Some(pending) = self.pending.take() {
+            pending.0.set(record.map_err(|cause| Some(cause).into())).ok();
         }
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        if self.promised.is_some() {
-            self.settle(Err(Interrupted("the fetching threads have stopped".into()).into()));
+        if self.pending.is_some() {
+            self.complete(Err(Interrupted("the fetching threads have stopped".into()).into()));
         }
     }
 }

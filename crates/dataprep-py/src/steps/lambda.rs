@@ -1,7 +1,8 @@
-//! Calling a Python function from the loader's threads.
+//! Calls a Python function from the loader's worker threads, for `steps.Lambda`.
 //!
-//! Python kills a thread that asks for the GIL while the interpreter shuts down, and Rust cannot
-//! survive that. So the exit refuses new calls, and waits for those under way.
+//! CPython terminates any thread that asks for the GIL during interpreter shutdown, which is
+//! unsound when the thread has Rust frames. So an `atexit` hook refuses new calls, and waits for
+//! running ones.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -26,14 +27,15 @@ use crate::transform::with_channels;
 const RESULT: &str = "a Lambda's result";
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
-static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
+static RUNNING_CALLS: AtomicUsize = AtomicUsize::new(0);
 
-/// A step that calls Python's `Lambda`.
-pub(super) fn calling(step: &Object<'_>) -> PyResult<Lambda> {
+/// Builds a native step that calls the given Python `Lambda`.
+pub(super) fn from_python(step: &Object<'_>) -> PyResult<Lambda> {
     Ok(Lambda::new(PythonFunction(PyWeakrefReference::new(step)?.unbind())))
 }
 
-/// Python's `Transform` keeps the step alive, where the garbage collector can see it.
+/// A weak reference to a Python `Lambda`. Its `Transform` holds the strong one, so that the garbage
+/// collector can see it and break cycles.
 struct PythonFunction(Py<PyWeakrefReference>);
 
 impl PythonFunction {
@@ -44,7 +46,7 @@ impl PythonFunction {
         let made = elements(RESULT, &made)?;
         let made = with_channels(RESULT, &made)?;
         if made.is_empty() {
-            // The step refuses it by its shape.
+            // An empty result is passed on, so that the step reports its shape in the usual error.
             return Ok(Array3::zeros(made.dim()));
         }
         Ok(ImageReader::default().copy_pixels(&made).map_err(Exception::from)?)
@@ -62,12 +64,12 @@ impl Function for PythonFunction {
     }
 }
 
-/// Counts as a call under way until it is dropped.
+/// A guard that counts one running call into Python. `begin` returns `None` during shutdown.
 pub(crate) struct Call;
 
 impl Call {
     pub(crate) fn begin() -> Option<Self> {
-        CALLS_UNDER_WAY.fetch_add(1, SeqCst);
+        RUNNING_CALLS.fetch_add(1, SeqCst);
         let call = Self;
         (!IS_EXITING.load(SeqCst)).then_some(call)
     }
@@ -75,25 +77,25 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        // A fork from inside a call has already set the count to 0.
-        CALLS_UNDER_WAY.try_update(SeqCst, SeqCst, |count| count.checked_sub(1)).ok();
+        // The subtraction is checked because a fork inside the call resets the child's count to 0.
+        RUNNING_CALLS.try_update(SeqCst, SeqCst, |count| count.checked_sub(1)).ok();
     }
 }
 
 #[pyfunction]
 fn wait_for_lambdas(py: Python<'_>) -> PyResult<()> {
     IS_EXITING.store(true, SeqCst);
-    while CALLS_UNDER_WAY.load(SeqCst) > 0 {
+    while RUNNING_CALLS.load(SeqCst) > 0 {
         py.detach(|| thread::sleep(Duration::from_millis(1)));
         py.check_signals()?;
     }
     Ok(())
 }
 
-/// A forked child has none of the threads whose calls were counted.
+/// Resets the count in a forked child, which does not inherit the threads that were making calls.
 #[pyfunction]
 fn forget_lambdas() {
-    CALLS_UNDER_WAY.store(0, SeqCst);
+    RUNNING_CALLS.store(0, SeqCst);
 }
 
 /// Registers the hooks for exit and fork.

@@ -55,7 +55,7 @@ def with_lightning(kind, seen, step):
             return loader
 
         def val_dataloader(self):
-            """Lightning first tries two batches of this, and then starts it again."""
+            """Lightning's sanity check takes two batches from this before training starts."""
             return build("Loader")
 
         def training_step(self, batch):

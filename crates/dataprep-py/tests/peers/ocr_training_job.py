@@ -14,7 +14,7 @@ CLASSES, EPOCHS = 11, 8
 
 
 class Recogniser(nn.Layer):
-    """It shrinks every scale to 8 rows, and reads each of 80 columns with its neighbours."""
+    """A tiny CTC network: it pools any scale to 8 rows, then convolves along the 80 columns."""
 
     def __init__(self):
         super().__init__()

@@ -96,7 +96,7 @@ def test_ds_width_gives_whole_ratios_up_to_max_w(words):
 
 
 @pytest.mark.parametrize("pictures", ['["0.png", "1.png"]', '[ "0.png","1.png" ]'])
-def test_a_line_with_several_pictures_draws_one_in_each_epoch(words, pictures):
+def test_a_line_with_several_images_draws_one_in_each_epoch(words, pictures):
     words.write_text(f"{pictures}\t7\n")
     loader = build(configure(words), "Eval")
     assert len({next(iter(loader))[4].item() for _ in range(12)}) == 2
@@ -143,7 +143,7 @@ def test_two_loaders_share_nested_databases(words, tmp_path):
         ("Eval/dataset/transforms", [{"SVTRRecAug": None}], ValueError, "SVTRRecAug"),
     ],
 )
-def test_faults_are_named_when_the_loader_is_built(words, place, value, kind, message):
+def test_errors_are_reported_when_the_loader_is_built(words, place, value, kind, message):
     settings = config = configure(words)
     *sections, key = place.split("/")
     for section in sections:

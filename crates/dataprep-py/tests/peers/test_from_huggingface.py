@@ -81,12 +81,12 @@ def test_the_steps_follow_another_size():
         ({"rescale_factor": 0}, "rescale_factor"),
     ],
 )
-def test_what_has_no_equivalent_is_named(settings, message):
+def test_what_has_no_equivalent_is_reported(settings, message):
     with pytest.raises(ValueError, match=message):
         convert({"image_processor_type": "ViTImageProcessor"} | settings)
 
 
-def test_a_broken_file_is_named(tmp_path):
+def test_a_broken_file_is_reported(tmp_path):
     (tmp_path / "preprocessor_config.json").write_text("{")
     with pytest.raises(ValueError, match=r"preprocessor_config\.json is not valid JSON"):
         convert(tmp_path)

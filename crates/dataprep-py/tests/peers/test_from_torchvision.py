@@ -40,7 +40,7 @@ def describe(value):
 
 
 def without_chance(library):
-    """Each kind of transform, set so that all its draws give one picture."""
+    """Return each kind of transform, configured so that every random draw gives the same image."""
     return [
         library.Resize(20, Image.BICUBIC, max_size=30),
         library.Resize((21, 34), library.InterpolationMode.LANCZOS),
@@ -143,7 +143,7 @@ def test_steps_on_floats_get_levels_and_one_warning():
     assert_same_pixels(ours, compose)
 
 
-def test_a_list_that_never_makes_a_tensor_is_taken_to_get_one():
+def test_a_compose_without_to_tensor_is_assumed_to_receive_tensors():
     with pytest.warns(UserWarning, match="Resize on tensors"):
         convert(v2.Compose([v2.Resize(8), TO_FLOATS[1]]))
     assert convert(v1.Compose([v1.ToPILImage(), v1.Resize(8)])).steps == (
@@ -170,7 +170,7 @@ def test_our_steps_can_be_mixed_in_and_settings_override():
     assert np.array_equal(ours(IMAGES[0]), np.asarray(v2.CenterCrop(8)(IMAGES[0])) // 2)
 
 
-def test_grey_after_other_steps_is_taken_once_it_is_asked_for():
+def test_late_grayscale_is_accepted_with_color_gray():
     ours = convert(v2.Compose([v2.Resize((8, 8)), v2.Grayscale()]), color="gray")
     assert_same_pixels(ours, v2.Compose([v2.Grayscale(), v2.Resize((8, 8)), v2.ToImage()]))
 
@@ -256,6 +256,6 @@ def add_noise(image):
         ([timm.data.create_transform(8, True, auto_augment="original")], "AutoAugment"),
     ],
 )
-def test_what_has_no_equivalent_is_named(transforms, message):
+def test_what_has_no_equivalent_is_reported(transforms, message):
     with pytest.raises(ValueError, match=message):
         convert(v2.Compose(transforms))

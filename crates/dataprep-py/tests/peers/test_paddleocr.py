@@ -35,7 +35,7 @@ def run_job(words, tmp_path):
 
 
 def check_epochs(ranks):
-    """Returns each shape of image, after checking what PaddleOCR's own sampler does not give."""
+    """Check that each epoch is complete and the ranks agree, and return the image shapes seen."""
     for epoch in zip(*(rank["epochs"] for rank in ranks), strict=True):
         assert {len(batches) for batches in epoch} == {rank["len"] for rank in ranks}
         labels = [int(label) for batches in epoch for _, labels in batches for label in labels]

@@ -62,7 +62,7 @@ def test_tensors_are_pinned_on_another_thread_for_the_callers_device(pictures, p
 
 
 @pytest.mark.usefixtures("pins")
-def test_pinning_ahead_moves_neither_the_state_nor_an_error():
+def test_pinning_ahead_changes_neither_the_state_nor_when_errors_arrive():
     image = np.zeros((4, 4), np.uint8)
     data = [{"image": b"" if index == 1 else image} for index in range(4)]
     states = []

@@ -14,7 +14,7 @@ import dataprep_rs as dp
     ("extensions", "label"),
     [(("cls", "txt", "json"), "cls"), (("txt", "json"), "txt"), (("json",), None)],
 )
-def test_samples_are_webdatasets(tmp_path, extensions, label):
+def test_samples_match_those_that_webdataset_reads(tmp_path, extensions, label):
     random = np.random.default_rng(0)
     with wds.ShardWriter(str(tmp_path / "train-%03d.tar"), maxcount=7, verbose=0) as writer:
         for number in random.permutation(20).tolist():

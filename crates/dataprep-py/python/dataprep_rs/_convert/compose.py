@@ -1,4 +1,7 @@
-"""A whole `Compose`: its conversions become output settings, and the rest become steps."""
+"""Converts a torchvision `Compose` to the settings of a `Transform`.
+
+Type conversions and `Normalize` become output settings. All other transforms become steps.
+"""
 
 import warnings
 from typing import Any
@@ -6,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from .. import steps
-from .foreign import class_name, filter_name, refusal
+from .foreign import class_name, filter_name, unsupported
 from .sizes import flatten, size_and_steps
 from .torchvision import PILLOW_IMAGE, Pixels, check_antialias, makes_one_channel, to_step, unpack
 
 _TENSOR = "torch.Tensor"
 _V2_IMAGE = "torchvision.Image"
-# Each of these changes the image's type to the one given, and keeps its values.
+# Transforms that change the image's type without changing its values, and the type each produces.
 _TO_TYPE = {
     "torchvision.PILToTensor": _TENSOR,
     "torchvision.ToImage": _V2_IMAGE,
@@ -22,7 +25,8 @@ _TO_TYPE = {
 }
 _TO_FLOAT_TENSOR = {"torchvision.ToTensor", "timm.MaybeToTensor"}
 _TO_DTYPE = {"torchvision.ConvertImageDtype", "torchvision.ToDtype"}
-# Steps run before normalising. These mean the same on either side of it, and erasing is done after.
+# Our steps always run before normalizing, so only these may come after `Normalize` in a `Compose`.
+# They give the same result in either order, except erasing, which we also apply afterwards.
 _MAY_FOLLOW_NORMALIZE = (
     steps.RandomApply
     | steps.RandomChoice
@@ -65,7 +69,7 @@ def read_compose(compose: object, overrides: dict[str, Any]) -> dict[str, Any]:
 
 
 def _input_type(transforms: list[Any]) -> str:
-    """Return what the list was written for: tensors, if it needs one before it makes one."""
+    """Infer the input type: a tensor if a transform needs one before any makes one, else Pillow."""
     for name in (class_name(type(transform)) for transform in transforms):
         if name in _TO_DTYPE or name == "torchvision.ToPILImage":
             return _V2_IMAGE
@@ -75,7 +79,7 @@ def _input_type(transforms: list[Any]) -> str:
 
 
 class _Reader:
-    """Follows an image through a list of transforms."""
+    """Reads transforms in order, tracking the type and dtype that the image has at each point."""
 
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
@@ -83,7 +87,8 @@ class _Reader:
         self.normalize: dict[str, Any] = {}
         # The index of the step from which the image has one channel.
         self.gray_index: int | None = None
-        # The names of the steps that the original runs on tensors.
+        # The names of the transforms that torchvision would run on tensors rather than Pillow
+        # images.
         self.on_tensors: list[str] = []
 
     def read(self, transform: Any) -> None:
@@ -92,12 +97,14 @@ class _Reader:
             self._to_type(transform, _TO_TYPE[name])
         elif name in _TO_FLOAT_TENSOR:
             if self.pixels.is_tensor:
-                raise refusal(transform, "it does not scale a tensor, so use ToDtype with scale")
+                raise unsupported(
+                    transform, "it does not scale a tensor, so use ToDtype with scale"
+                )
             self.pixels.image_type = _TENSOR
             self._to_dtype(transform, "float32")
         elif name in _TO_DTYPE:
             if not getattr(transform, "scale", True):
-                raise refusal(transform, "floats go from 0 to 1 here, so it needs scale=True")
+                raise unsupported(transform, "floats go from 0 to 1 here, so it needs scale=True")
             dtype = self.pixels.select(transform, "dtype") or self.pixels.dtype
             self._to_dtype(transform, str(dtype).removeprefix("torch."))
         elif name == "torchvision.Normalize":
@@ -111,33 +118,33 @@ class _Reader:
 
     def _to_type(self, transform: Any, image_type: str) -> None:
         if image_type == PILLOW_IMAGE and (self.pixels.dtype != "uint8" or transform.mode):
-            raise refusal(transform, "it must come before any floats, and have no mode")
+            raise unsupported(transform, "it must come before any floats, and have no mode")
         self.pixels.image_type = image_type
 
     def _to_dtype(self, transform: Any, dtype: str) -> None:
         if dtype == self.pixels.dtype:
             return
         if dtype not in ("float32", "float16"):
-            raise refusal(transform, f"pixels can become float32 or float16, not {dtype}")
+            raise unsupported(transform, f"pixels can become float32 or float16, not {dtype}")
         if self.pixels.dtype == "uint8":
             self._check_not_erased(transform)
         self.pixels.dtype = dtype
 
     def _normalize(self, transform: Any) -> None:
         if self.pixels.dtype == "uint8":
-            raise refusal(transform, "it needs floats, so put ToTensor or ToDtype before it")
+            raise unsupported(transform, "it needs floats, so put ToTensor or ToDtype before it")
         if self.normalize:
-            raise refusal(transform, "it comes twice, so give one mean and std for both")
+            raise unsupported(transform, "it comes twice, so give one mean and std for both")
         self._check_not_erased(transform)
         for name in "mean", "std":
             self.normalize[name] = tuple(np.ravel(getattr(transform, name)).tolist())
 
     def _check_not_erased(self, transform: Any) -> None:
         if any(isinstance(step, steps.RandomErasing) for step in flatten(self.steps)):
-            raise refusal(transform, "RandomErasing paints final values, so move it to the end")
+            raise unsupported(transform, "it follows RandomErasing, which must come last")
 
     def _preset(self, preset: Any) -> None:
-        """Read what `transforms()` of a classifier's weights returns."""
+        """Convert the preset that `weights.transforms()` returns for a torchvision classifier."""
         check_antialias(preset, self.pixels)
         self._add(preset, steps.Resize(preset.resize_size, filter_name(preset.interpolation)))
         self._add(preset, steps.CenterCrop(preset.crop_size))
@@ -148,7 +155,9 @@ class _Reader:
     def _add(self, transform: Any, step: steps.Step) -> None:
         parts = list(flatten([step]))
         if self.normalize and not all(isinstance(it, _MAY_FOLLOW_NORMALIZE) for it in parts):
-            raise refusal(transform, "it works on normalised values, so move it before Normalize")
+            raise unsupported(
+                transform, "it works on normalised values, so move it before Normalize"
+            )
         is_foreign = step is not transform
         if self.pixels.is_tensor and is_foreign and not isinstance(step, steps.RandomErasing):
             self.on_tensors.append(type(transform).__name__)

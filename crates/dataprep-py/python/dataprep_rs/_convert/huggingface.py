@@ -1,4 +1,4 @@
-"""Hugging Face's image processors that resize, crop and normalise."""
+"""Converts a Hugging Face image processor that resizes, crops and normalizes to a `Transform`."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from .. import steps
 from .foreign import filter_name
 from .sizes import size_and_steps
 
-# A file may leave out any setting, which then has its processor's default.
+# Each processor's defaults, which apply to any setting that its config file leaves out.
 _BASE = {
     "do_resize": True,
     "size": 224,
@@ -42,9 +42,9 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "Siglip": _BASE | {"size": (224, 224), "default_to_square": False},
     "ViT": _BASE | {"resample": "bilinear"},
 }
-# The original ViT checkpoints name no processor, and have only these settings.
+# The config files of the original ViT checkpoints name no processor, and have exactly these keys.
 _FIRST_VIT_SETTINGS = {"do_normalize", "do_resize", "image_mean", "image_std", "size"}
-# From this size up, ConvNeXt stretches the picture and does not crop it.
+# At this size and above, ConvNeXt's processor stretches the image to a square and does not crop.
 _CONVNEXT_STRETCH_SIZE = 384
 
 
@@ -132,7 +132,7 @@ def _size(config: dict[str, Any], name: str) -> Any:
 
 
 def _normalize(config: dict[str, Any]) -> dict[str, Any]:
-    """Fold the rescaling into the mean and the deviation, which are for levels over 255."""
+    """Return `mean` and `std`, adjusted for `rescale_factor`, since we always divide by 255."""
     scale = 255 * (config["rescale_factor"] if config["do_rescale"] else 1)
     if not isinstance(scale, int | float) or not scale > 0:
         factor = config["rescale_factor"]

@@ -1,4 +1,8 @@
-"""Moves the output size from the steps to the transform, where a batch or a user can change it."""
+"""Moves the output size from converted steps to `Transform.size`.
+
+torchvision stores a size in each transform. Storing it once lets a user or a multi-scale batch
+change it.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +18,7 @@ def size_and_steps(steps: list[Step], overrides: dict[str, Any]) -> dict[str, An
     """Return the settings `size` and `steps`, and then the user's `overrides`."""
     size = _final_size(steps)
     if size is not None:
-        steps = _following(size, steps)
+        steps = _relative_to(size, steps)
     given = overrides.get("size")
     is_followed = any(getattr(step, "size", 0) is None for step in flatten(steps))
     if given is not None and not is_followed and _as_pair(given) != size:
@@ -26,7 +30,7 @@ def size_and_steps(steps: list[Step], overrides: dict[str, Any]) -> dict[str, An
 
 
 def flatten(steps: Sequence[Step]) -> Iterator[Step]:
-    """Yield every step, with the nested ones."""
+    """Yield every step, including nested ones."""
     for step in steps:
         yield step
         yield from flatten(getattr(step, "transforms", ()))
@@ -46,7 +50,7 @@ def _changes_size(step: Step) -> bool:
 
 
 def _final_size(steps: list[Step]) -> tuple[int, ...] | None:
-    """Return the size that the last step to change it gives to every picture, if there is one."""
+    """Return the output size, or None if it depends on the input image."""
     last = next(filter(_changes_size, reversed(steps)), None)
     if not isinstance(last, _Sized) or last.size is None:
         return None
@@ -54,10 +58,11 @@ def _final_size(steps: list[Step]) -> tuple[int, ...] | None:
     return None if keeps_proportions else _as_pair(last.size)
 
 
-def _following(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
-    """Make the last resize and the crops after it follow the transform's `size`: all, or none.
+def _relative_to(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
+    """Make the last resize, and the crops after it, take their sizes from the transform's `size`.
 
-    A crop that followed alone would zoom in or add black margins at any other size.
+    Either all of them change or none does. If only a crop followed the size, any other size would
+    zoom in or add black margins.
     """
     changed = list(steps)
     for index, step in reversed(list(enumerate(steps))):
@@ -68,7 +73,7 @@ def _following(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
             if any(isinstance(part, _Scaling) for part in flatten([step])):
                 return steps
             continue
-        shared = _as_share(size, step)
+        shared = _as_fraction(size, step)
         if shared is None:
             return steps
         changed[index] = shared
@@ -77,8 +82,8 @@ def _following(size: tuple[int, ...], steps: list[Step]) -> list[Step]:
     return changed
 
 
-def _as_share(size: tuple[int, ...], step: _Sized) -> Step | None:
-    """Return `step` with a share of `size` in place of its own, if that gives the same pixels."""
+def _as_fraction(size: tuple[int, ...], step: _Sized) -> Step | None:
+    """Return `step` with its size as a fraction of `size`, or None if that changes its pixels."""
     if getattr(step, "max_size", None) is not None:
         return None
     if step.size is None:
@@ -91,5 +96,5 @@ def _as_share(size: tuple[int, ...], step: _Sized) -> Step | None:
         return replace(step, size=None, share=share)
     if share == 1:
         return replace(step, size=None)
-    # With a share, a resize would keep the proportions, and this one stretches.
+    # A `Resize` with a `share` keeps the aspect ratio, whereas this one stretches the image.
     return None if isinstance(step, Resize) else replace(step, size=None, share=share)

@@ -1,4 +1,4 @@
-"""timm's own transforms as steps."""
+"""Converts timm's transforms to steps."""
 
 import math
 from collections.abc import Callable
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import steps
-from .foreign import USE_LAMBDA, class_name, filter_name, refusal
+from .foreign import USE_LAMBDA, class_name, filter_name, unsupported
 
 _COMMON_OPERATIONS = ["AutoContrast", "Equalize", "Invert", "SolarizeAdd"]
 _WARPS = ["Rotate", "ShearX", "ShearY", "TranslateXRel", "TranslateYRel"]
-# The option `inc1` replaces each of these with one whose name ends in "Increasing".
+# timm's `inc1` option replaces each of these operations with one whose name ends in "Increasing".
 _GRADED_OPERATIONS = ["Posterize", "Solarize", "Color", "Contrast", "Brightness", "Sharpness"]
 _TRANSLATE_SHARE = 0.45
-# A config's `mstd` above this means uniform magnitudes.
+# In a timm config string, an `mstd` above this selects uniformly distributed magnitudes.
 _MAX_DEVIATION = 100
 
 
@@ -25,33 +25,33 @@ def _crop(crop: Any) -> steps.Step:
 
 def _erasing(erasing: Any) -> steps.Step:
     if (erasing.min_count, erasing.max_count) != (1, 1):
-        raise refusal(erasing, f"its count of boxes must be 1, or else {USE_LAMBDA}")
+        raise unsupported(erasing, f"its count of boxes must be 1, or else {USE_LAMBDA}")
     if erasing.rand_color:
-        raise refusal(erasing, f'its mode must be "const" or "pixel", or else {USE_LAMBDA}')
+        raise unsupported(erasing, f'its mode must be "const" or "pixel", or else {USE_LAMBDA}')
     scale = (erasing.min_area, erasing.max_area)
-    # timm keeps only the logarithms. Rounding makes the ratios the same on every platform.
+    # timm stores only the logarithms of the ratios. Rounding hides platform differences in `exp`.
     ratio = [round(math.exp(bound), 12) for bound in erasing.log_aspect_ratio]
     value: Any = "random" if erasing.per_pixel else 0
     return steps.RandomErasing(erasing.probability, scale, ratio, value)
 
 
 def _rand_augment(policy: Any) -> steps.Step:
-    """Rebuild the config string, which timm has turned into a list of operations."""
+    """Convert timm's `RandAugment` by recovering its config string from its list of operations."""
     if policy.choice_weights is not None:
-        raise refusal(policy, f"weighted policies have no step, so {USE_LAMBDA}")
+        raise unsupported(policy, f"weighted policies have no step, so {USE_LAMBDA}")
     names = sorted(op.name for op in policy.ops if class_name(type(op)) == "timm.AugmentOp")
     suffix = "Increasing" if "ColorIncreasing" in names else ""
     expected = _COMMON_OPERATIONS + _WARPS + [name + suffix for name in _GRADED_OPERATIONS]
     if names != sorted(expected) or len(names) != len(policy.ops):
-        raise refusal(policy, f"its operations are not the default ones, so {USE_LAMBDA}")
+        raise unsupported(policy, f"its operations are not the default ones, so {USE_LAMBDA}")
     first = policy.ops[0]
     for setting in "prob", "magnitude", "magnitude_std", "magnitude_max", "kwargs", "hparams":
         if any(getattr(op, setting) != getattr(first, setting) for op in policy.ops):
-            raise refusal(policy, f"its operations differ in {setting}, so {USE_LAMBDA}")
+            raise unsupported(policy, f"its operations differ in {setting}, so {USE_LAMBDA}")
     if first.hparams.get("translate_pct", _TRANSLATE_SHARE) != _TRANSLATE_SHARE:
-        raise refusal(policy, f"translate_pct must be {_TRANSLATE_SHARE}, or else {USE_LAMBDA}")
+        raise unsupported(policy, f"translate_pct must be {_TRANSLATE_SHARE}, or else {USE_LAMBDA}")
     if _MAX_DEVIATION < first.magnitude_std < math.inf:
-        raise refusal(policy, f"magnitude_std is above {_MAX_DEVIATION}, so {USE_LAMBDA}")
+        raise unsupported(policy, f"magnitude_std is above {_MAX_DEVIATION}, so {USE_LAMBDA}")
 
     config = "rand"
     for key, value, default in [
@@ -66,8 +66,9 @@ def _rand_augment(policy: Any) -> steps.Step:
             config += f"-{key}{np.format_float_positional(float(value), trim='-')}"
     fill = first.kwargs["fillcolor"]
     if isinstance(fill, int):
-        # Pillow reads one number as a packed colour, where a step would read a grey level.
-        raise refusal(policy, "img_mean must be (red, green, blue)")
+        # Pillow reads a single number as a packed RGB color, but a step would read it as a gray
+        # level.
+        raise unsupported(policy, "img_mean must be (red, green, blue)")
     return steps.TimmRandAugment(config, filter_name(first.kwargs["resample"]), fill)
 
 

@@ -1,4 +1,4 @@
-"""torchvision's transforms as steps."""
+"""Converts single torchvision transforms to steps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import steps
-from .foreign import USE_LAMBDA, class_name, filter_name, refusal
+from .foreign import USE_LAMBDA, class_name, filter_name, unsupported
 from .timm import TIMM_STEPS
 
 PILLOW_IMAGE = "PIL.Image"
 _SEQUENCES = {"torchvision.Compose", "torch.Sequential"}
 _IDENTITIES = {"torchvision.Identity", "torch.Identity"}
-# These have the names and the arguments of torchvision's.
-_NAMESAKES = {
+# Our steps by torchvision's class name. A step with the same name also takes the same arguments.
+_STEPS_BY_NAME = {
     f"torchvision.{name}": getattr(steps, name)
     for name in steps.__all__
     if name not in ("Lambda", "Step")
@@ -23,11 +23,11 @@ _NAMESAKES = {
 
 @dataclass
 class Pixels:
-    """What the original would be working on, at some point in its list."""
+    """The type and dtype that the image would have at one point in a torchvision `Compose`."""
 
     image_type: str
     dtype: str = "uint8"
-    # The fills that the transforms so far have named for masks.
+    # The fill values that the transforms so far have specified for masks.
     mask_fills: set[float] = field(default_factory=set)
 
     @property
@@ -35,7 +35,7 @@ class Pixels:
         return self.image_type != PILLOW_IMAGE
 
     def select(self, transform: object, setting: str) -> Any:
-        """Return a setting, which v2 also takes as a dict with a value for each type of input."""
+        """Return a transform's setting for the image. In v2 it may be a dict by input type."""
         given = getattr(transform, setting)
         if not isinstance(given, dict):
             return given
@@ -43,13 +43,15 @@ class Pixels:
         for key in self.image_type, "others":
             if key in named:
                 return named[key]
-        raise refusal(transform, f'its {setting} has no entry for {self.image_type} or "others"')
+        raise unsupported(
+            transform, f'its {setting} has no entry for {self.image_type} or "others"'
+        )
 
     def levels(self, values: Any) -> Any:
-        """Return pixel values on the scale of 0 to 255."""
+        """Convert pixel values of the current dtype to the range 0 to 255."""
         if self.dtype == "uint8":
             return values
-        # Rounding keeps a whole level that was written as a fraction of 255 whole.
+        # Rounding removes floating-point error, so that 128 / 255 comes back as exactly 128.
         return np.round(np.multiply(values, 255), 4).tolist()
 
 
@@ -70,9 +72,9 @@ def to_step(transform: Any, pixels: Pixels) -> steps.Step:
     name = class_name(type(transform))
     if name in TIMM_STEPS:
         return TIMM_STEPS[name](transform)
-    if name not in _NAMESAKES:
-        raise refusal(transform, f"no step does the same, so {USE_LAMBDA} in its place")
-    kind = _NAMESAKES[name]
+    if name not in _STEPS_BY_NAME:
+        raise unsupported(transform, f"no step does the same, so {USE_LAMBDA} in its place")
+    kind = _STEPS_BY_NAME[name]
     arguments = {it.name: getattr(transform, it.name) for it in fields(kind) if not it.kw_only}
     if "interpolation" in arguments:
         arguments["interpolation"] = filter_name(transform.interpolation)
@@ -101,7 +103,7 @@ def check_antialias(transform: Any, pixels: Pixels) -> None:
     is_smooth = filter_name(transform.interpolation) in ("bilinear", "bicubic")
     if pixels.is_tensor and is_smooth and not getattr(transform, "antialias", True):
         reason = f"antialias={transform.antialias} on tensors has no step"
-        raise refusal(transform, f"{reason}, so set it to True, or {USE_LAMBDA}")
+        raise unsupported(transform, f"{reason}, so set it to True, or {USE_LAMBDA}")
 
 
 def _fill(transform: Any, pixels: Pixels) -> Any:
@@ -111,7 +113,7 @@ def _fill(transform: Any, pixels: Pixels) -> Any:
     fill = pixels.select(transform, "fill")
     if fill is None:
         return None
-    # torchvision truncates a fill for 8-bit pixels. A float one gets the nearest level.
+    # torchvision truncates the fill of a uint8 image. For a float image we take the nearest level.
     to_whole = np.trunc if pixels.dtype == "uint8" else np.round
     return to_whole(pixels.levels(fill)).tolist()
 
@@ -119,7 +121,7 @@ def _fill(transform: Any, pixels: Pixels) -> Any:
 def _nested(transform: Any, pixels: Pixels) -> list[steps.Step]:
     parts = list(unpack(transform))
     for part in filter(makes_one_channel, parts):
-        raise refusal(part, "the number of channels would depend on chance, so use Grayscale(3)")
+        raise unsupported(part, "the number of channels would be random, so use Grayscale(3)")
     return [to_step(part, pixels) for part in parts]
 
 
@@ -139,7 +141,7 @@ def _padded_crop(crop: Any, arguments: dict[str, Any]) -> steps.Step:
         is_even = left == right == top == bottom
         arguments["padding"] = left if is_even else (left, top, right, bottom)
     elif crop.pad_if_needed and crop.padding_mode in ("reflect", "symmetric"):
-        raise refusal(
+        raise unsupported(
             crop, "with pad_if_needed, v1 mirrors its own padding, so put a Pad before it"
         )
     return steps.RandomCrop(**arguments)

@@ -1,3 +1,5 @@
+//! Atomic file writes, by way of a temporary file and a rename.
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -5,21 +7,21 @@ use std::path::{Path, PathBuf};
 /// What [`write_whole`] does about a file that is already there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Existing {
-    /// Replaces it, following a link and keeping its permissions.
+    /// Replaces the file and keeps its permissions. A symbolic link is followed.
     Replace,
-    /// Fails with [`io::ErrorKind::AlreadyExists`], even if it has only just appeared.
+    /// Fails with [`io::ErrorKind::AlreadyExists`], even if the file was created during the write.
     Refuse,
 }
 
-/// Has `write` fill a file that appears at `file` whole or not at all, even if the process is
-/// killed, the disk fills or the power fails.
+/// Writes `file` atomically, with the contents that `write` produces. The file appears complete or
+/// not at all, even if the process is killed, the disk fills up or the power fails.
 ///
-/// Until then it is a hidden file beside `file`, named `.NAME.XXXXXX.partial`, which only a kill
-/// can leave behind.
+/// The data first goes to a temporary file in the same directory, named `.NAME.XXXXXX.partial`.
+/// That file is left behind only if the process is killed.
 ///
 /// # Errors
-/// Those of `write` and of the file system, or if `file` is a folder, a pipe or a device. Whatever
-/// stood at `file` is then untouched.
+/// If `write` or the file system fails, or if `file` is a directory, a pipe or a device. Any
+/// existing file is then unchanged.
 pub fn write_whole(
     file: &Path,
     existing: Existing,
@@ -36,10 +38,10 @@ pub fn write_whole(
         return Err(super::not_a_file());
     };
 
-    // A name may already be as long as the file system allows.
+    // The name is truncated because it may already be as long as the file system allows.
     let name = name.to_string_lossy();
     let prefix = format!(".{}.", &name[..name.floor_char_boundary(100)]);
-    // Unlike `tempfile`'s own way to create it, this gives the usual permissions.
+    // `File::create_new` follows the umask, whereas `tempfile` would make the file owner-only.
     let create = |path: &Path| File::create_new(path);
     let partial =
         tempfile::Builder::new().prefix(&prefix).suffix(".partial").make_in(folder, create)?;
@@ -57,12 +59,14 @@ pub fn write_whole(
     Ok(())
 }
 
-/// Where any links at `file` lead. Unlike `canonicalize`, it needs no file to be there yet.
+/// Follows any symbolic links at `file`. Unlike `canonicalize`, it works when the target does not
+/// exist yet.
 fn link_target(file: &Path) -> io::Result<PathBuf> {
-    // More than any system follows, so only links that change meanwhile can reach it.
-    const MOST_LINKS: usize = 64;
+    // This exceeds every operating system's own limit, which the caller's `fs::metadata` has
+    // already enforced. It is reached only if links are changed concurrently.
+    const MAX_LINKS: usize = 64;
     let mut file = file.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         if !file.is_symlink() {
             return Ok(file);
         }
