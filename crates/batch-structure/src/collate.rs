@@ -11,17 +11,10 @@ mod traits;
 use indexmap::IndexMap;
 
 pub use split::uncollate;
-pub use traits::{ElementType, Sample, Scalar, Split, Stack};
+pub use traits::{Sample, Scalar, Split, Stack};
 
 use crate::path::NodePath;
-use crate::{Assemble, CollateError, Error, Number, Part, Tensor, Tree, flatten};
-
-/// The largest number of samples that can be collated into one batch, or split out of one.
-pub const MAX_BATCH_SIZE: usize = 1 << 24;
-
-/// The largest size of one padded field, in bytes. Padding needs a limit of its own because a few
-/// long samples can make the result far larger than the input.
-pub const MAX_PADDED_BYTES: u64 = 1 << 34;
+use crate::{Assemble, CollateError, Error, MAX_BATCH_SIZE, Number, Part, flatten};
 
 /// Combines samples of the same structure into one batch, with a row for each sample.
 ///
@@ -78,26 +71,11 @@ impl Collate {
         Self { multiple: Some(multiple), ..self }
     }
 
-    /// Collates `samples` into a batch. Reordering the samples changes only the order of the rows
-    /// and of the keys, never an element type or a shape.
-    ///
-    /// # Errors
-    /// [`Error::Collate`] if there are no samples or too many, their structures differ, or the
-    /// padding settings do not fit them. [`Error::TooDeep`] if they are nested more than
-    /// [`MAX_DEPTH`](crate::MAX_DEPTH) levels deep.
-    pub fn run<'a, 'b: 'a>(
-        &self,
-        samples: impl IntoIterator<Item = &'a Tree<Tensor<'b>>>,
-    ) -> Result<Tree, Error> {
-        let samples: Vec<&Tree<Tensor<'_>>> =
-            samples.into_iter().take(MAX_BATCH_SIZE + 1).collect();
-        self.run_with(&mut crate::tree::Builder::new(), &samples)
-    }
-
     /// Does what [`run`](Self::run) does for any kind of nested data, such as Python's objects.
     ///
     /// # Errors
     /// The errors of `run`, and any that `builder` returns.
+    #[doc(hidden)]
     pub fn run_with<N: Sample, B: Stack<N>>(
         &self,
         builder: &mut B,

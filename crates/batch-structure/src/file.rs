@@ -17,10 +17,6 @@ use crate::Structure;
 const METADATA_KEY: &str = "dataprep";
 const VERSION: u64 = 1;
 
-/// The largest size of a file's header, in bytes. The header holds the batch's values and tensor
-/// names as JSON. Other safetensors readers have the same limit.
-pub const MAX_HEADER_BYTES: usize = 100_000_000;
-
 /// The JSON that is stored in the file's metadata under [`METADATA_KEY`].
 #[derive(Serialize, Deserialize)]
 struct Description {

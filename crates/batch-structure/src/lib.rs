@@ -20,13 +20,15 @@
 //! ```
 //!
 //! A [`Tree`] holds arrays and plain [`Value`]s in maps, lists and tuples. A *path* names a place
-//! in it: keys and positions joined by dots. Other kinds of nested data, such as Python's, get the
-//! same treatment through [`Nested`] and [`Sample`].
+//! in it: keys and positions joined by dots.
 
 mod collate;
 mod container;
+mod element_type;
 mod error;
 mod file;
+mod limits;
+mod node;
 mod number;
 mod path;
 mod printable;
@@ -36,16 +38,25 @@ mod tree;
 mod value;
 mod walk;
 
-pub use collate::{
-    Collate, ElementType, MAX_BATCH_SIZE, MAX_PADDED_BYTES, Sample, Scalar, Split, Stack, uncollate,
-};
-pub use container::{Container, Fields, Key, Keyed, Role};
-pub use error::{At, CollateError, Difference, Error, Failure, FileError, UncollateError};
-pub use file::{Existing, MAX_HEADER_BYTES, load, save, write_whole};
+pub use collate::Collate;
+pub use container::{Container, Key};
+pub use element_type::ElementType;
+pub use error::{CollateError, Difference, Error, FileError, UncollateError};
+pub use file::{load, save};
+pub use limits::{MAX_BATCH_SIZE, MAX_DEPTH, MAX_HEADER_BYTES, MAX_PADDED_BYTES};
 pub use number::Number;
-pub use printable::Printable;
-pub use structure::{MAX_DEPTH, Structure};
+pub use structure::Structure;
 pub use tensor::{DType, Element, Tensor};
 pub use tree::{Padded, Tree};
 pub use value::Value;
-pub use walk::{Assemble, Nested, Part, flatten};
+// These are not public API. They are exported for the other dataprep crates: the traits let the
+// bindings run the same traversals over Python's objects.
+#[doc(hidden)]
+pub use {
+    collate::{Sample, Scalar, Split, Stack, uncollate},
+    container::{Fields, Keyed, Role},
+    error::{At, Failure},
+    file::{Existing, write_whole},
+    printable::Printable,
+    walk::{Assemble, Nested, Part, flatten},
+};

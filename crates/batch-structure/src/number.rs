@@ -5,8 +5,6 @@ use std::fmt;
 use half::{bf16, f16};
 use num_complex::{Complex, Complex64};
 
-use crate::DType;
-
 /// A number that will become an array element: one from a sample, or a value to pad with.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[expect(missing_docs, reason = "the names are self-explanatory")]
@@ -21,19 +19,6 @@ pub enum Number {
 }
 
 impl Number {
-    /// Returns the narrowest of `bool`, `int64`, `float64` and `complex128` whose kind covers all
-    /// of `numbers`.
-    pub(crate) fn common_dtype(numbers: &[Self]) -> DType {
-        let width = |number: &Self| match number {
-            Self::Bool(_) => 0,
-            Self::Int(_) | Self::Uint(_) | Self::Huge => 1,
-            Self::Float(_) => 2,
-            Self::Complex(_) => 3,
-        };
-        let widest = numbers.iter().map(width).max().unwrap_or(1);
-        [DType::Bool, DType::I64, DType::F64, DType::C128][widest]
-    }
-
     #[inline]
     fn to_integer(self) -> Option<i128> {
         match self {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Keyed;
-use crate::structure::Node;
+use crate::node::Node;
 
 /// The path from the root to a node. `Display` joins its keys and indices with dots.
 pub(crate) struct NodePath<'a, C> {

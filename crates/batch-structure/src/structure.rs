@@ -6,21 +6,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::node::Node;
 use crate::path::NodePath;
-use crate::{Container, Keyed, Printable, Value};
-
-/// The deepest that containers may be nested.
-pub const MAX_DEPTH: usize = 128;
-
-/// One node of a flattened batch.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Node<V, C> {
-    Array,
-    Value(V),
-    /// A container, whose children are the nodes that follow it.
-    Container(C),
-}
+use crate::{Container, Keyed, MAX_DEPTH, Printable, Value};
 
 /// Everything in a batch except its arrays: the containers `C`, the plain values `V`, and a
 /// placeholder for each array. `Display` prints it as an indented outline.
@@ -67,6 +55,7 @@ impl<V, C: Keyed> Structure<V, C> {
     /// # Errors
     /// The first error that a conversion returns, or
     /// [`Error::ChildCount`](crate::Error::ChildCount) if one changes the length of a container.
+    #[doc(hidden)]
     pub fn try_map<W, D: Keyed, E: From<crate::Error>>(
         &self,
         mut convert_value: impl FnMut(&V, &dyn fmt::Display) -> Result<W, E>,

@@ -9,8 +9,6 @@ use std::fmt;
 use indexmap::IndexMap;
 use ndarray::{ArrayView, Dimension};
 
-pub(crate) use walks::Builder;
-
 use crate::{Element, Error, Key, Structure, Tensor, Value};
 
 /// A nested batch whose arrays are of type `A`. The [`tree!`](crate::tree!) macro builds one.

@@ -3,8 +3,8 @@
 
 use std::vec;
 
+use crate::node::Node;
 use crate::path::NodePath;
-use crate::structure::Node;
 use crate::{Error, Failure, Keyed, MAX_DEPTH, Structure};
 
 /// Nested data that [`flatten`] can take apart.
@@ -122,6 +122,7 @@ impl<V, C: Keyed> Structure<V, C> {
     ///
     /// # Errors
     /// [`Error::ArrayCount`] unless there are as many arrays as the batch had.
+    #[doc(hidden)]
     pub fn assemble<B: Assemble<V, C>>(
         &self,
         builder: &mut B,

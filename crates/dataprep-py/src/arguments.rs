@@ -74,7 +74,6 @@ plain_arguments! {
     f32: "a number",
     [[f64; 3]; 2]: "2 or 3 rows of 3 numbers",
     [[f64; 3]; 3]: "2 or 3 rows of 3 numbers",
-    crate::sampling::Shard: "a Shard",
     String: "a string",
     PathBuf: "a path",
 }

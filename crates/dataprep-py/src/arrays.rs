@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::Object;
-use crate::tensors::as_numpy;
+use crate::foreign::{as_numpy, is_foreign_array};
 
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
 
@@ -18,11 +18,6 @@ pub(crate) const MAX_AXES: usize = 32;
 
 pub(crate) fn numpy(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import("numpy")
-}
-
-/// Whether `value` supports DLPack, as the tensors of PyTorch, Paddle and JAX do.
-pub(crate) fn is_foreign_array(value: &Object<'_>) -> PyResult<bool> {
-    value.get_type().hasattr(pyo3::intern!(value.py(), "__dlpack__"))
 }
 
 /// Moves `array` into a NumPy array. It returns `None` for shapes that NumPy rejects, on which the

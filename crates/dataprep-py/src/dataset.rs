@@ -10,14 +10,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dataprep::ImageDataset;
-use dataprep::dataset::{self, AnnotationSource, DatasetBuilder, ImageReader, Labels, Location};
+use dataprep::dataset::{self, AnnotationSource, DatasetBuilder, Labels, Location};
 use dataprep::resample::by_name;
-use numpy::{IntoPyArray, PyArray1, PyArray3, PyReadonlyArray1, ToPyArray};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, ToPyArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyDict, PyMemoryView};
+use pyo3::types::{PyBytes, PyDict};
 
 use crate::arguments::{Argument, MAX_LIST_LEN, Object, optional, read, sequence};
 use crate::errors::Result;
@@ -241,57 +240,4 @@ impl Argument for ClassNames {
             .collect::<PyResult<_>>()
             .map(Self)
     }
-}
-
-/// An encoded image, as a file's path or contents.
-pub(crate) enum Encoded {
-    File(PathBuf),
-    Bytes(PyBackedBytes),
-}
-
-impl Argument for Encoded {
-    const EXPECTED: &str = "a path or the bytes of a file";
-
-    fn extract(value: &Object<'_>) -> PyResult<Self> {
-        if value.is_instance_of::<PyMemoryView>() {
-            return Self::extract(&value.call_method0("tobytes")?);
-        }
-        value.extract().map(Self::Bytes).or_else(|_| value.extract().map(Self::File))
-    }
-}
-
-/// Decodes an image to a uint8 array of shape (height, width, channels).
-///
-/// `source` is a path, or the bytes of a JPEG, PNG, WebP, TIFF, BMP, GIF or PNM file. `color` is
-/// "rgb" (the default), "bgr" or "gray". EXIF orientation is applied unless `exif` is False.
-///
-/// `alpha` is the background for transparent pixels: "white" (the default) or "black", or "drop" to
-/// ignore the alpha channel. "white" falls back to black if it would leave the image blank.
-///
-/// Raises `ImageError` if the image is damaged, truncated, or has more than `max_pixels` pixels (by
-/// default 2**28).
-#[pyfunction]
-#[pyo3(signature = (source, *, color=None, alpha=None, exif=None, max_pixels=None))]
-pub(crate) fn read_image<'py>(
-    source: Object<'py>,
-    color: Option<Object<'py>>,
-    alpha: Option<Object<'py>>,
-    exif: Option<Object<'py>>,
-    max_pixels: Option<Object<'py>>,
-) -> Result<Bound<'py, PyArray3<u8>>> {
-    let color: Option<String> = optional("color", color)?;
-    let mut reader = ImageReader::default().color(by_name("color", color.as_deref())?);
-    reader = reader.alpha(by_name("alpha", optional::<String>("alpha", alpha)?.as_deref())?);
-    if let Some(exif) = optional("exif", exif)? {
-        reader = reader.exif(exif);
-    }
-    if let Some(max_pixels) = optional("max_pixels", max_pixels)? {
-        reader = reader.max_pixels(max_pixels);
-    }
-    let py = source.py();
-    let pixels = match read("source", &source)? {
-        Encoded::File(path) => py.detach(|| reader.read(path))?,
-        Encoded::Bytes(bytes) => py.detach(|| reader.decode(&bytes))?,
-    };
-    Ok(pixels.into_pyarray(py))
 }

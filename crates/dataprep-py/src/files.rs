@@ -17,8 +17,9 @@ use crate::arguments::{Object, brief_repr, read};
 use crate::arrays::native;
 use crate::containers;
 use crate::errors::{Exception, Result};
+use crate::foreign::as_numpy;
 use crate::nodes::{Leaf, Node, padded_type};
-use crate::tensors::{self, BorrowedArray, as_numpy, into_numpy, scalar_dtype};
+use crate::tensors::{self, BorrowedArray, into_numpy, scalar_dtype};
 
 const VALUES: &str = "values must be None, booleans, integers, floats, Unicode strings or bytes";
 const KEYS: &str = "keys must be Unicode strings or int64";

@@ -10,6 +10,8 @@ mod containers;
 mod dataset;
 mod errors;
 mod files;
+mod foreign;
+mod images;
 mod loader;
 mod nodes;
 mod resample;
@@ -47,9 +49,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         collate::{check_padding, collate, collate_tensors, uncollate},
-        dataset::{Dataset, read_image},
+        dataset::Dataset,
         errors::ImageError,
         files::{load, save},
+        images::{PillowPixels, read_image},
         loader::Loader,
         resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
         sampling::{
@@ -60,8 +63,7 @@ mod _native {
         steps::{check_mix, check_step},
         text::TextEncoder,
         transform::{
-            PillowPixels, apply_transform, check_transform, describe_transform, read_recipe,
-            transform_json,
+            apply_transform, check_transform, describe_transform, read_recipe, transform_json,
         },
         trees::{Structure, flatten, restore},
     };

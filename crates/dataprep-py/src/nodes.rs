@@ -12,7 +12,7 @@ use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyT
 use crate::arguments::{Object, brief_repr};
 use crate::containers::{CONTAINERS, Container, Custom, Key, Refill};
 use crate::errors::{Exception, Result};
-use crate::tensors::is_pytorch;
+use crate::foreign::is_pytorch;
 
 /// Any object that is neither an array nor a container.
 pub(crate) struct Leaf(pub(crate) Py<PyAny>);

@@ -8,9 +8,11 @@ mod sequences;
 mod states;
 mod steps;
 
+use dataprep::resample::by_name;
 use dataprep::sampling;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use serde::de::DeserializeOwned;
 
 pub(crate) use batches::Batches;
 pub(crate) use orders::Order;
@@ -33,6 +35,14 @@ fn set<B, T: Argument>(
         Some(value) => setter(builder, value),
         None => builder,
     })
+}
+
+/// Converts a string argument to the enum variant of that name, or `None` to the default.
+fn choice<T: DeserializeOwned + Default>(
+    name: &'static str,
+    value: Option<Object<'_>>,
+) -> Result<T> {
+    Ok(by_name(name, optional::<String>(name, value)?.as_deref())?)
 }
 
 /// Validates an epoch number.
@@ -71,6 +81,14 @@ impl Shard {
 
     fn get(self) -> sampling::Shard {
         self.0.unwrap_or_default()
+    }
+}
+
+impl Argument for Shard {
+    const EXPECTED: &str = "a Shard";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        value.extract().map_err(Into::into)
     }
 }
 

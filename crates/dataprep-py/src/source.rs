@@ -17,10 +17,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyWeakrefReference};
 
 use crate::arguments::Object;
-use crate::dataset::Encoded;
 use crate::errors::Exception;
+use crate::images::{Encoded, GivenImage, with_channels};
 use crate::targets::GivenTargets;
-use crate::transform::{GivenImage, with_channels};
 use snapshot::snapshot;
 pub(crate) use threads::{Threaded, Ticket};
 
@@ -198,8 +197,8 @@ fn is_sample_error(py: Python<'_>, raised: &PyErr) -> PyResult<bool> {
     {
         return Ok(false);
     }
-    let sources = py.import("dataprep_rs._sources")?;
-    Ok(!sources.call_method1("is_from_signal_handler", (raised.traceback(py),))?.is_truthy()?)
+    let signals = py.import("dataprep_rs._signals")?;
+    Ok(!signals.call_method1("is_from_signal_handler", (raised.traceback(py),))?.is_truthy()?)
 }
 
 /// Adds a note to an exception. Before Python 3.11 there is no `add_note`, and nothing is added.

@@ -13,8 +13,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arguments::{Object, read};
-use crate::dataset::Encoded;
 use crate::errors::Result;
+use crate::images::Encoded;
 
 /// A sample's boxes and mask as Python gave them. They are copied, because a data set may overwrite
 /// its arrays while a worker reads them.
@@ -80,7 +80,7 @@ impl GivenMask {
     }
 }
 
-/// Converts one sample's targets to a dict with "boxes", "box_labels" and "mask", where present.
+/// Converts one sample's targets to a dict with `boxes`, `box_labels` and `mask`, where present.
 pub(crate) fn to_dict<'py>(py: Python<'py>, targets: &Targets) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
     if let Some(boxes) = &targets.boxes {

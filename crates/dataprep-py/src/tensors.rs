@@ -6,48 +6,15 @@ use std::ffi::c_int;
 use dataprep::half::f16;
 use dataprep::structure::{self, DType, Tensor};
 use numpy::npyffi::NPY_TYPES;
-use numpy::{
-    Complex32, Complex64, PyArrayDescr, PyArrayDescrMethods, PyReadonlyArrayDyn, PyUntypedArray,
-};
+use numpy::{Complex32, Complex64, PyArrayDescr, PyArrayDescrMethods, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::PyType;
 
 use crate::arguments::Object;
 use crate::arrays::{Untyped, to_numpy, typed};
-
-/// The Python module that converts other libraries' arrays to and from NumPy.
-pub(crate) const FOREIGN: &str = "dataprep_rs._foreign";
-
-/// Whether the type of `object` is exactly `torch.Tensor`. It never imports PyTorch.
-pub(crate) fn is_pytorch(object: &Object<'_>) -> bool {
-    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-    static TENSOR: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let py = object.py();
-    let find = || {
-        let torch = MODULES.import(py, "sys", "modules").ok()?.get_item(intern!(py, "torch"));
-        let tensor = torch.ok()??.getattr(intern!(py, "Tensor")).ok()?;
-        Some(TENSOR.get_or_init(py, || tensor.unbind()))
-    };
-    TENSOR.get(py).or_else(find).is_some_and(|it| object.is_exact_instance(it.bind(py)))
-}
-
-/// Converts any library's array to a plain NumPy array, which shares its memory where possible.
-pub(crate) fn as_numpy(array: Object<'_>) -> PyResult<Untyped<'_>> {
-    static AS_NUMPY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let array = match array.cast_into_exact::<PyUntypedArray>() {
-        Ok(plain) => return Ok(plain),
-        Err(other) => other.into_inner(),
-    };
-    if is_pytorch(&array)
-        && let Ok(plain) = array.call_method0(intern!(array.py(), "numpy"))
-    {
-        return Ok(plain.cast_into()?);
-    }
-    Ok(AS_NUMPY.import(array.py(), FOREIGN, "as_numpy")?.call1((array,))?.cast_into()?)
-}
 
 /// A read-only borrow of a NumPy array, with its element type erased.
 pub(crate) trait BorrowedArray {

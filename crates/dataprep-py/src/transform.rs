@@ -1,20 +1,18 @@
 //! Converts and applies Python's `Transform`. That is a plain dataclass with no native state, so it
 //! is converted on every use.
 
-use dataprep::decode::ImageReader;
 use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
-use dataprep::ndarray::{Array3, ArrayView3, Axis, arr2};
+use dataprep::ndarray::arr2;
 use dataprep::sampling::Generator;
 use dataprep::{Recipe, Transform};
-use numpy::{IntoPyArray, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::PyString;
 
-use crate::arguments::{Argument, Object, brief_repr, optional};
-use crate::arrays::{elements, is_foreign_array, numpy};
-use crate::dataset::Encoded;
-use crate::errors::{Exception, Result};
+use crate::arguments::{Argument, Object, optional};
+use crate::arrays::numpy;
+use crate::errors::Result;
+use crate::images::GivenImage;
 use crate::settings::to_python;
 use crate::steps;
 use crate::targets::{self, GivenTargets};
@@ -116,80 +114,6 @@ pub(crate) fn apply_transform<'py>(
         AnyTransform::Float16(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
         AnyTransform::Uint8(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
     }
-}
-
-/// A Pillow image's pixels, as grey or RGB with or without alpha, and its EXIF orientation.
-#[pyclass(frozen, module = "dataprep_rs._native")]
-pub(crate) struct PillowPixels(Py<PyAny>, u8);
-
-#[pymethods]
-impl PillowPixels {
-    #[new]
-    const fn new(pixels: Py<PyAny>, orientation: u8) -> Self {
-        Self(pixels, orientation)
-    }
-}
-
-/// An image as a path, a file's bytes, an array or a Pillow image.
-pub(crate) enum GivenImage<'py> {
-    Encoded(Encoded),
-    Pixels(PyReadonlyArrayDyn<'py, u8>),
-    /// A Pillow image, converted as its file would be.
-    Converted(Array3<u8>),
-}
-
-impl<'py> GivenImage<'py> {
-    pub(crate) fn read(image: &Object<'py>, reader: &ImageReader) -> PyResult<Self> {
-        if let Ok(pillow) = image.cast::<PillowPixels>() {
-            let PillowPixels(pixels, orientation) = pillow.get();
-            let pixels = elements("image", pixels.bind(image.py()))?;
-            let converted = reader.convert(&with_channels("image", &pixels)?, *orientation);
-            return Ok(Self::Converted(converted.map_err(Exception::from)?));
-        }
-        let interface = pyo3::intern!(image.py(), "__array_interface__");
-        // `np.str_` and `np.bytes_` have an array interface too, but are a path and a file's
-        // contents.
-        let is_encoded = image.is_instance_of::<PyString>() || image.is_instance_of::<PyBytes>();
-        if !is_encoded && (is_foreign_array(image)? || image.hasattr(interface)?) {
-            return elements("image", image).map(Self::Pixels);
-        }
-        Encoded::extract(image).map(Self::Encoded).map_err(|_| {
-            let expected = "a path, a file's bytes, a uint8 array or a Pillow image";
-            PyTypeError::new_err(format!("image must be {expected}, not {}", brief_repr(image)))
-        })
-    }
-
-    fn borrow(&self) -> PyResult<Image<'_>> {
-        match self {
-            Self::Encoded(encoded) => Ok(encoded.into()),
-            Self::Pixels(array) => with_channels("image", array).map(Image::from),
-            Self::Converted(pixels) => Ok(pixels.view().into()),
-        }
-    }
-}
-
-impl<'a> From<&'a Encoded> for Image<'a> {
-    fn from(encoded: &'a Encoded) -> Self {
-        match encoded {
-            Encoded::File(path) => path.as_path().into(),
-            Encoded::Bytes(bytes) => Self::from(&**bytes),
-        }
-    }
-}
-
-/// Views an image as (height, width, channels), adding the channel axis to a 2-d grayscale image.
-pub(crate) fn with_channels<'a>(
-    name: &str,
-    array: &'a PyReadonlyArrayDyn<'_, u8>,
-) -> PyResult<ArrayView3<'a, u8>> {
-    let mut pixels = array.as_array();
-    if pixels.ndim() == 2 {
-        pixels.insert_axis_inplace(Axis(2));
-    }
-    pixels.into_dimensionality().map_err(|_| {
-        let shape = array.shape();
-        PyValueError::new_err(format!("{name} must be (height, width, channels), not {shape:?}"))
-    })
 }
 
 fn apply<'py, T: Pixel + numpy::Element>(

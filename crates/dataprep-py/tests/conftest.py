@@ -13,7 +13,10 @@ ROOT = Path(__file__).resolve().parents[3]
 @pytest.fixture
 def pictures():
     """A folder of two classes: three colour JPEGs and two grey PNGs."""
-    return ROOT / "crates/dataprep-cli/pictures"
+    folder = ROOT / "crates/dataprep-cli/pictures"
+    # Tests pick these files by pattern, and would pass unnoticed if there were none.
+    assert [len(list(folder.glob(it))) for it in ("color/*.jpg", "gray/*.png", "*/*")] == [3, 2, 5]
+    return folder
 
 
 @pytest.fixture
@@ -23,7 +26,9 @@ def cases():
     def read(name):
         with safe_open(ROOT / "fixtures" / name, "numpy") as file:
             names = [key.split(".") for key in file.keys()]  # noqa: SIM118 (it is no dict)
-            for number, settings in enumerate(json.loads(file.metadata()["fixture"])["cases"]):
+            listed = json.loads(file.metadata()["fixture"])["cases"]
+            assert listed, f"{name} has no cases"
+            for number, settings in enumerate(listed):
                 own = [key for case, key in names if case == str(number)]
                 yield settings, {key: file.get_tensor(f"{number}.{key}") for key in own}
 

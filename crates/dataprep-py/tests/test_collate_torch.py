@@ -26,7 +26,7 @@ def test_small_and_large_tensors_follow_the_same_rules(collate, size):
     assert_array_equal(
         collate([(plain * 1j).conj().imag, plain.requires_grad_()])[:, 0, 0, 0].tolist(), [-1, 1]
     )
-    for odd, message in [(plain.double(), "1 holds an array of float64"), (plain[1:], "use pad")]:
+    for odd, message in [(plain.double(), "1 holds an array of float64"), (plain[1:], "set pad")]:
         with pytest.raises((TypeError, ValueError), match=message):
             collate([plain, odd])
     for odd in (plain.to("meta"), plain.to_sparse(), plain.to(torch.float8_e5m2)):

@@ -160,7 +160,9 @@ def test_a_container_that_fails_is_reported():
 
 
 def paddle_cases(name):
-    return json.loads((ROOT / "fixtures/batch-structure" / name).read_text())["cases"]
+    cases = json.loads((ROOT / "fixtures/batch-structure" / name).read_text())["cases"]
+    assert cases, f"{name} has no cases"
+    return cases
 
 
 def untagged(node, *, array=np.array, tuples=tuple):

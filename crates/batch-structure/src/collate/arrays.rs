@@ -4,8 +4,10 @@ use ndarray::Array2;
 
 use super::column::{Collator, Place};
 use super::scanner::{Content, NumberRange, Scanner};
-use super::{Collate, ElementType, MAX_PADDED_BYTES, Sample, Stack};
-use crate::{CollateError, DType, Difference, Error, Failure, Number, Tensor};
+use super::{Collate, Sample, Stack};
+use crate::{
+    CollateError, DType, Difference, ElementType, Error, Failure, MAX_PADDED_BYTES, Number, Tensor,
+};
 
 /// One sample's contribution to a stacked array.
 enum Row<R> {

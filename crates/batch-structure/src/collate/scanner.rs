@@ -63,7 +63,7 @@ impl<'a, N: Sample> Scanner<'a, N> {
 
     /// Returns the element type of an array made from the collected numbers.
     pub(super) fn dtype(&self) -> DType {
-        self.shared_dtype.unwrap_or_else(|| Number::common_dtype(&self.numbers))
+        self.shared_dtype.unwrap_or_else(|| common_dtype(&self.numbers))
     }
 
     /// Converts the numbers from index `first` on to an array of `dtype` and `shape`. `samples` are
@@ -198,4 +198,17 @@ impl<N: Sample> Content<N> {
             Self::Fields(container, _) => format!("a container of type {container}"),
         }
     }
+}
+
+/// Returns the narrowest of `bool`, `int64`, `float64` and `complex128` whose kind covers all
+/// of `numbers`.
+fn common_dtype(numbers: &[Number]) -> DType {
+    let width = |number: &Number| match number {
+        Number::Bool(_) => 0,
+        Number::Int(_) | Number::Uint(_) | Number::Huge => 1,
+        Number::Float(_) => 2,
+        Number::Complex(_) => 3,
+    };
+    let widest = numbers.iter().map(width).max().unwrap_or(1);
+    [DType::Bool, DType::I64, DType::F64, DType::C128][widest]
 }

@@ -4,9 +4,9 @@ use std::vec;
 
 use super::column::Place;
 use super::scanner::{Content, Scanner};
-use super::{MAX_BATCH_SIZE, Sample, Split};
+use super::{Sample, Split};
 use crate::path::NodePath;
-use crate::{Error, Failure, Fields, Keyed, Part, Role, UncollateError};
+use crate::{Error, Failure, Fields, Keyed, MAX_BATCH_SIZE, Part, Role, UncollateError};
 
 /// Does what [`Tree::uncollate`](crate::Tree::uncollate) does for any kind of nested data.
 ///

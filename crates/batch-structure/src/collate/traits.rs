@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Assemble, DType, Fields, Nested, Number, Tensor};
+use crate::{Assemble, DType, ElementType, Fields, Nested, Number, Tensor};
 
 /// Nested data that can be collated or uncollated. Cloning must be cheap: a clone is another
 /// reference to the same node.
@@ -34,24 +34,6 @@ pub struct Scalar {
     /// The number's element type, if it has one as NumPy's scalars do. When all the numbers of a
     /// field have the same type, the batch keeps it.
     pub dtype: Option<DType>,
-}
-
-/// The element type of an array from any library.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ElementType {
-    /// A type that a [`Tensor`] can hold.
-    Known(DType),
-    /// The name of any other type. Such arrays can be stacked, but not padded.
-    Other(String),
-}
-
-impl fmt::Display for ElementType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Known(dtype) => dtype.fmt(f),
-            Self::Other(name) => name.fmt(f),
-        }
-    }
 }
 
 /// Builds a batch from samples `N`, for [`Collate::run_with`](crate::Collate::run_with).

@@ -8,8 +8,8 @@ use std::path::Path;
 use safetensors::tensor::Metadata;
 use serde::Deserialize;
 
-use super::{Description, MAX_HEADER_BYTES, METADATA_KEY, VERSION};
-use crate::{DType, Error, FileError, Tensor, Tree};
+use super::{Description, METADATA_KEY, VERSION};
+use crate::{DType, Error, FileError, MAX_HEADER_BYTES, Tensor, Tree};
 
 /// Reads a file that [`save`](crate::save) wrote. Any other safetensors file gives a flat map,
 /// sorted by name.

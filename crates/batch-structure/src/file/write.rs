@@ -7,9 +7,9 @@ use std::path::Path;
 
 use safetensors::tensor::{Metadata, TensorInfo};
 
-use super::{Description, Existing, MAX_HEADER_BYTES, METADATA_KEY, VERSION, write_whole};
-use crate::structure::Node;
-use crate::{Error, FileError, Structure, Tensor, Tree, Value};
+use super::{Description, Existing, METADATA_KEY, VERSION, write_whole};
+use crate::node::Node;
+use crate::{Error, FileError, MAX_HEADER_BYTES, Structure, Tensor, Tree, Value};
 
 /// Writes `batch` as a safetensors file, with each tensor named by its path.
 ///

@@ -2,11 +2,29 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Ix2};
 
-use super::Builder;
+use super::walks::Builder;
 use crate::{
-    ElementType, Error, Number, Padded, Sample, Scalar, Split, Stack, Tensor, Tree, UncollateError,
-    Value,
+    Collate, ElementType, Error, MAX_BATCH_SIZE, Number, Padded, Sample, Scalar, Split, Stack,
+    Tensor, Tree, UncollateError, Value,
 };
+
+impl Collate {
+    /// Collates `samples` into a batch. Reordering the samples changes only the order of the rows
+    /// and of the keys, never an element type or a shape.
+    ///
+    /// # Errors
+    /// [`Error::Collate`] if there are no samples or too many, their structures differ, or the
+    /// padding settings do not fit them. [`Error::TooDeep`] if they are nested more than
+    /// [`MAX_DEPTH`](crate::MAX_DEPTH) levels deep.
+    pub fn run<'a, 'b: 'a>(
+        &self,
+        samples: impl IntoIterator<Item = &'a Tree<Tensor<'b>>>,
+    ) -> Result<Tree, Error> {
+        let samples: Vec<&Tree<Tensor<'_>>> =
+            samples.into_iter().take(MAX_BATCH_SIZE + 1).collect();
+        self.run_with(&mut Builder::new(), &samples)
+    }
+}
 
 impl Tree<Tensor<'_>> {
     /// Splits a batch into its samples, undoing [`Collate::run`](crate::Collate::run). Arrays are

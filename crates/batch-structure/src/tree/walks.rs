@@ -78,10 +78,10 @@ impl Structure {
 }
 
 /// Builds [`Tree`]s whose arrays are of type `A`.
-pub(crate) struct Builder<A>(PhantomData<A>);
+pub(super) struct Builder<A>(PhantomData<A>);
 
 impl<A> Builder<A> {
-    pub(crate) const fn new() -> Self {
+    pub(super) const fn new() -> Self {
         Self(PhantomData)
     }
 }

@@ -8,21 +8,13 @@ which of several passes is the training loop's, and so the one to checkpoint.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ._handle import Handle
 from ._native import Batches, CountingIterator, Plan, epoch_number, tick
-from ._types import State
+from ._types import State, Steps
 
 T_co = TypeVar("T_co", covariant=True)
-
-
-class Steps(Protocol[T_co]):
-    """An iterator whose length is the number of items that remain."""
-
-    def __len__(self) -> int: ...
-    def __iter__(self) -> "Steps[T_co]": ...
-    def __next__(self) -> T_co: ...
 
 
 @dataclass

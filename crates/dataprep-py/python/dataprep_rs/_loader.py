@@ -9,13 +9,13 @@ from typing import Any
 from . import _native
 from ._batch_samplers import BaseBatchSampler, BatchSampler, MultiScaleSampler
 from ._dataset import ImageDataset
-from ._epochs import Counted, Counter, History, Pass, Passes, Steps
+from ._epochs import Counted, Counter, History, Pass, Passes
 from ._handle import Handle
 from ._samplers import Order, SequentialSampler
 from ._sources import Indexed, Items, unwrap
 from ._subclasses import overridden, refuse_overrides
 from ._transform import Transform
-from ._types import OnError, State
+from ._types import OnError, State, Steps
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, Literal, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self, disjoint_base
 
-from ._epochs import Steps
-from ._sources import Items
 from ._types import (
     Alpha,
     Color,
@@ -22,6 +20,7 @@ from ._types import (
     PathLike,
     Size,
     State,
+    Steps,
     Stream,
     Tail,
 )
@@ -215,7 +214,7 @@ class Dataset:
 class Loader:
     def __new__(
         cls,
-        data: Dataset | Items,
+        data: Sized,
         batches: Batches,
         transform: object,
         *,

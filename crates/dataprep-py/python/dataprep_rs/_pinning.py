@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ._epochs import Steps
+from ._types import Steps
 
 
 def accelerator(torch: Any) -> Any:

@@ -1,21 +1,14 @@
 """Adapts data sets that are written in Python, such as Hugging Face's, for the native loader."""
 
-import copy
 import sys
 import weakref
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import fields, replace
-from itertools import pairwise
-from pathlib import PurePath
-from traceback import walk_tb
-from types import TracebackType
 from typing import Any, Protocol
 
 import numpy as np
 
-from ._containers import carried_attributes
 from ._fetchers import Fetchers
-from ._foreign import as_numpy
 from ._native import Ticket, check_padding, collate
 from ._pillow import native_pixels
 from ._targets import NO_TARGETS, Targets, take_targets
@@ -110,44 +103,6 @@ def split_sample(item: object) -> tuple[object, dict[str, Any]]:
 def unwrap(batch: dict[str, Any]) -> Any:
     """Undo the wrapping of items that are not dicts, and return any other batch unchanged."""
     return batch.get(_ITEM_KEY, batch)
-
-
-def is_from_signal_handler(traceback: TracebackType | None) -> bool:
-    """Return whether an exception was raised by a signal handler.
-
-    Python passes a handler the frame that it interrupted, so a handler is a frame in the traceback
-    that has its own caller's frame as an argument.
-    """
-    for (caller, _), (frame, _) in pairwise(walk_tb(traceback)):
-        for value in frame.f_locals.values():
-            if value is caller or (type(value) is tuple and any(it is caller for it in value)):
-                return True
-    return False
-
-
-def copy_array(array: Any) -> object:
-    """Copy an array. A masked array keeps its type, so that `collate` rejects it by its path."""
-    array = array if isinstance(array, np.ndarray) else as_numpy(array)
-    return copy_value(array) if array.dtype.hasobject else array.copy()
-
-
-def copy_value(value: object) -> object:
-    """Deep-copy a value that is neither an array nor a container."""
-    if isinstance(value, np.number | np.bool_ | PurePath):  # These never change, but copy slowly.
-        return value
-    if isinstance(value, memoryview):
-        return np.array(value).data
-    try:
-        return copy.deepcopy(value)
-    except TypeError as error:
-        raise TypeError(f"an item's fields must allow copy.deepcopy: {error}") from error
-
-
-def copy_attributes(container: object) -> None:
-    """Give a container's new like its own copy of all that the collections on it hold."""
-    for name, value in carried_attributes(container).items():
-        if isinstance(value, Collection) and not isinstance(value, str):
-            object.__setattr__(container, name, copy_value(value))
 
 
 def _without_rows(one: Any, two: Any) -> Any:

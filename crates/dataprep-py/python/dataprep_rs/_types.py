@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Encoded: TypeAlias = PathLike | bytes | bytearray | memoryview
@@ -40,3 +40,13 @@ Padding: TypeAlias = Literal["zeros", "border", "reflection"]
 PaddingMode: TypeAlias = Literal["constant", "edge", "reflect", "symmetric"]
 Stream: TypeAlias = Literal["pcg", "numpy", "python", "torch"]
 Tail: TypeAlias = Literal["even", "drop", "pad", "uneven"]
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Steps(Protocol[T_co]):
+    """An iterator whose length is the number of items that remain."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> "Steps[T_co]": ...
+    def __next__(self) -> T_co: ...

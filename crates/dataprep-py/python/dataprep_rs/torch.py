@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _loader
-from ._epochs import Steps
 from ._native import collate_tensors
 from ._pinning import Pinned, accelerator
 from ._sources import unwrap
 from ._trees import map_arrays
+from ._types import Steps
 
 __all__ = ["Loader", "WithSize", "collate"]
 

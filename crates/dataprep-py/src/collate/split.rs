@@ -9,8 +9,9 @@ use pyo3::types::{PySlice, PyTuple};
 
 use crate::arguments::Object;
 use crate::errors::Result;
+use crate::foreign::{as_numpy, is_pytorch};
 use crate::nodes::{Builder, Node};
-use crate::tensors::{as_numpy, dtype_of, is_pytorch};
+use crate::tensors::dtype_of;
 use crate::trees::items;
 
 impl<'py> Split<Node<'py>> for Builder<'py> {
@@ -62,7 +63,7 @@ pub(super) fn row_index<'py>(
 }
 
 /// Returns an object that can be indexed: the array itself if possible, so that tensors stay
-/// tensors, or a NumPy view of an array that supports only DLPack.
+/// tensors, or a NumPy view of an array that supports only `__dlpack__`.
 fn indexable<'py>(array: &Object<'py>) -> PyResult<Object<'py>> {
     if array.is_instance_of::<PyUntypedArray>()
         || array.hasattr(intern!(array.py(), "__getitem__"))?

@@ -15,8 +15,9 @@ use super::split::row_index;
 use crate::arguments::Object;
 use crate::arrays::Untyped;
 use crate::errors::Result;
+use crate::foreign::{FOREIGN, as_numpy, is_pytorch};
 use crate::nodes::{Builder, Node, padded_type};
-use crate::tensors::{FOREIGN, as_numpy, dtype_of, into_numpy, is_pytorch};
+use crate::tensors::{dtype_of, into_numpy};
 
 /// Smaller copies keep the GIL, because reacquiring it can take longer than the copy.
 const MIN_BYTES_TO_RELEASE_GIL: usize = 1 << 20;

@@ -12,8 +12,8 @@ use super::stack::{Row, stack_tensors};
 use crate::arguments::Object;
 use crate::containers::Container;
 use crate::errors::{Exception, Result};
+use crate::foreign::FOREIGN;
 use crate::nodes::{Builder, Leaf, Node};
-use crate::tensors::FOREIGN;
 
 const BFLOAT16: ElementType = ElementType::Known(DType::Bf16);
 

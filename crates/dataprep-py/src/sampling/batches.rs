@@ -1,13 +1,11 @@
 //! The native half of the batch samplers.
 
-use dataprep::resample::by_name;
 use dataprep::sampling::{self, FixedSize, MultiScale, TokenBudget};
 use pyo3::prelude::*;
-use serde::de::DeserializeOwned;
 
 use super::sequences::{copied, each, numbers, whole_numbers};
 use super::states::to_checkpoint;
-use super::{Order, Plan, Shard, set};
+use super::{Order, Plan, Shard, choice, set};
 use crate::arguments::{Object, optional, read};
 use crate::arrays::Untyped;
 use crate::errors::Result;
@@ -115,12 +113,4 @@ impl Batches {
 /// Converts the `shard` argument. The result is `None` if no shard was given or no launcher found.
 fn given(shard: Option<Object<'_>>) -> PyResult<Option<sampling::Shard>> {
     Ok(optional::<Shard>("shard", shard)?.and_then(|shard| shard.0))
-}
-
-/// Converts a string argument to the enum variant of that name, or `None` to the default.
-pub(super) fn choice<T: DeserializeOwned + Default>(
-    name: &'static str,
-    value: Option<Object<'_>>,
-) -> Result<T> {
-    Ok(by_name(name, optional::<String>(name, value)?.as_deref())?)
 }

@@ -10,9 +10,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::batches::choice;
 use super::sequences::{NonNegative, cast, copied, numbers, try_with_capacity, whole_numbers};
-use super::set;
+use super::{choice, set};
 use crate::arguments::{Object, brief_repr, read};
 use crate::arrays::{Untyped, numpy};
 use crate::errors::Result;

@@ -10,8 +10,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, read};
-use crate::arrays::{Untyped, is_foreign_array, native, numpy, wrong_dtype};
+use crate::arrays::{Untyped, native, numpy, wrong_dtype};
 use crate::errors::Exception;
+use crate::foreign::is_foreign_array;
 
 /// Copies `values` to a new 1-d array for a sampler to keep, so that later changes to the caller's
 /// array affect neither the sampler nor its pickles.

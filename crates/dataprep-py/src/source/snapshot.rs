@@ -17,12 +17,12 @@ pub(super) fn snapshot(fields: Object<'_>) -> Result<Object<'_>> {
     static COPY_ARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let py = fields.py();
     let (arrays, structure) = structure::flatten(Node::<true>(fields))?;
-    let copy_array = COPY_ARRAY.import(py, SOURCES, "copy_array")?;
+    let copy_array = COPY_ARRAY.import(py, COPYING, "copy_array")?;
     let arrays = arrays.into_iter().map(|it| copy_array.call1((it,))).collect::<PyResult<_>>()?;
     structure.assemble(&mut Copier(Builder(py)), arrays)
 }
 
-const SOURCES: &str = "dataprep_rs._sources";
+const COPYING: &str = "dataprep_rs._copying";
 
 struct Copier<'py>(Builder<'py>);
 
@@ -36,7 +36,7 @@ impl<'py> Assemble<Leaf, Container> for Copier<'py> {
         if is_constant(value) {
             return Ok(value.clone());
         }
-        Ok(COPY_VALUE.import(value.py(), SOURCES, "copy_value")?.call1((value,))?)
+        Ok(COPY_VALUE.import(value.py(), COPYING, "copy_value")?.call1((value,))?)
     }
 
     fn container(
@@ -47,7 +47,7 @@ impl<'py> Assemble<Leaf, Container> for Copier<'py> {
         static COPY_ATTRIBUTES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let copy = self.0.container(container, children)?;
         if let Container::Custom(_) = container {
-            COPY_ATTRIBUTES.import(copy.py(), SOURCES, "copy_attributes")?.call1((&copy,))?;
+            COPY_ATTRIBUTES.import(copy.py(), COPYING, "copy_attributes")?.call1((&copy,))?;
         }
         Ok(copy)
     }

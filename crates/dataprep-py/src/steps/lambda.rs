@@ -1,6 +1,6 @@
 //! Calls a Python function from the loader's worker threads, for `steps.Lambda`.
 //!
-//! CPython terminates any thread that asks for the GIL during interpreter shutdown, which is
+//! Python terminates any thread that asks for the GIL during interpreter shutdown, which is
 //! unsound when the thread has Rust frames. So an `atexit` hook refuses new calls, and waits for
 //! running ones.
 
@@ -22,7 +22,7 @@ use pyo3::{intern, wrap_pyfunction};
 use crate::arguments::Object;
 use crate::arrays::elements;
 use crate::errors::Exception;
-use crate::transform::with_channels;
+use crate::images::with_channels;
 
 const RESULT: &str = "a Lambda's result";
 
