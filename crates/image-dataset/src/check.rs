@@ -13,8 +13,8 @@ pub use report::{LabelSummary, Problem, Report, Spread};
 use tally::Tally;
 
 use crate::{
-    AnyLabels, DatasetBuilder, Error, FileBuffer, Header, ImageReader, Labels, Location,
-    PixelBuffer, Progress, threads,
+    AnyLabels, DatasetBuilder, Error, Header, ImageReader, Labels, Location, Progress,
+    SampleDecoder, threads,
 };
 
 /// A check of every line and image of a data set, from [`DatasetBuilder::check`].
@@ -109,20 +109,13 @@ impl Check {
             _ => return Err(Error::NoLabels { path: data.root().into(), wanted: "text labels" }),
         };
         let reader = self.reader.keep_gray(true);
-        let decode = |(file, pixels): &mut (FileBuffer, PixelBuffer), index| {
-            let bytes;
-            let (image, path) = match data.location(index) {
-                Some(Location::File(path)) => (reader.open(&path, file)?, path),
-                Some(Location::Member(member)) => {
-                    bytes = member.read_for(&reader)?;
-                    let image =
-                        reader.open_bytes(&bytes).map_err(|it| it.in_file(member.path()))?;
-                    (image, member.path())
-                }
+        let decode = |decoder: &mut SampleDecoder, index| {
+            let (header, _) = match data.location(index) {
+                Some(Location::File(path)) => decoder.file(&path, &reader)?,
+                Some(Location::Member(member)) => decoder.member(member, &reader)?,
                 _ => unreachable!("a builder finds only files and members"),
             };
-            image.decode(pixels).map_err(|it| it.in_file(path))?;
-            Ok((image.header(), tally::read_classes(&data, index, image.header(), &reader)?))
+            Ok((header, tally::read_classes(&data, index, header, &reader)?))
         };
         let (mut formats, mut widths, mut heights) = (BTreeMap::new(), Vec::new(), Vec::new());
         let mut good = 0;

@@ -16,6 +16,7 @@
 mod archive;
 mod check;
 mod dataset;
+mod decoder;
 mod error;
 mod location;
 mod threads;
@@ -26,6 +27,8 @@ pub use dataset::{
     AnnotationSource, Annotations, AnyLabels, ClassSets, Classes, DatasetBuilder, Floats,
     ImageArray, ImageDataset, LabelColumn, LabelKind, LabeledBox, Labels, Texts, Title,
 };
+#[doc(hidden)]
+pub use decoder::SampleDecoder;
 pub use error::{AnnotationError, ArchiveError, Error, LineError};
 pub use image_decode::{
     Alpha, Color, DecodeError, EncodedImage, FileBuffer, Format, Header, ImageReader, MaskNumbers,

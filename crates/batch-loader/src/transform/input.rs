@@ -1,7 +1,7 @@
 //! The first step: an image's pixels, from whatever form it comes in.
 
 use augment::Compose;
-use image_dataset::{FileBuffer, ImageReader, PixelBuffer};
+use image_dataset::{ImageReader, SampleDecoder};
 use ndarray::ArrayView3;
 
 use crate::cache::Slot;
@@ -10,8 +10,7 @@ use crate::{Error, Image};
 /// The memory that decoding needs, which serves one image after another.
 #[derive(Default)]
 pub(crate) struct Decoder {
-    file: FileBuffer,
-    pixels: PixelBuffer,
+    decoder: SampleDecoder,
     /// A picture that was read from the cache's files.
     cached: Vec<u8>,
     /// For the steps whose result the cache keeps.
@@ -41,22 +40,15 @@ impl Decoder {
         if let Some(found) = slot.and_then(|slot| slot.get(image, &mut self.cached)) {
             return Ok(found);
         }
-        let bytes;
-        let encoded = match image {
-            Image::File(path) => {
-                reader.open(path, &mut self.file).map_err(image_dataset::Error::from)?
-            }
-            Image::Member(member) => {
-                bytes = member.read_for(reader)?;
-                reader.open_bytes(&bytes).map_err(Error::Decode)?
-            }
-            Image::Encoded(bytes) => reader.open_bytes(bytes).map_err(Error::Decode)?,
+        let (_, pixels) = match image {
+            Image::File(path) => self.decoder.file(path, reader)?,
+            Image::Member(member) => self.decoder.member(*member, reader)?,
+            Image::Encoded(bytes) => self.decoder.bytes(bytes, reader).map_err(Error::Decode)?,
             Image::Pixels(pixels) => {
                 reader.check_pixels(&pixels.view()).map_err(Error::Decode)?;
                 return Ok((pixels.view(), None));
             }
         };
-        let pixels = encoded.decode(&mut self.pixels).map_err(Error::Decode)?;
         Ok(slot.and_then(|slot| slot.fill(&pixels, &mut self.canvas)).unwrap_or((pixels, None)))
     }
 }
