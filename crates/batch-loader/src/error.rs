@@ -156,6 +156,7 @@ impl Error {
             | Self::DecodeMask(cause)
             | Self::Read(Read::Image { cause, .. }) => match cause {
                 DecodeError::OutOfMemory { .. } => ErrorKind::OutOfMemory,
+                DecodeError::FeatureDisabled { .. } => ErrorKind::Usage,
                 _ => ErrorKind::BadImage,
             },
             Self::Read(Read::Io { cause, .. }) => ErrorKind::of_read(cause),

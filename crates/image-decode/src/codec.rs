@@ -6,6 +6,7 @@ mod jpeg;
 mod png;
 mod pnm;
 mod tiff;
+#[cfg_attr(not(feature = "webp"), path = "codec/webp_disabled.rs")]
 mod webp;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -35,6 +35,12 @@ pub enum DecodeError {
     #[error("its format is {format}: convert it to JPEG or PNG")]
     UnsupportedFormat { format: &'static str },
 
+    #[error(
+        "its format is {format}, but this program was built without the Cargo feature \
+         {feature:?}: enable that, or convert the image to JPEG or PNG"
+    )]
+    FeatureDisabled { format: &'static str, feature: &'static str },
+
     #[error("it is cut short")]
     CutShort,
 
