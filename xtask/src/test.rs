@@ -7,7 +7,7 @@ use crate::shell::{cargo, command, run, target};
 
 /// Resampling's fixtures are checked again with dispatch held down to each of these.
 const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
-const EXAMPLES: [&str; 4] = ["sample", "flatten", "resample", "train"];
+const EXAMPLES: [&str; 5] = ["sample", "flatten", "resample", "train", "serve"];
 
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];
 const FRAMEWORKS: &[&str] = &[

@@ -74,6 +74,25 @@ impl<T: Pixel, L> Batch<T, L> {
         self.contents.views.swap_remove(0).into_array().expect(TYPED)
     }
 
+    /// The shape of [`images`](Self::images): (samples, channels, height, width), or with the
+    /// channels last for [`Layout::Hwc`](resample_ops::Layout::Hwc).
+    pub fn shape(&self) -> [usize; 4] {
+        self.images().dim().into()
+    }
+
+    /// The [`images`](Self::images) as one slice in row-major order. With [`shape`](Self::shape),
+    /// this is what tensor libraries take.
+    pub fn as_slice(&self) -> &[T] {
+        self.images().to_slice().expect("a batch's pixels are contiguous")
+    }
+
+    /// Converts the batch into its pixels in row-major order and their [`shape`](Self::shape). The
+    /// vector takes over the batch's memory, so the loader has to allocate more.
+    pub fn into_vec_and_shape(self) -> (Vec<T>, [usize; 4]) {
+        let shape = self.shape();
+        (self.into_array().into_raw_vec_and_offset().0, shape)
+    }
+
     /// The pixels of each view, in the order of the transforms.
     pub fn views(&self) -> impl Iterator<Item = ArrayView4<'_, T>> {
         self.contents.views.iter().filter_map(Images::view)

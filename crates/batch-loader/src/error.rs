@@ -166,6 +166,7 @@ impl Error {
             }
             Self::Resample(resample_ops::Error::OutOfMemory { .. })
             | Self::Augment(Augment::OutOfMemory { .. })
+            | Self::Sampling(sampling::Error::OutOfMemory { .. })
             | Self::OutOfMemory { .. }
             | Self::CacheTooLarge { .. } => ErrorKind::OutOfMemory,
             Self::Interrupted(_)

@@ -89,11 +89,11 @@ impl Export {
             place::check_outside(&self.folder, source)?;
         }
         let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
+        let first_len = batches.try_epoch(0)?.len();
         let Earlier { current, stale } = Earlier::survey(loader, &folder)?;
         let is_finished = |plan: &sampling::Batch| current.contains(&key(plan));
         let later: BTreeSet<_> = stale.range((self.epochs, 0)..).copied().collect();
 
-        let first_len = batches.epoch(0).len();
         let mut preview = Preview::default();
         let previewed = if folder.wants_preview() { first_len.min(Preview::BATCHES) } else { 0 };
         let is_previewed = |plan: &sampling::Batch| plan.epoch() == 0 && plan.step() < previewed;

@@ -21,9 +21,11 @@
 
 mod batch;
 mod cache;
+mod decoder;
 mod error;
 mod export;
 mod images;
+mod input;
 mod loader;
 mod preview;
 mod source;
@@ -37,9 +39,10 @@ pub use batch::{Batch, Skipped};
 pub use error::{Error, ErrorKind, SettingError, is_fault_of_file};
 pub use export::{Export, Progress};
 pub use images::{IMAGENET, Images, Normalize, PerChannel, Pixel};
-pub use loader::{Epoch, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
+pub use input::Image;
+pub use loader::{Epoch, Epochs, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use preview::Preview;
-pub use source::{Image, Interrupted, Source, SourceError};
+pub use source::{Interrupted, Source, SourceError};
 pub use targets::read_mask;
 pub use text::{MAX_DICTIONARY_BYTES, read_dictionary};
 pub use transform::{

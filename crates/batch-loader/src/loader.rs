@@ -2,6 +2,7 @@
 
 mod builder;
 mod epoch;
+mod epochs;
 mod job;
 mod sample;
 mod workers;
@@ -9,6 +10,7 @@ mod workers;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use image_dataset::ImageReader;
@@ -17,6 +19,7 @@ use sampling::{Batches, Checkpoint, Size};
 
 pub use builder::{LoaderBuilder, MAX_BAD_RUN, OnError};
 pub use epoch::Epoch;
+pub use epochs::Epochs;
 
 use crate::cache::Cache;
 use crate::transform::{Pipeline, check_batch_bytes};
@@ -81,6 +84,12 @@ impl<S: Source> Shared<S> {
         Ok(sizes)
     }
 
+    /// The rest of the epoch that `checkpoint` was taken in.
+    fn resume(&self, checkpoint: &Checkpoint) -> Result<sampling::Epoch, sampling::Error> {
+        checkpoint.check_data(self.fingerprint())?;
+        self.batches.resume(checkpoint)
+    }
+
     /// The source's fingerprint, which is kept, since it takes a pass over all samples.
     fn fingerprint(&self) -> Option<u64> {
         *self.fingerprint.get_or_init(|| self.source.fingerprint().into())
@@ -106,9 +115,19 @@ impl<S: Source, T> Loader<S, T> {
         LoaderBuilder::new(source, batches, transform.into())
     }
 
-    /// The batches of epoch number `epoch`, in order.
+    /// The batches of epoch number `epoch`, in order. If the sampler cannot plan the epoch, as when
+    /// memory runs out, that error is the only item.
     pub fn epoch(&self, epoch: u64) -> Epoch<S, T> {
-        self.load(self.shared.batches.epoch(epoch))
+        match self.shared.batches.try_epoch(epoch) {
+            Ok(plans) => self.load(plans),
+            Err(error) => Epoch::failed(Arc::clone(&self.shared), epoch, error.into()),
+        }
+    }
+
+    /// The batches of a range of epochs as one iterator, with no pause between epochs. It can be
+    /// [checkpointed](Epochs::checkpoint) and [resumed](Epochs::resume) at any batch.
+    pub fn epochs(&self, epochs: Range<u64>) -> Epochs<S, T> {
+        Epochs::new(Arc::clone(&self.shared), None, epochs)
     }
 
     /// The batches that an epoch had left at its [`checkpoint`](Epoch::checkpoint).
@@ -116,8 +135,7 @@ impl<S: Source, T> Loader<S, T> {
     /// # Errors
     /// As [`Batches::resume`], and if the source has other samples than it had then.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<S, T>, sampling::Error> {
-        checkpoint.check_data(self.fingerprint())?;
-        self.shared.batches.resume(checkpoint).map(|rest| self.load(rest))
+        self.shared.resume(checkpoint).map(|rest| self.load(rest))
     }
 
     /// Loads any of the sampler's batches, such as several epochs with no pause between them.
@@ -146,7 +164,7 @@ impl<S: Source, T> Loader<S, T> {
     /// If one of them cannot be made.
     pub fn preview(&self) -> Result<Preview, Error> {
         let mut preview = Preview::default();
-        for batch in self.load(self.batches().epoch(0).take(Preview::BATCHES)) {
+        for batch in self.load(self.batches().try_epoch(0)?.take(Preview::BATCHES)) {
             preview.add(&batch?)?;
         }
         Ok(preview)

@@ -2,17 +2,15 @@ mod dataset;
 
 pub(crate) use dataset::{file_stamp, member_stamp};
 
-use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use augment::{Annotations, TargetKinds, Targets};
-use image_dataset::{ImageReader, Member};
-use ndarray::{Array3, ArrayView3, CowArray, Ix3};
+use image_dataset::ImageReader;
 use sampling::Size;
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::{Error, Image};
 
 /// Whatever went wrong inside a [`Source`].
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
@@ -185,53 +183,5 @@ impl<S: Source> Source for Arc<S> {
 
     fn folder(&self) -> Option<&Path> {
         S::folder(self)
-    }
-}
-
-/// An image, in any of the forms that a [`Transform`](crate::Transform) takes.
-#[derive(Debug, Clone)]
-pub enum Image<'a> {
-    /// A file to read and decode.
-    File(Cow<'a, Path>),
-    /// A member of an archive, to read and decode.
-    Member(Member<'a>),
-    /// The bytes of a file.
-    Encoded(Cow<'a, [u8]>),
-    /// Height, width and channels: grey, or already in the transform's order of colours.
-    Pixels(CowArray<'a, u8, Ix3>),
-}
-
-impl Image<'_> {
-    /// The path that names a file, or a member of an archive.
-    pub fn path(&self) -> Option<Cow<'_, Path>> {
-        match self {
-            Self::File(path) => Some(Cow::Borrowed(path)),
-            Self::Member(member) => Some(member.path().into()),
-            Self::Encoded(_) | Self::Pixels(_) => None,
-        }
-    }
-}
-
-impl<'a> From<&'a Path> for Image<'a> {
-    fn from(path: &'a Path) -> Self {
-        Self::File(path.into())
-    }
-}
-
-impl<'a> From<&'a [u8]> for Image<'a> {
-    fn from(bytes: &'a [u8]) -> Self {
-        Self::Encoded(bytes.into())
-    }
-}
-
-impl<'a> From<ArrayView3<'a, u8>> for Image<'a> {
-    fn from(pixels: ArrayView3<'a, u8>) -> Self {
-        Self::Pixels(pixels.into())
-    }
-}
-
-impl From<Array3<u8>> for Image<'_> {
-    fn from(pixels: Array3<u8>) -> Self {
-        Self::Pixels(pixels.into())
     }
 }

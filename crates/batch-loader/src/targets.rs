@@ -31,6 +31,10 @@ pub fn read_mask(image: &Image<'_>, reader: &ImageReader) -> Result<Mask, Error>
                 return Err(Error::DecodeMask(image_dataset::DecodeError::NotAMask { channels }));
             }
         },
+        #[cfg(feature = "image")]
+        Image::Dynamic(image) => {
+            to_mask(crate::input::dynamic::mask(image).map_err(Error::DecodeMask)?)
+        }
     })
 }
 

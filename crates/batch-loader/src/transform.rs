@@ -1,32 +1,31 @@
 //! From one image to its row of a batch.
 
+mod apply;
 mod definition;
-mod input;
 mod pipeline;
 mod recipe;
 mod settings;
 mod views;
 
 use std::marker::PhantomData;
-use std::mem;
 
+use augment::Step;
 use augment::steps::Lambda;
 use augment::text::Encoder;
-use augment::{Annotations, Matrix, Operation, Step, Targets};
 use image_dataset::{Alpha, Color, ImageReader};
-use ndarray::{Array3, ArrayViewMut3, Axis};
+use ndarray::ArrayViewMut3;
 use resample_ops::{Layout, Like};
 use sampling::{Generator, Size};
 
+pub use apply::Transformed;
 pub(crate) use definition::Definition;
-pub(crate) use input::Decoder;
 pub use pipeline::MAX_BATCH_BYTES;
 pub(crate) use pipeline::{Choices, Pipeline, check_batch_bytes, check_result};
 pub use recipe::{MAX_JSON_BYTES, Recipe};
 pub use settings::{AnyTransform, TransformSettings};
 pub use views::{AnyPixel, MAX_VIEWS, Views};
 
-use crate::{Error, Fit, Image, Normalize, Pixel, SettingError};
+use crate::{Fit, Normalize, Pixel};
 
 /// What is done to each image: decode, run the [steps](Self::steps), and
 /// [normalise](Self::normalize) to pixels of type `T`. Without steps there is a shorthand for the
@@ -47,20 +46,6 @@ use crate::{Error, Fit, Image, Normalize, Pixel, SettingError};
 pub struct Transform<T = f32> {
     definition: Definition,
     pixel: PhantomData<T>,
-}
-
-/// One image after a [`Transform`], and what was done to it.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Transformed<T> {
-    /// The result, in the transform's layout.
-    pub pixels: Array3<T>,
-    /// Every operation in order, with the values drawn.
-    pub applied: Vec<Operation>,
-    /// The map from the source to the result, unless a step has moved pixels in another way.
-    pub matrix: Option<Matrix>,
-    /// The boxes and the mask that were given, where they are in the result.
-    pub targets: Targets,
 }
 
 impl Transform {
@@ -209,93 +194,6 @@ impl<T: Pixel> Transform<T> {
     /// Chooses the type of the pixels.
     pub fn dtype<U: Pixel>(self) -> Transform<U> {
         Transform::of(self.definition)
-    }
-
-    /// Gives the pixels that a loader would, so that serving matches training. Any random choices
-    /// are seeded by the operating system, so that forked processes make their own.
-    ///
-    /// # Errors
-    /// If a setting is out of range, there is no size, or the image cannot be read.
-    pub fn apply<'a>(&self, image: impl Into<Image<'a>>) -> Result<Array3<T>, Error> {
-        Ok(self.trace(image, None)?.pixels)
-    }
-
-    /// As [`apply`](Self::apply), with the random choices of `generator`.
-    ///
-    /// # Errors
-    /// As [`apply`](Self::apply).
-    pub fn apply_with<'a>(
-        &self,
-        image: impl Into<Image<'a>>,
-        generator: Generator,
-    ) -> Result<Array3<T>, Error> {
-        Ok(self.trace(image, Some(generator))?.pixels)
-    }
-
-    /// As [`apply`](Self::apply) or [`apply_with`](Self::apply_with), and tells what was done.
-    ///
-    /// # Errors
-    /// As [`apply`](Self::apply).
-    pub fn trace<'a>(
-        &self,
-        image: impl Into<Image<'a>>,
-        generator: Option<Generator>,
-    ) -> Result<Transformed<T>, Error> {
-        self.trace_with(image, Targets::default(), generator)
-    }
-
-    /// As [`trace`](Self::trace), with `targets` that follow the image.
-    ///
-    /// ```
-    /// use augment::{Boxes, Targets};
-    /// use batch_loader::Transform;
-    /// use ndarray::Array3;
-    ///
-    /// let boxes = Some(Boxes::new(vec![[0.0, 2.0, 4.0, 6.0]], None)?);
-    /// let (image, targets) = (Array3::zeros((10, 10, 3)), Targets { boxes, mask: None });
-    /// let moved = Transform::new(20).flip(1.0).trace_with(image, targets, None)?.targets;
-    /// assert_eq!(moved.boxes.unwrap().edges(), [[12.0, 4.0, 20.0, 12.0]]);
-    /// # Ok::<(), batch_loader::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`apply`](Self::apply), or if a mask has another size than the image.
-    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
-    pub fn trace_with<'a>(
-        &self,
-        image: impl Into<Image<'a>>,
-        mut targets: Targets,
-        generator: Option<Generator>,
-    ) -> Result<Transformed<T>, Error> {
-        let mut annotations = Annotations::default();
-        if self.definition.targets {
-            annotations.targets = mem::take(&mut targets);
-        }
-        let generator = match generator {
-            Some(generator) => generator,
-            None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
-        };
-        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
-        let output = self.definition.output();
-        // Unlike a batch, a lone image may have whatever size the steps give it.
-        let expected = match pipeline.size(None) {
-            Err(SettingError::NoSize) => return Err(SettingError::NoSize.into()),
-            size => size.ok(),
-        };
-        check_batch_bytes(1, expected.map(|size| (output, size)))?;
-        Decoder::default().with_pixels(&image.into(), &self.reader(), None, |pixels, _| {
-            let mut scratch = augment::Scratch::default();
-            let mut canvas = pipeline.canvas(&pixels, annotations, &mut scratch)?;
-            pipeline.compose.run(&mut canvas, None, generator)?;
-            let picture = canvas.finish()?;
-            check_result(&picture, expected.unwrap_or(picture.size()))?;
-            let result = pipeline.allocate(1, picture.size())?;
-            result.store(0, &picture);
-            let pixels = result.finish().into_array().expect("it is of type T");
-            let augment::Augmented { applied, matrix, annotations, .. } = picture;
-            let targets = if self.definition.targets { annotations.targets } else { targets };
-            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix, targets })
-        })
     }
 
     /// How images are decoded, and the limit on their pixels.

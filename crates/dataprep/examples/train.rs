@@ -1,30 +1,36 @@
-//! The whole job: `cargo run --release --example train -- FOLDER`, on a folder of class folders.
+//! A training job that can be stopped and restarted. `FOLDER` holds one folder for each class.
+//!
+//! Run it with `cargo run --release --example train -- FOLDER`.
 
-use dataprep::ndarray::ArrayRef4;
-use dataprep::{Fit, FixedSize, IMAGENET, ImageDataset, Loader, Random, Size, Transform};
+use std::error::Error;
+use std::{env, fs};
+
+use dataprep::{Fit, FixedSize, IMAGENET, ImageDataset, Loader, Random, Transform};
 
 const SAMPLE_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures");
+const CHECKPOINT: &str = "checkpoint.json";
 
-fn train(images: &ArrayRef4<f32>, labels: &[i64]) {
-    println!("{:?} of classes {labels:?}", images.dim());
-}
-
-fn main() -> Result<(), dataprep::Error> {
-    let folder = std::env::args_os().nth(1).unwrap_or(SAMPLE_FOLDER.into());
+fn main() -> Result<(), Box<dyn Error>> {
+    let folder = env::args_os().nth(1).unwrap_or(SAMPLE_FOLDER.into());
     let data = ImageDataset::from_class_folders(folder)?;
-    let batches = FixedSize::new(Random::new(data.len()), 4).build()?;
-    let transform = Transform::new(Size::square(224)).fit(Fit::random_crop()).normalize(IMAGENET);
-    let loader = Loader::new(data, batches, transform)?;
+    let sampler = FixedSize::new(Random::new(data.len()), 4).build()?;
+    let transform = Transform::new(224).fit(Fit::random_crop()).flip(0.5).normalize(IMAGENET);
+    let loader = Loader::new(data, sampler, transform)?;
 
-    let mut epoch = loader.epoch(0);
-    if let Some(batch) = epoch.next().transpose()? {
-        train(&batch.images(), batch.labels());
+    let mut batches = loader.epochs(0..3);
+    if fs::exists(CHECKPOINT)? {
+        batches.resume(&serde_json::from_slice(&fs::read(CHECKPOINT)?)?)?;
     }
-    // Stored with the model, this lets another run go on from here, with the same pixels.
-    let checkpoint = epoch.checkpoint();
-    for batch in loader.resume(&checkpoint)? {
+    while let Some(batch) = batches.next() {
         let batch = batch?;
-        train(&batch.images(), batch.labels());
+        // Train here: `batch.as_slice()` holds the pixels.
+        let (epoch, step) = (batch.plan().epoch(), batch.plan().step());
+        println!("epoch {epoch}, step {step}: {:?}, labels {:?}", batch.shape(), batch.labels());
+
+        // Save this whenever the model is saved. Renaming means that a kill cannot truncate it.
+        fs::write("checkpoint.tmp", serde_json::to_vec(&batches.checkpoint())?)?;
+        fs::rename("checkpoint.tmp", CHECKPOINT)?;
     }
-    Ok(())
+    // The job is finished, so the next run starts from the beginning.
+    Ok(fs::remove_file(CHECKPOINT)?)
 }

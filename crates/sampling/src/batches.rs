@@ -86,6 +86,11 @@ impl Batches {
         Ok(Epoch::new(Plan::after(self, epoch, &[])?, 0))
     }
 
+    /// The checkpoint of epoch number `epoch` before its first batch. It does not plan the epoch.
+    pub fn start_of(&self, epoch: u64) -> Checkpoint {
+        Checkpoint::new(epoch, Vec::new(), Settings::clone(&self.settings))
+    }
+
     /// The batches that an epoch had left at `checkpoint`, which may be none.
     ///
     /// With the same world size, batch size and tail they are those of an unbroken run. With

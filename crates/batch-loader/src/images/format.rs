@@ -28,7 +28,7 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    const fn shape(&self, Size { height, width }: Size) -> [usize; 3] {
+    pub(crate) const fn shape(&self, Size { height, width }: Size) -> [usize; 3] {
         match self.layout {
             Layout::Hwc => [height, width, self.color.channels()],
             Layout::Chw => [self.color.channels(), height, width],
@@ -38,6 +38,20 @@ impl Output {
     /// How many elements `count` results take, or `usize::MAX` if more.
     pub(crate) fn len(&self, count: usize, size: Size) -> usize {
         self.shape(size).into_iter().fold(count, usize::saturating_mul)
+    }
+
+    /// Writes a single result to `target`, which has exactly as many elements.
+    pub(crate) fn store_one<T: Pixel>(&self, picture: &Augmented<'_>, target: &mut [T]) {
+        self.store(picture, &self.normalize.channels(), target);
+    }
+
+    fn store<T: Pixel>(&self, picture: &Augmented<'_>, channels: &[Channel<T>], target: &mut [T]) {
+        let (channels, size) = (&channels[..self.color.channels()], picture.size());
+        store::store(picture, channels, self.layout, size.width, target);
+        if let Some(erasure) = picture.erasure() {
+            let result = ArrayViewMut3::from_shape(self.shape(size), target).expect(SHAPED);
+            erasure.apply(result.permuted_axes(self.channels_last()), T::from_f32);
+        }
     }
 
     /// The order of axes in which a result is (height, width, channels).
@@ -89,12 +103,7 @@ impl<T: Pixel> Unfinished for TypedRows<T> {
     fn store(&self, row: usize, picture: &Augmented<'_>) {
         let Some(target) = self.rows.claim(row) else { return };
         let TypedFormat { output, channels, .. } = &*self.format;
-        let channels = &channels[..output.color.channels()];
-        store::store(picture, channels, output.layout, self.size.width, target);
-        if let Some(erasure) = picture.erasure() {
-            let result = ArrayViewMut3::from_shape(output.shape(self.size), target).expect(SHAPED);
-            erasure.apply(result.permuted_axes(output.channels_last()), T::from_f32);
-        }
+        output.store(picture, channels, target);
     }
 
     fn keep(&mut self, rows: &[usize]) {

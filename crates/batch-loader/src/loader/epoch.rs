@@ -19,7 +19,8 @@ use crate::{Batch, Error, Source};
 /// Its threads start at the first `next`. Dropping it stops them without waiting.
 pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     shared: Arc<Shared<S>>,
-    plans: P,
+    /// The sampler's batches that have not been queued yet.
+    pub(super) plans: Result<P, Unplanned>,
     ahead: VecDeque<Pending<S>>,
     workers: Option<Workers<S>>,
     /// How many of the latest samples were bad, one after another.
@@ -31,6 +32,10 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     pixel: PhantomData<fn() -> T>,
 }
 
+/// The number of an epoch that the sampler could not plan.
+#[derive(Debug)]
+pub(super) struct Unplanned(u64);
+
 enum Pending<S: Source> {
     Planned(sampling::Batch),
     Awaited(sampling::Batch, Receiver<Job<S>>),
@@ -39,6 +44,17 @@ enum Pending<S: Source> {
 
 impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
     pub(super) const fn new(shared: Arc<Shared<S>>, plans: P) -> Self {
+        Self::with_plans(shared, Ok(plans))
+    }
+
+    /// An epoch whose only item is `error`.
+    pub(super) fn failed(shared: Arc<Shared<S>>, epoch: u64, error: Error) -> Self {
+        let mut failed = Self::with_plans(shared, Err(Unplanned(epoch)));
+        failed.ahead.push_back(Pending::Done(Err(error)));
+        failed
+    }
+
+    const fn with_plans(shared: Arc<Shared<S>>, plans: Result<P, Unplanned>) -> Self {
         Self {
             shared,
             plans,
@@ -90,7 +106,9 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
 
     fn top_up(&mut self, count: usize) -> Result<(), Error> {
         let room = count.saturating_sub(self.ahead.len());
-        self.ahead.extend(self.plans.by_ref().take(room).map(Pending::Planned));
+        if let Ok(plans) = &mut self.plans {
+            self.ahead.extend(plans.take(room).map(Pending::Planned));
+        }
         for pending in &mut self.ahead {
             let Pending::Planned(plan) = pending else { continue };
             let job = Job::fetch(&self.shared, plan.clone(), self.takes_stamps);
@@ -118,13 +136,25 @@ impl<S: Source, T> Epoch<S, T> {
     /// that have been handed out, and not those made ahead. One that was an error counts only once
     /// the caller has gone on past it.
     pub fn checkpoint(&self) -> Checkpoint {
-        let mut plans = self.plans.clone();
-        plans.rewind(self.ahead.len() + usize::from(self.has_failed));
-        plans.checkpoint().with_data(self.shared.fingerprint())
+        let position = match &self.plans {
+            Ok(plans) => {
+                let mut plans = plans.clone();
+                plans.rewind(self.unconsumed());
+                plans.checkpoint()
+            }
+            Err(Unplanned(epoch)) => self.shared.batches.start_of(*epoch),
+        };
+        position.with_data(self.shared.fingerprint())
     }
 }
 
 impl<S: Source, T, P> Epoch<S, T, P> {
+    /// How many batches were taken from the sampler, but must come again after resuming: the
+    /// prefetched ones, and the latest one if it failed.
+    pub(super) fn unconsumed(&self) -> usize {
+        self.ahead.len() + usize::from(self.has_failed)
+    }
+
     /// A forked child starts again on what the threads were working on. It leaks what it shared
     /// with them, since dropping that takes locks which they may have held.
     fn abandon_if_forked(&mut self) {
@@ -158,7 +188,8 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let ((least, most), ahead) = (self.plans.size_hint(), self.ahead.len());
+        let (least, most) = self.plans.as_ref().map_or((0, Some(0)), P::size_hint);
+        let ahead = self.ahead.len();
         (least.saturating_add(ahead), most.and_then(|most| most.checked_add(ahead)))
     }
 }

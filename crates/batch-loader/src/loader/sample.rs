@@ -10,8 +10,9 @@ use augment::{Annotations, Canvas, Partner, Targets};
 use sampling::{Generator, Size};
 
 use super::Shared;
+use crate::decoder::Decoder;
 use crate::images::Unfinished;
-use crate::transform::{Choices, Decoder, check_result};
+use crate::transform::{Choices, check_result};
 use crate::{Error, Source};
 
 /// A worker's memory, which serves one sample after another.

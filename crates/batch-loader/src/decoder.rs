@@ -10,11 +10,14 @@ use crate::{Error, Image};
 /// The memory that decoding needs, which serves one image after another.
 #[derive(Default)]
 pub(crate) struct Decoder {
-    decoder: SampleDecoder,
+    samples: SampleDecoder,
     /// A picture that was read from the cache's files.
     cached: Vec<u8>,
     /// For the steps whose result the cache keeps.
     canvas: augment::Scratch,
+    /// The pixels of the latest `DynamicImage`.
+    #[cfg(feature = "image")]
+    converted: ndarray::Array3<u8>,
 }
 
 impl Decoder {
@@ -41,12 +44,18 @@ impl Decoder {
             return Ok(found);
         }
         let (_, pixels) = match image {
-            Image::File(path) => self.decoder.file(path, reader)?,
-            Image::Member(member) => self.decoder.member(*member, reader)?,
-            Image::Encoded(bytes) => self.decoder.bytes(bytes, reader).map_err(Error::Decode)?,
+            Image::File(path) => self.samples.file(path, reader)?,
+            Image::Member(member) => self.samples.member(*member, reader)?,
+            Image::Encoded(bytes) => self.samples.bytes(bytes, reader).map_err(Error::Decode)?,
             Image::Pixels(pixels) => {
                 reader.check_pixels(&pixels.view()).map_err(Error::Decode)?;
                 return Ok((pixels.view(), None));
+            }
+            #[cfg(feature = "image")]
+            Image::Dynamic(image) => {
+                let converted = crate::input::dynamic::pixels(image, reader);
+                self.converted = converted.map_err(Error::Decode)?;
+                return Ok((self.converted.view(), None));
             }
         };
         Ok(slot.and_then(|slot| slot.fill(&pixels, &mut self.canvas)).unwrap_or((pixels, None)))

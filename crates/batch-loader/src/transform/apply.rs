@@ -1,0 +1,169 @@
+//! Runs a transform on a single image, without a loader, as a server does.
+
+use std::mem;
+
+use augment::{Annotations, Augmented, Matrix, Operation, Targets};
+use ndarray::{Array3, Axis};
+use sampling::{Generator, Size};
+
+use super::{Pipeline, Transform, check_batch_bytes, check_result};
+use crate::decoder::Decoder;
+use crate::{Error, Image, Pixel, SettingError};
+
+/// One image after a [`Transform`], and what was done to it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Transformed<T> {
+    /// The result, in the transform's layout.
+    pub pixels: Array3<T>,
+    /// Every operation in order, with the values drawn.
+    pub applied: Vec<Operation>,
+    /// The map from the source to the result, unless a step has moved pixels in another way.
+    pub matrix: Option<Matrix>,
+    /// The boxes and the mask that were given, where they are in the result.
+    pub targets: Targets,
+}
+
+impl<T: Pixel> Transform<T> {
+    /// Gives the pixels that a loader would, so that serving matches training. Any random choices
+    /// are seeded by the operating system, so that forked processes make their own.
+    ///
+    /// # Errors
+    /// If a setting is out of range, there is no size, or the image cannot be read.
+    pub fn apply<'a>(&self, image: impl Into<Image<'a>>) -> Result<Array3<T>, Error> {
+        Ok(self.trace(image, None)?.pixels)
+    }
+
+    /// Like [`apply`](Self::apply), but writes the result into `output` in row-major order.
+    /// `output` can be a buffer that is reused between requests, or one row of a batch.
+    ///
+    /// ```
+    /// # let photo = "../dataprep-cli/pictures/color/coffee.jpg";
+    /// let transform = batch_loader::Transform::new(224);
+    /// let mut buffer = vec![0.0; transform.output_shape()?.iter().product()];
+    /// transform.apply_into(photo, &mut buffer)?;
+    /// # Ok::<(), batch_loader::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply) and [`output_shape`](Self::output_shape), or if the length of
+    /// `output` is not the product of that shape. `output` is then unchanged.
+    pub fn apply_into<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        output: &mut [T],
+    ) -> Result<(), Error> {
+        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
+        let (size, format) = (pipeline.size(None)?, self.definition.output());
+        let len = format.len(1, size);
+        let expected = format_args!("{len}, for the shape {:?}", format.shape(size));
+        SettingError::check(output.len() == len, "the buffer's length", expected, output.len())?;
+        run(&pipeline, &image.into(), Annotations::default(), None, Some(size), |picture| {
+            format.store_one(&picture, output);
+            Ok(())
+        })
+    }
+
+    /// The shape of every result: (channels, height, width), or (height, width, channels) with
+    /// [`Layout::Hwc`](resample_ops::Layout::Hwc).
+    ///
+    /// # Errors
+    /// If a setting is out of range, or the size of the result is unset or depends on the image.
+    pub fn output_shape(&self) -> Result<[usize; 3], SettingError> {
+        let size = self.definition.check()?.output_size(None)?;
+        check_batch_bytes(1, [(self.definition.output(), size)])?;
+        Ok(self.definition.output().shape(size))
+    }
+
+    /// As [`apply`](Self::apply), with the random choices of `generator`.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    pub fn apply_with<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        generator: Generator,
+    ) -> Result<Array3<T>, Error> {
+        Ok(self.trace(image, Some(generator))?.pixels)
+    }
+
+    /// As [`apply`](Self::apply) or [`apply_with`](Self::apply_with), and tells what was done.
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply).
+    pub fn trace<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        generator: Option<Generator>,
+    ) -> Result<Transformed<T>, Error> {
+        self.trace_with(image, Targets::default(), generator)
+    }
+
+    /// As [`trace`](Self::trace), with `targets` that follow the image.
+    ///
+    /// ```
+    /// use augment::{Boxes, Targets};
+    /// use batch_loader::Transform;
+    /// use ndarray::Array3;
+    ///
+    /// let boxes = Some(Boxes::new(vec![[0.0, 2.0, 4.0, 6.0]], None)?);
+    /// let (image, targets) = (Array3::zeros((10, 10, 3)), Targets { boxes, mask: None });
+    /// let moved = Transform::new(20).flip(1.0).trace_with(image, targets, None)?.targets;
+    /// assert_eq!(moved.boxes.unwrap().edges(), [[12.0, 4.0, 20.0, 12.0]]);
+    /// # Ok::<(), batch_loader::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`apply`](Self::apply), or if a mask has another size than the image.
+    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
+    pub fn trace_with<'a>(
+        &self,
+        image: impl Into<Image<'a>>,
+        mut targets: Targets,
+        generator: Option<Generator>,
+    ) -> Result<Transformed<T>, Error> {
+        let mut annotations = Annotations::default();
+        if self.definition.targets {
+            annotations.targets = mem::take(&mut targets);
+        }
+        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
+        // Unlike a batch, a single image may have whatever size the steps give it.
+        let expected = match pipeline.size(None) {
+            Err(SettingError::NoSize) => return Err(SettingError::NoSize.into()),
+            size => size.ok(),
+        };
+        run(&pipeline, &image.into(), annotations, generator, expected, |picture| {
+            let result = pipeline.allocate(1, picture.size())?;
+            result.store(0, &picture);
+            let pixels = result.finish().into_array().expect("it is of type T");
+            let Augmented { applied, matrix, annotations, .. } = picture;
+            let targets = if self.definition.targets { annotations.targets } else { targets };
+            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix, targets })
+        })
+    }
+}
+
+/// Decodes `image`, runs the steps, checks that the result has the `expected` size if there is one,
+/// and passes it to `store`.
+fn run<R>(
+    pipeline: &Pipeline,
+    image: &Image<'_>,
+    annotations: Annotations,
+    generator: Option<Generator>,
+    expected: Option<Size>,
+    store: impl FnOnce(Augmented<'_>) -> Result<R, Error>,
+) -> Result<R, Error> {
+    let generator = match generator {
+        Some(generator) => generator,
+        None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
+    };
+    check_batch_bytes(1, expected.map(|size| (pipeline.definition.output(), size)))?;
+    Decoder::default().with_pixels(image, &pipeline.definition.reader, None, |pixels, _| {
+        let mut scratch = augment::Scratch::default();
+        let mut canvas = pipeline.canvas(&pixels, annotations, &mut scratch)?;
+        pipeline.compose.run(&mut canvas, None, generator)?;
+        let picture = canvas.finish()?;
+        check_result(&picture, expected.unwrap_or(picture.size()))?;
+        store(picture)
+    })
+}
