@@ -26,7 +26,14 @@ impl Group {
             Self::BatchStructure => ("batch_structure", &["paddlepaddle"]),
             Self::ResampleOps => (
                 "resample_ops",
-                &["onnx", "opencv-python-headless", "pillow", "torch", "torchvision"],
+                &[
+                    "onnx",
+                    "onnxruntime",
+                    "opencv-python-headless",
+                    "pillow",
+                    "torch",
+                    "torchvision",
+                ],
             ),
             Self::ImageDecode => ("image_decode", &["opencv-python-headless", "pillow"]),
             Self::ImageDataset => ("image_dataset", &["torchvision"]),

@@ -54,7 +54,7 @@ mod _native {
         files::{load, save},
         images::{PillowPixels, read_image},
         loader::Loader,
-        resample::{affine_grid, grid_sample, resize, resize_image, warp_image},
+        resample::{affine_grid, grid_sample, resize, resize_image, resize_opset10, warp_image},
         sampling::{
             Batches, CountingIterator, OcrReplay, OcrSampler, Order, Plan, Shard, copy_sequence,
             epoch_number, sample_count, tick,

@@ -3,13 +3,12 @@
 mod operation;
 mod output;
 
-use std::str::FromStr;
-
 use dataprep::resample::{
-    AffineGrid, Error, GridSample, ImageResize, Like, Rect, Resize, UnknownName, Warp,
+    AffineGrid, GridSample, ImageResize, Like, Rect, Resize, UnknownName, Warp,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::arguments::{Argument, Object, optional, read, sequence};
 use crate::arrays::MAX_AXES;
@@ -28,18 +27,34 @@ impl<B> Settings<B> {
         Ok(self.apply(optional::<T>(name, value)?.map(V::from), setter))
     }
 
-    fn choose<V: FromStr<Err = UnknownName>>(
+    fn choose<V: for<'a> TryFrom<&'a [u8], Error = UnknownName>>(
         self,
-        name: Option<&str>,
+        name: &str,
+        value: Option<Object<'_>>,
         setter: fn(B, V) -> B,
     ) -> Result<Self> {
-        Ok(self.apply(name.map(str::parse).transpose()?, setter))
+        let choice = optional(name, value)?.map(|Choice(bytes)| V::try_from(&bytes));
+        Ok(self.apply(choice.transpose()?, setter))
     }
 
     fn apply<V>(self, value: Option<V>, setter: fn(B, V) -> B) -> Self {
         match value {
             Some(value) => Self(setter(self.0, value)),
             None => self,
+        }
+    }
+}
+
+/// The name of an enum's variant, from a `str` or from the `bytes` of an ONNX attribute.
+struct Choice(Vec<u8>);
+
+impl Argument for Choice {
+    const EXPECTED: &str = "a string";
+
+    fn extract(value: &Object<'_>) -> PyResult<Self> {
+        match value.cast::<PyBytes>() {
+            Ok(bytes) => Ok(Self(bytes.as_bytes().to_vec())),
+            Err(_) => Ok(Self(value.extract::<String>()?.into_bytes())),
         }
     }
 }
@@ -96,6 +111,10 @@ impl<T> From<List<T>> for Vec<T> {
 /// Give either `sizes` or `scales`, with a value for each of `axes` (by default all). `mode` is
 /// "nearest" (the default), "linear" or "cubic". `roi` lists starts and then ends, for the
 /// `coordinate_transformation_mode` "tf_crop_and_resize".
+///
+/// The attributes and inputs of a node of opset 11 or later may be passed as the model file has
+/// them: `bytes` for strings, 0 and 1 for booleans, and empty arrays for an unused `scales` or
+/// `roi`. For older nodes, use `resize_opset10`.
 #[pyfunction]
 #[pyo3(signature = (
     x, sizes=None, *, scales=None, axes=None, mode=None, coordinate_transformation_mode=None,
@@ -108,10 +127,10 @@ pub(crate) fn resize<'py>(
     sizes: Option<Object<'py>>,
     scales: Option<Object<'py>>,
     axes: Option<Object<'py>>,
-    mode: Option<&str>,
-    coordinate_transformation_mode: Option<&str>,
-    nearest_mode: Option<&str>,
-    keep_aspect_ratio_policy: Option<&str>,
+    mode: Option<Object<'py>>,
+    coordinate_transformation_mode: Option<Object<'py>>,
+    nearest_mode: Option<Object<'py>>,
+    keep_aspect_ratio_policy: Option<Object<'py>>,
     cubic_coeff_a: Option<Object<'py>>,
     antialias: Option<Object<'py>>,
     exclude_outside: Option<Object<'py>>,
@@ -119,25 +138,41 @@ pub(crate) fn resize<'py>(
     extrapolation_value: Option<Object<'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
-    let resize = match (
-        optional::<List<usize>>("sizes", sizes)?,
-        optional::<List<f32>>("scales", scales)?,
-    ) {
-        (Some(sizes), None) => Resize::to(sizes),
-        (None, Some(scales)) => Resize::by(scales),
-        _ => return Err(Error::SizesOrScales.into()),
-    };
-    let Settings(resize) = Settings(resize)
+    let Settings(resize) = Settings(Resize::default())
+        .set::<List<usize>, Vec<_>>("sizes", sizes, Resize::sizes)?
+        .set::<List<f32>, Vec<_>>("scales", scales, Resize::scales)?
         .set::<List<isize>, Vec<_>>("axes", axes, Resize::axes)?
-        .choose(mode, Resize::mode)?
-        .choose(coordinate_transformation_mode, Resize::coordinates)?
-        .choose(nearest_mode, Resize::rounding)?
-        .choose(keep_aspect_ratio_policy, Resize::aspect_policy)?
+        .choose("mode", mode, Resize::mode)?
+        .choose(
+            "coordinate_transformation_mode",
+            coordinate_transformation_mode,
+            Resize::coordinates,
+        )?
+        .choose("nearest_mode", nearest_mode, Resize::rounding)?
+        .choose("keep_aspect_ratio_policy", keep_aspect_ratio_policy, Resize::aspect_policy)?
         .set::<f64, _>("cubic_coeff_a", cubic_coeff_a, Resize::cubic_coeff_a)?
         .set::<Flag, _>("antialias", antialias, Resize::antialias)?
         .set::<Flag, _>("exclude_outside", exclude_outside, Resize::exclude_outside)?
         .set::<List<f32>, Vec<_>>("roi", roi, Resize::roi)?
         .set::<f64, _>("extrapolation_value", extrapolation_value, Resize::extrapolation_value)?;
+    operation::resize(&resize, &x, out)
+}
+
+/// ONNX's `Resize` of opset 10, and the `Upsample` (opsets 7 to 9) that it replaced.
+///
+/// `scales` has a value for each axis, and `mode` is "nearest" (the default) or "linear". Unlike in
+/// later opsets, output `i` reads the input at `i / scale`, which "nearest" rounds up on an axis
+/// that shrinks and down on one that grows.
+#[pyfunction]
+#[pyo3(signature = (x, scales, *, mode=None, out=None))]
+pub(crate) fn resize_opset10<'py>(
+    x: Object<'py>,
+    scales: Object<'py>,
+    mode: Option<Object<'py>>,
+    out: Option<Object<'py>>,
+) -> Result<Object<'py>> {
+    let resize = Resize::opset10(read::<List<f32>>("scales", &scales)?);
+    let Settings(resize) = Settings(resize).choose("mode", mode, Resize::mode)?;
     operation::resize(&resize, &x, out)
 }
 
@@ -160,7 +195,7 @@ pub(crate) fn resize_image<'py>(
     size: Object<'py>,
     like: Option<&str>,
     filter: Option<&str>,
-    layout: Option<&str>,
+    layout: Option<Object<'py>>,
     r#box: Option<Object<'py>>,
     alpha: Option<Object<'py>>,
     antialias: Option<Object<'py>>,
@@ -170,7 +205,7 @@ pub(crate) fn resize_image<'py>(
     let edges = optional::<[f64; 4]>("box", r#box)?;
     let resize = ImageResize::to(read("size", &size)?).like(Like::from_names(like, filter)?);
     let Settings(resize) = Settings(resize)
-        .choose(layout, ImageResize::layout)?
+        .choose("layout", layout, ImageResize::layout)?
         .apply(
             edges.map(|[left, top, right, bottom]| Rect { left, top, right, bottom }),
             ImageResize::source_box,
@@ -191,14 +226,14 @@ pub(crate) fn resize_image<'py>(
 pub(crate) fn grid_sample<'py>(
     x: Object<'py>,
     grid: Object<'py>,
-    mode: Option<&str>,
-    padding_mode: Option<&str>,
+    mode: Option<Object<'py>>,
+    padding_mode: Option<Object<'py>>,
     align_corners: Option<Object<'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
     let Settings(sample) = Settings(GridSample::default())
-        .choose(mode, GridSample::mode)?
-        .choose(padding_mode, GridSample::padding)?
+        .choose("mode", mode, GridSample::mode)?
+        .choose("padding_mode", padding_mode, GridSample::padding)?
         .set::<Flag, _>("align_corners", align_corners, GridSample::align_corners)?;
     operation::grid_sample(sample, &x, &grid, out)
 }
@@ -234,11 +269,11 @@ pub(crate) fn warp_image<'py>(
     x: Object<'py>,
     matrix: Object<'py>,
     size: Object<'py>,
-    mode: Option<&str>,
-    padding_mode: Option<&str>,
+    mode: Option<Object<'py>>,
+    padding_mode: Option<Object<'py>>,
     fill: Option<Object<'py>>,
     inverse: Option<Object<'py>>,
-    layout: Option<&str>,
+    layout: Option<Object<'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
     let warp = match matrix.len() {
@@ -246,9 +281,9 @@ pub(crate) fn warp_image<'py>(
         _ => Warp::perspective(read("matrix", &matrix)?, read("size", &size)?),
     };
     let Settings(warp) = Settings(warp)
-        .choose(mode, Warp::mode)?
-        .choose(padding_mode, Warp::padding)?
-        .choose(layout, Warp::layout)?
+        .choose("mode", mode, Warp::mode)?
+        .choose("padding_mode", padding_mode, Warp::padding)?
+        .choose("layout", layout, Warp::layout)?
         .set::<f64, _>("fill", fill, Warp::fill)?
         .set::<Flag, _>("inverse", inverse, Warp::inverse)?;
     operation::warp(&warp, &x, out)

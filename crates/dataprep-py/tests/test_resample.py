@@ -1,5 +1,6 @@
 import sys
 import threading
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -42,6 +43,24 @@ def test_each_call_gives_the_originals_answer(cases, name):
         assert_array_equal(out, result)
 
 
+def test_nodes_of_older_opsets_match_onnxruntime(cases):
+    input_types = {"roi": "f4", "scales": "f4", "sizes": "i8", "size": "i8"}
+
+    def as_in_a_model_file(name, value):
+        if name in input_types:
+            return np.array(value, input_types[name])
+        return value.encode() if isinstance(value, str) else value
+
+    cases_by_opset = Counter()
+    for settings, arrays in cases("resample-ops/onnxruntime.safetensors"):
+        cases_by_opset[settings["opset"]] += 1
+        node = {name: as_in_a_model_file(name, it) for name, it in settings["kwargs"].items()}
+        expected = arrays.pop("expected")
+        result = getattr(dp, settings["op"])(**arrays, **node)
+        assert_allclose(result, expected, 0, settings.get("tolerance", 0), strict=True)
+    assert cases_by_opset == {7: 6, 9: 6, 10: 14, 11: 28, 12: 28, 16: 6, 20: 6}
+
+
 @pytest.mark.parametrize("dtype", "bBhHiIlLqQefdFD")
 def test_every_numeric_type_is_kept(dtype):
     row, middle = np.array([[[10, 20]]], dtype), np.array([[[15]]], dtype)
@@ -61,6 +80,9 @@ def test_onnxs_inputs_and_attributes_are_taken_as_they_stand():
     ("arguments", "kind", "message"),
     [
         ({"sizes": None}, ValueError, "either sizes or scales"),
+        ({"scales": [2]}, ValueError, "either sizes or scales"),
+        ({"mode": b"area"}, ValueError, 'mode must be .* not "area"'),
+        ({"mode": 1}, TypeError, "mode must be a string, not 1"),
         ({"sizes": [-1]}, ValueError, r"sizes must be .* not \[-1\]"),
         ({"sizes": 3}, TypeError, "sizes must be a list"),
         ({"antialias": 2}, ValueError, "antialias must be True or False, not 2"),

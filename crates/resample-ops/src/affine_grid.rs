@@ -25,7 +25,7 @@ use crate::{Error, Float, memory, packed, simd};
 #[must_use]
 pub struct AffineGrid {
     size: Vec<usize>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::flag::deserialize")]
     align_corners: bool,
 }
 

@@ -32,6 +32,7 @@ mod curve;
 mod element;
 mod engine;
 mod error;
+mod flag;
 mod geometry;
 mod layout;
 mod memory;

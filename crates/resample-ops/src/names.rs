@@ -45,7 +45,8 @@ pub fn by_name<T: DeserializeOwned + Default>(
     })
 }
 
-/// Implements `FromStr` through [`by_name`], for enums that each serve one setting.
+/// Implements `FromStr` for enums that each serve one setting, and `TryFrom<&[u8]>`, because ONNX
+/// stores string attributes as bytes.
 macro_rules! parse_by_name {
     ($($type:ty: $setting:literal),* $(,)?) => {$(
         impl std::str::FromStr for $type {
@@ -53,6 +54,14 @@ macro_rules! parse_by_name {
 
             fn from_str(name: &str) -> Result<Self, Self::Err> {
                 crate::by_name($setting, Some(name))
+            }
+        }
+
+        impl TryFrom<&[u8]> for $type {
+            type Error = crate::UnknownName;
+
+            fn try_from(name: &[u8]) -> Result<Self, Self::Error> {
+                String::from_utf8_lossy(name).parse()
             }
         }
     )*};

@@ -18,7 +18,8 @@ use crate::{Element, Error, Mode, Plan, memory, threads};
 /// The greatest length that [`Resize`] changes an axis from or to.
 pub const MAX_RESIZED_LEN: usize = 1 << 28;
 
-/// ONNX's `Resize` (opset 19), with its defaults, on arrays of any rank.
+/// ONNX's `Resize` from opset 11 on, with its defaults, on arrays of any rank. Older nodes start
+/// from [`Resize::opset10`].
 ///
 /// ```
 /// use ndarray::array;
@@ -29,9 +30,24 @@ pub const MAX_RESIZED_LEN: usize = 1 << 28;
 /// # Ok::<(), resample_ops::Error>(())
 /// ```
 ///
-/// Serde knows the settings by the names of ONNX's inputs and attributes.
+/// An inference engine can pass a node as the model file has it. Serde reads the settings by the
+/// names of ONNX's inputs and attributes, with 0 and 1 for booleans. Each enum also converts from
+/// an attribute's bytes.
+///
+/// ```
+/// use resample_ops::{Mode, Resize};
+///
+/// let node: Resize = serde_json::from_str(r#"{"mode": "cubic", "exclude_outside": 1}"#)?;
+/// let mode = Mode::try_from(b"cubic".as_slice())?;
+/// assert_eq!(node, Resize::default().mode(mode).exclude_outside(true));
+///
+/// // The inputs may be known only at run time. Opsets 11 and 12 leave the unused ones empty.
+/// let resize = node.roi([]).scales([]).sizes([2, 6]);
+/// assert_eq!(resize.result_shape([2, 3])?, ndarray::Dim([2, 6]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(default = "Resize::blank", deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 #[must_use]
 pub struct Resize {
     sizes: Option<Vec<usize>>,
@@ -45,15 +61,18 @@ pub struct Resize {
     #[serde(rename = "keep_aspect_ratio_policy")]
     aspect_policy: AspectPolicy,
     cubic_coeff_a: f64,
+    #[serde(deserialize_with = "crate::flag::deserialize")]
     antialias: bool,
+    #[serde(deserialize_with = "crate::flag::deserialize")]
     exclude_outside: bool,
     roi: Vec<f32>,
     extrapolation_value: f64,
     parallel: bool,
 }
 
-impl Resize {
-    fn blank() -> Self {
+impl Default for Resize {
+    /// ONNX's default attributes. Set [`sizes`](Self::sizes) or [`scales`](Self::scales) next.
+    fn default() -> Self {
         Self {
             sizes: None,
             scales: None,
@@ -70,16 +89,36 @@ impl Resize {
             parallel: threads::by_default(),
         }
     }
+}
 
+impl Resize {
     /// A resize to a length for each of the [axes](Self::axes).
     pub fn to(sizes: impl Into<Vec<usize>>) -> Self {
-        Self { sizes: Some(sizes.into()), ..Self::blank() }
+        Self::default().sizes(sizes)
     }
 
     /// A resize by a scale for each of the [axes](Self::axes). Each stands for the simplest
     /// fraction that rounds to it, so 0.7 takes 10 pixels to 7. Lengths are rounded down.
     pub fn by(scales: impl Into<Vec<f32>>) -> Self {
-        Self { scales: Some(scales.into()), ..Self::blank() }
+        Self::default().scales(scales)
+    }
+
+    /// Opset 10's `Resize`, and the `Upsample` (opsets 7 to 9) that it replaced. Their only
+    /// attribute is the [mode](Self::mode). They differ from later opsets in using
+    /// [`Coordinates::Asymmetric`] and [`Rounding::Simple`].
+    #[doc(alias = "Upsample")]
+    pub fn opset10(scales: impl Into<Vec<f32>>) -> Self {
+        Self::by(scales).coordinates(Coordinates::Asymmetric).rounding(Rounding::Simple)
+    }
+
+    /// Sets ONNX's `sizes` input, as in [`to`](Self::to).
+    pub fn sizes(self, sizes: impl Into<Vec<usize>>) -> Self {
+        Self { sizes: Some(sizes.into()), ..self }
+    }
+
+    /// Sets ONNX's `scales` input, as in [`by`](Self::by). It must be empty if there are sizes.
+    pub fn scales(self, scales: impl Into<Vec<f32>>) -> Self {
+        Self { scales: Some(scales.into()), ..self }
     }
 
     /// Chooses the axes to resize, by default all. Negative ones count from the end.

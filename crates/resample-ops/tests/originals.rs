@@ -3,15 +3,15 @@
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
 use std::num::NonZeroUsize;
 
 use cases::{Case, check_each};
-use ndarray::{Array, Array3, ArrayD, ArrayRef3, Axis, Ix3, ShapeBuilder, s, stack};
+use ndarray::{Array, Array3, ArrayD, ArrayRef3, Axis, Ix3, IxDyn, ShapeBuilder, s, stack};
 use resample_ops::pillow::Transform;
 use resample_ops::{
-    AffineGrid, Blur, Element, Error, GridSample, ImageResize, Layout, Like, Rect, Resize,
+    AffineGrid, Blur, Element, Error, GridSample, ImageResize, Layout, Like, Mode, Rect, Resize,
     ShiftGrid, Size, Warp,
 };
 use safetensors::Dtype;
@@ -55,6 +55,12 @@ fn operator<T: Stored>(case: &Case<'_>) -> Checked {
             backwards.assign(&x);
             case.expect(&resize.plan(x.shape()).unwrap().run(&backwards).unwrap())
         }
+        "resize_opset10" => {
+            let mode = argument::<Option<Mode>>(case, "mode");
+            let resize = Resize::opset10(argument::<Vec<f32>>(case, "scales"));
+            let resize = mode.into_iter().fold(resize, Resize::mode);
+            case.expect(&resize.run(&case.array::<T, IxDyn>("x")).unwrap())
+        }
         "grid_sample" => {
             let (sample, x): (GridSample, ArrayD<T>) = (case.get("kwargs"), case.array("x"));
             case.expect(&match case.dtype("grid") {
@@ -85,6 +91,17 @@ fn passes_all_of_onnxs_node_tests() {
 #[test]
 fn resizes_as_onnxs_reference_does() {
     check_each("resample-ops/onnx_resize.safetensors", typed!(operator));
+}
+
+#[test]
+fn nodes_of_older_opsets_match_onnxruntime() {
+    let mut cases_by_opset = BTreeMap::new();
+    check_each("resample-ops/onnxruntime.safetensors", |case| {
+        *cases_by_opset.entry(case.get::<u32>("opset")).or_insert(0) += 1;
+        operator::<f32>(case)
+    });
+    let expected = [(7, 6), (9, 6), (10, 14), (11, 28), (12, 28), (16, 6), (20, 6)];
+    assert_eq!(cases_by_opset, expected.into());
 }
 
 #[test]

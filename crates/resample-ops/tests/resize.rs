@@ -225,6 +225,20 @@ fn settings_parse_from_onnxs_strings_and_survive_serde() {
 }
 
 #[test]
+fn attributes_may_be_bytes_and_integer_flags() {
+    assert_eq!(b"tf_half_pixel_for_nn"[..].try_into(), Ok(Coordinates::TfHalfPixelForNn));
+    assert!(Mode::try_from(&b"linear\xff"[..]).is_err());
+
+    let read = |flag| serde_json::from_str::<Resize>(&format!(r#"{{"antialias": {flag}}}"#));
+    for (flag, expected) in [("0", false), ("1", true), ("false", false), ("true", true)] {
+        assert_eq!(read(flag).unwrap(), Resize::default().antialias(expected));
+    }
+    for flag in ["2", "-1", "0.5", r#""1""#] {
+        assert!(read(flag).unwrap_err().to_string().contains("expected a boolean, 0 or 1"));
+    }
+}
+
+#[test]
 fn errors_give_the_numbers() {
     let on = |resize: Resize, shape: &[usize]| resize.plan::<f32>(IxDyn(shape)).unwrap_err();
     let refuse = |resize| on(resize, &[2, 3]);
@@ -234,8 +248,8 @@ fn errors_give_the_numbers() {
         refuse(serde_json::from_str(r#"{"sizes": [2, 2], "scales": [1, 1]}"#).unwrap()),
         refuse(Resize::to([2])),
         refuse(Resize::by([1.0, 1.0]).axes([0])),
-        refuse(Resize::to([2, 2]).roi([0.0, 1.0])),
-        refuse(Resize::to([2]).axes([0]).roi([0.0, NAN])),
+        refuse(crop(Resize::to([2, 2]), [0.0, 1.0])),
+        refuse(crop(Resize::to([2]).axes([0]), [0.0, NAN])),
         refuse(Resize::to([2, 2]).axes([-3, 1])),
         refuse(Resize::to([2, 2]).axes([1, -1])),
         refuse(Resize::by([1.0, 0.0])),

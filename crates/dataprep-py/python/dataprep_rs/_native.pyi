@@ -14,6 +14,7 @@ from ._types import (
     Layout,
     Like,
     Mode,
+    NearestMode,
     OnError,
     Oversize,
     Padding,
@@ -290,15 +291,22 @@ def resize(
     *,
     scales: Sequence[float] | NDArray[np.floating[Any]] | None = None,
     axes: Sequence[int] | None = None,
-    mode: Mode | None = None,
-    coordinate_transformation_mode: Coordinates | None = None,
-    nearest_mode: Literal["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"] | None = None,
-    keep_aspect_ratio_policy: Literal["stretch", "not_larger", "not_smaller"] | None = None,
+    mode: Mode | bytes | None = None,
+    coordinate_transformation_mode: Coordinates | bytes | None = None,
+    nearest_mode: NearestMode | bytes | None = None,
+    keep_aspect_ratio_policy: Literal["stretch", "not_larger", "not_smaller"] | bytes | None = None,
     cubic_coeff_a: float | None = None,
-    antialias: bool | None = None,
-    exclude_outside: bool | None = None,
+    antialias: bool | int | None = None,
+    exclude_outside: bool | int | None = None,
     roi: Sequence[float] | NDArray[np.floating[Any]] | None = None,
     extrapolation_value: float | None = None,
+    out: NDArray[_Element] | None = None,
+) -> NDArray[_Element]: ...
+def resize_opset10(
+    x: NDArray[_Element],
+    scales: Sequence[float] | NDArray[np.floating[Any]],
+    *,
+    mode: Mode | bytes | None = None,
     out: NDArray[_Element] | None = None,
 ) -> NDArray[_Element]: ...
 def resize_image(
@@ -318,16 +326,16 @@ def grid_sample(
     x: NDArray[_Element],
     grid: NDArray[np.floating[Any]],
     *,
-    mode: Mode | None = None,
-    padding_mode: Padding | None = None,
-    align_corners: bool | None = None,
+    mode: Mode | bytes | None = None,
+    padding_mode: Padding | bytes | None = None,
+    align_corners: bool | int | None = None,
     out: NDArray[_Element] | None = None,
 ) -> NDArray[_Element]: ...
 def affine_grid(
     theta: NDArray[_Float],
-    size: Sequence[int],
+    size: Sequence[int] | NDArray[np.integer[Any]],
     *,
-    align_corners: bool | None = None,
+    align_corners: bool | int | None = None,
     out: NDArray[_Float] | None = None,
 ) -> NDArray[_Float]: ...
 def warp_image(

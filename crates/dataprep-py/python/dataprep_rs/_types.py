@@ -20,6 +20,7 @@ Coordinates: TypeAlias = Literal[
     "asymmetric",
     "align_corners",
     "tf_crop_and_resize",
+    "tf_half_pixel_for_nn",
 ]
 Filter: TypeAlias = (
     Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"]
@@ -34,6 +35,9 @@ LabelKind: TypeAlias = Literal["class", "text", "float", "multi"]
 Layout: TypeAlias = Literal["hwc", "chw"]
 Like: TypeAlias = Literal["pillow", "pillow12", "opencv", "torch"]
 Mode: TypeAlias = Literal["nearest", "linear", "bilinear", "cubic", "bicubic"]
+NearestMode: TypeAlias = Literal[
+    "round_prefer_floor", "round_prefer_ceil", "floor", "ceil", "simple"
+]
 OnError: TypeAlias = Literal["raise", "skip"]
 Oversize: TypeAlias = Literal["raise", "alone", "skip"]
 Padding: TypeAlias = Literal["zeros", "border", "reflection"]

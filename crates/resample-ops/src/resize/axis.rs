@@ -42,6 +42,7 @@ impl Axis {
             }
             (Coordinates::HalfPixelSymmetric, _) => ((n - 1.0 - (m - 1.0) * ratio) / 2.0, ratio),
             (Coordinates::Asymmetric, _) => (0.0, ratio),
+            (Coordinates::TfHalfPixelForNn, _) => (ratio / 2.0, ratio),
             (Coordinates::AlignCorners | Coordinates::TfCropAndResize, _) => {
                 ((n - 1.0) * start, (n - 1.0) * (end - start) / (m - 1.0))
             }
@@ -90,7 +91,8 @@ impl Axis {
             let (sign, added) = match resize.rounding {
                 Rounding::RoundPreferFloor => (-1.0, 0.5),
                 Rounding::RoundPreferCeil => (1.0, 0.5),
-                Rounding::Floor => (1.0, 0.0),
+                Rounding::Simple if self.outputs < self.inputs => (-1.0, 0.0),
+                Rounding::Floor | Rounding::Simple => (1.0, 0.0),
                 Rounding::Ceil => (-1.0, 0.0),
             };
             let pick = move |output| sign * (sign * x(output) + added).floor();

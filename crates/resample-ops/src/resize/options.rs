@@ -22,6 +22,9 @@ pub enum Coordinates {
     AlignCorners,
     /// As `AlignCorners`, over the [region of interest](crate::Resize::roi).
     TfCropAndResize,
+    /// `(i + ½) / s`, which only opsets 11 and 12 have. An axis with a scale of 1 is copied rather
+    /// than shifted by half a pixel, as in onnxruntime.
+    TfHalfPixelForNn,
 }
 
 /// Which pixel is the nearest: `nearest_mode`.
@@ -37,6 +40,9 @@ pub enum Rounding {
     Floor,
     /// The later.
     Ceil,
+    /// `Ceil` on an axis that shrinks, and `Floor` on one that grows. This is what onnxruntime does
+    /// for [opset 10](crate::Resize::opset10), and what OpenVINO calls `simple`.
+    Simple,
 }
 
 /// What sizes mean: `keep_aspect_ratio_policy`.

@@ -81,8 +81,9 @@ impl Resize {
     }
 
     fn scales_and_lengths(&self, lengths: &[usize]) -> Result<Vec<(Fraction, usize)>, Error> {
-        match (&self.sizes, &self.scales) {
-            (Some(sizes), None) => {
+        match (&self.sizes, self.scales.as_deref()) {
+            // Opsets 11 and 12 require the `scales` input, and leave it empty to use `sizes`.
+            (Some(sizes), None | Some([])) => {
                 Error::check_count("sizes", lengths.len(), sizes.len())?;
                 let keeps_aspect = self.aspect_policy != AspectPolicy::Stretch;
                 if lengths
@@ -118,13 +119,12 @@ impl Resize {
     }
 
     fn rois(&self, count: usize) -> Result<Vec<(f64, f64)>, Error> {
-        if !self.roi.is_empty() {
-            Error::check_count("roi", 2 * count, self.roi.len())?;
-            self.roi.iter().try_for_each(|&value| Error::check_finite("roi", value.into()))?;
-        }
+        // Opsets 11 and 12 require the `roi` input, so an unused one may hold any placeholder.
         if self.roi.is_empty() || self.coordinates != Coordinates::TfCropAndResize {
             return Ok(vec![Axis::WHOLE; count]);
         }
+        Error::check_count("roi", 2 * count, self.roi.len())?;
+        self.roi.iter().try_for_each(|&value| Error::check_finite("roi", value.into()))?;
         let meant = |place: usize| {
             Fraction::meant_by(self.roi[place]).to_f64().copysign(self.roi[place].into())
         };

@@ -40,6 +40,7 @@ pub struct GridSample {
     mode: Mode,
     #[serde(rename = "padding_mode")]
     padding: Padding,
+    #[serde(deserialize_with = "crate::flag::deserialize")]
     align_corners: bool,
     parallel: bool,
 }
