@@ -1,3 +1,6 @@
+//! Python's resampling functions: `resize`, `resize_image`, `grid_sample` and the rest. Each turns
+//! its keyword arguments into the Rust operation's settings, and [`operation`] runs it.
+
 #![expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
 
 mod operation;
@@ -14,7 +17,8 @@ use crate::arguments::{Argument, Object, optional, read, sequence};
 use crate::arrays::MAX_AXES;
 use crate::errors::Result;
 
-/// Passes a builder each argument that was given.
+/// Wraps a builder, and calls its setters only for the arguments that the caller gave, so that the
+/// defaults are defined once, in Rust.
 struct Settings<B>(B);
 
 impl<B> Settings<B> {
@@ -59,7 +63,7 @@ impl Argument for Choice {
     }
 }
 
-/// ONNX's attributes have 0 and 1 for these.
+/// A boolean argument that also accepts 0 and 1, as ONNX attributes store them.
 struct Flag(bool);
 
 impl Argument for Flag {
@@ -79,7 +83,7 @@ impl From<Flag> for bool {
     }
 }
 
-/// One number for each axis, or two in `roi`.
+/// A list argument with one number for each axis, or with two in the case of `roi`.
 struct List<T>(Vec<T>);
 
 macro_rules! lists {

@@ -1,3 +1,5 @@
+//! The crate's error type, and helpers for the checks that several operations share.
+
 use crate::{Blur, Like, MAX_RESIZED_LEN, MAX_SIDE, MAX_SPATIAL_AXES, Rect, Size, UnknownName};
 
 /// Why an operation could not be done.
@@ -11,7 +13,7 @@ pub enum Error {
     #[error("DATAPREP_SIMD is {value:?}; expected portable, sse4.2, avx2, avx512 or neon")]
     UnknownInstructionSet { value: String },
 
-    #[error("{setting} does not go with {with}")]
+    #[error("{setting} cannot be used with {with}")]
     Conflict { setting: &'static str, with: String },
 
     #[error("{setting} must be finite, not {value}")]
@@ -20,7 +22,7 @@ pub enum Error {
     #[error("the length of {setting} must be {expected} for these axes, not {found}")]
     WrongCount { setting: &'static str, expected: usize, found: usize },
 
-    #[error("values of {element} cannot be blended, so they need the mode nearest")]
+    #[error("values of {element} cannot be interpolated: use the mode nearest")]
     NearestOnly { element: &'static str },
 
     #[error("a resize needs either sizes or scales, and not both")]
@@ -35,7 +37,7 @@ pub enum Error {
     #[error("axis {axis} is out of range for {rank} axes")]
     AxisOutOfRange { axis: isize, rank: usize },
 
-    #[error("axis {axis} is named twice")]
+    #[error("axis {axis} is listed twice in axes")]
     AxisRepeated { axis: isize },
 
     #[error("a length of {len} on axis {axis} is past the limit of {MAX_RESIZED_LEN} for resizing")]
@@ -69,39 +71,39 @@ pub enum Error {
     WrongShape { array: &'static str, expected: Vec<usize>, found: Vec<usize> },
 
     #[error(
-        "the box {region} is empty or leaves an image {} wide and {} high",
+        "the box {region} is empty or extends outside an image {} wide and {} high",
         image.width,
         image.height
     )]
     BoxOutside { region: Rect<f64>, image: Size },
 
     #[error(
-        "the window {window} is empty or leaves a result {} wide and {} high",
+        "the window {window} is empty or extends outside a result {} wide and {} high",
         size.width,
         size.height
     )]
     WindowOutside { window: Rect<usize>, size: Size },
 
     #[error(
-        "Pillow takes the last of {channels} channels for alpha: set alpha to true if it is, or to \
+        "Pillow treats the last of {channels} channels as alpha: set alpha to true if it is, or to \
          false to resize each channel on its own"
     )]
     AlphaUnstated { channels: usize },
 
     #[error(
-        "alpha needs 2 or 4 channels of u8 and a filter of Pillow's, not {channels} of {element} \
+        "alpha needs 2 or 4 channels of u8 and a Pillow filter, not {channels} of {element} \
          and {like}"
     )]
     NoAlphaChannel { like: Like, channels: usize, element: &'static str },
 
     #[error(
-        "an input of shape {input:?} and a grid of shape {grid:?} do not fit: they must be \
+        "an input of shape {input:?} and a grid of shape {grid:?} do not match: they must be \
          (N, C, d1..dr) and (N, o1..or, r), with r from 1 to {MAX_SPATIAL_AXES}"
     )]
     GridShape { input: Vec<usize>, grid: Vec<usize> },
 
     #[error(
-        "theta of shape {theta:?} and the size {size:?} do not fit: they must be (N, 2, 3) and \
+        "theta of shape {theta:?} and the size {size:?} do not match: they must be (N, 2, 3) and \
          (N, C, H, W), or (N, 3, 4) and (N, C, D, H, W), with no side of 0"
     )]
     ThetaShape { theta: Vec<usize>, size: Vec<usize> },

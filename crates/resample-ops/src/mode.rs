@@ -1,18 +1,20 @@
+//! The interpolation mode, which ONNX's `Resize`, grid sampling and warps share.
+
 use serde::{Deserialize, Serialize};
 
 use crate::names::parse_by_name;
 
-/// How a value between pixels is made from those around it.
+/// How a value between pixels is interpolated from the pixels around it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
-    /// The nearest pixel, bit for bit. The default of [`Resize`](crate::Resize).
+    /// Copies the nearest pixel, bit for bit. The default of [`Resize`](crate::Resize).
     Nearest,
-    /// From two pixels on each axis. The default of sampling and warps.
+    /// Linear interpolation, from two pixels on each axis. The default of sampling and warps.
     #[default]
     #[serde(alias = "bilinear")]
     Linear,
-    /// From four pixels on each axis.
+    /// Cubic interpolation, from four pixels on each axis.
     #[serde(alias = "bicubic")]
     Cubic,
 }

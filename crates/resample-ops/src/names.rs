@@ -1,10 +1,12 @@
-//! Choices by name, for flags and keyword arguments.
+//! Parses enum settings from their names, for command-line flags and Python keyword arguments.
+//!
+//! Serde's derive already knows each enum's names, so parsing goes through it.
 
 use std::fmt::Display;
 
 use serde::de::{self, DeserializeOwned, IntoDeserializer};
 
-/// A name that a setting does not have.
+/// The error for a string that names none of a setting's values. It lists the valid names.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{setting} must be one of {expected:?}, not {found:?}")]
 pub struct UnknownName {
@@ -13,6 +15,7 @@ pub struct UnknownName {
     found: String,
 }
 
+// Serde supplies the list of valid names here, and `by_name` fills in the other fields.
 impl de::Error for UnknownName {
     fn custom<T: Display>(_: T) -> Self {
         Self::unknown_variant("", &[])
@@ -23,16 +26,13 @@ impl de::Error for UnknownName {
     }
 }
 
-/// The variant of an enum that serde calls `name`, or without a name its default.
+/// Returns the enum variant whose serde name is `name`, or the default variant for `None`.
 ///
-/// ```
-/// use resample_ops::{Padding, by_name};
-///
-/// assert_eq!(by_name("padding", Some("border")), Ok(Padding::Border));
-/// ```
+/// This is public only so that dataprep's other crates can word their errors the same way.
 ///
 /// # Errors
-/// If there is none. The message calls the choice `setting`, and lists the names.
+/// If no variant has that name. The message names `setting`, and lists the valid names.
+#[doc(hidden)]
 pub fn by_name<T: DeserializeOwned + Default>(
     setting: &'static str,
     name: Option<&str>,

@@ -1,4 +1,8 @@
-//! ONNX's `Resize`.
+//! ONNX's `Resize` operator.
+//!
+//! [`Resize`] holds the settings. Given an input shape, [`prepare`] checks them and describes each
+//! [`axis`] by its lengths and its scale, which is an exact [`fraction`]. Then [`job`] computes
+//! each axis's table of weights and hands the tables to the resize engine.
 
 mod axis;
 mod fraction;
@@ -15,7 +19,7 @@ use crate::curve::SHARP;
 use crate::plan::recent;
 use crate::{Element, Error, Mode, Plan, memory, threads};
 
-/// The greatest length that [`Resize`] changes an axis from or to.
+/// The longest that an axis may be, before and after [`Resize`], unless it is left unchanged.
 pub const MAX_RESIZED_LEN: usize = 1 << 28;
 
 /// ONNX's `Resize` from opset 11 on, with its defaults, on arrays of any rank. Older nodes start
@@ -92,13 +96,15 @@ impl Default for Resize {
 }
 
 impl Resize {
-    /// A resize to a length for each of the [axes](Self::axes).
+    /// Creates a resize to the given lengths, one for each of the [axes](Self::axes).
     pub fn to(sizes: impl Into<Vec<usize>>) -> Self {
         Self::default().sizes(sizes)
     }
 
-    /// A resize by a scale for each of the [axes](Self::axes). Each stands for the simplest
-    /// fraction that rounds to it, so 0.7 takes 10 pixels to 7. Lengths are rounded down.
+    /// Creates a resize by the given scales, one for each of the [axes](Self::axes).
+    ///
+    /// Output lengths are rounded down. A scale is read as the simplest fraction that rounds to the
+    /// same `f32`, so 0.7 means 7/10 and resizes 10 pixels to 7.
     pub fn by(scales: impl Into<Vec<f32>>) -> Self {
         Self::default().scales(scales)
     }
@@ -126,22 +132,23 @@ impl Resize {
         Self { axes: Some(axes.into()), ..self }
     }
 
-    /// Chooses how values are made. The default is [`Mode::Nearest`].
+    /// Chooses the interpolation. The default is [`Mode::Nearest`].
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
-    /// Chooses where in the source each output lies.
+    /// Chooses how an output's index maps to a coordinate in the source.
     pub fn coordinates(self, coordinates: Coordinates) -> Self {
         Self { coordinates, ..self }
     }
 
-    /// Chooses which pixel [`Mode::Nearest`] takes.
+    /// Chooses how [`Mode::Nearest`] rounds a coordinate to a pixel.
     pub fn rounding(self, rounding: Rounding) -> Self {
         Self { rounding, ..self }
     }
 
-    /// Chooses whether sizes are exact, or bounds for a scale that the axes share.
+    /// Chooses whether the sizes are met exactly, or are bounds for a resize that keeps the aspect
+    /// ratio.
     pub fn aspect_policy(self, aspect_policy: AspectPolicy) -> Self {
         Self { aspect_policy, ..self }
     }
@@ -151,23 +158,25 @@ impl Resize {
         Self { cubic_coeff_a, ..self }
     }
 
-    /// Widens the filter when shrinking, so that every input counts.
+    /// Widens the filter when shrinking, so that every input pixel contributes to the result.
     pub fn antialias(self, antialias: bool) -> Self {
         Self { antialias, ..self }
     }
 
-    /// Leaves out the taps beyond an edge, which otherwise read the pixel at that edge.
+    /// Gives no weight to filter taps outside the source, and renormalizes the other weights. By
+    /// default, such taps read the nearest edge pixel.
     pub fn exclude_outside(self, exclude_outside: bool) -> Self {
         Self { exclude_outside, ..self }
     }
 
     /// Sets the region of interest for [`Coordinates::TfCropAndResize`]: a start for each of the
-    /// axes and then an end for each, as shares of the source.
+    /// axes and then an end for each, where 0 is the first pixel and 1 the last. Other coordinate
+    /// modes ignore it.
     pub fn roi(self, roi: impl Into<Vec<f32>>) -> Self {
         Self { roi: roi.into(), ..self }
     }
 
-    /// Sets the value of outputs where the [region of interest](Self::roi) leaves the source.
+    /// Sets the value of outputs where the [region of interest](Self::roi) is outside the source.
     pub fn extrapolation_value(self, extrapolation_value: f64) -> Self {
         Self { extrapolation_value, ..self }
     }
@@ -181,19 +190,19 @@ impl Resize {
     /// The shape that a source of this shape is resized to.
     ///
     /// # Errors
-    /// If the settings do not fit each other or the shape, or a length is past
+    /// If the settings conflict with each other or with the shape, or a length exceeds
     /// [`MAX_RESIZED_LEN`].
     pub fn result_shape<S: IntoDimension>(&self, source_shape: S) -> Result<S::Dim, Error> {
         let mut shape = source_shape.into_dimension();
         let axes = self.resolve(shape.slice())?;
-        shape.slice_mut().iter_mut().zip(axes).for_each(|(len, axis)| *len = axis.outputs);
+        shape.slice_mut().iter_mut().zip(axes).for_each(|(len, axis)| *len = axis.output_len);
         Ok(shape)
     }
 
-    /// Prepares for sources of one shape.
+    /// Precomputes the weights for sources of one shape, so that many can be resized quickly.
     ///
     /// # Errors
-    /// As [`result_shape`](Self::result_shape), or if the mode would blend `bool`s.
+    /// As [`result_shape`](Self::result_shape), or if the mode would interpolate `bool`s.
     pub fn plan<T: Element>(&self, source_shape: impl IntoDimension) -> Result<Plan<T>, Error> {
         self.prepare(source_shape.into_dimension().slice(), T::TYPE).map(Plan::new)
     }
@@ -211,7 +220,8 @@ impl Resize {
         Ok(target)
     }
 
-    /// Resizes `source` into `target`. Each thread keeps its last few plans for this.
+    /// Resizes `source` into `target`. Each thread caches its last few plans, so repeated calls
+    /// with the same settings and shape do not recompute the weights.
     ///
     /// # Errors
     /// As [`plan`](Self::plan), or if `target` has the wrong shape.

@@ -1,4 +1,5 @@
-//! Every operation against the answers of ONNX, Pillow, OpenCV and PyTorch.
+//! Compares every operation with results from ONNX, onnxruntime, Pillow, OpenCV and PyTorch, which
+//! are stored in `fixtures/resample-ops`.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -18,13 +19,15 @@ use safetensors::Dtype;
 use serde::de::DeserializeOwned;
 use serde_json::from_value;
 
+/// An element type that the fixtures hold.
 trait Stored: Element + bytemuck::Pod + Default + Into<f64> + PartialEq + Debug {}
 
 impl<T: Element + bytemuck::Pod + Default + Into<f64> + PartialEq + Debug> Stored for T {}
 
 type Checked = Result<(), String>;
 
-/// Calls a generic function with the type that the case's result has.
+/// Makes a closure that calls the generic function `$check` with the element type of the case's
+/// expected result.
 macro_rules! typed {
     ($check:ident) => {
         |case: &Case<'_>| match case.dtype("expected") {
@@ -44,16 +47,16 @@ fn size(case: &Case<'_>) -> Size {
     Size { height, width }
 }
 
-/// ONNX's attributes are read as they stand.
+/// Runs a case of one of ONNX's operators, whose settings serde reads from the node's attributes.
 fn operator<T: Stored>(case: &Case<'_>) -> Checked {
     match case.get::<String>("op").as_str() {
         "resize" => {
             let (resize, x): (Resize, ArrayD<T>) = (case.get("kwargs"), case.array("x"));
             case.expect(&resize.run(&x).unwrap())?;
-            let mut backwards = Array::default(x.raw_dim().f());
-            backwards.invert_axis(Axis(0));
-            backwards.assign(&x);
-            case.expect(&resize.plan(x.shape()).unwrap().run(&backwards).unwrap())
+            let mut strided = Array::default(x.raw_dim().f());
+            strided.invert_axis(Axis(0));
+            strided.assign(&x);
+            case.expect(&resize.plan(x.shape()).unwrap().run(&strided).unwrap())
         }
         "resize_opset10" => {
             let mode = argument::<Option<Mode>>(case, "mode");

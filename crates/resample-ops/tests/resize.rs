@@ -1,4 +1,5 @@
-//! ONNX's `Resize` where exact arithmetic decides, and where its implementations disagree.
+//! Tests of ONNX's `Resize` against exact arithmetic, including the cases on which other
+//! implementations disagree. `originals.rs` has the comparisons with those implementations.
 
 use std::fmt::Debug;
 
@@ -28,7 +29,7 @@ fn crop(resize: Resize, roi: [f32; 2]) -> Resize {
 }
 
 #[test]
-fn scales_are_the_fractions_that_people_mean() {
+fn scales_are_read_as_simple_fractions() {
     let cases = [
         (10, 0.7, 7),
         (5, 1.8, 9),
@@ -45,7 +46,7 @@ fn scales_are_the_fractions_that_people_mean() {
 }
 
 #[test]
-fn nearest_settles_ties_exactly() {
+fn nearest_breaks_ties_exactly() {
     for (n, m) in [(45, 25), (28, 46), (60, 70), (56, 8), (2, 55), (10, 6), (30_011, 90_033)] {
         let row: Vec<i64> = (0..n).collect();
         // Each coordinate is `(first + step * i) / (2 * unit)`.
@@ -71,7 +72,7 @@ fn nearest_settles_ties_exactly() {
 }
 
 #[test]
-fn follows_the_text_where_implementations_do_not() {
+fn follows_the_specification_where_other_implementations_do_not() {
     let by = |scale| Resize::by([scale]).mode(Mode::Linear);
     let cases: [(Resize, &[f32]); 11] = [
         (by(0.6).coordinates(Coordinates::AlignCorners), &[0.0, 3.0]),
@@ -143,21 +144,23 @@ fn nearest_copies_anything() {
 }
 
 #[test]
-fn a_nan_or_an_infinity_reaches_just_the_outputs_that_weigh_it() {
+fn a_nan_or_an_infinity_affects_only_outputs_that_give_it_weight() {
     for (mode, radius) in [(Mode::Linear, 1.0), (Mode::Cubic, 2.0)] {
         for (outputs, reach) in [(80, radius), (20, radius), (10, 4.0 * radius)] {
             let resize = Resize::to([outputs]).mode(mode).antialias(reach > radius);
             let weighs =
                 |output| ((output as f32 + 0.5) * 40.0 / outputs as f32 - 17.5).abs() < reach;
-            for (odd, is_odd) in [(NAN, f32::is_nan as fn(f32) -> bool), (INF, f32::is_infinite)] {
+            for (special, is_special) in
+                [(NAN, f32::is_nan as fn(f32) -> bool), (INF, f32::is_infinite)]
+            {
                 let source =
-                    Array2::from_shape_fn((70, 40), |at| if at == (1, 17) { odd } else { 1.0 });
+                    Array2::from_shape_fn((70, 40), |at| if at == (1, 17) { special } else { 1.0 });
                 let expected =
                     Array2::from_shape_fn((70, outputs), |(row, it)| row == 1 && weighs(it));
-                let along = resize.clone().axes([1]).run(&source).unwrap();
-                let down = resize.clone().axes([0]).run(&source.t()).unwrap().reversed_axes();
-                for result in [along, down] {
-                    assert_eq!(result.mapv(is_odd), expected);
+                let horizontal = resize.clone().axes([1]).run(&source).unwrap();
+                let vertical = resize.clone().axes([0]).run(&source.t()).unwrap().reversed_axes();
+                for result in [horizontal, vertical] {
+                    assert_eq!(result.mapv(is_special), expected);
                     assert_eq!(result.mapv(f32::is_finite), !&expected);
                 }
             }
@@ -176,7 +179,7 @@ fn empty_results_keep_their_shape() {
 }
 
 #[test]
-fn threads_change_no_byte() {
+fn the_thread_count_does_not_change_the_result() {
     let source =
         Array4::from_shape_fn((3, 37, 150, 210), |(n, z, y, x)| ((n + z * y + x * x) % 251) as f32);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
@@ -188,7 +191,7 @@ fn threads_change_no_byte() {
 }
 
 #[test]
-fn a_result_too_large_for_the_caches_is_the_same_as_its_parts() {
+fn a_result_too_large_for_the_cpu_caches_equals_its_planes_resized_separately() {
     let source = Array3::from_shape_fn((24, 170, 203), |(n, y, x)| ((n + y * x) % 251) as f32);
     for mode in [Mode::Nearest, Mode::Cubic] {
         let resize = Resize::to([601, 599]).axes([-2, -1]).mode(mode);
@@ -199,7 +202,7 @@ fn a_result_too_large_for_the_caches_is_the_same_as_its_parts() {
 }
 
 #[test]
-fn a_long_signal_alone_is_resized_as_it_is_among_many() {
+fn tiling_a_long_signal_does_not_change_the_result() {
     let signal = |(row, at): (usize, usize)| ((row + at * at) % 251) as f32;
     let (few, many) =
         (Array2::from_shape_fn((2, 90_001), signal), Array2::from_shape_fn((16, 90_001), signal));

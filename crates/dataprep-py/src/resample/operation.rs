@@ -1,4 +1,5 @@
-//! Runs an operation on a NumPy array of any type, without the interpreter's lock.
+//! Runs a resampling operation on a NumPy array: dispatches on its dtype, and releases the GIL
+//! while computing.
 
 use dataprep::half::{bf16, f16};
 use dataprep::ndarray::{ArrayRefD, ArrayViewD, Dimension, Ix3, IxDyn};
@@ -8,13 +9,14 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use super::output::{Footprint, Output};
+use super::output::{MemorySpan, Output};
 use crate::arguments::Object;
 use crate::arrays::{Untyped, native, wrong_dtype};
 use crate::errors::Result;
 
 type Computed<T> = std::result::Result<T, Error>;
 
+/// What [`run`] needs from an operation: the result's shape, and a way to compute the result.
 pub(super) trait Operation<T>: Sync {
     fn shape(&self, source: &[usize]) -> Computed<IxDyn>;
 
@@ -60,7 +62,9 @@ impl<T: resample::Float> Operation<T> for AffineGrid {
     }
 }
 
-/// Evaluates `$body` with `$typed` as the array `$value`, if it holds floats or any of the `$more`.
+/// Casts the Python array `$value` to its element type, binds it to `$typed` and evaluates `$body`.
+/// The `floats` form accepts only float dtypes, and the `any` form every numeric one. Other dtypes
+/// raise a `TypeError` that names the argument `$name`.
 macro_rules! with_array {
     (any $name:literal, $value:expr, $typed:ident => $body:expr) => {
         with_array!($name, "numbers", $value, $typed => $body;
@@ -77,7 +81,7 @@ macro_rules! with_array {
             (b'f', 2) => with_array!(@ f16, array, $typed => $body),
             (b'f', 4) => with_array!(@ f32, array, $typed => $body),
             (b'f', 8) => with_array!(@ f64, array, $typed => $body),
-            BRAIN_FLOAT => with_array!(@ bf16, array, $typed => $body),
+            BFLOAT16 => with_array!(@ bf16, array, $typed => $body),
             $($key => with_array!(@ $more, array, $typed => $body),)*
             _ => Err(wrong_dtype($name, $what, &array).into()),
         }
@@ -88,18 +92,21 @@ macro_rules! with_array {
     }};
 }
 
-/// NumPy has no kind of its own for the `bfloat16` that `ml_dtypes` adds.
-const BRAIN_FLOAT: (u8, usize) = (b'B', 2);
+/// Our [`type_key`] for the `bfloat16` of the `ml_dtypes` package, to which NumPy gives the same
+/// kind as to raw bytes.
+const BFLOAT16: (u8, usize) = (b'B', 2);
 
+/// Identifies a dtype by NumPy's character for its kind and by its size in bytes.
 fn type_key(array: &Untyped<'_>) -> PyResult<(u8, usize)> {
     let dtype = array.dtype();
     if dtype.kind() == b'V' && dtype.getattr("name")?.eq("bfloat16")? {
-        return Ok(BRAIN_FLOAT);
+        return Ok(BFLOAT16);
     }
     Ok((dtype.kind(), dtype.itemsize()))
 }
 
-macro_rules! on_any {
+/// Defines a function that runs a single-input operation on an array of any numeric dtype.
+macro_rules! single_input_operations {
     ($($name:ident: $type:ty;)*) => {$(
         pub(super) fn $name<'py>(operation: &$type, x: &Object<'py>, out: Option<Object<'py>>) -> Result<Object<'py>> {
             with_array!(any "x", x, x => run(operation, x, None, out))
@@ -107,7 +114,7 @@ macro_rules! on_any {
     )*};
 }
 
-on_any! {
+single_input_operations! {
     resize: Resize;
     resize_image: ImageResize;
     warp: Warp;
@@ -122,7 +129,7 @@ pub(super) fn grid_sample<'py>(
     with_array!(floats "grid", grid, grid => {
         let points = grid.try_readonly().map_err(PyErr::from)?;
         let operation = (sample, points.as_array());
-        with_array!(any "x", x, x => run(&operation, x, Some(Footprint::of(grid)), out))
+        with_array!(any "x", x, x => run(&operation, x, Some(MemorySpan::of(grid)), out))
     })
 }
 
@@ -134,17 +141,18 @@ pub(super) fn affine_grid<'py>(
     with_array!(floats "theta", theta, theta => run(grid, theta, None, out))
 }
 
-/// `other` is any second input.
+/// Runs `operation` into `out`, or into a new array. `other` is the second input, if there is one,
+/// which `out` must not overlap either.
 fn run<'py, T: numpy::Element>(
     operation: &dyn Operation<T>,
     source: &Bound<'py, PyArrayDyn<T>>,
-    other: Option<Footprint<'_, 'py>>,
+    other: Option<MemorySpan<'_, 'py>>,
     out: Option<Object<'py>>,
 ) -> Result<Object<'py>> {
     let (py, shape) = (source.py(), || operation.shape(source.shape()));
     let output = match out {
         Some(out) => {
-            Output::given(out, shape, [Some(Footprint::of(source)), other].iter().flatten())?
+            Output::given(out, shape, [Some(MemorySpan::of(source)), other].iter().flatten())?
         }
         None => Output::new(py, shape()?.slice())?,
     };

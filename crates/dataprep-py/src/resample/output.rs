@@ -12,14 +12,16 @@ use crate::arguments::Object;
 use crate::arrays::{MAX_AXES, numpy};
 use crate::errors::Result;
 
+/// The array that an operation writes to.
 pub(super) struct Output<'py, T> {
     target: Bound<'py, PyArrayDyn<T>>,
-    /// The caller's array, if `target` only stands in for it.
+    /// The caller's `out`, if `target` is a temporary array that is copied to it afterwards.
     original: Option<Object<'py>>,
 }
 
 impl<'py, T: Element> Output<'py, T> {
-    /// NumPy allocates, since it asks the system for huge pages, and need not clear them first.
+    /// Allocates the result with `numpy.empty`, which is faster than allocating in Rust: it asks
+    /// the system for huge pages, and does not zero the memory.
     pub(super) fn new(py: Python<'py>, shape: &[usize]) -> Result<Self> {
         match numpy(py)?.call_method1(pyo3::intern!(py, "empty"), (shape, T::get_dtype(py))) {
             Ok(array) => {
@@ -35,11 +37,13 @@ impl<'py, T: Element> Output<'py, T> {
         }
     }
 
-    /// An operation checks the shape of what it fills, so `shape` is asked only for a stand-in.
+    /// Checks the caller's `out`, and writes to it directly if that is safe, or else through a
+    /// temporary array. `shape` gives the result's shape. It is called only before allocating a
+    /// temporary, since the operation itself checks the shape of the array that it fills.
     pub(super) fn given<'a>(
         out: Object<'py>,
         shape: impl FnOnce() -> std::result::Result<IxDyn, Error>,
-        inputs: impl Iterator<Item = &'a Footprint<'a, 'py>>,
+        inputs: impl Iterator<Item = &'a MemorySpan<'a, 'py>>,
     ) -> Result<Self>
     where
         'py: 'a,
@@ -53,15 +57,16 @@ impl<'py, T: Element> Output<'py, T> {
         if given.ndim() > MAX_AXES {
             return Err(PyValueError::new_err(format!("out has more than {MAX_AXES} axes")).into());
         }
-        let (own, mut is_apart) = (Footprint::of(given), true);
-        for input in inputs.filter(|input| input.meets(&own)) {
+        let (own, mut is_disjoint) = (MemorySpan::of(given), true);
+        for input in inputs.filter(|input| input.overlaps(&own)) {
             if input.shares_memory(&own)? {
                 return Err(PyValueError::new_err("out overlaps an input").into());
             }
-            is_apart = false;
+            is_disjoint = false;
         }
-        // The elements of an array with gaps may overlap each other, so it is filled from a copy.
-        if is_apart && given.is_contiguous() && given.is_aligned() {
+        // A non-contiguous array's elements may alias each other (as with a stride of 0), which a
+        // mutable Rust view does not allow, so such an array is filled through a temporary.
+        if is_disjoint && given.is_contiguous() && given.is_aligned() {
             return Ok(Self { target: given.clone(), original: None });
         }
         let (expected, found) = (shape()?.slice().to_vec(), given.shape().to_vec());
@@ -87,13 +92,13 @@ impl<'py, T: Element> Output<'py, T> {
     }
 }
 
-/// An array, and the addresses from its lowest byte to its highest.
-pub(super) struct Footprint<'a, 'py> {
+/// An array with the range of addresses that it spans, for a quick test of overlap.
+pub(super) struct MemorySpan<'a, 'py> {
     array: &'a Object<'py>,
     addresses: Range<i128>,
 }
 
-impl<'a, 'py> Footprint<'a, 'py> {
+impl<'a, 'py> MemorySpan<'a, 'py> {
     pub(super) fn of<T: Element>(array: &'a Bound<'py, PyArrayDyn<T>>) -> Self {
         let first = array.data().addr() as i128;
         let mut addresses = first..first + size_of::<T>() as i128;
@@ -104,16 +109,18 @@ impl<'a, 'py> Footprint<'a, 'py> {
         Self { array: array.as_any(), addresses }
     }
 
-    fn meets(&self, other: &Self) -> bool {
+    fn overlaps(&self, other: &Self) -> bool {
         self.addresses.start < other.addresses.end && other.addresses.start < self.addresses.end
     }
 
-    /// The `numpy` crate's own check misses arrays that share memory but not a base, as views of
-    /// one PyTorch tensor do. Where NumPy gives up, the copy keeps the result right.
+    /// Asks `numpy.shares_memory` whether the arrays have an element in common. The `numpy` crate's
+    /// borrow check is not enough: it misses arrays with different base objects, such as two views
+    /// of one PyTorch tensor. If NumPy finds the question too costly, the answer is `false`. That
+    /// is safe, because arrays whose spans overlap are filled through a temporary anyway.
     fn shares_memory(&self, other: &Self) -> PyResult<bool> {
-        const MOST_WORK: usize = 100_000;
+        const MAX_WORK: usize = 100_000;
         let py = self.array.py();
-        match numpy(py)?.call_method1("shares_memory", (self.array, other.array, MOST_WORK)) {
+        match numpy(py)?.call_method1("shares_memory", (self.array, other.array, MAX_WORK)) {
             Err(error) if error.is_instance_of::<PyRuntimeError>(py) => Ok(false),
             answer => answer?.extract(),
         }

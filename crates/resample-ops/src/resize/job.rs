@@ -1,4 +1,8 @@
-//! From what becomes of each axis to a recipe for the engine.
+//! Builds the resize engine for ONNX's `Resize` from the description of each axis.
+//!
+//! The engine works from a table of weights for each axis. For a few very long rows, such as audio,
+//! a table would be much larger than the data, so that axis is processed in tiles, each with a
+//! small table of its own.
 
 use std::ops::Range;
 
@@ -10,7 +14,7 @@ use crate::engine::{AxisPlan, Engine, PassOrder, Recipe};
 use crate::plan::{Tiles, Work};
 use crate::{Error, Mode, simd};
 
-/// No axis is empty.
+/// A checked resize of one shape and element type. None of its axes is empty.
 #[derive(Debug)]
 pub(super) struct Job {
     pub(super) resize: Resize,
@@ -18,45 +22,52 @@ pub(super) struct Job {
     pub(super) element: Type,
 }
 
-/// Taps in a tile's table.
-const TILE: usize = 1 << 14;
-/// Inputs that a tile spans, all of which may be converted to floats.
-const SPAN: usize = 1 << 18;
+/// About how many weights the table of one tile holds.
+const TILE_TAPS: usize = 1 << 14;
+/// About how many inputs one tile may read. This bounds the buffer that they are converted to
+/// floats in.
+const TILE_INPUTS: usize = 1 << 18;
 
 impl Job {
+    /// Builds one engine for the whole array, or chooses to work in tiles.
     pub(super) fn into_work(self) -> Result<Work, Error> {
-        /// A table that this many rows share is no larger than they are.
-        const ROWS: usize = 16;
+        /// With this many rows, the table that they share is no larger than the data, so tiling
+        /// would save little.
+        const MANY_ROWS: usize = 16;
 
         let longest = self.axes[self.cut().0];
-        let is_wide = !longest.is_unchanged() && longest.inputs > 4 * SPAN;
-        if self.rows() < ROWS && (is_wide || self.taps(longest) > 4 * TILE) {
+        let is_wide = !longest.is_unchanged() && longest.input_len > 4 * TILE_INPUTS;
+        if self.rows() < MANY_ROWS && (is_wide || self.taps(longest) > 4 * TILE_TAPS) {
             return Ok(Work::Tiled(Box::new(self)));
         }
-        self.build(0..longest.outputs, false).map(Work::Whole)
+        self.build(0..longest.output_len, false).map(Work::Whole)
     }
 
-    /// How many lines of the result share the longest table.
+    /// How many rows the result has along the axis with the largest table.
     fn rows(&self) -> usize {
-        self.axes.iter().map(|axis| axis.outputs).product::<usize>()
-            / self.axes[self.cut().0].outputs
+        self.axes.iter().map(|axis| axis.output_len).product::<usize>()
+            / self.axes[self.cut().0].output_len
     }
 
+    /// An upper bound on the number of weights in the axis's table.
     fn taps(&self, axis: Axis) -> usize {
         if axis.is_unchanged() {
             0
         } else {
-            axis.outputs.saturating_mul(axis.most_taps(&self.resize))
+            axis.output_len.saturating_mul(axis.max_taps(&self.resize))
         }
     }
 
-    /// Neighbouring axes that do not change become one. Those in front just count images.
+    /// Builds an engine that computes the range `wanted` of the axis with the largest table.
+    ///
+    /// Adjacent unchanged axes are merged. Leading ones become the engine's count of images, and
+    /// trailing ones its count of channels.
     fn build(&self, wanted: Range<usize>, is_brief: bool) -> Result<Engine, Error> {
         let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
         let (cut, _) = self.cut();
         for (number, &axis) in self.axes.iter().enumerate() {
             if axis.is_unchanged() {
-                unchanged *= axis.inputs;
+                unchanged *= axis.input_len;
                 continue;
             }
             if plans.is_empty() {
@@ -64,8 +75,8 @@ impl Job {
             } else if unchanged > 1 {
                 plans.push(AxisPlan::whole(unchanged));
             }
-            let wanted = if number == cut { wanted.clone() } else { 0..axis.outputs };
-            plans.push((axis.inputs, AxisPlan::Resample(axis.table(&self.resize, wanted)?)));
+            let wanted = if number == cut { wanted.clone() } else { 0..axis.output_len };
+            plans.push((axis.input_len, AxisPlan::Resample(axis.table(&self.resize, wanted)?)));
             unchanged = 1;
         }
 
@@ -90,12 +101,13 @@ impl Tiles for Job {
     fn cut(&self) -> (usize, usize) {
         let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
         let axis = self.axes[longest];
-        let within_span = axis.outputs.saturating_mul(SPAN).div_ceil(axis.inputs);
-        (longest, TILE.div_ceil(axis.most_taps(&self.resize)).min(within_span))
+        let within_span = axis.output_len.saturating_mul(TILE_INPUTS).div_ceil(axis.input_len);
+        (longest, TILE_TAPS.div_ceil(axis.max_taps(&self.resize)).min(within_span))
     }
 
     fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {
-        /// Laying windows takes as long as resizing this many rows without them.
+        /// Repacking a table for the SIMD kernels takes as long as resizing this many rows with the
+        /// plain table, so it is skipped for fewer.
         const FEW_ROWS: usize = 4;
         self.build(wanted, self.rows() <= FEW_ROWS)
     }

@@ -1,24 +1,27 @@
-//! The choices of ONNX's `Resize`. Each parses from its attribute's strings.
+//! The enum attributes of ONNX's `Resize`. Each parses from the strings that ONNX uses for it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::names::parse_by_name;
 
-/// Where in the source an output lies: `coordinate_transformation_mode`. In the formulas, output
-/// `i` of `m` is resized by `s` from `n` inputs.
+/// How an output's index maps to a coordinate in the source: ONNX's
+/// `coordinate_transformation_mode`.
+///
+/// In the formulas, `i` is the output's index, `s` the scale, `n` the input length and `m` the
+/// output length.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Coordinates {
     /// `(i + ½) / s - ½`, as in PyTorch.
     #[default]
     HalfPixel,
-    /// The same, but centred where `n·s` is not whole.
+    /// As `HalfPixel`, but shifted so that the output stays centred when `n·s` is not an integer.
     HalfPixelSymmetric,
     /// As `HalfPixel`, but 0 if `m` is 1.
     PytorchHalfPixel,
-    /// `i / s`.
+    /// `i / s`: the first input and output pixels coincide.
     Asymmetric,
-    /// `i (n - 1) / (m - 1)`.
+    /// `i (n - 1) / (m - 1)`: the first pixels coincide, and so do the last.
     AlignCorners,
     /// As `AlignCorners`, over the [region of interest](crate::Resize::roi).
     TfCropAndResize,
@@ -27,34 +30,34 @@ pub enum Coordinates {
     TfHalfPixelForNn,
 }
 
-/// Which pixel is the nearest: `nearest_mode`.
+/// How nearest-neighbour interpolation rounds a coordinate to a pixel: ONNX's `nearest_mode`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rounding {
-    /// The nearer, and of two the earlier.
+    /// Rounds to the nearest pixel, and down on a tie.
     #[default]
     RoundPreferFloor,
-    /// The nearer, and of two the later.
+    /// Rounds to the nearest pixel, and up on a tie.
     RoundPreferCeil,
-    /// The earlier.
+    /// Rounds down.
     Floor,
-    /// The later.
+    /// Rounds up.
     Ceil,
     /// `Ceil` on an axis that shrinks, and `Floor` on one that grows. This is what onnxruntime does
-    /// for [opset 10](crate::Resize::opset10), and what OpenVINO calls `simple`.
+    /// for [opset 10](crate::Resize::opset10). It is not one of ONNX's own `nearest_mode` values.
     Simple,
 }
 
-/// What sizes mean: `keep_aspect_ratio_policy`.
+/// Whether a resize to given sizes keeps the aspect ratio: ONNX's `keep_aspect_ratio_policy`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AspectPolicy {
-    /// Each axis gets its size.
+    /// Each axis is resized to exactly its size, so the aspect ratio may change.
     #[default]
     Stretch,
-    /// The axes share the greatest scale at which none exceeds its size.
+    /// All axes use one scale: the largest at which no axis is longer than its size.
     NotLarger,
-    /// The axes share the least scale at which none falls short of its size.
+    /// All axes use one scale: the smallest at which no axis is shorter than its size.
     NotSmaller,
 }
 

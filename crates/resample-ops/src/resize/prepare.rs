@@ -1,4 +1,5 @@
-//! From the settings of ONNX's `Resize` and a shape to what becomes of each axis.
+//! Checks the settings of ONNX's `Resize` against an input shape, and works out each axis's output
+//! length, scale and region of interest.
 
 use ndarray::IxDyn;
 
@@ -16,7 +17,7 @@ impl Resize {
             element.check_blends()?;
         }
         let axes = self.resolve(shape)?;
-        let target_shape: Vec<_> = axes.iter().map(|axis| axis.outputs).collect();
+        let target_shape: Vec<_> = axes.iter().map(|axis| axis.output_len).collect();
         let (mut work, mut outside) = (Work::Nothing, Vec::new());
         if !target_shape.contains(&0) {
             work = Job { resize: self.clone(), axes: axes.clone(), element }.into_work()?;
@@ -37,7 +38,7 @@ impl Resize {
         })
     }
 
-    /// Checks the settings, and finds what becomes of every axis.
+    /// Checks the settings, and describes every axis of `shape`, including the unchanged ones.
     pub(super) fn resolve(&self, shape: &[usize]) -> Result<Vec<Axis>, Error> {
         if self.antialias && self.mode == Mode::Nearest {
             return Err(Error::Conflict { setting: "antialias", with: "the mode nearest".into() });
@@ -48,19 +49,20 @@ impl Resize {
         let (scales, rois) = (self.scales_and_lengths(&lengths)?, self.rois(chosen.len())?);
 
         let mut resolved: Vec<_> = shape.iter().copied().map(Axis::unchanged).collect();
-        for ((&number, (scale, outputs)), roi) in chosen.iter().zip(scales).zip(rois) {
-            let axis = Axis { inputs: shape[number], outputs, scale, roi };
-            let len = axis.inputs.max(outputs);
+        for ((&number, (scale, output_len)), roi) in chosen.iter().zip(scales).zip(rois) {
+            let axis = Axis { input_len: shape[number], output_len, scale, roi };
+            let len = axis.input_len.max(output_len);
             if len > MAX_RESIZED_LEN && !axis.is_unchanged() {
                 return Err(Error::AxisTooLong { axis: number, len });
             }
             resolved[number] = axis;
         }
         memory::check_possible(shape)?;
-        memory::check_possible(&resolved.iter().map(|axis| axis.outputs).collect::<Vec<_>>())?;
+        memory::check_possible(&resolved.iter().map(|axis| axis.output_len).collect::<Vec<_>>())?;
         Ok(resolved)
     }
 
+    /// The indices of the axes to resize, with negative ones resolved.
     fn chosen_axes(&self, rank: usize) -> Result<Vec<usize>, Error> {
         if rank == 0 {
             return Err(Error::NoAxes);
@@ -80,6 +82,7 @@ impl Resize {
         Ok(chosen)
     }
 
+    /// The scale and the output length of each chosen axis, given their input `lengths`.
     fn scales_and_lengths(&self, lengths: &[usize]) -> Result<Vec<(Fraction, usize)>, Error> {
         match (&self.sizes, self.scales.as_deref()) {
             // Opsets 11 and 12 require the `scales` input, and leave it empty to use `sizes`.
@@ -104,20 +107,27 @@ impl Resize {
                     AspectPolicy::NotSmaller => own.clone().max_by(|a, b| a.compare(*b)),
                 };
                 let scales = own.map(|own| shared.unwrap_or(own));
-                Ok(scales.zip(lengths).map(|(scale, &len)| (scale, scale.of(len, false))).collect())
+                Ok(scales
+                    .zip(lengths)
+                    .map(|(scale, &len)| (scale, scale.times(len, false)))
+                    .collect())
             }
             (None, Some(scales)) => {
                 Error::check_count("scales", lengths.len(), scales.len())?;
                 if let Some(&scale) = scales.iter().find(|it| !(it.is_finite() && **it > 0.0)) {
                     return Err(Error::BadScale { scale });
                 }
-                let scales = scales.iter().map(|&scale| Fraction::meant_by(scale));
-                Ok(scales.zip(lengths).map(|(scale, &len)| (scale, scale.of(len, true))).collect())
+                let scales = scales.iter().map(|&scale| Fraction::simplest(scale));
+                Ok(scales
+                    .zip(lengths)
+                    .map(|(scale, &len)| (scale, scale.times(len, true)))
+                    .collect())
             }
             _ => Err(Error::SizesOrScales),
         }
     }
 
+    /// The start and the end of the region of interest on each of the `count` chosen axes.
     fn rois(&self, count: usize) -> Result<Vec<(f64, f64)>, Error> {
         // Opsets 11 and 12 require the `roi` input, so an unused one may hold any placeholder.
         if self.roi.is_empty() || self.coordinates != Coordinates::TfCropAndResize {
@@ -125,9 +135,9 @@ impl Resize {
         }
         Error::check_count("roi", 2 * count, self.roi.len())?;
         self.roi.iter().try_for_each(|&value| Error::check_finite("roi", value.into()))?;
-        let meant = |place: usize| {
-            Fraction::meant_by(self.roi[place]).to_f64().copysign(self.roi[place].into())
+        let bound = |index: usize| {
+            Fraction::simplest(self.roi[index]).to_f64().copysign(self.roi[index].into())
         };
-        Ok((0..count).map(|axis| (meant(axis), meant(count + axis))).collect())
+        Ok((0..count).map(|axis| (bound(axis), bound(count + axis))).collect())
     }
 }
