@@ -3,9 +3,12 @@
 mod bytes;
 mod pages;
 mod rows;
+#[cfg(target_os = "linux")]
+mod uninit;
 
 use std::fmt;
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Write};
 
 use bytemuck::NoUninit;
 use bytemuck::checked::CheckedBitPattern;
@@ -123,7 +126,7 @@ macro_rules! element_types {
             pub(crate) fn read_bytes(
                 dtype: DType,
                 shape: &[usize],
-                source: &mut dyn Read,
+                source: &mut BufReader<File>,
             ) -> io::Result<Option<Self>> {
                 Ok(match dtype {
                     $(DType::$variant => bytes::read::<$type>(shape, source)?.map(Self::from),)*

@@ -109,6 +109,17 @@ fn strided_views_are_saved_in_row_major_order() {
     assert_eq!(load(&file).unwrap(), tree! { "part": array![[3, 6], [1, 4]] });
 }
 
+/// Large arrays bypass the read buffer, which must not lose or repeat the bytes around them.
+#[test]
+fn large_and_small_arrays_are_loaded_side_by_side() {
+    let counting = |len: i32| ndarray::Array1::from_iter(0..len);
+    let batch = tree! {
+        "a": counting(3), "b": counting(100_003), "c": counting(70_001), "d": counting(5),
+        "e": counting(300_000).mapv(|it| it % 3 == 0),
+    };
+    assert!(loaded(&saved(&batch)).unwrap() == batch);
+}
+
 #[test]
 fn large_strided_views_are_saved_in_pieces() {
     let (folder, numbers) = (tempdir().unwrap(), Array::from_iter(0..70_001_u32));

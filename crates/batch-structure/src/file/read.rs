@@ -106,7 +106,7 @@ fn parse(json: &str) -> Result<Description, FileError> {
 fn tensor(
     metadata: &Metadata,
     name: &str,
-    source: &mut dyn Read,
+    source: &mut BufReader<File>,
 ) -> Result<Tensor<'static>, FileError> {
     let invalid = || FileError::damaged(format_args!("the tensor {name:?} is not valid"));
     let info = metadata.info(name).ok_or_else(invalid)?;

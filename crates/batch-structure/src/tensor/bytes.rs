@@ -1,6 +1,7 @@
 //! Reads and writes the elements of an array as raw little-endian bytes.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
 
 use bytemuck::{Pod, checked};
 use ndarray::{Array, ArrayD, ArrayRefD, Axis};
@@ -27,15 +28,23 @@ pub(super) fn write<T: Element>(array: &ArrayRefD<T>, out: &mut dyn Write) -> io
 /// invalid.
 pub(super) fn read<T: Element<Bits: Pod>>(
     shape: &[usize],
-    source: &mut dyn Read,
+    source: &mut BufReader<File>,
 ) -> io::Result<Option<ArrayD<T>>> {
     let Some(len) = super::element_count(shape) else { return Ok(None) };
-    let mut bits: Vec<T::Bits> =
-        bytemuck::allocation::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
-    super::pages::prefer_huge(&mut bits);
-    source.read_exact(bytemuck::cast_slice_mut(&mut bits))?;
+    let bits = read_elements::<T::Bits>(source, len)?;
     if !bits.iter().all(T::is_valid_bit_pattern) {
         return Ok(None);
     }
     Ok(Array::from_shape_vec(shape, bits.into_iter().map(checked::cast).collect()).ok())
+}
+
+fn read_elements<T: Pod>(source: &mut BufReader<File>, len: usize) -> io::Result<Vec<T>> {
+    #[cfg(target_os = "linux")]
+    if len >= super::uninit::MIN_BYTES / size_of::<T>() {
+        return super::uninit::read(source, len);
+    }
+    let mut elements =
+        bytemuck::allocation::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
+    source.read_exact(bytemuck::cast_slice_mut(&mut elements))?;
+    Ok(elements)
 }
