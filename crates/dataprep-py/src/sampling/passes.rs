@@ -144,8 +144,9 @@ impl Plan {
 
     /// Returns an iterator over batches, each an instance of `kind`. That must be a subclass of
     /// `list` whose class attributes `size` and `repeats` are `None` and 0.
-    fn batches(&self, kind: Py<PyType>) -> Steps {
-        Steps::new(self.start(), move |py, batch| to_batch(kind.bind(py), &batch))
+    fn batches(&self, kind: Bound<'_, PyType>) -> PyResult<Steps> {
+        let class = PyTuple::new(kind.py(), [&kind])?.unbind();
+        Ok(Steps::new(self.start(), move |py, batch| to_batch(class.bind(py), &batch)))
     }
 }
 

@@ -5,7 +5,8 @@ use std::{iter, mem};
 use dataprep::sampling::Batch;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyList, PyType};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyIterator, PyList, PyTuple};
 
 use crate::arguments::Object;
 
@@ -92,25 +93,17 @@ pub(super) fn to_index(py: Python<'_>, index: usize) -> PyResult<Object<'_>> {
     Ok((index as i64).into_pyobject(py)?.into_any())
 }
 
-/// Builds an instance of `kind`, a subclass of `list`, that holds the batch's indices. It skips
-/// `__init__`, which would take as long as producing dozens of indices.
-pub(super) fn to_batch<'py>(kind: &Bound<'py, PyType>, batch: &Batch) -> PyResult<Object<'py>> {
-    let py = kind.py();
-    #[expect(unsafe_code, reason = "calling `__new__` takes a third of a small batch's time")]
-    // SAFETY: as `list.__new__` does, it asks a live type for an object of zeroed memory.
-    let list = unsafe {
-        Bound::from_owned_ptr_or_err(py, pyo3::ffi::PyType_GenericAlloc(kind.as_type_ptr(), 0))
-    }?;
-    let list = list.cast_into::<PyList>()?;
-    if let [first, rest @ ..] = batch.indices() {
-        // In-place repetition (`*=`) sizes the list with one allocation, where appending would take
-        // several.
-        list.append(*first as i64)?;
-        if !rest.is_empty() {
-            list.as_sequence().in_place_repeat(1 + rest.len())?;
-        }
-        (1..).zip(rest).try_for_each(|(place, &index)| list.set_item(place, index as i64))?;
-    }
+/// Builds a Python `Batch`, which is a subclass of `list`. `class` is the tuple `(Batch,)`.
+///
+/// It calls `list.__new__` and skips `Batch.__init__`, which would take as long as producing dozens
+/// of indices.
+pub(super) fn to_batch<'py>(class: &Bound<'py, PyTuple>, batch: &Batch) -> PyResult<Object<'py>> {
+    static LIST_NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = class.py();
+    let find = || py.get_type::<PyList>().getattr("__new__").map(Bound::unbind);
+    let list = LIST_NEW.get_or_try_init(py, find)?.bind(py).call1(class)?.cast_into::<PyList>()?;
+    let indices = PyList::new(py, batch.indices().iter().map(|&index| index as i64))?;
+    list.as_sequence().in_place_concat(indices.as_sequence())?;
     if let Some(size) = batch.size() {
         list.setattr(intern!(py, "size"), (size.height, size.width))?;
     }
