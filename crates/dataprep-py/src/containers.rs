@@ -1,4 +1,4 @@
-//! What is left of a Python container without its children, and how to fill it again.
+//! Describes a Python container without its children, and rebuilds it around new ones.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -10,7 +10,7 @@ use pyo3::{PyTraverseError, PyVisit};
 
 use crate::arguments::Object;
 
-/// The module that knows the ways of custom containers.
+/// The Python module that opens and rebuilds custom containers.
 pub(crate) const CONTAINERS: &str = "dataprep_rs._containers";
 
 /// A key or a field's name. It compares and hashes as in Python.
@@ -38,17 +38,17 @@ pub(crate) enum Container {
     Custom(Box<Custom>),
 }
 
-/// Any other container.
+/// A container that is not exactly a list, a tuple or a dict, such as a dataclass.
 pub(crate) struct Custom {
     pub(crate) kind: Py<PyType>,
     pub(crate) role: Role,
     pub(crate) len: usize,
     pub(crate) keys: Box<[Key]>,
-    pub(crate) refill: Refill,
+    pub(crate) rebuild: Rebuild,
 }
 
 impl Custom {
-    /// The built-in container that stands in for it.
+    /// Returns the plain list, tuple or dict with the same keys or length.
     pub(crate) fn plain(&self, py: Python<'_>) -> Container {
         match self.role {
             Role::List => Container::List(self.len),
@@ -58,22 +58,23 @@ impl Custom {
     }
 }
 
-/// The function that makes a custom container from a list of children, or `None` if a plain dict
-/// or list must stand in for it.
-pub(crate) enum Refill {
+/// The Python function that builds a custom container from a list of children. It is Python's
+/// `None` if the container is to be rebuilt as a plain one.
+pub(crate) enum Rebuild {
     Ready(Py<PyAny>),
-    /// It is `refiller(original)`, which is too slow to call for containers that are only read.
+    /// The function is `rebuilder(original)`. That call is slow, so it is skipped for containers
+    /// that are only read.
     Deferred {
-        refiller: Py<PyAny>,
+        rebuilder: Py<PyAny>,
         original: Py<PyAny>,
     },
 }
 
-impl Refill {
+impl Rebuild {
     fn function<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         match self {
             Self::Ready(function) => Ok(function.bind(py).clone()),
-            Self::Deferred { refiller, original } => refiller.bind(py).call1((original,)),
+            Self::Deferred { rebuilder, original } => rebuilder.bind(py).call1((original,)),
         }
     }
 }
@@ -88,7 +89,7 @@ impl Container {
         }
     }
 
-    /// A new container like the one that this was.
+    /// Builds a new container of this type around `children`.
     #[inline]
     pub(crate) fn fill<'py>(
         &self,
@@ -100,23 +101,23 @@ impl Container {
             Self::Tuple(_) => PyTuple::new(py, children)?.into_any(),
             Self::Dict(keys) => dict_of(py, keys, children)?,
             Self::Custom(custom) => {
-                let refill = custom.refill.function(py)?;
-                if refill.is_none() {
+                let rebuild = custom.rebuild.function(py)?;
+                if rebuild.is_none() {
                     return custom.plain(py).fill(py, children);
                 }
-                refill.call1((PyList::new(py, children)?,))?
+                rebuild.call1((PyList::new(py, children)?,))?
             }
         })
     }
 
-    /// Shows the garbage collector every object that this keeps alive.
+    /// Reports every Python object that this holds to the garbage collector.
     pub(crate) fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
         if let Self::Custom(custom) = self {
             visit.call(&custom.kind)?;
-            match &custom.refill {
-                Refill::Ready(function) => visit.call(function)?,
-                Refill::Deferred { refiller, original } => {
-                    visit.call(refiller)?;
+            match &custom.rebuild {
+                Rebuild::Ready(function) => visit.call(function)?,
+                Rebuild::Deferred { rebuilder, original } => {
+                    visit.call(rebuilder)?;
                     visit.call(original)?;
                 }
             }

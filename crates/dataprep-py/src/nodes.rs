@@ -1,4 +1,4 @@
-//! Python's objects, for the library's walks to take apart and put together.
+//! Implements the library's generic traversals, flattening and reassembly, for Python objects.
 
 use std::{fmt, vec};
 
@@ -10,7 +10,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple, PyType};
 
 use crate::arguments::{Object, brief_repr};
-use crate::containers::{CONTAINERS, Container, Custom, Key, Refill};
+use crate::containers::{CONTAINERS, Container, Custom, Key, Rebuild};
 use crate::errors::{Exception, Result};
 use crate::foreign::is_pytorch;
 
@@ -23,12 +23,14 @@ impl fmt::Display for Leaf {
     }
 }
 
-/// An object in a batch. Emptying a custom container is slow, so that is left until it is filled
-/// again, unless it must be `EMPTIED` at once: a structure that lasts may not keep the arrays.
+/// A Python object in a batch. A custom container normally keeps a reference to the original
+/// object, and works out how to rebuild it only if asked, since that is slow. With `DETACHED` it
+/// works that out at once and drops the reference, so that a long-lived structure does not keep the
+/// arrays alive.
 #[derive(Clone)]
-pub(crate) struct Node<'py, const EMPTIED: bool = false>(pub(crate) Object<'py>);
+pub(crate) struct Node<'py, const DETACHED: bool = false>(pub(crate) Object<'py>);
 
-impl<'py, const EMPTIED: bool> Nested for Node<'py, EMPTIED> {
+impl<'py, const DETACHED: bool> Nested for Node<'py, DETACHED> {
     type Array = Object<'py>;
     type Value = Leaf;
     type Container = Container;
@@ -60,16 +62,17 @@ impl<'py, const EMPTIED: bool> Nested for Node<'py, EMPTIED> {
     }
 }
 
-impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
+impl<'py, const DETACHED: bool> Node<'py, DETACHED> {
     #[inline(never)]
     fn open_other(object: Object<'py>, children: &mut Vec<Self>) -> Result<Part<Self>> {
         static FORM_OF: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if is_pytorch(&object) {
             return Ok(Part::Array(object));
         }
+        let py = object.py();
         let kind = object.get_type();
-        let form = FORM_OF.import(object.py(), CONTAINERS, "form_of")?.call1((&kind,))?;
-        let (role, contents, refiller): (Bound<'_, PyString>, Object<'_>, Object<'_>) =
+        let form = FORM_OF.import(py, CONTAINERS, "form_of")?.call1((&kind,))?;
+        let (role, contents, rebuilder): (Bound<'_, PyString>, Object<'_>, Object<'_>) =
             form.extract()?;
         let role = match role.to_str()? {
             "array" => return Ok(Part::Array(object)),
@@ -82,28 +85,20 @@ impl<'py, const EMPTIED: bool> Node<'py, EMPTIED> {
 
         let (keys, items): (Bound<'_, PyTuple>, Bound<'_, PyTuple>) =
             contents.call1((&object,))?.extract()?;
-        let refill = if EMPTIED {
-            Refill::Ready(refiller.call1((object,))?.unbind())
+        let rebuild = if DETACHED {
+            Rebuild::Ready(rebuilder.call1((object,))?.unbind())
         } else {
-            Refill::Deferred { refiller: refiller.unbind(), original: object.unbind() }
+            Rebuild::Deferred { rebuilder: rebuilder.unbind(), original: object.unbind() }
         };
         children.extend(items.iter().map(Self));
         let keys = keys.iter().map(|key| Key(key.unbind())).collect();
-        if matches!(&refill, Refill::Ready(function) if function.is_none(kind.py())) {
-            let plain = if role == Role::List {
-                Container::List(items.len())
-            } else {
-                Container::Dict(keys)
-            };
-            return Ok(Part::Container(plain));
-        }
-        Ok(Part::Container(Container::Custom(Box::new(Custom {
-            kind: kind.unbind(),
-            role,
-            len: items.len(),
-            keys,
-            refill,
-        }))))
+        let is_plain = matches!(&rebuild, Rebuild::Ready(function) if function.is_none(py));
+        let custom = Custom { kind: kind.unbind(), role, len: items.len(), keys, rebuild };
+        Ok(Part::Container(if is_plain {
+            custom.plain(py)
+        } else {
+            Container::Custom(custom.into())
+        }))
     }
 }
 
@@ -116,7 +111,7 @@ fn is_plain_value(object: &Object<'_>) -> bool {
         || object.is_none()
 }
 
-/// The class `Padded`.
+/// Returns the Python class `Padded`.
 pub(crate) fn padded_type(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
     static PADDED: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     PADDED.import(py, "dataprep_rs._padded", "Padded")
@@ -144,7 +139,8 @@ impl<'py> Assemble<Leaf, Container> for Builder<'py> {
     }
 }
 
-/// What a user's container or another library raised becomes the cause of an error of ours.
+/// Wraps an exception from a user's container or another library in one that names the path. The
+/// original becomes its `__cause__`.
 impl Failure for Exception {
     #[cold]
     fn at(self, task: &str, path: &str) -> Self {

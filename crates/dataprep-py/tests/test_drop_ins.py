@@ -13,7 +13,9 @@ SCALES = [[320, 32], [320, 48]]
 
 
 def json_cases(name):
-    return json.loads((FIXTURES / name).read_text())["cases"]
+    cases = json.loads((FIXTURES / name).read_text())["cases"]
+    assert cases, f"{name} has no cases"
+    return cases
 
 
 class Lines:

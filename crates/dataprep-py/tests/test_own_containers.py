@@ -1,4 +1,4 @@
-"""Users' own containers are only read, and each sample keeps what is its own."""
+"""Rebuilding a container never changes the original, and never mixes up samples' attributes."""
 
 import dbm.dumb
 import gc
@@ -19,7 +19,7 @@ import dataprep_rs as dp
 
 
 def negated(node):
-    """Takes `node` through every function that refills it."""
+    """Pass `node` through every function that rebuilds it, and return it negated."""
     dp.flatten(node)
     dp.uncollate(dp.collate([node, node]))
     result = dp.map_arrays(np.negative, node)
@@ -68,7 +68,7 @@ def test_the_environment_stays_set(monkeypatch):
 
 
 @pytest.mark.parametrize("plain", [{"a": 1}, [1]])
-def test_a_structure_has_the_type_that_stands_in(plain):
+def test_a_container_with_a_finalizer_becomes_a_plain_one(plain):
     class Closing(type(plain)):
         def __del__(self):
             pass
@@ -95,12 +95,12 @@ class Keyed(dict):
         self.order.clear()
 
 
-def test_a_dict_with_its_own_list_of_keys_keeps_it():
+def test_a_dict_that_stores_items_its_own_way_becomes_a_plain_one():
     keyed = Keyed()
     keyed["a"], keyed["b"] = np.array([1]), np.array([2])
     result = negated(keyed)
     result["c"] = 3
-    assert (type(result), list(result), result) == (Keyed, list("cba"), {"a": -1, "b": -2, "c": 3})
+    assert (type(result), list(result), result) == (dict, list("bac"), {"a": -1, "b": -2, "c": 3})
     assert (list(keyed), keyed) == (["b", "a"], {"a": 1, "b": 2})
 
 
@@ -111,7 +111,7 @@ def test_no_method_that_writes_is_called(base):
 
     key = 0 if base is list else "a"
     node, calls = Watched([np.array([1])] if base is list else {"a": np.array([1])}), []
-    for name in ("clear", "append", "extend", "update", "__setitem__", "__delitem__", "__copy__"):
+    for name in ("clear", "append", "extend", "update", "__delitem__", "__copy__"):
         setattr(Watched, name, lambda *_, name=name: calls.append(name))
     result = negated(node)
     assert (type(result), result[key], node[key], calls) == (Watched, -1, 1, [])
@@ -164,22 +164,41 @@ def test_no_sample_gets_another_samples_attributes(base):
         assert node.cache
         return {"x": node}
 
-    batch = dp.collate([sample(source="a", scale=np.ones(2), gap=float("nan")) for _ in range(2)])
+    batch = dp.collate([sample(source="a", scale=[1, 1]) for _ in range(2)])
     assert (type(batch["x"]), batch["x"].source) == (Noted, "a")
     assert batch["x"].cache == id(batch["x"])
     plain = base if base in (list, tuple) else dict
     for odd in [
-        sample(source="b", scale=np.ones(2)),
+        sample(source="b", scale=[1, 1]),
         sample(source="a", scale=np.ones(3)),
         sample(),
     ]:
-        batch = dp.collate([*(sample(source="a", scale=np.ones(2)) for _ in range(2)), odd])
+        batch = dp.collate([*(sample(source="a", scale=[1, 1]) for _ in range(2)), odd])
         assert (type(batch["x"]), len(batch["x"])) == (plain, 2)
 
 
-def test_factories_must_make_the_same():
-    def sample(default):
-        return defaultdict(lambda: default, a=1)
+def test_a_defaultdict_keeps_a_factory_that_all_samples_share():
+    assert dp.collate([defaultdict(list, a=1), defaultdict(list, a=2)])["missing"] == []
+    assert type(dp.collate([defaultdict(list, a=1), defaultdict(set, a=2)])) is dict
 
-    assert dp.collate([sample(7), sample(7)])["missing"] == 7
-    assert type(dp.collate([sample(7), sample(8)])) is dict
+
+@pytest.mark.parametrize("base", [dict, UserDict])
+def test_a_mapping_that_converts_items_as_it_gives_them_becomes_a_plain_one(base):
+    class Doubling(base):
+        def __getitem__(self, key):
+            return super().__getitem__(key) * 2
+
+    result = negated(Doubling(a=np.array([1])))
+    assert (type(result), result) == (dict, {"a": -2})
+
+
+@pytest.mark.parametrize("base", [dict, UserDict, list, tuple])
+def test_a_rebuilt_container_has_its_own_copy_of_a_list_attribute(base):
+    class Noted(base):
+        pass
+
+    node = Noted()
+    node.notes = ["first"]
+    structure = dp.flatten(node)[1]
+    dp.restore([], structure).notes.append("second")
+    assert node.notes == dp.restore([], structure).notes == ["first"]

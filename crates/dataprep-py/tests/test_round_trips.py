@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from containers import Pair, Wrapper
+from containers import Pair
 from safetensors.numpy import load_file
 
 import dataprep_rs as dp
@@ -17,7 +17,7 @@ import dataprep_rs as dp
 SEEDS = range(300)
 KEYS = ["a", "b", "a.b", "0", 0, -1, "", "__metadata__", "é"]
 VALUES = [None, True, -5, 2**200, 0.1, -0.0, float("nan"), "_paddle_field_0", "", b"\xff"]
-MAPPINGS = [dict, OrderedDict, UserDict, Wrapper, lambda items: defaultdict(list, items)]
+MAPPINGS = [dict, OrderedDict, UserDict, lambda items: defaultdict(list, items)]
 
 
 @dataclasses.dataclass(frozen=True)

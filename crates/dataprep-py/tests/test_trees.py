@@ -15,6 +15,10 @@ from containers import Pair, Target, Wrapper
 import dataprep_rs as dp
 
 
+class Subclass(dict):
+    pass
+
+
 def nested():
     return {
         "z": [np.zeros(1), (np.zeros(2), "_paddle_field_0")],
@@ -23,7 +27,7 @@ def nested():
         "default": defaultdict(list, {7: np.zeros(5)}),
         "target": Target(np.zeros(6)),
         "user": UserDict(x=np.zeros(7)),
-        "wrapper": Wrapper({"x": np.zeros(8)}),
+        "subclass": Subclass({"x": np.zeros(8)}),
         "batch": dp.Batch([np.zeros(9)], (2, 2)),
     }
 
@@ -32,10 +36,10 @@ def test_containers_come_back_as_they_were():
     batch = nested()
     arrays, structure = dp.flatten(batch)
     assert [array.size for array in arrays] == list(range(1, 10))
-    assert arrays[7] is batch["wrapper"]["x"]
+    assert arrays[7] is batch["subclass"]["x"]
     assert structure.paths() == [
         *("z.0", "z.1.0", "pair.left", "ordered.b", "default.7"),
-        *("target.boxes", "user.x", "wrapper.x", "batch.0"),
+        *("target.boxes", "user.x", "subclass.x", "batch.0"),
     ]
 
     first, second = dp.restore("abcdefghi", structure), dp.map_arrays(len, batch)
@@ -44,7 +48,7 @@ def test_containers_come_back_as_they_were():
     assert list(first["ordered"].items()) == [("b", "d"), ("a", 1)]
     assert (first["target"].boxes, first["target"].area) == ("f", 6)
     assert (first["default"]["missing"], first["batch"].size) == ([], (2, 2))
-    assert (first["wrapper"]["x"], second["wrapper"]["x"]) == ("h", 8)
+    assert (first["subclass"]["x"], second["subclass"]["x"]) == ("h", 8)
 
 
 class Attributes(dict):
@@ -78,10 +82,11 @@ def test_no_container_keeps_an_old_array():
     assert cached.doubled[0] == 2
     batch = [Attributes(x=array), mirror, cached, Spread(array, array), time.gmtime(0)]
     attributes, mirror, cached, spread, native = dp.map_arrays(len, batch)
-    assert (attributes.x, attributes["x"], mirror.x, mirror["x"], cached.doubled) == (3, 3, 3, 3, 6)
+    assert [(type(it), it) for it in (attributes, mirror)] == [(dict, {"x": 3})] * 2
+    assert (cached.doubled, type(native)) == (6, tuple)
     assert (type(spread), spread, native) == (Spread, (3, 3), time.gmtime(0))
     assert batch[0].x is array
-    assert dp.map_arrays(len, ChainMap({}, {"x": array})).maps == [{"x": 3}]
+    assert dp.map_arrays(len, ChainMap({}, {"x": array})) == {"x": 3}
 
 
 def test_structures_compare_pickle_and_print():
@@ -148,15 +153,8 @@ def test_a_container_that_fails_is_reported():
         def __iter__(self):
             raise OSError("closed")
 
-    class Strict(Pair):
-        @classmethod
-        def _make(cls, items):
-            return cls(*map(int, items))
-
     with pytest.raises(TypeError, match=r'open the container at "a\.0": closed'):
         dp.flatten({"a": [Broken({})]})
-    with pytest.raises(ValueError, match=r'restore the batch at "a\.0": invalid literal'):
-        dp.restore("x", dp.flatten({"a": [Strict(np.array(1), 2)]})[1])
 
 
 def paddle_cases(name):

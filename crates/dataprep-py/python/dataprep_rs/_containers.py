@@ -1,132 +1,181 @@
-"""How to open the containers that are not a plain list, tuple or dict."""
+"""Opens and rebuilds the containers that are not exactly a dict, a list or a tuple.
+
+These are rebuilt as their own type: `OrderedDict`, `defaultdict`, `UserDict`, named tuples,
+dataclasses, and subclasses of any of them that leave the storing of items to their base class.
+Any other mapping, list or tuple is rebuilt as a plain one.
+
+A container is rebuilt with its base class's methods. Its own constructor is not called, since that
+could take any arguments, and nor is `copy.copy`, whose result could share the original's storage.
+"""
 
 import dataclasses
+from collections import OrderedDict, UserDict
 from collections.abc import Callable, MutableMapping
 from functools import lru_cache, partial
 from inspect import getattr_static, isdatadescriptor
-from types import FunctionType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ._attributes import Attributes, get_attributes, set_attributes, unshared
 from ._padded import Padded
-from ._refill import (
-    Attributes,
-    Refill,
-    attributes_of,
-    dataclass_like,
-    list_like,
-    mapping_attributes,
-    mapping_like,
-    tuple_like,
-)
 
-# The keys, or none if the children go by position, and the children.
+# A container's keys, which are empty if its children go by position, and its children.
 Contents: TypeAlias = tuple[tuple[Any, ...], tuple[Any, ...]]
+# Builds a new container from a list of children.
+Rebuild: TypeAlias = Callable[[list[Any]], object]
 
 
 class Form(NamedTuple):
-    """What the objects of one type are in a batch.
+    """How the native code treats the objects of one type.
 
-    For a container, `refiller` gives a function that makes its like around other children. That
-    function keeps none of the old ones. It is `None` where a plain dict or list must stand in.
+    Given a container, `contents` returns its keys and children, and `rebuilder` returns a function
+    that builds another of its type. That function holds none of the old children. It is None if
+    the container is to be rebuilt as a plain dict, list or tuple.
     """
 
     role: Literal["array", "value", "list", "tuple", "record", "padded"]
     contents: Callable[[Any], Contents] | None = None
-    refiller: Callable[[Any], Refill | None] | None = None
+    rebuilder: Callable[[Any], Rebuild | None] | None = None
 
 
 @lru_cache(maxsize=256)
 def form_of(kind: Any) -> Form:
-    """Tell how to treat the objects of type `kind`."""
-    # Newer releases of NumPy give it to their scalars too.
+    """Return how to treat the objects of type `kind`."""
+    # Recent versions of NumPy give their scalars `__dlpack__` too.
     if hasattr(kind, "__dlpack__") and not issubclass(kind, np.generic):
         return Form("array")
     if issubclass(kind, MutableMapping):
-        return Form("record", _by_key, mapping_like)
-    if issubclass(kind, list):
-        return Form("list", _by_position, list_like)
-    if issubclass(kind, tuple):
-        if not (hasattr(kind, "_fields") and hasattr(kind, "_make")):
-            return Form("tuple", _by_position, partial(tuple_like, partial(_tuple, kind)))
-        names, make = tuple(kind._fields), kind._make
+        return Form("record", _mapping_contents, _mapping_rebuilder)
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         role: Literal["padded", "record"] = "padded" if issubclass(kind, Padded) else "record"
-        return Form(role, lambda node: (names, tuple(node)), partial(tuple_like, make))
+        return Form(role, lambda node: (tuple(kind._fields), tuple(node)), _sequence_rebuilder)
+    if issubclass(kind, list | tuple):
+        sequence: Literal["list", "tuple"] = "list" if issubclass(kind, list) else "tuple"
+        return Form(sequence, lambda node: ((), tuple(node)), _sequence_rebuilder)
     if dataclasses.is_dataclass(kind):
-        names = tuple(field.name for field in dataclasses.fields(kind))
-        return Form("record", partial(_attributes, names), partial(_dataclass, names))
+        contents = partial(_dataclass_contents, [it.name for it in dataclasses.fields(kind)])
+        return Form("record", contents, lambda node: partial(_dataclass, kind, contents(node)[0]))
     return Form("value")
 
 
-def carried_attributes(node: Any) -> Attributes:
-    """Return the attributes that a container's like takes over. A dataclass's are its fields."""
-    if isinstance(node, MutableMapping):
-        return mapping_attributes(node)
-    return attributes_of(node) if isinstance(node, list | tuple) else {}
+def extra_attributes(node: Any) -> Attributes:
+    """Return the attributes that a rebuilt mapping, list or tuple copies from `node`."""
+    kind: Any = type(node)
+    base = _storage_class(kind)
+    if base is None:
+        return {}
+    attributes = get_attributes(node)
+    for name in _mirrored_keys(node, attributes) + ["data"] * (base is UserDict):
+        attributes.pop(name, None)
+    return attributes
 
 
 def attributes_agree(nodes: list[Any]) -> bool:
-    """Tell whether one container can carry the attributes of all these, which are of one type."""
+    """Return whether the containers `nodes` all have equal extra attributes."""
     kind: Any = type(nodes[0])
     if issubclass(kind, tuple) and not kind.__dictoffset__:
-        return True  # A named tuple has none.
-    first = carried_attributes(nodes[0])
-    return all(
-        other.keys() == first.keys() and all(_is_same(first[name], other[name]) for name in first)
-        for other in map(carried_attributes, nodes[1:])
-    )
-
-
-def _is_same(ours: Any, theirs: Any) -> bool:
-    if ours is theirs:
-        return True
-    if type(ours) is not type(theirs):
-        return False
-    if isinstance(ours, FunctionType):  # Each sample may have made its own from one `lambda`.
-        parts = ("__code__", "__closure__", "__defaults__", "__kwdefaults__")
-        return all(_is_same(getattr(ours, it), getattr(theirs, it)) for it in parts)
+        return True  # This is the fast path for named tuples, which cannot have attributes.
+    first = extra_attributes(nodes[0])
     try:
-        if hasattr(ours, "__dlpack__"):
-            return np.array_equal(ours, theirs)
-        return bool(ours == theirs or (ours != ours and theirs != theirs))  # Both may be NaN.
-    except (RuntimeError, TypeError, ValueError):
+        return all(extra_attributes(node) == first for node in nodes[1:])
+    except (RuntimeError, ValueError):  # Comparing two arrays has no single answer.
         return False
 
 
-def _by_position(node: Any) -> Contents:
-    return (), tuple(node)
+@lru_cache(maxsize=256)
+def _storage_class(kind: Any) -> Any:
+    """Return the standard class that stores the items of `kind`, or None if it has its own way.
+
+    A class that overrides `__iter__` or `__setitem__` may keep items elsewhere, and one with
+    `__del__` may release something that a second instance would share.
+    """
+    bases = (OrderedDict, dict, UserDict, list, tuple)
+    base: Any = next((it for it in bases if issubclass(kind, it)), None)
+    if base is None or hasattr(kind, "__del__") or kind.__iter__ is not base.__iter__:
+        return None
+    # Hugging Face's `ModelOutput` is a dataclass whose `__setitem__` only updates the field too.
+    is_standard = getattr(kind, "__setitem__", None) is getattr(base, "__setitem__", None)
+    try:
+        base.__new__(kind)
+    except TypeError:  # The class is written in C, as `torch.Size` is.
+        return None
+    return base if is_standard or dataclasses.is_dataclass(kind) else None
 
 
-def _by_key(node: Any) -> Contents:
-    keys = tuple(node)  # A subclass of `dict` may have these in another order than its `values`.
+def _mapping_contents(node: Any) -> Contents:
+    keys = tuple(node)
     return keys, tuple([node[key] for key in keys])
 
 
-def _attributes(fields: tuple[str, ...], node: object) -> Contents:
-    """Return a dataclass's fields and then its other attributes, which are as much its own."""
-    stored = attributes_of(node)
+def _mirrored_keys(node: Any, attributes: Attributes) -> list[str]:
+    """Return the keys whose items a mapping also has as attributes, as `ModelOutput` does."""
+    if not isinstance(node, dict):
+        return []
+    return [name for name, it in attributes.items() if dict.get(node, name, node) is it]
+
+
+def _mapping_rebuilder(node: Any) -> Rebuild | None:
+    kind: Any = type(node)
+    keys = list(node)
+    base = _storage_class(kind)
+    if base is None:
+        return None
+    get_stored = node.data.get if base is UserDict else partial(dict.get, node)
+    mirrored = _mirrored_keys(node, get_attributes(node))
+    # A `__getitem__` that changes the stored items would change the new ones a second time.
+    changes_items = any(node[key] is not get_stored(key) for key in keys)
+    if changes_items or (mirrored and not dataclasses.is_dataclass(kind)):
+        return None
+    attributes = unshared(extra_attributes(node))
+
+    def rebuild(children: list[Any]) -> object:
+        items = dict(zip(keys, children, strict=True))
+        mapping = base.__new__(kind)
+        set_attributes(mapping, unshared(attributes) | {key: items[key] for key in mirrored})
+        if base is UserDict:
+            vars(mapping)["data"] = items
+        else:
+            for key, child in items.items():
+                base.__setitem__(mapping, key, child)
+        return mapping
+
+    return rebuild
+
+
+def _sequence_rebuilder(node: Any) -> Rebuild | None:
+    kind: Any = type(node)
+    base = _storage_class(kind)
+    if base is None:
+        return None
+    attributes = unshared(get_attributes(node))
+
+    def rebuild(children: list[Any]) -> object:
+        sequence = base.__new__(kind, children)
+        if base is list:
+            list.extend(sequence, children)
+        set_attributes(sequence, unshared(attributes))
+        return sequence
+
+    return rebuild if attributes or base is list else partial(base.__new__, kind)
+
+
+def _dataclass_contents(fields: list[str], node: object) -> Contents:
+    """Return a dataclass's fields, and then any other attributes, as `__post_init__` may set."""
+    stored = get_attributes(node)
     children = {}
     for name in fields:
         if name in stored:
             children[name] = stored.pop(name)
-        # It may have only its default, be unset, or be a descriptor that keeps it by another name.
+        # Such a field has its class's default. A descriptor's value is stored under another name.
         elif hasattr(node, name) and not isdatadescriptor(getattr_static(node, name, None)):
             children[name] = getattr(node, name)
     children |= stored
     return tuple(children), tuple(children.values())
 
 
-def _dataclass(fields: tuple[str, ...], node: object) -> Refill:
-    return partial(dataclass_like, type(node), _attributes(fields, node)[0])
-
-
-def _tuple(kind: Any, children: list[Any]) -> object:
-    try:
-        return tuple.__new__(kind, children)  # A subclass's own constructor could take anything.
-    except TypeError:
-        pass
-    try:
-        return kind(children)  # It is written in C.
-    except TypeError:
-        return tuple(children)  # `torch.Size` cannot hold the arrays that its numbers collate to.
+def _dataclass(kind: Any, names: tuple[str, ...], children: list[Any]) -> object:
+    """Build a dataclass, frozen or not, without running `__post_init__` a second time."""
+    node = object.__new__(kind)
+    set_attributes(node, dict(zip(names, children, strict=True)))
+    return node

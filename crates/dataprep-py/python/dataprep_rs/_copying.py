@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._containers import carried_attributes
+from ._containers import extra_attributes
 from ._foreign import as_numpy
 
 
@@ -30,7 +30,7 @@ def copy_value(value: object) -> object:
 
 
 def copy_attributes(container: object) -> None:
-    """Give a container's new like its own copy of all that the collections on it hold."""
-    for name, value in carried_attributes(container).items():
+    """Deep-copy the collections among a rebuilt container's attributes."""
+    for name, value in extra_attributes(container).items():
         if isinstance(value, Collection) and not isinstance(value, str):
             object.__setattr__(container, name, copy_value(value))
