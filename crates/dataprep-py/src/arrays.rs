@@ -8,7 +8,7 @@ use numpy::{
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::arguments::Object;
+use crate::arguments::{Object, brief_repr};
 use crate::foreign::{as_numpy, is_foreign_array};
 
 pub(crate) type Untyped<'py> = Bound<'py, PyUntypedArray>;
@@ -54,6 +54,19 @@ pub(crate) fn native<'py>(name: &str, value: &Object<'py>) -> PyResult<Untyped<'
         return Ok(array);
     }
     Ok(array.call_method1("astype", (dtype.call_method1("newbyteorder", ("=",))?,))?.cast_into()?)
+}
+
+/// Converts a list or any library's array to a NumPy array. Unlike `np.asarray`, it neither drops a
+/// masked array's mask nor reads Paddle's `bfloat16` as integers: both are a `TypeError`.
+pub(crate) fn to_array<'py>(name: &str, values: &Object<'py>) -> PyResult<Untyped<'py>> {
+    if is_foreign_array(values)? {
+        return native(name, values);
+    }
+    let array = numpy(values.py())?.call_method1("asarray", (values,)).map_err(|cause| {
+        let found = brief_repr(values);
+        PyValueError::new_err(format!("{name} must be a flat list or array, not {found} ({cause})"))
+    });
+    Ok(array?.cast_into()?)
 }
 
 /// Borrows the elements of an array that [`native`] returned, or returns `None` if they are not

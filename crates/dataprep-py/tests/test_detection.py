@@ -98,6 +98,28 @@ def test_a_masks_own_orientation_is_applied():
     np.testing.assert_array_equal(SAME.apply({"image": BLACK, "mask": mask})["mask"], numbers)
 
 
+@pytest.mark.parametrize("applies", [True, False])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_pillow_mask_is_oriented_as_its_file_is(orientation, applies):
+    exif = Image.Exif()
+    exif[274] = orientation
+    file = encoded(with_palette(np.random.default_rng(0).integers(0, 4, (8, 10))), exif=exif)
+    transform = dp.Transform((6, 6), fit="stretch", exif=applies)
+    expected = transform.apply({"image": file, "mask": file})["mask"]
+    item = {"image": Image.open(io.BytesIO(file)), "mask": Image.open(io.BytesIO(file))}
+    np.testing.assert_array_equal(transform.apply(item)["mask"], expected)
+    np.testing.assert_array_equal(batches([item], transform)[0]["mask"][0], expected)
+
+
+@pytest.mark.parametrize("field", [{"area": [4]}, {"area": np.ones((1, 2))}, {"a": {"area": [4]}}])
+def test_another_field_with_a_row_for_each_box_gives_a_warning(field):
+    item = {"image": BLACK, "boxes": [[0, 0, 2, 2]], "name": "a", "size": [8, 10], **field}
+    for run in SAME.apply, lambda item: batches([item], SAME):
+        with pytest.warns(UserWarning, match="'area' has as many rows") as caught:
+            run(item)
+        assert len(caught) == 1
+
+
 def test_a_fill_that_8_bits_cannot_hold_widens_the_mask():
     transform = dp.Transform(steps=[steps.Pad(1)], mask_fill=-100)
     assert dp.Transform.from_json(transform.to_json()) == transform

@@ -147,6 +147,8 @@ def test_the_labels_of_arrays_keep_their_kind(labels, expected):
         (IMAGES.transpose(0, 3, 1, 2), None, ValueError, r"shape is \[60, 3, 8, 6\]"),
         (IMAGES[:0], None, ValueError, "not empty"),
         (IMAGES, [1, 2], ValueError, "60 images, but 2 labels"),
+        (IMAGES[:2], np.ma.array([1, 2], mask=[0, 1]), TypeError, "labels: its mask would be lost"),
+        (IMAGES[:2], np.uint64([1, 2**63]), ValueError, r"labels\[1\] must be below 2\*\*63"),
         (IMAGES[:1], [None], TypeError, "labels must have"),
         (IMAGES[:1], ["a\0b"], ValueError, "NUL"),
     ],

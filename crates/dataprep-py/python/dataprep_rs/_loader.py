@@ -303,8 +303,14 @@ def _source(
     if not (has_images and isinstance(data, ImageDataset)) or overridden(data, "__getitem__"):
         listed = (views,) if isinstance(views, Transform) else views or ()
         moves = any(view.targets is not False for view in listed)
+        exif = all(view.exif is not False for view in listed)
         return Items(
-            data, has_images=has_images, moves_targets=moves, fetch_threads=fetch_threads, **padding
+            data,
+            has_images=has_images,
+            moves_targets=moves,
+            exif=exif,
+            fetch_threads=fetch_threads,
+            **padding,
         )
     instead = "give it a __getitem__ that returns a dict with an 'image'"
     refuse_overrides(data, "__len__", "paths", "labels", instead=instead)

@@ -146,12 +146,12 @@ def _open(settings: Settings, place: str) -> tuple[Samples, list[float]]:
         return databases, [1] * len(databases.sizes)
     lists = _required(settings, "label_file_list", place)
     lists = [lists] if isinstance(lists, str | os.PathLike) else lists
-    ratios = settings.get("ratio_list", 1)
+    ratios = 1 if settings.get("ratio_list") is None else settings["ratio_list"]
     ratios = [ratios] * len(lists) if isinstance(ratios, int | float) else list(ratios)
     if len(ratios) != len(lists):
         raise ValueError(f"{place}: ratio_list has {len(ratios)} numbers for {len(lists)} lists")
     has_sizes = settings["name"] in _MULTI_SCALE and bool(settings.get("ds_width"))
-    return Lists(lists, root, settings.get("delimiter", "\t"), has_sizes=has_sizes), ratios
+    return Lists(lists, root, settings.get("delimiter") or "\t", has_sizes=has_sizes), ratios
 
 
 def _usable_rows(data: Samples, encoder: TextEncoder | None, logger: Logger) -> list[int]:

@@ -1,11 +1,12 @@
 """Converts the `transforms` of a PaddleOCR config to a `Transform`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from . import steps
 from ._text import Encoding, TextEncoder
-from ._transform import Transform
+from ._transform import Transform, recipe
 
 Settings: TypeAlias = Mapping[str, Any]
 
@@ -14,7 +15,10 @@ _ENCODINGS: dict[str, Encoding] = {
     "NRTRLabelEncode": "nrtr",
     "SARLabelEncode": "sar",
 }
-_DEFAULT_PROBABILITY = 0.4
+# The setting of `RecAug` that gives the probability of each of its steps, in order.
+_REC_AUG_PROBABILITIES = [
+    f"{it}_prob" for it in ("tia", "crop", "blur", "hsv_aug", "noise", "reverse")
+]
 
 
 class Translation:
@@ -84,18 +88,10 @@ class Translation:
         self._steps.append(join)
 
     def _augment(self, _name: str, settings: Settings) -> None:
-        def probability(prefix: str) -> float:
-            return float(settings.get(f"{prefix}_prob", _DEFAULT_PROBABILITY))
-
-        warps = [steps.TextWarp(kind) for kind in ("distort", "stretch", "perspective")]
-        self._steps += [
-            steps.RandomApply(warps, probability("tia")),
-            steps.TrimRows(probability("crop")),
-            steps.RandomApply([steps.GaussianBlur(5, 1)], probability("blur")),
-            steps.RandomApply([steps.RandomHSV(0, 0, 0.001)], probability("hsv_aug")),
-            steps.FaintNoise(probability("noise")),
-            steps.RandomInvert(probability("reverse")),
-        ]
+        # `RecAug` is the recipe's steps between `JoinWords` and `PadWidth`.
+        for step, key in zip(recipe("ppocr-rec").steps[1:-1], _REC_AUG_PROBABILITIES, strict=True):
+            given = settings.get(key)
+            self._steps.append(step if given is None else replace(step, p=float(given)))
 
     def _encode(self, name: str, settings: Settings) -> None:
         if "encoder" in self._settings:

@@ -2,6 +2,7 @@
 
 import struct
 import sys
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,20 @@ from ._native import ImageError, PillowPixels
 
 _ORIENTATION = 274
 _UNKNOWN_RANGE = {"I": "signed integers", "F": "floating-point numbers"}
+
+
+def is_pillow_image(value: object) -> bool:
+    """Return whether `value` is a Pillow image, without importing Pillow."""
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(value, pillow.Image)
+
+
+def upright(image: Any) -> Any:
+    """Return the image with its EXIF orientation applied, and its stored values unchanged."""
+    image.load()  # This may apply the orientation, so that is read afterwards.
+    if _orientation(image) == 1:
+        return image
+    return import_module("PIL.ImageOps").exif_transpose(image)
 
 
 def native_pixels(image: Any) -> PillowPixels:

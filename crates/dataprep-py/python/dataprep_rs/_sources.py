@@ -10,8 +10,8 @@ import numpy as np
 
 from ._fetchers import Fetchers
 from ._native import Ticket, check_padding, collate
-from ._pillow import native_pixels
-from ._targets import NO_TARGETS, Targets, take_targets
+from ._pillow import is_pillow_image, native_pixels
+from ._targets import NO_TARGETS, Targets, encoded_file, take_targets
 
 # Without a transform, an item that is not a dict is wrapped in a dict under this key.
 _ITEM_KEY = "<item>"
@@ -31,6 +31,7 @@ class Items:
         *,
         has_images: bool,
         moves_targets: bool,
+        exif: bool,
         fetch_threads: int | None,
         pad: Any,
         pad_to_multiple: int | None,
@@ -45,6 +46,7 @@ class Items:
         self._padding = {"pad": pad, "pad_to_multiple": pad_to_multiple}
         self._fetchers: weakref.ref[Fetchers] | None = None
         self._moves_targets = moves_targets
+        self._exif = exif
         # The native loader stores the most recent item's fields here. `no_rows` uses them as a
         # template.
         self.example: dict[str, Any] = {}
@@ -61,7 +63,8 @@ class Items:
         if not self._has_images:
             return None, NO_TARGETS, dict(item) if isinstance(item, Mapping) else {_ITEM_KEY: item}
         image, others = split_sample(item)
-        return image, take_targets(others) if self._moves_targets else NO_TARGETS, others
+        targets = take_targets(others, exif=self._exif) if self._moves_targets else NO_TARGETS
+        return image, targets, others
 
     def fetchers(self) -> Fetchers:
         """Return the pool of fetching threads, which stops once no running epoch refers to it."""
@@ -124,10 +127,7 @@ def _without_rows(one: Any, two: Any) -> Any:
 
 def plain_image(image: Any) -> object:
     """Convert a Hugging Face, PyTorch or Pillow image to a form that the native code accepts."""
-    if isinstance(image, dict) and image.keys() & {"bytes", "path"}:
-        return image.get("path") if image.get("bytes") is None else image["bytes"]
     torch = sys.modules.get("torch")
     if torch and isinstance(image, torch.Tensor) and image.ndim == 3:
         return image if image.shape[-1] in (1, 3) else image.permute(1, 2, 0)
-    pillow = sys.modules.get("PIL.Image")
-    return native_pixels(image) if pillow and isinstance(image, pillow.Image) else image
+    return native_pixels(image) if is_pillow_image(image) else encoded_file(image)

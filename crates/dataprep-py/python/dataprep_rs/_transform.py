@@ -131,7 +131,8 @@ class Transform:
         image, fields = split_sample(sample)
         if self.encoder is not None and "label" in fields:
             fields |= self.encoder.encode(fields["label"])
-        targets = NO_TARGETS if self.targets is False else take_targets(fields)
+        exif = self.exif is not False
+        targets = NO_TARGETS if self.targets is False else take_targets(fields, exif=exif)
         pixels, moved, applied, matrix = _native.apply_transform(self, image, seed, targets)
         return {"image": pixels, **fields, **moved, "applied": applied, "matrix": matrix}
 

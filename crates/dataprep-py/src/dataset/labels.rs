@@ -6,11 +6,11 @@ use numpy::{
     PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyUntypedArrayMethods, ToPyArray,
 };
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arguments::{MAX_LIST_LEN, Object, brief_repr, sequence};
-use crate::arrays::{Untyped, numpy};
+use crate::arrays::{numpy, to_array};
 
 /// Converts the `labels` argument of `ImageDataset.from_arrays`.
 pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
@@ -18,13 +18,22 @@ pub(super) fn read(labels: Option<Object<'_>>) -> PyResult<LabelColumn> {
     if let Ok(texts) = sequence(&labels, MAX_LIST_LEN) {
         return Ok(LabelColumn::Texts(texts));
     }
-    let array: Untyped<'_> =
-        numpy(labels.py())?.call_method1("asarray", (&labels,))?.cast_into()?;
+    let array = to_array("labels", &labels)?;
     let converted = |dtype| array.call_method1("astype", (dtype,));
     Ok(match (array.dtype().kind(), array.shape()) {
         // Keras's data sets give class ids with shape (samples, 1).
         (b'b' | b'i' | b'u', [_] | [_, 1]) => {
-            converted("int64")?.call_method0("ravel")?.cast::<PyArray1<i64>>()?.to_vec()?.into()
+            let ids =
+                converted("int64")?.call_method0("ravel")?.cast::<PyArray1<i64>>()?.to_vec()?;
+            // NumPy's cast wraps unsigned values of 2**63 and up to negative ones.
+            if array.dtype().kind() == b'u'
+                && let Some(index) = ids.iter().position(|&id| id < 0)
+            {
+                let found = ids[index].cast_unsigned();
+                let message = format!("labels[{index}] must be below 2**63, not {found}");
+                return Err(PyValueError::new_err(message));
+            }
+            ids.into()
         }
         (b'f', [_]) => {
             Floats::from(converted("float32")?.cast::<PyArray1<f32>>()?.to_owned_array()).into()

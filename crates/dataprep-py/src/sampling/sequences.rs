@@ -10,9 +10,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
 
 use crate::arguments::{Argument, Object, brief_repr, read};
-use crate::arrays::{Untyped, native, numpy, wrong_dtype};
+use crate::arrays::{Untyped, numpy, to_array, wrong_dtype};
 use crate::errors::Exception;
-use crate::foreign::is_foreign_array;
 
 /// Copies `values` to a new 1-d array for a sampler to keep, so that later changes to the caller's
 /// array affect neither the sampler nor its pickles.
@@ -20,13 +19,7 @@ use crate::foreign::is_foreign_array;
 pub(crate) fn copy_sequence<'py>(name: &str, values: Object<'py>) -> PyResult<Untyped<'py>> {
     let py = values.py();
     let refusal = || format!("{name} must be a flat list or array, not {}", brief_repr(&values));
-    // Arrays are checked first, because `np.asarray` would silently drop a masked array's mask and
-    // read Paddle's `bfloat16` as integers.
-    let plain =
-        if is_foreign_array(&values)? { native(name, &values)?.into_any() } else { values.clone() };
-    let array = numpy(py)?.call_method1("asarray", (plain,));
-    let array = array.map_err(|cause| PyValueError::new_err(format!("{} ({cause})", refusal())))?;
-    let array: Untyped<'py> = array.cast_into()?;
+    let array = to_array(name, &values)?;
     match array.shape() {
         [] => Err(PyTypeError::new_err(refusal())),
         [_] if may_have_changed(&values, &array)? => {

@@ -81,7 +81,10 @@ def test_what_is_left_out_is_logged_and_nothing_takes_its_place(words, caplog):
         assert labels(build(configure(words), "Eval")) == ["1", "4"]
     for expected in "3 of 6 samples", "1 labels are too long", "2 are missing", "'x' (3)", "gone":
         assert expected in caplog.text
-    with pytest.warns(UserWarning, match="skipped"), pytest.raises(ValueError, match="every pic"):
+    with (
+        pytest.warns(UserWarning, match="skipped"),
+        pytest.raises(ValueError, match="no image of a batch"),
+    ):
         list(build(configure(words, 2), "Eval"))
 
 
@@ -110,6 +113,12 @@ def test_plain_batches_drop_the_last_and_evaluation_keeps_its_share(words):
     loader = build(config, "Eval")
     assert labels(loader) == labels(loader) == sorted(set(labels(loader)), key=int)
     assert len(labels(loader)) == 26
+
+
+def test_a_null_ratio_list_takes_every_line(words):
+    config = configure(words)
+    config["Eval"]["dataset"]["ratio_list"] = None
+    assert len(labels(build(config, "Eval"))) == 53
 
 
 def test_two_loaders_share_nested_databases(words, tmp_path):

@@ -127,6 +127,23 @@ def test_a_fill_for_masks_is_kept():
     assert convert([first, second], mask_fill=7).mask_fill == 7
 
 
+def test_bgr_output_is_the_originals_with_its_channels_reversed():
+    erase = v2.RandomApply([v2.RandomErasing(1, value=(1, 2, 3))], 1)
+    compose = v2.Compose([v2.Pad(1, (9, 90, 200)), *TO_FLOATS, NORMALIZE, erase])
+    with pytest.warns(UserWarning, match="RandomApply on tensors"):
+        rgb, bgr = (convert(compose, color=color) for color in ("rgb", "bgr"))
+    assert np.array_equal(bgr(IMAGES[0], 0), rgb(IMAGES[0], 0)[::-1])
+    assert convert([*TO_FLOATS, NORMALIZE], color="bgr", mean=(0, 0.5, 1)).mean == (0, 0.5, 1)
+
+
+def test_another_dtype_may_not_change_the_scale_of_an_erasing_value():
+    with pytest.raises(ValueError, match=r"RandomErasing to float32.*for uint8 pixels"):
+        convert([v2.ToImage(), v2.RandomErasing(value=128)], dtype="float32")
+    with pytest.raises(ValueError, match=r"RandomErasing to uint8.*for float32 pixels"):
+        convert([*TO_FLOATS, v2.RandomErasing(value=0.5)], dtype="uint8")
+    assert convert([v2.ToImage(), v2.RandomErasing()], dtype="float32").dtype == "float32"
+
+
 def test_half_precision_is_kept():
     compose = v2.Compose([v2.ToImage(), v2.ToDtype(torch.float16, scale=True)])
     assert_same_pixels(convert(compose), compose, tolerance=1e-3)
@@ -230,7 +247,7 @@ def add_noise(image):
         ([add_noise], "add_noise.*Lambda"),
         ([v1.Lambda(add_noise)], "torchvision.Lambda.*steps.Lambda"),
         ([v2.RandomApply([v2.RandomOrder([v2.Pad(1)])])], "RandomOrder"),
-        ([v2.RandomApply([v2.Grayscale()])], "Grayscale.*chance"),
+        ([v2.RandomApply([v2.Grayscale()])], "Grayscale.*random"),
         ([v2.Resize(8), v2.Grayscale()], 'Grayscale.*color="gray"'),
         ([v2.Pad(1, {tv_tensors.Mask: 255})], "Pad.*fill"),
         ([v1.RandomCrop(8, 2, True, padding_mode="reflect")], "RandomCrop.*pad_if_needed"),

@@ -4,6 +4,7 @@ Type conversions and `Normalize` become output settings. All other transforms be
 """
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ def read_compose(compose: object, overrides: dict[str, Any]) -> dict[str, Any]:
         if len(fills) > 1:
             raise ValueError(f"cannot convert several fills for masks, {fills}: pass a mask_fill")
         settings["mask_fill"] = int(fills.pop())
+    _check_erasing_keeps_its_scale(reader, overrides.get("dtype"))
+    if overrides.get("color") == "bgr":
+        settings |= {name: values[::-1] for name, values in reader.normalize.items()}
+        reader.steps = list(map(_for_bgr, reader.steps))
     settings |= size_and_steps(reader.steps, overrides)
     if reader.on_tensors:
         warnings.warn(
@@ -66,6 +71,28 @@ def read_compose(compose: object, overrides: dict[str, Any]) -> dict[str, Any]:
             stacklevel=3,
         )
     return settings
+
+
+def _for_bgr(step: steps.Step) -> steps.Step:
+    """Reverse the erasing values in `step`. Unlike fills, they are in the output's order."""
+    if isinstance(step, steps.RandomApply | steps.RandomChoice):
+        return replace(step, transforms=list(map(_for_bgr, step.transforms)))
+    if isinstance(step, steps.RandomErasing) and isinstance(step.value, tuple):
+        return replace(step, value=step.value[::-1])
+    return step
+
+
+def _check_erasing_keeps_its_scale(reader: "_Reader", dtype: Any) -> None:
+    """Refuse a `dtype` that would read erasing values on another scale: 0 to 1, or 0 to 255."""
+    if dtype is None or (np.dtype(dtype) == np.uint8) == (reader.pixels.dtype == "uint8"):
+        return
+    for step in flatten(reader.steps):
+        value = step.value if isinstance(step, steps.RandomErasing) else 0
+        if value != "random" and np.any(value):
+            raise ValueError(
+                f"cannot convert RandomErasing to {np.dtype(dtype)}, since its value {value} is "
+                f"for {reader.pixels.dtype} pixels: change the dtype in the Compose instead"
+            )
 
 
 def _input_type(transforms: list[Any]) -> str:

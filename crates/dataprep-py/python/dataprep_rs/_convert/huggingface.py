@@ -60,7 +60,10 @@ def read_processor(source: object, overrides: dict[str, Any]) -> dict[str, Any]:
     found = _resize(kind, config) if config["do_resize"] else []
     if config["do_center_crop"]:
         found.append(steps.CenterCrop(_size(config, "crop_size"), rounding="floor"))
-    return _normalize(config) | size_and_steps(found, overrides)
+    normalize = _normalize(config)
+    if overrides.get("color") == "bgr":
+        normalize = {name: values[::-1] for name, values in normalize.items()}
+    return normalize | size_and_steps(found, overrides)
 
 
 def _load(source: Any) -> Mapping[str, Any]:
