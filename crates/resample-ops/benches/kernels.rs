@@ -1,4 +1,4 @@
-//! The kernels on one thread. `DATAPREP_SIMD` holds the instruction set down.
+//! Single-threaded benchmarks of the kernels. Set `DATAPREP_SIMD` to cap the instruction set.
 
 use std::hint::black_box;
 
@@ -141,15 +141,15 @@ fn grids(criterion: &mut Criterion) {
 }
 
 fn warps(criterion: &mut Criterion) {
-    let turn =
+    let rotation =
         Warp::affine([[0.94, 0.26, -40.0], [-0.26, 0.94, 95.0]], Size { height: 480, width: 640 });
     let tilt = [[1.1, 0.1, -260.0], [-0.08, 1.05, -290.0], [1e-4, 5e-5, 1.0]];
     for (name, shape, warp) in [
-        ("turn grey", [480, 640, 1], turn),
-        ("turn", [480, 640, 3], turn),
-        ("turn rgba", [480, 640, 4], turn),
-        ("turn cubic", [480, 640, 3], turn.mode(Mode::Cubic)),
-        ("turn nearest", [480, 640, 3], turn.mode(Mode::Nearest)),
+        ("rotation grey", [480, 640, 1], rotation),
+        ("rotation", [480, 640, 3], rotation),
+        ("rotation rgba", [480, 640, 4], rotation),
+        ("rotation cubic", [480, 640, 3], rotation.mode(Mode::Cubic)),
+        ("rotation nearest", [480, 640, 3], rotation.mode(Mode::Nearest)),
         ("text line", [720, 1280, 3], Warp::perspective(tilt, Size { height: 48, width: 480 })),
     ] {
         let (warp, source) = (warp.parallel(false), noise(shape));

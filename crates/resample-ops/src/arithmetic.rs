@@ -1,12 +1,14 @@
-//! The ways of applying weights. Each is a few steps on one vector, which the engine's loops call.
+//! The number formats that the engine can resize in. Each implements
+//! [`Arithmetic`](crate::engine::Arithmetic) and supplies the operations on one SIMD vector that
+//! the engine's loops call.
 
 mod fixed;
 mod float;
 mod nearest;
 mod permute;
-mod whole;
+mod wide;
 
 pub(crate) use fixed::Fixed;
 pub(crate) use float::Floating;
 pub(crate) use nearest::Nearest;
-pub(crate) use whole::{Finish, Whole};
+pub(crate) use wide::{Finish, WideSums};

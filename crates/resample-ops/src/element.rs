@@ -1,7 +1,7 @@
 //! The types that arrays may hold.
 //!
-//! Only a thin shell of each operation is generic over them. Behind it, arrays are bytes and a
-//! [`Type`], so the kernels are compiled once, in this crate.
+//! Only a thin wrapper of each operation is generic over the element type. Behind it, arrays are
+//! bytes with a run-time [`Type`], so the kernels are compiled once, in this crate.
 
 mod halves;
 mod number;
@@ -29,7 +29,7 @@ pub trait Float: Element + Into<f64> {}
 mod sealed {
     use crate::Error;
 
-    /// An element, or half of a complex one.
+    /// The numeric type of an element, or of each part of a complex element.
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
     pub enum Scalar {
         U8,
@@ -46,13 +46,14 @@ mod sealed {
         F64,
     }
 
+    /// A run-time description of an element type.
     #[derive(Debug, Clone, Copy)]
     pub struct Type {
         pub name: &'static str,
         pub scalar: Scalar,
-        /// Scalars in an element.
+        /// The number of scalars in an element: 2 for complex numbers, otherwise 1.
         pub parts: usize,
-        /// Whether a weighted sum of them means anything.
+        /// Whether elements can be interpolated. If not, only nearest modes are allowed.
         pub blends: bool,
     }
 
@@ -61,7 +62,7 @@ mod sealed {
 
         fn nearest_to(value: f64) -> Self;
 
-        /// Has `write` replace all of `elements`, as bytes.
+        /// Calls `write` to overwrite all of `elements` through a byte slice.
         fn overwrite(
             elements: &mut [Self],
             write: impl FnOnce(&mut [u8]) -> Result<(), Error>,
@@ -69,8 +70,8 @@ mod sealed {
     }
 }
 
-/// Evaluates `$body` with `$name` as the [`Number`] that a [`Scalar`] stands for. After `float`,
-/// that must be a [`Float`]'s.
+/// Evaluates `$body` with `$name` as the [`Number`] type that a [`Scalar`] stands for. With the
+/// `float` prefix, only [`Float`] types are compiled, and any other scalar panics.
 macro_rules! with_number {
     (float $scalar:expr, $name:ident => $body:expr) => {
         with_number!($scalar, $name => $body; F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64)
@@ -98,7 +99,7 @@ impl Scalar {
         with_number!(self, T => size_of::<T>())
     }
 
-    /// The size of the type that its sums are taken in.
+    /// Returns the size of the float type in which this scalar is summed.
     pub(crate) fn real_size(self) -> usize {
         with_number!(self, T => size_of::<<T as Number>::Real>())
     }
@@ -180,7 +181,7 @@ impl sealed::Stored for bool {
         value.abs() > 0.0
     }
 
-    /// Not every byte is a `bool`, so they go by way of a copy.
+    /// Only 0 and 1 are valid `bool`s, so `write` fills a temporary buffer that is then converted.
     fn overwrite(
         elements: &mut [Self],
         write: impl FnOnce(&mut [u8]) -> Result<(), Error>,

@@ -1,110 +1,155 @@
-//! The one engine behind every separable resize.
+//! The engine behind every resize, whichever library it imitates.
 //!
-//! A convention supplies a [`Recipe`], which has a [`Table`] for each axis, and an [`Arithmetic`].
-//! The innermost axis is resized [`across`] each row. Every other axis is a [`Sweep`], which sums
-//! whole rows [`down`] that axis, and hands them to the pass for the axes within. The engine moves
-//! bytes: only the arithmetic's kernels know what they stand for.
+//! # How a resize works
+//!
+//! Resizing is separable: each axis is resampled in a pass of its own. The caller supplies a
+//! [`Spec`], with a [`Table`] of weights for each axis, and an [`Arithmetic`], which fixes the
+//! number format and the rounding. An input that an output reads is one of its *taps*. The
+//! innermost axis gets the [`horizontal`] pass. Every other axis gets a [`Sweep`], which blends
+//! whole rows with the [`vertical`] pass. The passes take turns on a few rows at a time, so the
+//! intermediate image never exists in full, and its rows stay in the CPU cache.
+//!
+//! # An example
+//!
+//! Take a 4×4 grey image to 2×2 with Pillow's bilinear filter. Both axes have the same table:
+//! output 0 reads inputs `0..3` with weights 3/7, 3/7 and 1/7, and output 1 reads inputs `1..4`
+//! with 1/7, 3/7 and 3/7. In Pillow's 22-bit fixed point, 3/7 is 1,797,559 and 1/7 is 599,186.
+//!
+//! ```text
+//!         source                     ring buffer                      target
+//! row 0    0  70 140 210               50 160      rows 0, 1, 2
+//! row 1   70  70  70  70  horizontal   70  70    ---- vertical --->   53 116
+//! row 2    0   0  70 210  --------->   10 120    ---- vertical --->   14  61
+//! row 3    0   0   0   0                0   0      rows 1, 2, 3
+//! ```
+//!
+//! The first intermediate value is `(0 × 1797559 + 70 × 1797559 + 140 × 599186 + 2^21) >> 22`,
+//! or 50. The first result blends 50, 70 and 10 in the same way, which gives 53. Both output rows
+//! read rows 1 and 2, which the [ring buffer](ring) keeps, so that they are resized only once.
+//!
+//! # What must stay true
+//!
+//! - The result depends only on the [`Spec`] and the [`Arithmetic`]. The instruction set, the
+//!   thread count and the choice of kernel never change a byte. `tests.rs` compares every kernel
+//!   with a scalar reference.
+//! - The order of the passes is part of the result, because intermediate rows are rounded. So it
+//!   must never depend on the CPU.
+//! - The engine only moves bytes. Element types are known to the arithmetic's kernels alone, so
+//!   the code here is compiled once.
+//! - Running allocates one scratch buffer for each thread, whose size does not grow with the
+//!   number of rows. Its contents are arbitrary, so padding must only ever meet zero weights.
 
-pub(crate) mod across;
+mod blender;
 mod build;
 mod chain;
 pub(crate) mod direct;
-pub(crate) mod down;
 pub(crate) mod groups;
+pub(crate) mod horizontal;
 mod pass;
+mod reader;
 mod ring;
 mod stream;
 mod sweep;
 #[cfg(test)]
 mod tests;
-mod walk;
+pub(crate) mod vertical;
 
 use std::ops::Range;
 
-pub(crate) use pass::{Apply, Down, Map, Pass, Strip};
-pub(crate) use sweep::Rows;
+pub(crate) use pass::{Apply, Map, Pass, Strip, VerticalPass};
+pub(crate) use reader::Rows;
 
 use crate::simd::LINE;
 use crate::table::Table;
 use crate::threads::Team;
 use crate::{Error, memory};
-use pass::Shelf;
-use ring::Held;
+use pass::{RowBuffer, batches};
+use ring::RingState;
 use stream::Stream;
-use sweep::{Sweep, batches};
+use sweep::Sweep;
 
-/// Floats drift when many are added one by one, so their sums are settled after this many taps.
-pub(crate) const SETTLED_TAPS: usize = 32;
+/// Rounding errors build up in a long float sum, so a step of compensated summation (Knuth's
+/// two-sum) is applied after every this many taps.
+pub(crate) const COMPENSATION_INTERVAL: usize = 32;
 
-/// How weights are applied to elements, and how the sums are rounded. Lengths count elements.
+/// A number format and its rounding rules, with the SIMD kernels that implement them. All `len`
+/// arguments count elements, not bytes.
 pub(crate) trait Arithmetic {
-    /// The bytes in an element as it is stored, and after [`enter`](Self::enter).
+    /// Returns the size of an element in bytes: first as the caller stores it, then as the passes
+    /// see it after [`preprocess`](Self::preprocess).
     fn sizes(&self) -> (usize, usize);
 
-    /// What is done to the source's rows before anything else.
-    fn enter(&self, _len: usize) -> Option<Map> {
+    /// Returns the conversion, if any, to apply to source rows before resampling, such as `u16` to
+    /// `f32` or premultiplying by alpha.
+    fn preprocess(&self, _len: usize) -> Option<Map> {
         None
     }
 
-    /// What is done to the target's rows after everything else.
-    fn leave(&self, _len: usize) -> Option<Map> {
+    /// Returns the conversion, if any, to apply to finished rows. It undoes
+    /// [`preprocess`](Self::preprocess).
+    fn postprocess(&self, _len: usize) -> Option<Map> {
         None
     }
 
-    /// Whether [`down`](Self::down) can stand in for [`across`](Self::across).
-    fn passes_are_alike(&self) -> bool {
+    /// Whether the vertical and horizontal passes round identically, so that the engine may use
+    /// either one for the innermost axis.
+    fn passes_round_alike(&self) -> bool {
         false
     }
 
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
+    /// Builds the pass that resamples the innermost axis of rows with `channels` interleaved.
+    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
 
-    /// What a [`Direct`](direct::Direct) pass over pixels of so many `channels` would do, to the
-    /// same effect as [`across`](Self::across).
+    /// Returns a scalar function with the same results as [`horizontal`](Self::horizontal), if
+    /// there is one for this many `channels`. See [`direct`].
     fn direct(&self, _channels: usize) -> Option<direct::Apply> {
         None
     }
 
-    /// `None` if each output is a copy of its one tap.
-    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error>;
+    /// Builds the pass that blends rows of `len` elements. Returns `None` for nearest-neighbour,
+    /// where the engine only has to select rows.
+    fn vertical(&self, table: &Table, len: usize) -> Result<Option<Box<dyn VerticalPass>>, Error>;
 }
 
-/// What becomes of one axis.
+/// What the engine does to one axis.
 #[derive(Debug, Clone)]
 pub(crate) enum AxisPlan {
-    /// These inputs are the outputs.
+    /// Crops the axis to this range of inputs, without resampling.
     Keep(Range<usize>),
     Resample(Table),
 }
 
 impl AxisPlan {
-    /// An axis of `len` that does not change.
+    /// Returns the [`Spec::axes`] entry for an axis of length `len` that is left unchanged.
     pub(crate) fn whole(len: usize) -> (usize, Self) {
         (len, Self::Keep(0..len))
     }
 }
 
-/// Whether an axis is resized before or after those within it. It shows wherever the image between
-/// the passes is rounded.
+/// The order in which axes are resampled. It affects the result, because the intermediate image is
+/// rounded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PassOrder {
     WidthFirst,
     HeightFirst,
-    /// Judged from the tables alone, so that every machine rounds alike.
+    /// Whichever order takes fewer multiplications. The estimate ignores the CPU, so that all
+    /// machines give the same result.
     Cheapest,
 }
 
-/// All that a convention decides about one resize, but for the arithmetic.
+/// The geometry of one resize. With an [`Arithmetic`], it fully determines the result.
 #[derive(Debug, Clone)]
-pub(crate) struct Recipe {
-    /// How many there are, if there are fewer than two axes.
+pub(crate) struct Spec {
+    /// The number of independent arrays in the source. It is only used if there are fewer than two
+    /// `axes`, where it becomes the number of rows.
     pub(crate) images: usize,
-    /// From the outermost in, each with its length in the source.
+    /// The source length and the plan of each axis, outermost first.
     pub(crate) axes: Vec<(usize, AxisPlan)>,
-    /// Elements side by side on the innermost axis.
+    /// The number of interleaved elements at each position of the innermost axis.
     pub(crate) channels: usize,
     pub(crate) order: PassOrder,
-    /// Whether it will run only once, on a few rows.
-    pub(crate) is_brief: bool,
+    /// Whether the engine will run once on a few rows, so that costly setup would not pay off.
+    pub(crate) single_use: bool,
 }
 
 /// A resize between two fixed shapes, ready to run on any number of images.
@@ -117,18 +162,20 @@ pub(crate) struct Engine {
     work: f64,
 }
 
-/// Jobs of fewer multiplications end before other threads could wake.
-const LEAST_SHARED_WORK: f64 = 3e6;
+/// A job with fewer multiplications than this runs on one thread, because it would finish before
+/// other threads woke up.
+const MIN_PARALLEL_WORK: f64 = 3e6;
 
-const THIN_BAND: usize = 96;
+/// The preferred minimum number of output rows in one thread's task.
+const MIN_BAND_ROWS: usize = 96;
 
 impl Engine {
-    /// The bytes in a row of the source, which spans all axes but the outermost.
+    /// Returns the length in bytes of a source row, which spans all axes but the outermost.
     pub(crate) fn source_row_len(&self) -> usize {
         self.outermost.reader.stride
     }
 
-    /// The bytes that its tables and its scratch space take.
+    /// Returns the memory used by the tables and the scratch buffer, in bytes.
     pub(crate) fn footprint(&self) -> usize {
         self.outermost.footprint().saturating_add(self.outermost.scratch_len())
     }
@@ -144,14 +191,15 @@ impl Engine {
         let row_len = self.outermost.target_row_len();
         let rows = target.len() / row_len;
         let images = rows / self.outermost.outputs;
-        let streams = Stream::suits(target.len(), self.outermost.target_shelf().len());
-        let is_large = parallel && self.work * images as f64 >= LEAST_SHARED_WORK;
+        let streams = Stream::suits(target.len(), self.outermost.target_buffer().len());
+        let is_large = parallel && self.work * images as f64 >= MIN_PARALLEL_WORK;
         let Some(team) = is_large.then(Team::gather).flatten() else {
             return self.run_band(source, 0, target, streams, scratch);
         };
-        // Each band repeats a few rows of the first pass, so none is thin unless it must be.
+        // Adjacent bands both compute the intermediate rows at their boundary, so short bands waste
+        // work. Use them only if a thread would otherwise be idle.
         let height =
-            rows.div_ceil(4 * team.threads).max(THIN_BAND.min(rows.div_ceil(team.threads)));
+            rows.div_ceil(4 * team.threads).max(MIN_BAND_ROWS.min(rows.div_ceil(team.threads)));
         team.share(target.chunks_mut(height * row_len).enumerate(), |bands| {
             let mut scratch = Vec::new();
             for (band, target) in bands {
@@ -161,7 +209,8 @@ impl Engine {
         })
     }
 
-    /// Makes the rows of `target`, which start at number `first` of all the images' together.
+    /// Computes one band of output rows into `target`. `first` is the index of its first row,
+    /// counting through all the images of the batch.
     fn run_band(
         &self,
         source: Rows<'_>,
@@ -171,7 +220,7 @@ impl Engine {
         scratch: &mut Vec<u8>,
     ) -> Result<(), Error> {
         let (sweep, row_len) = (&self.outermost, self.outermost.target_row_len());
-        let stage = if streams { sweep.target_shelf() } else { Shelf { rows: 0, stride: 0 } };
+        let stage = if streams { sweep.target_buffer() } else { RowBuffer { rows: 0, stride: 0 } };
         let len = sweep.scratch_len().saturating_add(stage.len() + LINE);
         if scratch.len() < len {
             *scratch = memory::zeroed(&[len])?;
@@ -183,10 +232,16 @@ impl Engine {
         if streams {
             let mut stream = Stream::new(target);
             for (source, wanted) in images {
-                let mut held = Held::default();
+                let mut ring_state = RingState::default();
                 for wanted in batches(wanted, stage.rows) {
                     let staged = &mut staged[..wanted.len() * row_len];
-                    sweep.run(source, wanted, &mut held, Strip::new(staged, row_len), scratch);
+                    sweep.run(
+                        source,
+                        wanted,
+                        &mut ring_state,
+                        Strip::new(staged, row_len),
+                        scratch,
+                    );
                     stream.append(staged);
                 }
             }
@@ -194,13 +249,14 @@ impl Engine {
             let mut targets = Strip::new(target, row_len);
             for (source, wanted) in images {
                 let targets = targets.take(wanted.len());
-                sweep.run(source, wanted, &mut Held::default(), targets, scratch);
+                sweep.run(source, wanted, &mut RingState::default(), targets, scratch);
             }
         }
         Ok(())
     }
 
-    /// Each image that has some of these `rows` of the target, and which of its own they are.
+    /// Splits a range of output `rows`, counted through the whole batch, by image. Yields each
+    /// image's source rows and its own range of output rows.
     fn images<'a>(
         &self,
         source: Rows<'a>,

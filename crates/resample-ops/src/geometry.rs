@@ -1,10 +1,13 @@
+//! Rectangles, and the limits on image sizes.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Size};
 
-/// The longest side of an image or a result: `f32` coordinates tell no more pixels apart.
+/// The longest side of an image or a result. Beyond it, `f32` coordinates cannot distinguish
+/// adjacent pixels.
 pub const MAX_SIDE: usize = 1 << 24;
 
 pub(crate) fn checked(size: Size) -> Result<Size, Error> {
@@ -36,7 +39,7 @@ impl<T: Copy + PartialOrd> Rect<T> {
         Rect { left, top, right, bottom }
     }
 
-    /// False if the rectangle is empty or holds a NaN.
+    /// Whether this rectangle lies within `outer`. An empty one, or one with a NaN edge, does not.
     pub(crate) fn is_inside(self, outer: Self) -> bool {
         (outer.left <= self.left && self.left < self.right && self.right <= outer.right)
             && (outer.top <= self.top && self.top < self.bottom && self.bottom <= outer.bottom)

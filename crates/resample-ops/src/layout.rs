@@ -1,3 +1,5 @@
+//! [`Layout`], which says which axes of an array are an image's height, width and channels.
+
 use ndarray::{ArrayBase, Dimension, RawData};
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +22,7 @@ pub enum Layout {
 parse_by_name!(Layout: "layout");
 
 impl Layout {
-    /// Where the height stands among `rank` axes. The width comes next.
+    /// Returns the index of the height axis in an array with `rank` axes. The width follows it.
     const fn height_axis(self, rank: usize) -> usize {
         rank.saturating_sub(if matches!(self, Self::Hwc) { 3 } else { 2 })
     }
@@ -49,7 +51,7 @@ impl Layout {
         Ok((checked(Size { height, width })?, channels))
     }
 
-    /// `shape` with its images at another `size`.
+    /// Returns `shape` with its height and width replaced by `size`.
     pub(crate) fn resized<D: Dimension>(self, mut shape: D, size: Size) -> Result<D, Error> {
         self.image(shape.slice())?;
         let height_axis = self.height_axis(shape.ndim());

@@ -1,4 +1,4 @@
-//! Allocation that fails with an error, so that an absurd size cannot abort the process.
+//! Fallible allocation: an absurd size gives an [`Error`] instead of aborting the process.
 
 use bytemuck::Zeroable;
 use ndarray::{Array, Dimension};
@@ -9,7 +9,7 @@ fn refused(shape: &[usize]) -> Error {
     Error::OutOfMemory { shape: shape.to_vec() }
 }
 
-/// An empty vector with room for an array of `shape`.
+/// Returns an empty vector with capacity for an array of `shape`.
 pub(crate) fn with_capacity<T>(shape: &[usize]) -> Result<Vec<T>, Error> {
     let mut items = Vec::new();
     items.try_reserve_exact(element_count(shape)?).map_err(|_| refused(shape))?;
@@ -23,7 +23,7 @@ pub(crate) fn collect<T>(most: usize, items: impl IntoIterator<Item = T>) -> Res
     Ok(collected)
 }
 
-/// Adds `count` copies of `item`, and gives those.
+/// Appends `count` copies of `item`, and returns the new elements.
 pub(crate) fn append<T: Clone>(
     items: &mut Vec<T>,
     count: usize,
@@ -35,14 +35,14 @@ pub(crate) fn append<T: Clone>(
     Ok(&mut items[len..])
 }
 
-/// The elements of an array of `shape`, all equal to `filler`.
+/// Returns the elements of an array of `shape`, all equal to `filler`.
 pub(crate) fn filled<T: Clone>(shape: &[usize], filler: T) -> Result<Vec<T>, Error> {
     let mut items = with_capacity(shape)?;
     items.resize(element_count(shape)?, filler);
     Ok(items)
 }
 
-/// As [`filled`], but the system hands over fresh memory already zeroed.
+/// Like [`filled`] with zeros, but faster for large arrays, whose pages the OS has already zeroed.
 pub(crate) fn zeroed<T: Zeroable>(shape: &[usize]) -> Result<Vec<T>, Error> {
     bytemuck::try_zeroed_vec(element_count(shape)?).map_err(|()| refused(shape))
 }
@@ -57,10 +57,11 @@ pub(crate) fn shaped<T, D: Dimension>(shape: D, items: Vec<T>) -> Result<Array<T
     Array::from_shape_vec(shape, items).map_err(|_| refused(error.slice()))
 }
 
-/// Refuses a shape that no machine has the memory for, so that sums over its bytes cannot overflow.
+/// Rejects a shape that is too large for any machine, so that later size arithmetic cannot
+/// overflow.
 pub(crate) fn check_possible(shape: &[usize]) -> Result<(), Error> {
-    const MOST_ELEMENTS: usize = usize::MAX >> if usize::BITS > 32 { 16 } else { 4 };
-    if shape.contains(&0) || element_count(shape)? <= MOST_ELEMENTS {
+    const MAX_ELEMENTS: usize = usize::MAX >> if usize::BITS > 32 { 16 } else { 4 };
+    if shape.contains(&0) || element_count(shape)? <= MAX_ELEMENTS {
         Ok(())
     } else {
         Err(refused(shape))

@@ -1,11 +1,11 @@
-//! OpenCV's way of resizing.
+//! OpenCV's resize filters.
 
 mod taps;
 
 use serde::{Deserialize, Serialize};
 
-use crate::arithmetic::{Finish, Whole};
-use crate::convention::{Job, Method, Stretch};
+use crate::arithmetic::{Finish, WideSums};
+use crate::convention::{AxisJob, Job, Method};
 use crate::engine::{AxisPlan, PassOrder};
 use crate::table::{Table, weighed};
 use crate::{Error, pillow};
@@ -38,9 +38,9 @@ pub enum Filter {
 
 impl Filter {
     pub(crate) fn method(self, job: &Job) -> Result<Method, Error> {
-        let stretches = [&job.height, &job.width];
-        let halves = stretches.iter().all(|it| it.inputs == 2 * it.outputs);
-        let grows = stretches.iter().any(|it| it.outputs > it.inputs);
+        let axis_jobs = [&job.height, &job.width];
+        let halves = axis_jobs.iter().all(|it| it.inputs == 2 * it.outputs);
+        let grows = axis_jobs.iter().any(|it| it.outputs > it.inputs);
         let taps = match self {
             Self::Nearest => return Ok(job.copying(job.axes(nearest)?)),
             Self::NearestExact => return Ok(job.copying(job.axes(pillow::nearest)?)),
@@ -54,7 +54,7 @@ impl Filter {
             Self::Lanczos4 => Taps::Lanczos4,
         };
         if !job.is_8_bit() {
-            return Ok(job.in_floats(job.axes(|stretch| taps.table(stretch, None, true))?));
+            return Ok(job.in_floats(job.axes(|axis_job| taps.table(axis_job, None, true))?));
         }
         let (precision, finish) = match taps {
             Taps::LinearExact => (EXACT_PRECISION, Finish::Shift(2 * EXACT_PRECISION)),
@@ -64,7 +64,7 @@ impl Filter {
             }
         };
         let height = taps.table(&job.height, Some(precision), false)?;
-        Ok(in_whole_sums(
+        Ok(in_wide_sums(
             job,
             [height, taps.table(&job.width, Some(precision), true)?],
             precision,
@@ -73,47 +73,50 @@ impl Filter {
     }
 }
 
-fn in_whole_sums(job: &Job, tables: [Table; 2], precision: u32, finish: Finish) -> Method {
-    let arithmetic = Box::new(Whole { level: job.level, precision, finish });
+fn in_wide_sums(job: &Job, tables: [Table; 2], precision: u32, finish: Finish) -> Method {
+    let arithmetic = Box::new(WideSums { level: job.level, precision, finish });
     Method { axes: tables.map(AxisPlan::Resample), order: PassOrder::WidthFirst, arithmetic }
 }
 
-fn nearest(stretch: &Stretch) -> Result<Table, Error> {
-    let ratio = ratio(stretch);
-    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |output| output * ratio)
+fn nearest(axis_job: &AxisJob) -> Result<Table, Error> {
+    let ratio = ratio(axis_job);
+    Table::of_picks(axis_job.inputs, axis_job.wanted.clone(), |output| output * ratio)
 }
 
-/// For a job in which neither axis grows.
+/// Chooses the method for `INTER_AREA` when neither axis is enlarged. `halves` says whether both
+/// are exactly halved.
 fn area(job: &Job, halves: bool) -> Result<Method, Error> {
-    // OpenCV asks this of its own ratio, which for some whole ratios, such as 49, is a little off.
-    let whole = |stretch: &Stretch| {
-        let block = stretch.inputs / stretch.outputs;
-        ((ratio(stretch) - block as f64).abs() < f64::EPSILON).then_some(block)
+    // OpenCV tests whether its own floating-point ratio is an integer. For some integer ratios,
+    // such as 49, rounding makes that test fail, and it must fail here too.
+    let whole = |axis_job: &AxisJob| {
+        let block = axis_job.inputs / axis_job.outputs;
+        ((ratio(axis_job) - block as f64).abs() < f64::EPSILON).then_some(block)
     };
-    let count =
-        whole(&job.height).zip(whole(&job.width)).map(|(down, across)| down as u64 * across as u64);
+    let count = whole(&job.height)
+        .zip(whole(&job.width))
+        .map(|(vertical, horizontal)| vertical as u64 * horizontal as u64);
     match count.filter(|&count| job.is_8_bit() && i32::try_from(255 * count).is_ok()) {
         Some(count) => {
             let quick = halves && matches!(job.channels, 1 | 3 | 4);
             let finish = if quick { Finish::Shift(2) } else { Finish::Scale(1.0 / count as f32) };
-            Ok(in_whole_sums(job, [blocks(&job.height)?, blocks(&job.width)?], 0, finish))
+            Ok(in_wide_sums(job, [blocks(&job.height)?, blocks(&job.width)?], 0, finish))
         }
         None => Ok(job.in_floats(job.axes(overlaps)?)),
     }
 }
 
-fn blocks(stretch: &Stretch) -> Result<Table, Error> {
-    let block = stretch.inputs / stretch.outputs;
-    Table::new(stretch.inputs, stretch.wanted.clone(), block, |output, weights| {
+fn blocks(axis_job: &AxisJob) -> Result<Table, Error> {
+    let block = axis_job.inputs / axis_job.outputs;
+    Table::new(axis_job.inputs, axis_job.wanted.clone(), block, |output, weights| {
         weighed((output * block) as i64..((output + 1) * block) as i64, weights, |_| 1.0)
     })
 }
 
-/// Each input weighs as much as the output covers of it.
-fn overlaps(stretch: &Stretch) -> Result<Table, Error> {
+/// Builds the area table: each input is weighted by how much of it the output covers.
+fn overlaps(axis_job: &AxisJob) -> Result<Table, Error> {
     const NEGLIGIBLE: f64 = 1e-3;
-    let (ratio, inputs) = (ratio(stretch), stretch.inputs);
-    Table::new(inputs, stretch.wanted.clone(), ratio as usize + 2, |output, weights| {
+    let (ratio, inputs) = (ratio(axis_job), axis_job.inputs);
+    Table::new(inputs, axis_job.wanted.clone(), ratio as usize + 2, |output, weights| {
         let low = output as f64 * ratio;
         let (high, cell) = (low + ratio, ratio.min(inputs as f64 - low));
         weighed(low as i64..(inputs as i64).min(high as i64 + 1), weights, |input| {

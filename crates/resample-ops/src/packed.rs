@@ -1,4 +1,5 @@
-//! Arrays of any strides, as the bytes in row-major order that the kernels take.
+//! Converts between arrays with arbitrary strides and the contiguous row-major bytes that the
+//! kernels work on.
 
 mod transpose;
 
@@ -9,7 +10,7 @@ use ndarray::{ArrayRef, ArrayView, Axis, Dimension, Zip};
 
 use crate::{Element, Error, memory};
 
-/// The elements in row-major order, copied only if they are not.
+/// Returns the elements in row-major order. They are copied only if the array is stored otherwise.
 pub(crate) fn read<T: Element, D: Dimension>(
     array: &ArrayRef<T, D>,
 ) -> Result<Cow<'_, [T]>, Error> {
@@ -29,7 +30,8 @@ pub(crate) fn read<T: Element, D: Dimension>(
     Ok(packed.into_raw_vec_and_offset().0.into())
 }
 
-/// Has `make` fill `array`: directly if it is in row-major order, or else by way of a copy.
+/// Calls `make` to fill `array`: in place if it is row-major, and otherwise through a temporary
+/// buffer.
 pub(crate) fn write<T: Element, D: Dimension>(
     array: &mut ArrayRef<T, D>,
     make: impl FnOnce(&mut [u8]) -> Result<(), Error>,
@@ -51,7 +53,8 @@ pub(crate) fn write<T: Element, D: Dimension>(
     Ok(())
 }
 
-/// `ndarray`'s own `assign` would loop over the last axis, however short.
+/// Copies `source` to `target`, with a long axis as the inner loop. `ndarray`'s `assign` always
+/// uses the last axis, which is slow if that holds 3 channels.
 fn assign<T: Copy, D: Dimension>(target: &mut ArrayRef<T, D>, source: &ArrayRef<T, D>) {
     const WORTH_A_LOOP: usize = 16;
     let (mut target, mut source) = (target.view_mut(), source.view());
@@ -70,7 +73,7 @@ fn assign<T: Copy, D: Dimension>(target: &mut ArrayRef<T, D>, source: &ArrayRef<
         .for_each(|mut target, source| target.assign(&source));
 }
 
-/// `view` with as many axes as can be merged into its last one.
+/// Merges as many trailing axes of `view` as possible into its last axis.
 pub(crate) fn with_long_rows<T, D: Dimension>(
     mut view: ArrayView<'_, T, D>,
 ) -> ArrayView<'_, T, D> {
@@ -83,7 +86,8 @@ pub(crate) fn with_long_rows<T, D: Dimension>(
     view
 }
 
-/// `array` in pieces of `len` bytes, if each is in one piece in memory too, as in a crop.
+/// Splits `array` into slices of `len` bytes without copying. Returns `None` unless each is
+/// contiguous in memory, as the rows of a crop are.
 pub(crate) fn pieces<T: Element, D: Dimension>(
     array: &ArrayRef<T, D>,
     len: usize,

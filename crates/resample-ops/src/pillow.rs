@@ -1,13 +1,11 @@
-//! Pillow's way of resizing and warping.
-
-pub(crate) mod alpha;
+//! Pillow's resize filters and its affine and perspective transform.
 
 use serde::{Deserialize, Serialize};
 
 pub use crate::sample::Transform;
 
 use crate::arithmetic::Fixed;
-use crate::convention::{Job, Method, Stretch};
+use crate::convention::{AxisJob, Job, Method};
 use crate::curve::{CATMULL_ROM, Curve, floor};
 use crate::engine::PassOrder;
 use crate::table::{Table, normalized};
@@ -37,7 +35,8 @@ pub enum Filter {
 }
 
 impl Filter {
-    /// `order` is the version's, and `alpha` whether the last channel weighs the others.
+    /// Chooses the tables and the arithmetic. `order` is the pass order of the Pillow version to
+    /// match, and `alpha` says whether to premultiply by the last channel.
     pub(crate) fn method(self, job: &Job, order: PassOrder, alpha: bool) -> Result<Method, Error> {
         let curve = match self {
             Self::Nearest => return Ok(job.copying(job.axes(nearest)?)),
@@ -47,21 +46,22 @@ impl Filter {
             Self::Bicubic => Curve::Cubic(CATMULL_ROM),
             Self::Lanczos => Curve::Lanczos3,
         };
-        let axes = job.axes(|stretch| windows(stretch, ratio(stretch), curve))?;
+        let axes = job.axes(|axis_job| windows(axis_job, ratio(axis_job), curve))?;
         if !job.is_8_bit() {
             return Ok(job.in_floats(axes));
         }
         let arithmetic = Box::new(Fixed {
             level: job.level,
-            precision_across: PRECISION,
-            precision_down: PRECISION,
+            horizontal_precision: PRECISION,
+            vertical_precision: PRECISION,
             with_alpha: alpha.then_some(job.channels),
         });
         Ok(Method { axes, order, arithmetic })
     }
 }
 
-/// Pillow 13 shrinks the height first where that saves enough work. Earlier ones do not.
+/// Returns Pillow 13's pass order: it resizes the height first where that saves enough work.
+/// Earlier versions always start with the width.
 pub(crate) fn pass_order((source, target): (Size, Size)) -> PassOrder {
     let saved = |from: usize, to: usize| from as i64 - to as i64;
     let rows_saved = saved(source.height, target.height);
@@ -72,28 +72,30 @@ pub(crate) fn pass_order((source, target): (Size, Size)) -> PassOrder {
     }
 }
 
-fn ratio(stretch: &Stretch) -> f64 {
-    f64::from(stretch.covered.end - stretch.covered.start) / stretch.outputs as f64
+fn ratio(axis_job: &AxisJob) -> f64 {
+    f64::from(axis_job.covered.end - axis_job.covered.start) / axis_job.outputs as f64
 }
 
-/// Pillow adds the ratio up, and multiplying instead would settle some ties the other way.
-pub(crate) fn nearest(stretch: &Stretch) -> Result<Table, Error> {
-    let ratio = ratio(stretch);
-    let first = f64::from(stretch.covered.start) + ratio * 0.5;
-    let mut next = (0..stretch.wanted.start).fold(first, |centre, _| centre + ratio);
-    Table::of_picks(stretch.inputs, stretch.wanted.clone(), |_| {
+/// Builds Pillow's nearest-neighbour table. Pillow finds positions by repeated addition, and
+/// multiplying instead would break some ties differently.
+pub(crate) fn nearest(axis_job: &AxisJob) -> Result<Table, Error> {
+    let ratio = ratio(axis_job);
+    let first = f64::from(axis_job.covered.start) + ratio * 0.5;
+    let mut next = (0..axis_job.wanted.start).fold(first, |centre, _| centre + ratio);
+    Table::of_picks(axis_job.inputs, axis_job.wanted.clone(), |_| {
         let centre = next;
         next += ratio;
         centre
     })
 }
 
-/// Each output is a weighted mean of the inputs under `curve`, which widens with `ratio`.
-pub(crate) fn windows(stretch: &Stretch, ratio: f64, curve: Curve) -> Result<Table, Error> {
-    let Stretch { inputs, covered, wanted, .. } = stretch.clone();
+/// Builds an antialiased table: each output is a weighted mean of the inputs under `curve`, which
+/// is widened by `ratio` when downscaling.
+pub(crate) fn windows(axis_job: &AxisJob, ratio: f64, curve: Curve) -> Result<Table, Error> {
+    let AxisJob { inputs, covered, wanted, .. } = axis_job.clone();
     let (reach, squeeze) = (curve.radius() * ratio.max(1.0), 1.0 / ratio.max(1.0));
-    let most_taps = inputs.min(2 * reach.ceil() as usize + 1);
-    Table::new(inputs, wanted, most_taps, |output, weights| {
+    let max_taps = inputs.min(2 * reach.ceil() as usize + 1);
+    Table::new(inputs, wanted, max_taps, |output, weights| {
         let centre = f64::from(covered.start) + (output as f64 + 0.5) * ratio;
         let first = floor(centre - reach + 0.5).clamp(0, inputs as i64 - 1);
         let end = floor(centre + reach + 0.5).min(inputs as i64);

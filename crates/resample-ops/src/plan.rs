@@ -1,4 +1,4 @@
-//! A resize that is ready to run.
+//! [`Plan`], a resize whose tables are built and which is ready to run.
 
 pub(crate) mod recent;
 
@@ -21,15 +21,18 @@ pub struct Plan<T> {
     element: PhantomData<T>,
 }
 
+/// The part of a [`Plan`] that does not depend on the Rust element type.
 #[derive(Debug)]
 pub(crate) struct Prepared {
     pub(crate) source_shape: IxDyn,
     pub(crate) target_shape: IxDyn,
     pub(crate) work: Work,
     pub(crate) parallel: bool,
-    /// Whether the engine wants the third axis from the end to come last.
+    /// Whether channels-first arrays must be viewed channels-last for the engine, as premultiplying
+    /// alpha requires.
     pub(crate) interleave: bool,
-    /// Outputs whose points lie outside the source, each on the axis that it names.
+    /// The ranges of outputs that lie outside the source, each with its axis. They are filled with
+    /// `extrapolation_value`.
     pub(crate) outside: Vec<(usize, Range<usize>)>,
     pub(crate) extrapolation_value: f64,
 }
@@ -39,12 +42,14 @@ pub(crate) enum Work {
     /// The target is empty.
     Nothing,
     Whole(Engine),
-    /// The tables of one axis would dwarf the arrays, so they are made and used a tile at a time.
+    /// One axis is so long that its tables would be larger than the arrays, so they are built and
+    /// used one tile at a time.
     Tiled(Box<dyn Tiles>),
 }
 
+/// A resize that is split into tiles along one axis.
 pub(crate) trait Tiles: Debug + Send + Sync {
-    /// The axis, and the outputs on it that a tile has.
+    /// Returns the axis that is split, and the number of outputs in a tile.
     fn cut(&self) -> (usize, usize);
 
     fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error>;
@@ -63,7 +68,7 @@ impl<T: Element> Plan<T> {
     /// Resizes `source` into a new array.
     ///
     /// # Errors
-    /// If it has another shape than the plan is for, or there is no memory.
+    /// If `source` does not have the shape that was planned for, or memory runs out.
     pub fn run<D: Dimension>(&mut self, source: &ArrayRef<T, D>) -> Result<Array<T, D>, Error> {
         Error::check_shape("source", self.prepared.source_shape.slice(), source.shape())?;
         let mut shape = source.raw_dim();
@@ -76,7 +81,7 @@ impl<T: Element> Plan<T> {
     /// Resizes `source` into `target`.
     ///
     /// # Errors
-    /// If either has another shape than the plan is for, or there is no memory for scratch space.
+    /// If either array does not have the shape that was planned for, or memory runs out.
     pub fn run_into<D: Dimension>(
         &mut self,
         source: &ArrayRef<T, D>,

@@ -1,4 +1,4 @@
-//! Resizing images as a given library does.
+//! [`ImageResize`], which resizes images with the same result as Pillow, OpenCV or PyTorch.
 
 mod like;
 mod prepare;
@@ -12,7 +12,8 @@ use crate::geometry::checked;
 use crate::plan::recent;
 use crate::{Element, Error, Layout, Plan, Rect, Size, memory, threads};
 
-/// Resizes images with another library's pixels: `u8` or `f32` ones, or with a nearest filter any.
+/// Resizes images with the same result as another library. Elements may be `u8` or `f32`, or any
+/// type with a nearest filter.
 ///
 /// For many images of one shape, a [plan](Self::plan) does the preparation once:
 ///
@@ -86,14 +87,15 @@ impl ImageResize {
         Self { window: Some(window), ..self }
     }
 
-    /// Says whether the last of 2 or 4 channels is alpha. `u8` images must state that to be resized
-    /// like Pillow, which always takes it to be, and so would ruin a near-infrared band.
+    /// Says whether the last of 2 or 4 channels is alpha. This is required to resize such `u8`
+    /// images like Pillow, because Pillow always assumes alpha, which would corrupt other data such
+    /// as a near-infrared band.
     pub fn alpha(self, alpha: bool) -> Self {
         Self { alpha: Some(alpha), ..self }
     }
 
-    /// Widens PyTorch's bilinear or bicubic filter when shrinking, as torchvision does. For any
-    /// other filter, only its library's own way may be stated.
+    /// Turns on antialiasing for PyTorch's bilinear or bicubic filter, as torchvision does. Other
+    /// filters have no such choice, and a value that contradicts them is an error.
     pub fn antialias(self, antialias: bool) -> Self {
         Self { antialias: Some(antialias), ..self }
     }
@@ -149,8 +151,8 @@ impl ImageResize {
         source: &ArrayRef<T, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
-        // PyTorch's images are often interleaved pixels seen channels first. Only the smaller of
-        // the two arrays need be reordered.
+        // PyTorch images are often channels-first views of interleaved pixels. When downscaling,
+        // resize them interleaved, so that only the smaller result has to be transposed.
         if self.layout == Layout::Chw && source.ndim() > 2 && source.len() >= target.len() {
             let pixels = Layout::channels_last(source.view());
             if pixels.is_standard_layout() && !source.is_standard_layout() {

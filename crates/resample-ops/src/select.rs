@@ -1,3 +1,5 @@
+//! Nearest-neighbour resampling of elements that are not numbers, by resampling their indices.
+
 use ndarray::{Array, ArrayRef, Dimension};
 
 use crate::{Error, memory};
@@ -8,14 +10,14 @@ use crate::{Error, memory};
 pub struct Place(u64);
 
 impl Place {
-    /// The others count from 1.
+    /// The fill value, which stands for no element. Real places count from 1.
     pub(crate) const NONE: Self = Self(0);
 }
 
 /// Applies an operation in a nearest mode to elements of any type, such as strings.
 ///
-/// `operation` resamples the elements' places. Where it would give a fill, the result has the
-/// default.
+/// `operation` is given an array of the elements' indices to resample. Wherever it produces a fill
+/// value, the result holds `T::default()`.
 ///
 /// ```
 /// use ndarray::array;

@@ -1,4 +1,4 @@
-//! The choice of instruction set, which the kernels of `augment` share.
+//! Chooses the SIMD instruction set at run time. The kernels of `augment` use this module too.
 
 use std::env;
 use std::sync::LazyLock;
@@ -7,11 +7,12 @@ use fearless_simd::Level;
 
 use crate::Error;
 
-/// Within one architecture, the slower come first.
+/// The values of `DATAPREP_SIMD`. Within one architecture, slower sets come first.
 const NAMES: [&str; 5] = ["portable", "neon", "sse4.2", "avx2", "avx512"];
 
-/// Evaluates `$body` with `$simd` as the token of `$level`. Unlike `fearless_simd`'s macro, this
-/// leaves plain SSE2 to the portable code, which spares a fifth of the time to compile.
+/// Evaluates `$body`, compiled for the instruction set `$level`, with `$simd` bound to its token.
+/// Unlike `fearless_simd`'s macro, this uses the portable code for plain SSE2, which cuts compile
+/// time by a fifth.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! dispatch {
@@ -36,7 +37,7 @@ macro_rules! dispatch {
 }
 pub use dispatch;
 
-/// The best instruction set of this processor, held down to the one that `DATAPREP_SIMD` names.
+/// Returns the best instruction set that this CPU supports, capped by `DATAPREP_SIMD` if it is set.
 ///
 /// # Errors
 /// If the variable names no instruction set.
@@ -74,8 +75,8 @@ fn named(name: &str) -> Option<Level> {
 /// The size of a cache line.
 pub(crate) const LINE: usize = 64;
 
-/// Asks for `len` of the `bytes` from `start` on to be brought into the second cache. They may lie
-/// past the end.
+/// Prefetches `len` bytes from offset `start` of `bytes` into the L2 cache. The range may extend
+/// past the end of the slice.
 #[inline(always)]
 pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
     for line in 0..len.div_ceil(LINE) {
@@ -83,7 +84,7 @@ pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
     }
 }
 
-/// Asks for one line, which goes on into the first cache if it is wanted `soon`.
+/// Prefetches one cache line: into L1 if it is needed `soon`, otherwise into L2.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86 is asked"))]
 pub(crate) fn prefetch_line(level: Level, address: *const u8, soon: bool) {
@@ -104,7 +105,7 @@ pub(crate) fn prefetch_line(level: Level, address: *const u8, soon: bool) {
     }
 }
 
-/// Every instruction set that this processor has.
+/// Returns every instruction set that this CPU supports, for tests.
 pub fn levels() -> impl Iterator<Item = Level> {
     NAMES.into_iter().filter_map(named)
 }

@@ -1,4 +1,4 @@
-//! What a convention says about one axis: which inputs make each output, and with what weights.
+//! The resampling table of one axis: which inputs each output reads, and with what weights.
 
 mod points;
 
@@ -6,32 +6,33 @@ use std::ops::Range;
 
 use crate::{Error, memory};
 
-/// The taps of each output: a run of neighbouring inputs, and a weight for each.
+/// The taps of each output: a *run* of consecutive inputs, and a weight for each.
 #[derive(Debug, Clone)]
 pub(crate) struct Table {
     runs: Vec<Range<usize>>,
     weights: Vec<f64>,
-    most_taps: usize,
-    /// The least stretch that holds all the runs.
+    max_taps: usize,
+    /// The smallest range that contains all the runs.
     read: Range<usize>,
 }
 
 impl Table {
-    /// A table for the `wanted` outputs. For each, `taps` writes up to `most_taps` weights, and
-    /// says which inputs they belong to. The weight of a tap outside the `inputs` is added to the
-    /// nearest edge's. Zero weights at either end are left out, though one tap always stays.
+    /// Builds a table for the `wanted` outputs. For each output, `taps` writes up to `max_taps`
+    /// weights and returns the range of inputs that they apply to. The weight of a tap outside
+    /// `0..inputs` is added to that of the nearest edge. Leading and trailing zero weights are
+    /// dropped, but one tap always remains.
     pub(crate) fn new(
         inputs: usize,
         wanted: Range<usize>,
-        most_taps: usize,
+        max_taps: usize,
         mut taps: impl FnMut(usize, &mut [f64]) -> Range<i64>,
     ) -> Result<Self, Error> {
         let mut runs = memory::with_capacity(&[wanted.len()])?;
-        let room = wanted.len().saturating_mul(most_taps.min(inputs)).saturating_add(most_taps);
+        let room = wanted.len().saturating_mul(max_taps.min(inputs)).saturating_add(max_taps);
         let mut weights = memory::zeroed(&[room])?;
         let (mut rest, mut longest, mut first, mut end) = (weights.as_mut_slice(), 0, inputs, 0);
         for output in wanted {
-            let own = &mut rest[..most_taps];
+            let own = &mut rest[..max_taps];
             let tapped = taps(output, own);
             let mut run = tapped.start as usize..tapped.end as usize;
             if tapped.start < 0 || tapped.is_empty() || tapped.end > inputs as i64 {
@@ -52,7 +53,7 @@ impl Table {
         }
         let used = room - rest.len();
         weights.truncate(used);
-        Ok(Self { runs, weights, most_taps: longest, read: first..end })
+        Ok(Self { runs, weights, max_taps: longest, read: first..end })
     }
 
     /// One more than the last input that is read.
@@ -75,16 +76,17 @@ impl Table {
         })
     }
 
-    pub(crate) fn most_taps(&self) -> usize {
-        self.most_taps
+    pub(crate) fn max_taps(&self) -> usize {
+        self.max_taps
     }
 
-    /// The magnitude of the heaviest tap.
+    /// Returns the greatest absolute value of any weight.
     pub(crate) fn greatest_weight(&self) -> f64 {
         self.weights.iter().fold(0.0, |greatest, weight| weight.abs().max(greatest))
     }
 
-    /// Numbers the inputs from the first that is read, and gives the stretch that is.
+    /// Renumbers the inputs so that the first one read is 0. Returns the range read, in the old
+    /// numbering.
     pub(crate) fn crop(&mut self) -> Range<usize> {
         let (read, len) = (self.read.clone(), self.read.len());
         self.read = 0..len;
@@ -94,7 +96,8 @@ impl Table {
         read
     }
 
-    /// Numbers only the inputs that are read. If that leaves any out, gives each one's old number.
+    /// Renumbers the inputs to skip those that no output reads. If any were skipped, returns the
+    /// old index of each remaining input.
     pub(crate) fn compact(&mut self) -> Result<Option<Vec<usize>>, Error> {
         let inputs = self.inputs();
         let leaves_no_gap = |[run, next]: &[Range<usize>; 2]| next.start <= run.end;
@@ -118,7 +121,7 @@ impl Table {
         Ok(Some(kept))
     }
 
-    /// The bytes that it takes.
+    /// Returns the memory used by the table, in bytes.
     pub(crate) fn footprint(&self) -> usize {
         size_of_val(&*self.runs) + size_of_val(&*self.weights)
     }
@@ -128,7 +131,8 @@ impl Table {
     }
 }
 
-/// Leaves a weight for each input at the front, and gives those inputs.
+/// Clamps the `tapped` range to `0..inputs`, adding the weights of outside taps to the edge taps.
+/// Moves the resulting weights to the front of `weights`, and returns their inputs.
 #[cold]
 fn fold(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
     let (first, mut count) = (tapped.start.clamp(0, inputs - 1), 1);
@@ -143,14 +147,15 @@ fn fold(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
     first as usize..first as usize + count
 }
 
-/// The least stretch that holds all of `runs`.
+/// Returns the smallest range that contains all of `runs`.
 pub(crate) fn span(runs: &[Range<usize>]) -> Range<usize> {
     let merge =
         |all: Range<usize>, run: Range<usize>| all.start.min(run.start)..all.end.max(run.end);
     runs.iter().cloned().reduce(merge).unwrap_or_default()
 }
 
-/// Writes what `weigh` gives for each of the `taps`, scaled to sum to 1 unless they sum to 0.
+/// Writes `weigh(tap)` for each of `taps` into `weights`, normalised to sum to 1 unless the sum is
+/// 0.
 #[inline]
 pub(crate) fn normalized(
     taps: Range<i64>,
@@ -170,7 +175,7 @@ pub(crate) fn normalized(
     taps
 }
 
-/// Writes what `weigh` gives for each of the `taps`.
+/// Writes `weigh(tap)` for each of `taps` into `weights`.
 #[inline]
 pub(crate) fn weighed(
     taps: Range<i64>,

@@ -1,4 +1,4 @@
-//! The threads that large jobs are split over.
+//! Splits large jobs over a rayon thread pool.
 
 use std::sync::{Mutex, OnceLock};
 use std::{iter, process};
@@ -7,27 +7,28 @@ use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use crate::Error;
 
-/// Whether an operation may use them unless it is told.
+/// The default of every operation's `parallel` setting.
 pub(crate) fn by_default() -> bool {
     true
 }
 
-/// Threads to share a job with: the caller's own pool if it is in one, and otherwise ours.
+/// The threads that share a job: the current rayon pool if the caller is running in one, and this
+/// crate's own pool otherwise.
 pub(crate) struct Team {
     pool: Option<&'static ThreadPool>,
     pub(crate) threads: usize,
 }
 
 impl Team {
-    /// `None` if there is only one thread.
+    /// Returns the available threads, or `None` if there is only one.
     pub(crate) fn gather() -> Option<Self> {
         let pool = if rayon::current_thread_index().is_some() { None } else { Some(own_pool()?) };
         let threads = pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
         (threads > 1).then_some(Self { pool, threads })
     }
 
-    /// Has each thread `work` on the `tasks` until none is left. The caller is one of them, and so
-    /// loses nothing while the others wake.
+    /// Runs `work` on every thread, each taking from `tasks` until none is left. The calling thread
+    /// takes part, so no time is lost while the others wake up.
     pub(crate) fn share<T>(
         &self,
         tasks: impl Iterator<Item = T> + Send,
@@ -54,9 +55,9 @@ impl Team {
     }
 }
 
-/// Rayon's global pool would hang in a forked child, such as a data loader's worker, which inherits
-/// it without its threads. So each process makes a pool, and never waits for the lock, which a fork
-/// can leave held too.
+/// Returns this process's own pool. Rayon's global pool would hang in a forked child, such as a
+/// data loader's worker, which inherits the pool without its threads. A fork can also leave the
+/// mutex locked forever, so this returns `None` rather than wait for it.
 fn own_pool() -> Option<&'static ThreadPool> {
     static POOL: Mutex<Option<(u32, &'static ThreadPool)>> = Mutex::new(None);
     let mut slot = POOL.try_lock().ok()?;

@@ -1,9 +1,9 @@
-//! PyTorch's way of resizing, on the CPU.
+//! The filters of PyTorch's `interpolate`, as its CPU kernels compute them.
 
 use serde::{Deserialize, Serialize};
 
 use crate::arithmetic::Fixed;
-use crate::convention::{Job, Method, Stretch};
+use crate::convention::{AxisJob, Job, Method};
 use crate::curve::{CATMULL_ROM, Curve, SHARP};
 use crate::engine::{AxisPlan, PassOrder};
 use crate::table::{Table, normalized};
@@ -43,17 +43,17 @@ impl Filter {
             Self::Bicubic => Curve::Cubic(if antialias { CATMULL_ROM } else { SHARP }),
             Self::Lanczos => Curve::Lanczos3,
         };
-        let table = |stretch: &Stretch| {
-            let (n, m) = (stretch.inputs as f64, stretch.outputs as f64);
-            let ratio = match (align_corners, stretch.outputs) {
+        let table = |axis_job: &AxisJob| {
+            let (n, m) = (axis_job.inputs as f64, axis_job.outputs as f64);
+            let ratio = match (align_corners, axis_job.outputs) {
                 (false, _) => n / m,
                 (true, 1) => 0.0,
                 (true, _) => (n - 1.0) / (m - 1.0),
             };
             if antialias {
-                pillow::windows(stretch, ratio, curve)
+                pillow::windows(axis_job, ratio, curve)
             } else {
-                points(stretch, ratio, curve, align_corners)
+                points(axis_job, ratio, curve, align_corners)
             }
         };
         let axes = job.axes(table)?;
@@ -62,37 +62,38 @@ impl Filter {
         }
         let arithmetic = Box::new(Fixed {
             level: job.level,
-            precision_across: precision(&job.width, &axes[1], table)?,
-            precision_down: precision(&job.height, &axes[0], table)?,
+            horizontal_precision: precision(&job.width, &axes[1], table)?,
+            vertical_precision: precision(&job.height, &axes[0], table)?,
             with_alpha: None,
         });
         Ok(Method { axes, order: PassOrder::WidthFirst, arithmetic })
     }
 }
 
-fn nearest(stretch: &Stretch, offset: f32) -> Result<Table, Error> {
-    let ratio = stretch.inputs as f32 / stretch.outputs as f32;
+fn nearest(axis_job: &AxisJob, offset: f32) -> Result<Table, Error> {
+    let ratio = axis_job.inputs as f32 / axis_job.outputs as f32;
     let pick = |output| f64::from((output as f32 + offset) * ratio);
-    Table::of_picks(stretch.inputs, stretch.wanted.clone(), pick)
+    Table::of_picks(axis_job.inputs, axis_job.wanted.clone(), pick)
 }
 
-fn area(stretch: &Stretch) -> Result<Table, Error> {
-    let (n, m) = (stretch.inputs as u64, stretch.outputs as u64);
-    Table::new(stretch.inputs, stretch.wanted.clone(), (n / m) as usize + 2, |output, weights| {
+fn area(axis_job: &AxisJob) -> Result<Table, Error> {
+    let (n, m) = (axis_job.inputs as u64, axis_job.outputs as u64);
+    Table::new(axis_job.inputs, axis_job.wanted.clone(), (n / m) as usize + 2, |output, weights| {
         let taps = (output as u64 * n / m) as i64..((output as u64 + 1) * n).div_ceil(m) as i64;
         normalized(taps, weights, |_| 1.0)
     })
 }
 
-/// Each output samples one point, whatever the ratio.
+/// Builds a table without antialiasing: each output interpolates at one position, whatever the
+/// ratio.
 fn points(
-    stretch: &Stretch,
+    axis_job: &AxisJob,
     ratio: f64,
     curve: Curve,
     align_corners: bool,
 ) -> Result<Table, Error> {
     let offset = if align_corners { 0.0 } else { 0.5 };
-    let (inputs, wanted) = (stretch.inputs, stretch.wanted.clone());
+    let (inputs, wanted) = (axis_job.inputs, axis_job.wanted.clone());
     let x = move |output| (output + offset) * ratio - offset;
     match curve {
         Curve::Cubic(a) => {
@@ -102,21 +103,22 @@ fn points(
     }
 }
 
-/// As many bits as let the heaviest weight fit in 16. That is of the whole axis, even where only a
-/// window of it is wanted.
+/// Returns the number of fractional bits that PyTorch uses: the most for which the greatest weight
+/// fits in an `i16`. PyTorch looks at the whole axis, so this does too, even if only some outputs
+/// are wanted.
 fn precision(
-    stretch: &Stretch,
+    axis_job: &AxisJob,
     plan: &AxisPlan,
-    table: impl Fn(&Stretch) -> Result<Table, Error>,
+    table: impl Fn(&AxisJob) -> Result<Table, Error>,
 ) -> Result<u32, Error> {
-    const AT_A_TIME: usize = 4096;
+    const BATCH: usize = 4096;
     let AxisPlan::Resample(wanted) = plan else { return Ok(pillow::PRECISION) };
     let mut greatest = wanted.greatest_weight();
-    for unwanted in [0..stretch.wanted.start, stretch.wanted.end..stretch.outputs] {
-        for start in unwanted.clone().step_by(AT_A_TIME) {
-            let wanted = start..unwanted.end.min(start + AT_A_TIME);
+    for unwanted in [0..axis_job.wanted.start, axis_job.wanted.end..axis_job.outputs] {
+        for start in unwanted.clone().step_by(BATCH) {
+            let wanted = start..unwanted.end.min(start + BATCH);
             greatest =
-                greatest.max(table(&Stretch { wanted, ..stretch.clone() })?.greatest_weight());
+                greatest.max(table(&AxisJob { wanted, ..axis_job.clone() })?.greatest_weight());
         }
     }
     let fits = |&bits: &u32| greatest * f64::from(1 << bits) + 0.5 < f64::from(1 << 15);

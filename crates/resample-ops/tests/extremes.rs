@@ -26,10 +26,10 @@ fn a_mean_of_many_floats_does_not_drift() {
             |(row, at)| if row == 0 { f32::from(noise(at)) / 255.0 } else { row as f32 / 5.3 };
         let rows = Array2::from_shape_fn((5, len), value);
         let resize = |height, width| ImageResize::to(Size { height, width }).like(like);
-        let (across, down) =
+        let (horizontal, vertical) =
             (resize(5, 1).run(&rows).unwrap(), resize(1, 5).run(&rows.t()).unwrap());
         let exact = rows.mapv(f64::from).mean_axis(Axis(1)).unwrap();
-        for (&found, exact) in across.iter().chain(&down).zip(exact.iter().cycle()) {
+        for (&found, exact) in horizontal.iter().chain(&vertical).zip(exact.iter().cycle()) {
             assert!(
                 (f64::from(found) - exact).abs() < 6e-7,
                 "{like} of {len}: {found}, not {exact}"
@@ -52,7 +52,7 @@ fn an_infinity_survives_a_long_sum() {
 }
 
 #[test]
-fn rows_too_many_to_hold_give_the_bytes_of_one_pass_after_the_other() {
+fn summing_in_chunks_matches_two_separate_passes() {
     let source =
         Array2::from_shape_fn((1000, 5000), |(y, x)| noise(y * 5000 + x) / 2 + (y / 8) as u8);
     let resize = |height| {
@@ -69,10 +69,11 @@ fn doubled_rows_are_copies_at_any_width() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     for shape in [(2, 1, 1), (3, 5, 7), (1, 6, 33), (201, 43, 37)] {
         let source = Array3::from_shape_fn(shape, |(n, y, x)| noise(n * 9999 + y * 99 + x));
-        for (down, across) in [(2, 2), (4, 3), (2, 1)] {
-            let doubled = (shape.0, shape.1 * down, shape.2 * across);
-            let expected =
-                Array3::from_shape_fn(doubled, |(n, y, x)| source[[n, y / down, x / across]]);
+        for (vertical, horizontal) in [(2, 2), (4, 3), (2, 1)] {
+            let doubled = (shape.0, shape.1 * vertical, shape.2 * horizontal);
+            let expected = Array3::from_shape_fn(doubled, |(n, y, x)| {
+                source[[n, y / vertical, x / horizontal]]
+            });
             let resize = Resize::to(expected.shape());
             assert_eq!(pool.install(|| resize.run(&source)).unwrap(), expected);
             assert_eq!(resize.run(&source.mapv(f32::from)).unwrap(), expected.mapv(f32::from));
@@ -81,7 +82,7 @@ fn doubled_rows_are_copies_at_any_width() {
 }
 
 #[test]
-fn long_rows_are_resized_as_their_parts_are() {
+fn resizing_long_rows_matches_resizing_their_parts() {
     let source = Array2::from_shape_fn((60, 9001), |(y, x)| f32::from(noise(y * 9001 + x)));
     for height in [13, 101] {
         let resize = Resize::to([height]).axes([0]).mode(Mode::Cubic).antialias(true);
@@ -92,7 +93,7 @@ fn long_rows_are_resized_as_their_parts_are() {
 }
 
 #[test]
-fn long_pixels_warp_as_their_channels_do_alone() {
+fn warping_many_channels_matches_warping_each_plane() {
     fn check<T: Element + Into<f64>>(source: &Array3<T>) {
         let matrix = [[0.9, 0.4, 1.5], [-0.3, 1.1, 4.0]];
         for mode in [Mode::Nearest, Mode::Linear, Mode::Cubic] {
@@ -151,7 +152,7 @@ fn arrays_may_have_their_axes_in_any_order() {
 }
 
 #[test]
-fn an_infinity_stays_out_where_a_long_signal_gives_it_no_weight() {
+fn a_tap_of_zero_weight_does_not_spread_an_infinity() {
     let signal =
         ndarray::Array1::from_shape_fn(90_000, |at| if at == 151 { f32::INFINITY } else { 1.0 });
     let third = Resize::to([30_000]).mode(Mode::Cubic).antialias(true).run(&signal).unwrap();

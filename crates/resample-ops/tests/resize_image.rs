@@ -1,4 +1,4 @@
-//! `ImageResize` against itself by other routes, and at its limits.
+//! Checks that `ImageResize` gives the same result however it is run, and handles extreme inputs.
 
 use ndarray::{Array2, Array3, Array4, array};
 use resample_ops::pillow::Filter;

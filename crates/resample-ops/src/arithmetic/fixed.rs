@@ -1,9 +1,11 @@
 //! Exact fixed-point arithmetic on `u8`, as in Pillow and PyTorch: weights are rounded to whole
 //! multiples of `2^-precision`, and each pass's sums are rounded half up and clipped.
 //!
-//! Pillow's weights have 22 bits, more than any dot-product instruction takes. So each is split
-//! into signed digits, each digit gets its own sum, and the sums are put together at the end.
+//! Pillow's weights have 22 bits, more than any SIMD dot-product instruction accepts. So each
+//! weight is split into signed 8-bit or 11-bit *digits* (limbs). Each digit position has its own
+//! accumulator, and the accumulators are shifted and added at the end.
 
+mod alpha;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod dot;
@@ -15,18 +17,17 @@ mod vnni;
 use fearless_simd::{Fallback, Level};
 
 use crate::Error;
-use crate::engine::{Arithmetic, Down, Map, Pass, across, down};
-use crate::pillow::alpha;
+use crate::engine::{Arithmetic, Map, Pass, VerticalPass, horizontal, vertical};
 use crate::table::Table;
 use dot::Dot;
 use sum::Sum;
 
-/// Evaluates `$body` with `$dot` as the best [`Dot`] that `$level` has.
+/// Evaluates `$body` with `$dot` bound to the best [`Dot`] for the instruction set `$level`.
 macro_rules! with_dot {
     ($level:expr, $dot:ident => $body:expr) => {
         with_dot!(@ $level, $dot => $body;
-            #[cfg(target_arch = "x86_64")] Avx512: vnni::Quads::<false>,
-            #[cfg(target_arch = "x86_64")] Avx2: avx2::InHalves,
+            #[cfg(target_arch = "x86_64")] Avx512: vnni::Vnni::<false>,
+            #[cfg(target_arch = "x86_64")] Avx2: avx2::Avx2Pairs,
             #[cfg(target_arch = "x86_64")] Sse4_2: dot::Pairs,
             #[cfg(target_arch = "aarch64")] Neon: dot::Pairs)
     };
@@ -44,8 +45,8 @@ macro_rules! with_dot {
     };
 }
 
-/// Evaluates `$body` with `$name` as the digits in a weight of `$dot`: one less unless it is
-/// `$long`.
+/// Evaluates `$body` with the constant `$name` set to the number of digits in a weight: `$dot`'s
+/// full count if `$long` is true, and one fewer for 16-bit weights.
 macro_rules! with_digits {
     ($dot:ty, $long:expr, $name:ident => $body:expr) => {
         match const { <$dot>::DIGITS + $long as usize - 1 } {
@@ -65,13 +66,14 @@ macro_rules! with_digits {
     };
 }
 
-/// Weights must be below 1.99 in magnitude, and precisions from 1 to 22.
+/// Fixed-point arithmetic. Weights must be below 1.99 in magnitude, and each precision (the number
+/// of fractional bits) must be from 1 to 22.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Fixed {
     pub(crate) level: Level,
-    pub(crate) precision_across: u32,
-    pub(crate) precision_down: u32,
-    /// The channel count, if colours are to be weighed by the last channel.
+    pub(crate) horizontal_precision: u32,
+    pub(crate) vertical_precision: u32,
+    /// The channel count, if colours are to be premultiplied by the alpha in the last channel.
     pub(crate) with_alpha: Option<usize>,
 }
 
@@ -80,22 +82,22 @@ impl Arithmetic for Fixed {
         (1, 1)
     }
 
-    fn enter(&self, len: usize) -> Option<Map> {
+    fn preprocess(&self, len: usize) -> Option<Map> {
         self.with_alpha.map(|channels| alpha::premultiply(self.level, channels, len))
     }
 
-    fn leave(&self, len: usize) -> Option<Map> {
+    fn postprocess(&self, len: usize) -> Option<Map> {
         self.with_alpha.map(|channels| alpha::unpremultiply(self.level, channels, len))
     }
 
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         fn plan<D: Dot, const LONG: bool>(
             fixed: &Fixed,
             dot: D,
             table: &Table,
             channels: usize,
         ) -> Result<Box<dyn Pass>, Error> {
-            let Fixed { level, precision_across: precision, .. } = *fixed;
+            let Fixed { level, horizontal_precision: precision, .. } = *fixed;
             if const { D::TRANSPOSES } && transposed::suits(table, channels) {
                 return with_digits!(D, LONG, DIGITS => {
                     transposed::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, channels)
@@ -103,23 +105,23 @@ impl Arithmetic for Fixed {
             }
             plan_windows::<LONG, 1>(level, table, channels, precision)
         }
-        with_dot!(self.level, dot => if is_short(table, self.precision_across) {
+        with_dot!(self.level, dot => if is_short(table, self.horizontal_precision) {
             plan::<_, false>(self, dot, table, channels)
         } else {
             plan::<_, true>(self, dot, table, channels)
         })
     }
 
-    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error> {
+    fn vertical(&self, table: &Table, len: usize) -> Result<Option<Box<dyn VerticalPass>>, Error> {
         fn plan<D: Dot, const LONG: bool>(
             dot: D,
             table: &Table,
             len: usize,
             precision: u32,
-        ) -> Result<Box<dyn Down>, Error> {
-            with_digits!(D, LONG, DIGITS => down::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, len))
+        ) -> Result<Box<dyn VerticalPass>, Error> {
+            with_digits!(D, LONG, DIGITS => vertical::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, len))
         }
-        let precision = self.precision_down;
+        let precision = self.vertical_precision;
         let pass = with_dot!(self.level, dot => if is_short(table, precision) {
             plan::<_, false>(dot, table, len, precision)
         } else {
@@ -129,12 +131,13 @@ impl Arithmetic for Fixed {
     }
 }
 
-/// Whether every weight fits in two signed bytes, which saves a digit.
+/// Whether every weight fits in two signed bytes, and so needs one digit fewer.
 fn is_short(table: &Table, precision: u32) -> bool {
     table.greatest_weight() * f64::from(1 << precision) <= f64::from(0x7f7f)
 }
 
-/// The pass along the width, for weights that are `LONG` or short, to elements of `SIZE` bytes.
+/// Builds the window-based horizontal pass, with output elements of `SIZE` bytes. `LONG` says
+/// whether weights need more than 16 bits.
 pub(super) fn plan_windows<const LONG: bool, const SIZE: usize>(
     level: Level,
     table: &Table,
@@ -147,13 +150,13 @@ pub(super) fn plan_windows<const LONG: bool, const SIZE: usize>(
         channels: usize,
         precision: u32,
     ) -> Result<Box<dyn Pass>, Error> {
-        with_digits!(D, LONG, DIGITS => across::plan(Sum::<D, DIGITS, SIZE> { dot, precision }, table, channels))
+        with_digits!(D, LONG, DIGITS => horizontal::plan(Sum::<D, DIGITS, SIZE> { dot, precision }, table, channels))
     }
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = level.as_avx512()
-        && !across::fills_its_lanes::<Sum<vnni::Quads<false>, 1, SIZE>>(table, channels)
+        && !horizontal::fills_its_lanes::<Sum<vnni::Vnni<false>, 1, SIZE>>(table, channels)
     {
-        return plan::<_, LONG, SIZE>(vnni::Quads::<true>(simd), table, channels, precision);
+        return plan::<_, LONG, SIZE>(vnni::Vnni::<true>(simd), table, channels, precision);
     }
     with_dot!(level, dot => plan::<_, LONG, SIZE>(dot, table, channels, precision))
 }

@@ -1,6 +1,6 @@
-//! Sums in floating point, of elements of any numeric type.
+//! Floating-point arithmetic, for elements of any numeric type.
 //!
-//! Products are added one by one, in the order of the taps and never fused, so that every
+//! Products are added one at a time in tap order, without fused multiply-add, so that every
 //! instruction set gives the same result.
 
 mod sum;
@@ -11,7 +11,9 @@ use fearless_simd::prelude::*;
 
 use crate::Error;
 use crate::element::{Number, Real, Scalar, with_number};
-use crate::engine::{Apply, Arithmetic, Down, Map, Pass, SETTLED_TAPS, across, direct, down};
+use crate::engine::{
+    Apply, Arithmetic, COMPENSATION_INTERVAL, Map, Pass, VerticalPass, direct, horizontal, vertical,
+};
 use crate::simd::dispatch;
 use crate::table::Table;
 use sum::{Sum, two_sum};
@@ -20,8 +22,8 @@ use sum::{Sum, two_sum};
 pub(crate) struct Floating {
     pub(crate) level: Level,
     pub(crate) scalar: Scalar,
-    /// Whether long sums are left to drift, as in OpenCV's 8-bit `area`.
-    pub(crate) drifts: bool,
+    /// Whether to skip compensated summation, which is needed to match OpenCV's 8-bit `area`.
+    pub(crate) uncompensated: bool,
 }
 
 impl Floating {
@@ -39,7 +41,7 @@ impl Arithmetic for Floating {
         (self.scalar.size(), self.scalar.real_size())
     }
 
-    fn enter(&self, len: usize) -> Option<Map> {
+    fn preprocess(&self, len: usize) -> Option<Map> {
         let apply: Apply = with_number!(self.scalar, T => |level, source, target| {
             convert(level, source, target, T::to_real);
         });
@@ -52,7 +54,7 @@ impl Arithmetic for Floating {
         })
     }
 
-    fn leave(&self, len: usize) -> Option<Map> {
+    fn postprocess(&self, len: usize) -> Option<Map> {
         let apply: Apply = with_number!(self.scalar, T => |level, source, target| {
             convert(level, source, target, T::from_real);
         });
@@ -65,40 +67,40 @@ impl Arithmetic for Floating {
         })
     }
 
-    fn passes_are_alike(&self) -> bool {
+    fn passes_round_alike(&self) -> bool {
         true
     }
 
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         fn plan<S: Simd, R: Real>(
             simd: S,
-            drifts: bool,
+            uncompensated: bool,
             table: &Table,
             channels: usize,
         ) -> Result<Box<dyn Pass>, Error> {
-            if across::fills_its_lanes::<Sum<S, R, false>>(table, channels) {
-                across::plan(Sum::<S, R, false>::new(simd, drifts), table, channels)
+            if horizontal::fills_its_lanes::<Sum<S, R, false>>(table, channels) {
+                horizontal::plan(Sum::<S, R, false>::new(simd, uncompensated), table, channels)
             } else {
-                across::plan(Sum::<S, R, true>::new(simd, drifts), table, channels)
+                horizontal::plan(Sum::<S, R, true>::new(simd, uncompensated), table, channels)
             }
         }
         dispatch!(self.level, simd => if self.is_double() {
-            plan::<_, f64>(simd, self.drifts, table, channels)
+            plan::<_, f64>(simd, self.uncompensated, table, channels)
         } else {
-            plan::<_, f32>(simd, self.drifts, table, channels)
+            plan::<_, f32>(simd, self.uncompensated, table, channels)
         })
     }
 
     fn direct(&self, _: usize) -> Option<direct::Apply> {
         let apply = if self.is_double() { sum_directly::<f64> } else { sum_directly::<f32> };
-        (!self.drifts).then_some(apply)
+        (!self.uncompensated).then_some(apply)
     }
 
-    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error> {
+    fn vertical(&self, table: &Table, len: usize) -> Result<Option<Box<dyn VerticalPass>>, Error> {
         dispatch!(self.level, simd => if self.is_double() {
-            down::plan(Sum::<_, f64, false>::new(simd, self.drifts), table, len).map(Some)
+            vertical::plan(Sum::<_, f64, false>::new(simd, self.uncompensated), table, len).map(Some)
         } else {
-            down::plan(Sum::<_, f32, false>::new(simd, self.drifts), table, len).map(Some)
+            vertical::plan(Sum::<_, f32, false>::new(simd, self.uncompensated), table, len).map(Some)
         })
     }
 }
@@ -126,7 +128,7 @@ fn sum_directly<R: Real>(table: &Table, channels: usize, source: &[u8], target: 
             let start = first * channels + channel;
             let term = |tap: usize| {
                 let weight = R::from_f64(weights[tap]);
-                // Without weight, even a NaN adds nothing.
+                // A tap with zero weight adds nothing, even if it is NaN.
                 if weight == R::default() {
                     weight
                 } else {
@@ -136,21 +138,21 @@ fn sum_directly<R: Real>(table: &Table, channels: usize, source: &[u8], target: 
             *slot = if weights.len() == 2 {
                 term(0) + term(1)
             } else {
-                settled_sum(weights.len(), term)
+                compensated_sum(weights.len(), term)
             };
         }
     }
 }
 
-/// As [`Sum`] adds up so many `taps`.
-fn settled_sum<R: Real>(taps: usize, term: impl Fn(usize) -> R) -> R {
-    let (mut settled, mut recent) = (-R::default(), -R::default());
+/// Adds up `taps` terms with the same order and compensation as the SIMD kernel, [`Sum`].
+fn compensated_sum<R: Real>(taps: usize, term: impl Fn(usize) -> R) -> R {
+    let (mut total, mut recent) = (-R::default(), -R::default());
     for tap in 0..taps {
-        if tap > 0 && tap.is_multiple_of(SETTLED_TAPS) {
-            [settled, recent] = two_sum([settled, recent]);
+        if tap > 0 && tap.is_multiple_of(COMPENSATION_INTERVAL) {
+            [total, recent] = two_sum([total, recent]);
             recent = if recent.into().is_finite() { recent } else { -R::default() };
         }
         recent += term(tap);
     }
-    settled + recent
+    total + recent
 }

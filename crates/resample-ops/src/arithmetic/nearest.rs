@@ -1,22 +1,23 @@
-//! No arithmetic at all: each output is a copy of its one tap, whatever its type.
+//! Nearest-neighbour resizing: each output is a copy of one input, so it works for any element
+//! type.
 
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16};
 
-use super::permute::{Vector, permute, set_pick, shuffle};
+use super::permute::{Vector, permute, set_index, shuffle};
 use crate::Error;
-use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
-use crate::engine::down::MAX_TAPS;
-use crate::engine::{Arithmetic, Down, Pass, direct};
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
+use crate::engine::{Arithmetic, Pass, VerticalPass, direct};
 use crate::simd::dispatch;
 use crate::table::Table;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Nearest {
     pub(crate) level: Level,
-    /// Bytes in an element.
+    /// The size of an element in bytes.
     pub(crate) size: usize,
 }
 
@@ -25,11 +26,11 @@ impl Arithmetic for Nearest {
         (self.size, self.size)
     }
 
-    fn passes_are_alike(&self) -> bool {
+    fn passes_round_alike(&self) -> bool {
         true
     }
 
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         let bytes = channels * self.size;
         if bytes.is_multiple_of(4) {
             return dispatch!(self.level, simd => plan_words(simd, table, bytes / 4));
@@ -38,7 +39,7 @@ impl Arithmetic for Nearest {
         if let Some(simd) = self.level.as_avx512() {
             return plan::<_, fearless_simd::u8x64<_>, 1>(simd, table, bytes);
         }
-        // Elsewhere, bytes move freely only within 16.
+        // Without AVX-512, byte shuffles only work within 16 bytes.
         dispatch!(self.level, simd => plan::<_, u8x16<_>, 1>(simd, table, bytes))
     }
 
@@ -52,12 +53,12 @@ impl Arithmetic for Nearest {
         }
     }
 
-    fn down(&self, _: &Table, _: usize) -> Result<Option<Box<dyn Down>>, Error> {
+    fn vertical(&self, _: &Table, _: usize) -> Result<Option<Box<dyn VerticalPass>>, Error> {
         Ok(None)
     }
 }
 
-/// For pixels of `LEN` bytes.
+/// Resizes one row of `LEN`-byte pixels with scalar code.
 fn copy_directly<const LEN: usize>(table: &Table, _: usize, source: &[u8], target: &mut [u8]) {
     let (source, _) = source.as_chunks::<LEN>();
     for (pixel, run) in target.as_chunks_mut().0.iter_mut().zip(table.runs()) {
@@ -69,32 +70,32 @@ fn plan_words<S: Simd>(simd: S, table: &Table, words: usize) -> Result<Box<dyn P
     plan::<S, S::u8s, 4>(simd, table, words)
 }
 
-/// For pixels of `len` times `SIZE` bytes.
+/// Builds the horizontal pass for pixels that consist of `len` units of `SIZE` bytes.
 fn plan<S: Simd, V: Vector<S>, const SIZE: usize>(
     simd: S,
     table: &Table,
     len: usize,
 ) -> Result<Box<dyn Pass>, Error> {
-    if across::fills_its_lanes::<Shuffle<S, V, SIZE, false>>(table, len) {
-        across::plan(Shuffle::<S, V, SIZE, false>(simd, PhantomData), table, len)
+    if horizontal::fills_its_lanes::<Shuffle<S, V, SIZE, false>>(table, len) {
+        horizontal::plan(Shuffle::<S, V, SIZE, false>(simd, PhantomData), table, len)
     } else {
-        across::plan(Shuffle::<S, V, SIZE, true>(simd, PhantomData), table, len)
+        horizontal::plan(Shuffle::<S, V, SIZE, true>(simd, PhantomData), table, len)
     }
 }
 
-/// Picks `SIZE` bytes at a time from a window of one vector or, if `WIDE`, of two.
+/// A kernel that selects units of `SIZE` bytes. A window is one vector, or two if `WIDE`.
 #[derive(Debug, Clone, Copy)]
 struct Shuffle<S, V, const SIZE: usize, const WIDE: bool>(S, PhantomData<V>);
 
-impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> across::Kernel
+impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> horizontal::Kernel
     for Shuffle<S, V, SIZE, WIDE>
 {
     type Simd = S;
-    type Picks = V;
+    type Indices = V;
     type Group = ();
     type Weights = ();
     type Sums = V;
-    type Results = [V; TOGETHER];
+    type Results = [V; ROW_BATCH];
 
     const SIZES: (usize, usize) = (SIZE, SIZE);
     const TAPS: usize = 1;
@@ -110,8 +111,8 @@ impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> across::Kernel
         (self.start(), ())
     }
 
-    fn set_picks(picks: &mut V, lane: usize, element: impl Fn(usize) -> usize) {
-        set_pick(picks.as_mut_slice(), lane, element(0), SIZE);
+    fn set_indices(indices: &mut V, lane: usize, element: impl Fn(usize) -> usize) {
+        set_index(indices.as_mut_slice(), lane, element(0), SIZE);
     }
 
     fn pack(self, _: [f64; MAX_TAPS]) {}
@@ -124,17 +125,17 @@ impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> across::Kernel
     }
 
     #[inline(always)]
-    fn add(self, _: V, [window, _]: [&[u8]; MAX_WINDOWS], picks: V, (): ()) -> V {
-        if const { SIZE == 1 } { shuffle(window, picks) } else { permute(window, picks) }
+    fn add(self, _: V, [window, _]: [&[u8]; MAX_WINDOWS], indices: V, (): ()) -> V {
+        if const { SIZE == 1 } { shuffle(window, indices) } else { permute(window, indices) }
     }
 
     #[inline(always)]
-    fn finish(self, sums: [V; TOGETHER]) -> [V; TOGETHER] {
+    fn finish(self, sums: [V; ROW_BATCH]) -> [V; ROW_BATCH] {
         sums
     }
 
     #[inline(always)]
-    fn row(results: &[V; TOGETHER], row: usize) -> &[u8] {
+    fn row(results: &[V; ROW_BATCH], row: usize) -> &[u8] {
         results[row].as_slice()
     }
 }

@@ -1,5 +1,5 @@
-//! Picking elements from a window. On x86, moving whole 32-bit words is far quicker than moving
-//! their bytes, which is all that `fearless_simd` has a portable name for.
+//! Shuffles that select elements from a window. On x86, permuting 32-bit words is much faster than
+//! permuting bytes, which is the only portable shuffle in `fearless_simd`.
 
 use fearless_simd::prelude::*;
 
@@ -8,39 +8,41 @@ pub(super) trait Vector<S: Simd>: SimdBase<S, Element = u8, ByteVector = Self> {
 
 impl<S: Simd, V: SimdBase<S, Element = u8, ByteVector = Self>> Vector<S> for V {}
 
-/// Has a `lane` of `size` bytes pick that `element` of its window.
+/// Sets the byte indices of `lane` so that it selects `element` of its window. Elements have `size`
+/// bytes.
 #[inline(always)]
-pub(super) fn set_pick(picks: &mut [u8], lane: usize, element: usize, size: usize) {
+pub(super) fn set_index(indices: &mut [u8], lane: usize, element: usize, size: usize) {
     let bytes = 0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (element * size) as u64;
-    picks[lane * size..][..size].copy_from_slice(&bytes.to_le_bytes()[..size]);
+    indices[lane * size..][..size].copy_from_slice(&bytes.to_le_bytes()[..size]);
 }
 
-/// The bytes that `picks` number, from a `window` as long as one vector or two.
+/// Selects the bytes at `indices` from a `window` that is one or two vectors long.
 #[inline(always)]
-pub(super) fn shuffle<S: Simd, V: Vector<S>>(window: &[u8], picks: V) -> V {
+pub(super) fn shuffle<S: Simd, V: Vector<S>>(window: &[u8], indices: V) -> V {
     let (low, high) = window.split_at(V::LEN);
-    let low = V::from_slice(picks.token(), low);
+    let low = V::from_slice(indices.token(), low);
     if high.is_empty() {
-        low.swizzle_dyn(picks)
+        low.swizzle_dyn(indices)
     } else {
-        low.concat_swizzle_dyn(V::from_slice(picks.token(), high), picks)
+        low.concat_swizzle_dyn(V::from_slice(indices.token(), high), indices)
     }
 }
 
-/// As [`shuffle`], for the widest vector of `picks` that keep each aligned 4 bytes together.
+/// Like [`shuffle`], but faster. `V` must be the native vector width, and `indices` must move
+/// aligned 4-byte words as units.
 #[inline(always)]
-pub(super) fn permute<S: Simd, V: Vector<S>>(window: &[u8], picks: V) -> V {
+pub(super) fn permute<S: Simd, V: Vector<S>>(window: &[u8], indices: V) -> V {
     #[cfg(target_arch = "x86_64")]
     {
-        let (simd, picks) = (picks.token(), picks.as_slice());
+        let (simd, indices) = (indices.token(), indices.as_slice());
         if let Some(avx512) = simd.level().as_avx512() {
-            return V::from_slice(simd, x86::avx512(avx512, window, picks).as_slice());
+            return V::from_slice(simd, x86::avx512(avx512, window, indices).as_slice());
         }
         if let Some(avx2) = simd.level().as_avx2() {
-            return V::from_slice(simd, x86::avx2(avx2, window, picks).as_slice());
+            return V::from_slice(simd, x86::avx2(avx2, window, indices).as_slice());
         }
     }
-    shuffle(window, picks)
+    shuffle(window, indices)
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -55,8 +57,8 @@ mod x86 {
 
     kernel!(
         #[inline(always)]
-        pub(super) fn avx512(simd: Avx512, window: &[u8], picks: &[u8]) -> u8x64<Avx512> {
-            let words = (u8x64::from_slice(simd, picks).bitcast::<u32x16<_>>() >> 2).into();
+        pub(super) fn avx512(simd: Avx512, window: &[u8], indices: &[u8]) -> u8x64<Avx512> {
+            let words = (u8x64::from_slice(simd, indices).bitcast::<u32x16<_>>() >> 2).into();
             let (low, high) = window.split_at(64);
             let low = u8x64::from_slice(simd, low).into();
             if high.is_empty() {
@@ -69,8 +71,8 @@ mod x86 {
 
     kernel!(
         #[inline(always)]
-        pub(super) fn avx2(simd: Avx2, window: &[u8], picks: &[u8]) -> u8x32<Avx2> {
-            let words = u8x32::from_slice(simd, picks).bitcast::<u32x8<_>>() >> 2;
+        pub(super) fn avx2(simd: Avx2, window: &[u8], indices: &[u8]) -> u8x32<Avx2> {
+            let words = u8x32::from_slice(simd, indices).bitcast::<u32x8<_>>() >> 2;
             let (low, high) = window.split_at(32);
             let low = u8x32::from_slice(simd, low).bitcast::<f32x8<_>>();
             let mut picked = _mm256_permutevar8x32_ps(low.into(), words.into());

@@ -1,4 +1,5 @@
-//! The 16-bit floats as [`Number`]s. Their own crate's conversions do not become vector code.
+//! [`Number`] for `f16` and `bf16`. The `half` crate's conversions do not auto-vectorise, so these
+//! are written with plain bit operations.
 
 use fearless_simd::prelude::*;
 use half::{bf16, f16};
@@ -25,7 +26,8 @@ impl Number for bf16 {
     }
 }
 
-/// How far the exponent's bias in `f32` is above that in `f16`, in place.
+/// The difference between the exponent biases of `f32` and `f16`, shifted to `f32`'s exponent
+/// field.
 const REBIAS: u32 = (127 - 15) << 23;
 
 impl Number for f16 {
@@ -42,7 +44,8 @@ impl Number for f16 {
     #[inline(always)]
     fn from_real(real: f32) -> Self {
         let size = real.abs();
-        // Beside one half, the steps of `f32` are those of a subnormal `f16`.
+        // Between 0.5 and 1, `f32` values are spaced like subnormal `f16` values, so adding 0.5
+        // does the rounding.
         let subnormal = (size + 0.5).to_bits() - 0.5_f32.to_bits();
         let normal = shift_to_even(size.to_bits().wrapping_sub(REBIAS), 13).min(0x7c00);
         let bits = if size < Self::MIN_POSITIVE.to_real() { subnormal } else { normal };

@@ -1,5 +1,5 @@
-//! Conversions between stored numbers and the floats that sums are taken in. They have no branches
-//! and no saturating casts, so that loops over them become vector code.
+//! Conversions between stored numbers and the floats that they are summed in. They avoid branches
+//! and saturating casts, so that loops over them auto-vectorise.
 
 use fearless_simd::SimdIntElement;
 use fearless_simd::prelude::*;
@@ -19,7 +19,7 @@ pub(crate) trait Number: bytemuck::Pod + Send + Sync {
 
     fn from_real(real: Self::Real) -> Self;
 
-    /// The number that starts `shift` bits up each lane.
+    /// Converts to floats the number that is stored `shift` bits up in each lane of `bits`.
     fn unpack<S: Simd>(bits: Bits<Self::Real, S>, shift: u32) -> Lanes<Self::Real, S>;
 }
 
@@ -77,7 +77,8 @@ macro_rules! integers {
             fn unpack<S: Simd>(bits: Bits<$real, S>, shift: u32) -> Lanes<$real, S> {
                 let spare = <$lane>::BITS - Self::BITS;
                 let top: <$lane as SimdIntElement>::Native<S> = (bits << (spare - shift)).bitcast();
-                // AVX2 converts only signed numbers, as all are that leave a spare bit.
+                // AVX2 can only convert signed integers. A value narrower than its lane is valid as
+                // a signed one.
                 if spare == 0 { top.to_float() } else { (top >> spare).cast_signed().to_float() }
             }
         }

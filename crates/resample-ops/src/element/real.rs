@@ -1,4 +1,4 @@
-//! The floats that sums are taken in, and their vectors.
+//! The float types that sums are computed in, and their SIMD vectors.
 
 use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
@@ -13,25 +13,29 @@ pub(crate) type Bits<R, S> = <Lanes<R, S> as SimdFloat<S>>::Bits;
 
 /// `f32` or `f64`.
 pub(crate) trait Real: SimdFloatElement + Number<Real = Self> + Into<f64> {
-    /// Adding this rounds the fraction away, and leaves a small whole number in the low bits.
+    /// A magic number for fast rounding: adding it to a small float rounds that to an integer, ties
+    /// to even, and leaves the integer in the low bits of the mantissa.
     const ROUNDER: Self;
 
     fn from_f64(value: f64) -> Self;
 
     fn from_bytes<S: Simd>(bytes: S::u8s) -> Lanes<Self, S>;
 
-    /// Multiplies, but a NaN or an infinity does not get past a weight of 0.
+    /// Multiplies `values` by `weights`, giving 0 where the weight is 0 even if the value is NaN or
+    /// infinite.
     #[inline(always)]
     fn weigh<S: Simd>(values: Lanes<Self, S>, weights: Lanes<Self, S>) -> Lanes<Self, S> {
         let zero = Lanes::<Self, S>::splat(weights.token(), Self::default());
         weights.simd_ne(zero).select(values * weights, zero)
     }
 
-    /// The low and the high half of a word for each lane, in each of two rows. `load` gives both
-    /// rows' words from a lane on. If a lane holds a whole word, that comes first.
+    /// Splits one 64-bit word per lane into its low and high halves, for each of two rows.
+    /// `load(lane)` returns both rows' words starting at that lane. For `f64`, a lane holds a whole
+    /// word, which is returned as the first half.
     fn split_words<S: Simd>(load: impl Fn(usize) -> [S::u64s; 2]) -> [[Bits<Self, S>; 2]; 2];
 
-    /// Adds each lane, a whole number from 0 to 2^24, times `factor` to one of `totals`.
+    /// Multiplies each lane of `whole`, an integer from 0 to 2^24, by `factor`, and adds it to the
+    /// matching element of `totals`.
     fn add_products<S: Simd>(whole: Lanes<Self, S>, factor: u32, totals: &mut [u32]);
 }
 

@@ -1,16 +1,16 @@
-//! One pass and then another.
+//! Composes two passes into one, with a small buffer for the rows between them.
 
-use super::pass::{Pass, Shelf, Strip};
+use super::pass::{Pass, RowBuffer, Strip};
 
 #[derive(Debug)]
 struct Chain {
     first: Box<dyn Pass>,
-    between: Shelf,
+    between: RowBuffer,
     second: Box<dyn Pass>,
 }
 
 pub(super) fn chain(first: Box<dyn Pass>, second: Box<dyn Pass>) -> Box<dyn Pass> {
-    let between = Shelf::new(first.target_len(), first.least_batch().max(second.least_batch()));
+    let between = RowBuffer::new(first.target_len(), first.batch_rows().max(second.batch_rows()));
     Box::new(Chain { first, between, second })
 }
 
@@ -19,8 +19,8 @@ impl Pass for Chain {
         self.second.target_len()
     }
 
-    fn least_batch(&self) -> usize {
-        self.first.least_batch().max(self.second.least_batch())
+    fn batch_rows(&self) -> usize {
+        self.first.batch_rows().max(self.second.batch_rows())
     }
 
     fn scratch_len(&self) -> usize {
@@ -35,7 +35,7 @@ impl Pass for Chain {
         for sources in sources.chunks(self.between.rows) {
             let make = |rows: Strip<'_>, scratch: &mut [u8]| self.first.run(sources, rows, scratch);
             let targets = targets.take(sources.len());
-            self.between.relay(sources.len(), make, &*self.second, targets, scratch);
+            self.between.pipe(sources.len(), make, &*self.second, targets, scratch);
         }
     }
 }

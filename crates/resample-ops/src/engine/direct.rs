@@ -1,17 +1,18 @@
-//! The pass along the innermost axis, straight from the table and an element at a time. It is for
-//! where windows would take longer to lay than they save, or far more memory than the arrays.
+//! A scalar horizontal pass that reads the [`Table`] directly. It is used where the SIMD pass would
+//! take longer to set up than it saves, or would need far more memory than the arrays.
 
 use super::pass::{Pass, Strip};
 use crate::table::Table;
 
-/// Makes a row from a row, of pixels of so many elements.
+/// A function that resamples one row. Its arguments are the table, the channel count, the source
+/// row and the target row.
 pub(crate) type Apply = fn(&Table, usize, &[u8], &mut [u8]);
 
 #[derive(Debug)]
 pub(crate) struct Direct {
     pub(crate) table: Table,
     pub(crate) channels: usize,
-    /// Bytes in an element.
+    /// The size of an element in bytes.
     pub(crate) size: usize,
     pub(crate) apply: Apply,
 }

@@ -1,25 +1,29 @@
-//! From a table's weights to the groups that a kernel takes.
+//! Converts a table's `f64` weights into the packed groups of taps that a SIMD kernel multiplies
+//! by.
 
 use std::mem;
 
 use fearless_simd::Simd;
 
-use super::down::MAX_TAPS;
 use crate::{Error, memory};
 
-/// Gives each of the `outputs` the same number of `groups`, of `taps` each. `weights` has each
-/// one's own, and how many spare taps go before them. A spare tap weighs 0.
+/// The most taps that any kernel has in a group. Generic code cannot use a kernel's own count as an
+/// array length.
+pub(crate) const MAX_TAPS: usize = 4;
+
+/// Packs the weights of each of `outputs` into `groups` groups of `taps` taps, padded with zeros.
+/// For each output, `weights` yields the number of zeros to put in front, and the weights.
 pub(crate) fn pack<'a, G: Copy>(
     simd: impl Simd,
     [outputs, groups, taps]: [usize; 3],
     mut weights: impl Iterator<Item = (usize, &'a [f64])>,
     pack: impl Fn([f64; MAX_TAPS]) -> G + Copy,
 ) -> Result<Vec<G>, Error> {
-    /// Groups that are laid out before they are packed, in a loop that becomes vector code.
-    const AT_A_TIME: usize = 128;
+    /// The number of groups to gather before packing them in one auto-vectorised loop.
+    const BATCH: usize = 128;
 
     let mut packed = memory::filled(&[outputs, groups], pack([0.0; MAX_TAPS]))?;
-    let together = (AT_A_TIME / groups).clamp(1, outputs);
+    let together = (BATCH / groups).clamp(1, outputs);
     let mut laid = memory::zeroed::<[f64; MAX_TAPS]>(&[together, groups])?;
     for packed in packed.chunks_mut(laid.len()) {
         for (slots, (spare, own)) in laid.chunks_exact_mut(groups).zip(&mut weights) {

@@ -1,7 +1,7 @@
-//! The steps that a resize is put together from.
+//! The interfaces of the passes that make up a resize, and the buffers between them.
 //!
-//! A row that a step is given may run on past its end, into padding or the next row. That spares
-//! the kernels a slow path for short rows.
+//! A source row that is given to a pass may be longer than its contents, extending into padding or
+//! into the next row. Kernels can then load whole vectors at the end of a row without a slow path.
 
 use std::array;
 use std::fmt::Debug;
@@ -14,21 +14,22 @@ use smallvec::SmallVec;
 
 use crate::simd::LINE;
 
-/// The most rows that pass from one step to the next at a time.
+/// The maximum number of rows that one pass hands to the next at a time.
 pub(super) const MAX_BATCH: usize = 32;
 
-/// Rows that can be listed without allocating.
+/// The number of rows that a [`List`] holds without allocating.
 pub(super) const LISTED: usize = 128;
 
 pub(super) type List<'a> = SmallVec<[&'a [u8]; LISTED]>;
 
-/// Makes one row from each row.
+/// A step that turns each source row into one target row, such as a horizontal resize.
 pub(crate) trait Pass: Debug + Send + Sync {
-    /// The bytes in a row that it makes.
+    /// Returns the length in bytes of an output row.
     fn target_len(&self) -> usize;
 
-    /// It is quickest on a multiple of this many rows.
-    fn least_batch(&self) -> usize {
+    /// Returns the number of rows that the pass processes together. It is fastest on multiples of
+    /// this.
+    fn batch_rows(&self) -> usize {
         1
     }
 
@@ -36,13 +37,14 @@ pub(crate) trait Pass: Debug + Send + Sync {
         0
     }
 
-    /// The bytes that its tables take.
+    /// Returns the memory used by the pass's tables, in bytes.
     fn footprint(&self) -> usize {
         0
     }
 
-    /// Has it make each row twice over, as one of twice the length, if it is quicker so. Says
-    /// whether it will. Its targets must then have no padding.
+    /// Asks the pass to write each output row twice, for 2× nearest-neighbour upscaling. Returns
+    /// whether it will. If so, [`target_len`](Self::target_len) doubles, and target rows must have
+    /// no padding.
     fn double(&mut self) -> bool {
         false
     }
@@ -50,15 +52,16 @@ pub(crate) trait Pass: Debug + Send + Sync {
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]);
 }
 
-/// Makes each row from the several that it taps.
-pub(crate) trait Down: Debug + Send + Sync {
-    /// The bytes in a row that it makes.
+/// A step that computes each output row as a weighted sum of input rows.
+pub(crate) trait VerticalPass: Debug + Send + Sync {
+    /// Returns the length in bytes of an output row.
     fn target_len(&self) -> usize;
 
-    /// The bytes that its tables take.
+    /// Returns the memory used by the pass's tables, in bytes.
     fn footprint(&self) -> usize;
 
-    /// Makes the outputs from number `first`, which tap `runs`. `rows` start at input `first_row`.
+    /// Computes one output row for each of `runs`, starting with output number `first`. `rows[0]`
+    /// is input row number `first_row`.
     fn run(
         &self,
         first: usize,
@@ -68,20 +71,23 @@ pub(crate) trait Down: Debug + Send + Sync {
         targets: Strip<'_>,
     );
 
-    /// The most taps that [`run`](Self::run) takes. Longer runs are [added](Self::add) in pieces.
-    fn most_taps(&self) -> usize;
+    /// Returns the maximum number of taps that [`run`](Self::run) accepts. Outputs with more are
+    /// summed in chunks by [`add`](Self::add).
+    fn max_taps(&self) -> usize;
 
-    /// The bytes that hold a row's sums from one piece to the next.
+    /// Returns the size in bytes of the partial sums of one row.
     fn sums_len(&self) -> usize;
 
-    /// Adds `rows` to the `sums` of an `output`, as its taps from number `first` on. That is a
-    /// multiple of 4, and no multiple of [`SETTLED_TAPS`](super::SETTLED_TAPS) lies within.
+    /// Adds `rows`, weighted as taps `first..` of `output`, to the partial `sums`. `first` must be
+    /// a multiple of 4, and the chunk must not straddle a multiple of
+    /// [`COMPENSATION_INTERVAL`](super::COMPENSATION_INTERVAL).
     fn add(&self, output: usize, first: usize, rows: &[&[u8]], sums: &mut [u8]);
 
+    /// Rounds the partial `sums` of a row into `target`.
     fn finish(&self, sums: &[u8], target: &mut [u8]);
 }
 
-/// Rows to be written, one after another.
+/// Consecutive output rows, `stride` bytes apart.
 #[derive(Debug)]
 pub(crate) struct Strip<'a> {
     pub(super) bytes: &'a mut [u8],
@@ -119,21 +125,21 @@ impl<'a> Strip<'a> {
     }
 }
 
-/// Room in scratch space for a batch of rows, between the step that makes them and the next. Each
+/// The layout of a buffer in scratch space that holds a batch of rows between two passes. Each row
 /// starts on a cache line.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Shelf {
+pub(super) struct RowBuffer {
     pub(super) rows: usize,
     pub(super) stride: usize,
 }
 
-impl Shelf {
-    /// For rows of `len` bytes: as many as stay in the first cache, in multiples of `least` unless
-    /// they are huge.
-    pub(super) fn new(len: usize, least: usize) -> Self {
+impl RowBuffer {
+    /// Lays out a buffer for rows of `len` bytes. It holds as many as fit comfortably in the L1
+    /// cache, in multiples of `multiple`, or a single row if rows are huge.
+    pub(super) fn new(len: usize, multiple: usize) -> Self {
         const BYTES: usize = 8 << 10;
         const HUGE: usize = 256 << 10;
-        let rows = (BYTES / len / least * least).clamp(least, MAX_BATCH);
+        let rows = (BYTES / len / multiple * multiple).clamp(multiple, MAX_BATCH);
         Self { rows: if len > HUGE { 1 } else { rows }, stride: len.next_multiple_of(LINE) }
     }
 
@@ -149,8 +155,9 @@ impl Shelf {
         list.extend(rows.map(|row| &scratch[row * self.stride..]));
     }
 
-    /// Has `make` fill the first `rows`, and then `next` make `targets` from them.
-    pub(super) fn relay(
+    /// Calls `make` to fill the first `rows` rows of this buffer, then runs `next` on them to
+    /// produce `targets`.
+    pub(super) fn pipe(
         self,
         rows: usize,
         make: impl FnOnce(Strip<'_>, &mut [u8]),
@@ -166,7 +173,7 @@ impl Shelf {
     }
 }
 
-/// A pass that changes each element, or each pixel, on its own.
+/// A pass that converts each element or pixel independently of its neighbours.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Map {
     pub(crate) level: Level,
@@ -175,7 +182,7 @@ pub(crate) struct Map {
     pub(crate) apply: Apply,
 }
 
-/// Makes a row from a row.
+/// A function that converts one source row into one target row.
 pub(crate) type Apply = fn(Level, &[u8], &mut [u8]);
 
 impl Map {
@@ -199,4 +206,9 @@ impl Pass for Map {
             (self.apply)(self.level, &source[..self.source_len], &mut target[..self.target_len]);
         }
     }
+}
+
+/// Splits the range `all` into consecutive ranges of at most `len`.
+pub(super) fn batches(all: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    all.clone().step_by(len).map(move |start| start..all.end.min(start + len))
 }

@@ -1,72 +1,76 @@
-//! The rows that have been through a pass and may still be tapped, so that none goes through twice.
+//! A ring buffer of intermediate rows. Adjacent output rows read overlapping input rows, so each
+//! input row is put through the inner pass once and kept until no output needs it.
 
 use std::ops::Range;
 
-use super::pass::{List, Pass, Shelf, Strip};
+use super::pass::{List, Pass, RowBuffer, Strip};
 use crate::table::Table;
 
+/// The layout of a ring buffer, and the pass that fills it. The rows live in scratch space.
 #[derive(Debug)]
 pub(super) struct Ring {
     pub(super) pass: Box<dyn Pass>,
-    slots: Shelf,
-    /// Rows made at a time. A whole number of batches fills the slots, so none wraps around.
+    slots: RowBuffer,
+    /// How many rows are computed at a time. The capacity is a multiple of this, so a batch never
+    /// wraps around the end of the buffer.
     batch: usize,
     inputs: usize,
 }
 
-/// What a [`Ring`] holds during one sweep.
+/// Tracks which input rows a [`Ring`] currently holds.
 #[derive(Debug, Default)]
-pub(super) struct Held {
+pub(super) struct RingState {
     pub(super) rows: Range<usize>,
-    /// The slot after the newest row's.
+    /// The index of the slot that follows the newest row.
     end_slot: usize,
 }
 
 impl Ring {
-    /// With room for a run of `taps`.
+    /// Creates a ring that can hold at least `taps` consecutive rows.
     pub(super) fn new(pass: Box<dyn Pass>, table: &Table, taps: usize) -> Self {
-        let (runs, shelf) = (table.runs(), Shelf::new(pass.target_len(), pass.least_batch()));
-        // Working ahead is no use to a table that goes backwards.
-        let batch = if runs[0].start <= runs[runs.len() - 1].start { shelf.rows } else { 1 };
+        let (runs, buffer) = (table.runs(), RowBuffer::new(pass.target_len(), pass.batch_rows()));
+        // If the table flips the axis, rows computed ahead would never be used, so do not batch.
+        let batch = if runs[0].start <= runs[runs.len() - 1].start { buffer.rows } else { 1 };
         let inputs = table.inputs();
         let rows = (taps + batch - 1).next_multiple_of(batch).min(inputs);
-        Self { pass, slots: Shelf { rows, ..shelf }, batch, inputs }
+        Self { pass, slots: RowBuffer { rows, ..buffer }, batch, inputs }
     }
 
     pub(super) fn len(&self) -> usize {
         self.slots.len()
     }
 
-    /// Sees that `run` is held. `make` puts some of the inputs through the pass.
-    pub(super) fn admit(
+    /// Ensures that the rows in `run` are in the ring. Calls `make` to compute the missing ones.
+    pub(super) fn ensure(
         &self,
         run: &Range<usize>,
-        held: &mut Held,
+        ring_state: &mut RingState,
         slots: &mut [u8],
         mut make: impl FnMut(Range<usize>, Strip<'_>),
     ) {
-        if run.start < held.rows.start || run.start > held.rows.end {
-            *held = Held { rows: run.start..run.start, end_slot: 0 };
+        if run.start < ring_state.rows.start || run.start > ring_state.rows.end {
+            *ring_state = RingState { rows: run.start..run.start, end_slot: 0 };
         }
-        while held.rows.end < run.end {
-            let fresh = held.rows.end..self.inputs.min(held.rows.end + self.batch);
-            let slot = if held.end_slot == self.slots.rows { 0 } else { held.end_slot };
-            held.end_slot = slot + fresh.len();
-            held.rows = held.rows.start.max(fresh.end.saturating_sub(self.slots.rows))..fresh.end;
-            make(fresh, self.slots.strip(slots, slot..held.end_slot));
+        while ring_state.rows.end < run.end {
+            let fresh = ring_state.rows.end..self.inputs.min(ring_state.rows.end + self.batch);
+            let slot = if ring_state.end_slot == self.slots.rows { 0 } else { ring_state.end_slot };
+            ring_state.end_slot = slot + fresh.len();
+            ring_state.rows =
+                ring_state.rows.start.max(fresh.end.saturating_sub(self.slots.rows))..fresh.end;
+            make(fresh, self.slots.strip(slots, slot..ring_state.end_slot));
         }
     }
 
-    /// Lists some of the `rows` that are held.
+    /// Appends the slices of `rows`, which must be in the ring, to `list`.
     pub(super) fn list<'a>(
         &self,
-        held: &Held,
+        ring_state: &RingState,
         rows: Range<usize>,
         slots: &'a [u8],
         list: &mut List<'a>,
     ) {
-        let (count, age) = (self.slots.rows, held.rows.end - rows.start);
-        let first = held.end_slot + if age > held.end_slot { count } else { 0 } - age;
+        let (count, age) = (self.slots.rows, ring_state.rows.end - rows.start);
+        let first = ring_state.end_slot + if age > ring_state.end_slot { count } else { 0 } - age;
         self.slots.list(slots, first..count.min(first + rows.len()), list);
         self.slots.list(slots, 0..(first + rows.len()).saturating_sub(count), list);
     }

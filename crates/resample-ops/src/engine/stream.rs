@@ -1,17 +1,18 @@
-//! Writing a target that is too large for the caches. An ordinary store first reads its line from
-//! memory, which doubles the traffic.
+//! Writes results that are larger than the CPU caches with non-temporal stores. An ordinary store
+//! first reads its cache line from memory, which doubles the traffic.
 
 use std::mem;
 
 use crate::simd::LINE;
 
-/// Fills a target from the front, past the caches.
+/// Fills a target from start to end, bypassing the caches.
 pub(super) struct Stream<'a> {
     rest: &'a mut [u8],
 }
 
 impl<'a> Stream<'a> {
-    /// Whether a target of `len` bytes gains by being made in pieces of `piece`, and streamed.
+    /// Whether it is faster to compute a target of `len` bytes in a staging buffer of `piece` bytes
+    /// and stream it out, than to write it directly.
     pub(super) fn suits(len: usize, piece: usize) -> bool {
         cfg!(target_arch = "x86_64") && len >= 32 << 20 && (16 * LINE..=256 << 10).contains(&piece)
     }
@@ -39,8 +40,8 @@ fn write_lines(source: &[u8], target: &mut [u8]) {
     let lines: &mut [[__m128i; 4]] = bytemuck::try_cast_slice_mut(target).unwrap_or_default();
     for (line, &source) in lines.iter_mut().zip(source.as_chunks::<LINE>().0) {
         for (target, source) in line.iter_mut().zip(bytemuck::cast::<_, [__m128i; 4]>(source)) {
-            // SAFETY: the reference is valid and aligned. Nothing touches its memory again until
-            // the stream, which borrows it, is dropped and fences.
+            // SAFETY: the reference is valid and aligned. The `Stream` borrows this memory until it
+            // is dropped, which issues the fence that non-temporal stores need.
             unsafe { _mm_stream_si128(target, source) };
         }
     }

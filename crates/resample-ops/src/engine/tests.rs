@@ -1,5 +1,5 @@
-//! Every arithmetic, on every instruction set, is held to a plain scalar reference on arbitrary
-//! tables.
+//! Property tests that compare every arithmetic, on every instruction set, with a plain scalar
+//! reference on random tables.
 
 use std::fmt::Debug;
 
@@ -9,27 +9,28 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::arithmetic::{Finish, Fixed, Floating, Nearest, Whole};
+use crate::arithmetic::{Finish, Fixed, Floating, Nearest, WideSums};
 use crate::element::{Real, Scalar};
 use crate::simd;
 use crate::table::weighed;
 
 #[derive(Debug, Clone)]
 struct Job {
-    recipe: Recipe,
-    /// Images, the recipe's axes, and channels.
+    spec: Spec,
+    /// The source, with one axis for images, then the axes of the spec, then channels.
     source: ArrayD<u8>,
 }
 
 impl Job {
-    /// `sum` gets the recipe's axis, the output's number, and its taps with their weights.
+    /// Computes the expected result one element at a time. `start` converts a source byte. `sum`
+    /// takes the axis number, the output index, and the taps with their weights.
     fn reference<T: Copy>(
         &self,
         start: impl Fn(u8) -> T,
         sum: impl Fn(usize, usize, &[(T, f64)]) -> T,
     ) -> ArrayD<T> {
-        let mut axes: Vec<_> = self.recipe.axes.iter().enumerate().collect();
-        if self.recipe.order != PassOrder::HeightFirst {
+        let mut axes: Vec<_> = self.spec.axes.iter().enumerate().collect();
+        if self.spec.order != PassOrder::HeightFirst {
             axes.reverse();
         }
         axes.into_iter().fold(self.source.mapv(start), |array, (number, (_, plan))| match plan {
@@ -61,7 +62,7 @@ impl Job {
         let source: Vec<_> = self.source.iter().copied().map(start).collect();
         let expected: Vec<_> = expected.iter().copied().collect();
         for level in simd::levels() {
-            let engine = Engine::new(self.recipe.clone(), &arithmetic(level)).unwrap();
+            let engine = Engine::new(self.spec.clone(), &arithmetic(level)).unwrap();
             let bytes: &[u8] = bytemuck::cast_slice(&source);
             let rows: Vec<_> = bytes.chunks(engine.source_row_len()).collect();
             for source in [Rows::Packed(bytes), Rows::Listed(&rows)] {
@@ -75,7 +76,7 @@ impl Job {
     }
 }
 
-/// What the tables of a job may be like.
+/// Limits on the random tables of a job.
 #[derive(Clone, Copy)]
 struct Limits {
     axes: usize,
@@ -89,7 +90,7 @@ struct Limits {
 const ANY: Limits = Limits { axes: 2, taps: 40, step: 0.0, may_keep: true, least_weight: -0.4 };
 const OPENCV: Limits = Limits { taps: 8, step: 1.0 / 2048.0, may_keep: false, ..ANY };
 
-/// Tables whose runs move along the input, forwards or backwards, or jump about.
+/// Generates tables whose taps move forwards, backwards or randomly along the input.
 fn axis_plans(
     inputs: usize,
     most_outputs: usize,
@@ -142,7 +143,7 @@ fn jobs(limits: Limits) -> impl Strategy<Value = Job> {
             );
             let order = if limits.may_keep { order } else { PassOrder::WidthFirst };
             axes.prop_map(move |axes| Job {
-                recipe: Recipe { images, axes, channels, order, is_brief: seed % 4 == 0 },
+                spec: Spec { images, axes, channels, order, single_use: seed % 4 == 0 },
                 source: source.clone(),
             })
         },
@@ -153,10 +154,15 @@ fn fixed_sum(taps: &[(i64, f64)], precision: u32) -> i64 {
     taps.iter().map(|(tap, weight)| tap * (weight * f64::from(1 << precision)).round() as i64).sum()
 }
 
-/// Unless it `drifts`, each piece starts from what was lost in adding the one before.
-fn float_sum<R: Real>(terms: impl Iterator<Item = R>, drifts: bool) -> R {
+/// Sums `terms` in chunks, carrying each chunk's rounding error into the next, or all in one chunk
+/// if `uncompensated` is set.
+fn float_sum<R: Real>(terms: impl Iterator<Item = R>, uncompensated: bool) -> R {
     let (mut sum, mut lost) = (R::default(), R::default());
-    for piece in terms.collect::<Vec<_>>().chunks(if drifts { usize::MAX } else { SETTLED_TAPS }) {
+    for piece in terms.collect::<Vec<_>>().chunks(if uncompensated {
+        usize::MAX
+    } else {
+        COMPENSATION_INTERVAL
+    }) {
         let piece = piece.iter().fold(lost, |sum, &term| sum + term);
         let (large, small) =
             if sum.into().abs() > piece.into().abs() { (sum, piece) } else { (piece, sum) };
@@ -183,15 +189,15 @@ proptest! {
         let expected = job.reference(i64::from, |axis, _, taps| {
             rounded(fixed_sum(taps, precisions[axis]), precisions[axis])
         });
-        let [precision_down, precision_across] = precisions;
-        let fixed = |level| Fixed { level, precision_across, precision_down, with_alpha: None };
+        let [vertical_precision, horizontal_precision] = precisions;
+        let fixed = |level| Fixed { level, horizontal_precision, vertical_precision, with_alpha: None };
         job.check(|byte| byte, fixed, &expected.mapv(|pixel| pixel as u8));
     }
 
     #[test]
-    fn whole_sums(job in jobs(OPENCV)) {
+    fn wide_sums(job in jobs(OPENCV)) {
         let sums = job.reference(i64::from, |_, _, taps| fixed_sum(taps, 11));
-        let whole = |finish: Finish| move |level| Whole { level, precision: 11, finish: finish.clone() };
+        let whole = |finish: Finish| move |level| WideSums { level, precision: 11, finish: finish.clone() };
         job.check(|byte| byte, whole(Finish::Shift(22)), &sums.mapv(|sum| rounded(sum, 22) as u8));
         let scaled = sums.mapv(|sum| (sum as f32 * 1e-6).round_ties_even() as u8);
         job.check(|byte| byte, whole(Finish::Scale(1e-6)), &scaled);
@@ -199,7 +205,7 @@ proptest! {
 
     #[test]
     fn truncated_sums(job in jobs(Limits { taps: 2, least_weight: 0.0, ..OPENCV })) {
-        let AxisPlan::Resample(height) = &job.recipe.axes[0].1 else { unreachable!() };
+        let AxisPlan::Resample(height) = &job.spec.axes[0].1 else { unreachable!() };
         let pairs: Vec<_> = (height.taps()).map(|(_, weights)| match *weights {
             [first, second] => [first, second],
             _ => [0.25, 0.75],
@@ -211,28 +217,28 @@ proptest! {
             let term = |slot: usize| fixed_sum(&[(taps[slot.min(taps.len() - 1)].0, pairs[output][slot])], 11) >> 16;
             rounded(term(0) + term(1), 2)
         });
-        let whole = |level| Whole { level, precision: 11, finish: Finish::Truncate(pairs.clone()) };
+        let whole = |level| WideSums { level, precision: 11, finish: Finish::Truncate(pairs.clone()) };
         job.check(|byte| byte, whole, &expected.mapv(|pixel| pixel as u8));
     }
 
     #[test]
-    fn single_precision(job in jobs(Limits { axes: 4, ..ANY }), drifts: bool) {
+    fn single_precision(job in jobs(Limits { axes: 4, ..ANY }), uncompensated: bool) {
         let expected = job.reference(f32::from, |_, _, taps| {
-            float_sum(taps.iter().map(|&(tap, weight)| tap * weight as f32), drifts)
+            float_sum(taps.iter().map(|&(tap, weight)| tap * weight as f32), uncompensated)
         });
-        job.check(f32::from, |level| Floating { level, scalar: Scalar::F32, drifts }, &expected);
+        job.check(f32::from, |level| Floating { level, scalar: Scalar::F32, uncompensated }, &expected);
         let bytes = expected.mapv(|sum| sum.round_ties_even() as u8);
-        job.check(|byte| byte, |level| Floating { level, scalar: Scalar::U8, drifts }, &bytes);
+        job.check(|byte| byte, |level| Floating { level, scalar: Scalar::U8, uncompensated }, &bytes);
     }
 
     #[test]
-    fn double_precision(job in jobs(Limits { axes: 3, ..ANY }), drifts: bool) {
+    fn double_precision(job in jobs(Limits { axes: 3, ..ANY }), uncompensated: bool) {
         let expected = job.reference(f64::from, |_, _, taps| {
-            float_sum(taps.iter().map(|(tap, weight)| tap * weight), drifts)
+            float_sum(taps.iter().map(|(tap, weight)| tap * weight), uncompensated)
         });
-        job.check(f64::from, |level| Floating { level, scalar: Scalar::F64, drifts }, &expected);
+        job.check(f64::from, |level| Floating { level, scalar: Scalar::F64, uncompensated }, &expected);
         let whole = expected.mapv(|sum| sum.round_ties_even() as i32);
-        job.check(i32::from, |level| Floating { level, scalar: Scalar::I32, drifts }, &whole);
+        job.check(i32::from, |level| Floating { level, scalar: Scalar::I32, uncompensated }, &whole);
     }
 
     #[test]

@@ -1,10 +1,10 @@
-//! The filters that take a fixed number of taps. Each step has OpenCV's precision, which shows in
-//! 8-bit results.
+//! The OpenCV filters that have a fixed number of taps. Each step uses the same float precision as
+//! OpenCV, because the rounding is visible in 8-bit results.
 
 use std::array;
 use std::f64::consts::FRAC_PI_4;
 
-use crate::convention::Stretch;
+use crate::convention::AxisJob;
 use crate::curve::{Curve, SHARP};
 use crate::element::Real;
 use crate::table::Table;
@@ -19,25 +19,27 @@ pub(super) enum Taps {
     Lanczos4,
 }
 
-fn scale(stretch: &Stretch) -> f64 {
-    stretch.outputs as f64 / stretch.inputs as f64
+fn scale(axis_job: &AxisJob) -> f64 {
+    axis_job.outputs as f64 / axis_job.inputs as f64
 }
 
-/// Not quite the inputs over the outputs.
-pub(super) fn ratio(stretch: &Stretch) -> f64 {
-    1.0 / scale(stretch)
+/// Returns inputs per output as OpenCV computes it, which can differ from `inputs / outputs` in the
+/// last bit.
+pub(super) fn ratio(axis_job: &AxisJob) -> f64 {
+    1.0 / scale(axis_job)
 }
 
 impl Taps {
-    /// Each weight is rounded to any `precision`.
+    /// Builds the table of one axis. If `precision` is given, weights are rounded to that many
+    /// fractional bits.
     pub(super) fn table(
         self,
-        stretch: &Stretch,
+        axis_job: &AxisJob,
         precision: Option<u32>,
         is_width: bool,
     ) -> Result<Table, Error> {
-        let (inputs, wanted) = (stretch.inputs, stretch.wanted.clone());
-        let axis = Axis::new(stretch, precision, is_width);
+        let (inputs, wanted) = (axis_job.inputs, axis_job.wanted.clone());
+        let axis = Axis::new(axis_job, precision, is_width);
         match self {
             Self::Linear | Self::GrowingArea => Table::of_points(
                 inputs,
@@ -61,8 +63,9 @@ impl Taps {
         }
     }
 
-    /// The two weights of each output row of a linear filter, before any is folded.
-    pub(super) fn pairs(self, height: &Stretch, precision: u32) -> Result<Vec<[f64; 2]>, Error> {
+    /// Returns the two weights of each output row of a linear filter, without merging them at the
+    /// edges.
+    pub(super) fn pairs(self, height: &AxisJob, precision: u32) -> Result<Vec<[f64; 2]>, Error> {
         let axis = Axis::new(height, Some(precision), false);
         let pairs = height.wanted.clone().map(|output| axis.linear(self, output as f64).1);
         memory::collect(height.wanted.len(), pairs)
@@ -73,18 +76,19 @@ impl Taps {
 struct Axis {
     scale: f64,
     ratio: f64,
-    /// Between these pixels, an output of a linear filter has two taps.
+    /// The range of source positions in which a linear filter blends two taps. Outside it, the edge
+    /// pixel is copied.
     blended: (f64, f64),
-    /// Adding this rounds to the precision, half to even.
+    /// Adding and then subtracting this constant rounds a weight to the precision, ties to even.
     bias: f64,
 }
 
 impl Axis {
-    fn new(stretch: &Stretch, precision: Option<u32>, is_width: bool) -> Self {
-        let last = stretch.inputs as f64 - 1.0;
+    fn new(axis_job: &AxisJob, precision: Option<u32>, is_width: bool) -> Self {
+        let last = axis_job.inputs as f64 - 1.0;
         Self {
-            scale: scale(stretch),
-            ratio: ratio(stretch),
+            scale: scale(axis_job),
+            ratio: ratio(axis_job),
             blended: if is_width { (0.0, last) } else { (f64::MIN, f64::MAX) },
             bias: precision.map_or(0.0, |bits| f64::ROUNDER / f64::from(1 << bits)),
         }
@@ -130,7 +134,8 @@ fn lanczos4(past: f32) -> [f32; 8] {
     if let Some(hit) = distances.iter().position(|distance| distance.abs() < 1e-6) {
         return array::from_fn(|tap| (tap == hit).into());
     }
-    // The other factor of each weight is the same for all but for its sign.
+    // Lanczos is a product of two sines. One has the same magnitude for all eight taps and cancels
+    // when normalising, so only its alternating sign is kept.
     let weights: [_; 8] = array::from_fn(|tap| {
         let angle = f64::from(distances[tap]) * FRAC_PI_4;
         (angle.sin() / (angle * angle)) as f32 * if tap % 2 == 0 { 1.0 } else { -1.0 }

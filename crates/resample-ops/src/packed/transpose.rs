@@ -1,5 +1,5 @@
-//! Reordering arrays that lie in memory as transposed matrices, as channels do that are seen first
-//! but stored last.
+//! Fast copies of arrays that are stored transposed, such as a channels-first view of interleaved
+//! pixels.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::prelude::*;
@@ -9,16 +9,17 @@ use ndarray::{ArrayRef, Dimension};
 use crate::simd::{LINE, dispatch};
 use crate::{Error, simd};
 
-/// The bytes in a row of a square.
+/// The width in bytes of the square blocks that are transposed in registers.
 const SIDE: usize = 16;
 
-/// If swapping two neighbouring groups of axes, of which one ends the shape, would put `array` in
-/// row-major order: the rows and the columns of each matrix in memory.
+/// Returns the rows and columns of each matrix in memory, if `array` is a stack of transposed
+/// matrices for which there is a kernel. Either side of a matrix may span several axes.
 pub(super) fn sides<T, D: Dimension>(array: &ArrayRef<T, D>) -> Option<[usize; 2]> {
     let axes = array.shape().iter().zip(array.strides()).rev().filter(|&(&len, _)| len > 1);
     let mut axes = axes.map(|(&len, &stride)| (len, stride.cast_unsigned())).peekable();
     let columns = axes.peek()?.1;
-    // How many elements the next axes span, for as long as they follow on from a `step`.
+    // Consumes the next axes while they are contiguous with stride `step`, and returns how many
+    // elements they span.
     let mut merge = |step: usize, most: usize| {
         let mut count = 1;
         while let Some((len, _)) =
@@ -82,7 +83,8 @@ fn separate_three<T: Copy>(pixels: &[T], planes: &mut [T]) {
     }
 }
 
-/// In squares of `LEN` vectors `V`. A band of them gives each row of the target a whole cache line.
+/// Transposes in square blocks of `LEN` vectors. Blocks are visited in bands of source rows that
+/// fill a whole cache line of each target row.
 #[inline(always)]
 fn in_squares<S: Simd, V: SimdBase<S, ByteVector = u8x16<S>>, const LEN: usize>(
     simd: S,

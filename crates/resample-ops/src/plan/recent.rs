@@ -1,4 +1,4 @@
-//! Each thread's last few plans, since making one costs as much as a small resize.
+//! A per-thread cache of the most recent plans. Building a plan can cost as much as a small resize.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -9,15 +9,15 @@ use super::{Plan, Prepared, Work};
 use crate::element::Type;
 use crate::{Element, Error};
 
-const MOST_PLANS: usize = 4;
-const MOST_BYTES_EACH: usize = 2 << 20;
+const MAX_PLANS: usize = 4;
+const MAX_PLAN_BYTES: usize = 2 << 20;
 
 thread_local! {
-    /// Settings with their plan. The oldest comes first.
+    /// The cached pairs of settings and plan, oldest first.
     static PLANS: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs the plan that `prepare` makes of `settings`, or has made lately.
+/// Runs the cached plan for `settings` and this source shape, or builds one with `prepare`.
 pub(crate) fn run_into<S: PartialEq + Clone + 'static, T: Element, D: Dimension>(
     settings: &S,
     prepare: fn(&S, &[usize], Type) -> Result<Prepared, Error>,
@@ -27,7 +27,8 @@ pub(crate) fn run_into<S: PartialEq + Clone + 'static, T: Element, D: Dimension>
     let fits = |(made_of, plan): &(S, Plan<T>)| {
         made_of == settings && plan.prepared.source_shape.slice() == source.shape()
     };
-    // A plan leaves the list while it runs, because a thread that waits on rayon may start another.
+    // The plan is taken out of the cache while it runs, because a thread that is waiting on rayon
+    // can steal another resize, which uses the cache too.
     let found = with_plans(|plans| {
         let place = plans.iter().rposition(|entry| entry.downcast_ref().is_some_and(fits))?;
         plans.remove(place).downcast().ok()
@@ -40,17 +41,17 @@ pub(crate) fn run_into<S: PartialEq + Clone + 'static, T: Element, D: Dimension>
     };
     entry.1.run_into(source, target)?;
 
-    if matches!(&entry.1.prepared.work, Work::Whole(engine) if engine.footprint() <= MOST_BYTES_EACH)
+    if matches!(&entry.1.prepared.work, Work::Whole(engine) if engine.footprint() <= MAX_PLAN_BYTES)
     {
         with_plans(|plans| {
-            plans.drain(..plans.len().saturating_sub(MOST_PLANS - 1));
+            plans.drain(..plans.len().saturating_sub(MAX_PLANS - 1));
             plans.push(entry);
         });
     }
     Ok(())
 }
 
-/// `None` if the thread is ending.
+/// Calls `action` on this thread's cache. Returns `None` if the thread is shutting down.
 fn with_plans<R>(action: impl FnOnce(&mut Vec<Box<dyn Any>>) -> R) -> Option<R> {
     PLANS.try_with(|plans| action(&mut plans.borrow_mut())).ok()
 }

@@ -10,7 +10,7 @@ use super::Resize;
 use super::axis::Axis;
 use crate::arithmetic::{Floating, Nearest};
 use crate::element::Type;
-use crate::engine::{AxisPlan, Engine, PassOrder, Recipe};
+use crate::engine::{AxisPlan, Engine, PassOrder, Spec};
 use crate::plan::{Tiles, Work};
 use crate::{Error, Mode, simd};
 
@@ -62,7 +62,7 @@ impl Job {
     ///
     /// Adjacent unchanged axes are merged. Leading ones become the engine's count of images, and
     /// trailing ones its count of channels.
-    fn build(&self, wanted: Range<usize>, is_brief: bool) -> Result<Engine, Error> {
+    fn build(&self, wanted: Range<usize>, single_use: bool) -> Result<Engine, Error> {
         let (mut plans, mut images, mut unchanged) = (Vec::new(), 1, 1);
         let (cut, _) = self.cut();
         for (number, &axis) in self.axes.iter().enumerate() {
@@ -82,17 +82,17 @@ impl Job {
 
         let copies = self.resize.mode == Mode::Nearest || plans.is_empty();
         let (level, Type { scalar, parts, .. }) = (simd::level()?, self.element);
-        let recipe = Recipe {
+        let spec = Spec {
             images,
             axes: plans,
             channels: unchanged * parts,
             order: PassOrder::Cheapest,
-            is_brief,
+            single_use,
         };
         if copies {
-            Engine::new(recipe, &Nearest { level, size: scalar.size() })
+            Engine::new(spec, &Nearest { level, size: scalar.size() })
         } else {
-            Engine::new(recipe, &Floating { level, scalar, drifts: false })
+            Engine::new(spec, &Floating { level, scalar, uncompensated: false })
         }
     }
 }

@@ -1,11 +1,12 @@
+//! [`Like`], which names the library and the filter that an image resize matches.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, by_name, opencv, pillow, torch};
 
-/// Whose pixels to give, and with which of that library's filters. The default is Pillow's
-/// bilinear.
+/// The library whose result to match, and which of its filters. The default is Pillow's bilinear.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -70,12 +71,12 @@ impl Like {
         )
     }
 
-    /// Whether the library leaves `antialias` and `align_corners` to its caller.
+    /// Whether the filter has `antialias` and `align_corners` options.
     pub(super) fn has_choices(self) -> bool {
         matches!(self, Self::Torch(torch::Filter::Bilinear | torch::Filter::Bicubic))
     }
 
-    /// What the library does unless it is told.
+    /// Whether the filter antialiases by default.
     pub(super) fn antialiases(self) -> bool {
         self.is_pillow() || self == Self::Torch(torch::Filter::Lanczos)
     }

@@ -1,10 +1,10 @@
-//! From the settings of an image resize and a shape to a recipe for the engine.
+//! Validates the settings of an [`ImageResize`] against a source shape, and builds its engine.
 
 use ndarray::{Dimension, IxDyn};
 
-use crate::convention::{Job, Method, Stretch};
+use crate::convention::{AxisJob, Job, Method};
 use crate::element::{Scalar, Type};
-use crate::engine::{Engine, PassOrder, Recipe};
+use crate::engine::{Engine, PassOrder, Spec};
 use crate::plan::{Prepared, Work};
 use crate::{Error, ImageResize, Layout, Like, Rect, Size, memory, pillow, simd};
 
@@ -16,7 +16,7 @@ impl ImageResize {
         self.check_choices()?;
         self.check_element(element)?;
 
-        let (height, width) = self.stretches(source)?;
+        let (height, width) = self.axis_jobs(source)?;
         let job = Job { height, width, channels, element, level: simd::level()? };
         let alpha = self.has_alpha(&job)? && !self.like.is_nearest() && !job.changes_nothing();
         let interleave = alpha && self.layout == Layout::Chw;
@@ -26,7 +26,7 @@ impl ImageResize {
             let axes = vec![(source.height, height), (source.width, width)];
             let channels = if self.layout == Layout::Hwc || interleave { channels } else { 1 };
             work = Work::Whole(Engine::new(
-                Recipe { images: 1, axes, channels, order, is_brief: false },
+                Spec { images: 1, axes, channels, order, single_use: false },
                 &*arithmetic,
             )?);
         }
@@ -54,7 +54,7 @@ impl ImageResize {
         }
     }
 
-    /// Refuses what the library cannot be told.
+    /// Rejects options that the chosen library and filter do not have.
     fn check_choices(&self) -> Result<(), Error> {
         let like = self.like;
         let setting = match self.antialias {
@@ -91,8 +91,8 @@ impl ImageResize {
         }
     }
 
-    /// The height's and the width's.
-    fn stretches(&self, image: Size) -> Result<(Stretch, Stretch), Error> {
+    /// Returns the geometry of the height and of the width.
+    fn axis_jobs(&self, image: Size) -> Result<(AxisJob, AxisJob), Error> {
         let whole = Rect::from(image).map(|edge| edge as f32);
         let covered = self.source_box.map_or(whole, |region| region.map(|edge| edge as f32));
         if let Some(region) = self.source_box
@@ -101,13 +101,13 @@ impl ImageResize {
             return Err(Error::BoxOutside { region, image });
         }
         let window = self.window_or_all();
-        let height = Stretch {
+        let height = AxisJob {
             inputs: image.height,
             covered: covered.top..covered.bottom,
             outputs: self.size.height,
             wanted: window.top..window.bottom,
         };
-        let width = Stretch {
+        let width = AxisJob {
             inputs: image.width,
             covered: covered.left..covered.right,
             outputs: self.size.width,

@@ -1,5 +1,5 @@
-//! Tables with a few taps around one point for each output. A point takes a long chain of steps to
-//! find, so a batch of them is found together, in vector code.
+//! Builds tables in which each output has a fixed number of taps around one source position.
+//! Computing a position is a long dependency chain, so a batch is computed at once with SIMD.
 
 use std::ops::Range;
 
@@ -11,8 +11,8 @@ use crate::{Error, simd};
 const BATCH: usize = 32;
 
 impl Table {
-    /// `point` gives each output's first tap, which is a whole number, and its weights. It is asked
-    /// about the `wanted` outputs in order, and about a few more.
+    /// Builds a table from `point`, which maps an output index to its first tap (a whole number)
+    /// and its weights. It is called for the `wanted` outputs in order, and for a few past the end.
     pub(crate) fn of_points<const TAPS: usize>(
         inputs: usize,
         wanted: Range<usize>,
@@ -32,7 +32,8 @@ impl Table {
         })
     }
 
-    /// A table whose outputs each copy the input that `pick` rounds down to, or the nearest edge.
+    /// Builds a nearest-neighbour table: each output copies input `floor(pick(output))`, clamped to
+    /// the edges.
     pub(crate) fn of_picks(
         inputs: usize,
         wanted: Range<usize>,
@@ -47,7 +48,7 @@ impl Table {
     }
 }
 
-/// For the outputs from number `first` on.
+/// Evaluates `point` for a batch of outputs starting at `first`.
 #[inline(always)]
 fn find<const TAPS: usize>(
     first: usize,
@@ -56,7 +57,7 @@ fn find<const TAPS: usize>(
     let (mut firsts, mut weights) = ([0; BATCH], [[0.0; BATCH]; TAPS]);
     for lane in 0..BATCH {
         let (tap, own) = point(first as f64 + f64::from(lane as i32));
-        // A cast would saturate, which is no vector instruction.
+        // Rust's float-to-integer cast saturates, which prevents auto-vectorisation.
         firsts[lane] = (tap + f64::ROUNDER).to_bits() as i32;
         for tap in 0..TAPS {
             weights[tap][lane] = own[tap];

@@ -1,5 +1,6 @@
-//! [`Pairs`] for AVX2, whose shuffles are quick only within each half of a vector. The portable
-//! names keep lanes in order, and so cross the halves twice where not once is needed.
+//! [`Pairs`] tuned for AVX2, whose shuffles are fast only within each 128-bit half of a vector. The
+//! portable operations keep lanes in order, which costs cross-half shuffles that are not needed
+//! here.
 
 use std::arch::x86_64::{
     _mm256_packs_epi32, _mm256_packus_epi16, _mm256_shuffle_epi8, _mm256_unpackhi_epi8,
@@ -9,17 +10,17 @@ use std::arch::x86_64::{
 use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx2, i32x8, kernel, u8x16, u8x32};
 
-use super::dot::{Dot, Pairs, weave_packed};
-use crate::engine::across::MAX_WINDOWS;
-use crate::engine::down::MAX_TAPS;
+use super::dot::{Dot, Pairs, interleave_packed};
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::MAX_WINDOWS;
 
 type Bytes = u8x32<Avx2>;
 type Lanes = i32x8<Avx2>;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct InHalves(pub(super) Avx2);
+pub(super) struct Avx2Pairs(pub(super) Avx2);
 
-impl Dot for InHalves {
+impl Dot for Avx2Pairs {
     type Simd = Avx2;
     type Bytes = Bytes;
     type Lanes = Lanes;
@@ -29,8 +30,8 @@ impl Dot for InHalves {
     const DIGIT_BITS: u32 = Pairs::<Avx2>::DIGIT_BITS;
     const WINDOWS: usize = Pairs::<Avx2>::WINDOWS;
     const WINDOW: usize = Pairs::<Avx2>::WINDOW;
-    /// A pick with its top bit set gives the zero that widens each tap.
-    const BLANK_PICKS: i32 = 0x8000_8000_u32.cast_signed();
+    /// `pshufb` writes zero where an index has its top bit set, which widens each tap to 16 bits.
+    const INDEX_FLAGS: i32 = 0x8000_8000_u32.cast_signed();
     const TRANSPOSES: bool = true;
 
     #[inline(always)]
@@ -44,20 +45,20 @@ impl Dot for InHalves {
     }
 
     #[inline(always)]
-    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], picks: Lanes) -> Bytes {
+    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], indices: Lanes) -> Bytes {
         let windows = u8x16::from_slice(self.0, low).combine(u8x16::from_slice(self.0, high));
-        shuffle(self.0, windows, picks.to_bytes())
+        shuffle(self.0, windows, indices.to_bytes())
     }
 
     #[inline(always)]
     fn narrow(self, lanes: [Lanes; 4]) -> Bytes {
-        let words: Lanes = self.unspread(lanes).bitcast();
+        let words: Lanes = self.narrow_columns(lanes).bitcast();
         Lanes::from_fn(self.0, |word| words[word / 2 + word % 2 * 4]).to_bytes()
     }
 
     #[inline(always)]
-    fn weave(self, lanes: [Lanes; 4]) -> Bytes {
-        weave_packed(self.unspread(lanes))
+    fn narrow_interleaved(self, lanes: [Lanes; 4]) -> Bytes {
+        interleave_packed(self.narrow_columns(lanes))
     }
 
     #[inline(always)]
@@ -66,22 +67,22 @@ impl Dot for InHalves {
     }
 
     #[inline(always)]
-    fn spread(self, [upper, lower, ..]: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
+    fn interleave_rows(self, [upper, lower, ..]: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
         let ([left, right], zeros) = (unpack(self.0, upper, lower), Bytes::splat(self.0, 0));
         let ([a, b], [c, d]) = (unpack(self.0, left, zeros), unpack(self.0, right, zeros));
         [a, b, c, d]
     }
 
     #[inline(always)]
-    fn unspread(self, lanes: [Lanes; 4]) -> Bytes {
+    fn narrow_columns(self, lanes: [Lanes; 4]) -> Bytes {
         pack(self.0, lanes)
     }
 }
 
 kernel!(
     #[inline(always)]
-    fn shuffle(simd: Avx2, bytes: Bytes, picks: Bytes) -> Bytes {
-        _mm256_shuffle_epi8(bytes.into(), picks.into()).simd_into(simd)
+    fn shuffle(simd: Avx2, bytes: Bytes, indices: Bytes) -> Bytes {
+        _mm256_shuffle_epi8(bytes.into(), indices.into()).simd_into(simd)
     }
 );
 

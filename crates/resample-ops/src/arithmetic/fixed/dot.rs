@@ -1,67 +1,73 @@
-//! The few steps in which instruction sets differ.
+//! The integer SIMD operations that differ between instruction sets, and their portable version.
 
 use std::fmt::Debug;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x16, i32x8, u8x16, u8x32, u16x16};
 
-use crate::engine::across::MAX_WINDOWS;
-use crate::engine::down::MAX_TAPS;
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::MAX_WINDOWS;
 
-/// A dot-product instruction. Each 32-bit lane works on one output: it holds a *group* of that
-/// output's taps side by side, and is multiplied by one digit of each tap's weight.
+/// A dot-product instruction and the shuffles that feed it. Each 32-bit lane computes one output:
+/// it holds a *group* of that output's taps side by side, each of which is multiplied by one digit
+/// of its weight.
 pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
     type Bytes: SimdInt<Self::Simd, Element = u8, ByteVector = Self::Bytes>;
     type Lanes: SimdInt<Self::Simd, Element = i32, ByteVector = Self::Bytes>
         + SimdNarrow<Self::Simd, Narrowed: SimdBase<Self::Simd, ByteVector = Self::Bytes>>;
 
-    /// Taps in a group.
+    /// The number of taps in a group.
     const TAPS: usize;
-    /// Digits in a weight of 22 bits.
+    /// The number of digits in a 22-bit weight.
     const DIGITS: usize;
     const DIGIT_BITS: u32;
-    /// How many windows of a row feed one vector, each its own equal share of the lanes.
+    /// The number of source windows that feed one vector. Each feeds an equal share of the lanes.
     const WINDOWS: usize;
-    /// Bytes in a window.
+    /// The number of bytes in a window.
     const WINDOW: usize;
-    /// A lane of picks, before the numbers of its bytes are added.
-    const BLANK_PICKS: i32 = 0;
-    /// Whether transposing rows has been measured to pay.
+    /// Constant bits that are set in every lane of shuffle indices.
+    const INDEX_FLAGS: i32 = 0;
+    /// Whether the [transposed](super::transposed) horizontal pass is worth using with this
+    /// instruction set.
     const TRANSPOSES: bool = false;
 
     fn simd(self) -> Self::Simd;
 
-    /// A lane of picks, from the `byte` of its window that each tap is.
+    /// Returns one lane of shuffle indices. `byte` maps each tap to its offset in the window.
     #[inline(always)]
-    fn picks(byte: impl Fn(usize) -> usize) -> i32 {
+    fn indices(byte: impl Fn(usize) -> usize) -> i32 {
         let slots = (0..Self::TAPS).map(|tap| (byte(tap) as i32) << (tap * 32 / Self::TAPS));
-        slots.fold(Self::BLANK_PICKS, |picks, slot| picks | slot)
+        slots.fold(Self::INDEX_FLAGS, |indices, slot| indices | slot)
     }
 
+    /// Adds the dot product of each lane's `taps` and `digits` to `sums`.
     fn multiply_add(self, sums: Self::Lanes, taps: Self::Bytes, digits: Self::Lanes)
     -> Self::Lanes;
 
-    /// Makes each lane's group from its window.
-    fn gather(self, windows: [&[u8]; MAX_WINDOWS], picks: Self::Lanes) -> Self::Bytes;
+    /// Shuffles the `windows` so that each lane holds its group of taps.
+    fn gather(self, windows: [&[u8]; MAX_WINDOWS], indices: Self::Lanes) -> Self::Bytes;
 
-    /// Clips the lanes to bytes, in order.
+    /// Saturates four vectors to bytes, and concatenates them.
     fn narrow(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
 
-    /// Clips the lanes to bytes, so that each lane holds its own of all four.
-    fn weave(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
+    /// Saturates four vectors to bytes, and interleaves them: lane `i` of the result holds lane `i`
+    /// of each.
+    fn narrow_interleaved(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
 
-    /// Takes lanes from `a` and `b` in turn, within each window's share.
+    /// Interleaves the lanes of `a` and `b`, separately within each window's share of the vector.
     fn zip(self, a: Self::Lanes, b: Self::Lanes) -> (Self::Lanes, Self::Lanes);
 
-    /// Makes a group of each column of `rows`, in whatever order is cheapest.
-    fn spread(self, rows: [Self::Bytes; MAX_TAPS]) -> [Self::Bytes; 4];
+    /// Interleaves `rows` so that each lane holds the taps of one column. The columns come out in
+    /// whatever order is cheapest.
+    fn interleave_rows(self, rows: [Self::Bytes; MAX_TAPS]) -> [Self::Bytes; 4];
 
-    /// Clips the lanes to bytes, undoing the order of [`spread`](Self::spread).
-    fn unspread(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
+    /// Saturates four vectors to bytes, and undoes the column order of
+    /// [`interleave_rows`](Self::interleave_rows).
+    fn narrow_columns(self, lanes: [Self::Lanes; 4]) -> Self::Bytes;
 }
 
-/// Pairs of 16-bit products, which every instruction set has.
+/// The portable [`Dot`], which sums pairs of 16-bit products like x86's `pmaddwd`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pairs<S>(pub(super) S);
 
@@ -94,9 +100,9 @@ impl<S: Simd> Dot for Pairs<S> {
     }
 
     #[inline(always)]
-    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], picks: i32x8<S>) -> u8x32<S> {
+    fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], indices: i32x8<S>) -> u8x32<S> {
         let windows = u8x16::from_slice(self.0, low).combine(u8x16::from_slice(self.0, high));
-        (windows.swizzle_dyn_within_blocks(picks.to_bytes()).bitcast::<u16x16<S>>() & 0xff)
+        (windows.swizzle_dyn_within_blocks(indices.to_bytes()).bitcast::<u16x16<S>>() & 0xff)
             .to_bytes()
     }
 
@@ -106,7 +112,7 @@ impl<S: Simd> Dot for Pairs<S> {
     }
 
     #[inline(always)]
-    fn weave(self, [a, b, c, d]: [i32x8<S>; 4]) -> u8x32<S> {
+    fn narrow_interleaved(self, [a, b, c, d]: [i32x8<S>; 4]) -> u8x32<S> {
         let (a, b, c, d) = (a.max(0), b.max(0), c.max(0), d.max(0));
         (a.min(255) | b.min(255) << 8 | c.min(255) << 16 | d.min(255) << 24).to_bytes()
     }
@@ -120,21 +126,24 @@ impl<S: Simd> Dot for Pairs<S> {
 
     /// The even columns come first, then the odd ones.
     #[inline(always)]
-    fn spread(self, [upper, lower, ..]: [u8x32<S>; MAX_TAPS]) -> [u8x32<S>; 4] {
+    fn interleave_rows(self, [upper, lower, ..]: [u8x32<S>; MAX_TAPS]) -> [u8x32<S>; 4] {
         let (left, right) = upper.bitcast::<u16x16<S>>().interleave(lower.bitcast::<u16x16<S>>());
         [left & 0xff, right & 0xff, left >> 8, right >> 8].map(Bytes::to_bytes)
     }
 
     #[inline(always)]
-    fn unspread(self, lanes: [i32x8<S>; 4]) -> u8x32<S> {
+    fn narrow_columns(self, lanes: [i32x8<S>; 4]) -> u8x32<S> {
         (Self::clip(lanes[0], lanes[1]) | Self::clip(lanes[2], lanes[3]) << 8).to_bytes()
     }
 }
 
-/// Reorders what x86's packing leaves, four bytes of each vector in turn, as [`Dot::weave`] wants.
+/// Transposes each 4×4 block of bytes, which turns the output of x86's pack instructions into the
+/// order of [`Dot::narrow_interleaved`].
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub(super) fn weave_packed<S: Simd, V: SimdBase<S, Element = u8, ByteVector = V>>(packed: V) -> V {
+pub(super) fn interleave_packed<S: Simd, V: SimdBase<S, Element = u8, ByteVector = V>>(
+    packed: V,
+) -> V {
     packed.swizzle_dyn_within_blocks(V::from_fn(packed.token(), |byte| {
         (byte % 4 * 4 + byte / 4 % 4) as u8
     }))

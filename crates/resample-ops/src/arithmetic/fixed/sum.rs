@@ -1,24 +1,25 @@
-//! Both passes, on any dot-product instruction.
+//! The horizontal and vertical fixed-point kernels, generic over the dot-product instruction.
 
 use fearless_simd::prelude::*;
 
 use super::dot::Dot;
 use crate::element::Real;
-use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
-use crate::engine::down::{self, MAX_TAPS};
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
+use crate::engine::vertical;
 
-/// The results have `SIZE` bytes: rounded pixels
-/// if that is 1, the sums without their low 4 bits if 2, and the whole sums if 4.
+/// A fixed-point kernel for weights of `DIGITS` digits. Each result has `SIZE` bytes: 1 for a
+/// rounded pixel, 2 for the sum without its low 4 bits, and 4 for the exact sum.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Sum<D, const DIGITS: usize, const SIZE: usize> {
     pub(super) dot: D,
     pub(super) precision: u32,
 }
 
-/// One lane's worth of weights: for each digit, that digit of each tap in a group.
+/// The weights of one group of taps. Word `d` holds digit `d` of each tap's weight.
 pub(super) type Group<const DIGITS: usize> = [i32; DIGITS];
 
-/// A vector for each digit.
+/// One vector for each digit position, least significant first.
 type ByDigit<D, const DIGITS: usize> = [<D as Dot>::Lanes; DIGITS];
 
 impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
@@ -29,7 +30,7 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
         let (one, spare_bits) = (f64::from(1 << self.precision), 32 - D::DIGIT_BITS);
         let mut group = [0; DIGITS];
         for (tap, &weight) in weights[..D::TAPS].iter().enumerate() {
-            // A cast would saturate, which is no vector instruction.
+            // Rust's float-to-integer cast saturates, which prevents auto-vectorisation.
             let whole = (weight * one + 0.5_f64.copysign(weight)).trunc();
             let mut rest = (whole + f64::ROUNDER).to_bits() as i32;
             for (place, word) in group.iter_mut().enumerate() {
@@ -51,7 +52,8 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
         vectors
     }
 
-    /// Half a step, if the sums are to be rounded.
+    /// Returns the initial accumulators, which hold the rounding offset of one half if results are
+    /// rounded.
     #[inline(always)]
     pub(super) fn bias(self) -> ByDigit<D, DIGITS> {
         let mut words = [0; DIGITS];
@@ -91,9 +93,9 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
     }
 }
 
-impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, DIGITS, SIZE> {
+impl<D: Dot, const DIGITS: usize, const SIZE: usize> horizontal::Kernel for Sum<D, DIGITS, SIZE> {
     type Simd = D::Simd;
-    type Picks = D::Lanes;
+    type Indices = D::Lanes;
     type Group = Group<DIGITS>;
     type Weights = ByDigit<D, DIGITS>;
     type Sums = ByDigit<D, DIGITS>;
@@ -111,11 +113,11 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, D
     }
 
     fn blank(self) -> (D::Lanes, ByDigit<D, DIGITS>) {
-        (D::Lanes::splat(self.dot.simd(), D::picks(|_| 0)), self.splat(&[0; DIGITS]))
+        (D::Lanes::splat(self.dot.simd(), D::indices(|_| 0)), self.splat(&[0; DIGITS]))
     }
 
-    fn set_picks(picks: &mut D::Lanes, lane: usize, element: impl Fn(usize) -> usize) {
-        picks[lane] = D::picks(element);
+    fn set_indices(indices: &mut D::Lanes, lane: usize, element: impl Fn(usize) -> usize) {
+        indices[lane] = D::indices(element);
     }
 
     #[inline(always)]
@@ -139,14 +141,14 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, D
         self,
         sums: ByDigit<D, DIGITS>,
         windows: [&[u8]; MAX_WINDOWS],
-        picks: D::Lanes,
+        indices: D::Lanes,
         weights: ByDigit<D, DIGITS>,
     ) -> ByDigit<D, DIGITS> {
-        self.multiply_add(sums, self.dot.gather(windows, picks), weights)
+        self.multiply_add(sums, self.dot.gather(windows, indices), weights)
     }
 
     #[inline(always)]
-    fn finish(self, sums: [ByDigit<D, DIGITS>; TOGETHER]) -> [D::Bytes; SIZE] {
+    fn finish(self, sums: [ByDigit<D, DIGITS>; ROW_BATCH]) -> [D::Bytes; SIZE] {
         let totals = self.totals(sums);
         let mut results = [totals[0].to_bytes(); SIZE];
         for (vector, result) in results.iter_mut().enumerate() {
@@ -166,7 +168,7 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> across::Kernel for Sum<D, D
     }
 }
 
-impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
+impl<D: Dot, const DIGITS: usize> vertical::Kernel for Sum<D, DIGITS, 1> {
     type Simd = D::Simd;
     type Group = Group<DIGITS>;
     type Sums = [ByDigit<D, DIGITS>; 4];
@@ -203,7 +205,7 @@ impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
             *vector = D::Bytes::from_slice(self.dot.simd(), row);
         }
         let digits = self.splat(weights);
-        for (sums, &columns) in sums.iter_mut().zip(&self.dot.spread(loaded)) {
+        for (sums, &columns) in sums.iter_mut().zip(&self.dot.interleave_rows(loaded)) {
             *sums = self.multiply_add(*sums, columns, digits);
         }
         sums
@@ -216,6 +218,6 @@ impl<D: Dot, const DIGITS: usize> down::Kernel for Sum<D, DIGITS, 1> {
 
     #[inline(always)]
     fn finish(self, sums: Self::Sums) -> D::Bytes {
-        self.dot.unspread(self.totals(sums))
+        self.dot.narrow_columns(self.totals(sums))
     }
 }

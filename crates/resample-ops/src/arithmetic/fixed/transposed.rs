@@ -1,7 +1,8 @@
-//! The pass along the width, for outputs with many taps.
+//! An alternative horizontal pass, for outputs with many taps.
 //!
-//! There, fetching windows costs more than the products. So a tile of rows is transposed once, to a
-//! row in each lane. Then every tap is a plain load, and every weight is the same for all lanes.
+//! With many taps, loading and shuffling windows costs more than the multiplications. So this pass
+//! transposes a tile of rows once, putting one row in each SIMD lane. Every group of taps is then a
+//! plain load, and every weight is broadcast to all lanes.
 
 mod squares;
 
@@ -19,31 +20,32 @@ use crate::table::{Table, span};
 use crate::{Error, memory};
 use squares::{MAX_ROWS, load, side, store};
 
-/// Output pixels in a tile.
+/// The number of output pixels in a tile.
 const TILE: usize = 64;
 
-/// A square holds a group of each.
+/// The maximum channel count: one transposed square must hold a group of taps for each channel.
 const MAX_CHANNELS: usize = 4;
 
-/// Groups of taps lie side by side from the row's start, rather than from each output's first tap.
+/// The transposed pass. Its groups of taps are aligned to the start of the row, not to each
+/// output's first tap, so that outputs can share them.
 #[derive(Debug)]
 struct Transposed<D, const DIGITS: usize> {
     sum: Sum<D, DIGITS, 1>,
     channels: usize,
-    /// The groups that each pixel taps. All have as many.
+    /// The range of groups that each output pixel reads. All ranges have the same length.
     runs: Vec<Range<usize>>,
     weights: Vec<Group<DIGITS>>,
-    /// The most groups that a tile taps.
-    most_groups: usize,
+    /// The maximum number of groups that one tile reads.
+    max_groups: usize,
 }
 
-/// Whether it is quicker than windows, as measured.
+/// Whether this pass is faster than the window-based one. The threshold comes from benchmarks.
 pub(super) fn suits(table: &Table, channels: usize) -> bool {
-    const MOST_BYTES: usize = 256 << 10;
+    const MAX_BYTES: usize = 256 << 10;
     let longest = table.inputs().max(table.runs().len());
     channels <= MAX_CHANNELS
-        && longest * channels <= MOST_BYTES
-        && table.most_taps() * (channels + 1) > 64
+        && longest * channels <= MAX_BYTES
+        && table.max_taps() * (channels + 1) > 64
 }
 
 pub(super) fn plan<D: Dot, const DIGITS: usize>(
@@ -64,8 +66,8 @@ pub(super) fn plan<D: Dot, const DIGITS: usize>(
         #[inline(always)]
         move |it| sum.digits(it),
     )?;
-    let most_groups = runs.chunks(TILE).map(|tile| span(tile).len()).max().unwrap_or(0);
-    Ok(Box::new(Transposed { sum, channels, runs, weights, most_groups }))
+    let max_groups = runs.chunks(TILE).map(|tile| span(tile).len()).max().unwrap_or(0);
+    Ok(Box::new(Transposed { sum, channels, runs, weights, max_groups }))
 }
 
 impl<D: Dot, const DIGITS: usize> Pass for Transposed<D, DIGITS> {
@@ -73,12 +75,12 @@ impl<D: Dot, const DIGITS: usize> Pass for Transposed<D, DIGITS> {
         self.runs.len() * self.channels
     }
 
-    fn least_batch(&self) -> usize {
+    fn batch_rows(&self) -> usize {
         Self::ROWS
     }
 
     fn scratch_len(&self) -> usize {
-        ((self.most_groups * self.channels + side::<D>()) * D::Bytes::LEN).next_multiple_of(LINE)
+        ((self.max_groups * self.channels + side::<D>()) * D::Bytes::LEN).next_multiple_of(LINE)
     }
 
     fn footprint(&self) -> usize {
@@ -87,7 +89,7 @@ impl<D: Dot, const DIGITS: usize> Pass for Transposed<D, DIGITS> {
 
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
         for sources in sources.chunks(Self::ROWS) {
-            // Spare lanes repeat a row, and go to targets of no length.
+            // In an incomplete batch, unused lanes read the first row and write to empty targets.
             let mut rows = [sources[0]; MAX_ROWS];
             rows[..sources.len()].copy_from_slice(sources);
             let mut own =
@@ -124,7 +126,7 @@ impl<D: Dot, const DIGITS: usize> Transposed<D, DIGITS> {
                     let read = span(runs);
                     load::<D, CHANNELS>(sum.dot, rows, read.clone(), scratch);
 
-                    // The next tile is asked for a row at a time, while this one is summed.
+                    // Prefetch the next tile, one row at a time, while this one is summed.
                     let shares =
                         runs.chunks(TILE / Self::ROWS).zip(totals.chunks_mut(TILE / Self::ROWS));
                     for (row, (runs, totals)) in rows.iter().zip(shares) {

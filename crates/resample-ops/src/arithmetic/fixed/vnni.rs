@@ -1,4 +1,4 @@
-//! AVX-512's byte products, which `fearless_simd` has no portable name for.
+//! [`Dot`] for AVX-512 VNNI (`vpdpbusd`), which `fearless_simd` has no portable operation for.
 
 use std::arch::x86_64::{
     __m512i, _mm512_dpbusd_epi32, _mm512_packs_epi32, _mm512_packus_epi16, _mm512_unpackhi_epi8,
@@ -8,19 +8,19 @@ use std::arch::x86_64::{
 use fearless_simd::prelude::{Bytes as _, *};
 use fearless_simd::{Avx512, i32x16, kernel, u8x64};
 
-use super::dot::{Dot, weave_packed};
+use super::dot::{Dot, interleave_packed};
 use crate::arithmetic::permute::shuffle;
-use crate::engine::across::MAX_WINDOWS;
-use crate::engine::down::MAX_TAPS;
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::MAX_WINDOWS;
 
 type Bytes = u8x64<Avx512>;
 type Lanes = i32x16<Avx512>;
 
-/// Four 8-bit products at a time, from a window of one vector or, if `WIDE`, of two.
+/// Sums four 8-bit products in each lane. A window is one vector, or two if `WIDE`.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Quads<const WIDE: bool>(pub(super) Avx512);
+pub(super) struct Vnni<const WIDE: bool>(pub(super) Avx512);
 
-impl<const WIDE: bool> Dot for Quads<WIDE> {
+impl<const WIDE: bool> Dot for Vnni<WIDE> {
     type Simd = Avx512;
     type Bytes = Bytes;
     type Lanes = Lanes;
@@ -43,20 +43,20 @@ impl<const WIDE: bool> Dot for Quads<WIDE> {
     }
 
     #[inline(always)]
-    fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], picks: Lanes) -> Bytes {
-        shuffle(window, picks.to_bytes())
+    fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], indices: Lanes) -> Bytes {
+        shuffle(window, indices.to_bytes())
     }
 
     #[inline(always)]
     fn narrow(self, lanes: [Lanes; 4]) -> Bytes {
         // Packing leaves the 4-byte words as a transposed 4×4 matrix.
         let transpose = |byte: usize| (byte / 16 * 4 + byte / 4 % 4 * 16 + byte % 4) as u8;
-        self.unspread(lanes).swizzle_dyn(Bytes::from_fn(self.0, transpose))
+        self.narrow_columns(lanes).swizzle_dyn(Bytes::from_fn(self.0, transpose))
     }
 
     #[inline(always)]
-    fn weave(self, lanes: [Lanes; 4]) -> Bytes {
-        weave_packed(self.unspread(lanes))
+    fn narrow_interleaved(self, lanes: [Lanes; 4]) -> Bytes {
+        interleave_packed(self.narrow_columns(lanes))
     }
 
     #[inline(always)]
@@ -65,12 +65,12 @@ impl<const WIDE: bool> Dot for Quads<WIDE> {
     }
 
     #[inline(always)]
-    fn spread(self, rows: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
+    fn interleave_rows(self, rows: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
         unpack(self.0, rows)
     }
 
     #[inline(always)]
-    fn unspread(self, lanes: [Lanes; 4]) -> Bytes {
+    fn narrow_columns(self, lanes: [Lanes; 4]) -> Bytes {
         pack(self.0, lanes)
     }
 }

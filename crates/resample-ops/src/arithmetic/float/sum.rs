@@ -1,4 +1,4 @@
-//! Both passes, in floats.
+//! The horizontal and vertical floating-point kernels.
 
 use std::marker::PhantomData;
 use std::ops::{Add, Sub};
@@ -6,20 +6,21 @@ use std::ops::{Add, Sub};
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 
-use crate::arithmetic::permute::{permute, set_pick};
+use crate::arithmetic::permute::{permute, set_index};
 use crate::element::{Lanes, Real};
-use crate::engine::across::{self, MAX_WINDOWS, TOGETHER};
-use crate::engine::down::{self, MAX_TAPS};
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
+use crate::engine::vertical;
 
-/// Sums in `R`. Along the width, from a window of one vector or, if `WIDE`, of two.
+/// A kernel that sums in the float type `R`. A horizontal window is one vector, or two if `WIDE`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Sum<S, R, const WIDE: bool> {
     simd: S,
-    drifts: bool,
+    uncompensated: bool,
     real: PhantomData<R>,
 }
 
-/// Knuth's two-sum: the sum, and just what it has rounded away.
+/// Knuth's two-sum: returns the rounded sum and its exact rounding error.
 #[inline(always)]
 pub(super) fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>([a, b]: [T; 2]) -> [T; 2] {
     let sum = a + b;
@@ -27,57 +28,58 @@ pub(super) fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>([a, b]: [T; 2
     [sum, (a - (sum - added)) + (b - added)]
 }
 
-/// What has been settled, and what is being added to.
+/// Two accumulators: the total up to the last compensation step, and the sum of the taps since.
 type Sums<R, S> = [Lanes<R, S>; 2];
 
 impl<S: Simd, R: Real, const WIDE: bool> Sum<S, R, WIDE> {
-    pub(super) fn new(simd: S, drifts: bool) -> Self {
-        Self { simd, drifts, real: PhantomData }
+    pub(super) fn new(simd: S, uncompensated: bool) -> Self {
+        Self { simd, uncompensated, real: PhantomData }
     }
 
-    /// Adding to -0 changes nothing, so the compiler drops that step.
+    /// Returns -0, the identity of float addition, so that the compiler can drop the first
+    /// addition.
     #[inline(always)]
-    fn nothing(self) -> Lanes<R, S> {
+    fn zero(self) -> Lanes<R, S> {
         Lanes::<R, S>::splat(self.simd, -R::default())
     }
 
-    /// Adds the two, and goes on from what that rounded away.
+    /// Folds the recent sum into the total, and restarts the recent sum from the rounding error.
     #[inline(always)]
-    fn settled(self, [settled, recent]: Sums<R, S>) -> Sums<R, S> {
-        if self.drifts {
-            return [settled, recent];
+    fn compensated(self, [total, recent]: Sums<R, S>) -> Sums<R, S> {
+        if self.uncompensated {
+            return [total, recent];
         }
-        let [sum, lost] = two_sum([settled, recent]);
-        [sum, lost.is_finite().select(lost, self.nothing())]
+        let [sum, lost] = two_sum([total, recent]);
+        [sum, lost.is_finite().select(lost, self.zero())]
     }
 }
 
-impl<S: Simd, R: Real, const WIDE: bool> across::Kernel for Sum<S, R, WIDE> {
+impl<S: Simd, R: Real, const WIDE: bool> horizontal::Kernel for Sum<S, R, WIDE> {
     type Simd = S;
-    type Picks = [S::u8s; 2];
+    type Indices = [S::u8s; 2];
     type Group = [R; 2];
     type Weights = [Lanes<R, S>; 2];
     type Sums = Sums<R, S>;
-    type Results = [Lanes<R, S>; TOGETHER];
+    type Results = [Lanes<R, S>; ROW_BATCH];
 
     const SIZES: (usize, usize) = (size_of::<R>(), size_of::<R>());
     const TAPS: usize = 2;
     const LANES: usize = Lanes::<R, S>::LEN;
     const WINDOW: usize = if WIDE { 2 * Self::LANES } else { Self::LANES };
-    const DRIFTS: bool = true;
+    const COMPENSATED: bool = true;
 
     #[inline(always)]
     fn simd(self) -> S {
         self.simd
     }
 
-    fn blank(self) -> (Self::Picks, Self::Weights) {
-        ([S::u8s::splat(self.simd, 0); 2], [self.nothing(); 2])
+    fn blank(self) -> (Self::Indices, Self::Weights) {
+        ([S::u8s::splat(self.simd, 0); 2], [self.zero(); 2])
     }
 
-    fn set_picks(picks: &mut Self::Picks, lane: usize, element: impl Fn(usize) -> usize) {
-        for (tap, picks) in picks.iter_mut().enumerate() {
-            set_pick(picks.as_mut_slice(), lane, element(tap), size_of::<R>());
+    fn set_indices(indices: &mut Self::Indices, lane: usize, element: impl Fn(usize) -> usize) {
+        for (tap, indices) in indices.iter_mut().enumerate() {
+            set_index(indices.as_mut_slice(), lane, element(tap), size_of::<R>());
         }
     }
 
@@ -92,30 +94,30 @@ impl<S: Simd, R: Real, const WIDE: bool> across::Kernel for Sum<S, R, WIDE> {
 
     #[inline(always)]
     fn start(self) -> Self::Sums {
-        [self.nothing(); 2]
+        [self.zero(); 2]
     }
 
     #[inline(always)]
     fn add(
         self,
-        [settled, mut recent]: Self::Sums,
+        [total, mut recent]: Self::Sums,
         [window, _]: [&[u8]; MAX_WINDOWS],
-        picks: Self::Picks,
+        indices: Self::Indices,
         weights: Self::Weights,
     ) -> Self::Sums {
-        for (picks, weights) in picks.into_iter().zip(weights) {
-            recent += R::weigh::<S>(R::from_bytes::<S>(permute(window, picks)), weights);
+        for (indices, weights) in indices.into_iter().zip(weights) {
+            recent += R::weigh::<S>(R::from_bytes::<S>(permute(window, indices)), weights);
         }
-        [settled, recent]
+        [total, recent]
     }
 
     #[inline(always)]
-    fn settle(self, sums: Self::Sums) -> Self::Sums {
-        self.settled(sums)
+    fn compensate(self, sums: Self::Sums) -> Self::Sums {
+        self.compensated(sums)
     }
 
     #[inline(always)]
-    fn finish(self, [a, b, c, d]: [Self::Sums; TOGETHER]) -> Self::Results {
+    fn finish(self, [a, b, c, d]: [Self::Sums; ROW_BATCH]) -> Self::Results {
         [a[0] + a[1], b[0] + b[1], c[0] + c[1], d[0] + d[1]]
     }
 
@@ -125,7 +127,7 @@ impl<S: Simd, R: Real, const WIDE: bool> across::Kernel for Sum<S, R, WIDE> {
     }
 }
 
-impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
+impl<S: Simd, R: Real> vertical::Kernel for Sum<S, R, false> {
     type Simd = S;
     type Group = R;
     type Sums = Sums<R, S>;
@@ -133,7 +135,7 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
     type Bytes = S::u8s;
 
     const SIZES: (usize, usize) = (size_of::<R>(), size_of::<R>());
-    const DRIFTS: bool = true;
+    const COMPENSATED: bool = true;
 
     #[inline(always)]
     fn simd(self) -> S {
@@ -147,7 +149,7 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
 
     #[inline(always)]
     fn start(self) -> Self::Sums {
-        [self.nothing(); 2]
+        [self.zero(); 2]
     }
 
     #[inline(always)]
@@ -156,8 +158,8 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
     }
 
     #[inline(always)]
-    fn settle(self, sums: Self::Sums) -> Self::Sums {
-        self.settled(sums)
+    fn compensate(self, sums: Self::Sums) -> Self::Sums {
+        self.compensated(sums)
     }
 
     #[inline(always)]
@@ -166,7 +168,7 @@ impl<S: Simd, R: Real> down::Kernel for Sum<S, R, false> {
     }
 
     #[inline(always)]
-    fn finish(self, [settled, recent]: Self::Sums) -> S::u8s {
-        S::u8s::from_slice(self.simd, cast_slice((settled + recent).as_slice()))
+    fn finish(self, [total, recent]: Self::Sums) -> S::u8s {
+        S::u8s::from_slice(self.simd, cast_slice((total + recent).as_slice()))
     }
 }

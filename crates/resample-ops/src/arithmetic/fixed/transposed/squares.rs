@@ -1,4 +1,5 @@
-//! Between rows of bytes and vectors with a row in each lane, a square of 32-bit words at a time.
+//! Converts between rows of bytes and vectors with one row in each lane, by transposing square
+//! matrices of 32-bit words in registers.
 
 use std::ops::Range;
 
@@ -7,15 +8,16 @@ use fearless_simd::prelude::*;
 use crate::arithmetic::fixed::dot::Dot;
 use crate::simd::LINE;
 
-/// The most lanes that a vector has.
+/// The maximum number of lanes in a vector, and so of rows in a batch.
 pub(super) const MAX_ROWS: usize = 16;
 
-/// Each window's share of the lanes is a square of its own.
+/// Returns the side of a square. Each window's share of the lanes is transposed separately.
 pub(super) const fn side<D: Dot>() -> usize {
     D::Lanes::LEN / D::WINDOWS
 }
 
-/// Writes a vector for each channel of each of the `groups`, and perhaps a few more.
+/// Transposes `groups` of `rows` into `scratch`, as one vector for each channel of each group. It
+/// may write a few vectors past the last group.
 #[inline(always)]
 pub(super) fn load<D: Dot, const CHANNELS: usize>(
     dot: D,
@@ -27,7 +29,7 @@ pub(super) fn load<D: Dot, const CHANNELS: usize>(
     let (step, place_len) = (together * D::TAPS * CHANNELS, together * CHANNELS * D::Bytes::LEN);
     let mut places = scratch.chunks_exact_mut(place_len).take(groups.len().div_ceil(together));
 
-    // With equal lengths, one bounds check serves all the rows.
+    // Trimming the rows to equal length lets the compiler use one bounds check for all of them.
     let (mut trimmed, mut start) = (*rows, groups.start * D::TAPS * CHANNELS);
     let len = rows.iter().fold(usize::MAX, |least, row| least.min(row.len()));
     for row in &mut trimmed {
@@ -52,24 +54,25 @@ fn load_square<D: Dot, const CHANNELS: usize>(
     start: usize,
     place: &mut [u8],
 ) {
-    let picks = D::Lanes::from_fn(dot.simd(), |lane| {
+    let indices = D::Lanes::from_fn(dot.simd(), |lane| {
         let (group, channel) = (
             lane % side::<D>() / CHANNELS % (side::<D>() / CHANNELS),
             lane % side::<D>() % CHANNELS,
         );
-        D::picks(|tap| (group * D::TAPS + tap) * CHANNELS + channel)
+        D::indices(|tap| (group * D::TAPS + tap) * CHANNELS + channel)
     });
-    let mut square = [picks; MAX_ROWS];
+    let mut square = [indices; MAX_ROWS];
     for (row, vector) in square[..side::<D>()].iter_mut().enumerate() {
         let window = |share: usize| &rows[share * side::<D>() + row][start..][..D::WINDOW];
-        *vector = dot.gather([window(0), window(D::WINDOWS - 1)], picks).bitcast();
+        *vector = dot.gather([window(0), window(D::WINDOWS - 1)], indices).bitcast();
     }
     for (place, vector) in place.chunks_exact_mut(D::Bytes::LEN).zip(&transpose(dot, square)) {
         vector.to_bytes().store_slice(place);
     }
 }
 
-/// Writes the `totals`, each of which is one byte of every target, from byte `first` on.
+/// Transposes `totals` back and writes them to `targets` from byte `first`. Each vector holds one
+/// output byte for every row.
 #[inline(always)]
 pub(super) fn store<D: Dot>(
     dot: D,
@@ -81,7 +84,7 @@ pub(super) fn store<D: Dot>(
     for (totals, start) in totals.chunks_exact(len).zip((first..).step_by(len)) {
         let mut square = [totals[0]; MAX_ROWS];
         for (words, &four) in square.iter_mut().zip(totals.as_chunks().0) {
-            *words = dot.weave(four).bitcast();
+            *words = dot.narrow_interleaved(four).bitcast();
         }
         for (row, words) in transpose(dot, square)[..side::<D>()].iter().enumerate() {
             let bytes = words.to_bytes();
@@ -107,7 +110,7 @@ fn transpose<D: Dot>(dot: D, mut square: [D::Lanes; MAX_ROWS]) -> [D::Lanes; MAX
     square
 }
 
-/// Copies of the `rows` from `start` on, lengthened with zeros.
+/// Returns copies of the `rows` from byte `start` on, padded with zeros.
 #[cold]
 fn pad<'a>(
     rows: &[&[u8]; MAX_ROWS],
@@ -122,7 +125,8 @@ fn pad<'a>(
     copies.each_ref().map(<[u8; LINE]>::as_slice)
 }
 
-/// Kept apart, or the compiler would merge the usual stores into this one of unknown length.
+/// Stores the last bytes of a row. It is not inlined, because the compiler would then merge the
+/// fixed-length stores into this variable-length one.
 #[cold]
 #[inline(never)]
 fn store_end<D: Dot>(end: &mut [u8], words: D::Lanes, first: usize) {

@@ -1,5 +1,5 @@
-//! Pillow weighs colours by their alpha while resizing, so that invisible pixels do not bleed. The
-//! last of 2 or 4 channels is alpha.
+//! Premultiplied alpha. Pillow multiplies colours by alpha before resizing and divides afterwards,
+//! so that transparent pixels do not bleed into visible ones. Alpha is the last of 2 or 4 channels.
 
 use fearless_simd::Level;
 
@@ -7,13 +7,13 @@ use crate::element::Number;
 use crate::engine::Map;
 use crate::simd::dispatch;
 
-/// For rows of `len` bytes.
+/// Returns the pass that multiplies colours by alpha, for rows of `len` bytes.
 pub(crate) fn premultiply(level: Level, channels: usize, len: usize) -> Map {
     let apply = if channels == 2 { each_colour::<2, false> } else { each_colour::<4, false> };
     Map { level, source_len: len, target_len: len, apply }
 }
 
-/// For rows of `len` bytes.
+/// Returns the pass that divides colours by alpha, for rows of `len` bytes.
 pub(crate) fn unpremultiply(level: Level, channels: usize, len: usize) -> Map {
     let apply = if channels == 2 { each_colour::<2, true> } else { each_colour::<4, true> };
     Map { level, source_len: len, target_len: len, apply }
@@ -43,8 +43,9 @@ fn multiply(colour: u8, alpha: u8) -> u8 {
     ((product + (product >> 8)) >> 8) as u8
 }
 
-/// Only floats divide in vectors. The quotient's fraction is at most 254/255, so taking just under
-/// a half away and rounding gives its floor.
+/// Computes `255 * colour / alpha`, rounded down, in floats because SIMD has no integer division.
+/// The quotient's fraction is at most 254/255, so subtracting just under a half and rounding gives
+/// its floor.
 #[inline(always)]
 fn divide(colour: u8, alpha: u8) -> u8 {
     let alpha = if alpha == 0 { 255 } else { alpha };

@@ -1,43 +1,46 @@
-//! OpenCV's arithmetic on `u8`: the pass along the width leaves whole sums, which are rounded only
-//! after the pass along the height.
+//! OpenCV's arithmetic on `u8`. The horizontal pass produces wide integer sums, which are rounded
+//! to bytes only after the vertical pass.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::fixed::plan_windows;
 use crate::Error;
-use crate::engine::down::{self, MAX_TAPS};
-use crate::engine::{Arithmetic, Down, Pass};
+use crate::engine::groups::MAX_TAPS;
+use crate::engine::vertical;
+use crate::engine::{Arithmetic, Pass, VerticalPass};
 use crate::simd::dispatch;
 use crate::table::Table;
 
-/// The width must come first, and neither axis may be skipped.
+/// Integer arithmetic with unrounded intermediate rows. The horizontal pass must run first, and
+/// both axes must be resampled.
 #[derive(Debug, Clone)]
-pub(crate) struct Whole {
+pub(crate) struct WideSums {
     pub(crate) level: Level,
-    /// Weights are whole multiples of `2^-precision`, which is from 0 to 11.
+    /// The number of fractional bits in a weight, from 0 to 11.
     pub(crate) precision: u32,
     pub(crate) finish: Finish,
 }
 
-/// How sums become pixels.
+/// How the vertical pass turns sums into pixels.
 #[derive(Debug, Clone)]
 pub(crate) enum Finish {
-    /// Drops this many bits, rounding half up.
+    /// Shifts right by this many bits, rounding half up.
     Shift(u32),
     /// Multiplies by this in `f32`, and rounds half to even.
     Scale(f32),
-    /// Cuts each of two products short before adding them. So the two weights of each output stay
-    /// apart, even where a table would fold them onto one row.
+    /// Truncates each of two products before adding them, as OpenCV's linear filter does. This
+    /// holds both weights of each output row, because a [`Table`] merges them at the image's edges,
+    /// which would change the result.
     Truncate(Vec<[f64; 2]>),
 }
 
-impl Arithmetic for Whole {
+impl Arithmetic for WideSums {
     fn sizes(&self) -> (usize, usize) {
         (1, 1)
     }
 
-    fn across(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
         match self.finish {
             Finish::Truncate(_) => {
                 plan_windows::<false, 2>(self.level, table, channels, self.precision)
@@ -46,21 +49,21 @@ impl Arithmetic for Whole {
         }
     }
 
-    fn down(&self, table: &Table, len: usize) -> Result<Option<Box<dyn Down>>, Error> {
+    fn vertical(&self, table: &Table, len: usize) -> Result<Option<Box<dyn VerticalPass>>, Error> {
         let one = f64::from(1 << self.precision);
         let pass = dispatch!(self.level, simd => match &self.finish {
-            &Finish::Shift(shift) => down::plan(Exact { simd, one, shift, scale: None }, table, len),
-            &Finish::Scale(scale) => down::plan(Exact { simd, one, shift: 0, scale: Some(scale) }, table, len),
+            &Finish::Shift(shift) => vertical::plan(Exact { simd, one, shift, scale: None }, table, len),
+            &Finish::Scale(scale) => vertical::plan(Exact { simd, one, shift: 0, scale: Some(scale) }, table, len),
             Finish::Truncate(pairs) => {
                 let weights = pairs.iter().map(<[f64; 2]>::as_slice);
-                down::plan_with(Truncating { simd, one }, 2, weights, pairs.len(), len)
+                vertical::plan_with(Truncating { simd, one }, 2, weights, pairs.len(), len)
             }
         });
         pass.map(Some)
     }
 }
 
-/// Sums rows of `i32`.
+/// A vertical kernel that sums rows of `i32` exactly.
 #[derive(Debug, Clone, Copy)]
 struct Exact<S> {
     simd: S,
@@ -84,7 +87,7 @@ impl<S: Simd> Exact<S> {
     }
 }
 
-impl<S: Simd> down::Kernel for Exact<S> {
+impl<S: Simd> vertical::Kernel for Exact<S> {
     type Simd = S;
     type Group = i32;
     type Sums = [S::i32s; 4];
@@ -126,14 +129,15 @@ impl<S: Simd> down::Kernel for Exact<S> {
     }
 }
 
-/// Sums the high halves of the products of two rows of `u16`.
+/// A vertical kernel for [`Finish::Truncate`]: it multiplies two rows of `u16` by their weights,
+/// and adds the high 16 bits of the products.
 #[derive(Debug, Clone, Copy)]
 struct Truncating<S> {
     simd: S,
     one: f64,
 }
 
-impl<S: Simd> down::Kernel for Truncating<S> {
+impl<S: Simd> vertical::Kernel for Truncating<S> {
     type Simd = S;
     type Group = [u16; 2];
     type Sums = [S::u16s; 2];

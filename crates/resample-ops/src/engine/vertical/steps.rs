@@ -1,15 +1,15 @@
-//! The loops along one output row.
+//! The inner loops of the vertical pass, which move along one output row a vector at a time.
 
 use fearless_simd::prelude::*;
 
 use super::{Kernel, MAX_TAPS};
 use crate::simd::{self, LINE};
 
-/// Narrow steps that are taken together.
-const ABREAST: usize = 4;
+/// How many steps are unrolled together for kernels whose step is a single vector.
+const UNROLL: usize = 4;
 
-/// The steps along rows, from column `first` to the `end`. That is enough for one, and `first` is
-/// where a step [abreast](ABREAST) would start.
+/// The SIMD steps that cover columns `first..end`. The range holds at least one step, and `first`
+/// is a multiple of [`UNROLL`] steps.
 #[derive(Clone, Copy)]
 pub(super) struct Steps<K> {
     pub(super) kernel: K,
@@ -18,7 +18,7 @@ pub(super) struct Steps<K> {
 }
 
 impl<K: Kernel> Steps<K> {
-    /// Columns in one step, and their bytes in the source.
+    /// The number of columns in one step, and their size in bytes in the source.
     pub(super) const COLUMNS: usize = K::Bytes::LEN / K::SIZES.1;
     pub(super) const BYTES: usize = Self::COLUMNS * K::SIZES.0;
 
@@ -32,7 +32,8 @@ impl<K: Kernel> Steps<K> {
         self.end * K::SIZES.1
     }
 
-    /// The first column of each step that is not `done`. The last overlaps the one before it.
+    /// Yields the first column of each step after the first `done`. The last step overlaps the one
+    /// before it, so that it ends exactly at the end of the row.
     #[inline(always)]
     pub(super) fn columns(self, done: usize) -> impl Iterator<Item = usize> {
         (self.first + done * Self::COLUMNS..self.end)
@@ -40,7 +41,7 @@ impl<K: Kernel> Steps<K> {
             .map(move |column| column.min(self.end - Self::COLUMNS))
     }
 
-    /// One step, on the bytes of each of the `taps` from `start` on.
+    /// Computes one vector of output from the bytes at offset `start` in each of `taps`.
     #[inline(always)]
     fn step(self, taps: &[&[u8]], weights: &[K::Group], start: usize) -> K::Bytes {
         self.kernel.finish(self.add_all(self.kernel.start(), taps, weights, start))
@@ -74,7 +75,8 @@ impl<K: Kernel> Steps<K> {
         self.kernel.add(sums, rows, weights)
     }
 
-    /// Keeps the rows and the weights in registers.
+    /// Computes an output row with at most four taps, keeping row pointers and weights in
+    /// registers.
     #[inline(always)]
     pub(super) fn sum_few<const TAPS: usize>(
         self,
@@ -106,7 +108,8 @@ impl<K: Kernel> Steps<K> {
         }
     }
 
-    /// The processor cannot follow so many rows at once, so it is told of the `upcoming` ones.
+    /// Computes an output row with any number of taps. The hardware prefetcher cannot track so many
+    /// rows, so the `upcoming` rows of the next output are prefetched by hand.
     #[inline(always)]
     pub(super) fn sum_many(
         self,
@@ -120,17 +123,18 @@ impl<K: Kernel> Steps<K> {
                 simd::prefetch(self.kernel.simd().level(), row, start, len);
             }
         };
-        // A step of one vector would wait on each sum, and do little for each row that it looks up.
+        // A single-vector step is bound by the latency of its additions and by looking up each row,
+        // so several are interleaved.
         let is_narrow = K::TAPS == 1 && Self::BYTES == K::Bytes::LEN;
-        let abreast =
-            if is_narrow { (self.end - self.first) / (ABREAST * Self::COLUMNS) } else { 0 };
-        for (number, target) in (0..abreast)
-            .zip(target[self.first * K::SIZES.1..].chunks_exact_mut(ABREAST * K::Bytes::LEN))
+        let unrolled =
+            if is_narrow { (self.end - self.first) / (UNROLL * Self::COLUMNS) } else { 0 };
+        for (number, target) in (0..unrolled)
+            .zip(target[self.first * K::SIZES.1..].chunks_exact_mut(UNROLL * K::Bytes::LEN))
         {
             let (start, len) =
-                (self.first * K::SIZES.0 + number * ABREAST * Self::BYTES, ABREAST * Self::BYTES);
+                (self.first * K::SIZES.0 + number * UNROLL * Self::BYTES, UNROLL * Self::BYTES);
             prefetch(start, len);
-            let mut sums = [self.kernel.start(); ABREAST];
+            let mut sums = [self.kernel.start(); UNROLL];
             for (row, weights) in taps.iter().zip(weights) {
                 let steps = row[start..start + len].chunks_exact(Self::BYTES);
                 for (sums, bytes) in sums.iter_mut().zip(steps) {
@@ -141,7 +145,7 @@ impl<K: Kernel> Steps<K> {
                 self.kernel.finish(sums).store_slice(target);
             }
         }
-        for column in self.columns(abreast * ABREAST) {
+        for column in self.columns(unrolled * UNROLL) {
             let start = column * K::SIZES.0;
             if start.is_multiple_of(LINE) {
                 prefetch(start, Self::BYTES);

@@ -1,20 +1,20 @@
-//! The loops along a row. Where each window lies is checked once, since checking it for every row
-//! takes a third of the instructions.
+//! The inner loops of the horizontal pass. Window positions are bounds-checked once, when the pass
+//! is built, because checking them for every row would take a third of the instructions.
 
 use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::{Block, Kernel, MAX_WINDOWS, TOGETHER};
-use crate::engine::SETTLED_TAPS;
+use super::{Block, Kernel, MAX_WINDOWS, ROW_BATCH};
+use crate::engine::COMPENSATION_INTERVAL;
 use crate::engine::pass::Strip;
 use crate::simd;
 
-/// How a window gives all of an output's taps.
+/// How the taps of an output are divided into groups.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Groups {
     pub(super) count: usize,
-    /// Taps in each.
+    /// The number of taps in each group.
     pub(super) taps: usize,
     /// How many bytes the window slides from one to the next.
     pub(super) slide: usize,
@@ -25,21 +25,22 @@ pub(super) struct Sums<K: Kernel> {
     kernel: K,
     blocks: Vec<Block<K>>,
     groups: Groups,
-    /// For each block and group.
+    /// The weights: `groups.count` consecutive entries for each block.
     weights: Vec<K::Weights>,
     /// No window reads past this many bytes of a source row.
     swept: usize,
-    /// Two counts of blocks from the first, each with the bytes of a target row that hold all their
-    /// lanes: every block, and those that fit a row with nothing after it.
+    /// Pairs of a block count and the target row length in bytes that those leading blocks need to
+    /// store all their lanes. The first pair covers every block. The second covers the blocks that
+    /// fit in a row without padding.
     whole: [(usize, usize); 2],
 }
 
 impl<K: Kernel> Sums<K> {
-    /// The bytes that a window reads, and that it adds to the target.
+    /// The number of bytes that one window reads from the source, and that it writes to the target.
     const READ: usize = K::WINDOW * K::SIZES.0;
     const SHARE: usize = K::LANES * K::SIZES.1;
 
-    /// Whether to make a row twice as it is read, which pays where there is nothing to sum.
+    /// Whether the kernel can write each row twice, which is only worthwhile for nearest-neighbour.
     pub(super) const DOUBLES: bool = K::TAPS == 1;
 
     pub(super) fn new(
@@ -72,56 +73,59 @@ impl<K: Kernel> Sums<K> {
         size_of_val(&*self.blocks) + size_of_val(&*self.weights)
     }
 
-    /// Each team of `ROWS` makes `MADE` rows: one of each, or two.
+    /// Resizes each batch of `ROWS` source rows into `MADE` target rows. `MADE` is `ROWS`, or twice
+    /// that to write each row twice.
     pub(super) fn run<const ROWS: usize, const MADE: usize>(
         &self,
-        teams: &[[&[u8]; ROWS]],
+        batches: &[[&[u8]; ROWS]],
         mut strip: Strip<'_>,
     ) {
         let fits = |&&(_, reach): &&(usize, usize)| reach <= strip.stride;
         let whole = self.whole.iter().find(fits).map_or(0, |&(count, _)| count);
-        // The usual counts get loops of their own, which the compiler unrolls.
+        // Common group counts get specialised loops, which the compiler unrolls.
         if const { K::TAPS == 1 } || const { ROWS > 1 } && self.groups.count == 1 {
-            self.run_blocks::<ROWS, MADE, 1, true>(0..whole, teams, &mut strip);
+            self.run_blocks::<ROWS, MADE, 1, true>(0..whole, batches, &mut strip);
         } else if const { ROWS > 1 } && self.groups.count == 2 {
-            self.run_blocks::<ROWS, MADE, 2, true>(0..whole, teams, &mut strip);
+            self.run_blocks::<ROWS, MADE, 2, true>(0..whole, batches, &mut strip);
         } else {
-            self.run_blocks::<ROWS, MADE, 0, true>(0..whole, teams, &mut strip);
+            self.run_blocks::<ROWS, MADE, 0, true>(0..whole, batches, &mut strip);
         }
         if whole < self.blocks.len() {
-            self.run_blocks::<ROWS, MADE, 0, false>(whole..self.blocks.len(), teams, &mut strip);
+            self.run_blocks::<ROWS, MADE, 0, false>(whole..self.blocks.len(), batches, &mut strip);
         }
     }
 
-    /// `GROUPS` is their count, or 0 for any. `WHOLE` blocks have room for all their lanes.
+    /// Runs a range of blocks on every row. `GROUPS` is the group count, or 0 to read it at run
+    /// time. `WHOLE` promises that the target rows have room for all lanes of these blocks.
     #[inline(always)]
     fn run_blocks<const ROWS: usize, const MADE: usize, const GROUPS: usize, const WHOLE: bool>(
         &self,
         blocks: Range<usize>,
-        teams: &[[&[u8]; ROWS]],
+        batches: &[[&[u8]; ROWS]],
         strip: &mut Strip<'_>,
     ) {
         self.kernel.simd().vectorize(
             #[inline(always)]
             || {
-                // Copies, which the compiler knows that no store changes.
+                // Local copies can stay in registers, because stores to the target cannot alias
+                // them.
                 let Self { kernel, mut groups, swept, .. } = *self;
                 groups.count = if GROUPS == 0 { groups.count } else { GROUPS };
                 let weights = &self.weights[blocks.start * groups.count..];
-                let stretch =
-                    Stretch { kernel, groups, swept, blocks: &self.blocks[blocks], weights };
+                let range =
+                    BlockRange { kernel, groups, swept, blocks: &self.blocks[blocks], weights };
                 let mut strip = Strip::new(strip.bytes, strip.stride);
 
-                for &rows in teams {
-                    stretch.resize::<ROWS, MADE, WHOLE>(rows, strip.take_each());
+                for &rows in batches {
+                    range.resize::<ROWS, MADE, WHOLE>(rows, strip.take_each());
                 }
             },
         );
     }
 }
 
-/// Some of the blocks of a [`Sums`], and its weights from theirs on.
-struct Stretch<'a, K: Kernel> {
+/// A range of the blocks of a [`Sums`], with the weights starting at the first of them.
+struct BlockRange<'a, K: Kernel> {
     kernel: K,
     groups: Groups,
     swept: usize,
@@ -130,7 +134,7 @@ struct Stretch<'a, K: Kernel> {
 }
 
 #[expect(unsafe_code, reason = "checking each window takes a third of the instructions")]
-impl<K: Kernel> Stretch<'_, K> {
+impl<K: Kernel> BlockRange<'_, K> {
     #[inline(always)]
     fn resize<const ROWS: usize, const MADE: usize, const WHOLE: bool>(
         &self,
@@ -140,10 +144,12 @@ impl<K: Kernel> Stretch<'_, K> {
         assert!(rows.iter().all(|row| row.len() >= self.swept));
         for (block, weights) in self.blocks.iter().zip(self.weights.chunks_exact(self.groups.count))
         {
-            // SAFETY: each row is as long as `Sums::new` found that the windows sweep.
+            // SAFETY: the assertion above shows that each row has the `swept` bytes that
+            // `Sums::new` found the windows to read.
             let (windows, results) = (block.windows, unsafe { self.sum(block, weights, rows) });
             if const { MADE > ROWS } {
-                // Doubling waits on nothing but memory, and reads too little to be followed.
+                // 2× upscaling is memory-bound, and its reads are too short for the hardware
+                // prefetcher, so prefetch by hand.
                 const AHEAD: usize = 2048;
                 let start = ROWS * windows[0].source as usize + AHEAD;
                 let level = self.kernel.simd().level();
@@ -153,8 +159,8 @@ impl<K: Kernel> Stretch<'_, K> {
                 let (start, len) = (window.target as usize, Sums::<K>::SHARE);
                 for (row, target) in targets.iter_mut().enumerate() {
                     let place = if WHOLE {
-                        // SAFETY: `Sums::run` has found the stride, which is the length of each
-                        // target, to reach past these blocks' lanes.
+                        // SAFETY: each target is `stride` bytes long, and `Sums::run` passes
+                        // `WHOLE` only for blocks whose lanes all end within `stride`.
                         unsafe { target.get_unchecked_mut(start..start + len) }
                     } else {
                         let end = target.len().min(start + len);
@@ -167,8 +173,11 @@ impl<K: Kernel> Stretch<'_, K> {
         }
     }
 
+    /// Computes one block of outputs for each of `rows`.
+    ///
     /// # Safety
-    /// Each row must hold the block's windows, slid along for each of the `weights` but the first.
+    /// Each row must contain the block's windows at every position that they slide to, which is
+    /// one position for each of `weights`.
     #[inline(always)]
     unsafe fn sum<const ROWS: usize>(
         &self,
@@ -177,22 +186,25 @@ impl<K: Kernel> Stretch<'_, K> {
         rows: [&[u8]; ROWS],
     ) -> K::Results {
         let Self { kernel, groups, .. } = *self;
-        let (mut sums, picks) = ([kernel.start(); TOGETHER], block.picks);
-        let settles = K::DRIFTS && groups.count * K::TAPS > SETTLED_TAPS;
+        let (mut sums, indices) = ([kernel.start(); ROW_BATCH], block.indices);
+        let compensates = K::COMPENSATED && groups.count * K::TAPS > COMPENSATION_INTERVAL;
         for (group, &weights) in weights.iter().enumerate() {
-            if settles && group > 0 && (group * groups.taps).is_multiple_of(SETTLED_TAPS) {
+            if compensates
+                && group > 0
+                && (group * groups.taps).is_multiple_of(COMPENSATION_INTERVAL)
+            {
                 for sums in &mut sums[..ROWS] {
-                    *sums = kernel.settle(*sums);
+                    *sums = kernel.compensate(*sums);
                 }
             }
             for (sums, row) in sums.iter_mut().zip(rows) {
                 let mut windows = [&[][..]; MAX_WINDOWS];
                 for (window, place) in windows[..K::WINDOWS].iter_mut().zip(&block.windows) {
                     let start = place.source as usize + group * groups.slide;
-                    // SAFETY: the caller promises it.
+                    // SAFETY: the caller guarantees that each row contains this window.
                     *window = unsafe { row.get_unchecked(start..start + Sums::<K>::READ) };
                 }
-                *sums = kernel.add(*sums, windows, picks, weights);
+                *sums = kernel.add(*sums, windows, indices, weights);
             }
         }
         kernel.finish(sums)

@@ -1,6 +1,7 @@
-//! The pass along an outer axis: each output is a weighted sum of whole rows.
+//! The vertical pass, used for every axis but the innermost: each output row is a weighted sum of
+//! whole input rows.
 
-mod pieces;
+mod chunks;
 mod steps;
 
 use std::fmt::Debug;
@@ -8,33 +9,32 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::SETTLED_TAPS;
-use super::groups::pack;
-use super::pass::{Down, Strip};
+use super::COMPENSATION_INTERVAL;
+use super::groups::{MAX_TAPS, pack};
+use super::pass::{Strip, VerticalPass};
 use crate::Error;
 use crate::simd::LINE;
 use crate::table::Table;
 use steps::Steps;
 
-/// The upper bound of [`Kernel::TAPS`], which generic code cannot use as an array length.
-pub(crate) const MAX_TAPS: usize = 4;
-
-/// An arithmetic's steps, on as many columns as make one vector of the target.
+/// The SIMD operations of one [`Arithmetic`](super::Arithmetic) for the vertical pass. One *step*
+/// sums as many columns as fill one vector of output.
 pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
-    /// The weights of a group of taps.
+    /// The packed weights of one group of taps.
     type Group: Copy + Debug + Send + Sync;
     type Sums: Copy;
-    /// What the sums are made of.
+    /// The vector type that `Sums` consists of.
     type Vector: SimdBase<Self::Simd>;
     type Bytes: SimdBase<Self::Simd, Element = u8>;
 
-    /// Bytes in an element of the source, and of the target.
+    /// The size in bytes of a source element and of a target element.
     const SIZES: (usize, usize);
-    /// Taps in a group. A short one's spare slots repeat its last row.
+    /// The number of taps that one [`add`](Self::add) handles. An incomplete group is padded by
+    /// repeating its last row.
     const TAPS: usize = 1;
-    /// Whether long sums need [settling](Self::settle).
-    const DRIFTS: bool = false;
+    /// Whether long sums need [`compensate`](Self::compensate), as floats do.
+    const COMPENSATED: bool = false;
 
     fn simd(self) -> Self::Simd;
 
@@ -44,9 +44,10 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 
     fn add(self, sums: Self::Sums, rows: [&[u8]; MAX_TAPS], weights: &Self::Group) -> Self::Sums;
 
-    /// Comes between each [`SETTLED_TAPS`] taps and the next.
+    /// Applies a step of compensated summation. It is called after every [`COMPENSATION_INTERVAL`]
+    /// taps.
     #[inline(always)]
-    fn settle(self, sums: Self::Sums) -> Self::Sums {
+    fn compensate(self, sums: Self::Sums) -> Self::Sums {
         sums
     }
 
@@ -58,37 +59,38 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 #[derive(Debug)]
 struct Pass<K: Kernel> {
     kernel: K,
-    /// `groups` for each output.
+    /// The weights: `groups` consecutive entries for each output row.
     weights: Vec<K::Group>,
     groups: usize,
-    /// Elements in a row.
+    /// The number of elements in a row.
     len: usize,
 }
 
-/// For rows of `len` elements.
+/// Builds the vertical pass for rows of `len` elements.
 pub(crate) fn plan<K: Kernel>(
     kernel: K,
     table: &Table,
     len: usize,
-) -> Result<Box<dyn Down>, Error> {
+) -> Result<Box<dyn VerticalPass>, Error> {
     plan_with(
         kernel,
-        table.most_taps(),
+        table.max_taps(),
         table.taps().map(|(_, weights)| weights),
         table.runs().len(),
         len,
     )
 }
 
-/// As [`plan`], with the `weights` of each of the `outputs` given apart from any table.
+/// Like [`plan`], but takes the `weights` of each of the `outputs` directly instead of from a
+/// table.
 pub(crate) fn plan_with<'a, K: Kernel>(
     kernel: K,
-    most_taps: usize,
+    max_taps: usize,
     weights: impl Iterator<Item = &'a [f64]>,
     outputs: usize,
     len: usize,
-) -> Result<Box<dyn Down>, Error> {
-    let groups = most_taps.div_ceil(K::TAPS);
+) -> Result<Box<dyn VerticalPass>, Error> {
+    let groups = max_taps.div_ceil(K::TAPS);
     let weights = weights.map(|own| (0, own));
     let packed = pack(
         kernel.simd(),
@@ -100,7 +102,7 @@ pub(crate) fn plan_with<'a, K: Kernel>(
     Ok(Box::new(Pass { kernel, weights: packed, groups, len }))
 }
 
-impl<K: Kernel> Down for Pass<K> {
+impl<K: Kernel> VerticalPass for Pass<K> {
     fn target_len(&self) -> usize {
         self.len * K::SIZES.1
     }
@@ -117,27 +119,29 @@ impl<K: Kernel> Down for Pass<K> {
         rows: &[&[u8]],
         targets: Strip<'_>,
     ) {
-        /// The bytes of all the rows that one output taps, in a stretch that stays in the cache.
+        /// The cache budget in bytes for one tile of columns, summed over the rows that one output
+        /// reads.
         const CACHED: usize = 16 << 10;
 
-        // Where outputs share long rows, they all take one stretch of them before the next.
-        let stretch = (CACHED / K::SIZES.0 / runs[0].len().max(8)).next_multiple_of(4 * LINE);
+        // If consecutive outputs share rows that are too long for the L1 cache, tile the columns,
+        // and compute all outputs for one tile before the next.
+        let tile = (CACHED / K::SIZES.0 / runs[0].len().max(8)).next_multiple_of(4 * LINE);
         let shares_rows = runs.get(1).is_some_and(|next| next.start < runs[0].end);
         let overflows = self.len * K::SIZES.0 * (runs[0].len() + 1) > 4 * CACHED;
-        let stretches = if shares_rows && overflows { (self.len / stretch).max(1) } else { 1 };
+        let tiles = if shares_rows && overflows { (self.len / tile).max(1) } else { 1 };
         let weights = &self.weights[first * self.groups..];
-        for number in 0..stretches {
-            let mut steps = Steps { first: number * stretch, ..self.steps() };
-            steps.end = if number + 1 < stretches { steps.first + stretch } else { steps.end };
+        for number in 0..tiles {
+            let mut steps = Steps { first: number * tile, ..self.steps() };
+            steps.end = if number + 1 < tiles { steps.first + tile } else { steps.end };
             let targets = Strip::new(targets.bytes, targets.stride);
             self.sum(first, Work { steps, runs, first_row, rows, weights, targets });
         }
     }
 
-    fn most_taps(&self) -> usize {
-        /// More would make long lists of rows, and outrun the processor's table of pages.
-        const MOST_TAPS: usize = 1024;
-        if K::DRIFTS { SETTLED_TAPS } else { MOST_TAPS }
+    fn max_taps(&self) -> usize {
+        /// More rows at once than this would make the row lists long, and overflow the TLB.
+        const MAX_ROWS: usize = 1024;
+        if K::COMPENSATED { COMPENSATION_INTERVAL } else { MAX_ROWS }
     }
 
     fn sums_len(&self) -> usize {
@@ -146,15 +150,15 @@ impl<K: Kernel> Down for Pass<K> {
 
     fn add(&self, output: usize, first: usize, rows: &[&[u8]], sums: &mut [u8]) {
         let weights = &self.weights[output * self.groups + first / K::TAPS..];
-        pieces::add(self.steps(), self.len, first, rows, weights, sums);
+        chunks::add(self.steps(), self.len, first, rows, weights, sums);
     }
 
     fn finish(&self, sums: &[u8], target: &mut [u8]) {
-        pieces::finish(self.steps(), sums, &mut target[..self.target_len()]);
+        chunks::finish(self.steps(), sums, &mut target[..self.target_len()]);
     }
 }
 
-/// The outputs that are yet to be made.
+/// The output rows that remain to be computed in one call.
 struct Work<'a, K: Kernel> {
     steps: Steps<K>,
     runs: &'a [Range<usize>],
@@ -173,17 +177,18 @@ impl<K: Kernel> Work<'_, K> {
 }
 
 impl<K: Kernel> Pass<K> {
-    /// A row that is shorter than a step spills into the next, which is yet to be made.
+    /// Returns the steps that cover a row. A row shorter than one step is overwritten past its end,
+    /// which is harmless because the next row is computed later.
     fn steps(&self) -> Steps<K> {
         Steps { kernel: self.kernel, first: 0, end: self.len.max(Steps::<K>::COLUMNS) }
     }
 
-    /// Makes the outputs from number `first` on.
+    /// Computes the outputs in `work`, the first of which is output number `first`.
     fn sum(&self, first: usize, mut work: Work<'_, K>) {
         let count = work.runs.len();
         while let Some(run) = work.runs.first() {
             let left = work.runs.len();
-            // The usual counts get loops of their own, which keep all in registers.
+            // Common tap counts get specialised loops that keep rows and weights in registers.
             match run.len() {
                 1 => self.sum_while::<1>(&mut work),
                 2 => self.sum_while::<2>(&mut work),
@@ -192,7 +197,8 @@ impl<K: Kernel> Pass<K> {
                 _ => self.sum_while::<0>(&mut work),
             }
             if work.runs.len() == left {
-                // The row is shorter than a step, and it or a tap has nothing after it.
+                // No progress: the row is shorter than one step, and the target or a source row has
+                // no slack after it. Use the chunked path, which pads.
                 let taps = &work.rows[run.start - work.first_row..][..run.len()];
                 let sums = &mut [0; 12 * LINE];
                 self.add(first + count - left, 0, taps, sums);
@@ -202,13 +208,14 @@ impl<K: Kernel> Pass<K> {
         }
     }
 
-    /// Makes outputs for as long as they have `TAPS` taps, or if that is 0 more than a few, and
-    /// there is room for whole steps.
+    /// Computes outputs until one does not have exactly `TAPS` taps (more than [`MAX_TAPS`], if
+    /// `TAPS` is 0), or its rows are too short for a whole step.
     fn sum_while<const TAPS: usize>(&self, shared: &mut Work<'_, K>) {
         self.kernel.simd().vectorize(
             #[inline(always)]
             || {
-                // Copies, which the compiler knows that no store changes.
+                // Local copies can stay in registers, because stores to the target cannot alias
+                // them.
                 let (steps, groups) = (shared.steps, self.groups);
                 let mut work = Work { targets: shared.targets.take_all(), ..*shared };
                 while let [run, later @ ..] = work.runs

@@ -1,4 +1,5 @@
-//! Summing a row's taps a few at a time, with the sums kept in memory in between.
+//! Sums the taps of an output row a chunk at a time, keeping the partial sums in memory. This is
+//! the path for outputs with very many taps, and for rows shorter than a vector.
 
 use std::array;
 
@@ -6,10 +7,11 @@ use fearless_simd::prelude::*;
 
 use super::steps::Steps;
 use super::{Kernel, MAX_TAPS};
-use crate::engine::SETTLED_TAPS;
+use crate::engine::COMPENSATION_INTERVAL;
 use crate::simd::{self, LINE};
 
-/// Adds the `taps` from number `first` on, which are rows of `len` elements.
+/// Adds the rows in `taps`, of `len` elements each, to the partial sums in `kept`. `first` is the
+/// index of `taps[0]` among the output's taps.
 pub(super) fn add<K: Kernel>(
     steps: Steps<K>,
     len: usize,
@@ -18,7 +20,7 @@ pub(super) fn add<K: Kernel>(
     weights: &[K::Group],
     kept: &mut [u8],
 ) {
-    /// The processor cannot follow so many rows at once.
+    /// How many bytes ahead to prefetch. The hardware prefetcher cannot track this many rows.
     const AHEAD: usize = 4 * LINE;
 
     let (kernel, simd) = (steps.kernel, steps.kernel.simd());
@@ -28,9 +30,9 @@ pub(super) fn add<K: Kernel>(
             let is_short = taps.iter().any(|row| row.len() < steps.source_len());
             for (column, kept) in steps.columns(0).zip(kept.chunks_exact_mut(size_of::<K::Sums>()))
             {
-                let mut sums = match (first, first % SETTLED_TAPS) {
+                let mut sums = match (first, first % COMPENSATION_INTERVAL) {
                     (0, _) => kernel.start(),
-                    (_, 0) => kernel.settle(load(kernel, kept)),
+                    (_, 0) => kernel.compensate(load(kernel, kept)),
                     _ => load(kernel, kept),
                 };
                 let start = column * K::SIZES.0;
@@ -51,7 +53,7 @@ pub(super) fn add<K: Kernel>(
     );
 }
 
-/// For rows of `len` bytes, which is less than a step.
+/// Adds rows of `len` bytes, which is less than one step, by copying them into padded buffers.
 #[inline(always)]
 fn add_padded<K: Kernel>(
     steps: Steps<K>,
