@@ -1,4 +1,8 @@
-//! Batch samplers: an order cut into steps, and dealt to ranks.
+//! Batch samplers, which divide an order into steps and give each rank one batch of each step.
+//!
+//! All three builders produce a [`Batches`]. They differ only in their implementations of the two
+//! traits in [`plan`], and share the rest: [`schedule`] divides an epoch into steps, [`epoch`]
+//! iterates over one rank's batches, and [`checkpoint`] records how far that has come.
 
 mod checkpoint;
 mod epoch;
@@ -13,18 +17,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use checkpoint::BatchLayout;
 pub use checkpoint::Checkpoint;
-use checkpoint::Pace;
 pub use epoch::{Batch, Epoch};
 pub use fixed_size::FixedSize;
 pub use multi_scale::MultiScale;
 pub(crate) use multi_scale::{Scales, Widths, check_ratios, whole_ratio};
-use plan::{Cutter, Plan};
+use plan::{Batching, Plan};
 pub(crate) use schedule::Shape;
-use schedule::{Round, Schedule};
+use schedule::{Cycle, Schedule};
 pub use tokens::{Oversize, TokenBudget};
 
-use crate::memory::Refused;
+use crate::memory::OutOfMemory;
 use crate::{Error, Order, Settings, Shard, Size};
 
 /// The most samples that one rank's batch may hold.
@@ -33,21 +37,22 @@ pub const MAX_BATCH_SIZE: usize = 1 << 24;
 /// What happens to the samples at the end of an epoch that do not fill a step.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-// Checkpoints' checksums hold these numbers.
+// The discriminants are part of a checkpoint's checksum, so they must never change.
 pub enum Tail {
-    /// The last batches are cut smaller until every rank has one, so that no sample repeats and no
-    /// rank runs out early.
+    /// The last batches are made smaller so that every rank gets one. No sample repeats, and no
+    /// rank runs out of batches early.
     ///
-    /// With fewer samples than ranks, or batches of 1 and a remainder, that is impossible. Over a
-    /// fixed order it is then an error, since a repeat would skew a score. Over a random order the
-    /// ranks left without a batch get one repeated sample each.
+    /// That is impossible with fewer samples than ranks, or with batches of 1 and a remainder. If
+    /// the order is not random, this is then an error, since a repeated sample would skew an
+    /// evaluation. If it is random, each rank left without a batch gets one repeated sample.
     #[default]
     Even = 0,
     /// An incomplete step is left out.
     Drop = 1,
-    /// An incomplete step is filled from the epoch's start, as [`Batch::repeats`] tells.
+    /// An incomplete step is filled with samples from the start of the epoch. [`Batch::repeats`]
+    /// counts them.
     Pad = 2,
-    /// Ranks with nothing left stop a step early.
+    /// The remaining samples go to the first ranks, and ranks that get none stop one step early.
     Uneven = 3,
 }
 
@@ -56,17 +61,18 @@ pub enum Tail {
 #[derive(Debug, Clone)]
 pub struct Batches {
     order: Arc<dyn Order>,
-    cutter: Arc<dyn Cutter>,
-    /// `None` if the sampler was given none, and so gives every sample.
+    batching: Arc<dyn Batching>,
+    /// `None` if the sampler was given no shard, in which case it yields every sample.
     shard: Option<Shard>,
-    pace: Pace,
-    round: Round,
-    /// All but the pace, which may change when an epoch is resumed.
+    layout: BatchLayout,
+    cycle: Cycle,
+    /// The settings that a checkpoint must match. They exclude `layout`, which may change when an
+    /// epoch is resumed.
     settings: Arc<Settings>,
-    /// Why an epoch cannot be resumed part of the way through, if it cannot.
+    /// If set, resuming in the middle of an epoch fails with this error.
     unresumable: Option<Error>,
-    /// For token batches of a constant number, the same sampler with the fewest steps. An epoch
-    /// that was begun with those is finished with them.
+    /// For a [`TokenBudget`] without `fewest_steps`, the same sampler with it. It finishes epochs
+    /// whose checkpoints were saved with that setting, as all those of release 0.1.0 were.
     with_fewest_steps: Option<Arc<Self>>,
 }
 
@@ -75,7 +81,7 @@ impl Batches {
     /// runs out.
     pub fn epoch(&self, epoch: u64) -> Epoch {
         let plan = Plan::new(self, epoch, self.order.epoch(epoch));
-        Epoch::new(plan.unwrap_or_else(Refused::abort), 0)
+        Epoch::new(plan.unwrap_or_else(OutOfMemory::abort), 0)
     }
 
     /// As [`epoch`](Self::epoch), with an error where that would abort.
@@ -93,20 +99,20 @@ impl Batches {
 
     /// The batches that an epoch had left at `checkpoint`, which may be none.
     ///
-    /// With the same world size, batch size and tail they are those of an unbroken run. With
-    /// others, they hold exactly the positions that no rank has used.
+    /// With the same world size, batch size and tail, they are the batches that an uninterrupted
+    /// run would have had. Otherwise they hold exactly the positions that no rank has used yet.
     ///
     /// # Errors
     /// If the checkpoint is damaged or any other setting differs, if [`Tail::Even`] is
-    /// impossible for what is left, if the indices may now stand for other samples, or as
+    /// impossible for what is left, if the indices may now refer to other samples, or as
     /// [`try_epoch`](Self::try_epoch).
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch, Error> {
         if let Some(other) = &self.with_fewest_steps
-            && checkpoint.is_of(&other.settings)
+            && checkpoint.has_settings(&other.settings)
         {
             return other.resume(checkpoint);
         }
-        let (earlier, steps) = checkpoint.legs_before(self.pace, &self.settings)?;
+        let (earlier, steps) = checkpoint.legs_before(self.layout, &self.settings)?;
         let plan = Plan::after(self, checkpoint.epoch(), earlier)?;
         if steps > plan.schedule.len() {
             return Err(Error::DamagedCheckpoint);
@@ -120,30 +126,31 @@ impl Batches {
         }
     }
 
-    /// Has checkpoints also depend on what a wrapper makes of the batches.
-    pub(crate) fn described(self, describe: impl FnOnce(Settings) -> Settings) -> Self {
+    /// Adds a wrapping sampler's own settings to those that a checkpoint must match.
+    pub(crate) fn with_settings(self, describe: impl FnOnce(Settings) -> Settings) -> Self {
         Self { settings: Arc::new(describe(Settings::clone(&self.settings))), ..self }
     }
 
-    /// Has only an epoch's start and end be resumable, if there is a `cause`.
+    /// With a `cause`, makes resuming in the middle of an epoch fail with that error.
     pub(crate) fn unresumable(self, cause: Option<Error>) -> Self {
         Self { unresumable: cause, ..self }
     }
 
-    /// Over a fixed order, as in evaluation, the even tail may repeat nothing.
+    /// Fails if [`Tail::Even`] would have to repeat samples of an order that is not random. Such an
+    /// order is used for evaluation, where a repeat would skew the score.
     fn check_even(&self, schedule: &Schedule) -> Result<(), Error> {
         if self.must_be_exact() && schedule.repeats() {
-            let (samples, world_size) = (schedule.units(), self.pace.world_size);
+            let (samples, world_size) = (schedule.units(), self.layout.world_size);
             return Err(Error::NoEvenTail { samples, world_size });
         }
         Ok(())
     }
 
     fn must_be_exact(&self) -> bool {
-        self.pace.tail == Tail::Even && self.order.random_seed().is_none()
+        self.layout.tail == Tail::Even && self.order.random_seed().is_none()
     }
 
-    /// The order that the batches are cut from.
+    /// The order that the samples are taken from.
     pub fn order(&self) -> &dyn Order {
         &*self.order
     }
@@ -153,11 +160,13 @@ impl Batches {
         self.shard.unwrap_or_default()
     }
 
-    /// Checks that a sampler among several ranks was told its shard. `find_process` gives this
-    /// process's place, as [`Shard::from_env`] does, and is called only if the sampler has none.
+    /// Checks that the sampler was given a shard if this process is one of several ranks, since all
+    /// ranks would otherwise get the same samples. `find_process` returns this process's shard, as
+    /// [`Shard::from_env`] does. It is called only if the sampler has no shard.
     ///
     /// # Errors
-    /// [`Error::NoShard`], or that of `find_process`.
+    /// [`Error::NoShard`], or the error of `find_process`.
+    #[doc(hidden)]
     pub fn check_shard<E: From<Error>>(
         &self,
         find_process: impl FnOnce() -> Result<Shard, E>,
@@ -173,23 +182,24 @@ impl Batches {
 
     /// What happens to the samples that do not fill a step.
     pub const fn tail(&self) -> Tail {
-        self.pace.tail
+        self.layout.tail
     }
 
-    /// The sizes that batches ask for, unless aspect ratios narrow them: none, if the sampler is
-    /// not multi-scale.
+    /// The image sizes of a multi-scale sampler, before aspect ratios reduce their widths. Other
+    /// samplers have none.
     pub fn sizes(&self) -> impl Iterator<Item = Size> {
-        self.round.shapes().iter().filter_map(|shape| shape.size)
+        self.cycle.shapes().iter().filter_map(|shape| shape.size)
     }
 
-    /// The fewest samples that a full batch may have, at any size.
+    /// The batch size, or for a multi-scale sampler the smallest of its batch sizes.
+    #[doc(hidden)]
     pub fn least_batch_size(&self) -> usize {
-        self.round.shapes().iter().map(|shape| shape.batch_size).min().unwrap_or(1)
+        self.cycle.shapes().iter().map(|shape| shape.batch_size).min().unwrap_or(1)
     }
 
-    /// The samples that [`Oversize::Skip`] leaves out, in rising order.
+    /// The samples that [`Oversize::Skip`] leaves out, in ascending order.
     pub fn skipped(&self) -> &[usize] {
-        self.cutter.skipped()
+        self.batching.skipped()
     }
 
     /// The settings that all ranks share, as plain data to store and compare.
@@ -203,42 +213,43 @@ impl Batches {
             tail: Tail,
             settings: Settings,
         }
-        let Pace { world_size, batch_size, tail } = self.pace;
+        let BatchLayout { world_size, batch_size, tail } = self.layout;
         let (samples, seed) = (self.order.len(), self.order.random_seed());
         Shared { samples, seed, world_size, batch_size, tail, settings: (*self.settings).clone() }
     }
 }
 
-/// The settings that all batch samplers share.
+/// The options that all three batch sampler builders have.
 #[derive(Debug, Clone)]
-struct Dealing {
+struct Options {
     order: Arc<dyn Order>,
     shard: Option<Shard>,
     tail: Tail,
 }
 
-impl Dealing {
+impl Options {
     fn new(order: impl Order) -> Self {
         Self { order: Arc::new(order), shard: None, tail: Tail::default() }
     }
 
-    fn build(self, cutter: impl Cutter, batch_size: usize) -> Result<Batches, Error> {
+    fn build(self, batching: impl Batching, batch_size: usize) -> Result<Batches, Error> {
         let Self { order, shard, tail } = self;
-        let pace = Pace { world_size: shard.unwrap_or_default().world_size(), batch_size, tail };
-        let round = pace.round(&cutter, order.len())?;
-        let settings = Arc::new(cutter.describe(order.settings()));
-        let cutter = Arc::new(cutter);
+        let layout =
+            BatchLayout { world_size: shard.unwrap_or_default().world_size(), batch_size, tail };
+        let cycle = layout.cycle(&batching, order.len())?;
+        let settings = Arc::new(batching.describe(order.settings()));
+        let batching = Arc::new(batching);
         let batches = Batches {
             order,
-            cutter,
+            batching,
             shard,
-            pace,
-            round,
+            layout,
+            cycle,
             settings,
             unresumable: None,
             with_fewest_steps: None,
         };
-        if batches.must_be_exact() && pace.world_size > 1 {
+        if batches.must_be_exact() && layout.world_size > 1 {
             batches.check_even(&Plan::after(&batches, 0, &[])?.schedule)?;
         }
         Ok(batches)

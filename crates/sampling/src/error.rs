@@ -1,3 +1,5 @@
+//! The crate's error type, and helpers that check settings.
+
 use crate::{Checkpoint, MAX_BATCH_SIZE, Size, Stream};
 
 const ASK_THE_FRAMEWORK: &str = "give the rank and the world size yourself, or in Python build the \
@@ -18,8 +20,8 @@ pub enum Error {
     MissingVariable { set: &'static str, missing: &'static str },
 
     #[error(
-        "the environment variable LOCAL_RANK is {local_rank}, but none has this process's rank on \
-         all machines: {ASK_THE_FRAMEWORK}"
+        "the environment variable LOCAL_RANK is {local_rank}, but no variable gives this \
+         process's global rank: {ASK_THE_FRAMEWORK}"
     )]
     OnlyLocalRank { local_rank: usize },
 
@@ -30,15 +32,15 @@ pub enum Error {
     TwoLaunchers { first: &'static str, second: &'static str },
 
     #[error(
-        "this srun was started from the shell of srun --pty, so its first task cannot be told from \
-         that shell: unset SLURM_PTY_PORT before srun or sbatch"
+        "this srun was started from the shell of srun --pty, so its first task cannot be \
+         distinguished from that shell: unset SLURM_PTY_PORT before srun or sbatch"
     )]
     StepUnderPty,
 
     #[error(
         "this process is one of {world_size} ranks, but its batch sampler was given no shard, so \
-         all ranks would get the same samples: give it the shard from Shard.from_env() to share \
-         them out, or Shard(0, 1) to have all of them on every rank"
+         all ranks would get the same samples: give it the shard from Shard.from_env() to split \
+          them among the ranks, or Shard(0, 1) to have all of them on every rank"
     )]
     NoShard { world_size: usize },
 
@@ -74,7 +76,7 @@ pub enum Error {
 
     #[error(
         "lengths[{index}] is {length}, which takes {padded} tokens where max_tokens is \
-         {max_tokens}; raise that, or choose the oversize \"alone\" or \"skip\""
+         {max_tokens}: raise max_tokens, or set oversize to \"alone\" or \"skip\""
     )]
     Oversize { index: usize, length: usize, padded: usize, max_tokens: usize },
 
@@ -87,22 +89,25 @@ pub enum Error {
     #[error("multiple_of must be at least 1 on each side, not {multiple_of}")]
     ZeroMultiple { multiple_of: Size },
 
-    #[error("sizes[{index}] is {size}, which has a side of 0 as a multiple of {multiple_of}")]
+    #[error(
+        "sizes[{index}] is {size}, which has a side of 0 when rounded down to a multiple of \
+     {multiple_of}"
+    )]
     EmptySize { index: usize, size: Size, multiple_of: Size },
 
     #[error(transparent)]
     SizeSyntax(#[from] image_size::ParseSizeError),
 
-    #[error("{samples} samples on {world_size} ranks are too many to count")]
+    #[error("{samples} samples on {world_size} ranks are too many: their positions would overflow")]
     TooMany { samples: usize, world_size: usize },
 
     #[error(
         "{samples} samples cannot give each of {world_size} ranks the same number of batches \
-         without a repeat; choose the tail \"drop\", \"pad\" or \"uneven\""
+         without repeating a sample: set tail to \"drop\", \"pad\" or \"uneven\""
     )]
     NoEvenTail { samples: usize, world_size: usize },
 
-    #[error("only {handed_out} steps have been handed out in this pass, not {steps}")]
+    #[error("only {handed_out} steps have been yielded in this pass, not {steps}")]
     StepsNotTaken { steps: usize, handed_out: usize },
 
     #[error(
@@ -111,26 +116,29 @@ pub enum Error {
     )]
     CheckpointVersion { version: u64 },
 
-    #[error("the checkpoint is damaged: it is not as it was saved")]
+    #[error("the checkpoint is damaged: it has changed since it was saved")]
     DamagedCheckpoint,
 
     #[error(
-        "an epoch is limited to {} legs at another world size, batch size or tail: resume with \
-         those last saved, or start the epoch afresh",
+        "an epoch is limited to {} legs, and each change of world size, batch size or tail starts \
+         a new one: resume with the values that were last saved, or restart the epoch",
         Checkpoint::MAX_LEGS
     )]
     TooManyLegs,
 
-    #[error("the checkpoint is of another sampler: {differences}")]
+    #[error("the checkpoint was saved by a sampler with different settings: {differences}")]
     OtherSampler { differences: String },
 
     #[error(
         "the checkpoint was saved with other samples or labels, so the rest of its epoch would \
-         lose some and repeat others: use the same data, or start an epoch afresh"
+         lose some and repeat others: use the same data, or start a new epoch"
     )]
     OtherData,
 
-    #[error("scales[{index}] is {scale:?}, which has a side of 0 as a multiple of {factor:?}")]
+    #[error(
+        "scales[{index}] is {scale:?}, which has a side of 0 when rounded down to a multiple of \
+     {factor:?}"
+    )]
     EmptyScale { index: usize, scale: [usize; 2], factor: [usize; 2] },
 
     #[error("max_w must be above 0, not {max_width}")]
@@ -147,13 +155,13 @@ pub enum Error {
 
     #[error(
         "the data set shuffles its lines without a seed, so the rest of this epoch would lose some \
-         samples and repeat others: start it afresh with set_epoch, and give the data set a seed"
+         samples and repeat others: restart it with set_epoch, and give the data set a seed"
     )]
     UnseededResume,
 
     #[error(
         "{samples} samples cannot give each of {world_size} ranks the same number of batches \
-         without a repeat; evaluate on fewer ranks, or with a first_bs above 1"
+         without repeating a sample: evaluate on fewer ranks, or with a first_bs above 1"
     )]
     NoEvenEvaluation { samples: usize, world_size: usize },
 }
@@ -162,14 +170,15 @@ pub(crate) fn at_least_one(name: &'static str, value: usize) -> Result<usize, Er
     if value == 0 { Err(Error::Zero { name }) } else { Ok(value) }
 }
 
-/// Names the first of `values` that is not as `expected`.
+/// Fails with the index of the first of `values` that `is_good` rejects. `expected` describes a
+/// good value, for the message.
 pub(crate) fn check_entries(
     name: &'static str,
     values: &[f64],
     expected: &'static str,
     is_good: impl Fn(f64) -> bool,
 ) -> Result<(), Error> {
-    // A loop that never stops early can be vectorised.
+    // The first pass has no early exit, so it can be vectorised. The second runs only on failure.
     let all_good = values.iter().fold(true, |all, &value| all & is_good(value));
     match (!all_good).then(|| values.iter().position(|&value| !is_good(value))).flatten() {
         Some(index) => Err(Error::BadEntry { name, index, expected, value: values[index] }),

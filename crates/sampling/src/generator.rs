@@ -1,7 +1,10 @@
+//! The random number generator behind all shuffles, draws and augmentations.
+
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::Rng;
 
-/// What a generator is for. Each purpose gets numbers unrelated to the others'.
+/// What a generator is used for. It is hashed into the seed, so that generators with the same key
+/// but different purposes are independent.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
     Order = 1,
@@ -14,7 +17,8 @@ pub(crate) enum Purpose {
 
 /// Random numbers that stay the same on every platform and in every release.
 ///
-/// `rand` may change how it shuffles and draws from ranges, so only its raw bits are used here.
+/// The `rand` crate may change how it shuffles and draws from ranges, so we take only raw bits from
+/// its PCG generator, and do the rest ourselves.
 #[derive(Debug, Clone)]
 pub struct Generator(Pcg64Mcg);
 
@@ -32,7 +36,8 @@ impl Generator {
         Self::new(Purpose::Fork, &[parent.next_u64(), parent.next_u64(), key])
     }
 
-    /// The words of `key` are hashed, not added, so that no seed replays another's later epoch.
+    /// Seeds a generator from `purpose` and `key`. The key's words are hashed rather than added, so
+    /// that seed 1 at epoch 0 does not repeat seed 0 at epoch 1.
     pub(crate) fn new(purpose: Purpose, key: &[u64]) -> Self {
         let high = key.iter().fold(split_mix(purpose as u64), |hash, word| split_mix(hash ^ word));
         Self(Pcg64Mcg::new(u128::from(high) << 64 | u128::from(split_mix(high))))
@@ -53,11 +58,13 @@ impl Generator {
         self.roll([count])[0]
     }
 
-    /// Rolls several dice with one random word. The product of their `sides` must fit in it.
+    /// Draws `N` uniform integers, each below its entry of `sides`, from one random `u64`. The
+    /// product of `sides` must fit in a `u64`.
     #[inline]
     pub(crate) fn roll<const N: usize>(&mut self, sides: [u64; N]) -> [usize; N] {
         let outcomes: u64 = sides.iter().product();
-        // Lemire's method: the high word of a product, retried where it would be biased.
+        // Lemire's method: each result is the high word of a 128-bit product, whose low word feeds
+        // the next. The few random words that would bias the results are rejected.
         loop {
             let mut low = self.next_u64();
             let rolls = sides.map(|count| {
@@ -71,7 +78,7 @@ impl Generator {
         }
     }
 
-    /// A number spread evenly between `low` and `high`.
+    /// A number drawn uniformly between `low` and `high`.
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         let unit = (self.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
         low + (high - low) * unit

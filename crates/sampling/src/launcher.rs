@@ -1,4 +1,5 @@
-//! What a launcher, such as `torchrun` or `srun`, tells each process through its environment.
+//! Reads a process's rank and world size from the environment variables that a launcher sets, such
+//! as `torchrun`, `mpirun` or Slurm's `srun`.
 
 use std::num::NonZeroUsize;
 use std::{env, fs, thread};
@@ -9,13 +10,14 @@ use crate::{Error, Shard};
 struct Launcher {
     rank: &'static str,
     world_size: &'static str,
-    /// Those that may hold the number of ranks on this machine.
+    /// The variables that may hold the number of ranks on this machine.
     local_size: &'static [&'static str],
     /// Whether the launcher may bind each rank to cores of its own.
     binds_cores: bool,
 }
 
-/// `torchrun` and DeepSpeed set these for each process, and cluster schedulers for each pod.
+/// `torchrun` and DeepSpeed set these for each process. Cluster schedulers set the same names for
+/// each Kubernetes pod, and the rank is then that of the pod.
 const TORCH: Launcher = Launcher {
     rank: "RANK",
     world_size: "WORLD_SIZE",
@@ -41,8 +43,8 @@ const PMI: Launcher = Launcher {
     local_size: &["MPI_LOCALNRANKS"],
     binds_cores: true,
 };
-/// A batch script has `SLURM_PROCID` and `SLURM_NTASKS` too, though it is one process. Only `srun`
-/// sets the step's count.
+/// Slurm's `srun`. The world size is not read from `SLURM_NTASKS`, because an `sbatch` script has
+/// that too, although it is a single process. Only `srun` sets `SLURM_STEP_NUM_TASKS`.
 const SLURM: Launcher = Launcher {
     rank: "SLURM_PROCID",
     world_size: "SLURM_STEP_NUM_TASKS",
@@ -50,10 +52,11 @@ const SLURM: Launcher = Launcher {
     binds_cores: true,
 };
 
-/// A set of environment variables. An empty one counts as unset.
+/// Looks up environment variables through a function, which tests can replace. A variable with an
+/// empty value counts as unset.
 pub(crate) struct Environment<F>(F);
 
-/// This process's own.
+/// The environment of this process.
 pub(crate) fn environment() -> Environment<impl Fn(&str) -> Option<String>> {
     Environment(|name: &str| Some(env::var_os(name)?.to_string_lossy().into_owned()))
 }
@@ -92,7 +95,8 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
     /// The shard that the innermost launcher gave this process, or `None` without a launcher.
     pub(crate) fn shard(&self) -> Result<Option<Shard>, Error> {
         let shard = self.innermost()?.map(|launcher| self.read(launcher)).transpose()?;
-        // Lightning's launchers set `LOCAL_RANK` but no rank, so a rank that is there is a pod's.
+        // A global rank is never below the local rank. If it is, the global one is missing or is a
+        // pod's, as under PyTorch Lightning's launchers, which set only `LOCAL_RANK`.
         match self.number("LOCAL_RANK") {
             Some(local_rank) if local_rank > shard.map_or(0, Shard::rank) => {
                 Err(Error::OnlyLocalRank { local_rank })
@@ -101,7 +105,8 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
         }
     }
 
-    /// A process inherits the variables of every launcher above it. From the inside out, they are
+    /// Finds the launcher that started this process. Launchers can be nested, and a process
+    /// inherits the variables of them all. We assume that the order, from the inside out, is
     /// `torchrun`, Paddle's launcher, `mpirun` and `srun`.
     fn innermost(&self) -> Result<Option<&'static Launcher>, Error> {
         if self.has("TORCHELASTIC_RUN_ID") && self.mentions(&TORCH) {
@@ -120,12 +125,14 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
 
     fn mpi(&self) -> Option<&'static Launcher> {
         // `srun` may set PMI's variables too, but never `MPI_LOCALNRANKS`.
-        let is_sruns = self.has(SLURM.world_size) && !self.has(PMI.local_size[0]);
-        let pmi = (self.mentions(&PMI) && !is_sruns).then_some(&PMI);
+        let is_from_srun = self.has(SLURM.world_size) && !self.has(PMI.local_size[0]);
+        let pmi = (self.mentions(&PMI) && !is_from_srun).then_some(&PMI);
         self.mentions(&OPEN_MPI).then_some(&OPEN_MPI).or(pmi)
     }
 
-    /// A `RANK` without a `LOCAL_RANK` may be that of a pod around `mpirun`, or a script's within.
+    /// Chooses between `RANK` and MPI's variables when there is no `LOCAL_RANK`. `RANK` may then
+    /// come from a pod that runs `mpirun`, or from a script that `mpirun` runs. So the two must
+    /// agree, unless one of them describes a single process.
     fn torch_or(&self, mpi: &'static Launcher) -> Result<&'static Launcher, Error> {
         let (by_torch, by_mpi) = (self.read(&TORCH)?, self.read(mpi)?);
         if by_torch == by_mpi || by_torch.world_size() == 1 {
@@ -137,8 +144,11 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
         }
     }
 
-    /// Whether `srun` started this process as one of several. The shell of `srun --pty` is task 0
-    /// of a step whose other tasks do nothing, and a job that it submits inherits its variables.
+    /// Whether `srun` started this process as a task of a job step.
+    ///
+    /// Two other kinds of process have the same variables. The interactive shell of `srun --pty` is
+    /// task 0 of a step whose other tasks do nothing, and a batch job submitted from that shell
+    /// inherits its variables.
     fn is_slurm_step(&self) -> Result<bool, Error> {
         if !self.has(SLURM.world_size) {
             return Ok(false);
@@ -146,7 +156,7 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
         let step = self.read(&SLURM)?;
         match (self.has("SLURM_PTY_PORT"), step.rank()) {
             (true, 0) => Ok(false),
-            // Task 0 of this step cannot be told from the shell, and would take every sample.
+            // This is a real step, but its task 0 looks like the shell and would take every sample.
             (true, _) => Err(Error::StepUnderPty),
             (false, 0) => {
                 Ok(self.number("SLURM_NTASKS").is_none_or(|job| job >= step.world_size()))
@@ -162,7 +172,8 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
         let is_one_machine =
             matches!(self.get("MASTER_ADDR").as_deref(), Some("localhost" | "127.0.0.1" | "::1"));
         let ranks = stated.unwrap_or(if is_one_machine { world_size } else { 1 }).max(1);
-        // The cores of a bound rank are its share already, and must not be divided again.
+        // A rank that is pinned to cores can use only its own share, which must not be divided
+        // again. So if the launcher may pin ranks, divide the cores of the whole machine or job.
         let shared = match self.number("SLURM_CPUS_ON_NODE") {
             _ if !launcher.binds_cores => cores.usable,
             allocated => allocated.unwrap_or(cores.installed),
@@ -173,9 +184,9 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cores {
-    /// Those that this process may run on, which are at least one.
+    /// How many cores this process may run on. It is at least 1.
     usable: usize,
-    /// Those of the whole machine.
+    /// How many cores the whole machine has.
     installed: usize,
 }
 
@@ -228,7 +239,7 @@ mod tests {
     }
 
     #[test]
-    fn a_shell_or_a_batch_script_is_no_launcher() {
+    fn a_shell_or_a_batch_script_is_not_a_launcher() {
         let cases: [&[&str]; 6] = [
             &[],
             &["LOCAL_RANK=0"],
@@ -258,7 +269,7 @@ mod tests {
     }
 
     #[test]
-    fn cores_are_shared_out_once() {
+    fn cores_are_divided_among_ranks_only_once() {
         let open_mpi = "OMPI_COMM_WORLD_LOCAL_SIZE=8";
         let cases: [(&[&str], _, _); 9] = [
             (&[], 64, 64),

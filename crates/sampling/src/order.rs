@@ -1,4 +1,4 @@
-//! Orders: which sample stands at each position of an epoch.
+//! Orders, which decide the index of the sample at each position of an epoch.
 
 mod feistel;
 mod indices;
@@ -25,8 +25,8 @@ pub use weighted::{Draws, Weighted};
 
 use crate::{Error, Settings};
 
-/// The most positions of an epoch that has to be held in memory. [`Sequential`], [`Random`] and
-/// draws with replacement never are.
+/// The maximum length of an epoch that has to be held in memory, as for sorting. It does not limit
+/// [`Sequential`], [`Random`] or draws with replacement, which compute indices on demand.
 pub const MAX_STORED: usize = u32::MAX as usize;
 
 /// A sequence of sample indices for each epoch.
@@ -60,12 +60,12 @@ pub trait Order: Debug + Send + Sync + 'static {
         self.len() == 0
     }
 
-    /// How many samples the data needs for every index to be in it, if that is known.
+    /// The smallest data set for which every index of this order is in range, if that is known.
     fn samples_needed(&self) -> Option<usize> {
         None
     }
 
-    /// How many samples the data must have, if the order is meant for the whole of it.
+    /// The exact length that the data set must have, if this order is meant to cover all of it.
     fn data_len(&self) -> Option<usize> {
         None
     }
@@ -75,25 +75,25 @@ pub trait Order: Debug + Send + Sync + 'static {
         false
     }
 
-    /// Whether an epoch may hold an index more than once. Saying no only saves
-    /// [`TokenBudget`](crate::TokenBudget) the search for copies.
+    /// Whether an epoch may hold an index more than once. Returning `false` is only an
+    /// optimization: [`TokenBudget`](crate::TokenBudget) then skips its search for repeats.
     fn may_repeat(&self) -> bool {
         true
     }
 
     /// Every index that some epoch may hold, in any order and any number of times, if that is
-    /// known. [`TokenBudget`](crate::TokenBudget) minds the lengths of these alone.
+    /// known. [`TokenBudget`](crate::TokenBudget) checks only these for being too long.
     fn samples(&self) -> Option<Indices> {
         None
     }
 
-    /// The seed from which batch samplers do their own shuffling. Over an order without one they
-    /// shuffle nothing.
+    /// The seed that batch samplers use for their own shuffling. With `None`, the order counts as
+    /// not random, and they shuffle nothing.
     fn random_seed(&self) -> Option<u64> {
         None
     }
 
-    /// All that the epochs depend on. A checkpoint resumes only where these are the same.
+    /// Every setting that the epochs depend on. A checkpoint resumes only if these are unchanged.
     fn settings(&self) -> Settings {
         let settings = Settings::default().with("n", self.len());
         self.random_seed().into_iter().fold(settings, |settings, seed| settings.with("seed", seed))
@@ -103,7 +103,7 @@ pub trait Order: Debug + Send + Sync + 'static {
     /// allocation, it aborts the process if memory runs out.
     fn epoch(&self, epoch: u64) -> Indices;
 
-    /// As [`epoch`](Self::epoch), with an error where that would abort or fall short of a promise.
+    /// As [`epoch`](Self::epoch), but returns an error instead of aborting or of wrapping a seed.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`], or [`Error::StreamSeed`] for an epoch that another library's
@@ -155,14 +155,14 @@ impl<O: Order + ?Sized> Order for Arc<O> {
     }
 }
 
-/// `0..len` in every epoch.
+/// The order that yields `0..len` in every epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sequential {
     len: usize,
 }
 
 impl Sequential {
-    /// The order of `len` samples as they stand.
+    /// Yields `len` samples without shuffling them.
     pub const fn new(len: usize) -> Self {
         Self { len }
     }
@@ -202,6 +202,8 @@ impl Order for Sequential {
     }
 }
 
+/// Checks that an epoch of `len` positions may be held in memory. `what` names the feature that
+/// needs to hold it.
 pub(crate) fn check_stored(what: &'static str, len: usize) -> Result<(), Error> {
     if len > MAX_STORED {
         return Err(Error::TooLong { what, len, most: MAX_STORED });

@@ -1,4 +1,5 @@
-//! PaddleOCR's `MultiScaleSampler`: with its faults mended, or exactly as it is.
+//! PaddleOCR's `MultiScaleSampler`: either with its bugs fixed ([`Sampler`]), or reproduced exactly
+//! ([`Replay`]).
 //!
 //! ```
 //! use sampling::Size;
@@ -25,12 +26,13 @@ use crate::error::at_least_one;
 pub use crate::twister::PythonRandom;
 use crate::{Batches, Error, MultiScale, Order, Random, Sequential, Shard, Size};
 
-/// What PaddleOCR's `MultiScaleDataSet` is asked for, as `(width, height, index, ratio)`.
+/// One batch for PaddleOCR's `MultiScaleDataSet`, which takes `(width, height, index, ratio)` for
+/// each sample.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Batch {
-    /// One of the scales.
+    /// The image size, which is one of the scales.
     pub size: Size,
-    /// With [`DataSet::ds_width`], these are places in `wh_ratio_sort`.
+    /// The samples. With [`DataSet::ds_width`], these index `wh_ratio_sort` instead of the data.
     pub indices: Vec<usize>,
     /// With [`DataSet::ds_width`], the data set makes the width `height × round(ratio)`.
     pub ratio: Option<f64>,
@@ -69,7 +71,8 @@ impl MultiScaleSampler {
         Self { first_bs, ..self }
     }
 
-    /// Whether all scales have that batch size, as by default, or as many pixels.
+    /// Whether every scale uses `first_bs`, as by default. Otherwise batch sizes are scaled so that
+    /// all batches have about the same number of pixels.
     pub fn fix_bs(mut self, fix_bs: bool) -> Self {
         self.scales.constant_pixels = !fix_bs;
         self
@@ -81,7 +84,8 @@ impl MultiScaleSampler {
         self
     }
 
-    /// Evaluation uses the first scale, unrounded, and takes the samples in order.
+    /// Chooses training (the default) or evaluation, which uses only the first scale, unrounded,
+    /// and does not shuffle.
     pub fn is_training(self, is_training: bool) -> Self {
         Self { is_training, ..self }
     }
@@ -91,17 +95,18 @@ impl MultiScaleSampler {
         Self { max_w, ..self }
     }
 
-    /// The default is the data set's seed, or else 0.
+    /// Sets the seed for shuffling. The default is the data set's seed, or else 0.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
     }
 
-    /// Takes only one rank's share.
+    /// Yields only the batches of one rank.
     pub fn shard(self, shard: Shard) -> Self {
         Self { shard, ..self }
     }
 
-    /// The mended sampler: each sample once, new batches in every epoch, and one scale a step.
+    /// Builds the corrected sampler. Unlike the original, it yields each sample exactly once, makes
+    /// new batches in every epoch, and gives all ranks the same scale in each step.
     ///
     /// # Errors
     /// If a setting is out of range, ranks would disagree on the data set's order, or evaluation
@@ -118,10 +123,10 @@ impl MultiScaleSampler {
         } else {
             Arc::new(Sequential::new(len))
         };
-        // The data set works out the widths.
+        // PaddleOCR's data set computes each batch's width from its ratio, so the sampler must not.
         let batches = self.batches(order, scales, Widths::Kept)?;
         let batches = batches.unresumable(is_unseeded.then_some(Error::UnseededResume));
-        let batches = batches.described(|settings| {
+        let batches = batches.with_settings(|settings| {
             let settings =
                 settings.with("max_w", self.max_w).with("shuffles_lines", shuffles_lines);
             seed.into_iter()
@@ -130,8 +135,9 @@ impl MultiScaleSampler {
         Ok(Sampler { batches, max_w: self.max_w })
     }
 
-    /// The mended batches over any `order`, for a loader of ours. With [`DataSet::ds_width`], each
-    /// has the width that PaddleOCR's data set would give it. The order's seed is the only one.
+    /// Builds the corrected batches over any `order`, for dataprep's own loader. With
+    /// [`DataSet::ds_width`], each has the width that PaddleOCR's data set would give it. Only the
+    /// order's seed is used.
     ///
     /// # Errors
     /// If a setting is out of range, or evaluation cannot give every rank as many batches.
@@ -152,8 +158,8 @@ impl MultiScaleSampler {
         })
     }
 
-    /// The original's exact batches, faults included. It ignores [`seed`](Self::seed), and starts
-    /// from Python's global generator, for which `global` stands.
+    /// Reproduces the original's batches exactly, bugs included. Like the original, it ignores
+    /// [`seed`](Self::seed) and uses Python's global generator, whose state you pass as `global`.
     ///
     /// # Errors
     /// If a setting is out of range.
@@ -161,7 +167,7 @@ impl MultiScaleSampler {
         Replay::new(&self, &self.checked_scales()?.shapes(self.first_bs)?, global)
     }
 
-    /// The scales in use, checked so that errors have the original's names.
+    /// The scales in use, validated here so that errors use PaddleOCR's names for the settings.
     fn checked_scales(&self) -> Result<Scales, Error> {
         check_batch_size("first_bs", self.first_bs)?;
         if self.max_w.is_nan() || self.max_w <= 0.0 {
@@ -184,7 +190,7 @@ impl MultiScaleSampler {
     }
 }
 
-/// One rank's mended batches for every epoch, as built by [`MultiScaleSampler::build`].
+/// One rank's corrected batches for every epoch, as built by [`MultiScaleSampler::build`].
 #[derive(Debug, Clone)]
 pub struct Sampler {
     batches: Batches,
@@ -203,8 +209,9 @@ impl Sampler {
         &self.batches
     }
 
-    /// One of the [`batches`](Self::batches), as the data set wants it. Its ratio is whole, so
-    /// that the data set's rounding neither squeezes a sample nor passes `max_w`.
+    /// Converts one of the [`batches`](Self::batches) for PaddleOCR's data set. The ratio is made
+    /// an integer, so that the data set's own rounding neither squeezes a sample nor exceeds
+    /// `max_w`.
     pub fn translate(&self, batch: &crate::Batch) -> Batch {
         let size = batch.size().unwrap_or(Size::square(1));
         let ratio = batch.aspect_ratio().map(|it| whole_ratio(it, size.height, self.max_w));

@@ -1,3 +1,5 @@
+//! The description of a sampler that a checkpoint stores, to detect a resume with other settings.
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
@@ -5,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::generator::split_mix;
 
-/// Longer values are kept as a digest, so that checkpoints stay small.
-const LONGEST_VALUE: usize = 48;
+/// A value of more bytes than this is stored as its hash, so that checkpoints stay small.
+const MAX_VALUE_LEN: usize = 48;
 
 /// What a sampler's epochs depend on, as named values to store and compare.
 ///
@@ -16,27 +18,28 @@ const LONGEST_VALUE: usize = 48;
 pub struct Settings(BTreeMap<String, String>);
 
 impl Settings {
-    /// Adds a setting. One that a wrapped order has already keeps both values.
+    /// Adds a setting. If the name is already there, as when one order wraps another, the new value
+    /// is appended to the old.
     #[must_use]
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
         let mut value = match self.0.get(name) {
             Some(inner) => format!("{inner}, {value}"),
             None => value.to_string(),
         };
-        if value.len() > LONGEST_VALUE {
+        if value.len() > MAX_VALUE_LEN {
             value = Digest::of(value.bytes().map(u64::from)).to_string();
         }
         self.0.insert(name.to_owned(), value);
         self
     }
 
-    /// How `self` differs from the `saved` settings, in words, if it does.
+    /// Describes how `self` differs from the `saved` settings, or returns `None` if they are equal.
     pub(crate) fn differences(&self, saved: &Self) -> Option<String> {
         let names: BTreeSet<_> = self.0.keys().chain(saved.0.keys()).collect();
         let difference = |name: &String| {
             let [was, is] = [saved, self].map(|it| it.0.get(name).map_or("unset", String::as_str));
-            // What was saved may be any text.
-            let [name, shown] = [name, was].map(|text| format!("{text:.LONGEST_VALUE$}"));
+            // A saved file may hold any text, so it is truncated and escaped for the message.
+            let [name, shown] = [name, was].map(|text| format!("{text:.MAX_VALUE_LEN$}"));
             (was != is).then(|| {
                 format!("{} was {} and is {is}", name.escape_debug(), shown.escape_debug())
             })
@@ -45,19 +48,21 @@ impl Settings {
         (!differences.is_empty()).then(|| differences.join("; "))
     }
 
+    /// The input to a checkpoint's checksum: each byte of each name and value, with a 0 after each.
     pub(crate) fn words(&self) -> impl Iterator<Item = u64> {
         let texts = self.0.iter().flat_map(<[_; 2]>::from);
         texts.flat_map(|text| text.bytes().chain([0])).map(u64::from)
     }
 }
 
-/// Stands for a table of any length. It tells accidents apart, and is no defence against forgery.
+/// A 64-bit hash of a sequence of words. It detects accidental changes, and is not cryptographic.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Digest(u64);
 
 impl Digest {
     pub(crate) fn of(words: impl IntoIterator<Item = u64>) -> Self {
-        // A sum, so that no word waits for the one before. The offsets make their order count.
+        // Words are hashed independently and summed, so the CPU can work on several at once. Mixing
+        // in an offset for each position makes the result depend on their order.
         let (mut sum, mut offset) = (0_u64, 0_u64);
         for word in words {
             offset = offset.wrapping_add(0xd1b5_4a32_d192_ed03);

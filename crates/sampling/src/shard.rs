@@ -1,7 +1,9 @@
+//! A process's rank and world size in a distributed job.
+
 use crate::Error;
 use crate::launcher::{Cores, environment};
 
-/// One process's place among all that train together. The default is the only process.
+/// One process's rank among all the processes that train together. The default is rank 0 of 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shard {
     rank: usize,
@@ -37,7 +39,8 @@ impl Shard {
         environment().shard()
     }
 
-    /// How many cores are this rank's, once those of its machine are shared among the ranks there.
+    /// How many cores this rank should use: its machine's cores, divided among the ranks on it.
+    #[doc(hidden)]
     pub fn share_of_cores(self) -> usize {
         environment().share_of(Cores::count(), self.world_size)
     }

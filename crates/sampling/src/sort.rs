@@ -1,16 +1,16 @@
-//! The sort behind sorted pools, token batches and aspect groups.
+//! A stable radix sort by `u64` keys, used by sorted orders, token batches and aspect ratio groups.
 
 use std::mem;
 
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 
-/// A key, and the item that it is for.
+/// A sort key, and the item that it belongs to.
 pub(crate) type Pair = (u64, usize);
 
-/// Comparing so few is faster than counting them.
-const MOST_COMPARED: usize = 32;
+/// Up to this many pairs, a comparison sort is faster than a counting sort.
+const MAX_COMPARISON_SORT: usize = 32;
 
-/// Sorts one pool after another, in the same scratch space.
+/// Holds the sort's buffers, so that they are reused from one call to the next.
 #[derive(Default)]
 pub(crate) struct Sorter {
     pairs: Vec<Pair>,
@@ -19,35 +19,43 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
-    /// Sorts up to [`MAX_STORED`](crate::MAX_STORED) pairs by key. They must come with their items
-    /// in rising order, and equal keys keep it.
-    pub(crate) fn sort(&mut self, pool: impl Iterator<Item = Pair>) -> Result<&[Pair], Refused> {
+    /// Sorts up to [`MAX_STORED`](crate::MAX_STORED) pairs by key. The items must be in ascending
+    /// order, and pairs with equal keys stay in that order.
+    pub(crate) fn sort(
+        &mut self,
+        pool: impl Iterator<Item = Pair>,
+    ) -> Result<&[Pair], OutOfMemory> {
         memory::refill(&mut self.pairs, pool)?;
         let len = self.pairs.len();
-        if len <= MOST_COMPARED {
+        if len <= MAX_COMPARISON_SORT {
             self.pairs.sort_unstable();
             return Ok(&self.pairs);
         }
         let widen = |(least, most): (u64, u64), &(key, _): &Pair| (least.min(key), most.max(key));
         let (least, most) = self.pairs.iter().fold((u64::MAX, 0), widen);
         if (most - least) / 8 <= len as u64 {
-            // Keys such as lengths have so few values that each can be counted.
-            self.distribute((most - least) as usize + 1, |key| key - least)?;
+            // The keys span a small range, as sequence lengths do, so one counting sort is enough.
+            self.counting_sort((most - least) as usize + 1, |key| key - least)?;
             return Ok(&self.pairs);
         }
 
-        // Two leading digits have hundreds of values for each key, so they leave few to compare.
+        // Radix-sort by the two leading digits, then comparison-sort the keys that tie on them. The
+        // digits give many more buckets than there are keys, so ties are rare.
         let bits = len.ilog2() / 2 + 4;
         let shift = ((most - least).ilog2() + 1).saturating_sub(2 * bits);
         let lead = |key: u64| (key - least) >> shift;
-        self.distribute(1 << bits, |key| lead(key) % (1 << bits))?;
-        self.distribute(1 << bits, |key| lead(key) >> bits)?;
+        self.counting_sort(1 << bits, |key| lead(key) % (1 << bits))?;
+        self.counting_sort(1 << bits, |key| lead(key) >> bits)?;
         self.pairs.chunk_by_mut(|a, b| lead(a.0) == lead(b.0)).for_each(<[_]>::sort_unstable);
         Ok(&self.pairs)
     }
 
     /// A stable counting sort by each key's `digit`, which is below `base`.
-    fn distribute(&mut self, base: usize, digit: impl Fn(u64) -> u64) -> Result<(), Refused> {
+    fn counting_sort(
+        &mut self,
+        base: usize,
+        digit: impl Fn(u64) -> u64,
+    ) -> Result<(), OutOfMemory> {
         let Self { pairs, spare, starts } = self;
         memory::refill(starts, (0..base).map(|_| 0))?;
         for &(key, _) in &*pairs {

@@ -1,5 +1,5 @@
-//! Other libraries' shuffles. All three run on the Mersenne Twister, and take at most
-//! [`MAX_STORED`](crate::MAX_STORED) items here.
+//! Reproduces the shuffles of Python, NumPy and PyTorch exactly. All three use the Mersenne
+//! Twister. The functions here take at most [`MAX_STORED`](crate::MAX_STORED) items.
 
 use std::vec;
 
@@ -8,26 +8,26 @@ use rand_mt::Mt;
 /// The generator of Python's `random` module.
 #[derive(Debug, Clone)]
 pub struct PythonRandom {
-    /// Comes before the twister's own output.
+    /// Outputs to return before any from `twister`.
     pending: vec::IntoIter<u32>,
     twister: Mt,
 }
 
 impl PythonRandom {
-    /// As after `random.seed(seed)`.
+    /// The generator in the state that `random.seed(seed)` leaves it in.
     pub fn seeded(seed: u128) -> Self {
         let words = (seed | 1).ilog2() / 32 + 1;
         let key: Vec<_> = (0..words).map(|word| (seed >> (32 * word)) as u32).collect();
         Self { pending: vec::IntoIter::default(), twister: Mt::new_with_key(key) }
     }
 
-    /// The generator whose next calls of `random.getrandbits(32)` give `outputs`. So many of them
-    /// fix all that follow.
+    /// The generator whose next calls of `random.getrandbits(32)` give `outputs`. The Mersenne
+    /// Twister's state has 624 words, so these determine all later outputs too.
     pub fn about_to_give(outputs: &[u32; 624]) -> Self {
         Self { pending: Vec::from(outputs).into_iter(), twister: Mt::from(*outputs) }
     }
 
-    /// `random.shuffle`.
+    /// Shuffles as `random.shuffle` does.
     pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
         shuffle_by_rejection(items, |last| {
             let word = self.pending.next().unwrap_or_else(|| self.twister.next_u32());
@@ -36,13 +36,13 @@ impl PythonRandom {
     }
 }
 
-/// `np.random.seed(seed); np.random.shuffle(items)`.
+/// Shuffles as `np.random.seed(seed); np.random.shuffle(items)` does.
 pub(crate) fn numpy_shuffle<T>(seed: u32, items: &mut [T]) {
     let mut twister = Mt::new(seed);
     shuffle_by_rejection(items, |last| twister.next_u32() & (u32::MAX >> last.leading_zeros()));
 }
 
-/// The swaps of `torch.randperm` on the CPU.
+/// Shuffles as `torch.randperm` does on the CPU.
 pub(crate) fn torch_shuffle<T>(seed: u32, items: &mut [T]) {
     let (mut twister, len) = (Mt::new(seed), items.len());
     for first in 0..len {
@@ -50,7 +50,8 @@ pub(crate) fn torch_shuffle<T>(seed: u32, items: &mut [T]) {
     }
 }
 
-/// From the end, swaps each item with the place that `draw` gives, drawing again if that is later.
+/// A Fisher-Yates shuffle from the end, with rejection sampling: `draw(last)` proposes an index to
+/// swap with `last`, and is called again if that index is greater than `last`.
 fn shuffle_by_rejection<T>(items: &mut [T], mut draw: impl FnMut(u32) -> u32) {
     let mut last = items.len().saturating_sub(1);
     while last > 0 {

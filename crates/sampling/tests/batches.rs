@@ -1,4 +1,4 @@
-//! What each batch sampler does beyond the promises that all share.
+//! Behaviour that is specific to each batch sampler. `properties/` tests what they all guarantee.
 
 mod support;
 
@@ -12,13 +12,13 @@ use sampling::{
 
 use support::{indices, lengths, shards, skewed};
 
-/// The share of an epoch's `area` that its samples do not fill.
+/// The fraction of an epoch's batch `area` that is padding. `own` gives the area of one sample.
 fn padding(batches: &Batches, own: impl Fn(usize) -> f64, area: impl Fn(&Batch) -> f64) -> f64 {
     let filled: f64 = indices(batches.epoch(0)).into_iter().flatten().map(own).sum();
     1.0 - filled / batches.epoch(0).map(|it| area(&it) * it.indices().len() as f64).sum::<f64>()
 }
 
-/// How many batches of the first epoch come again in the second.
+/// How many batches of the first epoch also occur in the second.
 fn recurring(batches: &Batches) -> usize {
     let sorted = |mut batch: Vec<usize>| {
         batch.sort_unstable();
@@ -114,7 +114,7 @@ fn aspect_groups_pad_little_and_change_every_epoch() {
 }
 
 #[test]
-fn every_ratio_meets_every_size_and_is_dropped_as_often() {
+fn sizes_and_dropping_do_not_depend_on_the_aspect_ratio() {
     let ratios: Vec<_> = (1..=50).map(f64::from).collect();
     let sampler = MultiScale::new(Random::new(50), [8, 16].map(Size::square), 10);
     let sampler = sampler.aspect_ratios(ratios).tail(Tail::Drop);
@@ -164,8 +164,9 @@ fn bad_settings_are_named() {
 }
 
 #[test]
-fn token_batches_have_one_number_in_every_epoch_at_little_cost() {
-    // Draws cost more, since their samples differ between epochs and their copies are kept apart.
+fn every_epoch_has_the_same_number_of_token_batches_with_few_extra() {
+    // Weighted draws need more extra batches, since their samples differ between epochs, and copies
+    // of a sample must go into different batches.
     let weights = skewed(5000, 20.0);
     let orders: [(Arc<dyn Order>, _); 2] = [
         (Arc::new(Random::new(5000)), 1.03),
@@ -180,7 +181,8 @@ fn token_batches_have_one_number_in_every_epoch_at_little_cost() {
                 (0..20).map(|epoch| batches.epoch(epoch).len()).collect::<Vec<_>>()
             });
             assert_eq!(constant, [constant[0]; 20]);
-            // Epoch 0 may by chance need a batch more than most, which shows among so few.
+            // Epoch 0 may by chance need one batch more than most, which matters with so few
+            // batches.
             let cost = (20 * (constant[0] - 1)) as f64 / fewest.iter().sum::<usize>() as f64;
             assert!(cost < most_cost, "{cost} at {max_tokens} tokens");
         }

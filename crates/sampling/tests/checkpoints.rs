@@ -1,4 +1,4 @@
-//! What checkpoints cost, and which ones are refused.
+//! Tests of how large checkpoints are, and of which ones are rejected.
 
 mod support;
 
@@ -97,7 +97,7 @@ fn other_refusals_give_their_cause() {
 }
 
 /// Gives an edited checkpoint the checksum that the manual describes, and reads it.
-fn forged(mut stored: Value) -> serde_json::Result<Checkpoint> {
+fn with_valid_checksum(mut stored: Value) -> serde_json::Result<Checkpoint> {
     let tails = ["even", "drop", "pad", "uneven"];
     let tail = |name: &Value| tails.iter().position(|it| name == it).unwrap() as u64;
     let legs = stored["legs"].as_array().unwrap().iter().flat_map(|it| it.as_array().unwrap());
@@ -120,12 +120,12 @@ fn forged(mut stored: Value) -> serde_json::Result<Checkpoint> {
 }
 
 #[test]
-fn legs_past_the_limit_are_neither_read_nor_begun() {
+fn too_many_legs_are_rejected_when_reading_and_when_resuming() {
     let batches = in_pairs(Random::new(10_000));
     let with_legs = |count, last: Value| {
         let mut stored = json!(after_a_step(&batches));
         stored["legs"] = [vec![json!([1, 3, "even", 1]); count - 1], vec![last]].concat().into();
-        forged(stored)
+        with_valid_checksum(stored)
     };
     let (same, other) = (json!([1, 2, "even", 1]), json!([1, 4, "even", 1]));
     let fullest = with_legs(Checkpoint::MAX_LEGS, same.clone()).unwrap();
@@ -140,7 +140,7 @@ fn saved_text_is_escaped_and_cut_short() {
     let batches = in_pairs(Sequential::new(3));
     let mut stored = json!(after_a_step(&batches));
     stored["settings"]["\u{1b}[2J"] = json!("\u{9b}".repeat(1000));
-    let message = batches.resume(&forged(stored).unwrap()).unwrap_err().to_string();
+    let message = batches.resume(&with_valid_checksum(stored).unwrap()).unwrap_err().to_string();
     assert!(message.ends_with(&format!(r"\u{{1b}}[2J was {} and is unset", r"\u{9b}".repeat(48))));
 }
 
@@ -155,7 +155,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
-    fn forged_legs_give_an_error_or_no_position_twice(legs in any_legs(), len in 0..200_usize) {
+    fn any_legs_fail_or_never_repeat_a_position(legs in any_legs(), len in 0..200_usize) {
         let scales = MultiScale::new(Random::new(len), [8, 9].map(Size::square), 3);
         for batches in [
             FixedSize::new(Random::new(len), 3).build(),
@@ -166,7 +166,7 @@ proptest! {
             let batches = batches.unwrap();
             let mut stored = json!(after_a_step(&batches));
             stored["legs"] = legs.clone();
-            let rest = batches.resume(&forged(stored).unwrap()).into_iter().flatten();
+            let rest = batches.resume(&with_valid_checksum(stored).unwrap()).into_iter().flatten();
             let mut positions: Vec<_> = rest.flat_map(|it| it.positions().to_vec()).collect();
             positions.sort_unstable();
             assert!(positions.is_sorted_by(|a, b| a < b && *b < len));

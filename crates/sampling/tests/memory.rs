@@ -1,4 +1,4 @@
-//! Wherever memory runs out, that is an error and no abort.
+//! Checks that running out of memory at any large allocation gives an error instead of an abort.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -12,7 +12,8 @@ use sampling::{
 };
 
 const SAMPLES: usize = 200_001;
-/// A table with a byte for each sample is large. What does not grow with their number is not.
+/// The smallest allocation that may be made to fail: one byte for each sample. Allocations that do
+/// not grow with the number of samples are smaller.
 const LARGE: usize = SAMPLES;
 
 thread_local! {
@@ -20,30 +21,32 @@ thread_local! {
     static ALLOWED: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
-struct Rationed;
+/// An allocator that fails large allocations once the thread has used up its allowance.
+struct FailingAllocator;
 
 #[global_allocator]
-static ALLOCATOR: Rationed = Rationed;
+static ALLOCATOR: FailingAllocator = FailingAllocator;
 
 #[expect(unsafe_code, reason = "only an allocator can refuse memory")]
-// SAFETY: it hands every call to the system's allocator, or else reports a failure.
-unsafe impl GlobalAlloc for Rationed {
+// SAFETY: every call is either forwarded to the system allocator, or fails by returning null.
+unsafe impl GlobalAlloc for FailingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if layout.size() >= LARGE && ALLOWED.replace(ALLOWED.get().saturating_sub(1)) == 0 {
             return ptr::null_mut();
         }
-        // SAFETY: the caller's promises are those that `System` asks for.
+        // SAFETY: the caller meets `GlobalAlloc::alloc`'s requirements, which are also `System`'s.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: it came from `System`, with this layout.
+        // SAFETY: the memory was allocated by `System`, with this layout.
         unsafe { System.dealloc(memory, layout) }
     }
 }
 
-/// Runs `job` with the first large allocation refused, then the second, and so on until it is done.
-fn starve<T>(job: impl Fn() -> Result<T, Error>) -> T {
+/// Runs `job` with its first large allocation failing, then its second, and so on until it
+/// succeeds.
+fn fail_each_allocation<T>(job: impl Fn() -> Result<T, Error>) -> T {
     for allowed in 0.. {
         ALLOWED.set(allowed);
         let outcome = job();
@@ -61,21 +64,23 @@ fn numbers() -> Vec<f64> {
 }
 
 #[test]
-fn in_orders() {
+fn orders_report_running_out_of_memory() {
     let (numbers, random) = (numbers(), Random::new(SAMPLES));
-    let draws = starve(|| Weighted::new(&numbers).build());
+    let draws = fail_each_allocation(|| Weighted::new(&numbers).build());
     let orders: [Arc<dyn Order>; 3] = [
         Arc::new(random.stream(Stream::Numpy).unwrap()),
-        Arc::new(starve(|| Weighted::new(&numbers).replacement(false).build())),
-        Arc::new(starve(|| Sorted::new(draws.clone(), SAMPLES, numbers.iter().copied()))),
+        Arc::new(fail_each_allocation(|| Weighted::new(&numbers).replacement(false).build())),
+        Arc::new(fail_each_allocation(|| {
+            Sorted::new(draws.clone(), SAMPLES, numbers.iter().copied())
+        })),
     ];
     for order in orders {
-        assert!(starve(|| order.try_epoch(1)).iter().eq(&order.epoch(1)));
+        assert!(fail_each_allocation(|| order.try_epoch(1)).iter().eq(&order.epoch(1)));
     }
 }
 
 #[test]
-fn in_planning_and_resuming() {
+fn planning_and_resuming_report_running_out_of_memory() {
     let (order, sizes) = (Random::new(SAMPLES), [8, 9].map(Size::square));
     let lengths: Vec<_> = (0..SAMPLES).map(|index| 5 + index % 4).collect();
     let samplers: [&dyn Fn(Shard) -> Result<Batches, Error>; 4] = [
@@ -89,12 +94,15 @@ fn in_planning_and_resuming() {
         let mut epoch = before.try_epoch(0).unwrap();
         epoch.advance(50_000);
         let saved = epoch.checkpoint();
-        assert!(starve(|| after.resume(&saved)).eq(after.resume(&saved).unwrap()));
+        assert!(fail_each_allocation(|| after.resume(&saved)).eq(after.resume(&saved).unwrap()));
     }
 }
 
 #[test]
-fn in_replaying_paddleocr() {
+fn the_paddleocr_replay_reports_running_out_of_memory() {
     let sampler = MultiScaleSampler::new(DataSet::new(SAMPLES), [Size::square(32)]).first_bs(1);
-    assert_eq!(starve(|| sampler.clone().replay(PythonRandom::seeded(0))).len(), SAMPLES);
+    assert_eq!(
+        fail_each_allocation(|| sampler.clone().replay(PythonRandom::seeded(0))).len(),
+        SAMPLES
+    );
 }

@@ -1,4 +1,4 @@
-//! Shares of several parts.
+//! Tests of `Mixture`, which draws from each part of a data set at its own rate.
 
 mod support;
 
@@ -33,10 +33,10 @@ fn every_sample_of_a_part_is_equally_likely() {
     let order = Mixture::new(&[10, 10], &[0.3, 0.3]).unwrap();
     let epochs: Vec<_> = (0..2000).map(|epoch| counts(&order, epoch)).collect();
     for sample in 0..20 {
-        // 600 times, with a standard deviation of 20.5.
+        // Each sample is expected 600 times, with a standard deviation of 20.5.
         assert!((500..700).contains(&epochs.iter().map(|it| it[sample]).sum::<usize>()));
     }
-    // Parts choose independently: 1 time in 120 they choose alike.
+    // The parts draw independently, so they make the same choice in 1 epoch out of 120.
     assert!(epochs.iter().filter(|counts| counts[..10] == counts[10..]).count() < 40);
 }
 
@@ -54,7 +54,7 @@ fn a_trillion_samples_start_at_once() {
 }
 
 #[test]
-fn token_batches_mind_only_the_parts_that_are_drawn() {
+fn token_batches_check_lengths_only_in_parts_that_are_drawn() {
     let order = Mixture::new(&[2, 1, 2], &[1.0, 0.0, 0.5]).unwrap();
     assert!(order.samples().unwrap().iter().eq([0, 1, 3, 4]));
     assert!(TokenBudget::new(order, [1, 1, 99, 1, 1], 8).build().is_ok());

@@ -1,4 +1,4 @@
-//! Orders that wrap others, and the settings that orders refuse.
+//! Orders that wrap others, and the settings that orders reject.
 
 mod support;
 
@@ -55,10 +55,10 @@ fn no_weights_give_an_empty_epoch() {
 }
 
 #[test]
-fn an_order_that_strays_past_its_tables_causes_no_panic() {
+fn a_custom_order_with_out_of_range_indices_does_not_panic() {
     #[derive(Debug, Clone, Copy)]
-    struct Stray;
-    impl Order for Stray {
+    struct OutOfRange;
+    impl Order for OutOfRange {
         fn len(&self) -> usize {
             2
         }
@@ -67,10 +67,11 @@ fn an_order_that_strays_past_its_tables_causes_no_panic() {
             vec![9, 0, 0].into()
         }
     }
-    assert_eq!(all(&Sorted::new(Stray, 2, [5]).unwrap()), [0, 9]);
-    assert_eq!(all(&Subset::new(Stray, [5]).unwrap())[..2], [usize::MAX, 5]);
-    let tokens = TokenBudget::new(Stray, [1], 8).build().unwrap();
-    let groups = MultiScale::new(Stray, [Size::square(8)], 1).aspect_ratios([1.0]).build().unwrap();
+    assert_eq!(all(&Sorted::new(OutOfRange, 2, [5]).unwrap()), [0, 9]);
+    assert_eq!(all(&Subset::new(OutOfRange, [5]).unwrap())[..2], [usize::MAX, 5]);
+    let tokens = TokenBudget::new(OutOfRange, [1], 8).build().unwrap();
+    let groups =
+        MultiScale::new(OutOfRange, [Size::square(8)], 1).aspect_ratios([1.0]).build().unwrap();
     for batches in [tokens, groups] {
         assert_eq!(support::indices(batches.epoch(0)), [[0], [9]]);
     }

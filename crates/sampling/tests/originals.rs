@@ -1,4 +1,5 @@
-//! Our orders and batches are exactly those of the originals, over three epochs.
+//! Compares three epochs of our orders and batches with those of NumPy, Python, PyTorch, ModelScope
+//! and PaddleOCR, which are stored in `fixtures/sampling`.
 
 mod support;
 
@@ -104,7 +105,7 @@ impl From<Scale> for Size {
     }
 }
 
-/// A number that is stored as text, to keep its last bit.
+/// A float that is stored as a string, because JSON parsing may get its last bit wrong.
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 struct Exact(f64);

@@ -1,4 +1,4 @@
-//! The faults of PaddleOCR's sampler are mended. `originals.rs` holds the replay to the original.
+//! Tests of our corrected version of PaddleOCR's sampler. `originals.rs` tests the exact replay.
 
 mod support;
 

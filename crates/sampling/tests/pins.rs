@@ -1,4 +1,5 @@
-//! A seed gives the same order in every release. These pins are frozen: mend the code, not the pin.
+//! A seed gives the same order in every release. The pins (stored outputs) in `fixtures/` check
+//! that. They are frozen: if a test here fails, fix the code, not the pin.
 
 mod support;
 
@@ -63,7 +64,8 @@ fn pin_batches(name: &str, build: impl Fn(Shard) -> Batches) {
     pin_resumed(name, whole, &epoch, &after);
 }
 
-/// The checkpoint that is resumed is the pin's own text, which every later release must read.
+/// Resumes from the same checkpoint text that is pinned, so every later release must be able to
+/// read it.
 fn pin_resumed(name: &str, before: impl Iterator<Item = String>, epoch: &Epoch, after: &Batches) {
     let saved = serde_json::to_string(&epoch.checkpoint()).unwrap();
     let frozen = fs::read_to_string(format!("{PINS}/{name}.snap")).unwrap_or(saved.clone());
@@ -129,7 +131,7 @@ fn packed_and_repeated_steps() {
     pin_batches("repeated_tokens", |shard| copies.clone().shard(shard).build().unwrap());
 }
 
-/// A state of release 0.1.0 has no `fewest_steps`, since all its token batches were the fewest.
+/// Checkpoints of release 0.1.0 have no `fewest_steps` setting, because it always used the fewest.
 #[test]
 fn an_old_token_state_finishes_its_epoch_with_the_old_batches() {
     let sampler = TokenBudget::new(Random::new(61).seed(1), lengths(61, 20), 40);
@@ -152,7 +154,7 @@ fn multi_scale_steps() {
     pin_batches("aspect_groups", |shard| sampler.clone().shard(shard).build().unwrap());
 }
 
-/// Pools come into play only in long epochs.
+/// The default pool size only matters in long epochs, which the other pins do not have.
 #[test]
 fn default_pools() {
     let order = Random::new(70_000);

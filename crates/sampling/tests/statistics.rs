@@ -1,10 +1,11 @@
-//! Shuffles look random, and draws follow their weights. Seeds are fixed, so nothing here flakes.
+//! Shuffles look random, and draws follow their weights. Seeds are fixed, so no test is flaky.
 
 use std::collections::BTreeMap;
 
 use sampling::{Generator, Order, Random, Weighted};
 
-/// The method changes at 65,536, and the network's grid at each power of two from there.
+/// Lengths around the points where the shuffle changes: it switches to a Feistel network at 65,536,
+/// and that network's grid changes shape at powers of two.
 const LENGTHS: [usize; 11] =
     [4095, 4096, 4097, 65_535, 65_536, 65_537, 131_071, 131_072, 131_073, 262_145, 300_007];
 
@@ -12,7 +13,7 @@ fn shuffled(len: usize, seed: u64, epoch: u64) -> Vec<usize> {
     Random::new(len).seed(seed).epoch(epoch).iter().collect()
 }
 
-/// Pearson's statistic must lie within five standard deviations of its mean.
+/// A chi-squared test: Pearson's statistic must lie within five standard deviations of its mean.
 #[track_caller]
 fn assert_follows<K: Ord>(
     draws: impl Iterator<Item = K>,
@@ -36,7 +37,7 @@ fn assert_uniform<K: Ord>(draws: impl Iterator<Item = K>, outcomes: usize) {
     assert_follows(draws, outcomes, |_| 1.0 / outcomes as f64);
 }
 
-/// Neither the high nor the low bits of one index of a pair tell anything of the other's.
+/// Checks that the two indices of the pairs are independent, in both their high and their low bits.
 #[track_caller]
 fn assert_unrelated(len: usize, pairs: &[(usize, usize)]) {
     assert_uniform(pairs.iter().map(|(a, b)| (a * 16 / len, b * 16 / len)), 256);
@@ -56,7 +57,7 @@ fn every_length_gives_a_permutation() {
 }
 
 #[test]
-fn all_orders_of_a_few_are_equally_likely() {
+fn all_permutations_of_a_few_samples_are_equally_likely() {
     for (len, orders) in [(2, 2), (3, 6), (4, 24), (5, 120), (6, 720), (7, 5040)] {
         assert_uniform((0..30 * orders).map(|epoch| shuffled(len, 0, epoch)), orders as usize);
         assert_uniform((0..30 * orders).map(|seed| shuffled(len, seed, 0)), orders as usize);
@@ -81,7 +82,7 @@ fn neighbours_successive_epochs_and_seeds_are_unrelated() {
     for len in LENGTHS {
         let (first, next_epoch) = (shuffled(len, 0, 0), shuffled(len, 0, 1));
         let (next_seed, positions) = (shuffled(len, 1, 0), (0..len).collect::<Vec<_>>());
-        // The strides of ranks, and of the grid's rows.
+        // These distances are typical world sizes, and row lengths of the Feistel network's grid.
         let neighbours = [1, 2, 8, 512, 1024].map(|stride| &first[stride..]);
         for other in neighbours.into_iter().chain([&*next_epoch, &next_seed, &positions]) {
             assert_unrelated(len, &first.iter().copied().zip(other.to_vec()).collect::<Vec<_>>());
@@ -90,9 +91,10 @@ fn neighbours_successive_epochs_and_seeds_are_unrelated() {
     }
 }
 
-/// A Feistel network of too few rounds keeps cells of one row or column together.
+/// With too few rounds, a Feistel network would map cells of one row or column to one row or
+/// column.
 #[test]
-fn neighbours_share_no_half_of_their_bits_more_than_by_chance() {
+fn neighbours_share_their_high_or_low_bits_only_by_chance() {
     let len = 1 << 16;
     let epochs: Vec<_> = (0..40).map(|epoch| shuffled(len, 0, epoch)).collect();
     for stride in [1, 512] {

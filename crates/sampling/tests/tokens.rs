@@ -33,7 +33,7 @@ fn packed_batches_are_full_and_mixed_and_as_many_in_every_epoch() {
                 assert!(lengths.iter().sum::<usize>() <= max_tokens);
                 mixed += usize::from(lengths[lengths.len() - 1] >= 2 * lengths[0]);
             }
-            // Beside a sample of 400, a budget of 512 leaves little choice.
+            // With a sample of 400 tokens in a budget of 512, few others can fit in the batch.
             let least = if max_tokens == 512 { 50 } else { 95 };
             assert!(100 * mixed >= least * found.len(), "{mixed} of {} are mixed", found.len());
         }
@@ -51,7 +51,8 @@ fn packed_batches_obey_the_other_settings() {
     assert_eq!(first(skipping.pad_to_multiple(4)), [vec![3, 2], vec![0, 4], vec![5]]);
 }
 
-/// So few batches get no margin, so many epochs are packed again.
+/// An epoch of very few batches gets no spare ones, so this exercises the fallback of packing
+/// again.
 #[test]
 fn short_packed_epochs_keep_their_length() {
     for len in 0..60 {
@@ -90,7 +91,7 @@ fn the_fewest_steps_let_copies_share_a_batch() {
     assert_eq!(indices(fewest.epoch(0)), [[0, 0], [1, 1]]);
     let separate = sampler.build().unwrap();
     assert_eq!(indices(separate.epoch(0)), [[0, 1], [0, 1]]);
-    // Release 0.1.0 saved such states.
+    // All checkpoints of release 0.1.0 are like this one.
     let mut begun = fewest.epoch(0);
     begun.advance(1);
     assert_eq!(indices(separate.resume(&begun.checkpoint()).unwrap()), [[1, 1]]);

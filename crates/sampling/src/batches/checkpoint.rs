@@ -1,16 +1,19 @@
+//! Checkpoints: their stored format, its checksum, and the checks made before resuming.
+
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::plan::Cutter;
-use super::schedule::Round;
+use super::plan::Batching;
+use super::schedule::Cycle;
 use crate::error::at_least_one;
 use crate::settings::Digest;
 use crate::{Error, Settings, Tail};
 
 /// How far an epoch has come, as data to store with a model. See [`Batches::resume`].
 ///
-/// It lists the epoch's *legs*: runs of steps at one world size, batch size and tail.
+/// It lists the epoch's *legs*. A leg is a number of consecutive steps that were taken with one
+/// world size, batch size and tail.
 ///
 /// [`Batches::resume`]: crate::Batches::resume
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +24,7 @@ pub struct Checkpoint {
     legs: Vec<Leg>,
     settings: Settings,
     checksum: String,
-    /// A hash of the samples, which only a loader knows.
+    /// A hash of the data set's samples. A loader adds it, since a sampler never sees the data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     data: Option<String>,
 }
@@ -30,8 +33,8 @@ impl Checkpoint {
     /// The version of the format. Deserializing any other fails.
     pub const VERSION: u64 = 1;
 
-    /// The most legs of one epoch, each of which is planned again to resume it. Deserializing
-    /// more fails.
+    /// The maximum number of legs in one epoch. Resuming plans every leg again, so this bounds its
+    /// time. Deserializing more fails.
     pub const MAX_LEGS: usize = 1000;
 
     pub(super) fn new(epoch: u64, legs: Vec<Leg>, settings: Settings) -> Self {
@@ -39,11 +42,15 @@ impl Checkpoint {
         Self { version: Version(Self::VERSION), epoch, legs, settings, checksum, data: None }
     }
 
-    /// Whether this release reads the format of that `version`. Where a later format has another
-    /// shape and its fields may come in any order, asking first gives the plainer error.
+    /// Checks that this release can read checkpoints of format `version`.
+    ///
+    /// Deserializing checks this too, but only on reaching the `version` field. If the fields may
+    /// come in any order, call this first, so that a newer format is reported as such and not as
+    /// some malformed field.
     ///
     /// # Errors
-    /// [`Error::CheckpointVersion`] if it does not.
+    /// [`Error::CheckpointVersion`] if it cannot.
+    #[doc(hidden)]
     pub fn check_version(version: u64) -> Result<(), Error> {
         if version == Self::VERSION { Ok(()) } else { Err(Error::CheckpointVersion { version }) }
     }
@@ -53,18 +60,19 @@ impl Checkpoint {
         self.epoch
     }
 
-    /// Records which samples the indices stand for, as a hash that [`check_data`](Self::check_data)
-    /// compares.
+    /// Records a hash of the data set's samples, for [`check_data`](Self::check_data) to compare.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_data(self, hash: Option<u64>) -> Self {
         Self { data: hash.map(|hash| format!("#{hash:016x}")), ..self }
     }
 
-    /// Checks that the indices stand for the same samples as before. Where either hash is unknown,
-    /// they are taken to.
+    /// Checks that the data set has the same hash as when the checkpoint was saved, so that the
+    /// indices still refer to the same samples. If either hash is unknown, the check passes.
     ///
     /// # Errors
     /// [`Error::OtherData`].
+    #[doc(hidden)]
     pub fn check_data(&self, hash: Option<u64>) -> Result<(), Error> {
         match (&self.data, self.clone().with_data(hash).data) {
             (Some(saved), Some(found)) if *saved != found => Err(Error::OtherData),
@@ -72,15 +80,16 @@ impl Checkpoint {
         }
     }
 
-    pub(super) fn is_of(&self, settings: &Settings) -> bool {
+    pub(super) fn has_settings(&self, settings: &Settings) -> bool {
         self.settings == *settings
     }
 
-    /// The legs that are over for a sampler that goes on at `pace`, and the steps that it has
-    /// already taken in its own.
+    /// Validates the checkpoint for a sampler with this `layout` and these `settings`. Returns the
+    /// finished legs, and the steps already taken in the current leg. The last saved leg continues
+    /// if it has the same layout, and otherwise a new leg begins at step 0.
     pub(super) fn legs_before(
         &self,
-        pace: Pace,
+        layout: BatchLayout,
         settings: &Settings,
     ) -> Result<(&[Leg], usize), Error> {
         if self.checksum != checksum(self.epoch, &self.legs, &self.settings) {
@@ -90,14 +99,15 @@ impl Checkpoint {
             return Err(Error::OtherSampler { differences });
         }
         match self.legs.split_last() {
-            Some((last, earlier)) if last.pace == pace => Ok((earlier, last.steps)),
+            Some((last, earlier)) if last.layout == layout => Ok((earlier, last.steps)),
             _ if self.legs.len() < Self::MAX_LEGS => Ok((&self.legs, 0)),
             _ => Err(Error::TooManyLegs),
         }
     }
 }
 
-/// Stops at the first leg too many.
+/// Deserializes the legs, and fails as soon as there are more than [`Checkpoint::MAX_LEGS`], so
+/// that an oversized list is never held in memory.
 fn limited_legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Leg>, D::Error> {
     struct Legs;
 
@@ -124,13 +134,14 @@ fn limited_legs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Leg>, 
 }
 
 fn checksum(epoch: u64, legs: &[Leg], settings: &Settings) -> String {
-    let legs = legs.iter().flat_map(|&Leg { pace, steps }| {
-        [pace.world_size as u64, pace.batch_size as u64, pace.tail as u64, steps as u64]
+    let legs = legs.iter().flat_map(|&Leg { layout, steps }| {
+        [layout.world_size as u64, layout.batch_size as u64, layout.tail as u64, steps as u64]
     });
     Digest::of([epoch].into_iter().chain(legs).chain(settings.words())).to_string()
 }
 
-/// It is checked as it is read, since the rest of a later format may not be readable at all.
+/// The format's version. It is checked during deserialization, because the other fields of a newer
+/// format may fail to parse, with a less helpful error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u64", into = "u64")]
 struct Version(u64);
@@ -149,40 +160,43 @@ impl From<Version> for u64 {
     }
 }
 
-/// The settings that may change within an epoch.
+/// How samples are laid out in steps. Unlike all other settings, these may change when an epoch is
+/// resumed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Pace {
+pub(super) struct BatchLayout {
     pub(super) world_size: usize,
     pub(super) batch_size: usize,
     pub(super) tail: Tail,
 }
 
-impl Pace {
-    pub(super) fn round(self, cutter: &dyn Cutter, samples: usize) -> Result<Round, Error> {
+impl BatchLayout {
+    pub(super) fn cycle(self, batching: &dyn Batching, samples: usize) -> Result<Cycle, Error> {
         let world_size = at_least_one("world_size", self.world_size)?;
-        Round::new(cutter.shapes(self.batch_size)?, world_size, samples)
+        Cycle::new(batching.shapes(self.batch_size)?, world_size, samples)
             .ok_or(Error::TooMany { samples, world_size })
     }
 }
 
+/// Consecutive steps of an epoch that were taken with one layout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredLeg", into = "StoredLeg")]
 pub(super) struct Leg {
-    pub(super) pace: Pace,
+    pub(super) layout: BatchLayout,
     pub(super) steps: usize,
 }
 
-/// Without the names of its fields, so that many fit in a kilobyte.
+/// A leg as it is stored: world size, batch size, tail and steps. A tuple has no field names, which
+/// keeps checkpoints small.
 type StoredLeg = (usize, usize, Tail, usize);
 
 impl From<StoredLeg> for Leg {
     fn from((world_size, batch_size, tail, steps): StoredLeg) -> Self {
-        Self { pace: Pace { world_size, batch_size, tail }, steps }
+        Self { layout: BatchLayout { world_size, batch_size, tail }, steps }
     }
 }
 
 impl From<Leg> for StoredLeg {
-    fn from(Leg { pace, steps }: Leg) -> Self {
-        (pace.world_size, pace.batch_size, pace.tail, steps)
+    fn from(Leg { layout, steps }: Leg) -> Self {
+        (layout.world_size, layout.batch_size, layout.tail, steps)
     }
 }

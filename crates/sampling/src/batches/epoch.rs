@@ -1,3 +1,5 @@
+//! [`Epoch`], the iterator over one rank's batches, and the [`Batch`] that it yields.
+
 use std::iter::FusedIterator;
 use std::ops::Range;
 use std::sync::Arc;
@@ -5,22 +7,24 @@ use std::sync::Arc;
 use super::plan::Plan;
 use crate::{Checkpoint, Error, Indices, Size};
 
-/// One rank's share of one step.
+/// The samples that one rank gets in one step.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Batch {
     epoch: u64,
     step: usize,
     size: Option<Size>,
     aspect_ratio: Option<f64>,
-    /// The positions and then the indices, since a small batch's time goes on allocating.
+    /// All the positions, followed by all the indices. They share one vector because allocation is
+    /// most of the cost of a small batch.
     samples: Vec<usize>,
     repeats: usize,
     may_repeat: bool,
 }
 
 impl Batch {
-    /// A batch of a sampler from elsewhere, from each sample's position and index. A loader's random
-    /// choices about a sample follow from the epoch and that position.
+    /// Creates a batch from each sample's `(position, index)`, for a batch sampler from outside
+    /// this crate. A loader seeds each sample's random augmentations with the epoch and that
+    /// position.
     pub fn new(epoch: u64, step: usize, samples: impl IntoIterator<Item = (usize, usize)>) -> Self {
         let (mut samples, indices): (Vec<_>, Vec<_>) = samples.into_iter().unzip();
         samples.extend(indices);
@@ -33,7 +37,7 @@ impl Batch {
         Self { size, ..self }
     }
 
-    /// Marks so many of the last samples as [padding](Self::repeats).
+    /// Marks the last `repeats` samples as [padding](Self::repeats).
     #[must_use]
     pub fn with_repeats(self, repeats: usize) -> Self {
         Self { repeats: repeats.min(self.indices().len()), may_repeat: repeats > 0, ..self }
@@ -44,7 +48,7 @@ impl Batch {
         &self.samples[self.samples.len() / 2..]
     }
 
-    /// Where each sample stands in the epoch's order, whatever the number of ranks.
+    /// Each sample's position in the epoch's order. It does not depend on the number of ranks.
     pub fn positions(&self) -> &[usize] {
         &self.samples[..self.samples.len() / 2]
     }
@@ -64,8 +68,9 @@ impl Batch {
         self.repeats
     }
 
-    /// Whether the tail is [`Pad`](crate::Tail::Pad), or has to pad all the same. All batches of an
-    /// [`Epoch`] agree on it, on every rank.
+    /// Whether any batch of this epoch may have [repeats](Self::repeats): the tail is
+    /// [`Pad`](crate::Tail::Pad), or is [`Even`](crate::Tail::Even) but cannot avoid them. The
+    /// value is the same for all batches of an [`Epoch`], on every rank.
     pub const fn may_repeat(&self) -> bool {
         self.may_repeat
     }
@@ -117,17 +122,17 @@ impl Epoch {
         self.steps_left.start == self.plan.schedule.len()
     }
 
-    /// Where the epoch stands, if every batch handed out has been used. It is the same on all ranks
+    /// A checkpoint that counts every batch yielded so far as used. It is the same on all ranks
     /// after the same number of steps. Under [`Tail::Uneven`](crate::Tail::Uneven), save rank 0's.
     pub fn checkpoint(&self) -> Checkpoint {
         self.plan.checkpoint(self.steps_left.start)
     }
 
-    /// Where the epoch stood after this iterator's first `steps` batches, for callers that read
-    /// ahead of those they have used.
+    /// A checkpoint that counts only this iterator's first `steps` batches as used, for callers
+    /// that prefetch batches.
     ///
     /// # Errors
-    /// If it has handed out fewer.
+    /// If the iterator has yielded fewer than `steps` batches.
     pub fn checkpoint_after(&self, steps: usize) -> Result<Checkpoint, Error> {
         let handed_out = self.steps_left.start - self.first_step;
         if steps > handed_out {
@@ -136,30 +141,31 @@ impl Epoch {
         Ok(self.plan.checkpoint(self.first_step + steps))
     }
 
-    /// Passes over `steps` batches, or all that are left, without making any.
+    /// Skips `steps` batches, or all that are left, without computing them.
     pub fn advance(&mut self, steps: usize) {
         self.steps_left.start += steps.min(self.steps_left.len());
     }
 
-    /// Takes back the last `steps` batches, or all that this iterator has handed out.
+    /// Moves back by `steps` batches, but not past the point where this iterator began.
+    #[doc(hidden)]
     pub fn rewind(&mut self, steps: usize) {
         self.steps_left.start -= steps.min(self.steps_left.start - self.first_step);
     }
 
     fn batch(&self, number: usize) -> Batch {
-        let Plan { shard, indices: order, stock, schedule, .. } = &*self.plan;
+        let Plan { shard, indices: order, remaining, schedule, .. } = &*self.plan;
         let step = schedule.step(number);
         let (fresh, repeated) = schedule.share(&step, *shard);
 
         let mut samples = Vec::with_capacity(2 * (fresh.len() + repeated.len()));
-        stock.extend(fresh, &mut samples);
+        remaining.extend(fresh, &mut samples);
         let unseen = samples.len();
-        stock.extend_again(repeated, &mut samples);
+        remaining.extend_repeats(repeated, &mut samples);
         let len = samples.len();
         samples.extend_from_within(..);
         order.look_up(&mut samples[len..]);
 
-        let (size, aspect_ratio) = stock.size(schedule, &step);
+        let (size, aspect_ratio) = remaining.size(schedule, &step);
         Batch {
             epoch: self.plan.epoch,
             step: self.plan.earlier_steps + number,

@@ -1,35 +1,37 @@
-use super::Dealing;
-use super::plan::{Cutter, Stock};
+//! The batch sampler with a constant batch size.
+
+use super::Options;
+use super::plan::{Batching, Remaining};
 use super::runs::Runs;
-use crate::memory::Refused;
+use crate::memory::OutOfMemory;
 use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Tail};
 
-/// Builds [`Batches`] that all hold the same number of samples, the tail apart.
+/// Builds [`Batches`] that all hold the same number of samples, except at the end of an epoch.
 ///
 /// A step takes the next `world_size × batch_size` positions, and rank `r` gets every
-/// `world_size`-th of them from `r`, as with PyTorch's `DistributedSampler`.
+/// `world_size`-th of them starting at `r`, as with PyTorch's `DistributedSampler`.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct FixedSize {
-    dealing: Dealing,
+    options: Options,
     batch_size: usize,
 }
 
 impl FixedSize {
     /// Batches of `batch_size` samples on each rank.
     pub fn new(order: impl Order, batch_size: usize) -> Self {
-        Self { dealing: Dealing::new(order), batch_size }
+        Self { options: Options::new(order), batch_size }
     }
 
-    /// Takes only one rank's share.
+    /// Yields only the batches of one rank.
     pub fn shard(mut self, shard: impl Into<Option<Shard>>) -> Self {
-        self.dealing.shard = shard.into();
+        self.options.shard = shard.into();
         self
     }
 
     /// Chooses what happens to samples that do not fill a step.
     pub fn tail(mut self, tail: Tail) -> Self {
-        self.dealing.tail = tail;
+        self.options.tail = tail;
         self
     }
 
@@ -38,20 +40,24 @@ impl FixedSize {
     /// # Errors
     /// If the batch size is out of range, or [`Tail::Even`] is impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        self.dealing.build(InTurn, self.batch_size)
+        self.options.build(InOrder, self.batch_size)
     }
 }
 
-/// Deals positions as they come.
+/// Fills the steps with positions in their original order.
 #[derive(Debug)]
-struct InTurn;
+struct InOrder;
 
-impl Cutter for InTurn {
+impl Batching for InOrder {
     fn describe(&self, order: Settings) -> Settings {
         order.with("batches", "fixed_size")
     }
 
-    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Result<Box<dyn Stock>, Refused> {
+    fn all_units(
+        &self,
+        indices: &Indices,
+        _: Option<Generator>,
+    ) -> Result<Box<dyn Remaining>, OutOfMemory> {
         Ok(Box::new(Runs::new(indices.len())))
     }
 }

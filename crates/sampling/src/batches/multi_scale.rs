@@ -1,3 +1,5 @@
+//! The multi-scale batch sampler, which gives each step an image size.
+
 mod groups;
 mod scales;
 
@@ -7,17 +9,18 @@ use groups::{Groups, Ratios};
 pub(crate) use groups::{Widths, check_ratios, whole_ratio};
 pub(crate) use scales::Scales;
 
-use super::Dealing;
-use super::plan::{Cutter, Stock};
+use super::Options;
+use super::plan::{Batching, Remaining};
 use super::runs::Runs;
 use super::schedule::Shape;
-use crate::memory::Refused;
+use crate::memory::OutOfMemory;
 use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Size, Tail};
 
-/// Builds [`Batches`] that each ask for one of several picture sizes.
+/// Builds [`Batches`] that each ask for one of several image sizes.
 ///
-/// Steps go round the sizes until the samples are used up, and are then shuffled, with short steps
-/// staying last. All ranks share a size in each step, so none waits for a slower one.
+/// Steps cycle through the sizes until the samples are used up. If the order is random, the full
+/// steps are then shuffled, and incomplete ones stay last. All ranks use the same size in each
+/// step, so none waits for a slower one.
 ///
 /// ```
 /// use sampling::{MultiScale, Sequential, Size};
@@ -32,7 +35,7 @@ use crate::{Batches, Error, Generator, Indices, Order, Settings, Shard, Size, Ta
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct MultiScale {
-    dealing: Dealing,
+    options: Options,
     scales: Scales,
     batch_size: usize,
     aspect_ratios: Option<Vec<f64>>,
@@ -52,12 +55,12 @@ impl MultiScale {
     }
 
     pub(crate) fn with_scales(order: impl Order, scales: Scales, batch_size: usize) -> Self {
-        let dealing = Dealing::new(order);
-        Self { dealing, scales, batch_size, aspect_ratios: None, widths: None }
+        let options = Options::new(order);
+        Self { options, scales, batch_size, aspect_ratios: None, widths: None }
     }
 
-    /// Takes `batch_size` to be for the first size, and scales it for the others so that all
-    /// batches hold about as many pixels.
+    /// Uses `batch_size` for the first size only, and scales it for the others so that all batches
+    /// hold about the same number of pixels.
     pub fn constant_pixels(mut self, constant_pixels: bool) -> Self {
         self.scales.constant_pixels = constant_pixels;
         self
@@ -69,8 +72,8 @@ impl MultiScale {
         self
     }
 
-    /// Has samples of like ratio share a step, given each one's width over its height. Over a
-    /// random order the groups change every epoch.
+    /// Groups samples of similar aspect ratio (width / height) into the same step. If the order is
+    /// random, the groups change every epoch.
     ///
     /// A step's width is then its height times its greatest ratio, rounded up to the multiple and
     /// capped at the size's own width. So only a sample wider than the cap is ever squeezed.
@@ -78,20 +81,20 @@ impl MultiScale {
         Self { aspect_ratios: Some(aspect_ratios.into()), ..self }
     }
 
-    /// Works out widths from [the ratios](Self::aspect_ratios) in another way.
+    /// Overrides how a step's width is computed from its [aspect ratios](Self::aspect_ratios).
     pub(crate) fn widths(self, widths: Widths) -> Self {
         Self { widths: Some(widths), ..self }
     }
 
-    /// Takes only one rank's share.
+    /// Yields only the batches of one rank.
     pub fn shard(mut self, shard: impl Into<Option<Shard>>) -> Self {
-        self.dealing.shard = shard.into();
+        self.options.shard = shard.into();
         self
     }
 
     /// Chooses what happens to samples that do not fill a step.
     pub fn tail(mut self, tail: Tail) -> Self {
-        self.dealing.tail = tail;
+        self.options.tail = tail;
         self
     }
 
@@ -101,21 +104,22 @@ impl MultiScale {
     /// If there is no size, a side rounds to 0, a batch size is out of range, an aspect ratio is
     /// missing or not a positive number, or [`Tail::Even`] is impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        let Self { dealing, scales, batch_size, aspect_ratios, widths } = self;
+        let Self { options, scales, batch_size, aspect_ratios, widths } = self;
         let widths = widths.unwrap_or(Widths::Narrowed { multiple_of: scales.multiple_of.width });
-        let checked = |ratios| Ratios::new(&*dealing.order, ratios, widths).map(Arc::new);
+        let checked = |ratios| Ratios::new(&*options.order, ratios, widths).map(Arc::new);
         let ratios = aspect_ratios.map(checked).transpose()?;
-        dealing.build(BySize { scales, ratios }, batch_size)
+        options.build(BySize { scales, ratios }, batch_size)
     }
 }
 
+/// Gives each step one of the sizes, and groups samples by aspect ratio if there are `ratios`.
 #[derive(Debug)]
 struct BySize {
     scales: Scales,
     ratios: Option<Arc<Ratios>>,
 }
 
-impl Cutter for BySize {
+impl Batching for BySize {
     fn describe(&self, order: Settings) -> Settings {
         let Scales { sizes, constant_pixels, multiple_of } = &self.scales;
         let settings = order
@@ -137,7 +141,11 @@ impl Cutter for BySize {
         true
     }
 
-    fn stock(&self, indices: &Indices, _: Option<Generator>) -> Result<Box<dyn Stock>, Refused> {
+    fn all_units(
+        &self,
+        indices: &Indices,
+        _: Option<Generator>,
+    ) -> Result<Box<dyn Remaining>, OutOfMemory> {
         Ok(match &self.ratios {
             Some(ratios) => Box::new(Groups::new(Arc::clone(ratios), indices.clone())?),
             None => Box::new(Runs::new(indices.len())),

@@ -1,69 +1,76 @@
-//! Planning an epoch, or what earlier legs have left of it.
+//! Plans the steps of an epoch, or of the rest of an epoch that is being resumed.
+//!
+//! Each kind of batch sampler implements the two traits here. They work on *units*, which
+//! [`schedule`](super::schedule) defines.
 
 use std::fmt::{self, Debug};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::check_batch_size;
-use super::checkpoint::{Leg, Pace};
-use super::schedule::{Round, Schedule, Shape, Share, Step};
+use super::checkpoint::{BatchLayout, Leg};
+use super::schedule::{Cycle, Schedule, Shape, Share, Step};
 use crate::generator::Purpose;
-use crate::memory::Refused;
+use crate::memory::OutOfMemory;
 use crate::order::check_stored;
 use crate::{Batches, Checkpoint, Error, Generator, Indices, Settings, Shard, Size};
 
-/// What sets one kind of batch sampler apart from the others.
-pub(super) trait Cutter: Debug + Send + Sync + 'static {
-    /// Adds its own settings to those of the order.
+/// The behaviour that differs between fixed-size, token and multi-scale batch samplers.
+pub(super) trait Batching: Debug + Send + Sync + 'static {
+    /// Adds this sampler's settings to those of the order, for checkpoints to compare.
     fn describe(&self, order: Settings) -> Settings;
 
-    /// The kinds of step to go round, which are at least one.
+    /// The shapes that steps cycle through. There is at least one.
     fn shapes(&self, batch_size: usize) -> Result<Vec<Shape>, Error> {
         Ok(vec![Shape { size: None, batch_size: check_batch_size("batch_size", batch_size)? }])
     }
 
+    /// Whether the full steps are taken in a random order, when the order of samples is random.
     fn shuffles_steps(&self) -> bool {
         false
     }
 
+    /// The samples that never appear in a batch, in ascending order.
     fn skipped(&self) -> &[usize] {
         &[]
     }
 
-    /// All the units of an epoch. There is a `generator` if the order is random.
-    fn stock(
+    /// Creates all the units of an epoch. `generator` is `Some` if the order is random.
+    fn all_units(
         &self,
         indices: &Indices,
         generator: Option<Generator>,
-    ) -> Result<Box<dyn Stock>, Refused>;
+    ) -> Result<Box<dyn Remaining>, OutOfMemory>;
 }
 
-/// The units that an epoch has left, and the positions that each stands for.
-pub(super) trait Stock: Send + Sync {
-    /// Readies the units for a leg at `pace`, splitting any as its tail calls for, and counts them.
-    fn begin_leg(&mut self, pace: Pace) -> Result<usize, Refused>;
+/// The units of an epoch that earlier legs have not used, and the positions that each unit holds.
+pub(super) trait Remaining: Send + Sync {
+    /// Prepares for a leg with this `layout`, and returns the number of units. Token batches may be
+    /// split here, so that every rank gets the same number.
+    fn begin_leg(&mut self, layout: BatchLayout) -> Result<usize, OutOfMemory>;
 
-    /// Chooses which positions share each step, if they are not to come as they stand.
-    fn arrange(&mut self, _: &Schedule, _: Option<&mut Generator>) -> Result<(), Refused> {
+    /// Rearranges the units to choose which of them share a step. By default they stay in order.
+    fn arrange(&mut self, _: &Schedule, _: Option<&mut Generator>) -> Result<(), OutOfMemory> {
         Ok(())
     }
 
-    /// Keeps only `units`, which are in rising order.
-    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused>;
+    /// Keeps only `units`, which are in ascending order, and renumbers them from 0.
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory>;
 
     /// Appends the positions of `units`.
     fn extend(&self, units: Share, positions: &mut Vec<usize>);
 
-    /// Appends the positions of `units` as counted from the epoch's start, round and round.
-    fn extend_again(&self, units: Share, positions: &mut Vec<usize>);
+    /// Appends the positions of `units` that pad the last step. These are numbered from the start
+    /// of the whole epoch, and wrap around at its end.
+    fn extend_repeats(&self, units: Share, positions: &mut Vec<usize>);
 
-    /// The size of a step's pictures, and the greatest of their aspect ratios.
+    /// The size of a step's images, and the greatest of their aspect ratios.
     fn size(&self, _: &Schedule, step: &Step) -> (Option<Size>, Option<f64>) {
         (step.size, None)
     }
 }
 
-/// [`Stock::retain`] for a stock with an item for each unit.
+/// Implements [`Remaining::retain`] for a vector with one item for each unit.
 pub(super) fn retain_units<T>(items: &mut Vec<T>, units: &[Range<usize>]) {
     let mut kept = 0;
     for unit in units.iter().cloned().flatten() {
@@ -78,40 +85,45 @@ pub(super) struct Plan {
     pub(super) epoch: u64,
     pub(super) shard: Shard,
     pub(super) indices: Indices,
-    pub(super) stock: Box<dyn Stock>,
+    pub(super) remaining: Box<dyn Remaining>,
     pub(super) schedule: Schedule,
     pub(super) earlier_steps: usize,
     earlier: Vec<Leg>,
-    pace: Pace,
+    layout: BatchLayout,
     settings: Arc<Settings>,
 }
 
 impl Plan {
-    pub(super) fn new(batches: &Batches, epoch: u64, indices: Indices) -> Result<Self, Refused> {
+    pub(super) fn new(
+        batches: &Batches,
+        epoch: u64,
+        indices: Indices,
+    ) -> Result<Self, OutOfMemory> {
         Planner::new(batches, epoch, indices)?.finish()
     }
 
-    /// Plans each of the `earlier` legs in turn, only to take out what it used.
+    /// Plans the rest of an epoch after the `earlier` legs. Each of those is planned again, to find
+    /// and remove the units that it used.
     pub(super) fn after(batches: &Batches, epoch: u64, earlier: &[Leg]) -> Result<Self, Error> {
         let mut planner = Planner::new(batches, epoch, batches.order.try_epoch(epoch)?)?;
         for &leg in earlier {
-            let round = leg.pace.round(&*batches.cutter, batches.order.len())?;
-            let schedule = planner.schedule(round, leg.pace)?;
+            let cycle = leg.layout.cycle(&*batches.batching, batches.order.len())?;
+            let schedule = planner.schedule(cycle, leg.layout)?;
             if leg.steps > schedule.len() {
                 return Err(Error::DamagedCheckpoint);
             }
-            if batches.cutter.shuffles_steps() {
-                // What shuffled steps leave is scattered, and takes memory for each of them.
+            if batches.batching.shuffles_steps() {
+                // Shuffled steps leave gaps all over the order, and each gap takes memory.
                 check_stored("a change of world size in a multi-scale epoch", leg.steps)?;
             }
-            planner.stock.retain(&schedule.left_after(leg.steps)?)?;
+            planner.remaining.retain(&schedule.left_after(leg.steps)?)?;
             planner.earlier.push(leg);
         }
         Ok(planner.finish()?)
     }
 
     pub(super) fn checkpoint(&self, steps: usize) -> Checkpoint {
-        let current = (steps > 0).then_some(Leg { pace: self.pace, steps });
+        let current = (steps > 0).then_some(Leg { layout: self.layout, steps });
         let legs = self.earlier.iter().copied().chain(current).collect();
         Checkpoint::new(self.epoch, legs, Settings::clone(&self.settings))
     }
@@ -119,56 +131,58 @@ impl Plan {
 
 impl Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { epoch, shard, earlier, pace, .. } = self;
+        let Self { epoch, shard, earlier, layout, .. } = self;
         let mut debug = f.debug_struct("Plan");
         debug.field("epoch", epoch).field("shard", shard);
-        debug.field("earlier", earlier).field("pace", pace).finish_non_exhaustive()
+        debug.field("earlier", earlier).field("layout", layout).finish_non_exhaustive()
     }
 }
 
+/// The state of planning, as it is carried from one leg to the next.
 struct Planner<'a> {
     batches: &'a Batches,
     epoch: u64,
     indices: Indices,
-    stock: Box<dyn Stock>,
+    remaining: Box<dyn Remaining>,
     earlier: Vec<Leg>,
 }
 
 impl<'a> Planner<'a> {
-    fn new(batches: &'a Batches, epoch: u64, indices: Indices) -> Result<Self, Refused> {
-        let Batches { order, cutter, .. } = batches;
+    fn new(batches: &'a Batches, epoch: u64, indices: Indices) -> Result<Self, OutOfMemory> {
+        let Batches { order, batching, .. } = batches;
         let indices = indices.truncated(order.len());
         let seeded = |seed| Generator::new(Purpose::Batches, &[seed, epoch]);
-        let stock = cutter.stock(&indices, order.random_seed().map(seeded))?;
-        Ok(Self { batches, epoch, indices, stock, earlier: Vec::new() })
+        let remaining = batching.all_units(&indices, order.random_seed().map(seeded))?;
+        Ok(Self { batches, epoch, indices, remaining, earlier: Vec::new() })
     }
 
-    fn schedule(&mut self, round: Round, pace: Pace) -> Result<Schedule, Refused> {
+    fn schedule(&mut self, cycle: Cycle, layout: BatchLayout) -> Result<Schedule, OutOfMemory> {
         let leg = self.earlier.len() as u64;
         let seeded = |seed| Generator::new(Purpose::Steps, &[seed, self.epoch, leg]);
         let mut generator = self.batches.order.random_seed().map(seeded);
-        let mut schedule = Schedule::new(round, self.stock.begin_leg(pace)?, pace.tail);
-        self.stock.arrange(&schedule, generator.as_mut())?;
-        if let Some(generator) = generator.as_mut().filter(|_| self.batches.cutter.shuffles_steps())
+        let mut schedule = Schedule::new(cycle, self.remaining.begin_leg(layout)?, layout.tail);
+        self.remaining.arrange(&schedule, generator.as_mut())?;
+        if let Some(generator) =
+            generator.as_mut().filter(|_| self.batches.batching.shuffles_steps())
         {
             schedule.shuffle(generator);
         }
         Ok(schedule)
     }
 
-    fn finish(mut self) -> Result<Plan, Refused> {
-        let Batches { pace, round, settings, .. } = self.batches;
-        let schedule = self.schedule(round.clone(), *pace)?;
-        let Self { batches, epoch, indices, stock, earlier } = self;
+    fn finish(mut self) -> Result<Plan, OutOfMemory> {
+        let Batches { layout, cycle, settings, .. } = self.batches;
+        let schedule = self.schedule(cycle.clone(), *layout)?;
+        let Self { batches, epoch, indices, remaining, earlier } = self;
         Ok(Plan {
             epoch,
             shard: batches.shard(),
             indices,
-            stock,
+            remaining,
             schedule,
             earlier_steps: earlier.iter().map(|leg| leg.steps).sum(),
             earlier,
-            pace: *pace,
+            layout: *layout,
             settings: Arc::clone(settings),
         })
     }

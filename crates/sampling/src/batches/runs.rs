@@ -1,20 +1,24 @@
+//! The remaining units of fixed-size batches, and of multi-scale batches without aspect ratios.
+
 use std::ops::Range;
 
-use super::checkpoint::Pace;
-use super::plan::Stock;
+use super::checkpoint::BatchLayout;
+use super::plan::Remaining;
 use super::schedule::Share;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 
-/// Single positions in rising order. They are held as unbroken runs, so their number costs nothing.
+/// Unused positions in ascending order, one for each unit. They are stored as contiguous ranges, so
+/// memory does not grow with the number of samples.
 pub(super) struct Runs {
     runs: Vec<Run>,
-    /// In the whole epoch.
+    /// The number of positions in the whole epoch, including the used ones.
     positions: usize,
 }
 
+/// Consecutive units whose positions are consecutive too.
 struct Run {
     units: Range<usize>,
-    /// From a unit to its position: how many positions before it are used up.
+    /// What to add to a unit to get its position: the number of used positions before this run.
     offset: usize,
 }
 
@@ -23,21 +27,23 @@ impl Runs {
         Self { runs: vec![Run { units: 0..positions, offset: 0 }], positions }
     }
 
-    /// The runs from the one that holds `unit`.
-    fn onward(&self, unit: usize) -> &[Run] {
+    /// The run that contains `unit`, and all the runs after it.
+    fn runs_from(&self, unit: usize) -> &[Run] {
         &self.runs[self.runs.partition_point(|run| run.units.end <= unit)..]
     }
 }
 
-impl Stock for Runs {
-    fn begin_leg(&mut self, _: Pace) -> Result<usize, Refused> {
+impl Remaining for Runs {
+    fn begin_leg(&mut self, _: BatchLayout) -> Result<usize, OutOfMemory> {
         Ok(self.runs.last().map_or(0, |run| run.units.end))
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory> {
         let (mut runs, mut count) = (memory::with_capacity(self.runs.len() + units.len())?, 0);
         for kept in units {
-            for run in self.onward(kept.start).iter().take_while(|run| run.units.start < kept.end) {
+            for run in
+                self.runs_from(kept.start).iter().take_while(|run| run.units.start < kept.end)
+            {
                 let start = run.units.start.max(kept.start);
                 let len = run.units.end.min(kept.end) - start;
                 runs.push(Run { units: count..count + len, offset: start + run.offset - count });
@@ -56,7 +62,7 @@ impl Stock for Runs {
         positions.extend(units);
         let mut rest = &mut positions[filled..];
         while let Some(&unit) = rest.first() {
-            let run = &self.onward(unit)[0];
+            let run = &self.runs_from(unit)[0];
             let (inside, after) = rest.split_at_mut(rest.partition_point(|&it| it < run.units.end));
             for unit in inside {
                 *unit += run.offset;
@@ -65,7 +71,7 @@ impl Stock for Runs {
         }
     }
 
-    fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
+    fn extend_repeats(&self, units: Share, positions: &mut Vec<usize>) {
         positions.extend(units.map(|unit| unit % self.positions));
     }
 }

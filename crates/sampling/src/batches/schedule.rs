@@ -1,52 +1,55 @@
-//! Steps, their tails and each rank's share, for every batch sampler.
+//! Divides an epoch into steps, and each step among the ranks, for every kind of batch sampler.
 //!
-//! What is dealt here are numbered *units*. They are single positions, except under a token
-//! budget, where they are whole batches.
+//! This module works on *units*, which are numbered from 0. A unit is one position of the order,
+//! except under a token budget, where it is a whole batch. [`Remaining`](super::plan::Remaining)
+//! maps units to positions. The crate's front page has a worked example.
 
 use std::iter::StepBy;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::order::permutation;
 use crate::{Generator, Indices, Shard, Size, Tail};
 
-/// The units of one rank in one step.
+/// The units that one rank gets in one step.
 pub(super) type Share = StepBy<Range<usize>>;
 
-/// A kind of step.
+/// The image size and the batch size of a step. Only a multi-scale sampler has more than one shape.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Shape {
     pub(crate) size: Option<Size>,
     pub(crate) batch_size: usize,
 }
 
-/// The units that all ranks share out in one step. Those past the last unit are repeats.
+/// The units of one step, for all ranks together. The range may extend past the epoch's last unit,
+/// and the excess is then padding, which repeats units from the start of the epoch.
 #[derive(Debug, Clone)]
 pub(super) struct Step {
     pub(super) size: Option<Size>,
     pub(super) units: Range<usize>,
 }
 
-/// One full step of each shape.
+/// A sequence of one full step of each shape. An epoch repeats it until the units run out.
 #[derive(Debug, Clone)]
-pub(super) struct Round {
+pub(super) struct Cycle {
     shapes: Arc<[Shape]>,
-    /// Where each shape's step starts, and then the round's length.
+    /// The first unit of each shape's step within the cycle, followed by the cycle's length.
     offsets: Arc<[usize]>,
     world_size: usize,
 }
 
-impl Round {
-    /// `None` if a unit, up to one round past the last of `most_units`, would overflow.
-    pub(super) fn new(shapes: Vec<Shape>, world_size: usize, most_units: usize) -> Option<Self> {
+impl Cycle {
+    /// Returns `None` if unit numbers could overflow, in an epoch of `max_units` that is padded by
+    /// up to one cycle.
+    pub(super) fn new(shapes: Vec<Shape>, world_size: usize, max_units: usize) -> Option<Self> {
         let mut offsets = vec![0];
         let mut end = 0_usize;
         for shape in &shapes {
             end = end.checked_add(shape.batch_size.checked_mul(world_size)?)?;
             offsets.push(end);
         }
-        end.checked_add(most_units)?;
+        end.checked_add(max_units)?;
         Some(Self { shapes: shapes.into(), offsets: offsets.into(), world_size })
     }
 
@@ -59,8 +62,8 @@ impl Round {
     }
 
     fn full_steps_in(&self, units: usize) -> usize {
-        let in_last_round = self.offsets[1..].partition_point(|&end| end <= units % self.len());
-        units / self.len() * self.shapes.len() + in_last_round
+        let in_last_cycle = self.offsets[1..].partition_point(|&end| end <= units % self.len());
+        units / self.len() * self.shapes.len() + in_last_cycle
     }
 
     fn step(&self, number: usize) -> Step {
@@ -70,11 +73,11 @@ impl Round {
     }
 }
 
-/// How units fall into steps: full ones that go round the shapes, and then the tail. It is the same
-/// for every rank.
+/// The division of units into steps: first the full steps, which cycle through the shapes, and then
+/// the steps of the tail. It is the same on every rank.
 #[derive(Debug)]
 pub(super) struct Schedule {
-    round: Round,
+    cycle: Cycle,
     units: usize,
     full_steps: usize,
     /// The order in which the full steps are taken, if they are shuffled.
@@ -84,12 +87,13 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    /// Where the even tail is impossible, it [`repeats`](Self::repeats) as few units as it can.
-    pub(super) fn new(round: Round, units: usize, tail: Tail) -> Self {
-        let (world_size, full_steps) = (round.world_size, round.full_steps_in(units));
-        let mut last = round.step(full_steps);
+    /// Divides `units` into steps. If [`Tail::Even`] is impossible, the schedule
+    /// [`repeats`](Self::repeats) just enough units to give every rank one.
+    pub(super) fn new(cycle: Cycle, units: usize, tail: Tail) -> Self {
+        let (world_size, full_steps) = (cycle.world_size, cycle.full_steps_in(units));
+        let mut last = cycle.step(full_steps);
         let (step_order, pads) = (None, tail == Tail::Pad);
-        let mut schedule = Self { round, units, full_steps, step_order, tail: Vec::new(), pads };
+        let mut schedule = Self { cycle, units, full_steps, step_order, tail: Vec::new(), pads };
 
         let left = units - last.units.start;
         if left == 0 {
@@ -99,8 +103,8 @@ impl Schedule {
             Tail::Drop => return schedule,
             Tail::Pad => {}
             Tail::Even if left < world_size => {
-                let given_up = schedule.give_up(world_size - left);
-                last.units.start -= given_up;
+                let freed = schedule.free_units(world_size - left);
+                last.units.start -= freed;
                 last.units.end = last.units.start + world_size;
             }
             Tail::Even | Tail::Uneven => last.units.end = units,
@@ -109,16 +113,19 @@ impl Schedule {
         schedule
     }
 
-    /// Frees the last `count` units, fewer than one a rank, by shortening the latest step that can
-    /// spare them. That step and those after it join the tail. Returns `count`, or 0 if none can.
-    fn give_up(&mut self, count: usize) -> usize {
-        let shapes = self.round.shapes();
-        let mut last_round = (0..self.full_steps).rev().take(shapes.len());
-        let Some(donor) = last_round.find(|step| shapes[step % shapes.len()].batch_size > 1) else {
+    /// Frees `count` units for the last step, where `count` is less than the world size.
+    ///
+    /// They are taken from the latest full step whose batch size is above 1, so that no batch
+    /// becomes empty. That step and those after it become part of the tail. Returns `count`, or 0
+    /// if there is no such step.
+    fn free_units(&mut self, count: usize) -> usize {
+        let shapes = self.cycle.shapes();
+        let mut last_cycle = (0..self.full_steps).rev().take(shapes.len());
+        let Some(donor) = last_cycle.find(|step| shapes[step % shapes.len()].batch_size > 1) else {
             return 0;
         };
         for number in donor..self.full_steps {
-            let mut step = self.round.step(number);
+            let mut step = self.cycle.step(number);
             step.units.end -= count;
             if number > donor {
                 step.units.start -= count;
@@ -134,7 +141,8 @@ impl Schedule {
         self.step_order = Some(permutation(self.full_steps, generator));
     }
 
-    /// How many steps rank 0 takes, which no rank exceeds.
+    /// The number of steps. Rank 0 takes them all, but under [`Tail::Uneven`] others may take
+    /// fewer.
     pub(super) const fn len(&self) -> usize {
         self.full_steps + self.tail.len()
     }
@@ -147,6 +155,7 @@ impl Schedule {
         self.units
     }
 
+    /// Whether the last step is padded with repeated units.
     pub(super) fn repeats(&self) -> bool {
         self.tail.last().is_some_and(|step| step.units.end > self.units)
     }
@@ -160,7 +169,7 @@ impl Schedule {
             return self.tail[in_tail].clone();
         }
         let shuffled = self.step_order.as_ref().and_then(|order| order.get(number));
-        self.round.step(shuffled.unwrap_or(number))
+        self.cycle.step(shuffled.unwrap_or(number))
     }
 
     /// The units of a step that are not repeats.
@@ -168,8 +177,9 @@ impl Schedule {
         step.units.start..step.units.end.min(self.units)
     }
 
-    /// A rank takes every `world_size`-th unit of a step: first fresh ones, and then any repeats,
-    /// which count from 0 again.
+    /// One rank's units in `step`: every `world_size`-th one, starting from the rank. Returns the
+    /// new units and the repeated ones separately. Repeats are numbered from the start of the
+    /// epoch.
     pub(super) fn share(&self, step: &Step, shard: Shard) -> (Share, Share) {
         let (first, stride) = (step.units.start + shard.rank(), shard.world_size());
         let fresh = (first..self.fresh(step).end).step_by(stride);
@@ -178,9 +188,9 @@ impl Schedule {
         (fresh, (past_end(first_repeat)..past_end(step.units.end)).step_by(stride))
     }
 
-    /// The units that are left after some `steps`, in rising order. After the last, none are: not
-    /// even those that the tail dropped.
-    pub(super) fn left_after(&self, steps: usize) -> Result<Vec<Range<usize>>, Refused> {
+    /// The units that the first `steps` steps did not use, in ascending order. After the last step
+    /// there are none, even if [`Tail::Drop`] left some out, because the epoch is over.
+    pub(super) fn left_after(&self, steps: usize) -> Result<Vec<Range<usize>>, OutOfMemory> {
         if steps >= self.len() {
             return Ok(Vec::new());
         }
@@ -191,7 +201,7 @@ impl Schedule {
             memory::reserve(&mut left, steps + 1)?;
             used.sort_unstable();
             next = 0;
-            for step in used.into_iter().map(|number| self.round.step(number)) {
+            for step in used.into_iter().map(|number| self.cycle.step(number)) {
                 left.extend((next < step.units.start).then_some(next..step.units.start));
                 next = step.units.end;
             }

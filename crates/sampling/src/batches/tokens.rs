@@ -1,3 +1,5 @@
+//! The batch sampler for sequences, which limits the tokens in a batch instead of the samples.
+
 mod copies;
 mod packing;
 mod steps;
@@ -10,9 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use packing::Packer;
 
-use super::{Dealing, check_batch_size};
+use super::{Options, check_batch_size};
 use crate::error::at_least_one;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::order::{check_stored, check_table};
 use crate::settings::Digest;
 use crate::{Batches, Error, Indices, MAX_BATCH_SIZE, Order, Shard, Tail};
@@ -21,12 +23,12 @@ use crate::{Batches, Error, Indices, MAX_BATCH_SIZE, Order, Shard, Tail};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Oversize {
-    /// It is an error when the sampler is built.
+    /// Building the sampler fails.
     #[default]
     Raise,
-    /// It is a batch of its own, over the budget.
+    /// The sample gets a batch of its own, which exceeds the budget.
     Alone,
-    /// It is left out, and listed in [`Batches::skipped`].
+    /// The sample is left out, and listed in [`Batches::skipped`].
     Skip,
 }
 
@@ -38,10 +40,12 @@ impl fmt::Display for Oversize {
 
 /// Builds [`Batches`] of sequences that, padded to their longest, fit a number of tokens.
 ///
-/// Pools of the order are sorted by length and cut into batches, which a random order then
-/// shuffles. A step is one of these for each rank, so [`Tail::Pad`] repeats whole batches. Every
-/// epoch has the same number of steps, unless the [fewest](Self::fewest_steps) are asked for.
-/// Likewise, the copies of a sample that the order repeats go into different batches.
+/// The order is split into pools of consecutive samples. Each pool is sorted by length and cut into
+/// batches, and the batches are shuffled if the order is random. A step gives one whole batch to
+/// each rank, so [`Tail::Pad`] repeats whole batches.
+///
+/// Unless [`fewest_steps`](Self::fewest_steps) is set, every epoch has the same number of steps,
+/// and if the order repeats a sample, its copies go into different batches.
 ///
 /// ```
 /// use sampling::{Sequential, TokenBudget};
@@ -55,7 +59,7 @@ impl fmt::Display for Oversize {
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct TokenBudget {
-    dealing: Dealing,
+    options: Options,
     lengths: Vec<usize>,
     max_tokens: usize,
     max_batch_size: usize,
@@ -70,7 +74,7 @@ impl TokenBudget {
     /// Batches whose count of samples times the longest of their `lengths` is at most `max_tokens`.
     pub fn new(order: impl Order, lengths: impl Into<Vec<usize>>, max_tokens: usize) -> Self {
         Self {
-            dealing: Dealing::new(order),
+            options: Options::new(order),
             lengths: lengths.into(),
             max_tokens,
             max_batch_size: MAX_BATCH_SIZE,
@@ -113,20 +117,20 @@ impl TokenBudget {
 
     /// Gives each epoch as few steps as it needs, so that their number varies and a sample's copies
     /// may share a batch. By default, a few batches are split so that all epochs have the same
-    /// number, as frameworks assume.
+    /// number, as training frameworks assume.
     pub fn fewest_steps(self, fewest_steps: bool) -> Self {
         Self { fewest_steps, ..self }
     }
 
-    /// Takes only one rank's share.
+    /// Yields only the batches of one rank.
     pub fn shard(mut self, shard: impl Into<Option<Shard>>) -> Self {
-        self.dealing.shard = shard.into();
+        self.options.shard = shard.into();
         self
     }
 
     /// Chooses what happens to batches that do not fill a step.
     pub fn tail(mut self, tail: Tail) -> Self {
-        self.dealing.tail = tail;
+        self.options.tail = tail;
         self
     }
 
@@ -136,7 +140,7 @@ impl TokenBudget {
     /// If a setting is out of range, a length is missing or too long, or [`Tail::Even`] is
     /// impossible.
     pub fn build(self) -> Result<Batches, Error> {
-        let order = &*self.dealing.order;
+        let order = &*self.options.order;
         check_stored("a token budget", order.len())?;
         check_table(order, "lengths", self.lengths.len())?;
         let mut packer = Packer {
@@ -162,21 +166,21 @@ impl TokenBudget {
             (Oversize::Skip, _) => packer.skipped = too_long.into(),
             _ => {}
         }
-        // A rank takes one unit, a whole batch, in each step.
-        let fewest = self.dealing.clone().build(packer.clone(), 1)?;
+        // The schedule's batch size is 1, because each of its units is a whole token batch.
+        let fewest = self.options.clone().build(packer.clone(), 1)?;
         if self.fewest_steps {
             return Ok(fewest);
         }
         packer.separates_copies = order.may_repeat();
-        // A fixed order has the same batches in every epoch.
+        // An order that is not random already has the same batches in every epoch.
         if order.random_seed().is_some() {
             packer.batch_count = Some(steps::constant_count(&packer, order)?);
         }
-        Ok(Batches { with_fewest_steps: Some(fewest.into()), ..self.dealing.build(packer, 1)? })
+        Ok(Batches { with_fewest_steps: Some(fewest.into()), ..self.options.build(packer, 1)? })
     }
 
     fn default_pool(&self) -> usize {
-        let order = &self.dealing.order;
+        let order = &self.options.order;
         if self.packed {
             return order.len().max(1);
         }
@@ -187,8 +191,8 @@ impl TokenBudget {
     }
 }
 
-/// The samples of `order` that do not fit the budget, in rising order.
-fn too_long(packer: &Packer, order: &dyn Order) -> Result<Vec<usize>, Refused> {
+/// The samples of `order` that do not fit the budget, in ascending order.
+fn too_long(packer: &Packer, order: &dyn Order) -> Result<Vec<usize>, OutOfMemory> {
     let (lengths, longest) = (&packer.lengths, packer.longest());
     if lengths.iter().all(|&length| length <= longest) {
         return Ok(Vec::new());

@@ -1,24 +1,30 @@
+//! A pseudorandom permutation that is computed one position at a time, by a Feistel network.
+
 use std::array;
 
 use fearless_simd::{Level, dispatch};
 
 use crate::Generator;
 
-/// Values enciphered side by side, since one alone is a chain of dependent multiplications.
+/// How many values are enciphered together. A single value is a chain of dependent multiplications,
+/// so SIMD and pipelining need many at once.
 const LANES: usize = 256;
 
-/// Up to this many values take less time one by one than a vector takes to set up.
-const MOST_SINGLY: usize = 3;
+/// Up to this many values, scalar code is faster than setting up the SIMD loop.
+const MAX_SCALAR: usize = 3;
 
 /// A keyed permutation of `0..len` that needs no table.
 ///
-/// Values are cells of a near-square grid with `2^column_bits` columns. Rounds take turns to move
-/// the row by a hash of the column, and the column by a hash of the row. The grid has less than
-/// one row to spare, and a value that lands there is enciphered again (cycle walking).
+/// A value is treated as a cell of a nearly square grid with `2^column_bits` columns. The rounds
+/// alternate between shifting the row by a hash of the column, and flipping bits of the column by a
+/// hash of the row. Both are invertible, so the result is a permutation of the grid. The last row
+/// may have cells of `len` or more, and a value that lands on one is enciphered again (cycle
+/// walking).
 pub(super) struct Feistel {
     len: u64,
     rows: u64,
-    /// The rows, held to 32 bits, since wider products are slow in vectors.
+    /// The number of possible row shifts: `rows`, capped to 32 bits because wider SIMD
+    /// multiplications are slow.
     shifts: u32,
     column_bits: u32,
     keys: [[u32; 2]; 4],
@@ -35,36 +41,37 @@ impl Feistel {
     }
 
     pub(super) fn permute(&self, values: &mut [usize]) {
-        if values.len() <= MOST_SINGLY {
+        if values.len() <= MAX_SCALAR {
             values.chunks_mut(1).for_each(|cell| self.encipher::<1>(cell));
-            return self.walk(values);
+            return self.cycle_walk(values);
         }
         // The compiler turns the plain loops below into each instruction set's vector code.
         dispatch!(self.level, _ => {
             for block in values.chunks_mut(LANES) {
                 self.encipher::<LANES>(block);
-                if block.iter().fold(false, |any, &cell| any | self.is_spare(cell)) {
+                if block.iter().fold(false, |any, &cell| any | self.is_out_of_range(cell)) {
                     std::hint::cold_path();
-                    self.walk(block);
+                    self.cycle_walk(block);
                 }
             }
         });
     }
 
     #[inline(always)]
-    fn is_spare(&self, cell: usize) -> bool {
+    fn is_out_of_range(&self, cell: usize) -> bool {
         cell as u64 >= self.len
     }
 
-    fn walk(&self, cells: &mut [usize]) {
+    /// Enciphers each out-of-range cell again, until it is in range.
+    fn cycle_walk(&self, cells: &mut [usize]) {
         for cell in cells.chunks_mut(1) {
-            while self.is_spare(cell[0]) {
+            while self.is_out_of_range(cell[0]) {
                 self.encipher::<1>(cell);
             }
         }
     }
 
-    /// Takes up to `N` cells.
+    /// Runs all the rounds on `cells`, of which there are at most `N`.
     #[inline(always)]
     fn encipher<const N: usize>(&self, cells: &mut [usize]) {
         let spare_bits = 32 - self.column_bits;
@@ -74,7 +81,7 @@ impl Feistel {
             *row = (cell >> self.column_bits) as u32;
             *column = cell as u32 & (u32::MAX >> spare_bits);
         }
-        // Whole vectors leave no remainder for scalar code.
+        // Rounding up to whole SIMD vectors avoids a scalar loop for the remainder.
         let lanes = cells.len().next_multiple_of(16).min(N);
         let (rows, columns) = (&mut rows[..lanes], &mut columns[..lanes]);
         for [row_key, column_key] in self.keys {
@@ -93,7 +100,7 @@ impl Feistel {
     }
 }
 
-/// Only the high bits of the result are well mixed, and only those are used.
+/// The round function. Only the high bits of its result are well mixed, so callers use only those.
 #[inline(always)]
 fn hash(word: u32) -> u32 {
     let word = word.wrapping_mul(0x7feb_352d);
@@ -110,7 +117,7 @@ mod tests {
             let mut network = Feistel::new(len as u64, &mut Generator::for_sample(1, 2, 3));
             let mut expected: Vec<_> = (len - 1000..len).collect();
             expected.chunks_mut(1).for_each(|cell| network.encipher::<1>(cell));
-            network.walk(&mut expected);
+            network.cycle_walk(&mut expected);
             for level in [Level::new(), Level::fallback()] {
                 network.level = level;
                 let mut found: Vec<_> = (len - 1000..len).collect();

@@ -1,13 +1,17 @@
+//! [`Indices`], one epoch of an order, which is read by position and need not be stored.
+
 use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 
+/// Replaces each position in the slice by the sample index at that position.
 type Lookup = dyn Fn(&mut [usize]) + Send + Sync;
 
-/// Positions looked up at a time: enough to pay for the call, and few enough to stay in cache.
+/// How many positions are looked up in one call: enough to amortize the dynamic call, and few
+/// enough to stay in the CPU cache.
 const CHUNK: usize = 1024;
 
 /// One epoch of an [`Order`](crate::Order), readable at any position. Cheap to clone.
@@ -29,7 +33,7 @@ impl Indices {
         Self::computed(len, |_| {})
     }
 
-    /// Holds an order of the user's to the length that it gave.
+    /// Caps the length at `len`, in case a custom order yields more indices than its `len()` says.
     pub(crate) fn truncated(self, len: usize) -> Self {
         Self { len: self.len.min(len), ..self }
     }
@@ -53,7 +57,7 @@ impl Indices {
         })
     }
 
-    /// Appends the indices at `positions` to `indices`, passing over positions past the end.
+    /// Appends the indices at `positions` to `indices`, ignoring positions past the end.
     /// This is much faster than [`get`](Self::get) on each.
     pub fn gather(&self, positions: Range<usize>, indices: &mut Vec<usize>) {
         let positions = positions.start..positions.end.min(self.len);
@@ -65,17 +69,17 @@ impl Indices {
         }
     }
 
-    /// Makes `pool` hold the indices at `positions` alone.
+    /// Replaces the contents of `pool` with the indices at `positions`.
     pub(crate) fn refill(
         &self,
         pool: &mut Vec<usize>,
         positions: Range<usize>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), OutOfMemory> {
         pool.clear();
         memory::reserve(pool, positions.len()).map(|()| self.gather(positions, pool))
     }
 
-    /// The positions in runs of `size`, the last of which may be short.
+    /// Splits the positions into consecutive ranges of `size`. The last may be shorter.
     pub(crate) fn pools(&self, size: usize) -> impl Iterator<Item = Range<usize>> {
         (0..self.len)
             .step_by(size)

@@ -1,3 +1,5 @@
+//! An order that mixes several data sets in given proportions.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,10 +9,11 @@ use crate::generator::Purpose;
 use crate::settings::Digest;
 use crate::{Error, Generator, Indices, Order, Settings};
 
-/// A share of each of several parts that are laid end to end, shuffled together.
+/// Draws from each part of a concatenated data set at its own rate, and shuffles the draws
+/// together.
 ///
 /// An epoch has `round(size × ratio)` samples of each part, with ties to even. They are drawn
-/// afresh in every epoch, and none comes again before all of its part have come as often.
+/// again in every epoch. Within an epoch, the counts of a part's samples differ by at most one.
 ///
 /// ```
 /// use sampling::{Mixture, Order};
@@ -23,7 +26,7 @@ use crate::{Error, Generator, Indices, Order, Settings};
 /// ```
 #[derive(Clone)]
 pub struct Mixture {
-    /// The parts that give any samples.
+    /// The parts that contribute at least one sample to an epoch.
     parts: Arc<[Part]>,
     data_len: usize,
     len: usize,
@@ -34,20 +37,22 @@ pub struct Mixture {
 struct Part {
     first_sample: usize,
     size: usize,
-    /// Before they are shuffled together, the parts' draws are laid end to end too.
+    /// Where this part's draws start among those of all parts, concatenated before shuffling.
     first_draw: usize,
     draws: usize,
 }
 
 impl Part {
-    /// Whether all of its samples come equally often, so that there is nothing to choose.
+    /// Whether all of the part's samples are drawn equally often, so that no random choice is
+    /// needed.
     const fn is_even(&self) -> bool {
         self.draws.is_multiple_of(self.size)
     }
 }
 
 impl Mixture {
-    /// Parts of `sizes`, each with one of `ratios`, and seed 0.
+    /// Creates a mixture with seed 0, in which part `i` has `sizes[i]` samples and ratio
+    /// `ratios[i]`.
     ///
     /// # Errors
     /// If the two differ in length, a ratio is negative or not finite, or there are more samples or

@@ -1,10 +1,13 @@
+//! The shuffled order, and the random permutation that other modules shuffle with too.
+
 use super::feistel::Feistel;
 use crate::generator::Purpose;
 use crate::{Error, Generator, Indices, Order, Settings, Stream, Streamed};
 
-/// Permutations from this length up are computed position by position. A Feistel network shows
-/// patterns in small domains, and small shuffles cost little to store.
-const LEAST_COMPUTED: usize = 1 << 16;
+/// Permutations of at least this length are computed on demand by a Feistel network. Shorter ones
+/// are stored in a table, because the network shows patterns in small domains and the table is
+/// cheap.
+const MIN_FEISTEL_LEN: usize = 1 << 16;
 
 /// A new uniform permutation of `0..len` in every epoch.
 ///
@@ -39,7 +42,7 @@ impl Random {
     /// ```
     ///
     /// # Errors
-    /// If the library refuses the seed, or the length is beyond what the stream can replay.
+    /// If that library would reject the seed, or the length is more than we can reproduce for it.
     pub fn stream(self, stream: Stream) -> Result<Streamed, Error> {
         Streamed::new(self.len, self.seed, stream)
     }
@@ -84,7 +87,7 @@ impl Order for Random {
 }
 
 pub(crate) fn permutation(len: usize, generator: &mut Generator) -> Indices {
-    if len >= LEAST_COMPUTED {
+    if len >= MIN_FEISTEL_LEN {
         let network = Feistel::new(len as u64, generator);
         return Indices::computed(len, move |slots| network.permute(slots));
     }
@@ -96,7 +99,8 @@ pub(crate) fn permutation(len: usize, generator: &mut Generator) -> Indices {
     })
 }
 
-/// Each number in turn takes a random place, whose holder moves to the end.
+/// The "inside-out" Fisher-Yates shuffle of `0..len`: each number in turn takes a random slot,
+/// whose previous value moves to the end. One random word supplies three slots.
 fn fisher_yates(len: usize, generator: &mut Generator) -> Vec<u16> {
     let mut table = vec![0; len];
     let mut insert = |number: usize, place: usize| {

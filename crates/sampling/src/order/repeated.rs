@@ -1,3 +1,5 @@
+//! The order for repeated augmentation.
+
 use std::sync::Arc;
 
 use crate::error::at_least_one;
@@ -20,7 +22,7 @@ pub struct Repeated {
 }
 
 impl Repeated {
-    /// Gives each index of `order` so many `times`.
+    /// Repeats each index of `order` `times` times.
     ///
     /// # Errors
     /// If `times` is 0.

@@ -1,16 +1,18 @@
+//! An order that sorts pools of another order by a key, such as a sequence's length.
+
 use std::fmt;
 use std::sync::Arc;
 
 use super::{check_stored, check_table};
 use crate::error::at_least_one;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::settings::Digest;
 use crate::sort::Sorter;
 use crate::{Error, Indices, Order, Settings};
 
 /// A number that [`Sorted`] can sort by.
 pub trait SortKey: Copy {
-    /// A whole number that compares as `self` does, or `None` for NaN.
+    /// Maps `self` to an integer such that the sort order is preserved, or to `None` if it is NaN.
     fn ordinal(self) -> Option<u64>;
 }
 
@@ -28,7 +30,7 @@ integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
 
 impl SortKey for f64 {
     fn ordinal(self) -> Option<u64> {
-        // The sum turns -0 into 0, which it equals.
+        // Adding 0 turns -0 into +0, so that the two get the same key.
         let bits = (self + 0.0).to_bits();
         (!self.is_nan()).then_some(if self < 0.0 { !bits } else { bits | 1 << 63 })
     }
@@ -80,16 +82,17 @@ impl Sorted {
             return Err(Error::BadEntry { name, index, expected, value });
         }
         check_table(&order, "keys", keys.len())?;
-        // Differences are the same whichever type of integer held the keys.
+        // Hash each key's difference from the first. Ordinals depend on the keys' integer type, but
+        // their differences do not, so a checkpoint survives a change of type.
         let digest = Digest::of(keys.iter().map(|key| key.wrapping_sub(keys[0])));
         Ok(Self { order: Arc::new(order), pool_size, keys: Arc::new(keys), digest })
     }
 
-    fn sort(&self, unsorted: Indices) -> Result<Indices, Refused> {
+    fn sort(&self, unsorted: Indices) -> Result<Indices, OutOfMemory> {
         let unsorted = unsorted.truncated(self.len());
         let mut indices = memory::with_capacity(unsorted.len())?;
         let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
-        // Only an order that does not tell which samples it needs can lack a key.
+        // A custom order without `samples_needed` can yield an index with no key. It sorts last.
         let key = |&index: &usize| self.keys.get(index).copied().unwrap_or(u64::MAX);
         for positions in unsorted.pools(self.pool_size) {
             unsorted.refill(&mut pool, positions)?;
@@ -135,7 +138,7 @@ impl Order for Sorted {
     }
 
     fn epoch(&self, epoch: u64) -> Indices {
-        self.sort(self.order.epoch(epoch)).unwrap_or_else(Refused::abort)
+        self.sort(self.order.epoch(epoch)).unwrap_or_else(OutOfMemory::abort)
     }
 
     fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {

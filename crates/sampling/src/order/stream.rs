@@ -1,13 +1,15 @@
+//! Shuffled orders that equal those of NumPy, Python or PyTorch.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::twister::{PythonRandom, numpy_shuffle, torch_shuffle};
 use crate::{Error, Indices, MAX_STORED, Order, Random, Settings};
 
-/// Whose random numbers a shuffle uses. Another library is seeded with `s = seed + epoch`, as its
-/// own users do.
+/// Which library's random number stream a shuffle uses. Other libraries' streams are seeded with
+/// `s = seed + epoch`, as is usual with them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stream {
@@ -37,8 +39,8 @@ impl fmt::Display for Stream {
 
 /// A [`Random`] order on a chosen [`Stream`], as built by [`Random::stream`].
 ///
-/// Where `seed + epoch` grows past what the library takes, [`try_epoch`](Order::try_epoch) fails,
-/// and in [`epoch`](Order::epoch) the sum wraps around.
+/// If `seed + epoch` is too large a seed for that library, [`try_epoch`](Order::try_epoch) fails,
+/// while [`epoch`](Order::epoch) wraps the sum around.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Streamed {
     len: usize,
@@ -52,7 +54,7 @@ impl Streamed {
             Stream::Pcg => ("stream \"pcg\"", usize::MAX),
             Stream::Numpy => ("stream \"numpy\"", MAX_STORED),
             Stream::Python => ("stream \"python\"", MAX_STORED),
-            // From there on PyTorch shuffles in another way.
+            // For longer permutations, PyTorch switches to another algorithm.
             Stream::Torch => ("stream \"torch\"", u32::MAX as usize / 20 - 1),
         };
         if len > most {
@@ -75,12 +77,12 @@ impl Streamed {
         Ok(())
     }
 
-    fn shuffle(&self, epoch: u64) -> Result<Indices, Refused> {
+    fn shuffle(&self, epoch: u64) -> Result<Indices, OutOfMemory> {
         let shuffle: fn(u128, &mut [u32]) = match self.stream {
             Stream::Pcg => return Ok(Random::new(self.len).seed(self.seed).epoch(epoch)),
             Stream::Numpy => |seed, table| numpy_shuffle(seed as u32, table),
             Stream::Python => |seed, table| PythonRandom::seeded(seed).shuffle(table),
-            // PyTorch takes 64 bits, and uses the low half.
+            // PyTorch accepts a 64-bit seed, but uses only its low 32 bits.
             Stream::Torch => |seed, table| torch_shuffle(seed as u32, table),
         };
         let mut table = memory::collect(0..self.len as u32)?;
@@ -127,7 +129,7 @@ impl Order for Streamed {
     }
 
     fn epoch(&self, epoch: u64) -> Indices {
-        self.shuffle(epoch).unwrap_or_else(Refused::abort)
+        self.shuffle(epoch).unwrap_or_else(OutOfMemory::abort)
     }
 
     fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {

@@ -1,3 +1,5 @@
+//! An order over a chosen list of samples.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -5,7 +7,7 @@ use super::check_table;
 use crate::settings::Digest;
 use crate::{Error, Indices, Order, Settings};
 
-/// `indices[i]` for each `i` of another order.
+/// Yields `indices[i]` for each `i` that another order yields.
 ///
 /// ```
 /// use sampling::{Order, Random, Subset};
@@ -24,10 +26,11 @@ pub struct Subset {
 }
 
 impl Subset {
-    /// Takes the samples `indices` in the order that `order` gives to their places.
+    /// Yields the samples listed in `indices`. `order` chooses which entries of that list come
+    /// when.
     ///
     /// # Errors
-    /// If `order` has places beyond `indices`.
+    /// If `order` can yield a value that is out of range for `indices`.
     pub fn new(order: impl Order, indices: impl Into<Vec<usize>>) -> Result<Self, Error> {
         let mut indices = indices.into();
         check_table(&order, "indices", indices.len())?;
@@ -42,7 +45,8 @@ impl Subset {
         Indices::computed(places.len(), move |slots| {
             places.look_up(slots);
             for slot in slots {
-                // An order that does not tell which samples it needs can stray. No data has this.
+                // A custom order without `samples_needed` can go out of range. The result is then
+                // an index that no data set has, so loading it fails with an error.
                 *slot = indices.get(*slot).copied().unwrap_or(usize::MAX);
             }
         })

@@ -1,5 +1,7 @@
+//! Weighted random sampling, with or without replacement.
+
 mod alias;
-mod race;
+mod distinct;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -8,12 +10,12 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use alias::AliasTable;
-use race::Race;
+use distinct::DistinctDraws;
 
 use super::check_stored;
 use crate::error::check_entries;
 use crate::generator::{Purpose, split_mix};
-use crate::memory::Refused;
+use crate::memory::OutOfMemory;
 use crate::settings::Digest;
 use crate::{Error, Generator, Indices, Order, Settings};
 
@@ -37,7 +39,7 @@ pub struct Weighted<'a> {
 }
 
 impl<'a> Weighted<'a> {
-    /// As many draws as there are `weights`, with replacement and seed 0.
+    /// Starts with as many draws as there are `weights`, with replacement, and with seed 0.
     pub fn new(weights: impl Into<Cow<'a, [f64]>>) -> Self {
         let weights = weights.into();
         Self { num_samples: weights.len(), weights, replacement: true, seed: 0 }
@@ -61,7 +63,7 @@ impl<'a> Weighted<'a> {
         &self.weights
     }
 
-    /// How many draws an epoch has. With replacement, any number takes the same memory.
+    /// Sets how many draws an epoch has. With replacement, memory does not grow with this number.
     pub fn num_samples(self, num_samples: usize) -> Self {
         Self { num_samples, ..self }
     }
@@ -85,17 +87,17 @@ impl<'a> Weighted<'a> {
         check_stored("weights", weights.len())?;
         let is_weight = |weight| (0.0..=f64::MAX).contains(&weight);
         check_entries("weights", &weights, "a finite number, 0 or more", is_weight)?;
-        // Such numbers compare as their bits do, which is faster.
-        let heaviest = weights.iter().map(|weight| weight.abs().to_bits()).max().unwrap_or(0);
-        if heaviest == 0 && (num_samples > 0 || !weights.is_empty()) {
+        // Non-negative floats compare in the same order as their bit patterns, which is faster.
+        let max_weight = weights.iter().map(|weight| weight.abs().to_bits()).max().unwrap_or(0);
+        if max_weight == 0 && (num_samples > 0 || !weights.is_empty()) {
             return Err(Error::NoWeight);
         }
 
-        let heaviest = f64::from_bits(heaviest);
+        let max_weight = f64::from_bits(max_weight);
         let method = if replacement {
-            Method::Independent(Arc::new(AliasTable::new(&weights, heaviest)?))
+            Method::Independent(Arc::new(AliasTable::new(&weights, max_weight)?))
         } else {
-            Method::Distinct(Arc::new(Race::new(&weights, heaviest, num_samples)?))
+            Method::Distinct(Arc::new(DistinctDraws::new(&weights, max_weight, num_samples)?))
         };
         let digest = Digest::of(weights.iter().map(|weight| weight.abs().to_bits()));
         Ok(Draws { method, samples: weights.len(), len: num_samples, seed, digest })
@@ -115,17 +117,17 @@ pub struct Draws {
 #[derive(Clone)]
 enum Method {
     Independent(Arc<AliasTable>),
-    Distinct(Arc<Race>),
+    Distinct(Arc<DistinctDraws>),
 }
 
 impl Draws {
-    fn draw(&self, epoch: u64) -> Result<Indices, Refused> {
+    fn draw(&self, epoch: u64) -> Result<Indices, OutOfMemory> {
         let mut generator = Generator::new(Purpose::Draws, &[self.seed, epoch]);
         let table = match &self.method {
-            Method::Distinct(race) => return race.run(&mut generator).map(Indices::from),
+            Method::Distinct(draws) => return draws.draw(&mut generator).map(Indices::from),
             Method::Independent(table) => Arc::clone(table),
         };
-        // Each draw is a hash of its position, so a rank makes only its own.
+        // Each draw's random word is a hash of its position, so a rank computes only its own draws.
         let [first, second] = [generator.next_u64(), generator.next_u64()];
         Ok(Indices::computed(self.len, move |slots| {
             table.draw(slots, |position| split_mix(split_mix(position as u64 ^ first) ^ second));
@@ -149,7 +151,7 @@ impl Order for Draws {
     fn samples(&self) -> Option<Indices> {
         Some(match self.method.clone() {
             Method::Independent(table) => table.outcomes(),
-            Method::Distinct(race) => race.runners(),
+            Method::Distinct(draws) => draws.outcomes(),
         })
     }
 
@@ -167,7 +169,7 @@ impl Order for Draws {
     }
 
     fn epoch(&self, epoch: u64) -> Indices {
-        self.draw(epoch).unwrap_or_else(Refused::abort)
+        self.draw(epoch).unwrap_or_else(OutOfMemory::abort)
     }
 
     fn try_epoch(&self, epoch: u64) -> Result<Indices, Error> {

@@ -1,3 +1,5 @@
+//! The description of a PaddleOCR data set that its sampler is built from.
+
 use crate::batches::check_ratios;
 use crate::{Error, memory};
 
@@ -8,7 +10,7 @@ pub struct DataSet {
     pub(super) len: usize,
     pub(super) seed: Option<u64>,
     pub(super) shuffles_lines: bool,
-    /// The ratio at each place of `wh_ratio_sort`.
+    /// The aspect ratio of each sample, in the order of `wh_ratio_sort`.
     pub(super) ratios: Option<Vec<f64>>,
 }
 
@@ -23,13 +25,14 @@ impl DataSet {
         Self { seed: seed.into(), ..self }
     }
 
-    /// Whether it shuffles its lines as it reads them. Without a seed, ranks then disagree, and so
-    /// do a run and its resumption.
+    /// Says whether the data set shuffles the lines of its label files when it reads them. Without
+    /// a seed, the same index then means different samples on different ranks, and after a restart.
     pub fn shuffles_lines(self, shuffles_lines: bool) -> Self {
         Self { shuffles_lines, ..self }
     }
 
-    /// Gives each sample's width over its height, and the samples in the order of those ratios.
+    /// Groups samples by aspect ratio, as PaddleOCR's `ds_width` does. `wh_ratio` is each sample's
+    /// width / height, and `wh_ratio_sort` lists the samples sorted by that ratio.
     ///
     /// # Errors
     /// If a sample has no ratio, or one that is not a positive number.

@@ -1,14 +1,16 @@
+//! An exact reproduction of PaddleOCR's `MultiScaleSampler`, for repeating published runs.
+
 use std::sync::Arc;
 
 use super::{Batch, MultiScaleSampler, PythonRandom};
 use crate::batches::Shape;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::order::check_stored;
 use crate::{Error, Size};
 
 /// The batches of PaddleOCR 2.10 on one rank, as built by [`MultiScaleSampler::replay`].
 ///
-/// The original makes its batches once. Each pass reshuffles the order that the last one left.
+/// The original makes its batches once. Each pass shuffles the previous pass's order of batches.
 #[derive(Debug, Clone)]
 pub struct Replay {
     batches: Arc<Vec<Batch>>,
@@ -24,7 +26,7 @@ impl Replay {
         let MultiScaleSampler { data, is_training, max_w, shard, .. } = sampler;
         check_stored("replay", data.len)?;
         let quota = data.len / shard.world_size();
-        let mut steps = whole_rounds(shapes, quota)?;
+        let mut steps = whole_cycles(shapes, quota)?;
         global.shuffle(&mut steps);
 
         let mut order = memory::collect(0..data.len as u32)?;
@@ -59,8 +61,9 @@ impl Replay {
         self.batches.is_empty()
     }
 
-    /// The batches of the last of some passes, given the sampler's `epoch` at the start of each.
-    /// In a run that never calls `set_epoch`, the third pass is that of `[0, 1, 2]`.
+    /// The batches of one pass. They depend on all earlier passes, so `epochs` lists the sampler's
+    /// `epoch` at the start of every pass, up to and including this one. In a run that never calls
+    /// `set_epoch`, that is `[0, 1, 2]` for the third pass.
     pub fn pass(&self, epochs: &[u64]) -> impl ExactSizeIterator<Item = Batch> + use<> {
         let mut order: Vec<_> = (0..self.len()).collect();
         for &epoch in epochs {
@@ -76,9 +79,10 @@ impl Replay {
     }
 }
 
-/// The size and the length of each batch. The original finishes its round of the scales even when
-/// its `quota` of samples is used up, and tops each batch up from the start, once.
-fn whole_rounds(shapes: &[Shape], quota: usize) -> Result<Vec<(Size, usize)>, Refused> {
+/// The image size and the length of each batch. The original finishes its cycle through the scales
+/// even after the rank's `quota` of samples is used up. It pads such batches with the rank's first
+/// samples, but takes each of those at most once in a batch.
+fn whole_cycles(shapes: &[Shape], quota: usize) -> Result<Vec<(Size, usize)>, OutOfMemory> {
     let (mut steps, mut left) = (Vec::new(), quota);
     while left > 0 {
         memory::reserve(&mut steps, shapes.len())?;
@@ -90,7 +94,8 @@ fn whole_rounds(shapes: &[Shape], quota: usize) -> Result<Vec<(Size, usize)>, Re
     Ok(steps)
 }
 
-/// Adds in NumPy's order, so that the last bit is the same: halves, down to blocks of eight lanes.
+/// Sums in the same order as NumPy, so that rounding is identical: pairwise summation down to
+/// blocks of 128 values, each of which is summed with eight accumulators.
 fn numpy_sum(values: &[f64]) -> f64 {
     if values.len() > 128 {
         let (first, second) = values.split_at(values.len() / 16 * 8);

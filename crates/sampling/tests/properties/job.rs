@@ -1,4 +1,4 @@
-//! Any batch sampler, and what must hold of the batches that its ranks have left.
+//! A description of any batch sampler for property tests, and checks of the batches that it yields.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ pub(crate) enum Kind {
 
 /// The settings that may change within an epoch.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Pace {
+pub(crate) struct BatchLayout {
     pub(crate) world_size: usize,
     pub(crate) batch_size: usize,
     pub(crate) tail: Tail,
@@ -38,7 +38,7 @@ impl Job {
     pub(crate) fn build(
         &self,
         shard: Shard,
-        Pace { batch_size, tail, .. }: Pace,
+        BatchLayout { batch_size, tail, .. }: BatchLayout,
     ) -> Result<Batches, Error> {
         let order = Arc::clone(&self.order);
         match self.kind {
@@ -59,12 +59,16 @@ impl Job {
         }
     }
 
-    pub(crate) fn start(&self, pace: Pace, from: Option<&Checkpoint>) -> Result<Vec<Epoch>, Error> {
+    pub(crate) fn start(
+        &self,
+        layout: BatchLayout,
+        from: Option<&Checkpoint>,
+    ) -> Result<Vec<Epoch>, Error> {
         let start = |shard| {
-            let batches = self.build(shard, pace)?;
+            let batches = self.build(shard, layout)?;
             from.map_or_else(|| Ok(batches.epoch(EPOCH)), |from| batches.resume(from))
         };
-        shards(pace.world_size).map(start).collect()
+        shards(layout.world_size).map(start).collect()
     }
 
     fn is_skipped(&self, index: usize) -> bool {
@@ -86,7 +90,7 @@ impl Job {
         }
     }
 
-    fn check_step(&self, step: &[&Batch], Pace { batch_size, tail, .. }: Pace) {
+    fn check_step(&self, step: &[&Batch], BatchLayout { batch_size, tail, .. }: BatchLayout) {
         let order = self.order.epoch(EPOCH);
         let may_be_short =
             matches!(tail, Tail::Even | Tail::Uneven) || matches!(self.kind, Kind::Tokens { .. });
@@ -107,17 +111,18 @@ impl Job {
         }
     }
 
-    /// Checks and returns what the ranks have left, given how often each sample was `seen`.
+    /// Checks and returns each rank's remaining batches, given how often each sample was already
+    /// `seen`.
     pub(crate) fn check_rest(
         &self,
         ranks: &[Epoch],
-        pace: Pace,
+        layout: BatchLayout,
         seen: &[usize],
     ) -> Vec<Vec<Batch>> {
         let rest: Vec<Vec<_>> = ranks.iter().map(|rank| rank.clone().collect()).collect();
         for (rank, batches) in ranks.iter().zip(&rest) {
             assert_eq!((rank.len(), rank.is_over()), (batches.len(), rest[0].is_empty()));
-            assert!(rest[0].len() - batches.len() <= usize::from(pace.tail == Tail::Uneven));
+            assert!(rest[0].len() - batches.len() <= usize::from(layout.tail == Tail::Uneven));
             assert!(batches.last().is_none_or(|last| last.step() + 1 == rank.total_steps()));
             assert_eq!(
                 rank.clone().nth(batches.len() / 2).as_ref(),
@@ -125,16 +130,16 @@ impl Job {
             );
         }
         for step in 0..rest[0].len() {
-            self.check_step(&rest.iter().filter_map(|it| it.get(step)).collect::<Vec<_>>(), pace);
+            self.check_step(&rest.iter().filter_map(|it| it.get(step)).collect::<Vec<_>>(), layout);
         }
         let mut seen = seen.to_vec();
         rest.iter().flatten().for_each(|batch| count(batch, &mut seen));
         for (index, times) in seen.into_iter().enumerate() {
             let due = usize::from(!self.is_skipped(index));
-            assert!(times == due || (times == 0 && pace.tail == Tail::Drop), "sample {index}");
+            assert!(times == due || (times == 0 && layout.tail == Tail::Drop), "sample {index}");
         }
-        // The even tail repeats only once it has nothing left to cut.
-        if pace.tail == Tail::Even && rest.iter().flatten().any(|batch| batch.repeats() > 0) {
+        // `Tail::Even` may repeat a sample only if no batch can be split any further.
+        if layout.tail == Tail::Even && rest.iter().flatten().any(|batch| batch.repeats() > 0) {
             assert!(self.order.random_seed().is_some());
             assert!(rest.iter().flatten().all(|batch| batch.indices().len() == 1));
         }

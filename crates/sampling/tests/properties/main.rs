@@ -1,4 +1,5 @@
-//! What every batch sampler promises, with every tail, from the start or from any checkpoint.
+//! Property tests of what every batch sampler guarantees, with every tail, from the start of an
+//! epoch or from any checkpoint.
 
 mod job;
 #[path = "../support/mod.rs"]
@@ -11,24 +12,24 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use sampling::{Checkpoint, Error, FixedSize, Order, Oversize, Random, Sequential, Shard, Tail};
 
-use job::{Job, Kind, Pace, count};
+use job::{BatchLayout, Job, Kind, count};
 use support::{lengths, skewed};
 
 /// Runs each leg for some of the steps that it has, and resumes the next from its checkpoint.
-fn check_legs(job: &Job, legs: &[(Pace, Index)]) {
+fn check_legs(job: &Job, legs: &[(BatchLayout, Index)]) {
     let mut seen = vec![0; job.order.len()];
     let (mut saved, mut steps_before) = (None, 0);
-    for &(pace, stop) in legs {
-        let mut ranks = match job.start(pace, saved.as_ref()) {
+    for &(layout, stop) in legs {
+        let mut ranks = match job.start(layout, saved.as_ref()) {
             Ok(ranks) => ranks,
             Err(Error::NoEvenTail { samples, .. }) => {
-                assert!(job.order.random_seed().is_none() && pace.tail == Tail::Even);
-                assert_ne!(samples % pace.world_size, 0);
+                assert!(job.order.random_seed().is_none() && layout.tail == Tail::Even);
+                assert_ne!(samples % layout.world_size, 0);
                 continue;
             }
             Err(error) => panic!("{error}"),
         };
-        let rest = job.check_rest(&ranks, pace, &seen);
+        let rest = job.check_rest(&ranks, layout, &seen);
         assert_eq!(ranks[0].total_steps(), steps_before + rest[0].len());
 
         let steps = stop.index(rest[0].len() + 1);
@@ -37,15 +38,18 @@ fn check_legs(job: &Job, legs: &[(Pace, Index)]) {
         }
         let text = serde_json::to_string(&ranks[0].checkpoint()).unwrap();
         let checkpoint: Checkpoint = serde_json::from_str(&text).unwrap();
-        assert!(pace.tail == Tail::Uneven || ranks.iter().all(|it| it.checkpoint() == checkpoint));
+        assert!(
+            layout.tail == Tail::Uneven || ranks.iter().all(|it| it.checkpoint() == checkpoint)
+        );
         ranks[0].advance(3);
         assert_eq!(ranks[0].checkpoint_after(steps).as_ref(), Ok(&checkpoint));
 
-        for (again, batches) in job.start(pace, Some(&checkpoint)).unwrap().into_iter().zip(&rest) {
+        for (again, batches) in job.start(layout, Some(&checkpoint)).unwrap().into_iter().zip(&rest)
+        {
             assert!(again.eq(batches.iter().skip(steps).cloned()), "it goes on as if unbroken");
         }
         if steps > 0 && steps == rest[0].len() {
-            let other = Pace { world_size: 1, batch_size: 1, tail: Tail::Pad };
+            let other = BatchLayout { world_size: 1, batch_size: 1, tail: Tail::Pad };
             assert!(job.start(other, Some(&checkpoint)).unwrap()[0].is_over());
             return;
         }
@@ -82,14 +86,11 @@ fn scale_kinds(grouped: bool) -> impl Strategy<Value = Kind> {
     heights.prop_map(move |heights| Kind::MultiScale { heights, grouped })
 }
 
-fn legs() -> impl Strategy<Value = Vec<(Pace, Index)>> {
+fn legs() -> impl Strategy<Value = Vec<(BatchLayout, Index)>> {
     let tails = select(vec![Tail::Even, Tail::Drop, Tail::Pad, Tail::Uneven]);
-    let pace = (1..7_usize, 1..6_usize, tails).prop_map(|(world_size, batch_size, tail)| Pace {
-        world_size,
-        batch_size,
-        tail,
-    });
-    prop::collection::vec((pace, any::<Index>()), 1..6)
+    let layout = (1..7_usize, 1..6_usize, tails)
+        .prop_map(|(world_size, batch_size, tail)| BatchLayout { world_size, batch_size, tail });
+    prop::collection::vec((layout, any::<Index>()), 1..6)
 }
 
 proptest! {

@@ -1,4 +1,6 @@
-#![allow(dead_code, reason = "each test uses its own share of it")]
+//! Helpers that the sampling tests share.
+
+#![allow(dead_code, reason = "each test binary uses only some of these items")]
 
 use sampling::{Batch, Generator, Shard};
 
@@ -10,7 +12,8 @@ pub(crate) fn indices(epoch: impl Iterator<Item = Batch>) -> Vec<Vec<usize>> {
     epoch.map(|batch| batch.indices().to_vec()).collect()
 }
 
-/// Numbers from 1 to `most` that are skewed as lengths and aspect ratios are: most are small.
+/// Random numbers from 1 to `most`, skewed towards small values as real lengths and aspect ratios
+/// are.
 pub(crate) fn skewed(len: usize, most: f64) -> Vec<f64> {
     let mut generator = Generator::for_sample(0, 0, len);
     let skew = |unit: f64| 1.0 + (most - 1.0) * unit * unit * unit;

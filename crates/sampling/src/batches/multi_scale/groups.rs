@@ -1,43 +1,46 @@
-//! Steps whose samples have like aspect ratios.
+//! Groups samples of similar aspect ratio into the same step, so that batches need little padding.
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::batches::checkpoint::Pace;
-use crate::batches::plan::{Stock, retain_units};
+use crate::batches::checkpoint::BatchLayout;
+use crate::batches::plan::{Remaining, retain_units};
 use crate::batches::schedule::{Schedule, Share, Step};
 use crate::error::check_entries;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::order::{check_stored, check_table, permutation};
 use crate::settings::Digest;
 use crate::sort::Sorter;
 use crate::{Error, Generator, Indices, Order, Size};
 
-/// The most steps whose samples are sorted together. More would save almost no padding.
+/// The maximum number of steps whose samples are sorted together as one pool. Larger pools would
+/// save almost no more padding.
 const POOL_STEPS: usize = 256;
 
 pub(crate) fn check_ratios(name: &'static str, ratios: &[f64]) -> Result<(), Error> {
     check_entries(name, ratios, "a finite number above 0", |ratio| ratio.is_finite() && ratio > 0.0)
 }
 
-/// How a step's width follows from its greatest ratio.
+/// How a step's image width is computed from the greatest aspect ratio among its samples.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Widths {
-    /// It stays that of the step's size.
+    /// The width is the one that was given in the step's size.
     Kept,
-    /// It is just wide enough, as a multiple of this, and at most that of the step's size.
+    /// The width is the smallest multiple of `multiple_of` that fits the widest sample, but at most
+    /// the one given in the step's size.
     Narrowed { multiple_of: usize },
-    /// It is a whole number of heights, as in PaddleOCR.
+    /// The width is an integer multiple of the height, as in PaddleOCR.
     WholeRatio { max_width: f64 },
 }
 
-/// A `ratio` rounded up, but not so far that `height` times it passes `max_width`, and at least 1.
+/// Rounds `ratio` up to an integer, capped so that `height` times it is at most `max_width`. The
+/// cap is never below 1.
 pub(crate) fn whole_ratio(ratio: f64, height: usize, max_width: f64) -> f64 {
     ratio.ceil().min((max_width / height as f64).floor().max(1.0))
 }
 
-/// Each sample's width over its height.
+/// Each sample's aspect ratio (width / height), and the rule that turns a ratio into a width.
 pub(super) struct Ratios {
     values: Vec<f64>,
     widths: Widths,
@@ -55,13 +58,15 @@ impl Ratios {
         Digest::of(self.values.iter().map(|ratio| ratio.to_bits()))
     }
 
-    /// Only an order that does not tell which samples it needs can lack a ratio.
+    /// The ratio of sample `index`. A custom order without [`Order::samples_needed`] can yield an
+    /// index that has no ratio, and such a sample counts as the widest.
     fn of(&self, index: usize) -> f64 {
         self.values.get(index).copied().unwrap_or(f64::MAX)
     }
 
     fn size(&self, size: Size, ratio: f64) -> Size {
-        // In floats, as PaddleOCR resizes: 55 / 50 at a height of 50 takes a width of 56.
+        // This is computed in floating point, as PaddleOCR's resize is, so that the resized image
+        // always fits: rounding error makes a ratio of 55 / 50 at height 50 need a width of 56.
         let needed = |ratio: f64| (size.height as f64 * ratio).ceil() as usize;
         let width = match self.widths {
             Widths::Kept => size.width,
@@ -81,43 +86,45 @@ impl fmt::Debug for Ratios {
     }
 }
 
-/// Single positions, arranged anew for each leg.
+/// Unused positions, one for each unit. They are regrouped by aspect ratio for each leg.
 pub(super) struct Groups {
     ratios: Arc<Ratios>,
     indices: Indices,
-    /// The position of each unit, which is at most [`MAX_STORED`](crate::MAX_STORED).
+    /// The position of each unit. [`MAX_STORED`](crate::MAX_STORED) ensures that it fits a `u32`.
     positions: Vec<u32>,
 }
 
 impl Groups {
-    pub(super) fn new(ratios: Arc<Ratios>, indices: Indices) -> Result<Self, Refused> {
+    pub(super) fn new(ratios: Arc<Ratios>, indices: Indices) -> Result<Self, OutOfMemory> {
         Ok(Self { ratios, positions: memory::collect(0..indices.len() as u32)?, indices })
     }
 
-    /// It overwrites `positions`.
+    /// The ratios of the samples at `positions`. The slice is overwritten with their indices.
     fn ratios_at(&self, positions: &mut [usize]) -> impl Iterator<Item = f64> {
         self.indices.look_up(positions);
         positions.iter().map(|&index| self.ratios.of(index))
     }
 }
 
-impl Stock for Groups {
-    fn begin_leg(&mut self, _: Pace) -> Result<usize, Refused> {
+impl Remaining for Groups {
+    fn begin_leg(&mut self, _: BatchLayout) -> Result<usize, OutOfMemory> {
         Ok(self.positions.len())
     }
 
-    /// Sorts pools of the order, each of which fills some steps. Positions that the tail drops are
-    /// in no pool, so their ratios have no say in it.
+    /// Splits the positions into pools, sorts each pool by ratio, and fills some steps from it.
+    /// Positions that the tail drops are in no pool, so which samples are dropped does not depend
+    /// on their ratios.
     fn arrange(
         &mut self,
         schedule: &Schedule,
         generator: Option<&mut Generator>,
-    ) -> Result<(), Refused> {
+    ) -> Result<(), OutOfMemory> {
         let mut numbers = memory::collect(0..schedule.len())?;
         let mut pools = 1;
         if let Some(generator) = generator {
-            // Steps are filled in a random order, or a ratio would always meet the same size. And
-            // a single pool would make the same groups in every epoch.
+            // Steps are filled in a random order, because otherwise a given ratio would always get
+            // the same size. There are at least two pools, because sorting the whole epoch together
+            // would make the same groups every time.
             permutation(numbers.len(), generator).look_up(&mut numbers);
             pools = numbers.len().div_ceil(POOL_STEPS).max(2);
         }
@@ -131,7 +138,7 @@ impl Stock for Groups {
             (pool, rest) = rest.split_at(steps.iter().map(|step| units(step).len()).sum());
             let pool = pool.iter().map(|&position| position as usize);
             memory::refill(&mut scratch, pool.clone())?;
-            // Positive numbers compare as their bits do.
+            // Positive floats sort in the same order as their bit patterns.
             let keys = self.ratios_at(&mut scratch).map(f64::to_bits);
             let mut pairs = sorter.sort(keys.zip(pool))?.iter();
             for step in steps {
@@ -144,7 +151,7 @@ impl Stock for Groups {
         Ok(())
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory> {
         retain_units(&mut self.positions, units);
         self.positions.sort_unstable();
         Ok(())
@@ -154,12 +161,13 @@ impl Stock for Groups {
         positions.extend(units.map(|unit| self.positions[unit] as usize));
     }
 
-    fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
+    fn extend_repeats(&self, units: Share, positions: &mut Vec<usize>) {
         positions.extend(units.map(|unit| unit % self.indices.len()));
     }
 
     fn size(&self, schedule: &Schedule, step: &Step) -> (Option<Size>, Option<f64>) {
-        // The step is sorted, so its last fresh sample is the widest of those.
+        // The step is sorted by ratio, so its widest sample is either the last new one, or one of
+        // the repeats that pad it.
         let fresh = schedule.fresh(step);
         let mut widest = vec![self.positions[fresh.end - 1] as usize];
         widest.extend(0..(step.units.end - fresh.end).min(self.indices.len()));

@@ -1,8 +1,10 @@
+//! Rounds a multi-scale sampler's image sizes, and computes the batch size for each.
+
 use crate::batches::check_batch_size;
 use crate::batches::schedule::Shape;
 use crate::{Error, MAX_BATCH_SIZE, Size};
 
-/// The sizes of a multi-scale sampler as they were given, and what is to be made of them.
+/// The sizes of a multi-scale sampler as the user gave them, with the options that adjust them.
 #[derive(Debug, Clone)]
 pub(crate) struct Scales {
     pub(crate) sizes: Vec<Size>,
@@ -11,7 +13,7 @@ pub(crate) struct Scales {
 }
 
 impl Scales {
-    /// Each size, rounded, with its own batch size.
+    /// Returns each size, rounded down to `multiple_of`, together with its batch size.
     pub(crate) fn shapes(&self, batch_size: usize) -> Result<Vec<Shape>, Error> {
         check_batch_size("batch_size", batch_size)?;
         if self.sizes.is_empty() {

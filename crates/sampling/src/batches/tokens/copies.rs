@@ -1,14 +1,15 @@
-//! Keeping a sample's copies out of each other's batches.
+//! Keeps the copies of a repeated sample in different batches.
 //!
-//! Copies have the same length, so sorting would gather them. Instead the epoch is divided into
-//! layers that are batched apart: every sample's first copy, then every second copy, and so on.
+//! Copies have the same length, so sorting by length would put them in one batch. To prevent that,
+//! the epoch is divided into layers that are batched separately: the first copy of every sample,
+//! then the second copy of every sample, and so on.
 
 use crate::Indices;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 
-/// The positions of each layer, in rising order. `samples` is how many the indices refer to.
-pub(super) fn layers(indices: &Indices, samples: usize) -> Result<Vec<Vec<usize>>, Refused> {
-    // An order that does not tell which samples it needs can stray. Its strays share a count.
+/// The positions in each layer, in ascending order. `samples` is the number of samples in the data.
+pub(super) fn layers(indices: &Indices, samples: usize) -> Result<Vec<Vec<usize>>, OutOfMemory> {
+    // A custom order may yield indices that are out of range. They all share one extra counter.
     let mut copies_seen = memory::collect((0..=samples).map(|_| 0_u32))?;
     let mut layers = Vec::new();
     for (position, index) in indices.iter().enumerate() {

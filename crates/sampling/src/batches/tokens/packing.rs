@@ -1,4 +1,5 @@
-//! Packing an epoch into batches, which are then dealt whole.
+//! Packs an epoch's samples into token batches. Each batch is one unit of the schedule, so it goes
+//! to one rank as a whole.
 
 use std::fmt;
 use std::ops::Range;
@@ -6,10 +7,10 @@ use std::sync::Arc;
 
 use super::steps::split_to;
 use super::{copies, unpadded};
-use crate::batches::checkpoint::Pace;
-use crate::batches::plan::{Cutter, Stock, retain_units};
+use crate::batches::checkpoint::BatchLayout;
+use crate::batches::plan::{Batching, Remaining, retain_units};
 use crate::batches::schedule::Share;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::order::permutation;
 use crate::settings::Digest;
 use crate::sort::{Pair, Sorter};
@@ -28,9 +29,9 @@ pub(super) struct Packer {
     pub(super) skipped: Arc<Vec<usize>>,
     /// Whether a batch's lengths are added up, rather than padded to the longest.
     pub(super) is_packed: bool,
-    /// Whether a sample's copies are kept out of each other's batches.
+    /// Whether the copies of a repeated sample must go into different batches.
     pub(super) separates_copies: bool,
-    /// How many batches every epoch has, unless each has the fewest that it can.
+    /// How many batches every epoch has. With `None`, each has as few as it needs.
     pub(super) batch_count: Option<usize>,
 }
 
@@ -41,14 +42,14 @@ pub(super) struct Packing {
 }
 
 impl Packing {
-    pub(super) fn push(&mut self, batch: impl Iterator<Item = usize>) -> Result<(), Refused> {
+    pub(super) fn push(&mut self, batch: impl Iterator<Item = usize>) -> Result<(), OutOfMemory> {
         let start = self.positions.len();
         self.positions.extend(batch);
         memory::push(&mut self.batches, start..self.positions.len())
     }
 }
 
-/// How hard to try for few batches.
+/// How hard to try to minimize the number of batches.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effort {
     /// Use pools of this size.
@@ -68,7 +69,7 @@ impl Packer {
         self.max_tokens - self.max_tokens % self.multiple
     }
 
-    /// How many samples a batch can hold if its longest has this length.
+    /// How many samples a padded batch can hold if its longest sample has this length.
     fn room(&self, length: u64) -> usize {
         let fitting = self.max_tokens.checked_div(self.padded(length as usize));
         fitting.unwrap_or(usize::MAX).clamp(1, self.max_batch_size)
@@ -76,7 +77,7 @@ impl Packer {
 
     /// How many of the `sorted` lengths go into the next batch.
     fn next_batch(&self, sorted: &[Pair]) -> usize {
-        // Room only shrinks as lengths grow, so bisection finds the count that fits.
+        // A batch's capacity only shrinks as its longest sample grows, so binary search works.
         let (mut fits, mut most) = (1, self.room(sorted[0].0).min(sorted.len()));
         while fits < most {
             let middle = (fits + most).div_ceil(2);
@@ -89,13 +90,14 @@ impl Packer {
         fits
     }
 
-    /// Only an order that does not tell which samples it needs can lack a length.
+    /// The length of sample `index`. A custom order without `samples_needed` can yield an index
+    /// that has no length, and such a sample counts as the longest that fits.
     pub(super) fn length(&self, index: usize) -> usize {
         self.lengths.get(index).copied().unwrap_or_else(|| self.longest())
     }
 
-    /// Cuts each pool into as few batches as it can.
-    pub(super) fn pack(&self, indices: &Indices, effort: Effort) -> Result<Packing, Refused> {
+    /// Sorts each pool by length, and cuts it into as few batches as possible.
+    pub(super) fn pack(&self, indices: &Indices, effort: Effort) -> Result<Packing, OutOfMemory> {
         let positions = memory::with_capacity(indices.len())?;
         let mut packing = Packing { positions, batches: Vec::new() };
         let (mut pool, mut sorter) = (Vec::new(), Sorter::default());
@@ -119,7 +121,12 @@ impl Packer {
     }
 
     /// Adds the batches of one pool, which is sorted by length.
-    fn cut(&self, mut pool: &[Pair], effort: Effort, packing: &mut Packing) -> Result<(), Refused> {
+    fn cut(
+        &self,
+        mut pool: &[Pair],
+        effort: Effort,
+        packing: &mut Packing,
+    ) -> Result<(), OutOfMemory> {
         if self.oversize == Oversize::Skip {
             pool = &pool[..pool.partition_point(|&(it, _)| it <= self.longest() as u64)];
         }
@@ -134,9 +141,12 @@ impl Packer {
         Ok(())
     }
 
-    /// The rare epoch that needs too many batches is packed again in larger pools, and last of all
-    /// the tightest way, which reaches the count whenever the samples are epoch 0's.
-    fn pack_to_count(&self, indices: &Indices) -> Result<Packing, Refused> {
+    /// Packs an epoch into `batch_count` batches, if that is set.
+    ///
+    /// An epoch that needs fewer has some batches split. The rare one that needs more is packed
+    /// again in ever larger pools, and finally with [`Effort::Tightest`], which is sure to meet the
+    /// count if the epoch has the same samples as epoch 0.
+    fn pack_to_count(&self, indices: &Indices) -> Result<Packing, OutOfMemory> {
         let mut effort = Effort::Pools(self.pool_size);
         let mut packing = self.pack(indices, effort)?;
         let Some(count) = self.batch_count else { return Ok(packing) };
@@ -151,7 +161,7 @@ impl Packer {
     }
 }
 
-impl Cutter for Packer {
+impl Batching for Packer {
     fn describe(&self, order: Settings) -> Settings {
         let settings = order
             .with("batches", "tokens")
@@ -170,11 +180,11 @@ impl Cutter for Packer {
         &self.skipped
     }
 
-    fn stock(
+    fn all_units(
         &self,
         indices: &Indices,
         generator: Option<Generator>,
-    ) -> Result<Box<dyn Stock>, Refused> {
+    ) -> Result<Box<dyn Remaining>, OutOfMemory> {
         let Packing { positions, mut batches } = self.pack_to_count(indices)?;
         if let Some(mut generator) = generator {
             let order = permutation(batches.len(), &mut generator);
@@ -191,20 +201,22 @@ impl fmt::Debug for Packer {
     }
 }
 
-/// Whole batches, each a stretch of `positions`.
+/// The units of a token sampler: whole batches, each a range of `positions`.
 struct Packed {
     positions: Vec<usize>,
-    /// Those of the whole epoch.
+    /// All the batches of the epoch, which padding repeats from.
     batches: Vec<Range<usize>>,
+    /// The batches that earlier legs have not used.
     left: Vec<Range<usize>>,
-    /// How much of a batch the current leg's tail repeats.
+    /// The maximum number of samples in a repeated batch: 1 for [`Tail::Even`], else unlimited.
     longest_repeat: usize,
 }
 
 impl Packed {
-    /// Cuts the last batches into `wanted` more, or all of them into single samples.
-    fn split(&mut self, mut wanted: usize, world_size: usize) -> Result<(), Refused> {
-        // The last step's batches share the cuts. Earlier ones join only if those are too short.
+    /// Splits the last batches so that there are `wanted` more. If there are too few samples for
+    /// that, every batch is split into single samples.
+    fn split(&mut self, mut wanted: usize, world_size: usize) -> Result<(), OutOfMemory> {
+        // Split the batches of the last step, and earlier ones only if those have too few samples.
         let mut first = self.left.len() - self.left.len() % world_size;
         let mut cuts: usize = self.left[first..].iter().map(|batch| batch.len() - 1).sum();
         while cuts < wanted && first > 0 {
@@ -214,7 +226,8 @@ impl Packed {
         wanted = wanted.min(cuts);
         memory::reserve(&mut self.left, wanted)?;
         for batch in memory::collect(self.left.drain(first..))? {
-            // Each takes cuts in proportion to those that it has room for.
+            // A batch of n samples can be cut n - 1 times, and gets a proportional share of the
+            // cuts.
             let room = batch.len() - 1;
             let taken = (wanted as u64 * room as u64).div_ceil(cuts.max(1) as u64);
             (wanted, cuts) = (wanted - taken as usize, cuts - room);
@@ -225,8 +238,11 @@ impl Packed {
     }
 }
 
-impl Stock for Packed {
-    fn begin_leg(&mut self, Pace { world_size, tail, .. }: Pace) -> Result<usize, Refused> {
+impl Remaining for Packed {
+    fn begin_leg(
+        &mut self,
+        BatchLayout { world_size, tail, .. }: BatchLayout,
+    ) -> Result<usize, OutOfMemory> {
         self.longest_repeat = if tail == Tail::Even { 1 } else { usize::MAX };
         if tail == Tail::Even {
             self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size)?;
@@ -234,7 +250,7 @@ impl Stock for Packed {
         Ok(self.left.len())
     }
 
-    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), Refused> {
+    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory> {
         retain_units(&mut self.left, units);
         Ok(())
     }
@@ -245,7 +261,7 @@ impl Stock for Packed {
         }
     }
 
-    fn extend_again(&self, units: Share, positions: &mut Vec<usize>) {
+    fn extend_repeats(&self, units: Share, positions: &mut Vec<usize>) {
         for unit in units {
             let batch = self.batches[unit % self.batches.len()].clone();
             positions.extend(self.positions[batch].iter().take(self.longest_repeat));

@@ -1,12 +1,13 @@
-//! Giving every epoch the same number of token batches.
+//! Gives every epoch the same number of token batches.
 //!
-//! Frameworks read a sampler's length once and stop each epoch there. So the number is fixed when
-//! the sampler is built, a little above what epoch 0 needs, and epochs that need fewer split some.
+//! Training frameworks read a sampler's length once, and stop every epoch after that many batches.
+//! So the number is fixed when the sampler is built, a little above what epoch 0 needs. An epoch
+//! that needs fewer batches splits some of them in two.
 
 use std::ops::Range;
 
 use super::packing::{Effort, Packer};
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 use crate::{Error, Order};
 
 /// How many batches every epoch of `order` gets.
@@ -14,10 +15,12 @@ pub(super) fn constant_count(packer: &Packer, order: &dyn Order) -> Result<usize
     let indices = order.try_epoch(0)?.truncated(order.len());
     let first = packer.pack(&indices, Effort::Pools(packer.pool_size))?.batches;
 
-    // Each pool ends in a batch that is partly filled, by an amount that varies between epochs.
+    // The first margin covers each pool's last batch, which is only partly filled, by an amount
+    // that varies between epochs.
     let pools = order.len().div_ceil(packer.pool_size);
-    let for_pools = if packer.is_packed {
-        // Every packed batch leaves a small gap too, and a single pool's end hardly varies.
+    let pool_margin = if packer.is_packed {
+        // Packed batches also each leave a few tokens unused, which adds a term. With a single pool
+        // the last batch hardly varies, so one pool is not counted.
         2 * (pools.saturating_sub(1) + first.len() / 1024).isqrt()
     } else {
         2 * pools.isqrt()
@@ -29,18 +32,20 @@ pub(super) fn constant_count(packer: &Packer, order: &dyn Order) -> Result<usize
             deviation(first.iter().flat_map(|it| it.clone().map(|_| 1.0 / it.len() as f64)))
         }
     };
-    // Seven deviations are five of the difference between two epochs, which is passed less than
-    // once in a million.
-    let for_draws = (7.0 * deviation).ceil() as usize;
-    let count = first.len() + for_pools.min(first.len() / 100).max(for_draws);
+    // The second margin covers orders that draw different samples in each epoch. The difference
+    // between an epoch's count and epoch 0's has √2 times this standard deviation, so 7 of these
+    // are about 5 of those. Fewer than one epoch in a million exceeds that.
+    let draw_margin = (7.0 * deviation).ceil() as usize;
+    let count = first.len() + pool_margin.min(first.len() / 100).max(draw_margin);
     if !packer.is_packed {
         return Ok(count);
     }
-    // Bin packing is a heuristic, so the last resort may need more batches than the first try.
+    // Bin packing is a heuristic, so the fallback (`Effort::Tightest`) may need more batches than
+    // the normal packing. The count must allow for it.
     Ok(count.max(packer.pack(&indices, Effort::Tightest)?.batches.len()))
 }
 
-/// How much of a packed batch a sample takes.
+/// The fraction of a packed batch that sample `index` takes up.
 fn packed_share(packer: &Packer, index: usize) -> f64 {
     let of_tokens = packer.padded(packer.length(index)) as f64 / packer.max_tokens as f64;
     of_tokens.clamp(1.0 / packer.max_batch_size as f64, 1.0)
@@ -55,8 +60,9 @@ fn deviation(shares: impl Iterator<Item = f64>) -> f64 {
     (squares - sum * sum / f64::max(count, 1.0)).max(0.0).sqrt()
 }
 
-/// Halves batches from the first on, until there are `count` or each has a single sample.
-pub(super) fn split_to(batches: &mut Vec<Range<usize>>, count: usize) -> Result<(), Refused> {
+/// Splits batches in half, starting with the first, until there are `count` batches or each has
+/// only one sample.
+pub(super) fn split_to(batches: &mut Vec<Range<usize>>, count: usize) -> Result<(), OutOfMemory> {
     let mut before = 0;
     while before < batches.len() && batches.len() < count {
         before = batches.len();

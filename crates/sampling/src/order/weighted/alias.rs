@@ -5,45 +5,50 @@ use std::iter;
 use std::sync::Arc;
 
 use crate::Indices;
-use crate::memory::{self, Refused};
+use crate::memory::{self, OutOfMemory};
 
-/// The mass of one column. Masses are whole numbers, so that they are shared out exactly.
+/// The probability mass of one column of the table. Masses are integers, so that dividing them
+/// among the columns is exact.
 const FULL: u64 = 1 << 32;
 
-/// A column for each sample, all equally likely. A column gives its own sample below a threshold,
-/// which is its low half, and otherwise the alias in its high half.
+/// An alias table, with one column for each sample. A draw picks a column and a 32-bit height, both
+/// uniformly. It returns the column's own sample if the height is below the column's threshold (its
+/// low 32 bits), and otherwise the column's alias (its high 32 bits).
 pub(super) struct AliasTable(Vec<u64>);
 
 impl AliasTable {
-    pub(super) fn new(weights: &[f64], heaviest: f64) -> Result<Self, Refused> {
-        let mut table = masses(weights, heaviest)?;
+    pub(super) fn new(weights: &[f64], max_weight: f64) -> Result<Self, OutOfMemory> {
+        let mut table = masses(weights, max_weight)?;
         let (samples, light_count) = light_then_heavy(&table)?;
         let (light, heavy) = samples.split_at(light_count);
         let column = |threshold: u64, alias: u32| u64::from(alias) << 32 | threshold;
 
-        // One heavy sample after another tops up light columns. Once it is light itself, the next
-        // tops it up. The masses add up exactly, so there is always a next.
+        // A sample is light if its mass is less than a column's, and otherwise heavy. Each heavy
+        // sample in turn fills up light columns as their alias, until it has become light itself
+        // and the next one fills up its column. The masses add up exactly, so there always is a
+        // next one.
         let mut heavy = heavy.iter().copied();
-        let Some(mut giver) = heavy.next() else { return Ok(Self(table)) };
-        let mut left = table[giver as usize];
+        let Some(mut donor) = heavy.next() else { return Ok(Self(table)) };
+        let mut left = table[donor as usize];
         for &sample in light {
             let mass = table[sample as usize];
-            table[sample as usize] = column(mass, giver);
+            table[sample as usize] = column(mass, donor);
             left -= FULL - mass;
             while left < FULL
                 && let Some(next) = heavy.next()
             {
-                table[giver as usize] = column(left, next);
-                (giver, left) = (next, table[next as usize] - (FULL - left));
+                table[donor as usize] = column(left, next);
+                (donor, left) = (next, table[next as usize] - (FULL - left));
             }
         }
-        for full in heavy.chain([giver]) {
+        for full in heavy.chain([donor]) {
             table[full as usize] = column(0, full);
         }
         Ok(Self(table))
     }
 
-    /// Replaces each slot by the sample that its `random` word picks.
+    /// Replaces each position in `slots` by a sample, drawn with the random word
+    /// `random(position)`.
     pub(super) fn draw(&self, slots: &mut [usize], random: impl Fn(usize) -> u64) {
         const BLOCK: usize = 256;
         // The table is read in a loop of its own, so that many cache misses overlap.
@@ -65,7 +70,7 @@ impl AliasTable {
         select_unpredictable(height < column as u32, sample, (column >> 32) as usize)
     }
 
-    /// Every sample that can be drawn, at least once.
+    /// Lists every sample that can be drawn, possibly more than once.
     pub(super) fn outcomes(self: Arc<Self>) -> Indices {
         Indices::computed(2 * self.0.len(), move |slots| {
             for slot in slots {
@@ -75,11 +80,11 @@ impl AliasTable {
     }
 }
 
-/// The weights as whole numbers that average [`FULL`]. Rounding the running total, and not each
-/// weight, keeps the errors from adding up and leaves a weight of 0 with nothing.
-fn masses(weights: &[f64], heaviest: f64) -> Result<Vec<u64>, Refused> {
-    // As shares of the heaviest, no weights are too large to add.
-    let shares = || weights.iter().map(|weight| weight / heaviest);
+/// Scales the weights to integers whose mean is [`FULL`]. The running total is rounded rather than
+/// each weight, so that errors do not accumulate and a weight of 0 gets a mass of 0.
+fn masses(weights: &[f64], max_weight: f64) -> Result<Vec<u64>, OutOfMemory> {
+    // Dividing by the largest weight keeps the sum from overflowing.
+    let shares = || weights.iter().map(|weight| weight / max_weight);
     let total = weights.len() as u64 * FULL;
     let scale = total as f64 / shares().sum::<f64>();
     let (mut running, mut given) = (0.0, 0);
@@ -90,18 +95,19 @@ fn masses(weights: &[f64], heaviest: f64) -> Result<Vec<u64>, Refused> {
         given - before
     };
     let mut masses = memory::collect(shares().map(mass))?;
-    if let Some(sample) = weights.iter().position(|&weight| weight == heaviest) {
+    if let Some(sample) = weights.iter().position(|&weight| weight == max_weight) {
         masses[sample] += total - given;
     }
     Ok(masses)
 }
 
-/// The samples that do not fill their column and then the others, and how many the first are.
-fn light_then_heavy(masses: &[u64]) -> Result<(Vec<u32>, usize), Refused> {
+/// Partitions the samples: first those whose mass is below [`FULL`], then the others. Also returns
+/// the size of the first group.
+fn light_then_heavy(masses: &[u64]) -> Result<(Vec<u32>, usize), OutOfMemory> {
     let mut samples = memory::collect(iter::repeat_n(0, masses.len()))?;
     let (mut light, mut heavy) = (0, masses.len());
     for (sample, &mass) in (0..).zip(masses) {
-        // Writing both ends spares a branch that no processor could predict.
+        // Writing to both ends, and advancing only one, avoids an unpredictable branch.
         (samples[light], samples[heavy - 1]) = (sample, sample);
         light += usize::from(mass < FULL);
         heavy -= usize::from(mass >= FULL);
@@ -114,21 +120,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn columns_share_out_each_mass_exactly() {
+    fn the_columns_add_up_to_each_samples_mass() {
         let ramp: Vec<f64> = (0..1000).map(|step| f64::from(step % 37).powi(3)).collect();
         let tables: [&[f64]; 5] =
             [&[0.1; 7], &[0.0, 5e-324, 0.0], &[f64::MAX, 0.0, f64::MAX, 1.0], &[2.0], &ramp];
         for weights in tables {
-            let heaviest = weights.iter().copied().fold(0.0, f64::max);
+            let max_weight = weights.iter().copied().fold(0.0, f64::max);
             let mut found = vec![0; weights.len()];
-            let AliasTable(columns) = AliasTable::new(weights, heaviest).unwrap();
+            let AliasTable(columns) = AliasTable::new(weights, max_weight).unwrap();
             for (sample, column) in columns.into_iter().enumerate() {
                 found[sample] += column % FULL;
                 found[(column / FULL) as usize] += FULL - column % FULL;
             }
-            let sum: f64 = weights.iter().map(|weight| weight / heaviest).sum();
+            let sum: f64 = weights.iter().map(|weight| weight / max_weight).sum();
             for (&mass, weight) in found.iter().zip(weights) {
-                let exact = weight / heaviest / sum * (weights.len() as u64 * FULL) as f64;
+                let exact = weight / max_weight / sum * (weights.len() as u64 * FULL) as f64;
                 assert!((mass as f64 - exact).abs() <= 2.0 && (mass == 0 || *weight > 0.0));
             }
         }
