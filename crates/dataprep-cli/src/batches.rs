@@ -1,4 +1,4 @@
-//! `dataprep batches`.
+//! `dataprep batches`, which runs a loader and writes each batch to a file.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,13 +13,15 @@ use serde_json::json;
 
 use crate::built_in::{self, BuiltIn};
 use crate::flags::{DataFlags, LoaderFlags, MixFlags, SamplerFlags, TextFlags, TransformFlags};
-use crate::output::{Report, complain, count, follow, follow_indexing, progress_bar};
+use crate::output::{
+    Report, count, follow_indexing, print_to_stderr, progress_bar, progress_callback,
+};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Batches {
     /// A folder of class folders, a folder of images, lists of paths and labels, or .tar or .zip
-    /// archives [default: a few built-in pictures]
+    /// archives [default: five built-in images]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
 
@@ -75,8 +77,8 @@ impl Batches {
             return self.export(BuiltIn, batches, transform);
         };
         let data = data.open_with(follow_indexing())?;
-        data.titles().for_each(|title| complain(format_args!("note: {title}")));
-        let ratios = || Ok(data.aspect_ratios_with(follow(progress_bar("headers")))?);
+        data.titles().for_each(|title| print_to_stderr(format_args!("note: {title}")));
+        let ratios = || Ok(data.aspect_ratios_with(progress_callback(progress_bar("headers")))?);
         let batches = self.sampler.build(data.len(), size, ratios)?;
         self.export(data, batches, transform)
     }
@@ -97,7 +99,7 @@ impl Batches {
             for Skipped { index, reason } in skipped {
                 if reasons.insert(*index, reason.to_string()).is_none() {
                     bar.suspend(|| {
-                        complain(format_args!("warning: skipped sample {index}: {reason}"));
+                        print_to_stderr(format_args!("warning: skipped sample {index}: {reason}"));
                     });
                 }
             }
@@ -106,7 +108,7 @@ impl Batches {
     }
 }
 
-/// Why each skipped sample was, by index.
+/// The reason why each skipped sample was skipped, by its index.
 type Reasons = BTreeMap<usize, String>;
 
 pub(crate) struct Summary {

@@ -1,5 +1,5 @@
-//! The pictures that the command uses when it is given no source. `pictures/CREDITS.md` credits
-//! them.
+//! The images that `dataprep batches` uses when it is given no source. `pictures/CREDITS.md` lists
+//! their authors and licences.
 
 use dataprep::Error;
 use dataprep::augment::Annotations;
@@ -7,7 +7,7 @@ use dataprep::dataset::ImageReader;
 use dataprep::loader::{Image, Source, SourceError};
 use serde_json::{Map, Value};
 
-const PICTURES: [(&str, &[u8]); 5] = [
+const IMAGES: [(&str, &[u8]); 5] = [
     ("brick", include_bytes!("../pictures/gray/brick.png")),
     ("chelsea", include_bytes!("../pictures/color/chelsea.jpg")),
     ("coffee", include_bytes!("../pictures/color/coffee.jpg")),
@@ -18,10 +18,11 @@ const PICTURES: [(&str, &[u8]); 5] = [
 pub(crate) fn aspect_ratios() -> Result<Vec<f64>, Error> {
     let reader = ImageReader::default();
     let ratio = |(_, bytes): &(_, &[u8])| Ok(reader.open_bytes(bytes)?.header().aspect_ratio());
-    PICTURES.iter().map(ratio).collect()
+    IMAGES.iter().map(ratio).collect()
 }
 
-/// Each is labelled with its name, and for mixing is a class of its own.
+/// The built-in images as a data source. Each is labelled with its name, and counts as its own
+/// class for mixup and cutmix.
 pub(crate) struct BuiltIn;
 
 impl Source for BuiltIn {
@@ -29,11 +30,11 @@ impl Source for BuiltIn {
     type Labels = Vec<String>;
 
     fn len(&self) -> usize {
-        PICTURES.len()
+        IMAGES.len()
     }
 
     fn fetch(&self, index: usize) -> Result<Self::Record, SourceError> {
-        Ok(PICTURES[index])
+        Ok(IMAGES[index])
     }
 
     fn read(&self, &(_, bytes): &Self::Record) -> Result<Image<'_>, SourceError> {
@@ -51,7 +52,7 @@ impl Source for BuiltIn {
     }
 
     fn class(&self, record: &Self::Record) -> Option<i64> {
-        PICTURES.iter().position(|picture| picture.0 == record.0).map(|class| class as i64)
+        IMAGES.iter().position(|image| image.0 == record.0).map(|class| class as i64)
     }
 
     fn description(&self) -> Map<String, Value> {

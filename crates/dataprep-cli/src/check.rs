@@ -1,4 +1,4 @@
-//! `dataprep check`.
+//! `dataprep check`, which decodes a whole data set and reports its problems and statistics.
 
 use std::fmt;
 use std::num::NonZero;
@@ -9,9 +9,9 @@ use dataprep::Error;
 use dataprep::dataset::{self, ImageReader, LabelSummary, Spread};
 
 use crate::flags::{DataFlags, TextFlags};
-use crate::output::{Report, count, follow, follow_indexing, progress_bar};
+use crate::output::{Report, count, follow_indexing, progress_bar, progress_callback};
 
-/// The plain report names no more classes, or files that were passed over, than this.
+/// The maximum number of classes, or of ignored files, that the text report lists by name.
 const MAX_SHOWN: usize = 20;
 
 #[derive(Args)]
@@ -21,11 +21,11 @@ pub(crate) struct Check {
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
 
-    /// Count images of more pixels as bad [default: 2^28]
+    /// Report images with more than N pixels as bad [default: 2^28]
     #[arg(long, value_name = "N")]
     max_pixels: Option<usize>,
 
-    /// Leave pictures as they are stored, whatever their EXIF orientation
+    /// Do not apply the images' EXIF orientation
     #[arg(long)]
     no_exif: bool,
 
@@ -51,7 +51,7 @@ impl Check {
         if let Some(encoder) = self.text.encoder()? {
             check = check.texts(move |text| encoder.encode(text).map(drop));
         }
-        Ok(Findings(check.run_with(follow_indexing(), follow(progress_bar("images")))?))
+        Ok(Findings(check.run_with(follow_indexing(), progress_callback(progress_bar("images")))?))
     }
 }
 
@@ -62,7 +62,7 @@ impl Report for Findings {
         serde_json::json!(self.0)
     }
 
-    fn is_bad(&self) -> bool {
+    fn found_problems(&self) -> bool {
         !self.0.problems.is_empty()
     }
 }
@@ -93,10 +93,10 @@ impl fmt::Display for Findings {
             let names = abridge(passed_over.iter().map(|path| format!("{path:?}")));
             writeln!(
                 f,
-                "note: passed over {files} with a hidden name or no image's extension: {names}"
+                "note: ignored {files} with a hidden name or without an image extension: {names}"
             )?;
         }
-        if self.is_bad() || !titles.is_empty() || !passed_over.is_empty() {
+        if self.found_problems() || !titles.is_empty() || !passed_over.is_empty() {
             writeln!(f)?;
         }
         if let Some((width, height)) = width.zip(*height) {

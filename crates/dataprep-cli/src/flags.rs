@@ -1,4 +1,5 @@
-//! The library's settings as flags. One that is left out leaves the library's default.
+//! The library's settings as command-line flags. If a flag is omitted, the library's default
+//! applies.
 
 mod data;
 mod loader;

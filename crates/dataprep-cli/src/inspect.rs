@@ -1,4 +1,4 @@
-//! `dataprep inspect`.
+//! `dataprep inspect`, which prints the structure, shapes and dtypes of a saved batch.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -36,7 +36,7 @@ impl fmt::Display for Outline {
     }
 }
 
-/// A value that JSON has no form for is the text that the plain outline shows.
+/// The outline as JSON. A value that JSON cannot represent, such as NaN, becomes a string.
 fn outline(tree: &Tree) -> serde_json::Value {
     match tree {
         Tree::Array(array) => json!({ "dtype": array.dtype().to_string(), "shape": array.shape() }),

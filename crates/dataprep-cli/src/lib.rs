@@ -1,5 +1,7 @@
-//! The `dataprep` command, as a function. It only translates: flags into the library's settings,
-//! and results into text and an exit status.
+//! The `dataprep` command, as a function that both the binary and the Python package call.
+//!
+//! It has no data-processing logic of its own. It translates flags into the library's settings, and
+//! results into text and an exit status.
 //!
 //! ```
 //! assert_eq!(dataprep_cli::run(["dataprep", "check", "pictures", "--json"]), 0);
@@ -12,13 +14,14 @@ mod flags;
 mod inspect;
 mod output;
 
+#[doc(hidden)]
 pub use output::follow_indexing;
 
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use output::{Report, complain};
+use output::{Report, print_to_stderr};
 
 /// Prepares data for training and inference.
 #[derive(Parser)]
@@ -36,13 +39,13 @@ struct Arguments {
 enum Command {
     /// Turn image files into training batches, one safetensors file for each
     ///
-    /// Also writes preview.png, a contact sheet of the first batches. Run again after a crash, it
-    /// keeps the finished files and writes the rest.
+    /// Also writes preview.png, which shows the images of the first batches. If the job is
+    /// interrupted, run the same command again: it keeps the finished files and writes the rest.
     ///
     /// For example: dataprep batches photos --out val --size 224 --resize-to 256 --no-shuffle
     Batches(Box<batches::Batches>),
 
-    /// Decode every image of a data set, and list all that is wrong with it
+    /// Decode every image of a data set, and list every problem found
     ///
     /// Also summarises its formats, sizes and labels. The exit status is 1 if any line or file is
     /// bad.
@@ -62,13 +65,13 @@ impl Command {
     }
 }
 
-/// Runs the command with `arguments`, of which the first is its name, and gives the exit status: 0
-/// for success, 2 for a wrong call and 1 for any other failure.
+/// Runs the command with `arguments`, of which the first is the program's name. Returns the exit
+/// status: 0 for success, 2 for a usage error and 1 for any other failure.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let Arguments { command, json } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() => {
-            complain(error);
+            print_to_stderr(error);
             return 2;
         }
         Err(help) => {
@@ -78,16 +81,17 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     };
     let (status, error) = match command.run() {
         Ok(report) => match output::print(&*report, json) {
-            Ok(()) => return report.is_bad().into(),
+            Ok(()) => return report.found_problems().into(),
             Err(error) => (1, format!("cannot print the report: {error}")),
         },
-        Err(error) => (if is_wrong_call(&error) { 2 } else { 1 }, error.to_string()),
+        Err(error) => (if is_usage_error(&error) { 2 } else { 1 }, error.to_string()),
     };
-    complain(format_args!("error: {error}"));
+    print_to_stderr(format_args!("error: {error}"));
     status
 }
 
-fn is_wrong_call(error: &dataprep::Error) -> bool {
+/// Whether the error is caused by the arguments, rather than by the data or the machine.
+fn is_usage_error(error: &dataprep::Error) -> bool {
     use dataprep::dataset::Error::{
         ClassesForText, FolderAmongLists, RepeatedClass, RootForFolder,
     };

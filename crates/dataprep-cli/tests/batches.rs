@@ -19,7 +19,7 @@ fn saved_batches(folder: &Path) -> Vec<Tree> {
 }
 
 #[test]
-fn runs_on_the_built_in_pictures_and_again() {
+fn runs_on_the_built_in_images_and_keeps_finished_files() {
     let folder = tempdir().unwrap();
     let (status, report) = dataprep(&folder, "batches --out out --no-shuffle", &[]);
     assert!(
@@ -162,11 +162,11 @@ fn changed_data_is_not_mixed_with_the_old() {
 }
 
 #[test]
-fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
+fn running_again_rewrites_the_batches_whose_images_changed() {
     let folder = tempdir().unwrap();
-    let put = |name: &str, picture| {
+    let put = |name: &str, image| {
         fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        fs::copy(Path::new(PICTURES).join(picture), folder.path().join(name)).unwrap();
+        fs::copy(Path::new(PICTURES).join(image), folder.path().join(name)).unwrap();
     };
     let run = |source, out| {
         dataprep(&folder, &format!("batches {source} --out {out} --batch-size 1 --no-shuffle"), &[])
@@ -176,7 +176,7 @@ fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
     put("a/2.png", "CREDITS.md");
     assert_eq!(run("a", "out").0, 1);
 
-    // File times are too coarse to tell apart what happens within a few milliseconds.
+    // File timestamps are coarse, so wait until the changes below are sure to get a later one.
     std::thread::sleep(std::time::Duration::from_millis(50));
     put("a/1.png", "gray/brick.png");
     put("a/2.png", "gray/brick.png");
@@ -193,21 +193,20 @@ fn running_again_makes_the_batches_whose_images_were_mended_or_changed() {
 
 #[cfg(unix)]
 #[test]
-fn running_again_notices_older_images_behind_the_same_names() {
+fn running_again_notices_images_that_were_swapped_for_older_files() {
     let folder = tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
-    let link =
-        |picture, name| std::os::unix::fs::symlink(Path::new(PICTURES).join(picture), at(name));
+    let link = |image, name| std::os::unix::fs::symlink(Path::new(PICTURES).join(image), at(name));
     let run = |out: &str| {
         let call = format!("batches a --out {out} --size 8 --batch-size 1 --json");
         let report: serde_json::Value =
             serde_json::from_str(&dataprep(&folder, &call, &[]).1).unwrap();
         (report["steps_kept"].as_u64().unwrap(), saved_batches(&at(out)))
     };
-    for (name, picture) in [("a", "gray/text.png"), ("new", "gray/brick.png")] {
+    for (name, image) in [("a", "gray/text.png"), ("new", "gray/brick.png")] {
         fs::create_dir(at(name)).unwrap();
         for file in ["0.png", "1.png"] {
-            fs::copy(Path::new(PICTURES).join(picture), at(name).join(file)).unwrap();
+            fs::copy(Path::new(PICTURES).join(image), at(name).join(file)).unwrap();
         }
     }
     link("gray/text.png", "new/2.png").unwrap();

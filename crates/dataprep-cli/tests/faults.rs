@@ -1,4 +1,4 @@
-//! Kills, full disks, closed pipes and odd names.
+//! How the command behaves when it is killed, and with full disks, closed pipes and unusual names.
 
 #![cfg(target_os = "linux")]
 
@@ -42,7 +42,7 @@ fn a_job_that_is_killed_at_any_moment_ends_with_the_files_of_a_clean_run() {
     }
 }
 
-/// A limit on the size of files fails a write halfway, just as a full disk does.
+/// `ulimit -f` makes a write fail halfway, which simulates a full disk.
 #[test]
 fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
     let folder = tempdir().unwrap();
@@ -66,19 +66,19 @@ fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
 }
 
 #[test]
-fn a_preview_that_memory_cannot_hold_is_an_error() {
+fn a_preview_too_large_for_memory_is_an_error() {
     let folder = tempdir().unwrap();
     let call = "ulimit -v 900000; exec \"$0\" batches --out out --size 16000 --fit stretch \
                 --color gray --dtype uint8 --batch-size 1 --threads 1 --prefetch 1";
     let mut limited = Command::new("sh");
-    // More threads and their arenas would use up the address space.
+    // Each extra thread gets its own malloc arena, which would use up the limited address space.
     limited.args(["-c", call, PROGRAM]).env("RAYON_NUM_THREADS", "1").env("MALLOC_ARENA_MAX", "1");
     let (status, _, errors) = outcome(limited.current_dir(&folder));
     assert!(status == 1 && errors.contains("there is no memory for"), "{errors}");
 }
 
 #[test]
-fn a_report_that_is_lost_is_an_error_but_the_batches_stay() {
+fn failing_to_print_the_report_is_an_error_but_the_batches_stay() {
     let folder = tempdir().unwrap();
     let closed = || io::pipe().unwrap().1;
     for call in ["check PICTURES", "batches --out out --size 8"] {
@@ -94,7 +94,7 @@ fn a_report_that_is_lost_is_an_error_but_the_batches_stay() {
 }
 
 #[test]
-fn odd_names_and_labels_load_and_put_no_control_code_on_the_terminal() {
+fn unusual_names_and_labels_load_and_are_printed_without_control_codes() {
     let folder = tempdir().unwrap();
     let odd = OsStr::from_bytes(b"\xff\x1b[2J\x7f\xc2\x9b\"\r");
     let class = folder.path().join("photos").join(odd);
@@ -125,7 +125,7 @@ fn odd_names_and_labels_load_and_put_no_control_code_on_the_terminal() {
 }
 
 #[test]
-fn skipped_samples_are_warned_of_once_and_reported() {
+fn skipped_samples_get_one_warning_and_are_reported() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("list.txt"), "gone.jpg\tx\n").unwrap();
     let call = "batches list.txt --out out --on-error skip --epochs 2 --json";

@@ -1,4 +1,4 @@
-//! Input past a limit is refused by name, within little memory and time.
+//! Input that exceeds a limit gets an error that names the limit, using little memory and time.
 
 #![cfg(target_os = "linux")]
 
@@ -11,7 +11,8 @@ use std::process::Command;
 use support::{PICTURES, PROGRAM, outcome};
 use tempfile::{TempDir, tempdir};
 
-/// The exit status and all that is said, given 1.5 GB of address space and 10 s of computing.
+/// Runs the command with at most 1.5 GB of address space and 10 s of CPU time. Returns the call,
+/// its exit status and the first line that it printed.
 fn capped(folder: &TempDir, call: &str) -> String {
     let script = format!("ulimit -v 1500000; ulimit -t 10; exec \"$0\" {call} --threads 1");
     let mut shell = Command::new("sh");

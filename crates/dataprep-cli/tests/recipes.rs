@@ -42,7 +42,7 @@ fn views_are_a_list_and_flags_override_the_recipe() {
 }
 
 #[test]
-fn a_file_gives_what_its_recipe_does_however_it_is_saved() {
+fn a_recipe_file_gives_the_same_batch_in_any_text_encoding() {
     let expected = first_batch(&tempdir().unwrap(), "--recipe cifar");
     assert_eq!(expected.array::<f32, Ix4>("image").unwrap().dim(), (5, 3, 32, 32));
     let json = Transform::<f32>::recipe("cifar").unwrap().to_json().unwrap();
@@ -56,7 +56,7 @@ fn a_file_gives_what_its_recipe_does_however_it_is_saved() {
 }
 
 #[test]
-fn every_recipe_runs_on_the_built_in_pictures() {
+fn every_recipe_runs_on_the_built_in_images() {
     for (name, _) in RECIPES {
         let call = format!("batches --out out --size 32 --recipe {name}");
         let (status, report) = dataprep(&tempdir().unwrap(), &call, &[]);
@@ -65,7 +65,7 @@ fn every_recipe_runs_on_the_built_in_pictures() {
 }
 
 #[test]
-fn a_wrong_call_is_named() {
+fn usage_errors_name_their_cause() {
     let folder = tempdir().unwrap();
     first_batch(&folder, "--recipe simclr --size 8");
     for (flags, expected) in [

@@ -34,13 +34,13 @@ fn check_lists_every_problem_and_summarises_the_rest() {
 }
 
 #[test]
-fn a_line_that_is_taken_for_a_title_is_shown() {
+fn a_line_that_is_treated_as_a_title_is_reported() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("list.txt"), "Gray bricks\x1b\tx\ngray/text.png\ty\n").unwrap();
     let note = r#"note: "list.txt", line 1: "Gray bricks\u{1b}\tx" names no file, so it is taken"#;
     for call in ["check list.txt --root PICTURES", "batches list.txt --root PICTURES --out out"] {
-        let said = transcript(&folder, &[call]);
-        assert!(said.contains(note) && said.ends_with("[0]\n"), "{said}");
+        let printed = transcript(&folder, &[call]);
+        assert!(printed.contains(note) && printed.ends_with("[0]\n"), "{printed}");
     }
 }
 
@@ -50,9 +50,9 @@ fn flags_choose_the_columns() {
     let list = "before,after,age,kind\ngone.png,gray/text.png,45,page\n";
     fs::write(folder.path().join("list.csv"), list).unwrap();
     let call = "check list.csv --root PICTURES --labels class --path-column after";
-    let said = transcript(&folder, &[call, &format!("{call} --label-column kind")]);
-    assert!(said.contains("--label-column)") && said.contains("\"page\" 1"), "{said}");
-    assert!(said.ends_with("1 good of 1 sample, with 0 problems\n[0]\n"), "{said}");
+    let printed = transcript(&folder, &[call, &format!("{call} --label-column kind")]);
+    assert!(printed.contains("--label-column)") && printed.contains("\"page\" 1"), "{printed}");
+    assert!(printed.ends_with("1 good of 1 sample, with 0 problems\n[0]\n"), "{printed}");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! The flags that say how to read a data set's paths, labels and annotations.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -5,33 +7,33 @@ use dataprep::ImageDataset;
 use dataprep::dataset::{AnnotationSource, DatasetBuilder, LabelKind};
 use dataprep::resample::{UnknownName, by_name};
 
-/// Each command has its own argument `sources`.
+/// These flags require an argument called `sources`, which each subcommand declares itself.
 #[derive(Args)]
 #[command(next_help_heading = "Data")]
 pub(crate) struct DataFlags {
-    /// What a list's paths are relative to [default: its own folder]
+    /// The folder that a list file's paths are relative to [default: the list's folder]
     #[arg(long, value_name = "DIR", requires = "sources")]
     root: Option<PathBuf>,
 
-    /// The header's name for the column of paths [default: the one that names images]
+    /// The name of the column of paths in a list's header [default: the column that names images]
     #[arg(long, value_name = "NAME", requires = "sources")]
     path_column: Option<String>,
 
-    /// The header's name for the column of labels. Repeat it for a row of floats [default: label,
-    /// text, class or the only other]
+    /// The name of the column of labels. Repeat the flag for several float labels [default: label,
+    /// text, class or the only other column]
     #[arg(long, value_name = "NAME", requires = "sources")]
     label_column: Vec<String>,
 
-    /// class (ids, as class folders give), text (strings, as lists give), float (numbers) or multi
-    /// (zeros and ones, from names that spaces separate)
+    /// The kind of label: class (integer ids, the default for class folders), text (the default for
+    /// lists), float, or multi (multi-hot vectors, from space-separated class names)
     #[arg(long, value_name = "KIND", value_parser = label_kind, requires = "sources")]
     labels: Option<LabelKind>,
 
-    /// The classes' names, with commas, in the order to number them in [default: sorted]
+    /// Comma-separated class names, in the order of their ids [default: sorted by name]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', requires = "sources")]
     classes: Option<Vec<String>>,
 
-    /// A COCO file of boxes, which lists the images in SOURCE
+    /// Read boxes from this COCO file, which lists the images in SOURCE
     #[arg(long, value_name = "JSON", requires = "sources", group = "annotations")]
     coco: Option<PathBuf>,
 
@@ -39,7 +41,7 @@ pub(crate) struct DataFlags {
     #[arg(long, requires = "sources", group = "annotations")]
     yolo: bool,
 
-    /// A folder that has a mask of the same stem for each image in SOURCE
+    /// Read segmentation masks from this folder, each named like its image apart from the extension
     #[arg(long, value_name = "DIR", requires = "sources", group = "annotations")]
     masks: Option<PathBuf>,
 }
@@ -49,7 +51,7 @@ fn label_kind(name: &str) -> Result<LabelKind, UnknownName> {
 }
 
 impl DataFlags {
-    /// `None` if there are no `sources`.
+    /// A builder for the data set in `sources`, or `None` if there are none.
     pub(crate) fn builder(&self, sources: &[PathBuf]) -> Option<DatasetBuilder> {
         let (first, others) = sources.split_first()?;
         let first = ImageDataset::builder(first).keep_relative(true);

@@ -1,3 +1,5 @@
+//! The flags for the loader's threads, prefetching, cache and handling of bad images.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -7,7 +9,7 @@ use dataprep::resample::{UnknownName, by_name};
 #[derive(Args)]
 #[command(next_help_heading = "Loading")]
 pub(crate) struct LoaderFlags {
-    /// What a bad image does: raise (the default) stops the job, and skip leaves it out
+    /// What to do about a bad image: raise (the default) stops the job, and skip leaves it out
     #[arg(long, value_parser = on_error)]
     on_error: Option<OnError>,
 
@@ -15,16 +17,16 @@ pub(crate) struct LoaderFlags {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 
-    /// How many batches are made ahead [default: 2, or more if they are small]
+    /// How many batches are prepared in advance [default: 2, or more if they are small]
     #[arg(long, value_name = "N")]
     prefetch: Option<usize>,
 
-    /// Memory to keep decoded images in for later epochs, such as 500M or 8G [default:
-    /// none]. With --cache-dir, the most that its files may take
+    /// How much memory to use for caching decoded images between epochs, such as 500M or 8G. With
+    /// --cache-dir, the size limit of that folder instead [default: none]
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     cache: Option<usize>,
 
-    /// A folder to keep decoded images in, for all ranks and later runs
+    /// Cache decoded images in this folder, which all ranks and later runs can share
     #[arg(long, value_name = "DIR")]
     cache_dir: Option<PathBuf>,
 }

@@ -1,31 +1,34 @@
+//! The flags for mixup, cutmix and label smoothing.
+
 use clap::Args;
 use dataprep::Mix;
 
 #[derive(Args)]
 #[command(next_help_heading = "Mixing")]
 pub(crate) struct MixFlags {
-    /// Write each label as shares of this many classes, which mixing needs
+    /// Write each label as probabilities over N classes. The other mixing flags require this
     #[arg(long, value_name = "N")]
     num_classes: Option<usize>,
 
-    /// Blend pairs of images, with a weight from Beta(ALPHA, ALPHA)
+    /// Blend pairs of images, with a weight drawn from Beta(ALPHA, ALPHA)
     #[arg(long, value_name = "ALPHA", requires = "num_classes")]
     mixup: Option<f64>,
 
-    /// Exchange a box between pairs of images, with a share from Beta(ALPHA, ALPHA)
+    /// Swap a rectangle between pairs of images, with a fraction of the area drawn from Beta(ALPHA,
+    /// ALPHA)
     #[arg(long, value_name = "ALPHA", requires = "num_classes")]
     cutmix: Option<f64>,
 
-    /// The chance that a batch is mixed [default: 1]
-    #[arg(long, value_name = "CHANCE", requires = "num_classes")]
+    /// The probability that a batch is mixed [default: 1]
+    #[arg(long, value_name = "P", requires = "num_classes")]
     mix_p: Option<f64>,
 
-    /// The chance of cutmix, if both kinds are on [default: 0.5]
-    #[arg(long, value_name = "CHANCE", requires = "num_classes")]
+    /// The probability of cutmix instead of mixup, if both are enabled [default: 0.5]
+    #[arg(long, value_name = "P", requires = "num_classes")]
     mix_switch: Option<f64>,
 
-    /// The share of each label that is spread over all classes [default: 0]
-    #[arg(long, value_name = "SHARE", requires = "num_classes")]
+    /// The fraction of each label that is spread evenly over all classes [default: 0]
+    #[arg(long, value_name = "FRACTION", requires = "num_classes")]
     label_smoothing: Option<f64>,
 }
 

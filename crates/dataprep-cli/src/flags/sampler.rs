@@ -1,3 +1,5 @@
+//! The flags that choose the order of samples, the batches and this process's shard.
+
 use std::sync::Arc;
 
 use clap::Args;
@@ -8,8 +10,8 @@ use dataprep::{Error, FixedSize, MultiScale, Random, Sequential, Shard, Size, Ta
 #[derive(Args)]
 #[command(next_help_heading = "Samples")]
 pub(crate) struct SamplerFlags {
-    /// 224, or HEIGHTxWIDTH such as 48x320. Repeat it for multi-scale batches [default: the
-    /// recipe's, or 224]
+    /// The size of the output images: 224, or HEIGHTxWIDTH such as 48x320. Repeat the flag for
+    /// multi-scale batches [default: the recipe's size, or 224]
     #[arg(long = "size", value_name = "SIZE")]
     sizes: Vec<Size>,
 
@@ -17,7 +19,7 @@ pub(crate) struct SamplerFlags {
     #[arg(long, value_name = "N", default_value_t = 32)]
     batch_size: usize,
 
-    /// Take --batch-size to be for the first size, and scale it for the others
+    /// Use --batch-size for the first size, and scale it for the others to keep the pixel count
     #[arg(long)]
     constant_pixels: bool,
 
@@ -25,7 +27,8 @@ pub(crate) struct SamplerFlags {
     #[arg(long, value_name = "SIZE")]
     multiple_of: Option<Size>,
 
-    /// Batch images of like shape together, only as wide as they need: for text lines
+    /// Group images of similar aspect ratio, and make each batch only as wide as it needs (for
+    /// text)
     #[arg(long)]
     aspect_groups: bool,
 
@@ -33,19 +36,19 @@ pub(crate) struct SamplerFlags {
     #[arg(long)]
     no_shuffle: bool,
 
-    /// Repeated augmentation: give each sample N times in a row, in epochs of the same length
+    /// Repeated augmentation: give each sample N times in a row, keeping the epoch's length
     #[arg(long, value_name = "N")]
     repeat: Option<usize>,
 
-    /// Seeds the order and the random choices about each picture
+    /// The seed for shuffling and for random augmentations
     #[arg(long, value_name = "N", default_value_t)]
     pub(crate) seed: u64,
 
-    /// This process's number, from 0 [default: the launcher's, or 0]
+    /// This process's rank, from 0 [default: from a launcher such as torchrun, or 0]
     #[arg(long, value_name = "N", requires = "world_size")]
     rank: Option<usize>,
 
-    /// How many processes share the samples [default: the launcher's, or 1]
+    /// How many processes share the samples [default: from a launcher such as torchrun, or 1]
     #[arg(long, value_name = "N", requires = "rank")]
     world_size: Option<usize>,
 
@@ -59,7 +62,9 @@ fn tail(name: &str) -> Result<Tail, UnknownName> {
 }
 
 impl SamplerFlags {
-    /// `size` is the transform's, and `aspect_ratios` is called only if they are needed.
+    /// Builds the batch sampler for a data set of `samples`. `size` is the transform's size, for
+    /// use if there is no `--size`. `aspect_ratios` reads every image's header, so it is called
+    /// only if needed.
     pub(crate) fn build(
         &self,
         samples: usize,
@@ -108,7 +113,7 @@ impl SamplerFlags {
         }
     }
 
-    /// Whether the sampler gives each batch its size.
+    /// Whether the sampler, rather than the transform, decides each batch's image size.
     pub(crate) const fn is_multi_scale(&self) -> bool {
         self.sizes.len() > 1 || self.multiple_of.is_some() || self.aspect_groups
     }

@@ -1,3 +1,5 @@
+//! The flags that encode text labels as numbers, for text recognition.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -9,20 +11,20 @@ use dataprep::resample::{UnknownName, by_name};
 #[derive(Args)]
 #[command(next_help_heading = "Text labels")]
 pub(crate) struct TextFlags {
-    /// Encode the labels with this file of one character a line
+    /// Encode the labels with this dictionary, a file with one character on each line
     #[arg(long, value_name = "FILE")]
     dictionary: Option<PathBuf>,
 
-    /// The rows that each label is given, with commas: ctc (the default), nrtr or sar
+    /// Comma-separated encodings to write for each label: ctc (the default), nrtr or sar
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = encoding)]
     #[arg(requires = "dictionary")]
     encodings: Option<Vec<Encoding>>,
 
-    /// How many numbers a row has [default: 25]
+    /// The length that encoded labels are padded to [default: 25]
     #[arg(long, value_name = "N", requires = "dictionary")]
     max_length: Option<usize>,
 
-    /// Add no space to the end of the dictionary
+    /// Do not append the space character to the dictionary
     #[arg(long, requires = "dictionary")]
     no_space: bool,
 }
@@ -32,7 +34,7 @@ fn encoding(name: &str) -> Result<Encoding, UnknownName> {
 }
 
 impl TextFlags {
-    /// `None` without a dictionary.
+    /// The label encoder, or `None` without `--dictionary`.
     pub(crate) fn encoder(&self) -> Result<Option<Encoder>, Error> {
         let Some(file) = &self.dictionary else { return Ok(None) };
         let defaults = EncoderSettings::default();

@@ -1,3 +1,5 @@
+//! The flags that describe the transform: a recipe, and settings that override it.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -15,73 +17,73 @@ pub(crate) struct TransformFlags {
 
     #[arg(
         long,
-        help = "How to bring images to size: center_crop (the default), random_crop, pad_width or \
-                stretch"
+        help = "How to fit images to the size: center_crop (the default), random_crop, pad_width \
+                or stretch"
     )]
     fit: Option<String>,
 
-    /// The shorter side before the centre crop [default: the least that covers the size]
+    /// Resize the shorter side to N before the centre crop [default: just enough to cover the size]
     #[arg(long, value_name = "N")]
     resize_to: Option<usize>,
 
-    /// The random crop's share of the image [default: 0.08,1]
+    /// The range of the random crop's area, as fractions of the image [default: 0.08,1]
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     area: Option<[f64; 2]>,
 
-    /// The random crop's width over its height [default: 0.75,1.333...]
+    /// The range of the random crop's aspect ratio (width / height) [default: 0.75,1.333...]
     #[arg(long, value_name = "LOW,HIGH", value_parser = pair)]
     ratio: Option<[f64; 2]>,
 
-    /// Whose pixels the resize gives: pillow (the default), pillow12, opencv or torch
+    /// Which library's resize to match: pillow (the default), pillow12, opencv or torch
     /// (torchvision's)
     #[arg(long)]
     like: Option<String>,
 
-    /// One of that library's filters, such as nearest, by default its bilinear one
+    /// The resize filter, by that library's name for it, such as nearest [default: bilinear]
     #[arg(long)]
     filter: Option<String>,
 
-    /// Rotate each picture by up to this many degrees either way
+    /// Rotate each image by a random angle of up to this many degrees in either direction
     #[arg(long, value_name = "DEGREES")]
     rotate: Option<f64>,
 
-    /// The chance of mirroring each picture, from 0 to 1
-    #[arg(long, value_name = "CHANCE")]
+    /// The probability of flipping each image horizontally, from 0 to 1
+    #[arg(long, value_name = "P")]
     flip: Option<f64>,
 
-    /// rgb (the default), bgr or gray
+    /// The output channels: rgb (the default), bgr or gray
     #[arg(long)]
     color: Option<String>,
 
-    /// What becomes of transparency: white (the default), black or drop
+    /// The background for transparent images: white (the default), black, or drop to ignore alpha
     #[arg(long)]
     alpha: Option<String>,
 
-    /// What a mask gets wherever its image gets a constant fill [default: 255]
+    /// The value for a mask's pixels where its image is padded with a constant [default: 255]
     #[arg(long, value_name = "N")]
     mask_fill: Option<i32>,
 
-    /// float32 (the default), float16 or uint8
+    /// The output type: float32 (the default), float16 or uint8
     #[arg(long)]
     dtype: Option<String>,
 
-    /// Subtracted from pixels of 0 to 1: one number, or three with commas
+    /// The mean to subtract from pixels scaled to 0..1: one number, or three separated by commas
     #[arg(long, value_delimiter = ',', action = clap::ArgAction::Set)]
     mean: Option<Vec<f32>>,
 
-    /// What pixels are then divided by: one number, or three with commas
+    /// The standard deviation to then divide by: one number, or three separated by commas
     #[arg(long, value_delimiter = ',', action = clap::ArgAction::Set)]
     std: Option<Vec<f32>>,
 
-    /// chw (the default) or hwc
+    /// The order of the axes: chw (the default) or hwc
     #[arg(long)]
     layout: Option<String>,
 
-    /// Leave pictures as they are stored, whatever their EXIF orientation
+    /// Do not apply the images' EXIF orientation
     #[arg(long)]
     no_exif: bool,
 
-    /// Refuse images of more pixels [default: 2^28]
+    /// Reject images with more than N pixels [default: 2^28]
     #[arg(long, value_name = "N")]
     max_pixels: Option<usize>,
 }
@@ -100,7 +102,7 @@ fn recipe_help() -> String {
 }
 
 impl TransformFlags {
-    /// The recipe with the other flags laid over it. A given `size` overrides the recipe's.
+    /// The recipe, with its settings overridden by `size` and by the other flags that were given.
     pub(crate) fn recipe(&self, size: Option<Size>) -> Result<Recipe, SettingError> {
         let mut recipe = match &self.recipe {
             None => {

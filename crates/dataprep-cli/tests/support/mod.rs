@@ -1,6 +1,6 @@
-//! Running the command as a user does.
+//! Helpers that run the `dataprep` binary in a temporary folder.
 
-#![allow(dead_code, reason = "each test uses its own share of it")]
+#![allow(dead_code, reason = "each test binary uses only some of these items")]
 
 use std::process::{Command, Output};
 
@@ -16,13 +16,14 @@ pub(crate) fn command(folder: &TempDir, arguments: &str) -> Command {
     command
 }
 
-/// The exit status, the standard output and the standard error.
+/// Runs `command`, and returns its exit status, standard output and standard error.
 pub(crate) fn outcome(command: &mut Command) -> (i32, String, String) {
     let Output { status, stdout, stderr } = command.output().unwrap();
     (status.code().unwrap(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
 }
 
-/// The exit status, and the standard output if that is 0 or else the standard error.
+/// Runs the command, and returns its exit status with its standard output on success, or with its
+/// standard error on failure. The other stream must be empty.
 pub(crate) fn dataprep(
     folder: &TempDir,
     arguments: &str,
