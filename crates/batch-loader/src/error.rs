@@ -36,8 +36,8 @@ pub enum Error {
     DecodeMask(image_dataset::DecodeError),
 
     #[error(
-        "masks of {first} and {other} cannot share a batch, and with targets=False they keep their \
-         sizes"
+        "masks of {first} and {other} cannot share a batch, and with targets=False (the command's \
+         --no-targets) they keep their sizes"
     )]
     UnlikeMasks { first: Size, other: Size },
 
@@ -279,8 +279,8 @@ pub enum SettingError {
     ViewsDecodeUnalike { view: usize },
 
     #[error(
-        "boxes and masks cannot follow their images through {setting}: set targets=False to pass \
-         them through unchanged"
+        "boxes and masks cannot follow their images through {setting}: set targets=False (the \
+         command's --no-targets) to pass them through unchanged"
     )]
     TargetsWith { setting: &'static str },
 

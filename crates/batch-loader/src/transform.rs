@@ -2,6 +2,7 @@
 
 mod apply;
 mod definition;
+mod overrides;
 mod pipeline;
 mod recipe;
 mod settings;

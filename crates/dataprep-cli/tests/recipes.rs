@@ -65,6 +65,24 @@ fn every_recipe_runs_on_the_built_in_images() {
 }
 
 #[test]
+fn boxes_with_several_views_need_the_flag_that_the_error_names() {
+    let folder = tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::create_dir(path("images")).unwrap();
+    fs::create_dir(path("labels")).unwrap();
+    fs::copy(format!("{PICTURES}/gray/text.png"), path("images/a.png")).unwrap();
+    fs::write(path("labels/a.txt"), "0 0.5 0.5 0.5 0.5\n").unwrap();
+
+    let call = "batches images --yolo --recipe simclr --size 8 --out out";
+    let (status, message) = dataprep(&folder, call, &[]);
+    assert!(status == 2 && message.contains("--no-targets"), "{message}");
+    let (status, report) = dataprep(&folder, &format!("{call} --no-targets"), &[]);
+    assert_eq!(status, 0, "{report}");
+    let batch = dataprep::load(path("out/epoch-0000-rank-0000-step-0000000.safetensors")).unwrap();
+    assert!(batch.get("boxes").is_some());
+}
+
+#[test]
 fn usage_errors_name_their_cause() {
     let folder = tempdir().unwrap();
     first_batch(&folder, "--recipe simclr --size 8");

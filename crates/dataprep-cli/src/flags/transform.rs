@@ -63,6 +63,10 @@ pub(crate) struct TransformFlags {
     #[arg(long, value_name = "N")]
     mask_fill: Option<i32>,
 
+    /// Write boxes and masks as they were read, instead of transforming them with their images
+    #[arg(long)]
+    no_targets: bool,
+
     /// The output type: float32 (the default), float16 or uint8
     #[arg(long)]
     dtype: Option<String>,
@@ -115,36 +119,33 @@ impl TransformFlags {
             },
         };
         for view in &mut recipe.views {
-            *view = self.over(view.clone(), size);
+            *view = view.clone().overridden_by(self.settings(size));
         }
         Ok(recipe)
     }
 
-    fn over(&self, mut recipe: TransformSettings, size: Option<Size>) -> TransformSettings {
-        // Whoever asks for levels will normalise them later.
-        if self.dtype.as_deref() == Some("uint8") {
-            (recipe.mean, recipe.std) = (None, None);
-        }
+    fn settings(&self, size: Option<Size>) -> TransformSettings {
         TransformSettings {
-            size: size.or(recipe.size),
-            color: self.color.clone().or(recipe.color),
-            alpha: self.alpha.clone().or(recipe.alpha),
-            fit: self.fit.clone().or(recipe.fit),
-            like: self.like.clone().or(recipe.like),
-            filter: self.filter.clone().or(recipe.filter),
-            dtype: self.dtype.clone().or(recipe.dtype),
-            mean: self.mean.clone().or(recipe.mean),
-            std: self.std.clone().or(recipe.std),
-            layout: self.layout.clone().or(recipe.layout),
-            max_pixels: self.max_pixels.or(recipe.max_pixels),
-            mask_fill: self.mask_fill.or(recipe.mask_fill),
-            resize_to: self.resize_to.or(recipe.resize_to),
-            area: self.area.or(recipe.area),
-            ratio: self.ratio.or(recipe.ratio),
-            rotate: self.rotate.or(recipe.rotate),
-            flip: self.flip.or(recipe.flip),
-            exif: self.no_exif.then_some(false).or(recipe.exif),
-            ..recipe
+            size,
+            color: self.color.clone(),
+            alpha: self.alpha.clone(),
+            fit: self.fit.clone(),
+            like: self.like.clone(),
+            filter: self.filter.clone(),
+            dtype: self.dtype.clone(),
+            mean: self.mean.clone(),
+            std: self.std.clone(),
+            layout: self.layout.clone(),
+            max_pixels: self.max_pixels,
+            mask_fill: self.mask_fill,
+            resize_to: self.resize_to,
+            area: self.area,
+            ratio: self.ratio,
+            rotate: self.rotate,
+            flip: self.flip,
+            exif: self.no_exif.then_some(false),
+            targets: self.no_targets.then_some(false),
+            ..TransformSettings::default()
         }
     }
 }
