@@ -6,6 +6,31 @@ use std::{env, fs, thread};
 
 use crate::{Error, Shard};
 
+impl Shard {
+    /// The shard that the innermost launcher gave this process, or the default without a launcher.
+    /// `torchrun`, `paddle.distributed.launch`, `mpirun` and Slurm's `srun` are known.
+    ///
+    /// # Errors
+    /// If the launchers' variables are incomplete, out of range, or leave the rank unclear.
+    pub fn from_env() -> Result<Self, Error> {
+        Ok(Self::from_launcher()?.unwrap_or_default())
+    }
+
+    /// As [`from_env`](Self::from_env), but `None` without a launcher.
+    ///
+    /// # Errors
+    /// As [`from_env`](Self::from_env).
+    pub fn from_launcher() -> Result<Option<Self>, Error> {
+        environment().shard()
+    }
+
+    /// How many cores this rank should use: its machine's cores, divided among the ranks on it.
+    #[doc(hidden)]
+    pub fn share_of_cores(self) -> usize {
+        environment().share_of(Cores::count(), self.world_size())
+    }
+}
+
 /// The names of a launcher's environment variables.
 struct Launcher {
     rank: &'static str,
@@ -54,10 +79,10 @@ const SLURM: Launcher = Launcher {
 
 /// Looks up environment variables through a function, which tests can replace. A variable with an
 /// empty value counts as unset.
-pub(crate) struct Environment<F>(F);
+struct Environment<F>(F);
 
 /// The environment of this process.
-pub(crate) fn environment() -> Environment<impl Fn(&str) -> Option<String>> {
+fn environment() -> Environment<impl Fn(&str) -> Option<String>> {
     Environment(|name: &str| Some(env::var_os(name)?.to_string_lossy().into_owned()))
 }
 
@@ -93,7 +118,7 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
     }
 
     /// The shard that the innermost launcher gave this process, or `None` without a launcher.
-    pub(crate) fn shard(&self) -> Result<Option<Shard>, Error> {
+    fn shard(&self) -> Result<Option<Shard>, Error> {
         let shard = self.innermost()?.map(|launcher| self.read(launcher)).transpose()?;
         // A global rank is never below the local rank. If it is, the global one is missing or is a
         // pod's, as under PyTorch Lightning's launchers, which set only `LOCAL_RANK`.
@@ -166,7 +191,7 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
     }
 
     /// How many threads one of `world_size` ranks should run.
-    pub(crate) fn share_of(&self, cores: Cores, world_size: usize) -> usize {
+    fn share_of(&self, cores: Cores, world_size: usize) -> usize {
         let launcher = self.innermost().ok().flatten().unwrap_or(&TORCH);
         let stated = launcher.local_size.iter().find_map(|name| self.number(name));
         let is_one_machine =
@@ -183,7 +208,7 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cores {
+struct Cores {
     /// How many cores this process may run on. It is at least 1.
     usable: usize,
     /// How many cores the whole machine has.
@@ -191,7 +216,7 @@ pub(crate) struct Cores {
 }
 
 impl Cores {
-    pub(crate) fn count() -> Self {
+    fn count() -> Self {
         let usable = thread::available_parallelism().map_or(1, NonZeroUsize::get);
         // Only Linux has this file. After a line of totals, it has a line for each core.
         let statistics = fs::read_to_string("/proc/stat").unwrap_or_default();

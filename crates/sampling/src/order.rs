@@ -6,7 +6,6 @@ mod mixture;
 mod random;
 mod repeated;
 mod sorted;
-mod stream;
 mod subset;
 mod weighted;
 
@@ -15,11 +14,10 @@ use std::sync::Arc;
 
 pub use indices::{IndexIter, Indices};
 pub use mixture::Mixture;
-pub use random::Random;
 pub(crate) use random::permutation;
+pub use random::{Random, Stream, Streamed};
 pub use repeated::Repeated;
 pub use sorted::{SortKey, Sorted};
-pub use stream::{Stream, Streamed};
 pub use subset::Subset;
 pub use weighted::{Draws, Weighted};
 

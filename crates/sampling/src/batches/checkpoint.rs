@@ -4,9 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::plan::Batching;
-use super::schedule::Cycle;
-use crate::error::at_least_one;
 use crate::settings::Digest;
 use crate::{Error, Settings, Tail};
 
@@ -167,14 +164,6 @@ pub(super) struct BatchLayout {
     pub(super) world_size: usize,
     pub(super) batch_size: usize,
     pub(super) tail: Tail,
-}
-
-impl BatchLayout {
-    pub(super) fn cycle(self, batching: &dyn Batching, samples: usize) -> Result<Cycle, Error> {
-        let world_size = at_least_one("world_size", self.world_size)?;
-        Cycle::new(batching.shapes(self.batch_size)?, world_size, samples)
-            .ok_or(Error::TooMany { samples, world_size })
-    }
 }
 
 /// Consecutive steps of an epoch that were taken with one layout.

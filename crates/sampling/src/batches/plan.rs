@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::check_batch_size;
 use super::checkpoint::{BatchLayout, Leg};
 use super::schedule::{Cycle, Schedule, Shape, Share, Step};
+use crate::error::at_least_one;
 use crate::generator::Purpose;
 use crate::memory::OutOfMemory;
 use crate::order::check_stored;
@@ -41,6 +42,15 @@ pub(super) trait Batching: Debug + Send + Sync + 'static {
         indices: &Indices,
         generator: Option<Generator>,
     ) -> Result<Box<dyn Remaining>, OutOfMemory>;
+}
+
+impl BatchLayout {
+    /// The cycle of full steps that `batching` has with this layout, in an epoch of `samples`.
+    pub(super) fn cycle(self, batching: &dyn Batching, samples: usize) -> Result<Cycle, Error> {
+        let world_size = at_least_one("world_size", self.world_size)?;
+        Cycle::new(batching.shapes(self.batch_size)?, world_size, samples)
+            .ok_or(Error::TooMany { samples, world_size })
+    }
 }
 
 /// The units of an epoch that earlier legs have not used, and the positions that each unit holds.

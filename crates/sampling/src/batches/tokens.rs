@@ -1,9 +1,9 @@
 //! The batch sampler for sequences, which limits the tokens in a batch instead of the samples.
 
 mod copies;
+mod packed;
 mod packing;
 mod steps;
-mod unpadded;
 
 use std::fmt;
 use std::sync::Arc;

@@ -1,8 +1,12 @@
 //! The shuffled order, and the random permutation that other modules shuffle with too.
 
+mod stream;
+
+pub use stream::{Stream, Streamed};
+
 use super::feistel::Feistel;
 use crate::generator::Purpose;
-use crate::{Error, Generator, Indices, Order, Settings, Stream, Streamed};
+use crate::{Error, Generator, Indices, Order, Settings};
 
 /// Permutations of at least this length are computed on demand by a Feistel network. Shorter ones
 /// are stored in a table, because the network shows patterns in small domains and the table is

@@ -1,20 +1,20 @@
 //! Packs an epoch's samples into token batches. Each batch is one unit of the schedule, so it goes
 //! to one rank as a whole.
 
+mod unpadded;
+
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::steps::split_to;
-use super::{copies, unpadded};
-use crate::batches::checkpoint::BatchLayout;
-use crate::batches::plan::{Batching, Remaining, retain_units};
-use crate::batches::schedule::Share;
+use super::copies;
+use super::packed::Packed;
+use crate::batches::plan::{Batching, Remaining};
 use crate::memory::{self, OutOfMemory};
 use crate::order::permutation;
 use crate::settings::Digest;
 use crate::sort::{Pair, Sorter};
-use crate::{Generator, Indices, Oversize, Settings, Tail};
+use crate::{Generator, Indices, Oversize, Settings};
 
 /// The checked settings of a [`TokenBudget`](crate::TokenBudget).
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub(super) struct Packing {
 }
 
 impl Packing {
-    pub(super) fn push(&mut self, batch: impl Iterator<Item = usize>) -> Result<(), OutOfMemory> {
+    fn push(&mut self, batch: impl Iterator<Item = usize>) -> Result<(), OutOfMemory> {
         let start = self.positions.len();
         self.positions.extend(batch);
         memory::push(&mut self.batches, start..self.positions.len())
@@ -190,81 +190,30 @@ impl Batching for Packer {
             let order = permutation(batches.len(), &mut generator);
             batches = memory::collect(order.iter().map(|number| batches[number].clone()))?;
         }
-        let left = memory::collect(batches.iter().cloned())?;
-        Ok(Box::new(Packed { positions, batches, left, longest_repeat: usize::MAX }))
+        Ok(Box::new(Packed::new(positions, batches)?))
     }
+}
+
+/// Splits batches in half, starting with the first, until there are `count` batches or each has
+/// only one sample.
+fn split_to(batches: &mut Vec<Range<usize>>, count: usize) -> Result<(), OutOfMemory> {
+    let mut before = 0;
+    while before < batches.len() && batches.len() < count {
+        before = batches.len();
+        for number in 0..before {
+            let Range { start, end } = batches[number];
+            if end - start > 1 && batches.len() < count {
+                let middle = start.midpoint(end);
+                batches[number].end = middle;
+                memory::push(batches, middle..end)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Packer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Packer").field(&self.describe(Settings::default())).finish()
-    }
-}
-
-/// The units of a token sampler: whole batches, each a range of `positions`.
-struct Packed {
-    positions: Vec<usize>,
-    /// All the batches of the epoch, which padding repeats from.
-    batches: Vec<Range<usize>>,
-    /// The batches that earlier legs have not used.
-    left: Vec<Range<usize>>,
-    /// The maximum number of samples in a repeated batch: 1 for [`Tail::Even`], else unlimited.
-    longest_repeat: usize,
-}
-
-impl Packed {
-    /// Splits the last batches so that there are `wanted` more. If there are too few samples for
-    /// that, every batch is split into single samples.
-    fn split(&mut self, mut wanted: usize, world_size: usize) -> Result<(), OutOfMemory> {
-        // Split the batches of the last step, and earlier ones only if those have too few samples.
-        let mut first = self.left.len() - self.left.len() % world_size;
-        let mut cuts: usize = self.left[first..].iter().map(|batch| batch.len() - 1).sum();
-        while cuts < wanted && first > 0 {
-            first -= 1;
-            cuts += self.left[first].len() - 1;
-        }
-        wanted = wanted.min(cuts);
-        memory::reserve(&mut self.left, wanted)?;
-        for batch in memory::collect(self.left.drain(first..))? {
-            // A batch of n samples can be cut n - 1 times, and gets a proportional share of the
-            // cuts.
-            let room = batch.len() - 1;
-            let taken = (wanted as u64 * room as u64).div_ceil(cuts.max(1) as u64);
-            (wanted, cuts) = (wanted - taken as usize, cuts - room);
-            let bound = |part| batch.start + (batch.len() as u64 * part / (taken + 1)) as usize;
-            self.left.extend((0..=taken).map(|part| bound(part)..bound(part + 1)));
-        }
-        Ok(())
-    }
-}
-
-impl Remaining for Packed {
-    fn begin_leg(
-        &mut self,
-        BatchLayout { world_size, tail, .. }: BatchLayout,
-    ) -> Result<usize, OutOfMemory> {
-        self.longest_repeat = if tail == Tail::Even { 1 } else { usize::MAX };
-        if tail == Tail::Even {
-            self.split(self.left.len().next_multiple_of(world_size) - self.left.len(), world_size)?;
-        }
-        Ok(self.left.len())
-    }
-
-    fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory> {
-        retain_units(&mut self.left, units);
-        Ok(())
-    }
-
-    fn extend(&self, units: Share, positions: &mut Vec<usize>) {
-        for unit in units {
-            positions.extend(&self.positions[self.left[unit].clone()]);
-        }
-    }
-
-    fn extend_repeats(&self, units: Share, positions: &mut Vec<usize>) {
-        for unit in units {
-            let batch = self.batches[unit % self.batches.len()].clone();
-            positions.extend(self.positions[batch].iter().take(self.longest_repeat));
-        }
     }
 }

@@ -4,10 +4,7 @@
 //! So the number is fixed when the sampler is built, a little above what epoch 0 needs. An epoch
 //! that needs fewer batches splits some of them in two.
 
-use std::ops::Range;
-
 use super::packing::{Effort, Packer};
-use crate::memory::{self, OutOfMemory};
 use crate::{Error, Order};
 
 /// How many batches every epoch of `order` gets.
@@ -58,22 +55,4 @@ fn deviation(shares: impl Iterator<Item = f64>) -> f64 {
         |(count, sum, squares), share: f64| (count + 1.0, sum + share, squares + share * share);
     let (count, sum, squares) = shares.fold((0.0, 0.0, 0.0), add);
     (squares - sum * sum / f64::max(count, 1.0)).max(0.0).sqrt()
-}
-
-/// Splits batches in half, starting with the first, until there are `count` batches or each has
-/// only one sample.
-pub(super) fn split_to(batches: &mut Vec<Range<usize>>, count: usize) -> Result<(), OutOfMemory> {
-    let mut before = 0;
-    while before < batches.len() && batches.len() < count {
-        before = batches.len();
-        for number in 0..before {
-            let Range { start, end } = batches[number];
-            if end - start > 1 && batches.len() < count {
-                let middle = start.midpoint(end);
-                batches[number].end = middle;
-                memory::push(batches, middle..end)?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@
 //! which mixes long with short. When the next of those does not fit, it takes the longest unused
 //! sample that does.
 
-use super::packing::{Packer, Packing};
+use super::{Packer, Packing};
 use crate::memory::{self, OutOfMemory};
 use crate::sort::Pair;
 
