@@ -16,7 +16,7 @@ use ndarray::{Array3, ArrayBase, ArrayRef3, ArrayView3, CowArray, Data, Ix3};
 /// | `&str`, `&Path`, `PathBuf`, `&PathBuf` | The path of a file |
 /// | `&[u8]`, `Vec<u8>`, `&Vec<u8>` | The contents of a file |
 /// | `Array3<u8>`, `&Array3<u8>`, `ArrayView3<u8>` | Decoded [pixels](Self::Pixels) |
-/// | `DynamicImage`, `&DynamicImage` | An image of the `image` crate, with the feature `image` |
+/// | `&DynamicImage`, `&RgbImage` | An image of the `image` crate, with the feature `image` |
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Image<'a> {
@@ -82,6 +82,20 @@ conversions! {
     &'a image::DynamicImage => |image| Self::Dynamic(Cow::Borrowed(image));
     image::DynamicImage => |image| Self::Dynamic(Cow::Owned(image));
 }
+
+/// Copies an `RgbImage` or another of the `image` crate's buffers into a `DynamicImage`.
+#[cfg(feature = "image")]
+impl<P: image::Pixel> From<&Buffer<P>> for Image<'_>
+where
+    Buffer<P>: Into<image::DynamicImage>,
+{
+    fn from(buffer: &Buffer<P>) -> Self {
+        Self::Dynamic(Cow::Owned(buffer.clone().into()))
+    }
+}
+
+#[cfg(feature = "image")]
+type Buffer<P> = image::ImageBuffer<P, Vec<<P as image::Pixel>::Subpixel>>;
 
 /// This is the type that `include_bytes!` returns.
 impl<'a, const N: usize> From<&'a [u8; N]> for Image<'a> {

@@ -10,7 +10,7 @@ mod workers;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use image_dataset::ImageReader;
@@ -125,9 +125,20 @@ impl<S: Source, T> Loader<S, T> {
     }
 
     /// The batches of a range of epochs as one iterator, with no pause between epochs. It can be
-    /// [checkpointed](Epochs::checkpoint) and [resumed](Epochs::resume) at any batch.
-    pub fn epochs(&self, epochs: Range<u64>) -> Epochs<S, T> {
-        Epochs::new(Arc::clone(&self.shared), None, epochs)
+    /// [checkpointed](Epochs::checkpoint) and [resumed](Epochs::resume) at any batch. An open range
+    /// such as `0..` ends only if an epoch has no batches.
+    pub fn epochs(&self, epochs: impl RangeBounds<u64>) -> Epochs<S, T> {
+        let start = match epochs.start_bound() {
+            Bound::Included(&first) => first,
+            Bound::Excluded(before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match epochs.end_bound() {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => u64::MAX,
+        };
+        Epochs::new(Arc::clone(&self.shared), None, start..end)
     }
 
     /// The batches that an epoch had left at its [`checkpoint`](Epoch::checkpoint).

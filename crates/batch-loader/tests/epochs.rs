@@ -2,9 +2,9 @@
 
 mod support;
 
-use batch_loader::{Batch, Error, Loader};
+use batch_loader::{Batch, Epochs, Error, Loader};
 use batch_structure::Tree;
-use sampling::{Batches, FixedSize, Indices, Order, Random, Sequential, Settings, Shard};
+use sampling::{Batches, FixedSize, Indices, Order, Random, Sequential, Settings, Shard, Tail};
 use support::{Patterns, augmenting, in_order};
 
 fn loader(source: Patterns, sampler: Batches, prefetch: usize) -> Loader<Patterns> {
@@ -71,6 +71,20 @@ fn a_failed_batch_of_a_chain_comes_again_after_resuming() {
         rest.count()
     });
     assert_eq!(steps_left, [3, 3, 1, 1]);
+}
+
+#[test]
+fn any_kind_of_range_selects_the_epochs() {
+    let single = loader(Patterns::new(2), in_order(2, 2), 2);
+    let numbers = |batches: Epochs<_, _>| -> Vec<_> {
+        batches.take(4).map(|batch| batch.unwrap().plan().epoch()).collect()
+    };
+    assert_eq!(numbers(single.epochs(1..=2)), [1, 2]);
+    assert_eq!(numbers(single.epochs(..2)), [0, 1]);
+    assert_eq!(numbers(single.epochs(5..)), [5, 6, 7, 8]);
+
+    let empty = FixedSize::new(Sequential::new(2), 3).tail(Tail::Drop).build().unwrap();
+    assert!(loader(Patterns::new(2), empty, 2).epochs(0..).next().is_none());
 }
 
 /// Four samples in order, except that memory runs out in epoch 1.

@@ -165,7 +165,7 @@ fn stored_transforms() {
 fn detection_recipes() {
     for name in ["yolo", "yolo-eval"] {
         let data = Patterns { has_targets: true, ..Patterns::new(6) };
-        let transform = Transform::<u8>::recipe(name).unwrap().size(48);
+        let transform = Recipe::named(name).unwrap().transform::<u8>().unwrap().size(48);
         let loader = Loader::builder(data, in_order(6, 6), transform).seed(1).build().unwrap();
         let batch = loader.epoch(2).next().unwrap().unwrap();
         let images = batch.images();

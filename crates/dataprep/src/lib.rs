@@ -57,9 +57,9 @@
 //! let steps = [RandomResizedCrop::default().into(), RandomHorizontalFlip::default().into()];
 //! let own = Transform::new(224).steps(steps);
 //!
-//! // Reading a recipe or JSON needs the pixel type.
-//! let deit = Transform::<f32>::recipe("deit")?;
-//! assert_eq!(Transform::<f32>::from_json(&deit.to_json()?)?, deit);
+//! // Store a transform's JSON with the model, so that serving can use the same settings.
+//! let deit = Transform::recipe("deit")?;
+//! assert_eq!(Transform::from_json(&deit.to_json()?)?, deit);
 //!
 //! // A size is one number or (height, width). This gives bytes with the channels last.
 //! let bytes = Transform::new((48, 320)).layout(Layout::Hwc).dtype::<u8>();

@@ -72,6 +72,14 @@ fn every_form_gives_the_same_result_as_the_file() {
 }
 
 #[test]
+fn an_image_buffer_is_converted_like_a_dynamic_image() {
+    let [.., (image, path)] = &images(&tempdir().unwrap());
+    let transform = Transform::new(8).color(Color::Bgr);
+    let buffer = image.as_rgba16().unwrap();
+    assert_eq!(transform.apply(buffer).unwrap(), transform.apply(image).unwrap(), "{path:?}");
+}
+
+#[test]
 fn a_dynamic_image_gives_the_same_mask_as_the_file() {
     let folder = tempdir().unwrap();
     let reader = Transform::default().reader();

@@ -108,41 +108,48 @@ impl Recipe {
         Ok(Views::new(definitions, self.is_list))
     }
 
+    /// Validates the settings of a recipe that is a single transform with pixels of type `T`, and
+    /// returns that transform.
+    ///
+    /// # Errors
+    /// As [`build_as`](Self::build_as), or if the recipe is a list.
+    pub fn transform<T: Pixel>(&self) -> Result<Transform<T>, SettingError> {
+        match &self.build_as::<T>()?.definitions[..] {
+            [definition] if !self.is_list => Ok(Transform::of(definition.clone())),
+            views => Err(SettingError::ListOfViews { count: views.len() }),
+        }
+    }
+
     fn definitions(&self) -> Result<Vec<Definition>, SettingError> {
         self.views.iter().map(TransformSettings::definition).collect()
     }
 }
 
-impl<T: Pixel> Transform<T> {
+impl Transform {
     /// One of the published [recipes](RECIPES) that have a single view.
     ///
     /// # Errors
     /// If there is none of this name, or its pixels are of another type.
     pub fn recipe(name: &str) -> Result<Self, SettingError> {
-        Self::from_recipe(&Recipe::named(name)?)
+        Recipe::named(name)?.transform()
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote.
     ///
     /// # Errors
-    /// As [`Recipe::from_json`] and [`Recipe::build_as`], or if the JSON is a list.
+    /// As [`Recipe::from_json`] and [`Recipe::transform`], which also reads other pixel types.
     pub fn from_json(text: &str) -> Result<Self, SettingError> {
-        Self::from_recipe(&Recipe::from_json(text)?)
+        Recipe::from_json(text)?.transform()
     }
+}
 
+impl<T: Pixel> Transform<T> {
     /// All the settings as JSON, which every later release reads.
     ///
     /// # Errors
     /// If a setting is out of range, or there is a `Lambda` or an [`edit`](Self::edit).
     pub fn to_json(&self) -> Result<String, SettingError> {
         self.definition.to_json()
-    }
-
-    fn from_recipe(recipe: &Recipe) -> Result<Self, SettingError> {
-        match &recipe.build_as::<T>()?.definitions[..] {
-            [definition] if !recipe.is_list => Ok(Self::of(definition.clone())),
-            views => Err(SettingError::ListOfViews { count: views.len() }),
-        }
     }
 }
 
