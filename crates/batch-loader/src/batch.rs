@@ -112,6 +112,7 @@ impl<T, L> Batch<T, L> {
     }
 
     /// Whether the loader was given a list of transforms, however short.
+    #[doc(hidden)]
     pub const fn has_list_of_views(&self) -> bool {
         self.contents.is_list
     }

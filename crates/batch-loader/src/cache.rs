@@ -16,8 +16,7 @@ use ndarray::ArrayView3;
 use sampling::Size;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use crate::source::{file_stamp, member_stamp};
-use crate::transform::Pipeline;
+use crate::file_stamp::{file_stamp, member_stamp};
 use crate::{Error, Image};
 use disk::DiskStore;
 use memory::MemoryStore;
@@ -56,13 +55,15 @@ struct Split {
 }
 
 impl Cache {
+    /// Opens the cache for a source of `samples` images. `steps` has the transform's steps and
+    /// channel order, or is `None` for several views, which share only the decoded image.
     pub(crate) fn new(
         settings: CacheSettings,
         samples: usize,
-        pipelines: &[Pipeline],
+        reader: ImageReader,
+        steps: Option<(&Compose, Option<ChannelOrder>)>,
         size_varies: bool,
     ) -> Result<Self, Error> {
-        let reader = pipelines.first().map(|it| it.definition.reader).unwrap_or_default();
         let store = match (settings.folder, settings.bytes) {
             (Some(folder), limit) => Some(Store::Disk(DiskStore::open(&folder, limit)?)),
             (None, Some(bytes @ 1..)) => {
@@ -70,14 +71,10 @@ impl Cache {
             }
             (None, _) => None,
         };
-        // Several views share only the decoded image.
-        let split = match pipelines {
-            [only] => only.compose.split_fixed(size_varies).map(|(fixed, rest)| {
-                let seed = seed(reader, Some(&fixed));
-                Split { fixed, rest, order: only.order(), size_varies, seed }
-            }),
-            _ => None,
-        };
+        let split = steps.and_then(|(steps, order)| {
+            let (fixed, rest) = steps.split_fixed(size_varies)?;
+            Some(Split { seed: seed(reader, Some(&fixed)), fixed, rest, order, size_varies })
+        });
         Ok(Self { store, decoded_seed: seed(reader, None), split })
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sampling::Size;
 
-use crate::{Image, Interrupted, MAX_BATCH_BYTES, SourceError};
+use crate::{Image, MAX_BATCH_BYTES};
 
 /// Why a batch could not be made or written.
 #[derive(Debug, thiserror::Error)]
@@ -112,6 +112,16 @@ pub enum Error {
     )]
     OtherJob { folder: PathBuf, difference: String },
 }
+
+/// Whatever went wrong inside a [`Source`].
+pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
+
+/// What [`Source::fetch`] fails with when the sample is not at fault, as after Ctrl-C. The epoch
+/// returns it at once, skips nothing, and fetches the same batch again if it is asked to go on.
+/// From [`Source::read`] it fails the batch in its turn, and is never skipped.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Interrupted(pub SourceError);
 
 /// Whose fault an [`Error`] is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Writing a loader's batches to a folder.
 
+mod containment;
 mod folder;
-mod place;
 mod rerun;
 mod saves;
 mod stamp;
@@ -86,7 +86,7 @@ impl Export {
     {
         let batches = loader.batches();
         if let Some(source) = loader.shared.source.folder() {
-            place::check_outside(&self.folder, source)?;
+            containment::check_outside(&self.folder, source)?;
         }
         let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
         let first_len = batches.try_epoch(0)?.len();

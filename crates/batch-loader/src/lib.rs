@@ -24,8 +24,10 @@ mod cache;
 mod decoder;
 mod error;
 mod export;
+mod file_stamp;
 mod images;
 mod input;
+mod limits;
 mod loader;
 mod preview;
 mod source;
@@ -36,16 +38,18 @@ mod transform;
 pub use augment::Mix;
 pub use augment::steps::Fit;
 pub use batch::{Batch, Skipped};
-pub use error::{Error, ErrorKind, SettingError, is_fault_of_file};
+#[doc(hidden)]
+pub use error::is_fault_of_file;
+pub use error::{Error, ErrorKind, Interrupted, SettingError, SourceError};
 pub use export::{Export, Progress};
 pub use images::{IMAGENET, Images, Normalize, PerChannel, Pixel};
 pub use input::Image;
-pub use loader::{Epoch, Epochs, Loader, LoaderBuilder, MAX_BAD_RUN, OnError};
+pub use limits::{MAX_BAD_RUN, MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_VIEWS};
+pub use loader::{Epoch, Epochs, Loader, LoaderBuilder, OnError};
 pub use preview::Preview;
-pub use source::{Interrupted, Source, SourceError};
+pub use source::Source;
 pub use targets::read_mask;
 pub use text::{MAX_DICTIONARY_BYTES, read_dictionary};
 pub use transform::{
-    AnyPixel, AnyTransform, MAX_BATCH_BYTES, MAX_JSON_BYTES, MAX_VIEWS, Recipe, Transform,
-    TransformSettings, Transformed, Views,
+    AnyPixel, AnyTransform, Recipe, Transform, TransformSettings, Transformed, Views,
 };

@@ -17,7 +17,7 @@ use image_dataset::ImageReader;
 use once_cell::race::OnceBox;
 use sampling::{Batches, Checkpoint, Size};
 
-pub use builder::{LoaderBuilder, MAX_BAD_RUN, OnError};
+pub use builder::{LoaderBuilder, OnError};
 pub use epoch::Epoch;
 pub use epochs::Epochs;
 

@@ -1,7 +1,5 @@
 mod dataset;
 
-pub(crate) use dataset::{file_stamp, member_stamp};
-
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,17 +8,7 @@ use image_dataset::ImageReader;
 use sampling::Size;
 use serde_json::{Map, Value};
 
-use crate::{Error, Image};
-
-/// Whatever went wrong inside a [`Source`].
-pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
-
-/// What [`Source::fetch`] fails with when the sample is not at fault, as after Ctrl-C. The epoch
-/// returns it at once, skips nothing, and fetches the same batch again if it is asked to go on.
-/// From [`Source::read`] it fails the batch in its turn, and is never skipped.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct Interrupted(pub SourceError);
+use crate::{Error, Image, SourceError};
 
 /// Where a [`Loader`](crate::Loader) gets its samples.
 ///

@@ -4,14 +4,12 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use augment::text::{Encoded, Encoder, TextError, dictionary_lines};
-use augment::{Annotations, Step};
+use augment::text::{Encoded, Encoder, dictionary_lines};
 use batch_structure::Tensor;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use ndarray::{Array1, Array2};
 
 use crate::Error;
-use crate::transform::Definition;
 
 /// The longest dictionary file that is read: 8 MiB, which has room for all of Unicode.
 pub const MAX_DICTIONARY_BYTES: u64 = 1 << 23;
@@ -37,31 +35,6 @@ pub fn read_dictionary(path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
     };
     let text = read().map_err(|cause| image_dataset::Error::Io { path: path.to_owned(), cause })?;
     Ok(dictionary_lines(&text))
-}
-
-impl Definition {
-    /// Whether the transform needs each sample's label as a text.
-    pub(crate) fn uses_text(&self) -> bool {
-        let mut steps = self.steps.iter().flatten();
-        self.encoder.is_some() || steps.any(|step| matches!(step, Step::JoinWords(_)))
-    }
-
-    /// Encodes a sample's text, if there is an encoder.
-    pub(crate) fn encode(&self, annotations: &Annotations) -> Result<Option<Encoded>, Error> {
-        let encode = |encoder: &Encoder| {
-            encoder.encode(annotations.text.as_deref().ok_or(TextError::NoText)?)
-        };
-        Ok(self.encoder.as_ref().map(encode).transpose().map_err(augment::Error::Text)?)
-    }
-
-    /// Keeps `steps` from joining labels into one that the encoder would refuse.
-    pub(crate) fn limit_joining(&self, steps: &mut [Step]) {
-        for step in steps {
-            if let (Step::JoinWords(join), Some(encoder)) = (step, &self.encoder) {
-                join.max_length = join.max_length.min(encoder.longest_label());
-            }
-        }
-    }
 }
 
 /// The rows of a batch's `labels` in each of the encoder's encodings, and then their lengths.

@@ -6,6 +6,7 @@ mod overrides;
 mod pipeline;
 mod recipe;
 mod settings;
+mod text;
 mod views;
 
 use std::marker::PhantomData;
@@ -20,11 +21,10 @@ use sampling::{Generator, Size};
 
 pub use apply::Transformed;
 pub(crate) use definition::Definition;
-pub use pipeline::MAX_BATCH_BYTES;
 pub(crate) use pipeline::{Choices, Pipeline, check_batch_bytes, check_result};
-pub use recipe::{MAX_JSON_BYTES, Recipe};
+pub use recipe::Recipe;
 pub use settings::{AnyTransform, TransformSettings};
-pub use views::{AnyPixel, MAX_VIEWS, Views};
+pub use views::{AnyPixel, Views};
 
 use crate::{Fit, Normalize, Pixel};
 

@@ -18,10 +18,6 @@ const MAX_COUNT: usize = 1024;
 /// Enough that the others have work while one thread is held up by a large image.
 const SAMPLES_AHEAD_PER_THREAD: usize = 16;
 
-/// So many bad samples in a row are an error even under [`OnError::Skip`], since the cause is then
-/// rarely theirs: a mount is gone, or a path is wrong.
-pub const MAX_BAD_RUN: usize = 50;
-
 /// What happens to a sample that cannot be fetched, read, decoded or fitted. Another sample is
 /// never put in its place.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -139,8 +135,13 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, prefetch + 2));
         let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
         let size_varies = batches.sizes().next().is_some();
+        let reader = pipelines.first().map(|it| it.definition.reader).unwrap_or_default();
+        let steps = match &pipelines[..] {
+            [only] => Some((&only.compose, only.order())),
+            _ => None,
+        };
         let shared = Shared {
-            cache: Cache::new(cache, source.len(), &pipelines, size_varies)?,
+            cache: Cache::new(cache, source.len(), reader, steps, size_varies)?,
             pipelines,
             is_list: views.is_list,
             source,

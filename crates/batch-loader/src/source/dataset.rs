@@ -1,14 +1,14 @@
 //! A data set as a source.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use augment::{Annotations, Boxes, TargetKinds, Targets};
-use image_dataset::{ImageDataset, ImageReader, LabelColumn, Labels, Location, Member, Size};
+use image_dataset::{ImageDataset, ImageReader, LabelColumn, Labels, Location, Size};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::file_stamp::{file_stamp, member_stamp};
 use crate::targets::to_mask;
 use crate::{Error, Image, Source, SourceError};
 
@@ -150,33 +150,4 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
 fn with_annotation_file(image: u64, labels: &impl Labels, index: usize) -> u64 {
     let Some(file) = labels.annotations().and_then(|it| it.file(index)) else { return image };
     xxh3_64([image, file_stamp(file).unwrap_or_default()].map(u64::to_le_bytes).as_flattened())
-}
-
-/// Tells which file a path leads to, and in what state. The device is left out, since its number
-/// may change with each mount.
-#[cfg(unix)]
-pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
-    use std::os::unix::fs::MetadataExt;
-    let file = fs::metadata(path).ok()?;
-    let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
-    let identity = [file.ino(), file.size()].map(u64::to_le_bytes);
-    Some(xxh3_64([&identity[..], &times.map(i64::to_le_bytes)].concat().as_flattened()))
-}
-
-/// Other systems give a file no number, so only its bytes tell it from another.
-#[cfg(not(unix))]
-pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
-    fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
-}
-
-/// Tells which member of which archive it is, and in what state the archive is.
-#[cfg(unix)]
-pub(crate) fn member_stamp(member: Member<'_>) -> Option<u64> {
-    let words = [file_stamp(&member.archive())?, member.offset()];
-    Some(xxh3_64(words.map(u64::to_le_bytes).as_flattened()))
-}
-
-#[cfg(not(unix))]
-pub(crate) fn member_stamp(member: Member<'_>) -> Option<u64> {
-    member.read().ok().map(|bytes| xxh3_64(&bytes))
 }

@@ -10,10 +10,7 @@ use sampling::Size;
 
 use super::Definition;
 use crate::images::{self, Format, Output, Unfinished};
-use crate::{Error, Fit, SettingError};
-
-/// The most bytes that the pixels of one batch may take: 16 GiB.
-pub const MAX_BATCH_BYTES: u64 = 1 << 34;
+use crate::{Error, Fit, MAX_BATCH_BYTES, SettingError};
 
 /// A [`Transform`](crate::Transform) that has been checked.
 #[derive(Debug)]

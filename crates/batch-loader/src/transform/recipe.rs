@@ -10,12 +10,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Definition;
-use crate::{AnyPixel, Pixel, SettingError, Transform, TransformSettings, Views};
+use crate::{
+    AnyPixel, AnyTransform, MAX_JSON_BYTES, Pixel, SettingError, Transform, TransformSettings,
+    Views,
+};
 
 const VERSION: u64 = 1;
-
-/// The longest JSON of a recipe that is read: 16 MiB.
-pub const MAX_JSON_BYTES: usize = 1 << 24;
 
 /// The settings of a transform, or of a list of them for several views, as JSON gives them.
 ///
@@ -153,8 +153,18 @@ impl<T: Pixel> Transform<T> {
     }
 }
 
+impl AnyTransform {
+    /// See [`Transform::to_json`].
+    ///
+    /// # Errors
+    /// If there is a `Lambda`.
+    pub fn to_json(&self) -> Result<String, SettingError> {
+        self.definition().to_json()
+    }
+}
+
 impl Definition {
-    pub(super) fn to_json(&self) -> Result<String, SettingError> {
+    fn to_json(&self) -> Result<String, SettingError> {
         #[derive(Serialize)]
         struct Stored {
             version: u64,

@@ -62,14 +62,6 @@ impl AnyTransform {
         self.definition().reader
     }
 
-    /// See [`Transform::to_json`].
-    ///
-    /// # Errors
-    /// If there is a `Lambda`.
-    pub fn to_json(&self) -> Result<String, SettingError> {
-        self.definition().to_json()
-    }
-
     pub(super) const fn definition(&self) -> &Definition {
         match self {
             Self::Float32(transform) => &transform.definition,

@@ -1,10 +1,7 @@
 use std::marker::PhantomData;
 
 use super::Definition;
-use crate::{AnyTransform, SettingError, Transform};
-
-/// The most views that a loader makes of each image.
-pub const MAX_VIEWS: usize = 256;
+use crate::{AnyTransform, MAX_VIEWS, SettingError, Transform};
 
 /// What a loader makes of each image: one [`Transform`], or a list of them that share one decode.
 /// Both convert into this.
