@@ -1,3 +1,5 @@
+//! A finished batch: its pixels, its labels and the other fields that describe its samples.
+
 use std::marker::PhantomData;
 use std::mem;
 
@@ -13,21 +15,25 @@ use crate::text::encoded_fields;
 use crate::transform::Choices;
 use crate::{Error, Images, Pixel};
 
-const TYPED: &str = "a batch has at least one view, and all are of its pixel type";
+const HAS_TYPED_VIEW: &str = "a batch has at least one view, and all are of its pixel type";
 
-/// The images and the labels `L` of one step, with a row for each sample that was not skipped.
+/// One training step's images, with pixels of type `T`, and its labels of type `L`. Each sample
+/// that was not skipped has one row.
 ///
-/// Its memory goes back to the loader when it is dropped.
+/// When the batch is dropped, the loader reuses its pixel buffer for a later batch.
 #[derive(Debug)]
 pub struct Batch<T, L> {
     pub(crate) contents: Contents<L>,
     pub(crate) pixel: PhantomData<fn() -> T>,
 }
 
+/// The data of a [`Batch`]. It does not depend on the pixel type, so the loader is compiled once.
 #[derive(Debug)]
 pub(crate) struct Contents<L> {
     pub(crate) plan: sampling::Batch,
+    /// The pixels of each view. A view is the output of one of the loader's transforms.
     pub(crate) views: Vec<Images>,
+    /// Whether the loader was given a list of transforms rather than a single one.
     pub(crate) is_list: bool,
     pub(crate) labels: L,
     pub(crate) mixed_labels: Option<Array2<f32>>,
@@ -35,43 +41,47 @@ pub(crate) struct Contents<L> {
     pub(crate) targets: TargetLayout,
     /// Whether the transform joins or encodes texts.
     pub(crate) uses_text: bool,
-    /// The transform's encoder, and what it made of each sample's text.
+    /// The transform's text encoder, if it has one, and each sample's encoded label.
     pub(crate) encoded: Option<(Encoder, Vec<Encoded>)>,
     pub(crate) indices: Vec<usize>,
-    /// For each row, the choices of each view.
+    /// The random choices of each view of each sample, in (sample, view) order.
     pub(crate) choices: Vec<Choices>,
-    /// Which choices each view has, which an empty batch must know too.
-    pub(crate) varying: Vec<Choices>,
+    /// For each view, which fields of [`Choices`] it reports. An empty batch needs this to have the
+    /// same fields as the others.
+    pub(crate) choice_kinds: Vec<Choices>,
     pub(crate) repeats: usize,
     pub(crate) skipped: Vec<Skipped>,
-    /// For an export, the stamp of each sample of the plan.
+    /// The [`Source::stamp`](crate::Source::stamp) of each planned sample. Only exports collect
+    /// them.
     pub(crate) stamps: Vec<Option<u64>>,
 }
 
 /// A bad sample that [`OnError::Skip`](crate::OnError::Skip) has left out.
 #[derive(Debug)]
 pub struct Skipped {
-    /// Which sample it is.
+    /// The sample's index in the source.
     pub index: usize,
-    /// What is wrong with it.
+    /// Why the sample could not be loaded.
     pub reason: Error,
 }
 
 #[expect(clippy::missing_panics_doc, reason = "the loader gives a batch its views")]
 impl<T: Pixel, L> Batch<T, L> {
-    /// The pixels, in the transform's layout. Of several views, these are the first's.
+    /// The pixels, in the transform's layout. With several [views](Self::views), this is the first
+    /// one.
     pub fn images(&self) -> ArrayView4<'_, T> {
-        self.views().next().expect(TYPED)
+        self.views().next().expect(HAS_TYPED_VIEW)
     }
 
-    /// The pixels, to change in place.
+    /// A mutable view of [`images`](Self::images).
     pub fn images_mut(&mut self) -> ArrayViewMut4<'_, T> {
-        self.contents.views[0].view_mut().expect(TYPED)
+        self.contents.views[0].view_mut().expect(HAS_TYPED_VIEW)
     }
 
-    /// Keeps the pixels' memory, instead of giving it back to the loader.
+    /// Converts the batch into an owned array of its [`images`](Self::images). The array takes over
+    /// the batch's memory, so the loader has to allocate more.
     pub fn into_array(mut self) -> Array4<T> {
-        self.contents.views.swap_remove(0).into_array().expect(TYPED)
+        self.contents.views.swap_remove(0).into_array().expect(HAS_TYPED_VIEW)
     }
 
     /// The shape of [`images`](Self::images): (samples, channels, height, width), or with the
@@ -100,18 +110,18 @@ impl<T: Pixel, L> Batch<T, L> {
 }
 
 impl<T, L> Batch<T, L> {
-    /// The pixels of each view, whatever their type, to keep apart from the rest of the batch.
+    /// Converts the batch into the pixels of each view, which may have different pixel types.
     pub fn into_views(self) -> Vec<Images> {
         self.contents.views
     }
 
-    /// Whether there are any views, as there are unless the loader was given
-    /// [none](crate::Views::none).
+    /// Whether the batch has images. It has none only if the loader was given
+    /// [`Views::none`](crate::Views::none).
     pub const fn has_images(&self) -> bool {
-        !self.contents.varying.is_empty()
+        !self.contents.choice_kinds.is_empty()
     }
 
-    /// Whether the loader was given a list of transforms, however short.
+    /// Whether the loader was given a list of transforms, even a list of one.
     #[doc(hidden)]
     pub const fn has_list_of_views(&self) -> bool {
         self.contents.is_list
@@ -122,75 +132,80 @@ impl<T, L> Batch<T, L> {
         &self.contents.labels
     }
 
-    /// With [mixing](crate::LoaderBuilder::mix), each class's share of each sample.
+    /// The soft labels from [mixing](crate::LoaderBuilder::mix), with the shape (samples, classes).
     pub fn mixed_labels(&self) -> Option<ArrayView2<'_, f32>> {
         self.contents.mixed_labels.as_ref().map(|labels| labels.view())
     }
 
-    /// Each sample's annotations, as the steps of the first view left them.
+    /// Each sample's boxes, mask and text, after the first view's steps have been applied to them.
     pub fn annotations(&self) -> &[Annotations] {
         &self.contents.annotations
     }
 
-    /// Whichever targets the samples have, as arrays by name: `boxes` and `box_labels`, which are
-    /// padded with 0 and -1, and `mask`.
+    /// The samples' boxes and masks as named arrays, if they have any: `boxes` (padded with 0),
+    /// `box_labels` (padded with -1) and `mask`.
     pub fn targets(&self) -> Vec<(&'static str, Tree)> {
         self.contents.targets.stack(self.annotations())
     }
 
-    /// If the transform joins or encodes texts, the one that each picture now shows. These stand in
-    /// place of the source's [labels](Self::labels).
+    /// The text that each image shows, if the transform joins or encodes texts. Joining changes the
+    /// text, so use these instead of the source's [labels](Self::labels).
     pub fn texts(&self) -> Option<Vec<String>> {
         let texts = self.annotations().iter().map(|it| it.text.clone().unwrap_or_default());
         self.contents.uses_text.then(|| texts.collect())
     }
 
-    /// Which samples these are.
+    /// The index in the source of each row's sample.
     pub fn indices(&self) -> &[usize] {
         &self.contents.indices
     }
 
-    /// How many of the last rows are padding, already seen in this epoch.
+    /// How many rows at the end are padding, that is, repeats of samples from earlier in this
+    /// epoch.
     pub const fn repeats(&self) -> usize {
         self.contents.repeats
     }
 
-    /// The samples of the [`plan`](Self::plan) that have no row.
+    /// The samples of the [`plan`](Self::plan) that could not be loaded, and so have no row.
     pub fn skipped(&self) -> &[Skipped] {
         &self.contents.skipped
     }
 
-    /// Takes the [`skipped`](Self::skipped) samples out, to keep for longer than the batch.
+    /// Moves the [`skipped`](Self::skipped) samples out of the batch, so that they can outlive it.
     pub fn take_skipped(&mut self) -> Vec<Skipped> {
         mem::take(&mut self.contents.skipped)
     }
 
-    /// What the sampler asked for, with the epoch and the step.
+    /// The sampler's description of this batch: its epoch, its step and the indices to load.
     pub const fn plan(&self) -> &sampling::Batch {
         &self.contents.plan
     }
 
-    /// With [`Fit::RandomCrop`](crate::Fit::RandomCrop), the part of each image that was taken.
+    /// The crop box in each source image, if the fit is
+    /// [`Fit::RandomCrop`](crate::Fit::RandomCrop).
     ///
-    /// Here and in the next two methods, every view must have the setting, and each sample has an
-    /// entry for each view.
+    /// With several views, the entries are in (sample, view) order, and the result is `None` unless
+    /// every view has the setting.
     pub fn boxes(&self) -> Option<Vec<Rect<usize>>> {
         self.chosen(|choices| choices.crop)
     }
 
-    /// With a chance of [flipping](crate::Transform::flip), whether each picture was.
+    /// Whether each image was mirrored, if the transform has a [`flip`](crate::Transform::flip)
+    /// probability. Several views are treated as in [`boxes`](Self::boxes).
     pub fn flipped(&self) -> Option<Vec<bool>> {
         self.chosen(|choices| choices.flipped)
     }
 
-    /// With [`Fit::PadWidth`](crate::Fit::PadWidth) or the step of that name, each picture's width
-    /// without its padding.
+    /// Each image's width without its padding, if the transform uses
+    /// [`Fit::PadWidth`](crate::Fit::PadWidth) or the `PadWidth` step. Several views are treated as
+    /// in [`boxes`](Self::boxes).
     pub fn valid_widths(&self) -> Option<Vec<usize>> {
         self.chosen(|choices| choices.valid_width)
     }
 
-    /// All but the images and the labels, by name: `index`, and where they apply `box`, `flipped`,
-    /// `valid_width` and `repeated`. With a list of views, the middle three have an axis for them.
+    /// The batch's other fields as named arrays: `index`, and where they apply `box`, `flipped`,
+    /// `valid_width` and `repeated`. With a list of transforms, `box`, `flipped` and `valid_width`
+    /// have a second axis for the views.
     ///
     /// An [encoder](crate::Transform::encoder) adds a key such as `label_ctc` for each of its
     /// encodings, and `length`.
@@ -213,13 +228,16 @@ impl<T, L> Batch<T, L> {
         encoded.into_iter().flatten().chain(fields)
     }
 
+    /// Collects one field of every sample's [`Choices`], or returns `None` if a view lacks that
+    /// field.
     fn chosen<V>(&self, choice: impl Fn(&Choices) -> Option<V>) -> Option<Vec<V>> {
-        let Contents { choices, varying, .. } = &self.contents;
-        let is_in_all = self.has_images() && varying.iter().all(|view| choice(view).is_some());
+        let Contents { choices, choice_kinds, .. } = &self.contents;
+        let is_in_all = self.has_images() && choice_kinds.iter().all(|view| choice(view).is_some());
         is_in_all.then(|| choices.iter().filter_map(choice).collect())
     }
 
-    /// Shapes `values` as (rows, views, `last_axis`), less the axes that there are not.
+    /// Reshapes `values` to (samples, views, `last_axis`). The views axis is left out for a single
+    /// transform, and the last axis if it is `None`.
     fn by_view<V: Element>(
         &self,
         values: Vec<V>,
@@ -233,16 +251,15 @@ impl<T, L> Batch<T, L> {
 }
 
 impl<T, L: Clone + Into<LabelColumn>> Batch<T, L> {
-    /// The batch as a map that is ready to save: `image`, `label` if there is any, the
-    /// [`targets`](Self::targets), and then the
-    /// [`fields`](Self::fields).
+    /// Converts the batch into a map that can be saved. Its keys are `image`, `label` if there are
+    /// labels, the [`targets`](Self::targets) and the [`fields`](Self::fields).
     pub fn into_tree(mut self) -> Tree {
         let rest: Vec<_> = self.all_but_images().collect();
         let views = mem::take(&mut self.contents.views).into_iter().map(Images::into_tensor);
         [self.image_entry(views)].into_iter().chain(rest).collect()
     }
 
-    /// As [`into_tree`](Self::into_tree), but borrowing the pixels.
+    /// Like [`into_tree`](Self::into_tree), but borrows the pixels.
     pub fn to_tree(&self) -> Tree<Tensor<'_>> {
         let views = self.contents.views.iter().map(Images::tensor);
         [self.image_entry(views)].into_iter().chain(self.all_but_images()).collect()

@@ -1,7 +1,8 @@
-//! Pictures that are kept for later epochs, in memory or in files.
+//! The cache of decoded images, in memory or on disk.
 //!
-//! A picture is kept as the transform's leading steps that draw nothing leave it. Its key is a hash
-//! of the image and of all the settings up to there, so nothing ever has to be invalidated.
+//! If the transform starts with deterministic steps, such as a resize, the cache stores their
+//! result. An entry's key is a hash of the image's identity and of every setting that affects the
+//! stored pixels, so entries never have to be invalidated.
 
 mod disk;
 mod entry;
@@ -21,8 +22,8 @@ use crate::{Error, Image};
 use disk::DiskStore;
 use memory::MemoryStore;
 
-/// Steps that enlarge an image past so many pixels are left to run uncached, where a later crop
-/// spares most of their work.
+/// An image is not cached if the deterministic steps upscale it to more than this many pixels.
+/// Without the cache, a later crop avoids computing most of those pixels.
 const MAX_ENLARGED_PIXELS: u128 = 1 << 24;
 
 #[derive(Debug, Default)]
@@ -32,8 +33,9 @@ pub(crate) struct CacheSettings {
 }
 
 pub(crate) struct Cache {
+    /// Where entries are stored, or `None` if caching is off.
     store: Option<Store>,
-    /// A hash of the settings that a decoded image depends on.
+    /// A hash of the decoding settings, which seeds the key of an image that is cached as decoded.
     decoded_seed: u64,
     split: Option<Split>,
 }
@@ -43,14 +45,17 @@ enum Store {
     Disk(DiskStore),
 }
 
-/// A transform's steps, divided where the cache keeps the picture.
+/// A transform's steps, split at the point where the image is cached.
 struct Split {
+    /// The leading deterministic steps, whose result is cached.
     fixed: Compose,
+    /// The remaining steps, which run in every epoch.
     rest: Compose,
     order: Option<ChannelOrder>,
-    /// Whether the fixed steps hold for batches that ask for a size of their own.
+    /// Whether `fixed` was chosen to be independent of the output size, as a multi-scale sampler
+    /// needs.
     size_varies: bool,
-    /// A hash of the settings that their result depends on.
+    /// A hash of the decoding settings and of `fixed`, which seeds the keys.
     seed: u64,
 }
 
@@ -78,22 +83,27 @@ impl Cache {
         Ok(Self { store, decoded_seed: seed(reader, None), split })
     }
 
-    /// Where sample number `index` is or could be kept, if its `image` needs decoding. `asked` is
-    /// its batch's own size. Memory holds a file's picture until it is given another `stamp`.
+    /// The place in the cache for sample `index`. Returns `None` if caching is off, or `image` is
+    /// already decoded.
+    ///
+    /// `requested` is the size that a multi-scale sampler has set for the batch. The disk cache
+    /// checks a file's metadata on every use. The memory cache identifies a file by its path and by
+    /// the given `stamp`, which only exports supply.
     pub(crate) fn slot(
         &self,
         index: usize,
         image: &Image<'_>,
         stamp: Option<u64>,
-        asked: Option<Size>,
+        requested: Option<Size>,
         has_targets: bool,
     ) -> Option<Slot<'_>> {
         let store = self.store.as_ref()?;
-        // Boxes and masks have to follow every step, so their picture is kept as it was decoded.
+        // Boxes and masks must go through every step with their image, so such an image is cached
+        // as decoded.
         let split = self
             .split
             .as_ref()
-            .filter(|split| (split.size_varies || asked.is_none()) && !has_targets);
+            .filter(|split| (split.size_varies || requested.is_none()) && !has_targets);
         let path = image.path();
         let name = match image {
             Image::Encoded(bytes) => bytes,
@@ -109,11 +119,13 @@ impl Cache {
     }
 }
 
-/// The version is part of it, since a release may mend a decoder.
+/// Hashes the settings that cached pixels depend on. The crate's version is included, because a
+/// release may fix a decoder.
 fn seed(reader: ImageReader, steps: Option<&Compose>) -> u64 {
     xxh3_64(format!("{} {reader:?} {steps:?}", env!("CARGO_PKG_VERSION")).as_bytes())
 }
 
+/// The place in the cache for one sample, whether or not it is filled.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot<'a> {
     store: &'a Store,
@@ -122,12 +134,13 @@ pub(crate) struct Slot<'a> {
     key: u128,
 }
 
-/// A picture, and the steps that are left if some have been done.
-type Kept<'a> = (ArrayView3<'a, u8>, Option<&'a Compose>);
+/// Pixels from the cache, and the steps that remain if the deterministic ones have been applied.
+type CachedImage<'a> = (ArrayView3<'a, u8>, Option<&'a Compose>);
 
 impl<'a> Slot<'a> {
-    /// Looks for the picture, which may need `buffer`. If it is missing, `image` may now be read.
-    pub(crate) fn get(self, image: &Image<'_>, buffer: &'a mut Vec<u8>) -> Option<Kept<'a>> {
+    /// Looks up the image. The disk cache reads it into `buffer`. After a miss, this waits if the
+    /// source file was modified just now; see [`disk::wait_for_next_tick`].
+    pub(crate) fn get(self, image: &Image<'_>, buffer: &'a mut Vec<u8>) -> Option<CachedImage<'a>> {
         let pixels = match self.store {
             Store::Memory(memory) => memory.get(self.index, self.key),
             Store::Disk(disk) => disk.get(self.key, buffer),
@@ -140,20 +153,22 @@ impl<'a> Slot<'a> {
         Some((pixels?, self.split.map(|split| &split.rest)))
     }
 
-    /// Runs any fixed steps on the `decoded` image, and keeps the result if there is room. `None`
-    /// if they fail, which leaves it to the whole transform to succeed or to give the error.
+    /// Runs the deterministic steps on the `decoded` image, and caches the result if there is room.
+    ///
+    /// Returns `None` if those steps fail or their result is too large. The caller then runs the
+    /// whole transform, which reports any error.
     pub(crate) fn fill(
         self,
         decoded: &ArrayView3<'a, u8>,
         scratch: &'a mut augment::Scratch,
-    ) -> Option<Kept<'a>> {
+    ) -> Option<CachedImage<'a>> {
         let pixels = match self.split {
             Some(split) => split.run_fixed(decoded, scratch)?,
             None => *decoded,
         };
         match self.store {
             Store::Memory(memory) => memory.put(self.index, self.key, &pixels),
-            // A picture that cannot be written is decoded again next time.
+            // A failed write is ignored: the image is simply decoded again next time.
             Store::Disk(disk) => disk.put(self.key, &pixels).unwrap_or(()),
         }
         Some((pixels, self.split.map(|split| &split.rest)))
@@ -172,7 +187,8 @@ impl Split {
         if canvas.size().area() > most_pixels {
             return None;
         }
-        // No fixed step flips, erases or pads the width, so nothing is left to do while storing.
+        // Flipping, erasing and width padding are deferred until a row is stored, but no
+        // deterministic step does any of them. These pixels are therefore the complete result.
         Some(canvas.finish().ok()?.pixels)
     }
 }

@@ -1,4 +1,4 @@
-//! The first step: an image's pixels, from whatever form it comes in.
+//! The first stage of a transform: getting an input's pixels, from the cache or by decoding it.
 
 use augment::Compose;
 use image_dataset::{ImageReader, SampleDecoder};
@@ -7,13 +7,13 @@ use ndarray::ArrayView3;
 use crate::cache::Slot;
 use crate::{Error, Image};
 
-/// The memory that decoding needs, which serves one image after another.
+/// The buffers for decoding and for the cache, which are reused from one image to the next.
 #[derive(Default)]
 pub(crate) struct Decoder {
     samples: SampleDecoder,
-    /// A picture that was read from the cache's files.
+    /// The latest image that was read from the disk cache.
     cached: Vec<u8>,
-    /// For the steps whose result the cache keeps.
+    /// Scratch space for the deterministic steps that run before an image is cached.
     canvas: augment::Scratch,
     /// The pixels of the latest `DynamicImage`.
     #[cfg(feature = "image")]
@@ -21,8 +21,10 @@ pub(crate) struct Decoder {
 }
 
 impl Decoder {
-    /// Runs `work` on the pixels of `image`. If the `slot` has had some steps done, `work` also gets
-    /// those that are left. An error of either names the image's file, if any.
+    /// Calls `work` with the pixels of `image`, using the cache's `slot` if there is one.
+    ///
+    /// The cache may already have applied the transform's first steps. In that case `work` also
+    /// gets the steps that remain. Any error is given the image's path, if it has one.
     pub(crate) fn with_pixels<R>(
         &mut self,
         image: &Image<'_>,

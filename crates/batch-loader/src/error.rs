@@ -1,3 +1,5 @@
+//! The crate's errors, and their classification into faults of a sample, a setting or the machine.
+
 use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
@@ -36,8 +38,8 @@ pub enum Error {
     DecodeMask(image_dataset::DecodeError),
 
     #[error(
-        "masks of {first} and {other} cannot share a batch, and with targets=False (the command's \
-         --no-targets) they keep their sizes"
+        "one batch has masks of sizes {first} and {other}, and with targets=False (the command's \
+         --no-targets) they are not resized: save them all at one size"
     )]
     UnlikeMasks { first: Size, other: Size },
 
@@ -60,12 +62,12 @@ pub enum Error {
     OutOfMemory { samples: usize, size: Size },
 
     #[error(
-        "{count} samples in a row are bad, so the data as a whole seems to be gone or damaged, and \
-         no more are skipped. The last is {last}"
+        "{count} samples in a row are bad, so skipping has stopped: check that the data is still \
+         there and undamaged. The last is {last}"
     )]
     BadRun { count: usize, last: Box<Error> },
 
-    #[error("every sample is bad, so the batches in {folder:?} are left as they were")]
+    #[error("every sample is bad, so the existing batch files in {folder:?} were not replaced")]
     NoGoodSample { folder: PathBuf },
 
     #[error("the operating system gave no random seed: {0}")]
@@ -77,15 +79,15 @@ pub enum Error {
     #[error("cannot run a thread: {0}")]
     Thread(io::Error),
 
-    #[error("the thread that loaded it panicked: {reason:?}")]
+    #[error("the worker thread panicked: {reason:?}")]
     Panicked { reason: String },
 
-    #[error("there is no memory to keep track of a cache of {bytes} bytes")]
+    #[error("there is no memory for the index of a cache of {bytes} bytes: choose a smaller cache")]
     CacheTooLarge { bytes: usize },
 
     #[error(
-        "the cache's folder {folder:?} is a link, or another user's, or open to others, who could \
-         then change the pictures: remove it, or choose another cache_dir"
+        "the cache folder {folder:?} is a symbolic link, belongs to another user, or is writable \
+         by others, who could alter the cached images: remove it, or choose another cache_dir"
     )]
     CacheNotPrivate { folder: PathBuf },
 
@@ -101,47 +103,50 @@ pub enum Error {
     InsideSource { folder: PathBuf, source_folder: PathBuf },
 
     #[error(
-        "{file:?} is in the way, and nothing shows that the same job wrote it: choose another \
-         folder"
+        "{file:?} already exists, and the folder has no valid dataprep.json to show that this job \
+         wrote it: choose another folder"
     )]
     ForeignFile { file: PathBuf },
 
     #[error(
-        "{folder:?} holds batches of another job (with {difference}): choose another folder, or \
+        "{folder:?} is_valid batches of another job (with {difference}): choose another folder, or \
          empty this one"
     )]
     OtherJob { folder: PathBuf, difference: String },
 }
 
-/// Whatever went wrong inside a [`Source`].
+/// Any error that a [`Source`](crate::Source) returns.
 pub type SourceError = Box<dyn std::error::Error + Send + Sync>;
 
-/// What [`Source::fetch`] fails with when the sample is not at fault, as after Ctrl-C. The epoch
-/// returns it at once, skips nothing, and fetches the same batch again if it is asked to go on.
-/// From [`Source::read`] it fails the batch in its turn, and is never skipped.
+/// The error for [`Source::fetch`](crate::Source::fetch) to return when the sample is not at fault,
+/// as after Ctrl-C. The epoch returns it immediately and skips nothing. If iteration continues, the
+/// same batch is fetched again.
+///
+/// If [`Source::read`](crate::Source::read) returns it, the sample's batch fails, even under
+/// [`OnError::Skip`](crate::OnError::Skip).
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Interrupted(pub SourceError);
 
-/// Whose fault an [`Error`] is.
+/// The broad cause of an [`Error`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// An image is empty, cut short, damaged, too large or of an unsupported format.
+    /// An image is empty, truncated, damaged, too large or in an unsupported format.
     BadImage,
-    /// A sample has another fault of its own, such as a missing file.
+    /// Something else is wrong with one sample, such as a missing file.
     BadSample,
-    /// The program's settings, or one of its functions, are at fault.
+    /// A setting is invalid, or a function that the program supplied has failed.
     Usage,
-    /// The system refused memory.
+    /// An allocation failed.
     OutOfMemory,
-    /// The machine or the run failed, as when a disk or a thread does.
+    /// Something failed that is not specific to one sample, such as the disk or a thread.
     System,
 }
 
 impl ErrorKind {
-    /// Whether any run would meet this at the same sample, and only there. Only such faults are
-    /// [skipped](crate::OnError::Skip).
+    /// Whether the error is caused by one sample alone, and would recur in every run. Only such
+    /// errors are [skipped](crate::OnError::Skip).
     pub const fn is_skippable(self) -> bool {
         matches!(self, Self::BadImage | Self::BadSample)
     }
@@ -156,7 +161,7 @@ impl ErrorKind {
 }
 
 impl Error {
-    /// Whose fault this is.
+    /// The broad cause of this error.
     pub fn kind(&self) -> ErrorKind {
         use augment::Error as Augment;
         use image_dataset::{DecodeError, Error as Read};
@@ -201,12 +206,13 @@ impl Error {
         }
     }
 
-    /// Whether the system refused memory, at whichever step.
+    /// Whether an allocation failed, at any stage of loading.
     pub fn is_out_of_memory(&self) -> bool {
         self.kind() == ErrorKind::OutOfMemory
     }
 
-    /// Names the image's file, if it has one and may be at fault.
+    /// Adds the path of `image` to the error, unless it has none, the error already names it, or
+    /// the error is about a setting.
     pub(crate) fn of_image(self, image: &Image<'_>) -> Self {
         let Some(path) = image.path() else { return self };
         match self {
@@ -231,8 +237,8 @@ impl From<augment::Error> for Error {
     }
 }
 
-/// Whether a read failed because of the file itself, as when it is missing or forbidden, and not
-/// because of the machine, as when the disk fails or file descriptors run out.
+/// Whether a read failed because of the file itself (it is missing or not readable), rather than
+/// the machine (the disk failed, or file descriptors ran out).
 pub fn is_fault_of_file(error: &io::Error) -> bool {
     use io::ErrorKind::{
         InvalidFilename, IsADirectory, NotADirectory, NotFound, OutOfMemory, PermissionDenied,
@@ -294,7 +300,7 @@ pub enum SettingError {
     )]
     TargetsWith { setting: &'static str },
 
-    #[error("this recipe is a list of {count} views, and not one transform")]
+    #[error("expected one transform, but this recipe is a list of {count} views")]
     ListOfViews { count: usize },
 
     #[error("cannot read the transform: {cause}")]
@@ -303,7 +309,7 @@ pub enum SettingError {
     #[error("{path:?}: {cause}")]
     InFile { path: PathBuf, cause: Box<SettingError> },
 
-    #[error("a transform with a Lambda or an edit has no JSON")]
+    #[error("a transform with a Lambda or an edit cannot be saved as JSON")]
     NoJson,
 }
 
@@ -320,13 +326,14 @@ impl From<augment::SettingError> for SettingError {
 }
 
 impl SettingError {
+    /// Returns [`OutOfRange`](Self::OutOfRange) unless `is_valid`.
     pub(crate) fn check(
-        holds: bool,
+        is_valid: bool,
         setting: &'static str,
         expected: impl Display,
         found: impl Display,
     ) -> Result<(), Self> {
-        if holds {
+        if is_valid {
             return Ok(());
         }
         Err(Self::OutOfRange { setting, expected: expected.to_string(), found: found.to_string() })

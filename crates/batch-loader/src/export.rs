@@ -1,4 +1,4 @@
-//! Writing a loader's batches to a folder.
+//! Writes a loader's batches to a folder, in a way that can be interrupted and rerun.
 
 mod containment;
 mod folder;
@@ -17,16 +17,17 @@ use serde_json::{Map, Value, json};
 use crate::transform::Definition;
 use crate::{Batch, Error, Loader, Preview, Skipped, Source};
 use folder::Folder;
-use rerun::{Earlier, epochs_of, key};
-use saves::Saves;
+use rerun::{ExistingFiles, epochs_of, key};
+use saves::SaveQueue;
 use stamp::Stamp;
 
-/// Writes a file for each batch, `epoch-E-rank-R-step-S.safetensors`, and `preview.png`, a contact
-/// sheet of the first ones.
+/// Writes each batch to a file named `epoch-E-rank-R-step-S.safetensors`, and thumbnails of the
+/// first batches to `preview.png`.
 ///
-/// Every file appears whole or not at all, and those already there are kept unless a sample was
-/// skipped or has changed since, so a job that was stopped can simply be run again. Ranks may share
-/// the folder. Its `dataprep.json` describes the job, and a folder of another job is refused.
+/// Files are written atomically, and an export that was stopped can simply be run again. An
+/// existing file is kept, unless one of its samples was skipped or has changed since. Several ranks
+/// may share the folder. The settings are stored in `dataprep.json`, and a folder that was written
+/// with other settings is rejected.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Export {
@@ -35,46 +36,48 @@ pub struct Export {
     description: Map<String, Value>,
 }
 
-/// How far an [`Export`] has come.
+/// The progress of an [`Export`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The steps of the whole job, on this rank. Where epochs differ in length, as those of token
-    /// batches do, each counts as long as the first until it is planned.
+    /// The total number of steps on this rank. If epochs differ in length, as with token batches,
+    /// this is an estimate: an epoch that has not been planned yet is assumed to be as long as the
+    /// first.
     pub steps: u64,
-    /// Steps that this run has written.
+    /// How many steps this run has written.
     pub written: u64,
-    /// Steps whose files an earlier run left.
+    /// How many steps were kept from an earlier run.
     pub kept: u64,
-    /// The samples in the steps that this run has written.
+    /// How many samples are in the steps that this run has written.
     pub samples: u64,
 }
 
 impl Export {
-    /// Writes the first epoch to `folder`, which is made if need be.
+    /// Creates an export of epoch 0 to `folder`, which is created if it is missing.
     pub fn to(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), epochs: 1, description: Map::new() }
     }
 
-    /// Writes this many epochs, from the first. Files of later epochs stay, and are brought up to
-    /// date too.
+    /// Sets how many epochs to write, starting from epoch 0. If the folder has files of later
+    /// epochs, they are kept, and rewritten if they are out of date.
     pub fn epochs(self, epochs: u64) -> Self {
         Self { epochs, ..self }
     }
 
-    /// Adds to the job's description, which by itself covers the sampler, the transform, the seed
-    /// and the [source](Source::description). Give it whatever else changes the batches, such as
-    /// the version of an [edit](crate::Transform::edit).
+    /// Adds a field to `dataprep.json`, which already records the sampler, the transform, the seed
+    /// and the [source](Source::description). Use it for anything else that affects the batches,
+    /// such as the version of an [edit](crate::Transform::edit).
     pub fn describe(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.description.insert(name.to_owned(), value.into());
         self
     }
 
-    /// Writes the files that are missing, and calls `report` at the start and after each of them,
-    /// with the samples that it has skipped.
+    /// Writes the files that are missing or out of date. `report` is called once at the start, and
+    /// after each file with the samples that were skipped in it.
     ///
     /// # Errors
-    /// If the folder is refused or cannot be written to, or a batch cannot be made.
+    /// If the folder belongs to another export or cannot be written to, or a batch cannot be
+    /// loaded.
     pub fn run<S, T>(
         &self,
         loader: &Loader<S, T>,
@@ -90,7 +93,7 @@ impl Export {
         }
         let mut folder = Folder::open(&self.folder, self.job(loader), batches.shard().rank())?;
         let first_len = batches.try_epoch(0)?.len();
-        let Earlier { current, stale } = Earlier::survey(loader, &folder)?;
+        let ExistingFiles { current, stale } = ExistingFiles::scan(loader, &folder)?;
         let is_finished = |plan: &sampling::Batch| current.contains(&key(plan));
         let later: BTreeSet<_> = stale.range((self.epochs, 0)..).copied().collect();
 
@@ -111,7 +114,7 @@ impl Export {
         let mut progress = Progress { steps: steps.get(), kept, ..Progress::default() };
         report(progress, &[]);
         thread::scope(|scope| {
-            let mut saves = Saves::new(scope, |batch: &Batch<T, S::Labels>| {
+            let mut saves = SaveQueue::new(scope, |batch: &Batch<T, S::Labels>| {
                 progress.written += 1;
                 progress.samples += batch.indices().len() as u64;
                 report(Progress { steps: steps.get(), ..progress }, batch.skipped());
@@ -123,7 +126,7 @@ impl Export {
                     preview.add(&batch)?;
                 }
                 if !is_finished(&plan) {
-                    folder.restamp(&plan, Stamp::of(batch.contents.stamps.iter().copied()))?;
+                    folder.prepare_save(&plan, Stamp::of(batch.contents.stamps.iter().copied()))?;
                     saves.begin(folder.batch_file(&plan), batch)?;
                 }
                 let ends_preview = is_previewed(&plan) && plan.step() + 1 == previewed;
@@ -131,15 +134,19 @@ impl Export {
             };
             let replaces_all = current.is_empty() && !stale.is_empty();
             let begun = self.write_each(loader.load(plans).with_stamps(), replaces_all, write);
-            // The batches before a bad one are still finished, and reported.
+            // Even after an error, the saves that have already started are completed and reported.
             saves.finish().and(begun)
         })?;
         folder.remove_partial_files()?;
         Ok(Progress { steps: steps.get(), ..progress })
     }
 
-    /// A batch that ends in bad samples waits until a good one follows. If they turn out to begin
-    /// a long run, as when a mount is gone, no finished file has then been replaced by an empty one.
+    /// Calls `write` on each batch, but holds back a batch that ends in skipped samples until a
+    /// good sample follows.
+    ///
+    /// Skipped samples may be the start of a long run that ends in an error, as when a mount has
+    /// disappeared. Holding those batches back keeps good files from being replaced by empty ones.
+    /// `replaces_all` says that every existing file is out of date.
     fn write_each<T, L>(
         &self,
         batches: impl Iterator<Item = Result<Batch<T, L>, Error>>,
@@ -165,8 +172,8 @@ impl Export {
         waiting.into_iter().try_for_each(write)
     }
 
-    /// A setting that is added later must be left out at its default, or older folders would
-    /// differ.
+    /// The contents of `dataprep.json`. A new setting must be left out when it has its default
+    /// value, or existing folders would no longer match.
     fn job<S: Source, T>(&self, loader: &Loader<S, T>) -> Value {
         let mut job = loader.shared.source.description();
         job.extend(self.description.clone());
@@ -177,7 +184,8 @@ impl Export {
         };
         let transform = for_each_view(|definition| {
             let mut transform = json!(definition);
-            // It changes no pixel, and raising it is how a job that it stopped goes on.
+            // `max_pixels` does not affect the output, and a user must be able to raise it and
+            // continue an export that it stopped.
             transform.as_object_mut().and_then(|settings| settings.remove("max_pixels"));
             transform
         });

@@ -7,8 +7,8 @@ use std::path::Path;
 use image_dataset::Member;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Tells which file a path leads to, and in what state. The device is left out, since its number
-/// may change with each mount.
+/// A hash of a file's inode, size and timestamps. The device number is left out, because it may
+/// change each time the file system is mounted.
 #[cfg(unix)]
 pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     use std::os::unix::fs::MetadataExt;
@@ -18,13 +18,13 @@ pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     Some(xxh3_64([&identity[..], &times.map(i64::to_le_bytes)].concat().as_flattened()))
 }
 
-/// Other systems give a file no number, so only its bytes tell it from another.
+/// A hash of a file's contents, since other systems have no inode number to identify it by.
 #[cfg(not(unix))]
 pub(crate) fn file_stamp(path: &Path) -> Option<u64> {
     fs::read(path).ok().map(|bytes| xxh3_64(&bytes))
 }
 
-/// Tells which member of which archive it is, and in what state the archive is.
+/// A hash of the archive's stamp and of the member's offset in it.
 #[cfg(unix)]
 pub(crate) fn member_stamp(member: Member<'_>) -> Option<u64> {
     let words = [file_stamp(&member.archive())?, member.offset()];

@@ -1,4 +1,4 @@
-//! Image files in, training batches out.
+//! Loads image files into training batches, on several threads and reproducibly.
 //!
 //! ```
 //! use batch_loader::{Fit, IMAGENET, Loader, Transform};
@@ -16,8 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Loader`] takes indices from a batch sampler, images from a [`Source`], and pixels from a
-//! [`Transform`]. An [`Export`] writes its batches to a folder.
+//! A [`Loader`] takes indices from a batch sampler, gets those images from a [`Source`], and runs a
+//! [`Transform`] on each. An [`Export`] writes a loader's batches to a folder.
 
 mod batch;
 mod cache;

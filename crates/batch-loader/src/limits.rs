@@ -1,14 +1,15 @@
 //! The limits on a loader's input.
 
-/// The most bytes that the pixels of one batch may take: 16 GiB.
+/// The maximum size of one batch's pixels, summed over its views: 16 GiB.
 pub const MAX_BATCH_BYTES: u64 = 1 << 34;
 
-/// The most views that a loader makes of each image.
+/// The maximum number of views, that is, of transforms in a loader's list.
 pub const MAX_VIEWS: usize = 256;
 
-/// The longest JSON of a recipe that is read: 16 MiB.
+/// The maximum length of a transform's JSON: 16 MiB.
 pub const MAX_JSON_BYTES: usize = 1 << 24;
 
-/// So many bad samples in a row are an error even under [`OnError::Skip`], since the cause is then
-/// rarely theirs: a mount is gone, or a path is wrong.
+/// This many consecutive bad samples are an error even under
+/// [`OnError::Skip`](crate::OnError::Skip). The cause is then rarely the samples themselves, but a
+/// missing mount or a wrong path.
 pub const MAX_BAD_RUN: usize = 50;

@@ -1,4 +1,8 @@
-//! Loading batches ahead of the caller, on threads.
+//! [`Loader`], which prefetches batches on worker threads.
+//!
+//! An [`Epoch`] turns each of the sampler's batches (a *plan*) into a `job::Job`, and queues it for
+//! the threads in `workers`. They run `sample` on each row. The epoch returns the finished batches
+//! in the sampler's order.
 
 mod builder;
 mod epoch;
@@ -27,18 +31,19 @@ use crate::{Error, Mix, Preview, SettingError, Source, Views};
 
 /// Turns a batch sampler's indices into batches of pixels of type `T`, on several threads.
 ///
-/// A sample's random choices come from the seed, the epoch and its position in the order. So the
-/// bytes are the same whatever the threads, the ranks and the cache, and after resuming.
+/// A sample's random choices depend only on the seed, the epoch and its position in the epoch's
+/// order. Its pixels are therefore the same for any number of threads or ranks, with or without a
+/// cache, and after resuming.
 pub struct Loader<S, T = f32> {
     pub(crate) shared: Arc<Shared<S>>,
     pixel: PhantomData<fn() -> T>,
 }
 
-/// What a loader's epochs and their threads all see.
+/// The state that a loader shares with its epochs and their worker threads.
 pub(crate) struct Shared<S> {
     pub(crate) source: S,
     batches: Batches,
-    /// One for each view.
+    /// One pipeline for each view.
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) is_list: bool,
     pub(crate) mix: Option<Mix>,
@@ -51,34 +56,38 @@ pub(crate) struct Shared<S> {
 }
 
 impl<S: Source> Shared<S> {
-    /// How images are decoded, on which all views agree.
+    /// The reader that decodes the images. All views have the same one.
     fn reader(&self) -> ImageReader {
         self.pipelines[0].definition.reader
     }
 
+    /// Whether a step, such as a mosaic, combines a sample with others from its batch (its
+    /// *partners*).
     fn needs_partners(&self) -> bool {
         self.pipelines.iter().any(|pipeline| pipeline.compose.needs_partners())
     }
 
-    /// Whether boxes and masks follow their images.
-    fn moves_targets(&self) -> bool {
+    /// Whether boxes and masks are transformed with their images.
+    fn transforms_targets(&self) -> bool {
         self.pipelines.iter().any(|pipeline| pipeline.definition.targets)
     }
 
-    /// Refuses targets that could not follow their images.
+    /// Rejects boxes and masks that would have to be transformed through mixing or several views,
+    /// which is not supported.
     fn check_targets(&self) -> Result<(), SettingError> {
         let setting = if self.mix.is_some() { "mix" } else { "several views" };
         let is_possible = self.mix.is_none() && self.pipelines.len() == 1;
-        if self.moves_targets() && !is_possible && self.source.target_kinds().any() {
+        if self.transforms_targets() && !is_possible && self.source.target_kinds().any() {
             return Err(SettingError::TargetsWith { setting });
         }
         Ok(())
     }
 
-    /// The size of each view in a batch of so many `samples` that has `asked` for one, or not.
-    fn sizes(&self, asked: Option<Size>, samples: usize) -> Result<Vec<Size>, SettingError> {
+    /// The output size of each view, after checking that a batch of `samples` is within the limit
+    /// on bytes. `requested` is the size that a multi-scale sampler has set for the batch.
+    fn sizes(&self, requested: Option<Size>, samples: usize) -> Result<Vec<Size>, SettingError> {
         let sizes =
-            self.pipelines.iter().map(|it| it.size(asked)).collect::<Result<Vec<_>, _>>()?;
+            self.pipelines.iter().map(|it| it.size(requested)).collect::<Result<Vec<_>, _>>()?;
         let outputs = self.pipelines.iter().map(|it| it.definition.output());
         check_batch_bytes(samples, outputs.zip(sizes.iter().copied()))?;
         Ok(sizes)
@@ -90,15 +99,15 @@ impl<S: Source> Shared<S> {
         self.batches.resume(checkpoint)
     }
 
-    /// The source's fingerprint, which is kept, since it takes a pass over all samples.
+    /// The source's fingerprint. It is cached, because computing it visits every sample.
     fn fingerprint(&self) -> Option<u64> {
         *self.fingerprint.get_or_init(|| self.source.fingerprint().into())
     }
 }
 
 impl<S: Source, T> Loader<S, T> {
-    /// A loader with the [`builder`](Self::builder)'s defaults. `transform` may be a list of them,
-    /// for several views of each image.
+    /// Creates a loader with the [`builder`](Self::builder)'s defaults. `transform` may be a list
+    /// of transforms, to get several views of each image.
     ///
     /// # Errors
     /// As [`LoaderBuilder::build`].
@@ -106,7 +115,7 @@ impl<S: Source, T> Loader<S, T> {
         Self::builder(source, batches, transform).build()
     }
 
-    /// Starts a loader whose seed, threads, cache or way with bad samples is to be chosen.
+    /// Returns a builder, to set the seed, the threads, the cache or the handling of bad samples.
     pub fn builder(
         source: S,
         batches: Batches,
@@ -141,25 +150,26 @@ impl<S: Source, T> Loader<S, T> {
         Epochs::new(Arc::clone(&self.shared), None, start..end)
     }
 
-    /// The batches that an epoch had left at its [`checkpoint`](Epoch::checkpoint).
+    /// The batches that remained in an epoch when its [`checkpoint`](Epoch::checkpoint) was taken.
     ///
     /// # Errors
-    /// As [`Batches::resume`], and if the source has other samples than it had then.
+    /// As [`Batches::resume`], or if the source's samples have changed since the checkpoint.
     pub fn resume(&self, checkpoint: &Checkpoint) -> Result<Epoch<S, T>, sampling::Error> {
         self.shared.resume(checkpoint).map(|rest| self.load(rest))
     }
 
-    /// Loads any of the sampler's batches, such as several epochs with no pause between them.
+    /// Loads the batches that `plans` describes. They may come from this loader's sampler or be
+    /// built with [`sampling::Batch::new`].
     pub fn load<P: FusedIterator<Item = sampling::Batch>>(&self, plans: P) -> Epoch<S, T, P> {
         Epoch::new(Arc::clone(&self.shared), plans)
     }
 
-    /// The [fingerprint](Source::fingerprint) of the source, which checkpoints hold.
+    /// The source's [fingerprint](Source::fingerprint), which is stored in checkpoints.
     pub fn fingerprint(&self) -> Option<u64> {
         self.shared.fingerprint()
     }
 
-    /// Where the samples come from.
+    /// The source of the samples.
     pub fn source(&self) -> &S {
         &self.shared.source
     }
@@ -169,10 +179,10 @@ impl<S: Source, T> Loader<S, T> {
         &self.shared.batches
     }
 
-    /// A contact sheet of the first batches of the first epoch.
+    /// Draws a grid of thumbnails of the first batches of epoch 0.
     ///
     /// # Errors
-    /// If one of them cannot be made.
+    /// If one of those batches cannot be loaded.
     pub fn preview(&self) -> Result<Preview, Error> {
         let mut preview = Preview::default();
         for batch in self.load(self.batches().try_epoch(0)?.take(Preview::BATCHES)) {

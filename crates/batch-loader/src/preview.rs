@@ -1,3 +1,5 @@
+//! Draws a grid of thumbnails of some batches, so that a person can check the augmentation by eye.
+
 mod overlay;
 
 use std::io::{self, Write};
@@ -12,25 +14,26 @@ use sampling::Size;
 use crate::{Batch, Error};
 
 const SHEET_WIDTH: usize = 1400;
-/// Larger pictures are shrunk to fit this.
+/// The maximum size of a thumbnail. Larger images are scaled down to fit.
 const TILE: Size = Size { height: 128, width: 680 };
 const TILE_WITH_TARGETS: Size = Size { height: 256, ..TILE };
 const TILES_PER_BATCH: usize = 20;
 const GAP: usize = 8;
-/// Unlike white, black or grey, it shows where a scan or its padding ends.
+/// The background is dark blue. White, black or grey would hide the edge of a scan or of its
+/// padding.
 const BACKGROUND: [u8; 3] = [44, 62, 92];
 
-/// A contact sheet, on which each batch starts a new row, and a sample's views stand side by side.
-/// Boxes are drawn and masks are tinted.
+/// A grid of thumbnails. Each batch starts a new row, and a sample's views are side by side. Boxes
+/// are outlined and masks are tinted.
 #[derive(Debug, Clone, Default)]
 pub struct Preview {
-    /// Each tile with its top and its left edge.
+    /// Each thumbnail as (top, left, RGB pixels).
     tiles: Vec<(usize, usize, Array3<u8>)>,
     height: usize,
 }
 
 impl Preview {
-    /// How many batches it is meant for.
+    /// How many batches a preview shows.
     pub(crate) const BATCHES: usize = 4;
 
     pub(crate) fn add<T, L>(&mut self, batch: &Batch<T, L>) -> Result<(), Error> {
@@ -38,14 +41,17 @@ impl Preview {
         let (mut top, mut left, mut bottom) = (self.height + GAP, GAP, 0);
         for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
             let targets = Some(&batch.annotations()[row].targets)
-                .filter(|targets| batch.contents.targets.have_moved && targets.kinds().any());
+                .filter(|targets| batch.contents.targets.were_transformed && targets.kinds().any());
             let pictures =
                 views.iter().map(|view| view.to_rgb(row)).collect::<Result<Vec<_>, _>>()?;
             let sizes = |picture: &Array3<u8>| {
                 let whole = Size { height: picture.dim().0, width: picture.dim().1 };
-                (whole, shrunk(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE }))
+                (
+                    whole,
+                    scale_to_fit(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE }),
+                )
             };
-            // A sample starts a new row unless all its views fit on this one.
+            // A sample starts a new row unless all its views fit on the current one.
             let mut needed: usize = pictures.iter().map(|it| sizes(it).1.width + GAP).sum();
             for picture in pictures {
                 let (whole, size) = sizes(&picture);
@@ -65,10 +71,10 @@ impl Preview {
         Ok(())
     }
 
-    /// Writes the sheet as a PNG file.
+    /// Writes the preview in PNG format.
     ///
     /// # Errors
-    /// If `out` does.
+    /// If writing to `out` fails.
     pub fn write_png(&self, out: &mut dyn Write) -> io::Result<()> {
         let width =
             self.tiles.iter().map(|(_, left, tile)| left + tile.dim().1).max().unwrap_or(0) + GAP;
@@ -87,7 +93,8 @@ impl Preview {
     }
 }
 
-fn shrunk(Size { height, width }: Size, tile: Size) -> Size {
+/// Scales a size down to fit within `tile`, keeping its aspect ratio.
+fn scale_to_fit(Size { height, width }: Size, tile: Size) -> Size {
     let scale = (tile.height as f64 / height as f64).min(tile.width as f64 / width as f64).min(1.0);
     let side = |len: usize| ((len as f64 * scale).round() as usize).max(1);
     Size { height: side(height), width: side(width) }

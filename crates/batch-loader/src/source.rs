@@ -1,3 +1,5 @@
+//! The [`Source`] trait, through which a loader gets its samples.
+
 mod dataset;
 
 use std::path::Path;
@@ -10,12 +12,13 @@ use serde_json::{Map, Value};
 
 use crate::{Error, Image, SourceError};
 
-/// Where a [`Loader`](crate::Loader) gets its samples.
+/// A collection of samples that a [`Loader`](crate::Loader) can read by index.
 ///
-/// A sample comes in two steps. [`fetch`](Self::fetch) runs on the thread that iterates, so it can
-/// use what only that thread may, such as an interpreter. [`read`](Self::read) runs on a worker.
+/// A sample is loaded in two stages. [`fetch`](Self::fetch) runs on the thread that iterates, so it
+/// can use resources that belong to that thread, such as a Python interpreter. [`read`](Self::read)
+/// then runs on a worker thread.
 pub trait Source: Send + Sync + 'static {
-    /// What `fetch` hands to `read`.
+    /// The value that `fetch` returns for one sample, and that the other methods receive.
     type Record: Send + Sync + 'static;
     /// The labels of one batch.
     type Labels;
@@ -31,41 +34,44 @@ pub trait Source: Send + Sync + 'static {
     /// Looks up sample number `index`, which is below [`len`](Self::len).
     ///
     /// # Errors
-    /// Any, which makes it a [bad sample](crate::OnError), or [`Interrupted`].
+    /// Any error makes this a [bad sample](crate::OnError), except
+    /// [`Interrupted`](crate::Interrupted).
     fn fetch(&self, index: usize) -> Result<Self::Record, SourceError>;
 
-    /// Gives the image of a sample.
+    /// Returns the image of a sample.
     ///
     /// # Errors
-    /// Any, which makes it a [bad sample](crate::OnError).
+    /// Any error makes this a [bad sample](crate::OnError).
     fn read<'a>(&'a self, record: &'a Self::Record) -> Result<Image<'a>, SourceError>;
 
-    /// How many samples the source works on at once by itself, between `fetch` and `read`. By
-    /// default the loader fetches far enough ahead to keep that many under way.
+    /// How many samples the source loads concurrently by itself, if `fetch` starts work in the
+    /// background that `read` waits for. The default prefetch is then large enough to keep that
+    /// many in flight.
     fn concurrent_reads(&self) -> usize {
         0
     }
 
-    /// Gathers the labels of a finished batch, on the thread that iterates. Skipped samples have
-    /// no record here, so there may be none.
+    /// Collects the labels of a finished batch, on the thread that iterates. Skipped samples are
+    /// not in `records`, so it may be empty.
     ///
     /// # Errors
-    /// Any. The loader returns it in place of the batch.
+    /// The loader returns any error in place of the batch.
     fn labels(&self, records: Vec<Self::Record>) -> Result<Self::Labels, SourceError>;
 
-    /// What steps are to keep in line with the image of a sample. It runs on a worker.
+    /// A sample's annotations that steps must update along with its image, such as its text. It
+    /// runs on a worker thread.
     ///
     /// # Errors
-    /// Any, which makes it a [bad sample](crate::OnError).
+    /// Any error makes this a [bad sample](crate::OnError).
     fn annotations(&self, _record: &Self::Record) -> Result<Annotations, SourceError> {
         Ok(Annotations::default())
     }
 
-    /// The boxes and the mask of a sample whose image is displayed at `size`. It runs on a worker,
-    /// and can [read a mask](crate::read_mask) with the transform's `reader`.
+    /// The boxes and the mask of a sample. `size` is the size of its image after EXIF orientation.
+    /// It runs on a worker thread, and can pass `reader` to [`read_mask`](crate::read_mask).
     ///
     /// # Errors
-    /// Any, such as [`Error::Source`], which makes it a [bad sample](crate::OnError).
+    /// [`Error::Source`] or a decoding error makes this a [bad sample](crate::OnError).
     fn targets(
         &self,
         _record: &Self::Record,
@@ -75,43 +81,45 @@ pub trait Source: Send + Sync + 'static {
         Ok(Targets::default())
     }
 
-    /// Which [`targets`](Self::targets) the samples have. A source that has any must say so, at the
-    /// latest once it has fetched one.
+    /// Which kinds of [`targets`](Self::targets) the samples have. A source with targets must
+    /// report them here, at the latest after its first `fetch`.
     fn target_kinds(&self) -> TargetKinds {
         TargetKinds::default()
     }
 
-    /// The class number of a sample, if it has one. Only [mixing](crate::LoaderBuilder::mix) asks.
+    /// The class id of a sample, if it has one. It is needed only for
+    /// [mixing](crate::LoaderBuilder::mix).
     fn class(&self, _record: &Self::Record) -> Option<i64> {
         None
     }
 
-    /// A number that differs whenever the image of sample number `index` may, if there is one. An
-    /// [`Export`](crate::Export) makes a batch again if it was made from images with other stamps.
+    /// A value that changes whenever the image of sample `index` may have changed, such as a hash
+    /// of its file's size and timestamps. An [`Export`](crate::Export) rewrites a batch if the
+    /// stamp of any of its samples has changed.
     fn stamp(&self, _index: usize) -> Option<u64> {
         None
     }
 
-    /// A hash of which sample each index stands for, wherever the data lies. A checkpoint is
-    /// refused by a source with another.
+    /// A hash of which sample each index refers to. It should stay the same when the data is moved.
+    /// A loader rejects a checkpoint that was taken with a different fingerprint.
     fn fingerprint(&self) -> Option<u64> {
         None
     }
 
-    /// What tells this data from other data. An [`Export`](crate::Export) refuses a folder that was
-    /// written with another description.
+    /// JSON fields that identify this data. An [`Export`](crate::Export) stores them, and refuses
+    /// to reuse a folder that was written from data with another description.
     fn description(&self) -> Map<String, Value> {
         Map::new()
     }
 
-    /// The folder in which any new image would become a sample, if there is one. An
-    /// [`Export`](crate::Export) refuses to write inside it.
+    /// The folder that was scanned for images, if any. An [`Export`](crate::Export) refuses to
+    /// write inside it, since its preview would become a sample.
     fn folder(&self) -> Option<&Path> {
         None
     }
 }
 
-/// So that several loaders can share one source.
+/// Lets several loaders share one source.
 impl<S: Source> Source for Arc<S> {
     type Record = S::Record;
     type Labels = S::Labels;

@@ -1,4 +1,4 @@
-//! Boxes and masks on their way in from files, and out to a batch's arrays.
+//! Reads masks, and stacks the boxes and masks (the *targets*) of a batch into arrays.
 
 use std::ops::Deref;
 
@@ -10,10 +10,11 @@ use sampling::Size;
 
 use crate::{Error, Image};
 
-/// The label of the rows that pad a sample's boxes.
+/// The label of the padding rows that give every sample the same number of boxes.
 const NO_LABEL: i64 = -1;
 
-/// Reads the class numbers that an `image` stores. Palette and 16-bit files give them as they are.
+/// Reads a segmentation mask: one class id for each pixel. Palette indices and 16-bit values are
+/// returned as they are stored.
 ///
 /// # Errors
 /// If it cannot be read or decoded, or has several channels.
@@ -45,23 +46,24 @@ pub(crate) fn to_mask(numbers: MaskNumbers) -> Mask {
     }
 }
 
-/// The targets of a whole batch.
+/// Which targets a batch has, and the size of its masks.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct TargetLayout {
     kinds: TargetKinds,
     mask_size: Size,
-    /// Whether they have followed their pictures, or passed through.
-    pub(crate) have_moved: bool,
+    /// Whether the targets were transformed with their images, rather than passed through
+    /// unchanged.
+    pub(crate) were_transformed: bool,
 }
 
 impl TargetLayout {
-    /// Checks that the `samples` can be stacked. A batch with none takes the source's `kinds`, and
-    /// its pictures' `size`.
+    /// Checks that all `samples` have the same kinds of targets and the same mask size. An empty
+    /// batch uses the source's `kinds` and the images' `size` instead.
     pub(crate) fn of(
         samples: &[Annotations],
         kinds: TargetKinds,
         size: Option<Size>,
-        have_moved: bool,
+        were_transformed: bool,
     ) -> Result<Self, Error> {
         let kinds = samples.first().map_or(kinds, |first| first.targets.kinds());
         if samples.iter().any(|sample| sample.targets.kinds() != kinds) {
@@ -71,7 +73,7 @@ impl TargetLayout {
         let mask_size = sizes.next().or(size).unwrap_or(Size::square(0));
         match sizes.find(|&other| other != mask_size) {
             Some(other) => Err(Error::UnlikeMasks { first: mask_size, other }),
-            None => Ok(Self { kinds, mask_size, have_moved }),
+            None => Ok(Self { kinds, mask_size, were_transformed }),
         }
     }
 
@@ -112,7 +114,7 @@ fn pad_labels(samples: &[&Boxes]) -> Tree {
     Padded { data: data.into(), shapes: Array2::from(shapes).into() }.into()
 }
 
-/// They stay 8-bit if all are.
+/// Stacks the masks into one array, which is `u8` if every mask is, and `i32` otherwise.
 fn stack_masks(masks: &[&Mask], size: Size) -> Tree {
     fn stack<T: Clone + Default>(
         size: Size,

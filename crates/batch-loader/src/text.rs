@@ -1,4 +1,4 @@
-//! Text labels on their way through the loader.
+//! Support for text recognition: reading a dictionary, and stacking encoded labels into arrays.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,14 +11,14 @@ use ndarray::{Array1, Array2};
 
 use crate::Error;
 
-/// The longest dictionary file that is read: 8 MiB, which has room for all of Unicode.
+/// The maximum size of a dictionary file: 8 MiB, which is enough for every Unicode character.
 pub const MAX_DICTIONARY_BYTES: u64 = 1 << 23;
 
 /// Reads the [entries](dictionary_lines) of a dictionary file, which is UTF-8, or UTF-16 with a
 /// byte order mark.
 ///
 /// # Errors
-/// If the file cannot be read, has another encoding, or is past [`MAX_DICTIONARY_BYTES`].
+/// If the file cannot be read, has another encoding, or is larger than [`MAX_DICTIONARY_BYTES`].
 pub fn read_dictionary(path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
     let path = path.as_ref();
     let read = || {
@@ -37,7 +37,8 @@ pub fn read_dictionary(path: impl AsRef<Path>) -> Result<Vec<String>, Error> {
     Ok(dictionary_lines(&text))
 }
 
-/// The rows of a batch's `labels` in each of the encoder's encodings, and then their lengths.
+/// A batch's fields for encoded `labels`: one array of ids for each of the encoder's encodings,
+/// followed by `length`.
 pub(crate) fn encoded_fields(
     encoder: &Encoder,
     labels: &[Encoded],

@@ -1,4 +1,4 @@
-//! From one image to its row of a batch.
+//! [`Transform`], which describes how one image becomes a model's input, and its builder methods.
 
 mod apply;
 mod definition;
@@ -28,9 +28,11 @@ pub use views::{AnyPixel, Views};
 
 use crate::{Fit, Normalize, Pixel};
 
-/// What is done to each image: decode, run the [steps](Self::steps), and
-/// [normalise](Self::normalize) to pixels of type `T`. Without steps there is a shorthand for the
-/// commonest: [fit](Self::fit), [rotate](Self::rotate) and [flip](Self::flip), in that order.
+/// The processing of each image: decode it, run the [steps](Self::steps), and
+/// [normalise](Self::normalize) it to pixels of type `T`.
+///
+/// Instead of listing steps, you can use the shorthand for the most common ones:
+/// [`fit`](Self::fit), [`rotate`](Self::rotate) and [`flip`](Self::flip), which run in that order.
 ///
 /// ```
 /// use batch_loader::{Normalize, Transform};
@@ -50,14 +52,15 @@ pub struct Transform<T = f32> {
 }
 
 impl Transform {
-    /// A centre crop to `size`, as `f32` from 0 to 1 with the channels first. A single number is
-    /// both sides.
+    /// Creates a transform that resizes and centre-crops to `size`, and returns `f32` values from 0
+    /// to 1 with the channels first. `size` is one number for a square, or (height, width).
     pub fn new(size: impl Into<Size>) -> Self {
         Self::default().size(size)
     }
 }
 
-/// As [`new`](Transform::new), for a multi-scale sampler, whose batches bring their own size.
+/// Like [`new`](Transform::new), but without a size. Use it with a multi-scale sampler, which sets
+/// a size for each batch.
 impl Default for Transform {
     fn default() -> Self {
         Self::of(Definition::default())
@@ -69,14 +72,15 @@ impl<T: Pixel> Transform<T> {
         Self { definition: Definition { dtype: T::DTYPE, ..definition }, pixel: PhantomData }
     }
 
-    /// Sets the size that steps take if they have none of their own. A multi-scale batch's size
-    /// overrides it.
+    /// Sets the output size, which steps use unless they have their own. A multi-scale sampler
+    /// overrides it for each batch.
     pub fn size(mut self, size: impl Into<Size>) -> Self {
         self.definition.size = Some(size.into());
         self
     }
 
-    /// Runs these [steps](augment::steps) in place of the shorthand.
+    /// Sets the [steps](augment::steps) to run. They cannot be combined with [`fit`](Self::fit),
+    /// [`rotate`](Self::rotate) or [`flip`](Self::flip).
     ///
     /// ```
     /// use augment::steps::{RandomResizedCrop, TrivialAugmentWide};
@@ -90,58 +94,62 @@ impl<T: Pixel> Transform<T> {
         self
     }
 
-    /// Chooses the channels.
+    /// Sets the output's channels: RGB (the default), BGR or grey.
     pub fn color(mut self, color: Color) -> Self {
         self.definition.reader = self.definition.reader.color(color);
         self
     }
 
-    /// See [`ImageReader::alpha`].
+    /// Sets how transparency is removed. See [`ImageReader::alpha`].
     pub fn alpha(mut self, alpha: Alpha) -> Self {
         self.definition.reader = self.definition.reader.alpha(alpha);
         self
     }
 
-    /// See [`ImageReader::exif`].
+    /// Sets whether the EXIF orientation is applied. See [`ImageReader::exif`].
     pub fn exif(mut self, exif: bool) -> Self {
         self.definition.reader = self.definition.reader.exif(exif);
         self
     }
 
-    /// See [`ImageReader::max_pixels`].
+    /// Sets the largest input image that is accepted. See [`ImageReader::max_pixels`].
     pub fn max_pixels(mut self, max_pixels: usize) -> Self {
         self.definition.reader = self.definition.reader.max_pixels(max_pixels);
         self
     }
 
-    /// Chooses how an image is brought to the size.
+    /// Sets how an image is cropped, resized or padded to the output size.
     pub fn fit(mut self, fit: Fit) -> Self {
         self.definition.shorthand.fit = fit;
         self
     }
 
-    /// Chooses whose pixels the resize gives. PyTorch's are antialiased, as torchvision has them.
+    /// Sets the library and the filter whose resize is reproduced exactly. The default is Pillow.
+    /// PyTorch's filters are antialiased here, as they are in torchvision.
     pub fn like(mut self, like: Like) -> Self {
         self.definition.like = like;
         self
     }
 
-    /// Rotates each picture about its centre by up to `degrees` either way, repeating its edges.
+    /// Rotates each image about its centre by a random angle of up to `degrees` in either
+    /// direction. The corners are filled by repeating the edge pixels.
     pub fn rotate(mut self, degrees: f64) -> Self {
         self.definition.shorthand.rotate = degrees;
         self
     }
 
-    /// Mirrors each picture left to right with this `chance`.
+    /// Mirrors each image horizontally with the probability `chance`.
     pub fn flip(mut self, chance: f64) -> Self {
         self.definition.shorthand.flip = chance;
         self
     }
 
-    /// Has `edit` change each picture before it is normalised, in place of any earlier `edit`.
+    /// Sets a closure that modifies each image just before it is normalised. It replaces any
+    /// earlier one.
     ///
-    /// The picture is height, width and the colour's channels, without any padding. Choices that
-    /// are drawn from the generator, which is the sample's own, repeat as the loader's do.
+    /// The closure gets the image as (height, width, channels), without any padding, and the
+    /// sample's random generator. Values drawn from that generator are reproducible, like the
+    /// loader's own.
     ///
     /// ```
     /// # use batch_loader::Transform;
@@ -159,45 +167,47 @@ impl<T: Pixel> Transform<T> {
         self
     }
 
-    /// Says whether a sample's boxes and mask follow its image, which is the default. Otherwise
-    /// they pass through unchanged.
+    /// Sets whether a sample's boxes and mask are transformed with its image, which is the default.
+    /// With `false` they pass through unchanged.
     pub fn targets(mut self, targets: bool) -> Self {
         self.definition.targets = targets;
         self
     }
 
-    /// Sets the number that a mask gets wherever its image gets a constant fill. The default is 255.
+    /// Sets the mask's value wherever a step fills the image with a constant, as padding does. The
+    /// default is 255.
     pub fn mask_fill(mut self, mask_fill: i32) -> Self {
         self.definition.mask_fill = mask_fill;
         self
     }
 
-    /// Makes each level `(level / 255 - mean) / std`. It is not for `u8` pixels.
+    /// Maps each 8-bit value to `(value / 255 - mean) / std`. It is an error with `u8` pixels.
     pub fn normalize(mut self, normalize: Normalize) -> Self {
         self.definition.normalize = Some(normalize);
         self
     }
 
-    /// Says where the channels go.
+    /// Sets whether the channels are the first axis (the default) or the last.
     pub fn layout(mut self, layout: Layout) -> Self {
         self.definition.layout = layout;
         self
     }
 
-    /// Has a loader encode each sample's text, which adds to its batches'
-    /// [fields](crate::Batch::fields). A label that the `encoder` refuses makes a bad sample, and
-    /// [`JoinWords`](augment::steps::JoinWords) makes none that is too long for it.
+    /// Sets the encoder that turns each sample's text label into ids, which a loader adds to its
+    /// batches' [fields](crate::Batch::fields). A label that the encoder rejects makes its sample a
+    /// bad one. [`JoinWords`](augment::steps::JoinWords) never creates a label that is too long for
+    /// it.
     pub fn encoder(mut self, encoder: Encoder) -> Self {
         self.definition.encoder = Some(encoder);
         self
     }
 
-    /// Chooses the type of the pixels.
+    /// Changes the pixel type to `f32`, `f16` or `u8`.
     pub fn dtype<U: Pixel>(self) -> Transform<U> {
         Transform::of(self.definition)
     }
 
-    /// How images are decoded, and the limit on their pixels.
+    /// The reader that decodes images with this transform's settings.
     pub const fn reader(&self) -> ImageReader {
         self.definition.reader
     }

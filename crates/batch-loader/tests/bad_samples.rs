@@ -23,7 +23,7 @@ fn outcomes(loader: &Loader<Patterns>, plans: &Batches) -> Vec<String> {
 }
 
 #[test]
-fn a_bad_sample_fails_its_own_batch_in_its_turn_unless_it_may_be_skipped() {
+fn a_bad_sample_fails_only_its_own_batch_or_is_skipped() {
     let source =
         || Patterns { damaged: Some(3), panicking: Some(4), missing: Some(8), ..Patterns::new(11) };
     let loaders = [
@@ -79,7 +79,7 @@ fn an_interrupted_fetch_loses_no_sample() {
 
 #[cfg(unix)]
 #[test]
-fn a_file_that_vanishes_or_turns_unreadable_in_mid_epoch_is_named() {
+fn the_error_names_a_file_that_becomes_unreadable_during_an_epoch() {
     let folder = photos(6);
     let data = ImageDataset::open(folder.path()).unwrap();
     let loader = Loader::builder(data, in_order(6, 1), augmenting()).prefetch(1).build().unwrap();
@@ -88,7 +88,7 @@ fn a_file_that_vanishes_or_turns_unreadable_in_mid_epoch_is_named() {
     for name in ["03.png", "04.png"] {
         fs::remove_file(folder.path().join(name)).unwrap();
     }
-    // Unlike a lack of permission, this stops root too.
+    // A directory makes the read fail even for root, which ignores file permissions.
     fs::create_dir(folder.path().join("04.png")).unwrap();
 
     let errors: Vec<_> = epoch.filter_map(Result::err).map(|it: Error| it.to_string()).collect();
@@ -99,7 +99,7 @@ fn a_file_that_vanishes_or_turns_unreadable_in_mid_epoch_is_named() {
 }
 
 #[test]
-fn a_crop_is_refused_wherever_the_whole_image_is() {
+fn damage_outside_the_crop_is_still_an_error() {
     let photo = include_bytes!("../../dataprep-cli/pictures/color/coffee.jpg");
     let transform = Transform::new(Size::square(8)).fit(Fit::center_crop(64));
     let mut refused = 0;
@@ -137,13 +137,13 @@ fn an_error_of_the_disk_is_never_skipped() {
 }
 
 #[test]
-fn a_batch_that_failed_comes_again_after_resuming_unless_the_caller_went_on() {
+fn a_failed_batch_is_retried_after_resuming_unless_the_caller_continued() {
     let source = Patterns { damaged: Some(2), ..Patterns::new(8) };
     let mut epoch = Loader::new(source, in_order(8, 2), augmenting()).unwrap().epoch(0);
-    let mended = Loader::new(Patterns::new(8), in_order(8, 2), augmenting()).unwrap();
+    let repaired = Loader::new(Patterns::new(8), in_order(8, 2), augmenting()).unwrap();
     let steps_left = [true, false, true].map(|is_good| {
         assert_eq!(epoch.next().unwrap().is_ok(), is_good);
-        mended.resume(&epoch.checkpoint()).unwrap().len()
+        repaired.resume(&epoch.checkpoint()).unwrap().len()
     });
     assert_eq!(steps_left, [3, 3, 1]);
 }

@@ -1,4 +1,4 @@
-//! Both caches give the uncached batches, and the one on disk survives whatever befalls its files.
+//! Both caches give the same batches as no cache, and the disk cache survives damage to its files.
 
 mod support;
 
@@ -31,7 +31,7 @@ fn two_epochs(builder: Builder) -> Vec<Tree> {
     (0..2).flat_map(|epoch| loader.epoch(epoch)).map(|it| it.unwrap().into_tree()).collect()
 }
 
-/// The cache's own files, in order.
+/// The files that the cache has created, sorted by name.
 fn files(cache: &Path) -> Vec<PathBuf> {
     let folders =
         fs::read_dir(cache).unwrap().map(|it| it.unwrap().path()).filter(|it| it.is_dir());
@@ -41,7 +41,7 @@ fn files(cache: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// How many bytes of pixels each picture's file has.
+/// The number of pixel bytes in each cache entry.
 fn kept(cache: &Path) -> Vec<usize> {
     let pictures = files(cache).into_iter().filter(|file| !file.ends_with("usage"));
     pictures.map(|file| fs::read(file).unwrap().len() - HEADER_BYTES).collect()
@@ -56,7 +56,7 @@ fn resize(shorter: usize) -> Resize {
 }
 
 #[test]
-fn a_picture_is_kept_after_the_leading_steps_that_draw_nothing() {
+fn an_image_is_cached_after_the_leading_deterministic_steps() {
     let flip = || Step::from(RandomHorizontalFlip::default());
     let crop = || Step::from(RandomCrop::default());
     let pad = || Step::from(Pad { padding: 1.into(), ..Pad::default() });
@@ -69,7 +69,8 @@ fn a_picture_is_kept_after_the_leading_steps_that_draw_nothing() {
         (shorthand(Fit::PadWidth), PHOTO_BYTES),
         (shorthand(Fit::Stretch).edit(|mut it, _| it[[0, 0, 0]] ^= 1), 8 * 8 * 3),
         (with_steps([resize(20).into(), crop(), flip()]), 20 * 25 * 3),
-        // The second resize must keep the stream that it has after the first.
+        // The second resize must draw the same random filter whether or not the first one is
+        // cached.
         (with_steps([resize(32).into(), random_filter.clone().into(), crop()]), 32 * 40 * 3),
         (with_steps([random_filter.into(), crop()]), PHOTO_BYTES),
         (with_steps([Grayscale::default().into(), pad(), crop()]), 42 * 52),
@@ -83,13 +84,13 @@ fn a_picture_is_kept_after_the_leading_steps_that_draw_nothing() {
         assert_eq!(two_epochs(loader().cache(1 << 20)), expected, "{transform:?}");
         assert_eq!(two_epochs(loader().cache_dir(own.path())), expected, "{transform:?}");
         assert_eq!(kept(own.path()), [bytes; 5], "{transform:?}");
-        // What the other transforms have left must not be taken for this one's.
+        // Entries that the other transforms have left must not be mistaken for this one's.
         assert_eq!(two_epochs(loader().cache_dir(shared.path())), expected, "{transform:?}");
     }
 }
 
 #[test]
-fn steps_that_take_a_varying_size_and_several_views_are_not_kept() {
+fn steps_are_not_cached_with_a_varying_size_or_several_views() {
     let photos = photos(6);
     let scales = MultiScale::new(Random::new(6), [8, 12].map(Size::square), 2).build().unwrap();
     let resized = with_steps([resize(20).into(), CenterCrop::default().into()]);
@@ -127,7 +128,7 @@ fn a_later_run_reads_the_files_and_a_changed_image_is_decoded_again() {
 }
 
 #[test]
-fn damaged_files_cost_only_time_and_are_mended() {
+fn damaged_entries_are_cache_misses_and_are_rewritten() {
     let (photos, cache) = (photos(4), tempdir().unwrap());
     fs::write(cache.path().join("notes.txt"), "mine").unwrap();
     let cached = || two_epochs(builder(photos.path(), &augmenting()).cache_dir(cache.path()));
@@ -140,7 +141,7 @@ fn damaged_files_cost_only_time_and_are_mended() {
         &|bytes| bytes.push(0),
         &|bytes| bytes[3000] ^= 1,
         &|bytes| bytes[..12].fill(0xff),
-        // The height and the width change places, and the length still agrees.
+        // Swapping the height and the width keeps the file's length valid.
         &|bytes| bytes[..8].rotate_left(4),
         &|bytes| bytes.clone_from(&whole[0]),
     ];
@@ -156,7 +157,7 @@ fn damaged_files_cost_only_time_and_are_mended() {
 }
 
 #[test]
-fn a_folder_that_is_deleted_or_blocked_in_mid_run_costs_only_time() {
+fn batches_are_unchanged_if_the_folder_is_deleted_or_replaced_during_a_run() {
     let (photos, place) = (photos(4), tempdir().unwrap());
     let (plain, cache) = (|| builder(photos.path(), &augmenting()), place.path().join("cache"));
     let (uncached, cached) = (plain().build().unwrap(), plain().cache_dir(&cache).build().unwrap());
@@ -178,9 +179,9 @@ fn a_folder_that_is_deleted_or_blocked_in_mid_run_costs_only_time() {
 }
 
 #[test]
-fn all_runs_keep_to_one_limit_even_if_the_count_is_damaged() {
+fn runs_share_one_size_limit_even_if_the_usage_file_is_damaged() {
     let (photos, cache) = (photos(9), tempdir().unwrap());
-    // A picture takes two blocks, and the count one.
+    // Each entry takes two blocks of 4096 bytes, and the file `usage` takes one.
     let fill = |pictures: usize| {
         let loader = builder(photos.path(), &augmenting()).threads(4).cache_dir(cache.path());
         two_epochs(loader.cache(4096 * (1 + 2 * pictures)));

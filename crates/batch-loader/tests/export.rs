@@ -1,4 +1,4 @@
-//! Writing batches to a folder.
+//! Exporting batches to a folder, and rerunning an export.
 
 mod support;
 
@@ -68,8 +68,8 @@ fn a_job_that_was_stopped_ends_with_the_same_files() {
 }
 
 #[test]
-fn batches_that_came_short_are_made_again() {
-    let (clean, mended) = (tempdir().unwrap(), tempdir().unwrap());
+fn batches_with_skipped_samples_are_written_again() {
+    let (clean, repaired) = (tempdir().unwrap(), tempdir().unwrap());
     let run = |folder: &Path, damaged| {
         let batches = FixedSize::new(Sequential::new(3), 1).build().unwrap();
         let loader =
@@ -80,11 +80,11 @@ fn batches_that_came_short_are_made_again() {
         });
         (progress.unwrap().kept, indices)
     };
-    assert_eq!(run(mended.path(), Some(1)), (0, vec![1]));
-    assert_eq!(run(mended.path(), Some(1)), (2, vec![1]));
-    assert_eq!(run(mended.path(), None), (2, vec![]));
+    assert_eq!(run(repaired.path(), Some(1)), (0, vec![1]));
+    assert_eq!(run(repaired.path(), Some(1)), (2, vec![1]));
+    assert_eq!(run(repaired.path(), None), (2, vec![]));
     run(clean.path(), None);
-    assert_eq!(contents(mended.path()), contents(clean.path()));
+    assert_eq!(contents(repaired.path()), contents(clean.path()));
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn a_job_that_fails_at_once_leaves_the_folder_empty() {
 }
 
 #[test]
-fn a_job_that_claims_the_folder_meanwhile_is_noticed() {
+fn another_job_that_starts_in_the_same_folder_is_detected() {
     let folder = tempdir().unwrap();
     let other_job =
         |_, _: &[_]| assert_eq!(export(folder.path(), Patterns::new(6), 1).unwrap().written, 4);
@@ -170,7 +170,7 @@ fn every_batch_before_a_bad_one_is_saved_and_reported_in_order() {
 }
 
 #[test]
-fn the_preview_shows_the_pictures_as_they_were() {
+fn the_preview_undoes_normalisation() {
     let folder = tempdir().unwrap();
     let picture = Patterns::picture(1);
     let (height, width, _) = picture.dim();
@@ -240,7 +240,7 @@ fn a_rerun_without_the_images_fails_and_keeps_the_batches() {
 }
 
 #[test]
-fn a_shorter_rerun_mends_later_epochs_too() {
+fn a_rerun_with_fewer_epochs_still_updates_the_later_ones() {
     let (photos, folder, clean) = (listed_photos(20), tempdir().unwrap(), tempdir().unwrap());
     export_photos(photos.path(), folder.path(), 3).unwrap();
     fs::copy(photos.path().join("19.png"), photos.path().join("00.png")).unwrap();

@@ -1,4 +1,4 @@
-//! Sizes and batches far from the usual.
+//! Extreme image sizes, and the limits on a batch.
 
 mod support;
 
@@ -11,12 +11,13 @@ use resample_ops::Like;
 use sampling::Size;
 use support::{Patterns, in_order};
 
-const SLIVERS: [Size; 2] = [Size { height: 1, width: 60_000 }, Size { height: 60_000, width: 1 }];
+const THIN_SIZES: [Size; 2] =
+    [Size { height: 1, width: 60_000 }, Size { height: 60_000, width: 1 }];
 
 #[test]
-fn every_fit_takes_a_sliver_as_the_image_and_as_the_size() {
+fn every_fit_handles_inputs_and_outputs_that_are_one_pixel_thin() {
     let usual = Size::square(32);
-    for (image, size) in SLIVERS.into_iter().flat_map(|it| [(it, usual), (usual, it)]) {
+    for (image, size) in THIN_SIZES.into_iter().flat_map(|it| [(it, usual), (usual, it)]) {
         let flat = Array3::from_elem((image.height, image.width, 1), 9);
         for fit in [Fit::default(), Fit::random_crop(), Fit::PadWidth, Fit::Stretch] {
             for library in ["pillow", "opencv", "torch"] {
@@ -32,13 +33,13 @@ fn every_fit_takes_a_sliver_as_the_image_and_as_the_size() {
 }
 
 #[test]
-fn a_centre_crop_of_a_sliver_meets_the_limit_on_a_side() {
+fn a_centre_crop_of_a_thin_image_exceeds_the_limit_on_a_side() {
     let error = Transform::new(Size::square(384)).apply(Array3::zeros((1, 60_000, 1))).unwrap_err();
     assert_eq!(error.to_string(), "a side of 23040000 is past the limit of 16777216");
 }
 
 #[test]
-fn a_size_of_which_one_image_is_too_large_is_refused_from_the_start() {
+fn a_size_that_is_too_large_for_one_image_is_refused_before_loading() {
     let transform = Transform::new(Size::square(1 << 24));
     let errors = [
         transform.apply(Patterns::picture(0)).unwrap_err(),

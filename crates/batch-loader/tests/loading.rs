@@ -1,4 +1,4 @@
-//! What the loader promises about order, bytes, threads and memory.
+//! The loader's guarantees about order, reproducibility, threads and memory.
 
 mod support;
 
@@ -50,7 +50,7 @@ fn bytes_depend_on_neither_threads_nor_prefetch_nor_ranks() {
 }
 
 #[test]
-fn reused_memory_shows_nothing_of_earlier_batches() {
+fn reused_buffers_leak_no_pixels_from_earlier_batches() {
     let sizes = [Size { height: 6, width: 30 }, Size { height: 9, width: 20 }];
     let batches = MultiScale::new(Random::new(90), sizes, 4).build().unwrap();
     let loader =
@@ -91,7 +91,7 @@ fn files_give_the_same_batches_on_any_threads_with_any_cache_and_after_resuming_
     assert_eq!(expected.len(), 5);
 
     for threads in [1, 2, 7] {
-        // None of the images, some of them, and all.
+        // These caches hold none of the images, some of them, and all of them.
         for cache in [0, 20_000, 1 << 20] {
             let warm = loader(threads, cache);
             assert_ne!(trees(warm.epoch(0)), expected);
@@ -124,8 +124,9 @@ fn the_cache_holds_what_fits_and_keeps_it() {
 }
 
 #[test]
-fn a_slow_sample_holds_up_no_later_batch() {
-    // The first sample waits until the other thread has made all the rest of three batches.
+fn a_slow_sample_does_not_block_later_batches() {
+    // The first sample blocks until the other thread has reached the last sample of the third
+    // batch.
     let (made, barrier) = (AtomicUsize::new(0), Barrier::new(2));
     let transform = augmenting().edit(move |_, _| {
         if [0, 11].contains(&made.fetch_add(1, Ordering::Relaxed)) {

@@ -1,4 +1,5 @@
-//! A seed makes the same choices in every release. The pin is frozen: mend the code, not the pin.
+//! Checks that a seed gives the same results in every release. The stored snapshots (*pins*) are
+//! frozen: if a test here fails, fix the code and leave the snapshot alone.
 
 mod support;
 
@@ -39,7 +40,7 @@ fn random_choices() {
     pin("random_choices", rows);
 }
 
-/// Each line is a hash of twelve whole images.
+/// Each hash in the snapshot covers a batch of twelve whole images.
 #[test]
 fn whole_images() {
     let fits =
@@ -65,8 +66,8 @@ fn whole_images() {
     pin("whole_images", lines);
 }
 
-/// The folder is as release 0.1.0 wrote it. A rerun must take it for its own, and a new export must
-/// have the same batches.
+/// The stored folder was written by release 0.1.0. A rerun must accept it and keep its files, and a
+/// new export must write the same files.
 #[test]
 fn an_export_folder() {
     let frozen = Path::new(PINS).join("export");
@@ -93,8 +94,8 @@ fn hash(pixels: &ArrayRef<f32, impl Dimension>) -> String {
     format!("{:016x}", xxh3_64(&bytes))
 }
 
-/// Each line has the hash of one view of one sample, and its operations. A new recipe adds its name
-/// here, and gets a pin of its own.
+/// Each line of a snapshot has the hash of one view of one sample, and the operations applied to
+/// it. Add any new recipe to the list here, which creates its snapshot.
 #[test]
 fn recipes() {
     let (seed, epoch) = (7, 2);
@@ -108,7 +109,7 @@ fn recipes() {
     ] {
         let mut recipe = Recipe::named(name).unwrap();
         if name == "cifar" {
-            // It does not resize, and these pictures are smaller than its own size.
+            // This recipe does not resize, and the test images are smaller than its default size.
             recipe = recipe.size(20);
         }
         let views = recipe.build_as::<f32>().unwrap();
@@ -145,7 +146,8 @@ fn mixed_batches() {
     pin("mixed_batches", lines);
 }
 
-/// The files are as `to_json` wrote version 1. They must keep opening, and keep their meaning.
+/// The stored files are in version 1 of the JSON format. They must keep loading, and keep giving
+/// the same pixels.
 #[test]
 fn stored_transforms() {
     for name in ["steps_v1", "shorthand_v1"] {
@@ -160,7 +162,7 @@ fn stored_transforms() {
     }
 }
 
-/// Each line has the hashes of a picture and of its mask, and then its boxes.
+/// Each line of a snapshot has the hashes of an image and of its mask, followed by its boxes.
 #[test]
 fn detection_recipes() {
     for name in ["yolo", "yolo-eval"] {

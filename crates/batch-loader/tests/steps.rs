@@ -1,4 +1,4 @@
-//! Steps, views and mixing in a loader.
+//! Tests a loader with explicit steps, several views and mixing.
 
 mod support;
 
@@ -57,7 +57,7 @@ fn views_and_mixing_are_the_same_on_any_threads_and_after_resuming() {
 }
 
 #[test]
-fn views_draw_apart_and_keep_their_share_of_each_scale() {
+fn views_are_independent_and_keep_their_fraction_of_each_size() {
     let scales = vec![Size::square(14), Size { height: 21, width: 28 }];
     let batches = MultiScale::new(Sequential::new(8), scales, 2).build().unwrap();
     let views = Recipe::named("dino").unwrap().build_as::<f32>().unwrap();
@@ -86,7 +86,8 @@ fn the_shorthands_keys_get_an_axis_for_the_views() {
     assert!(load([augmenting(), cropping(4)].into()).get("box").is_none());
 }
 
-/// The rows of a batch of eight in which sample 2 is bad, and their labels' shares if mixed.
+/// Loads a batch of eight samples, of which sample 2 is skipped. Returns its pixels and, if it is
+/// mixed, the soft label of row 2.
 fn with_a_gap(layout: Layout, mix: Option<Mix>, seed: u64) -> (Array4<f32>, Option<Vec<f32>>) {
     let source = Patterns { damaged: Some(2), ..Patterns::new(8) };
     let loader = Loader::builder(source, in_order(8, 8), cropping(10).layout(layout));
@@ -97,7 +98,7 @@ fn with_a_gap(layout: Layout, mix: Option<Mix>, seed: u64) -> (Array4<f32>, Opti
 }
 
 #[test]
-fn mixup_blends_each_good_row_with_its_mirror_image() {
+fn mixup_blends_each_good_row_with_the_same_row_of_the_reversed_batch() {
     let (plain, _) = with_a_gap(Layout::Chw, None, 1);
     let (mixed, shares) = with_a_gap(Layout::Chw, Some(Mix { mixup: 4.0, ..Mix::new(8) }), 1);
     // The rows are samples 0, 1, 3, 4, 5, 6 and 7, so row 2 is sample 3, and its partner sample 5.
@@ -126,7 +127,7 @@ fn cutmix_exchanges_one_box_under_either_layout() {
 }
 
 #[test]
-fn noise_is_erased_alike_under_either_layout() {
+fn random_erasing_gives_the_same_noise_in_both_layouts() {
     let erasing = RandomErasing { p: 1.0, value: ErasingValue::Random, ..Default::default() };
     let transform = Transform::new(64).steps([Resize::default().into(), erasing.into()]);
     let apply = |layout| {
@@ -139,7 +140,7 @@ fn noise_is_erased_alike_under_either_layout() {
 }
 
 #[test]
-fn a_lambdas_fault_is_never_skipped() {
+fn an_error_from_a_lambda_is_never_skipped() {
     let failing = Lambda::new(|_: Array3<u8>, _: &mut Generator| Err("a bug".into()));
     let shrinking = Lambda::new(|_: Array3<u8>, _: &mut Generator| Ok(Array3::zeros((2, 2, 3))));
     let messages = [failing, shrinking].map(|lambda| {
@@ -182,7 +183,7 @@ fn what_a_loader_refuses_is_named() {
 }
 
 #[test]
-fn json_gives_the_transform_back() {
+fn json_round_trips() {
     let stretched = Transform::new((3, 4)).fit(batch_loader::Fit::Stretch).layout(Layout::Hwc);
     for transform in
         [augmenting(), stretched, Transform::default(), Transform::recipe("deit").unwrap()]

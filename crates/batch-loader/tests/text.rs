@@ -1,4 +1,4 @@
-//! Text recognition: PaddleOCR's encoders, warps and joining, and the recipe that has them all.
+//! Compares text encoders, warps and word joining with PaddleOCR, and pins the `ppocr-rec` recipe.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -27,7 +27,7 @@ impl Words {
         Self(words.map(|(index, label)| (Patterns::picture(index), label.into())).collect())
     }
 
-    /// Each is labelled with its own letter, from one to four times.
+    /// 26 samples, each labelled with a different letter repeated one to four times.
     fn alphabet() -> Self {
         Self::new(('a'..='z').zip(0..).map(|(letter, at)| letter.to_string().repeat(1 + at % 4)))
     }
@@ -72,7 +72,7 @@ fn encoder(encodings: &[Encoding], max_length: usize) -> Encoder {
 }
 
 #[test]
-fn ids_are_paddleocrs_and_decode_again() {
+fn ids_match_paddleocr_and_decode_to_the_same_text() {
     check_each("batch-loader/text_encoders.json", |case| {
         let encoding = case.get("encoding");
         let encoder = Encoder::new(EncoderSettings {
@@ -125,7 +125,7 @@ fn joined_words_are_paddleocrs() {
 }
 
 #[test]
-fn the_step_pad_width_is_the_fit() {
+fn the_pad_width_step_matches_the_pad_width_fit() {
     let plain = Transform::new(Size { height: 12, width: 30 });
     let step = Words::alphabet().batch(plain.clone().steps([PadWidth::default().into()]), 1);
     let fit = Words::alphabet().batch(plain.fit(Fit::PadWidth), 1);
@@ -171,7 +171,7 @@ fn a_transform_keeps_its_dictionary_in_its_json() {
     assert_eq!(Transform::from_json(&transform.to_json().unwrap()).unwrap(), transform);
 }
 
-/// The pin is frozen: mend the code, not the pin.
+/// The snapshot is frozen: if this test fails, fix the code and leave the snapshot alone.
 #[test]
 fn pin_of_ppocr_rec() {
     let transform = Transform::recipe("ppocr-rec").unwrap().encoder(encoder(&[Encoding::Sar], 10));

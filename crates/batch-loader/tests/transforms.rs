@@ -1,4 +1,4 @@
-//! Transforms, against torchvision, PaddleOCR and exact arithmetic.
+//! Compares transforms with torchvision, PaddleOCR and exact arithmetic.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -98,7 +98,8 @@ fn random_crops_have_torchvisions_distribution() {
             boxes.iter().map(|it| [it.left, it.top, it.right, it.bottom].map(|it| it as f64));
         let edges = Array2::from(edges.collect::<Vec<_>>());
 
-        // Four standard errors of the difference between 10,000 draws and torchvision's 20,000.
+        // The margin is four standard errors of the difference between our 10,000 draws and
+        // torchvision's 20,000.
         let margin = Array1::from_vec(case.get("deviation")) * 0.05_f64;
         for (name, ours) in [
             ("mean", edges.mean_axis(Axis(0)).unwrap()),
@@ -113,19 +114,19 @@ fn random_crops_have_torchvisions_distribution() {
     });
 }
 
-/// Linear sampling keeps a ramp a ramp, so the slope tells the angle.
+/// Bilinear sampling preserves a linear gradient, so the gradient's direction gives the angle.
 #[test]
-fn rotation_turns_about_the_centre_within_its_limit() {
+fn rotation_is_about_the_centre_and_within_its_limit() {
     let ramp = Array3::from_shape_fn((41, 41, 1), |(_, x, _)| 6 * x as u8);
     let transform = Transform::new(Size { height: 41, width: 60 }).fit(Fit::PadWidth).rotate(30.0);
     let transform = transform.color(Color::Gray).dtype::<u8>();
     let angles = (0..200).map(|position| {
-        let turned =
+        let rotated =
             transform.apply_with(ramp.view(), Generator::for_sample(0, 0, position)).unwrap();
-        let at = |y, x| f64::from(turned[[0, y, x]]);
+        let at = |y, x| f64::from(rotated[[0, y, x]]);
         assert_eq!(at(20, 20), 120.0);
         assert!(at(0, 40) > 150.0 && at(40, 40) > 150.0, "the edges repeat");
-        assert!(turned.slice(s![.., .., 41..]).iter().all(|&it| it == 0), "the padding stays");
+        assert!(rotated.slice(s![.., .., 41..]).iter().all(|&it| it == 0), "the padding stays");
         (at(0, 20) - at(40, 20)).atan2(at(20, 40) - at(20, 0)).to_degrees()
     });
     let (least, most) =
@@ -133,7 +134,8 @@ fn rotation_turns_about_the_centre_within_its_limit() {
     assert!((-30.3..-28.0).contains(&least) && (28.0..30.3).contains(&most), "{least} to {most}");
 }
 
-/// A worker's buffers hold the last image wherever this one was not decoded.
+/// A worker reuses its buffers, so any pixel that decoding failed to write would show the previous
+/// image.
 #[test]
 fn a_file_gives_the_same_result_as_its_pixels() {
     let pictures = concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures");
@@ -158,7 +160,7 @@ fn a_file_gives_the_same_result_as_its_pixels() {
 }
 
 #[test]
-fn an_edit_sees_the_flipped_picture_in_colour_and_draws_the_same_each_time() {
+fn an_edit_gets_the_flipped_colour_image_and_a_reproducible_generator() {
     let plain = Transform::new(Size { height: 20, width: 30 }).fit(Fit::PadWidth).flip(1.0);
     let plain = plain.layout(Layout::Hwc).dtype::<u8>();
     let edited = plain.clone().edit(|mut picture, generator| {
@@ -187,7 +189,7 @@ fn by_default_the_resize_only_just_covers_the_size() {
 }
 
 #[test]
-fn the_least_std_is_the_one_that_the_message_names() {
+fn the_minimum_std_matches_the_error_message() {
     let apply = |std: f32| {
         let normalize = batch_loader::Normalize::new(-1.0, std);
         Transform::new(Size::square(1))

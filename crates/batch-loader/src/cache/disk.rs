@@ -1,7 +1,8 @@
-//! The store in files: one for each picture, named by its key.
+//! The disk cache. Each image is one file, which is named after its key.
 //!
-//! Reading takes no lock. Adding a file locks `usage`, which holds the size of them all, so that
-//! any number of processes keep to one limit. The system frees the lock of a process that dies.
+//! Reading takes no lock. To add an entry, a process locks the file `usage`, which holds the total
+//! size of all entries, so any number of processes respect one limit. If a process dies, the
+//! operating system releases its lock.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, Write};
@@ -16,15 +17,16 @@ use crate::Error;
 
 const EXTENSION: &str = "pixels";
 
-/// A file takes whole blocks of the disk, and this is their usual size.
+/// The usual block size of a file system. Each file's size is rounded up to it when counting usage.
 const BLOCK: u64 = 4096;
 
-/// The clock behind a file's times ticks at least this often on the usual local file systems.
+/// The resolution of file timestamps: on common local file systems it is this or finer.
 const TICK: Duration = Duration::from_millis(10);
 
 pub(super) struct DiskStore {
-    /// A folder of this user's alone, inside the one that was given.
+    /// The user's private subfolder of the cache directory.
     folder: PathBuf,
+    /// The maximum total size in bytes. Without one, a tenth of the disk is left free.
     limit: Option<u64>,
 }
 
@@ -48,25 +50,28 @@ impl DiskStore {
 
     pub(super) fn get<'a>(&self, key: u128, buffer: &'a mut Vec<u8>) -> Option<ArrayView3<'a, u8>> {
         let file = File::open(self.path(key)).ok()?;
-        // The folder may have been deleted, and made again by someone else.
+        // The file's owner is checked, because another user could have recreated the folder since
+        // it was opened.
         let metadata = file.metadata().ok().filter(folder::is_own)?;
         entry::read(file, metadata.len(), key, buffer)
     }
 
-    /// Keeps `pixels` if there is room.
+    /// Writes an entry for `pixels`, if there is room.
     pub(super) fn put(&self, key: u128, pixels: &ArrayView3<'_, u8>) -> io::Result<()> {
         if !folder::create_private(&self.folder)? {
             return Err(ErrorKind::PermissionDenied.into());
         }
         let path = self.path(key);
-        // A file that is there is damaged or still being written, and has been counted.
+        // If the file exists, it is damaged or another process is still writing it. Its size is
+        // already counted, so it is overwritten in place.
         let file = File::options().write(true).open(&path).or_else(|_| {
             self.add_file(&path, entry::file_len(pixels.len()).next_multiple_of(BLOCK))
         })?;
         entry::write(file, key, pixels)
     }
 
-    /// Makes a new file, and counts the `bytes` that it will take.
+    /// Creates an entry's file and adds its `bytes` to the usage, unless that would exceed the
+    /// limit.
     fn add_file(&self, path: &Path, bytes: u64) -> io::Result<File> {
         let mut usage = Usage::lock(&self.folder)?;
         let total = usage.read().map_or_else(|| self.count(&mut usage), Ok)?.saturating_add(bytes);
@@ -83,7 +88,7 @@ impl DiskStore {
         Ok(file)
     }
 
-    /// Adds up the files, when `usage` is new or damaged.
+    /// Recomputes the usage from the entries' sizes, for when the file `usage` is new or damaged.
     fn count(&self, usage: &mut Usage) -> io::Result<u64> {
         let files = fs::read_dir(&self.folder)?.flatten();
         let own = files.filter(|file| file.path().extension().is_some_and(|it| it == EXTENSION));
@@ -94,7 +99,8 @@ impl DiskStore {
     }
 }
 
-/// The locked file that holds the bytes in use, followed by their complement as a check.
+/// The file `usage`, while this process has it locked. It holds the number of bytes in use,
+/// followed by that number's bitwise complement to detect damage.
 struct Usage(File);
 
 impl Usage {
@@ -116,14 +122,17 @@ impl Usage {
 }
 
 impl Drop for Usage {
-    /// Closing alone would leave the lock with any child that has been forked meanwhile.
+    /// Unlocks explicitly, because a child process forked in the meantime shares the file
+    /// descriptor, and would keep the lock after this one is closed.
     fn drop(&mut self) {
         self.0.unlock().ok();
     }
 }
 
-/// Two writes within one tick of the clock leave a file with the same times. So a file that has
-/// only just been written is not read until any further write would change its key.
+/// Sleeps until the timestamp of the file at `path` is at least one clock tick old.
+///
+/// Cache keys include a file's timestamps, and two writes within one tick get the same timestamp.
+/// Waiting before reading the file ensures that any later write changes its key.
 pub(super) fn wait_for_next_tick(path: &Path) {
     let age = fs::metadata(path).ok().and_then(|file| folder::changed(&file)?.elapsed().ok());
     thread::sleep(age.map_or(Duration::ZERO, |age| TICK.saturating_sub(age)));

@@ -1,7 +1,7 @@
-//! The file of one picture: a header, and then the packed pixels.
+//! The format of a disk cache entry: a header, followed by the pixels in row-major order.
 //!
-//! The checksum covers the key too, so a file that is cut short, damaged, half written or under
-//! another's name is simply not found.
+//! The checksum covers the key, the shape and the pixels. A file that is truncated, damaged, half
+//! written or renamed therefore counts as a cache miss.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -9,10 +9,10 @@ use std::io::{self, Read, Write};
 use bytemuck::{Pod, Zeroable};
 use ndarray::ArrayView3;
 
-/// So many bytes are read at a time, and summed while they are still in the processor's cache.
+/// How many bytes are read at a time. Each chunk is checksummed while it is still in the CPU cache.
 const CHUNK: usize = 1 << 17;
 
-/// It is in this machine's byte order. Any other machine would find the checksum wrong.
+/// An entry's header, in native byte order. On a machine with the other order it is a cache miss.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Header {
@@ -28,11 +28,13 @@ fn start_checksum(key: u128, shape: [u32; 3]) -> crc32fast::Hasher {
     hasher
 }
 
+/// The size of an entry whose image has this many bytes.
 pub(super) fn file_len(pixels: usize) -> u64 {
     (pixels as u64).saturating_add(size_of::<Header>() as u64)
 }
 
-/// Reads the picture from a `file` of length `len` into `buffer`, if it is whole.
+/// Reads the image from a `file` of `len` bytes into `buffer`. Returns `None` if the entry is
+/// invalid.
 pub(super) fn read(
     mut file: File,
     len: u64,
@@ -58,7 +60,8 @@ pub(super) fn read(
     (checksum.finalize() == header.checksum).then_some(pixels)
 }
 
-/// Writes over `file` in place. Two processes that do so at once write the same bytes.
+/// Overwrites `file` in place. Two processes can safely do so at once, since they write the same
+/// bytes.
 pub(super) fn write(mut file: File, key: u128, pixels: &ArrayView3<'_, u8>) -> io::Result<()> {
     let bytes = pixels.as_slice().ok_or(io::ErrorKind::InvalidInput)?;
     let shape = <[usize; 3]>::from(pixels.dim()).map(|side| side as u32);
@@ -66,6 +69,6 @@ pub(super) fn write(mut file: File, key: u128, pixels: &ArrayView3<'_, u8>) -> i
     checksum.update(bytes);
     file.write_all(bytemuck::bytes_of(&Header { shape, checksum: checksum.finalize() }))?;
     file.write_all(bytes)?;
-    // Damage may have made the file longer.
+    // A damaged file may have been longer than the entry.
     file.set_len(file_len(bytes.len()))
 }

@@ -1,4 +1,4 @@
-//! What the store in files needs of the operating system: privacy, and the disk's free space.
+//! The platform-specific parts of the disk cache: permissions, free space and timestamps.
 
 #[cfg(not(unix))]
 pub(super) use other::*;
@@ -15,7 +15,8 @@ mod unix {
 
     use rustix::process::geteuid;
 
-    /// Each user has a folder of their own, so that several can be given the same place.
+    /// The name of this user's subfolder. It contains the user id, so that several users can share
+    /// one cache directory.
     pub(crate) fn own_name() -> String {
         format!("dataprep-cache-{}", geteuid().as_raw())
     }
@@ -24,7 +25,7 @@ mod unix {
         metadata.uid() == geteuid().as_raw()
     }
 
-    /// Makes `folder` if it is missing, and tells whether only this user can change what it holds.
+    /// Creates `folder` if it is missing, and returns whether only this user can write to it.
     pub(crate) fn create_private(folder: &Path) -> io::Result<bool> {
         let metadata = fs::symlink_metadata(folder).or_else(|_| {
             DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
@@ -39,7 +40,8 @@ mod unix {
         options
     }
 
-    /// As `df` does, this leaves out the blocks that only the superuser may take.
+    /// Whether a tenth of the disk stays free after writing `bytes` more. Like `df`, this ignores
+    /// the blocks that are reserved for root.
     pub(crate) fn leaves_a_tenth_free(folder: &Path, bytes: u64) -> io::Result<bool> {
         let disk = rustix::fs::statvfs(folder)?;
         let usable = disk.f_blocks.saturating_sub(disk.f_bfree).saturating_add(disk.f_bavail);
@@ -53,7 +55,8 @@ mod unix {
     }
 }
 
-/// Other systems leave privacy to the folder that was given, and only a limit bounds the cache.
+/// On other systems, the cache inherits the permissions of its directory, and free space is not
+/// checked.
 #[cfg(not(unix))]
 mod other {
     use std::fs::{self, File, Metadata, OpenOptions};
@@ -83,7 +86,8 @@ mod other {
         Ok(true)
     }
 
-    /// A file's key is a hash of its bytes here, so its times do not matter.
+    /// Timestamps are not needed on these systems, where a file's cache key is a hash of its
+    /// contents.
     pub(crate) fn changed(_: &Metadata) -> Option<SystemTime> {
         None
     }

@@ -1,4 +1,4 @@
-//! The store in memory. Nothing here locks, so a fork finds it in working order.
+//! The in-memory cache. It uses no locks, so it keeps working in a child process after `fork`.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +9,8 @@ use once_cell::race::OnceBox;
 
 use crate::Error;
 
-/// A small cache over many samples has fewer slots than samples, but still far more than images.
+/// The table has at most one slot for this many bytes of the budget. That keeps it small when a
+/// small cache serves a huge data set, and still leaves far more slots than images that fit.
 const BYTES_PER_SLOT: usize = 256;
 
 pub(super) struct MemoryStore {
@@ -20,7 +21,8 @@ pub(super) struct MemoryStore {
 }
 
 struct Entry {
-    /// It is checked, since a source may give another image for the same index.
+    /// The key is compared on every lookup, because a source may return another image for the same
+    /// index.
     key: u128,
     pixels: Array3<u8>,
 }
@@ -30,7 +32,8 @@ impl MemoryStore {
         let (mut slots, count) = (Vec::new(), samples.min(bytes / BYTES_PER_SLOT));
         slots.try_reserve_exact(count).map_err(|_| Error::CacheTooLarge { bytes })?;
         slots.resize_with(count, OnceBox::new);
-        // Steps may make a picture larger than any image may be.
+        // The reader is used only to copy pixels. Its limit is lifted, because steps may enlarge an
+        // image beyond `max_pixels`.
         let reader = reader.max_pixels(usize::MAX);
         Ok(Self { free_bytes: (bytes - size_of_val(&slots[..])).into(), slots, reader })
     }
@@ -44,7 +47,8 @@ impl MemoryStore {
         Some(entry.pixels.view())
     }
 
-    /// Keeps a copy of `pixels`, if there is room for it in the cache and in memory.
+    /// Stores a copy of `pixels`, unless the slot is taken, the budget is spent or allocation
+    /// fails.
     pub(super) fn put(&self, index: usize, key: u128, pixels: &ArrayView3<'_, u8>) {
         let Some(slot) = self.slot(index).filter(|slot| slot.get().is_none()) else { return };
         let bytes = pixels.len() + size_of::<Entry>();

@@ -1,4 +1,4 @@
-//! Whether one folder lies inside another.
+//! Checks that an export's folder is not inside the folder that its images come from.
 
 use std::path::{self, Component, Path, PathBuf};
 use std::{fs, io};
@@ -13,7 +13,8 @@ pub(super) fn check_outside(folder: &Path, source: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// Where `path` is or, once it is made, will be.
+/// Makes `path` absolute and resolves its symbolic links. Unlike `canonicalize`, this also works if
+/// it does not exist yet.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
     let mut resolved = PathBuf::new();
     for component in path::absolute(path)?.components() {
@@ -26,7 +27,8 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
     Ok(resolved)
 }
 
-/// Class folders are often links to somewhere else.
+/// Whether `resolved` is inside `source`, or inside the target of a symbolic link directly in
+/// `source`. Class folders are often such links.
 fn is_inside(resolved: &Path, source: &Path) -> bool {
     let Ok(entries) = fs::read_dir(source) else { return false };
     let links = entries.flatten().filter(|it| it.file_type().is_ok_and(|kind| kind.is_symlink()));

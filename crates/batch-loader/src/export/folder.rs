@@ -1,4 +1,4 @@
-//! The files of an export: their names, and whose they are.
+//! An export's folder: the names of its files, and the check that they belong to this export.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -16,10 +16,12 @@ const PREVIEW_FILE: &str = "preview.png";
 
 pub(super) struct Folder {
     path: PathBuf,
+    /// The export's settings, as `dataprep.json` stores them.
     job: Value,
     rank: usize,
-    /// The names that were in it at the start.
+    /// The names of the files that were in the folder when it was opened.
     names: Vec<String>,
+    /// Whether the folder has a `dataprep.json` that matches `job`.
     is_claimed: bool,
 }
 
@@ -31,9 +33,11 @@ impl Folder {
         let names = fs::read_dir(path).and_then(|entries| entries.map(name).collect());
         let names = names.map_err(unwritable)?;
 
-        // Listing comes first, because another rank may be starting too: it claims, then writes.
+        // The folder is listed before `dataprep.json` is read, because another rank may be starting
+        // too. Ranks write that file first, so any batch file in the listing is already covered by
+        // it.
         let mut folder = Self { path: path.to_owned(), job, rank, names, is_claimed: false };
-        folder.is_claimed = folder.holds_this_job()?;
+        folder.is_claimed = folder.has_matching_settings()?;
         let is_ours = |name: &&String| *name == PREVIEW_FILE || parse_name(name).is_some();
         if !folder.is_claimed
             && let Some(name) = folder.names.iter().filter(is_ours).min()
@@ -44,15 +48,16 @@ impl Folder {
         Ok(folder)
     }
 
-    /// False if it describes no job yet, and an error if another.
-    fn holds_this_job(&self) -> Result<bool, Error> {
+    /// Whether `dataprep.json` exists and matches this export. A mismatch is an error.
+    fn has_matching_settings(&self) -> Result<bool, Error> {
         let file = self.path.join(JOB_FILE);
         let text = match fs::read(&file) {
             Ok(text) => text,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
             Err(cause) => return Err(Error::Write { path: file, cause }),
         };
-        // Both go through text, which can change a float's last digit.
+        // Our settings are also serialised and parsed again, since that can change a float's last
+        // digit.
         let ours = serde_json::from_str(&self.job.to_string());
         let (Ok(theirs), Ok(ours)) = (serde_json::from_slice(&text), ours) else {
             return Err(Error::ForeignFile { file });
@@ -63,22 +68,25 @@ impl Folder {
         }
     }
 
-    /// A kill leaves the file that was being written. Those of other ranks may still be growing, so
-    /// one that any rank may write goes only once it has been finished.
+    /// Deletes the temporary files that a killed run left behind.
+    ///
+    /// Other ranks may still be writing theirs. So this deletes only this rank's batch files, and a
+    /// temporary copy of a shared file only once the real one exists.
     pub(super) fn remove_partial_files(&self) -> Result<(), Error> {
         let is_left_over = |name: &&String| {
-            let meant =
+            let final_name =
                 name.strip_prefix('.').and_then(|it| it.strip_suffix(".partial")?.rsplit_once('.'));
-            meant.is_some_and(|(meant, _)| match meant {
-                JOB_FILE | PREVIEW_FILE => self.path.join(meant).exists(),
-                _ => parse_name(meant).is_some_and(|(_, rank, _)| rank == self.rank),
+            final_name.is_some_and(|(final_name, _)| match final_name {
+                JOB_FILE | PREVIEW_FILE => self.path.join(final_name).exists(),
+                _ => parse_name(final_name).is_some_and(|(_, rank, _)| rank == self.rank),
             })
         };
         self.names.iter().filter(is_left_over).try_for_each(|name| remove(&self.path.join(name)))
     }
 
-    /// Writes a file that any rank may write. Losing the race for it is no failure, whether that
-    /// shows as a file in the way or as a partial one that was removed.
+    /// Writes a file that several ranks may write at once. If another rank wins, that is not an
+    /// error. It shows either as the file already existing, or as our temporary file having been
+    /// deleted.
     fn write_shared(
         &self,
         name: &str,
@@ -95,33 +103,35 @@ impl Folder {
         }
     }
 
-    /// Marks the folder as this job's. That waits for the first batch, so that a job that fails at
-    /// once leaves the folder free for a mended one.
+    /// Writes `dataprep.json`, if it is missing. This is called only once a batch is ready, so that
+    /// an export that fails immediately can be retried with other settings.
     pub(super) fn claim(&mut self) -> Result<(), Error> {
         if !self.is_claimed {
             self.write_shared(JOB_FILE, Existing::Refuse, |out| writeln!(out, "{:#}", self.job))?;
-            self.is_claimed = self.holds_this_job()?;
+            self.is_claimed = self.has_matching_settings()?;
         }
         Ok(())
     }
 
-    /// The epoch and the step of each batch file that this rank had at the start.
+    /// The (epoch, step) of each of this rank's batch files that existed when the folder was
+    /// opened.
     pub(super) fn steps_found(&self) -> BTreeSet<(u64, usize)> {
         let files = self.names.iter().filter_map(|name| parse_name(name));
         let own = files.filter(|&(_, rank, _)| rank == self.rank);
         own.map(|(epoch, _, step)| (epoch, step)).collect()
     }
 
-    /// Whether the batch's file is whole, has all its samples, and is of the images of `stamp`.
-    pub(super) fn holds(&self, plan: &sampling::Batch, stamp: Stamp) -> bool {
+    /// Whether the batch's file is complete, has no skipped samples, and was made from images with
+    /// this `stamp`.
+    pub(super) fn is_up_to_date(&self, plan: &sampling::Batch, stamp: Stamp) -> bool {
         let rows = File::open(self.batch_file(plan)).ok().and_then(|file| count_rows(&file));
         rows == Some(plan.indices().len() as u64)
             && stamp.is_in(&self.stamps_file(plan), plan.step())
     }
 
-    /// Comes just before the batch is saved. Any old file goes first, so that no kill can leave it
-    /// under the new stamp.
-    pub(super) fn restamp(&self, plan: &sampling::Batch, stamp: Stamp) -> Result<(), Error> {
+    /// Records a batch's new `stamp`, just before the batch is saved. The old batch file is deleted
+    /// first, so that a crash cannot leave it paired with the new stamp.
+    pub(super) fn prepare_save(&self, plan: &sampling::Batch, stamp: Stamp) -> Result<(), Error> {
         remove(&self.batch_file(plan))?;
         let path = self.stamps_file(plan);
         stamp.write(&path, plan.step()).map_err(|cause| Error::Write { path, cause })
@@ -135,8 +145,9 @@ impl Folder {
         self.path.join(batch_name(plan.epoch(), self.rank, plan.step()))
     }
 
-    /// Rank 0 always draws it, so that it is the same whichever rank came first and whatever was
-    /// mended since. The others draw one only for a folder that has none.
+    /// Whether this rank should write the preview. Rank 0 always does, so the final preview is up
+    /// to date and does not depend on which rank ran first. Other ranks write one only if there is
+    /// none.
     pub(super) fn wants_preview(&self) -> bool {
         self.rank == 0 || !self.names.iter().any(|name| name == PREVIEW_FILE)
     }
@@ -160,6 +171,7 @@ fn batch_name(epoch: u64, rank: usize, step: usize) -> String {
     format!("epoch-{epoch:04}-rank-{rank:04}-step-{step:07}.safetensors")
 }
 
+/// The inverse of [`batch_name`]: returns (epoch, rank, step).
 fn parse_name(name: &str) -> Option<(u64, usize, usize)> {
     let mut numbers = name.split(['-', '.']).skip(1).step_by(2);
     let (epoch, rank, step) = (numbers.next()?, numbers.next()?, numbers.next()?);
@@ -167,7 +179,8 @@ fn parse_name(name: &str) -> Option<(u64, usize, usize)> {
     (name == batch_name(epoch, rank, step)).then_some((epoch, rank, step))
 }
 
-/// How many samples a batch file holds, if it is just as long as its header says.
+/// The number of samples in a safetensors batch file, or `None` if its length does not match its
+/// header.
 fn count_rows(mut file: &File) -> Option<u64> {
     let mut prefix = [0; 8];
     file.read_exact(&mut prefix).ok()?;
@@ -178,6 +191,8 @@ fn count_rows(mut file: &File) -> Option<u64> {
     header["index"]["shape"][0].as_u64().filter(|_| file.metadata().is_ok_and(|it| it.len() == len))
 }
 
+/// Describes the first field in which the stored settings (`theirs`) differ from `ours`. `name` is
+/// the key of the two values.
 fn first_difference(name: &str, theirs: &Value, ours: &Value) -> Option<String> {
     if let (Value::Object(their_fields), Value::Object(our_fields)) = (theirs, ours) {
         let mut keys = our_fields.keys().chain(their_fields.keys());

@@ -1,4 +1,4 @@
-//! Which of an earlier run's batch files are up to date.
+//! Finds out which batch files from an earlier run are still up to date.
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -7,17 +7,18 @@ use std::{iter, panic, thread};
 use super::{Folder, Stamp};
 use crate::{Error, Loader, Source};
 
-/// The batch files that a folder has already, each as its epoch and its step.
-pub(super) struct Earlier {
-    /// Those that hold all their samples as they are now.
+/// The batch files that are already in the folder, each identified by (epoch, step).
+pub(super) struct ExistingFiles {
+    /// The files that are complete, and whose images have not changed.
     pub(super) current: BTreeSet<(u64, usize)>,
-    /// All others.
+    /// The files that must be written again.
     pub(super) stale: BTreeSet<(u64, usize)>,
 }
 
-impl Earlier {
-    /// Every image is looked at, on the loader's number of threads, since storage may be slow.
-    pub(super) fn survey<S: Source, T>(
+impl ExistingFiles {
+    /// Compares each file with the current stamps of its images. That needs every image's metadata,
+    /// so it uses as many threads as the loader does, in case storage is slow.
+    pub(super) fn scan<S: Source, T>(
         loader: &Loader<S, T>,
         folder: &Folder,
     ) -> Result<Self, Error> {
@@ -26,7 +27,7 @@ impl Earlier {
         let plans = Mutex::new(plans.filter(|plan| found.contains(&key(plan))));
         let stamp = |&index: &usize| (index < source.len()).then(|| source.stamp(index)).flatten();
         let check = |plan: sampling::Batch| {
-            (key(&plan), folder.holds(&plan, Stamp::of(plan.indices().iter().map(stamp))))
+            (key(&plan), folder.is_up_to_date(&plan, Stamp::of(plan.indices().iter().map(stamp))))
         };
         let check_some =
             || iter::from_fn(|| plans.lock().ok()?.next()).map(check).collect::<Vec<_>>();
@@ -34,13 +35,16 @@ impl Earlier {
         thread::scope(|scope| {
             let start = |_| thread::Builder::new().spawn_scoped(scope, check_some);
             let threads = (0..loader.shared.threads.min(found.len())).map(start);
-            let mut earlier = Self { current: BTreeSet::new(), stale: BTreeSet::new() };
+            let mut existing = Self { current: BTreeSet::new(), stale: BTreeSet::new() };
             for thread in threads.collect::<Result<Vec<_>, _>>().map_err(Error::Thread)? {
-                for (step, holds) in thread.join().unwrap_or_else(|it| panic::resume_unwind(it)) {
-                    if holds { &mut earlier.current } else { &mut earlier.stale }.insert(step);
+                for (step, is_up_to_date) in
+                    thread.join().unwrap_or_else(|it| panic::resume_unwind(it))
+                {
+                    if is_up_to_date { &mut existing.current } else { &mut existing.stale }
+                        .insert(step);
                 }
             }
-            Ok(earlier)
+            Ok(existing)
         })
     }
 }

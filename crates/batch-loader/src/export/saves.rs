@@ -1,4 +1,4 @@
-//! Saving several batches at once, since most of a save is waiting for the disk.
+//! Saves several batches concurrently, since a save spends most of its time waiting for the disk.
 
 use std::collections::VecDeque;
 use std::panic;
@@ -9,52 +9,54 @@ use image_dataset::LabelColumn;
 
 use crate::{Batch, Error};
 
-/// Each holds a batch's memory.
-const MAX_UNDER_WAY: usize = 4;
+/// The maximum number of concurrent saves. It is small, because each one keeps a batch in memory.
+const MAX_IN_FLIGHT: usize = 4;
 
-/// The saves that are under way, each on a thread of its own.
-pub(super) struct Saves<'scope, 'env, B, F> {
+/// The saves in progress, each on its own thread.
+pub(super) struct SaveQueue<'scope, 'env, B, F> {
     scope: &'scope Scope<'scope, 'env>,
-    under_way: VecDeque<ScopedJoinHandle<'scope, Result<B, Error>>>,
-    /// Hears of each batch once its file is whole, in order and on the caller's thread.
+    in_flight: VecDeque<ScopedJoinHandle<'scope, Result<B, Error>>>,
+    /// Called for each batch once its file is complete, in order and on the caller's thread.
     on_saved: F,
 }
 
-impl<'scope, 'env, T, L, F> Saves<'scope, 'env, Batch<T, L>, F>
+impl<'scope, 'env, T, L, F> SaveQueue<'scope, 'env, Batch<T, L>, F>
 where
     T: 'static,
     L: Clone + Send + Into<LabelColumn> + 'scope,
     F: FnMut(&Batch<T, L>),
 {
     pub(super) const fn new(scope: &'scope Scope<'scope, 'env>, on_saved: F) -> Self {
-        Self { scope, under_way: VecDeque::new(), on_saved }
+        Self { scope, in_flight: VecDeque::new(), on_saved }
     }
 
-    /// An error may be that of an earlier save.
+    /// Starts saving `batch`, after waiting for an earlier save if too many are in progress. An
+    /// error may come from one of those earlier saves.
     pub(super) fn begin(&mut self, file: PathBuf, batch: Batch<T, L>) -> Result<(), Error> {
-        while self.under_way.len() == MAX_UNDER_WAY
-            || self.under_way.front().is_some_and(ScopedJoinHandle::is_finished)
+        while self.in_flight.len() == MAX_IN_FLIGHT
+            || self.in_flight.front().is_some_and(ScopedJoinHandle::is_finished)
         {
-            self.end_oldest()?;
+            self.join_oldest()?;
         }
         let save = move || {
             batch_structure::save(file, &batch.to_tree())?;
             Ok(batch)
         };
         let saving = thread::Builder::new().spawn_scoped(self.scope, save);
-        self.under_way.push_back(saving.map_err(Error::Thread)?);
+        self.in_flight.push_back(saving.map_err(Error::Thread)?);
         Ok(())
     }
 
     pub(super) fn finish(mut self) -> Result<(), Error> {
-        (0..self.under_way.len()).try_for_each(|_| self.end_oldest())
+        (0..self.in_flight.len()).try_for_each(|_| self.join_oldest())
     }
 
-    fn end_oldest(&mut self) -> Result<(), Error> {
-        let Some(saving) = self.under_way.pop_front() else { return Ok(()) };
+    fn join_oldest(&mut self) -> Result<(), Error> {
+        let Some(saving) = self.in_flight.pop_front() else { return Ok(()) };
         let saved = saving.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-        // The scope still waits for the others, but only the first failure is of interest.
-        let batch = saved.inspect_err(|_| self.under_way.clear())?;
+        // Only the first failure is reported. The scope still joins the threads that are dropped
+        // here.
+        let batch = saved.inspect_err(|_| self.in_flight.clear())?;
         (self.on_saved)(&batch);
         Ok(())
     }

@@ -1,7 +1,8 @@
-//! Which images each batch file was made from.
+//! Records which version of its images each batch file was made from.
 //!
-//! The stamps of an epoch stand beside its batches, whose bytes so depend on the data alone. Each
-//! step has a line at a fixed place, so the order of writing leaves no trace.
+//! Stamps depend on file timestamps, so they are stored in a separate text file for each epoch,
+//! which keeps the batch files reproducible. Each step has a line at a fixed offset, so that file
+//! does not depend on the order of writing.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -9,7 +10,7 @@ use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
 
-/// Sixteen digits and a line break.
+/// The length of a line: sixteen hexadecimal digits and a newline.
 const LINE_LEN: usize = 17;
 
 /// A hash of the stamps of a batch's samples.
@@ -25,6 +26,7 @@ impl Stamp {
         Self(hasher.digest())
     }
 
+    /// Whether the stamps file at `path` has this stamp for `step`.
     pub(super) fn is_in(self, path: &Path, step: usize) -> bool {
         let mut line = [0; LINE_LEN];
         let read = File::open(path).and_then(|file| at_step(file, step)?.read_exact(&mut line));

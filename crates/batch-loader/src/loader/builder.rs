@@ -1,3 +1,5 @@
+//! The settings of a loader, their defaults and their validation.
+
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,23 +14,24 @@ use crate::cache::{Cache, CacheSettings};
 use crate::transform::Pipeline;
 use crate::{Error, Mix, SettingError, Source, Views};
 
-/// The most threads, and the most batches ahead.
+/// The maximum for both `threads` and `prefetch`.
 const MAX_COUNT: usize = 1024;
 
-/// Enough that the others have work while one thread is held up by a large image.
+/// How many samples are prefetched for each thread by default. It is enough to keep the other
+/// threads busy while one works on a large image.
 const SAMPLES_AHEAD_PER_THREAD: usize = 16;
 
-/// What happens to a sample that cannot be fetched, read, decoded or fitted. Another sample is
-/// never put in its place.
+/// What the loader does with a *bad sample*: one that cannot be fetched, read, decoded or
+/// transformed. It never substitutes another sample.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnError {
-    /// Its batch is an error, when that is due.
+    /// The iterator returns an error in place of the sample's batch.
     #[default]
     Raise,
-    /// Its batch comes without it, empty if need be, and has it among the
-    /// [`skipped`](crate::Batch::skipped). A fault of the machine, a panic, and
-    /// [`MAX_BAD_RUN`] bad samples in a row are still errors.
+    /// The sample is left out of its batch, which may become empty, and is listed in
+    /// [`Batch::skipped`](crate::Batch::skipped). A failure of the machine, a panic, and
+    /// [`MAX_BAD_RUN`](crate::MAX_BAD_RUN) consecutive bad samples are still errors.
     Skip,
 }
 
@@ -62,8 +65,9 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         }
     }
 
-    /// Mixes the images of each batch, which then has [mixed labels](crate::Batch::mixed_labels).
-    /// It needs one transform with float pixels, and a source with [classes](Source::class).
+    /// Applies `MixUp` or `CutMix` to each batch, which then has [mixed
+    /// labels](crate::Batch::mixed_labels). It needs a single transform with float pixels, and a
+    /// source with [classes](Source::class).
     pub fn mix(self, mix: impl Into<Option<Mix>>) -> Self {
         Self { mix: mix.into(), ..self }
     }
@@ -73,21 +77,22 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         Self { seed, ..self }
     }
 
-    /// How many threads work on samples. `None`, the default, is this rank's
-    /// [share of the cores](Shard::share_of_cores).
+    /// Sets the number of worker threads. The default, `None`, is this rank's [share of the
+    /// cores](Shard::share_of_cores).
     pub fn threads(self, threads: impl Into<Option<usize>>) -> Self {
         Self { threads: threads.into(), ..self }
     }
 
-    /// How many batches may be made ahead of the caller. `None`, the default, is two, or as many as
-    /// keep the threads busy.
+    /// Sets how many batches are prepared ahead of the caller. The default, `None`, is two, or more
+    /// if that is needed to keep the threads busy.
     pub fn prefetch(self, prefetch: impl Into<Option<usize>>) -> Self {
         Self { prefetch: prefetch.into(), ..self }
     }
 
-    /// Keeps decoded images in up to this many `bytes` of memory, and by default none. The cache
-    /// fills once and evicts nothing, which suits shuffled epochs. It keeps each picture as the
-    /// transform's leading steps that draw nothing leave it.
+    /// Caches decoded images in up to this many `bytes` of memory. By default there is no cache.
+    ///
+    /// The cache fills once and never evicts, which suits shuffled epochs. If the transform starts
+    /// with deterministic steps, such as a resize, their result is what is cached.
     ///
     /// With [`cache_dir`](Self::cache_dir), this limits the size of the files instead.
     pub fn cache(mut self, bytes: usize) -> Self {
@@ -95,20 +100,20 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         self
     }
 
-    /// Keeps the [cache](Self::cache) in files under `folder`, which all processes of this user and
-    /// later runs share. Without a limit, it leaves a tenth of the disk free. Damage to the folder,
-    /// or its loss, only costs time.
+    /// Stores the [cache](Self::cache) in files under `folder`, where all of this user's processes
+    /// and later runs share it. Without a size limit, it leaves a tenth of the disk free. If files
+    /// are damaged or deleted, their images are decoded again.
     pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cache.folder = Some(folder.into());
         self
     }
 
-    /// Chooses what happens to bad samples.
+    /// Sets what happens to bad samples.
     pub fn on_error(self, on_error: OnError) -> Self {
         Self { on_error, ..self }
     }
 
-    /// Checks the settings once.
+    /// Validates the settings and builds the loader.
     ///
     /// # Errors
     /// [`Error::Setting`] if one is out of range, the sampler is for another number of samples,
@@ -128,9 +133,9 @@ impl<S: Source, T> LoaderBuilder<S, T> {
 
         let threads = threads.unwrap_or_else(|| batches.shard().share_of_cores().min(MAX_COUNT));
         let threads = checked_count("threads", threads)?;
-        let under_way = source.concurrent_reads().saturating_mul(2);
+        let in_flight = source.concurrent_reads().saturating_mul(2);
         let enough =
-            under_way.max(SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
+            in_flight.max(SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
         let prefetch = checked_count("prefetch", prefetch.unwrap_or(enough.clamp(2, MAX_COUNT)))?;
         let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, prefetch + 2));
         let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
@@ -175,7 +180,7 @@ fn check_mix<T>(mix: &Mix, views: &Views<T>) -> Result<(), SettingError> {
 }
 
 fn checked_count(setting: &'static str, count: usize) -> Result<usize, SettingError> {
-    let holds = (1..=MAX_COUNT).contains(&count);
-    SettingError::check(holds, setting, format_args!("from 1 to {MAX_COUNT}"), count)?;
+    let is_valid = (1..=MAX_COUNT).contains(&count);
+    SettingError::check(is_valid, setting, format_args!("from 1 to {MAX_COUNT}"), count)?;
     Ok(count)
 }

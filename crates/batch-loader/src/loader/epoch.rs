@@ -1,3 +1,6 @@
+//! The iterator over a loader's batches: its prefetch queue, its checkpoint, and recovery after
+//! `fork`.
+
 use std::collections::VecDeque;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
@@ -13,22 +16,24 @@ use super::job::Job;
 use super::workers::Workers;
 use crate::{Batch, Error, Source};
 
-/// Batches in order, made a bounded number ahead. A batch that fails is an error in its turn, and
-/// the others still follow.
+/// An iterator over batches in the sampler's order, which prefetches a bounded number of them. A
+/// batch that fails is returned as an error at its own position, and later batches still follow.
 ///
-/// Its threads start at the first `next`. Dropping it stops them without waiting.
+/// The worker threads start on the first call to `next`. Dropping the iterator tells them to stop,
+/// and does not wait for them.
 pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     shared: Arc<Shared<S>>,
     /// The sampler's batches that have not been queued yet.
     pub(super) plans: Result<P, Unplanned>,
-    ahead: VecDeque<Pending<S>>,
+    /// The prefetch queue, with the next batch first.
+    queue: VecDeque<Pending<S>>,
     workers: Option<Workers<S>>,
-    /// How many of the latest samples were bad, one after another.
-    bad_run: usize,
+    /// How many consecutive samples have been skipped since the last good one.
+    consecutive_skips: usize,
     /// Whether the latest batch was an error.
     has_failed: bool,
-    /// Whether workers take each sample's [stamp](Source::stamp).
-    takes_stamps: bool,
+    /// Whether the workers record each sample's [stamp](Source::stamp), which an export needs.
+    records_stamps: bool,
     pixel: PhantomData<fn() -> T>,
 }
 
@@ -36,9 +41,13 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
 #[derive(Debug)]
 pub(super) struct Unplanned(u64);
 
+/// A batch in the prefetch queue.
 enum Pending<S: Source> {
+    /// The sampler has chosen its indices, but they have not been fetched.
     Planned(sampling::Batch),
-    Awaited(sampling::Batch, Receiver<Job<S>>),
+    /// The workers have it, and will send it back through the channel.
+    Submitted(sampling::Batch, Receiver<Job<S>>),
+    /// The workers have finished it, or it failed before it reached them.
     Done(Result<Job<S>, Error>),
 }
 
@@ -50,7 +59,7 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
     /// An epoch whose only item is `error`.
     pub(super) fn failed(shared: Arc<Shared<S>>, epoch: u64, error: Error) -> Self {
         let mut failed = Self::with_plans(shared, Err(Unplanned(epoch)));
-        failed.ahead.push_back(Pending::Done(Err(error)));
+        failed.queue.push_back(Pending::Done(Err(error)));
         failed
     }
 
@@ -58,45 +67,50 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
         Self {
             shared,
             plans,
-            ahead: VecDeque::new(),
+            queue: VecDeque::new(),
             workers: None,
-            bad_run: 0,
+            consecutive_skips: 0,
             has_failed: false,
-            takes_stamps: false,
+            records_stamps: false,
             pixel: PhantomData,
         }
     }
 
     pub(crate) const fn with_stamps(mut self) -> Self {
-        self.takes_stamps = true;
+        self.records_stamps = true;
         self
     }
 
-    /// Does the [fetching](Source::fetch) that is due, and tells whether [`next`](Iterator::next)
-    /// would now return at once. With [`wait`](Self::wait), this is for a caller that must hold a
-    /// lock to fetch, or look for signals while it waits.
+    /// Fills the prefetch queue, which calls [`Source::fetch`], and returns whether
+    /// [`next`](Iterator::next) would now return without blocking.
+    ///
+    /// Together with [`wait`](Self::wait), this serves callers that must hold a lock such as
+    /// Python's GIL while fetching, or check for signals while waiting.
     ///
     /// # Errors
-    /// [`Error::Interrupted`], which uses up no batch.
+    /// [`Error::Interrupted`] if a fetch was interrupted. No batch is lost: the next call retries
+    /// it.
     pub fn poll(&mut self) -> Result<bool, Error> {
         self.abandon_if_forked();
-        self.top_up(self.shared.prefetch)?;
+        self.fill_queue(self.shared.prefetch)?;
         self.wait(Duration::ZERO);
-        if let Some(Pending::Awaited(..)) = self.ahead.front() {
+        if let Some(Pending::Submitted(..)) = self.queue.front() {
             return Ok(false);
         }
-        // The first is as good as handed over.
-        self.top_up(self.shared.prefetch + 1)?;
+        // The first batch is about to be returned, so it no longer counts towards the prefetch
+        // limit.
+        self.fill_queue(self.shared.prefetch + 1)?;
         Ok(true)
     }
 
-    /// Waits up to `patience` for the batch that [`poll`](Self::poll) found unfinished.
-    pub fn wait(&mut self, patience: Duration) {
+    /// Blocks until the next batch is ready, or for at most `timeout`. Call [`poll`](Self::poll)
+    /// first.
+    pub fn wait(&mut self, timeout: Duration) {
         self.abandon_if_forked();
-        if let Some(pending) = self.ahead.front_mut()
-            && let Pending::Awaited(_, receiver) = pending
+        if let Some(pending) = self.queue.front_mut()
+            && let Pending::Submitted(_, receiver) = pending
         {
-            *pending = Pending::Done(match receiver.recv_timeout(patience) {
+            *pending = Pending::Done(match receiver.recv_timeout(timeout) {
                 Ok(job) => Ok(job),
                 Err(RecvTimeoutError::Timeout) => return,
                 Err(cause) => Err(Error::Thread(io::Error::other(cause))),
@@ -104,16 +118,18 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
         }
     }
 
-    fn top_up(&mut self, count: usize) -> Result<(), Error> {
-        let room = count.saturating_sub(self.ahead.len());
+    /// Extends the prefetch queue to `count` batches, and submits those that the workers do not
+    /// have yet.
+    fn fill_queue(&mut self, count: usize) -> Result<(), Error> {
+        let room = count.saturating_sub(self.queue.len());
         if let Ok(plans) = &mut self.plans {
-            self.ahead.extend(plans.take(room).map(Pending::Planned));
+            self.queue.extend(plans.take(room).map(Pending::Planned));
         }
-        for pending in &mut self.ahead {
+        for pending in &mut self.queue {
             let Pending::Planned(plan) = pending else { continue };
-            let job = Job::fetch(&self.shared, plan.clone(), self.takes_stamps);
+            let job = Job::fetch(&self.shared, plan.clone(), self.records_stamps);
             *pending = match job.and_then(|job| start(&self.shared, &mut self.workers, job)) {
-                Ok(receiver) => Pending::Awaited(plan.clone(), receiver),
+                Ok(receiver) => Pending::Submitted(plan.clone(), receiver),
                 Err(error @ Error::Interrupted(_)) => return Err(error),
                 Err(error) => Pending::Done(Err(error)),
             };
@@ -122,19 +138,20 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
     }
 }
 
+/// Submits `job` to the workers, and starts them first if this is the first job.
 fn start<S: Source>(
     shared: &Arc<Shared<S>>,
     workers: &mut Option<Workers<S>>,
     job: Job<S>,
 ) -> Result<Receiver<Job<S>>, Error> {
     let started = workers.take().map_or_else(|| Workers::start(shared), Ok)?;
-    Ok(workers.insert(started).give(job))
+    Ok(workers.insert(started).submit(job))
 }
 
 impl<S: Source, T> Epoch<S, T> {
-    /// Where the epoch stands, for [`Loader::resume`](crate::Loader::resume). It counts the batches
-    /// that have been handed out, and not those made ahead. One that was an error counts only once
-    /// the caller has gone on past it.
+    /// The position in the epoch, for [`Loader::resume`](crate::Loader::resume). It counts the
+    /// batches that `next` has returned, and not the prefetched ones. If the latest batch was an
+    /// error, it comes again after resuming.
     pub fn checkpoint(&self) -> Checkpoint {
         let position = match &self.plans {
             Ok(plans) => {
@@ -152,16 +169,17 @@ impl<S: Source, T, P> Epoch<S, T, P> {
     /// How many batches were taken from the sampler, but must come again after resuming: the
     /// prefetched ones, and the latest one if it failed.
     pub(super) fn unconsumed(&self) -> usize {
-        self.ahead.len() + usize::from(self.has_failed)
+        self.queue.len() + usize::from(self.has_failed)
     }
 
-    /// A forked child starts again on what the threads were working on. It leaks what it shared
-    /// with them, since dropping that takes locks which they may have held.
+    /// After a `fork`, the child process has no worker threads, so this marks their batches to be
+    /// submitted again. The old queue and channels are leaked on purpose: dropping them takes locks
+    /// that a worker may have held at the time of the fork.
     fn abandon_if_forked(&mut self) {
-        let Some(workers) = self.workers.take_if(|it| it.are_left_behind()) else { return };
+        let Some(workers) = self.workers.take_if(|it| it.is_forked_child()) else { return };
         mem::forget(workers);
-        for pending in &mut self.ahead {
-            if let Pending::Awaited(plan, _) = pending {
+        for pending in &mut self.queue {
+            if let Pending::Submitted(plan, _) = pending {
                 let planned = Pending::Planned(plan.clone());
                 mem::forget(mem::replace(pending, planned));
             }
@@ -181,16 +199,18 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<
                 Err(interrupted) => return Some(Err(interrupted)),
             }
         }
-        let Pending::Done(job) = self.ahead.pop_front()? else { unreachable!("the wait is over") };
-        let batch = job.and_then(|job| job.finish(&self.shared, &mut self.bad_run));
+        let Pending::Done(job) = self.queue.pop_front()? else {
+            unreachable!("`poll` has found the first batch done")
+        };
+        let batch = job.and_then(|job| job.finish(&self.shared, &mut self.consecutive_skips));
         self.has_failed = batch.is_err();
         Some(batch.map(|contents| Batch { contents, pixel: PhantomData }))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let (least, most) = self.plans.as_ref().map_or((0, Some(0)), P::size_hint);
-        let ahead = self.ahead.len();
-        (least.saturating_add(ahead), most.and_then(|most| most.checked_add(ahead)))
+        let queue = self.queue.len();
+        (least.saturating_add(queue), most.and_then(|most| most.checked_add(queue)))
     }
 }
 
@@ -206,6 +226,6 @@ impl<S: Source, T, P> Drop for Epoch<S, T, P> {
 
 impl<S: Source, T, P> fmt::Debug for Epoch<S, T, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Epoch").field("ahead", &self.ahead.len()).finish_non_exhaustive()
+        f.debug_struct("Epoch").field("prefetched", &self.queue.len()).finish_non_exhaustive()
     }
 }

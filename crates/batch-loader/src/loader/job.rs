@@ -1,8 +1,8 @@
-//! The making of one batch, from its plan to its pixels.
+//! A job: the work of turning one of the sampler's batches into pixels and labels.
 //!
-//! A job is fetched on the caller's thread, passes through its phases on the workers, and is
-//! finished on the caller's thread again. Within a phase any thread may take any task. The last to
-//! leave a phase has the job to itself, and begins the next.
+//! The caller's thread fetches the job's records, the workers run its phases, and the caller's
+//! thread then assembles the batch. Each phase consists of independent tasks, which any worker may
+//! take. The last worker to leave a phase owns the job, and starts the next phase.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -12,23 +12,25 @@ use augment::Mixing;
 use sampling::{Generator, Size};
 
 use super::Shared;
-use super::sample::{Made, Sample, Scratch, Task};
+use super::sample::{Sample, SampleOutput, Scratch, Task};
 use crate::batch::Contents;
 use crate::images::Unfinished;
 use crate::targets::TargetLayout;
 use crate::transform::Definition;
 use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
 
-/// Keys the stream that a batch's mixing is drawn from.
+/// The id of the random stream from which a batch's mixing is drawn. It cannot clash with the ids
+/// that views use, which count up from 1.
 const MIXING_STREAM: u64 = u64::MAX;
 
 pub(super) struct Job<S: Source> {
     plan: sampling::Batch,
-    /// The size of each view.
+    /// The output size of each view.
     sizes: Vec<Size>,
-    takes_stamps: bool,
+    records_stamps: bool,
     samples: Vec<Result<Sample<S>, Error>>,
-    /// Taken only when work begins, by when the caller has often given an earlier batch's back.
+    /// The output buffer of each view. Allocation waits until work begins, because by then the
+    /// caller has often dropped an earlier batch, whose buffer can be reused.
     views: OnceLock<Result<Vec<Box<dyn Unfinished>>, Error>>,
     phase: Phase,
     next_task: AtomicUsize,
@@ -36,19 +38,21 @@ pub(super) struct Job<S: Source> {
 
 #[derive(Clone, Copy)]
 enum Phase {
-    /// Each task decodes one sample, and runs its steps up to any that needs partners.
+    /// Each task decodes one sample and runs its steps. It stops before any step that needs
+    /// *partners*, that is, other samples of the batch.
     Samples,
-    /// Each task runs the other steps of one sample.
+    /// Each task runs the remaining steps of one sample, now that its partners are available.
     Partners,
-    /// Each task mixes one pair of rows.
+    /// Each task applies `MixUp` or `CutMix` to one pair of rows.
     Mixing { mixing: Mixing, pairs: usize },
 }
 
 impl<S: Source> Job<S> {
+    /// Creates the job for `plan`, and calls [`Source::fetch`] for each of its samples.
     pub(super) fn fetch(
         shared: &Shared<S>,
         plan: sampling::Batch,
-        takes_stamps: bool,
+        records_stamps: bool,
     ) -> Result<Self, Error> {
         let (count, len) = (plan.indices().len(), shared.source.len());
         let sizes = shared.sizes(plan.size(), count)?;
@@ -69,7 +73,7 @@ impl<S: Source> Job<S> {
             });
         }
         let (views, next_task) = (OnceLock::new(), AtomicUsize::new(0));
-        Ok(Self { plan, sizes, takes_stamps, samples, views, phase: Phase::Samples, next_task })
+        Ok(Self { plan, sizes, records_stamps, samples, views, phase: Phase::Samples, next_task })
     }
 
     /// How many tasks the current phase has.
@@ -80,22 +84,22 @@ impl<S: Source> Job<S> {
         }
     }
 
-    /// Does the next task that no thread has begun, and tells whether there was one.
+    /// Runs the next unclaimed task of the current phase. Returns `false` if there is none.
     pub(super) fn work(&self, shared: &Shared<S>, scratch: &mut Scratch) -> bool {
         let Ok(views) = self.views.get_or_init(|| self.allocate(shared)) else { return false };
         let task = self.next_task.fetch_add(1, Relaxed);
         if task >= self.tasks() {
             return false;
         }
-        let Self { plan, sizes, takes_stamps, samples, .. } = self;
+        let Self { plan, sizes, records_stamps, samples, .. } = self;
         let for_sample =
-            Task { shared, plan, row: task, sizes, views, takes_stamps: *takes_stamps };
+            Task { shared, plan, row: task, sizes, views, records_stamps: *records_stamps };
         match (self.phase, &samples[task]) {
-            (Phase::Samples, Ok(sample)) => sample.begin(&for_sample, scratch),
+            (Phase::Samples, Ok(sample)) => sample.run(&for_sample, scratch),
             (Phase::Partners, Ok(sample)) => {
                 let partners: Vec<_> =
                     samples.iter().flatten().filter_map(Sample::partner).collect();
-                sample.go_on(&for_sample, &partners, scratch);
+                sample.run_with_partners(&for_sample, &partners, scratch);
             }
             (Phase::Mixing { mixing, .. }, _) => views.iter().for_each(|it| it.mix(task, mixing)),
             (_, Err(_)) => {}
@@ -108,7 +112,8 @@ impl<S: Source> Job<S> {
         views.map(|(pipeline, &size)| pipeline.allocate(self.samples.len(), size)).collect()
     }
 
-    /// Ends the current phase, and tells whether another has begun.
+    /// Ends the current phase. Returns `true` if another phase has begun, and `false` if the job is
+    /// done.
     pub(super) fn advance(&mut self, shared: &Shared<S>) -> bool {
         let Some(Ok(views)) = self.views.get_mut() else { return false };
         self.next_task = AtomicUsize::new(0);
@@ -121,7 +126,8 @@ impl<S: Source> Job<S> {
             Phase::Mixing { .. } => return false,
         }
         self.samples.iter_mut().flatten().for_each(Sample::drop_partner);
-        // The gaps that bad samples left are closed first, since they decide which rows mix.
+        // The rows of bad samples are removed before mixing, because rows are paired by their
+        // position.
         let is_good = |&row: &usize| self.samples[row].as_ref().is_ok_and(Sample::is_good);
         let good: Vec<_> = (0..self.samples.len()).filter(is_good).collect();
         for view in views {
@@ -136,39 +142,45 @@ impl<S: Source> Job<S> {
         mixing != Mixing::None
     }
 
-    /// Gathers the labels, and raises or records each bad sample. `bad_run` counts the latest ones.
+    /// Assembles the batch and its labels. A bad sample is either returned as an error or recorded
+    /// as skipped. `consecutive_skips` carries the count of consecutive skipped samples between
+    /// batches.
     pub(super) fn finish(
         self,
         shared: &Shared<S>,
-        bad_run: &mut usize,
+        consecutive_skips: &mut usize,
     ) -> Result<Contents<S::Labels>, Error> {
-        const WORKED: &str = "a job comes back only once the workers have been through it";
+        const PROCESSED: &str =
+            "a job is returned only after the workers have processed every sample";
         let Self { plan, sizes, samples, views, phase, .. } = self;
         let stamps = samples.iter().map(|sample| sample.as_ref().ok()?.stamp()).collect();
-        let views = views.into_inner().expect(WORKED)?;
-        let unseen = samples.len() - plan.repeats();
+        let views = views.into_inner().expect(PROCESSED)?;
+        let first_repeat = samples.len() - plan.repeats();
 
         let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
         let mut annotations = Vec::new();
         let mut encoded = Vec::new();
         let (mut classes, mut skipped, mut repeats) = (Vec::new(), Vec::new(), 0);
         for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
-            match sample.and_then(|sample| sample.into_outcome().expect(WORKED)) {
-                Ok((record, Made { choices: chosen, class, annotations: own, encoded: label })) => {
-                    *bad_run = 0;
+            match sample.and_then(|sample| sample.into_outcome().expect(PROCESSED)) {
+                Ok((
+                    record,
+                    SampleOutput { choices: chosen, class, annotations: own, encoded: label },
+                )) => {
+                    *consecutive_skips = 0;
                     records.push(record);
                     indices.push(index);
                     choices.extend(chosen);
                     annotations.push(own);
                     encoded.extend(label);
                     classes.extend(class);
-                    repeats += usize::from(row >= unseen);
+                    repeats += usize::from(row >= first_repeat);
                 }
                 Err(reason) if shared.on_error == OnError::Skip && reason.kind().is_skippable() => {
-                    *bad_run += 1;
-                    if *bad_run >= MAX_BAD_RUN {
+                    *consecutive_skips += 1;
+                    if *consecutive_skips >= MAX_BAD_RUN {
                         let last = reason.of_sample(index).into();
-                        return Err(Error::BadRun { count: *bad_run, last });
+                        return Err(Error::BadRun { count: *consecutive_skips, last });
                     }
                     skipped.push(Skipped { index, reason });
                 }
@@ -183,17 +195,22 @@ impl<S: Source> Job<S> {
         let no_memory = || Error::OutOfMemory { samples: indices.len(), size: sizes[0] };
         let mixed =
             shared.mix.map(|mix| mix.labels(&classes, mixing, sizes[0]).ok_or_else(no_memory));
-        let (kinds, have_moved) = (shared.source.target_kinds(), shared.moves_targets());
+        let (kinds, were_transformed) = (shared.source.target_kinds(), shared.transforms_targets());
         let definition = shared.pipelines.first().map(|pipeline| &pipeline.definition);
         Ok(Contents {
             uses_text: definition.is_some_and(Definition::uses_text),
             encoded: definition.and_then(|it| Some((it.encoder.clone()?, encoded))),
-            targets: TargetLayout::of(&annotations, kinds, sizes.first().copied(), have_moved)?,
+            targets: TargetLayout::of(
+                &annotations,
+                kinds,
+                sizes.first().copied(),
+                were_transformed,
+            )?,
             mixed_labels: mixed.transpose()?,
             labels: shared.source.labels(records).map_err(Error::Source)?,
             views: views.into_iter().map(Unfinished::finish).collect(),
             is_list: shared.is_list,
-            varying: shared.pipelines.iter().map(|pipeline| pipeline.choices(None)).collect(),
+            choice_kinds: shared.pipelines.iter().map(|pipeline| pipeline.choices(None)).collect(),
             plan,
             annotations,
             indices,

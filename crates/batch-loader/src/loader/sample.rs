@@ -1,4 +1,5 @@
-//! The work on one sample of a job: one decode, and a row of each view.
+//! What a worker does with one sample: it decodes the image once, and fills the sample's row in
+//! each view.
 
 use std::any::Any;
 use std::mem;
@@ -15,64 +16,74 @@ use crate::images::Unfinished;
 use crate::transform::{Choices, check_result};
 use crate::{Error, Source};
 
-/// A worker's memory, which serves one sample after another.
+/// A worker's buffers, which are reused from one sample to the next.
 #[derive(Default)]
 pub(super) struct Scratch {
     decoder: Decoder,
     canvas: augment::Scratch,
 }
 
-/// A row of a job, with all that is needed to fill it.
+/// Identifies one row of a job, and borrows everything that is needed to fill it.
 pub(super) struct Task<'a, S> {
     pub(super) shared: &'a Shared<S>,
     pub(super) plan: &'a sampling::Batch,
     pub(super) row: usize,
     pub(super) sizes: &'a [Size],
     pub(super) views: &'a [Box<dyn Unfinished>],
-    pub(super) takes_stamps: bool,
+    pub(super) records_stamps: bool,
 }
 
 impl<S> Task<'_, S> {
-    /// The first view draws as a lone transform does.
+    /// The random generator for one view of this sample. View 0 uses the sample's own generator, so
+    /// adding more views does not change it.
     fn generator(&self, view: usize) -> Generator {
         let position = self.plan.positions()[self.row];
         let generator = Generator::for_sample(self.shared.seed, self.plan.epoch(), position);
         if view == 0 { generator } else { generator.fork(view as u64) }
     }
 
-    /// Stores a view whose steps have run, and adds what is kept of it to `made`.
-    fn store(&self, view: usize, canvas: Canvas<'_>, made: &mut Made) -> Result<(), Error> {
+    /// Writes a finished `canvas` to this sample's row of `view`, and records its choices and
+    /// annotations in `output`.
+    fn store(
+        &self,
+        view: usize,
+        canvas: Canvas<'_>,
+        output: &mut SampleOutput,
+    ) -> Result<(), Error> {
         let picture = canvas.finish()?;
         check_result(&picture, self.sizes[view])?;
         self.views[view].store(self.row, &picture);
-        made.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
+        output.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
         if view == 0 {
-            made.encoded = self.shared.pipelines[view].definition.encode(&picture.annotations)?;
-            made.annotations = picture.annotations;
+            output.encoded = self.shared.pipelines[view].definition.encode(&picture.annotations)?;
+            output.annotations = picture.annotations;
         }
         Ok(())
     }
 }
 
+/// One sample of a job. Workers share the job by reference, so they record results in `OnceLock`s.
 pub(super) struct Sample<S: Source> {
     record: S::Record,
-    /// The sample between two phases, if a step needs partners.
+    /// The partly transformed sample, if a step needs to combine it with other samples of the
+    /// batch. It is kept here between the job's first two phases.
     partner: OnceLock<Partner>,
-    /// The targets, if the transform passes them through.
-    unmoved: OnceLock<Targets>,
-    outcome: OnceLock<Result<Made, Error>>,
-    /// It is taken before the image is read, so that a change in between shows next time.
+    /// The sample's boxes and mask, if the transform passes them through unchanged.
+    passthrough_targets: OnceLock<Targets>,
+    outcome: OnceLock<Result<SampleOutput, Error>>,
+    /// The sample's [`Source::stamp`]. It is taken before the image is read, so if the file changes
+    /// in between, the next export sees a different stamp and writes the batch again.
     stamp: OnceLock<Option<u64>>,
 }
 
-/// What a good sample leaves, beside its pixels.
-pub(super) struct Made {
-    /// One for each view.
+/// The results for one sample, other than its pixels.
+pub(super) struct SampleOutput {
+    /// The random choices of each view.
     pub(super) choices: Vec<Choices>,
-    /// The class, if the batch is mixed.
+    /// The sample's class, if the batch is mixed.
     pub(super) class: Option<usize>,
     pub(super) annotations: Annotations,
-    /// The text, if there is an encoder.
+    /// The encoded text label, if the transform has an encoder.
     pub(super) encoded: Option<Encoded>,
 }
 
@@ -81,7 +92,7 @@ impl<S: Source> Sample<S> {
         Self {
             record,
             partner: OnceLock::new(),
-            unmoved: OnceLock::new(),
+            passthrough_targets: OnceLock::new(),
             outcome: OnceLock::new(),
             stamp: OnceLock::new(),
         }
@@ -95,13 +106,13 @@ impl<S: Source> Sample<S> {
         *self.stamp.get()?
     }
 
-    /// `None` if no worker has been at it.
-    pub(super) fn into_outcome(self) -> Option<Result<(S::Record, Made), Error>> {
-        Some(self.outcome.into_inner()?.map(|mut made| {
-            if let Some(targets) = self.unmoved.into_inner() {
-                made.annotations.targets = targets;
+    /// The sample's record and results, or its error. Returns `None` if no worker has processed it.
+    pub(super) fn into_outcome(self) -> Option<Result<(S::Record, SampleOutput), Error>> {
+        Some(self.outcome.into_inner()?.map(|mut output| {
+            if let Some(targets) = self.passthrough_targets.into_inner() {
+                output.annotations.targets = targets;
             }
-            (self.record, made)
+            (self.record, output)
         }))
     }
 
@@ -109,22 +120,25 @@ impl<S: Source> Sample<S> {
         self.partner.get()
     }
 
-    /// Frees the copy that other samples saw, since the batch may wait long for the caller.
+    /// Frees the partly transformed image, since a finished batch may wait a long time in the
+    /// queue.
     pub(super) fn drop_partner(&mut self) {
         self.partner.take();
     }
 
-    /// Decodes the image, and fills its row of each view, or else stops to wait for partners.
-    pub(super) fn begin(&self, task: &Task<'_, S>, Scratch { decoder, canvas }: &mut Scratch) {
+    /// Decodes the image, runs the steps and fills the sample's row in each view. If a step needs
+    /// partners, it stops before that step and leaves the rest to
+    /// [`run_with_partners`](Self::run_with_partners).
+    pub(super) fn run(&self, task: &Task<'_, S>, Scratch { decoder, canvas }: &mut Scratch) {
         let Shared { source, pipelines, cache, .. } = task.shared;
         self.record_outcome(|| {
             let image = source.read(&self.record).map_err(Error::Source)?;
-            let mut made = self.start(task)?;
+            let mut output = self.new_output(task)?;
             if pipelines.is_empty() {
-                return Ok(Some(made));
+                return Ok(Some(output));
             }
             let index = task.plan.indices()[task.row];
-            let stamp = || task.takes_stamps.then(|| source.stamp(index)).flatten();
+            let stamp = || task.records_stamps.then(|| source.stamp(index)).flatten();
             let stamp = *self.stamp.get_or_init(stamp);
             let mut annotations = source.annotations(&self.record).map_err(Error::Source)?;
             let has_targets = source.target_kinds().any();
@@ -144,25 +158,32 @@ impl<S: Source> Sample<S> {
                         generator,
                     )?;
                     if pipeline.compose.needs_partners() {
-                        // A bad label must fail its own sample, and not those that it would join.
+                        // The label is checked now, so that an invalid one fails only this sample,
+                        // and not the samples that it would be joined to.
                         let partner = canvas.into_partner()?;
                         pipeline.definition.encode(partner.annotations())?;
                         self.partner.set(partner).ok();
                         return Ok(None);
                     }
-                    task.store(view, canvas, &mut made)?;
+                    task.store(view, canvas, &mut output)?;
                 }
-                Ok(Some(made))
+                Ok(Some(output))
             })
         });
     }
 
-    /// Runs the steps from the one that needs `partners` on, unless the sample has failed already.
-    pub(super) fn go_on(&self, task: &Task<'_, S>, partners: &[&Partner], scratch: &mut Scratch) {
+    /// Runs the remaining steps, starting with the one that needs `partners`. It does nothing if
+    /// the sample has already failed.
+    pub(super) fn run_with_partners(
+        &self,
+        task: &Task<'_, S>,
+        partners: &[&Partner],
+        scratch: &mut Scratch,
+    ) {
         let Some(own) = self.partner() else { return };
         let Shared { source, pipelines, .. } = task.shared;
         let mut make = || {
-            let mut made = self.start(task)?;
+            let mut output = self.new_output(task)?;
             let mut canvas = Canvas::resume(own, pipelines[0].order(), &mut scratch.canvas)?;
             let size = task.plan.size();
             pipelines[0].compose.run_with_partners(
@@ -171,8 +192,8 @@ impl<S: Source> Sample<S> {
                 size,
                 task.generator(0),
             )?;
-            task.store(0, canvas, &mut made)?;
-            Ok(Some(made))
+            task.store(0, canvas, &mut output)?;
+            Ok(Some(output))
         };
         self.record_outcome(|| {
             make().map_err(|cause: Error| match source.read(&self.record) {
@@ -182,29 +203,38 @@ impl<S: Source> Sample<S> {
         });
     }
 
-    /// The targets that are to follow an image of this `size`.
+    /// Loads the boxes and the mask for an image of this `size`, and returns those that the steps
+    /// must transform. If the transform passes them through, they are set aside instead.
     fn targets(&self, Task { shared, .. }: &Task<'_, S>, size: Size) -> Result<Targets, Error> {
         shared.check_targets()?;
         let mut targets = shared.source.targets(&self.record, size, &shared.reader())?;
-        if !shared.moves_targets() {
-            self.unmoved.set(mem::take(&mut targets)).ok();
+        if !shared.transforms_targets() {
+            self.passthrough_targets.set(mem::take(&mut targets)).ok();
         }
         Ok(targets)
     }
 
-    /// Runs `work`, which gives `None` if the sample is to go on in the next phase.
-    fn record_outcome(&self, work: impl FnOnce() -> Result<Option<Made>, Error>) {
-        // A panic can leave only the row and the scratch space half done, and neither is read.
+    /// Runs `work` and records its result, or its panic as an error. `work` returns `None` if the
+    /// sample continues in the next phase.
+    fn record_outcome(&self, work: impl FnOnce() -> Result<Option<SampleOutput>, Error>) {
+        // Unwind safety: a panic can leave only the output row and the scratch buffers half
+        // written, and neither is read afterwards.
         let outcome = panic::catch_unwind(AssertUnwindSafe(work));
         if let Some(outcome) = outcome.unwrap_or_else(|it| Err(panicked(&*it))).transpose() {
             self.outcome.set(outcome).ok();
         }
     }
 
-    fn start(&self, task: &Task<'_, S>) -> Result<Made, Error> {
+    /// Creates the sample's empty output, and looks up its class if the batch is mixed.
+    fn new_output(&self, task: &Task<'_, S>) -> Result<SampleOutput, Error> {
         let Shared { source, mix, .. } = task.shared;
         let class = mix.map(|mix| self.class(source, mix.num_classes)).transpose()?;
-        Ok(Made { choices: Vec::new(), class, annotations: Annotations::default(), encoded: None })
+        Ok(SampleOutput {
+            choices: Vec::new(),
+            class,
+            annotations: Annotations::default(),
+            encoded: None,
+        })
     }
 
     fn class(&self, source: &S, num_classes: usize) -> Result<usize, Error> {

@@ -1,4 +1,4 @@
-//! The threads of one epoch.
+//! The pool of worker threads that serves one `Epoch`, and its queue of jobs.
 
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -12,15 +12,17 @@ use super::job::Job;
 use super::sample::Scratch;
 use crate::{Error, Source};
 
-/// An invitation for one thread to help with a phase of a job, and where the job goes at the end.
+/// An entry in the queue. It asks one thread to work on the current phase of a job, and holds the
+/// channel on which the finished job is sent back.
 type Ticket<S> = (Arc<Job<S>>, SyncSender<Job<S>>);
 
-/// The threads take jobs in order and share out each one's tasks. A thread that finds none left
-/// goes on to the next job, so a large image holds up no other.
+/// The worker threads. They take jobs in order, and several threads share the tasks of one job. A
+/// thread that finds no task left moves on to the next job, so one large image blocks no others.
 ///
-/// Dropping this lets each finish the task in hand, and does not wait for that.
+/// Dropping this tells each thread to stop after its current task. It does not wait for them.
 pub(super) struct Workers<S: Source> {
     queue: Arc<Queue<S>>,
+    /// The id of the process that started the threads, to detect a `fork`.
     process: u32,
 }
 
@@ -48,22 +50,23 @@ impl<S: Source> Workers<S> {
         Ok(workers)
     }
 
-    /// Queues `job`, which comes back once it is done.
-    pub(super) fn give(&self, job: Job<S>) -> Receiver<Job<S>> {
+    /// Queues `job`, and returns the channel on which it comes back once it is done.
+    pub(super) fn submit(&self, job: Job<S>) -> Receiver<Job<S>> {
         let (done, receiver) = mpsc::sync_channel(1);
         self.queue.add(job, done, VecDeque::push_back);
         receiver
     }
 
-    /// Whether this is a forked child, which has none of the threads.
-    pub(super) fn are_left_behind(&self) -> bool {
+    /// Whether this process was forked after the threads started, and so does not have them.
+    pub(super) fn is_forked_child(&self) -> bool {
         self.process != process::id()
     }
 }
 
 impl<S: Source> Drop for Workers<S> {
     fn drop(&mut self) {
-        // Under the lock, no thread can be between its look at the flag and its wait.
+        // Holding the lock prevents a lost wake-up: no thread can be between checking the flag and
+        // starting to wait.
         let _tickets = self.queue.lock();
         self.queue.is_closed.store(true, Relaxed);
         self.queue.has_changed.notify_all();
@@ -79,20 +82,21 @@ impl<S: Source> Queue<S> {
         self.tickets.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Has `push` add a ticket for each thread that the job's phase can use.
+    /// Queues one ticket for each thread that the job's current phase can keep busy. `push` chooses
+    /// the end of the queue.
     fn add(
         &self,
         job: Job<S>,
         done: SyncSender<Job<S>>,
         push: fn(&mut VecDeque<Ticket<S>>, Ticket<S>),
     ) {
-        let helpers = job.tasks().clamp(1, self.threads);
+        let ticket_count = job.tasks().clamp(1, self.threads);
         let mut tickets = self.lock();
-        for ticket in iter::repeat_n((Arc::new(job), done), helpers) {
+        for ticket in iter::repeat_n((Arc::new(job), done), ticket_count) {
             push(&mut tickets, ticket);
         }
         drop(tickets);
-        (0..helpers).for_each(|_| self.has_changed.notify_one());
+        (0..ticket_count).for_each(|_| self.has_changed.notify_one());
     }
 
     /// Waits for the next ticket, or until the queue is closed.
@@ -103,16 +107,18 @@ impl<S: Source> Queue<S> {
     }
 }
 
+/// The main loop of a worker thread. The last thread to finish its part of a phase gets sole
+/// ownership of the job, and either starts the next phase or sends the job back.
 fn work<S: Source>(shared: &Shared<S>, queue: &Queue<S>) {
     let mut scratch = Scratch::default();
     while let Some((job, done)) = queue.take() {
         while queue.is_open() && job.work(shared, &mut scratch) {}
         let Some(mut job) = Arc::into_inner(job) else { continue };
         if job.advance(shared) {
-            // The job is due before any that has not begun.
+            // The caller needs this job before any that has not started, so it goes to the front.
             queue.add(job, done, VecDeque::push_front);
         } else {
-            // This fails only if the epoch was dropped.
+            // Sending fails only if the epoch was dropped, and then nobody needs the job.
             done.send(job).ok();
         }
     }

@@ -1,4 +1,4 @@
-//! Draws a sample's boxes and tints its mask, in a colour for each class.
+//! Draws a sample's boxes and mask on its thumbnail, with one colour for each class.
 
 use augment::{Boxes, Mask, Targets};
 use ndarray::{Array3, aview1, s};
@@ -17,10 +17,10 @@ const COLORS: [[u8; 3]; 10] = [
     [250, 190, 212],
 ];
 
-/// The thickness of a box's outline, which lies inside it.
+/// The thickness in pixels of a box's outline, which is drawn inside the box.
 const LINE: usize = 2;
 
-/// The RGB `tile` shows a picture of `size`, which the `targets` are for.
+/// Draws `targets` on the RGB thumbnail `tile`. Their coordinates refer to an image of `size`.
 pub(super) fn draw(targets: &Targets, size: Size, tile: &mut Array3<u8>) {
     if let Some(mask) = &targets.mask {
         tint(mask, tile);
@@ -34,10 +34,11 @@ fn color(class: i64) -> [u8; 3] {
     COLORS[class.rem_euclid(COLORS.len() as i64) as usize]
 }
 
-/// Class 0 is the background by custom, and stays clear, as does the fill.
+/// Blends each pixel with its class's colour. Class 0, which is the background by convention, and
+/// the mask's fill value are left untinted.
 fn tint(mask: &Mask, tile: &mut Array3<u8>) {
     let (numbers, (height, width, _)) = (mask.to_i32(), tile.dim());
-    let nearest = |place: usize, len: usize, of: usize| (2 * place + 1) * of / (2 * len);
+    let nearest = |position: usize, len: usize, of: usize| (2 * position + 1) * of / (2 * len);
     for ((y, x, channel), level) in tile.indexed_iter_mut() {
         let class =
             numbers[[nearest(y, height, numbers.nrows()), nearest(x, width, numbers.ncols())]];
@@ -60,10 +61,13 @@ fn outline(boxes: &Boxes, size: Size, tile: &mut Array3<u8>) {
         let (rows, columns) =
             (span(top, bottom, height, size.height), span(left, right, width, size.width));
         let mut inside = tile.slice_mut(s![rows, columns, ..]);
-        let [down, across] = [0, 1].map(|axis| inside.shape()[axis].min(LINE) as isize);
-        for side in
-            [s![..down, .., ..], s![-down.., .., ..], s![.., ..across, ..], s![.., -across.., ..]]
-        {
+        let [line_height, line_width] = [0, 1].map(|axis| inside.shape()[axis].min(LINE) as isize);
+        for side in [
+            s![..line_height, .., ..],
+            s![-line_height.., .., ..],
+            s![.., ..line_width, ..],
+            s![.., -line_width.., ..],
+        ] {
             inside.slice_mut(side).assign(&aview1(&color));
         }
     }

@@ -1,4 +1,4 @@
-//! A data set as a source.
+//! Implements [`Source`] for [`ImageDataset`].
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -83,6 +83,7 @@ impl<L: Labels> Source for ImageDataset<L> {
         }
     }
 
+    /// Paths are hashed without their common prefix, so that moving the data keeps the fingerprint.
     fn fingerprint(&self) -> Option<u64> {
         let Some(mut shared) = self.path(0).map(Cow::into_owned) else {
             return Some(hash_of_rows_and_labels(self));
@@ -117,7 +118,8 @@ impl<L: Labels> Source for ImageDataset<L> {
     }
 }
 
-/// An array's samples go by their row numbers, since a mapped file may be too large to read whole.
+/// Identifies a data set of arrays by its row numbers and labels. The pixels are not hashed,
+/// because a memory-mapped array may be too large to read in full.
 fn hash_of_rows_and_labels(data: &ImageDataset<impl Labels>) -> u64 {
     let rows = (0..).map_while(|index| data.original_index(index));
     hash_of_paths_and_labels(rows.map(|row| row.to_string().into()), data.labels())
@@ -146,7 +148,8 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
     hasher.digest()
 }
 
-/// Adds the stamp of a sample's label file or mask to that of its `image`.
+/// Combines the stamp of a sample's `image` with that of its label file or mask file, if it has
+/// one.
 fn with_annotation_file(image: u64, labels: &impl Labels, index: usize) -> u64 {
     let Some(file) = labels.annotations().and_then(|it| it.file(index)) else { return image };
     xxh3_64([image, file_stamp(file).unwrap_or_default()].map(u64::to_le_bytes).as_flattened())

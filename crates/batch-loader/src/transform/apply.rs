@@ -10,23 +10,27 @@ use super::{Pipeline, Transform, check_batch_bytes, check_result};
 use crate::decoder::Decoder;
 use crate::{Error, Image, Pixel, SettingError};
 
-/// One image after a [`Transform`], and what was done to it.
+/// The result of [`Transform::trace`]: one transformed image, and what was done to it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Transformed<T> {
     /// The result, in the transform's layout.
     pub pixels: Array3<T>,
-    /// Every operation in order, with the values drawn.
+    /// The operations that were applied, in order, with their randomly drawn values.
     pub applied: Vec<Operation>,
-    /// The map from the source to the result, unless a step has moved pixels in another way.
+    /// The matrix that maps input coordinates to output coordinates. It is `None` if a step moved
+    /// pixels in a way that no matrix describes.
     pub matrix: Option<Matrix>,
-    /// The boxes and the mask that were given, where they are in the result.
+    /// The boxes and the mask that were passed in, in the output's coordinates.
     pub targets: Targets,
 }
 
 impl<T: Pixel> Transform<T> {
-    /// Gives the pixels that a loader would, so that serving matches training. Any random choices
-    /// are seeded by the operating system, so that forked processes make their own.
+    /// Transforms one [`Image`], which may be a path, a file's bytes or an array. The pixels are
+    /// the same as a loader's, so serving matches training.
+    ///
+    /// Random steps are seeded by the operating system on each call, so forked processes do not
+    /// repeat each other's choices.
     ///
     /// # Errors
     /// If a setting is out of range, there is no size, or the image cannot be read.
@@ -75,7 +79,8 @@ impl<T: Pixel> Transform<T> {
         Ok(self.definition.output().shape(size))
     }
 
-    /// As [`apply`](Self::apply), with the random choices of `generator`.
+    /// Like [`apply`](Self::apply), but draws random choices from `generator`, so they are
+    /// reproducible.
     ///
     /// # Errors
     /// As [`apply`](Self::apply).
@@ -87,7 +92,8 @@ impl<T: Pixel> Transform<T> {
         Ok(self.trace(image, Some(generator))?.pixels)
     }
 
-    /// As [`apply`](Self::apply) or [`apply_with`](Self::apply_with), and tells what was done.
+    /// Like [`apply`](Self::apply), or [`apply_with`](Self::apply_with) if there is a `generator`,
+    /// but also returns the operations that were applied.
     ///
     /// # Errors
     /// As [`apply`](Self::apply).
@@ -99,7 +105,7 @@ impl<T: Pixel> Transform<T> {
         self.trace_with(image, Targets::default(), generator)
     }
 
-    /// As [`trace`](Self::trace), with `targets` that follow the image.
+    /// Like [`trace`](Self::trace), but also transforms the boxes and the mask in `targets`.
     ///
     /// ```
     /// use augment::{Boxes, Targets};

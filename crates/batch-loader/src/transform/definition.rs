@@ -1,3 +1,5 @@
+//! The settings inside a `Transform`, and their validation.
+
 use augment::steps::{Lambda, Shorthand};
 use augment::text::Encoder;
 use augment::{Compose, Mask, Step};
@@ -10,8 +12,11 @@ use serde::Serialize;
 use crate::images::Output;
 use crate::{Normalize, SettingError};
 
-/// All the settings of a transform, with its pixel type as a value. It serialises as an export's
-/// `dataprep.json` has it, so a setting that is added later must be left out at its default.
+/// All the settings of a transform, with the pixel type as a run-time value.
+///
+/// Its serialised form is stored in an export's `dataprep.json` and compared on every rerun. A new
+/// setting must therefore be skipped when it has its default value, or existing folders would be
+/// rejected.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub(crate) struct Definition {
     pub(crate) size: Option<Size>,
@@ -61,6 +66,7 @@ impl Default for Definition {
 }
 
 impl Definition {
+    /// The settings that decide how the result is stored.
     pub(crate) fn output(&self) -> Output {
         Output {
             dtype: self.dtype,
@@ -70,9 +76,11 @@ impl Definition {
         }
     }
 
-    /// Checks all the settings, though there need be no size, and gives the steps that they mean.
+    /// Validates the settings and returns the steps that they describe. A missing size is allowed,
+    /// since a multi-scale sampler may supply it.
     pub(crate) fn check(&self) -> Result<Compose, SettingError> {
-        // This finds a bad `DATAPREP_SIMD` before any sample is blamed for it.
+        // Planning a trivial resize reports an invalid `DATAPREP_SIMD` variable now, rather than as
+        // an error of the first sample.
         ImageResize::to(Size::square(1)).like(self.like).plan::<u8>((1, 1))?;
         let mut steps = match &self.steps {
             None => vec![self.shorthand.clone().into()],

@@ -1,4 +1,4 @@
-//! A checked transform, and the running of a loader's transforms on one sample.
+//! A validated transform, in the form in which the loader runs it.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use super::Definition;
 use crate::images::{self, Format, Output, Unfinished};
 use crate::{Error, Fit, MAX_BATCH_BYTES, SettingError};
 
-/// A [`Transform`](crate::Transform) that has been checked.
+/// A validated [`Transform`](crate::Transform): its settings, its steps and its output format.
 #[derive(Debug)]
 pub(crate) struct Pipeline {
     pub(crate) definition: Definition,
@@ -20,8 +20,8 @@ pub(crate) struct Pipeline {
     format: Arc<dyn Format>,
 }
 
-/// What the shorthand did to one image, for the keys that it adds to a batch. Each is `None` unless
-/// the settings make it vary.
+/// What the `fit` and `flip` settings did to one image, for a batch's `box`, `flipped` and
+/// `valid_width` fields. A field is `None` if the transform does not have that setting.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Choices {
     pub(crate) crop: Option<Rect<usize>>,
@@ -30,22 +30,22 @@ pub(crate) struct Choices {
 }
 
 impl Pipeline {
-    /// It keeps the memory of up to `spares` batches for later ones.
+    /// Validates `definition`. The pipeline keeps up to `spares` batch buffers for reuse.
     pub(crate) fn new(definition: Definition, spares: usize) -> Result<Self, SettingError> {
         let compose = definition.check()?;
         Ok(Self { format: images::format(definition.output(), spares), definition, compose })
     }
 
-    /// The size of the results in a batch that has `asked` for one, or not.
-    pub(crate) fn size(&self, asked: Option<Size>) -> Result<Size, SettingError> {
-        Ok(self.compose.output_size(asked)?)
+    /// The output size. `requested` is the size that a multi-scale sampler has set for the batch.
+    pub(crate) fn size(&self, requested: Option<Size>) -> Result<Size, SettingError> {
+        Ok(self.compose.output_size(requested)?)
     }
 
     pub(crate) fn allocate(&self, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error> {
         Arc::clone(&self.format).allocate(count, size)
     }
 
-    /// The order of the colours, or `None` for grey.
+    /// The order of the colour channels, or `None` for grey.
     pub(crate) const fn order(&self) -> Option<ChannelOrder> {
         match self.definition.reader.output_color() {
             Color::Rgb => Some(ChannelOrder::Rgb),
@@ -54,7 +54,7 @@ impl Pipeline {
         }
     }
 
-    /// A canvas of decoded `pixels`, for the steps to run on.
+    /// Wraps decoded `pixels` and their annotations in a canvas, on which the steps run.
     pub(crate) fn canvas<'a>(
         &self,
         pixels: &'a ArrayRef3<u8>,
@@ -68,7 +68,8 @@ impl Pipeline {
         Ok(canvas)
     }
 
-    /// The choices for a picture, or without one only which of them there are.
+    /// The choices that were made for `picture`. Without a picture the values are placeholders,
+    /// which only show the fields that are present.
     pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
         use augment::Motion::{Crop, HorizontalFlip};
         let shorthand = &self.definition.shorthand;
@@ -88,7 +89,7 @@ impl Pipeline {
     }
 }
 
-/// Refuses a batch of so many `samples` whose views would together take too much memory.
+/// Checks that a batch of `samples` images, summed over all `views`, is within [`MAX_BATCH_BYTES`].
 pub(crate) fn check_batch_bytes(
     samples: usize,
     views: impl IntoIterator<Item = (Output, Size)>,
@@ -104,7 +105,7 @@ pub(crate) fn check_batch_bytes(
     Ok(())
 }
 
-/// Refuses a picture whose size is not the one that its steps were known to give.
+/// Checks that the steps produced the `expected` size. Only a `Lambda` can produce another.
 pub(crate) fn check_result(picture: &Augmented<'_>, expected: Size) -> Result<(), Error> {
     let found = picture.size();
     if found == expected {

@@ -1,4 +1,5 @@
-//! Transforms as JSON, which is stored data with a version.
+//! Reads transforms from JSON and from the built-in recipes, and writes them as JSON. Users store
+//! this JSON, so it has a version, and later releases must keep reading it.
 
 use std::fs::File;
 use std::io::Read;
@@ -17,7 +18,7 @@ use crate::{
 
 const VERSION: u64 = 1;
 
-/// The settings of a transform, or of a list of them for several views, as JSON gives them.
+/// Transform settings read from JSON: one transform, or a list of them for several views.
 ///
 /// ```
 /// use batch_loader::Recipe;
@@ -35,10 +36,10 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// One of the published [recipes](RECIPES).
+    /// Looks up one of the built-in [recipes](RECIPES) by name.
     ///
     /// # Errors
-    /// If there is none of this name.
+    /// If no recipe has this name.
     pub fn named(name: &str) -> Result<Self, SettingError> {
         let Some((_, json)) = RECIPES.iter().find(|recipe| recipe.0 == name) else {
             let names: Vec<_> = RECIPES.iter().map(|recipe| recipe.0).collect();
@@ -48,7 +49,7 @@ impl Recipe {
         Self::from_json(json)
     }
 
-    /// Reads a file as [`from_json`](Self::from_json) reads text.
+    /// Reads a JSON file, in UTF-8 or in UTF-16 with a byte order mark.
     ///
     /// # Errors
     /// As `from_json`, or if the file cannot be read.
@@ -58,19 +59,20 @@ impl Recipe {
         let most = MAX_JSON_BYTES as u64 + 1;
         let read = File::open(path)
             .and_then(|file| DecodeReaderBytes::new(file).take(most).read_to_string(&mut text));
-        let recipe = read.map_err(|it| unreadable(None, it)).and_then(|_| Self::from_json(&text));
+        let recipe = read.map_err(|it| invalid_json(None, it)).and_then(|_| Self::from_json(&text));
         recipe.map_err(|cause| SettingError::InFile { path: path.to_owned(), cause: cause.into() })
     }
 
-    /// Reads what [`Transform::to_json`] wrote, or a list of such objects.
+    /// Parses the output of [`Transform::to_json`], or a JSON list of such objects.
     ///
     /// # Errors
-    /// If the text is no such JSON, is too long, or is from a later release.
+    /// If the text is not such JSON, is longer than [`MAX_JSON_BYTES`], or was written by a later
+    /// release.
     pub fn from_json(text: &str) -> Result<Self, SettingError> {
         let most = format_args!("at most {MAX_JSON_BYTES} bytes");
         SettingError::check(text.len() <= MAX_JSON_BYTES, "a transform's JSON", most, text.len())?;
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        match json.map_err(|cause| unreadable(None, cause))? {
+        match json.map_err(|cause| invalid_json(None, cause))? {
             Value::Array(views) => {
                 let views = views.into_iter().enumerate().map(|(view, it)| read(Some(view), it));
                 Ok(Self { views: views.collect::<Result<_, _>>()?, is_list: true })
@@ -79,7 +81,8 @@ impl Recipe {
         }
     }
 
-    /// Gives every view this size. A view that is set to a share of the size keeps its share.
+    /// Sets the size of every view. A view whose steps use a fraction of the size keeps that
+    /// fraction.
     pub fn size(mut self, size: impl Into<sampling::Size>) -> Self {
         let size = Some(size.into());
         for view in &mut self.views {
@@ -88,7 +91,7 @@ impl Recipe {
         self
     }
 
-    /// Checks the settings, and makes what a loader takes.
+    /// Validates the settings, and returns the views to pass to a loader.
     ///
     /// # Errors
     /// As [`TransformSettings::build`].
@@ -96,10 +99,10 @@ impl Recipe {
         Ok(Views::new(self.definitions()?, self.is_list))
     }
 
-    /// As [`build`](Self::build), for a recipe whose pixels are known to be of type `T`.
+    /// Like [`build`](Self::build), for a recipe whose pixel type is known to be `T`.
     ///
     /// # Errors
-    /// As [`build`](Self::build), or if they are of another.
+    /// As [`build`](Self::build), or if a view's `dtype` is not `T`.
     pub fn build_as<T: Pixel>(&self) -> Result<Views<T>, SettingError> {
         let definitions = self.definitions()?;
         for Definition { dtype, .. } in &definitions {
@@ -126,15 +129,16 @@ impl Recipe {
 }
 
 impl Transform {
-    /// One of the published [recipes](RECIPES) that have a single view.
+    /// Looks up a built-in [recipe](RECIPES) by name, as in `Transform::<f32>::recipe("deit")`. For
+    /// a recipe with several views, use [`Recipe::named`].
     ///
     /// # Errors
-    /// If there is none of this name, or its pixels are of another type.
+    /// If no recipe has this name, or it has several views, or its pixel type is not `T`.
     pub fn recipe(name: &str) -> Result<Self, SettingError> {
         Recipe::named(name)?.transform()
     }
 
-    /// Reads what [`to_json`](Self::to_json) wrote.
+    /// Parses the output of [`to_json`](Self::to_json).
     ///
     /// # Errors
     /// As [`Recipe::from_json`] and [`Recipe::transform`], which also reads other pixel types.
@@ -144,7 +148,7 @@ impl Transform {
 }
 
 impl<T: Pixel> Transform<T> {
-    /// All the settings as JSON, which every later release reads.
+    /// Serialises all the settings as JSON, which every later release can read.
     ///
     /// # Errors
     /// If a setting is out of range, or there is a `Lambda` or an [`edit`](Self::edit).
@@ -174,30 +178,31 @@ impl Definition {
         if self.check()?.all_steps().any(|step| matches!(step, augment::Step::Lambda(_))) {
             return Err(SettingError::NoJson);
         }
-        let settings = TransformSettings::of(self).map_err(|cause| unreadable(None, cause))?;
+        let settings = TransformSettings::of(self).map_err(|cause| invalid_json(None, cause))?;
         let stored = Stored { version: VERSION, settings };
-        serde_json::to_string_pretty(&stored).map_err(|cause| unreadable(None, cause))
+        serde_json::to_string_pretty(&stored).map_err(|cause| invalid_json(None, cause))
     }
 }
 
-/// JSON that was written by hand may leave the version out, and is then of the first.
+/// Parses the settings of one transform. `view` is its position in a list, for error messages. A
+/// missing `version` means version 1, so that JSON can be written by hand.
 fn read(view: Option<usize>, mut json: Value) -> Result<TransformSettings, SettingError> {
     let Some(settings) = json.as_object_mut() else {
-        return Err(unreadable(view, "a transform must be an object"));
+        return Err(invalid_json(view, "a transform must be an object"));
     };
     match settings.remove("version") {
         Some(version) if version.as_u64().is_some_and(|version| version > VERSION) => {
-            Err(unreadable(view, format_args!("version {version} is from a later release")))
+            Err(invalid_json(view, format_args!("version {version} is from a later release")))
         }
         Some(version) if version != VERSION => {
-            Err(unreadable(view, format_args!("version must be {VERSION}, not {version}")))
+            Err(invalid_json(view, format_args!("version must be {VERSION}, not {version}")))
         }
-        _ => serde_path_to_error::deserialize(json).map_err(|cause| unreadable(view, cause)),
+        _ => serde_path_to_error::deserialize(json).map_err(|cause| invalid_json(view, cause)),
     }
 }
 
-/// The `cause` may quote the JSON's own text.
-fn unreadable(view: Option<usize>, cause: impl std::fmt::Display) -> SettingError {
+/// Builds the error for invalid JSON. `cause` may quote the input, so it is escaped and truncated.
+fn invalid_json(view: Option<usize>, cause: impl std::fmt::Display) -> SettingError {
     let view = view.map(|view| format!("view {view}: ")).unwrap_or_default();
     let cause = batch_structure::Printable(cause).to_string();
     SettingError::Json { cause: format!("{view}{cause:.1200}") }

@@ -1,3 +1,5 @@
+//! Converts between a `Transform` and the flat settings that Python, the command and JSON use.
+
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
@@ -14,8 +16,9 @@ use serde_json::json;
 use super::Definition;
 use crate::{Fit, Normalize, PerChannel, SettingError, Transform};
 
-/// A [`Transform`] as flags, keyword arguments or JSON give it: flat, with names for choices, and
-/// `None` for a default. Each field is the method or the [`Fit`] field of its name.
+/// The settings of a [`Transform`] as command-line flags, keyword arguments or JSON give them.
+/// Enums are strings, and `None` means the default. Each field corresponds to the `Transform`
+/// method or the [`Fit`] field of the same name.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "`Transform` and `Fit` explain each")]
@@ -91,7 +94,7 @@ enum FitName {
 }
 
 impl TransformSettings {
-    /// Checks the settings, and makes the transform.
+    /// Validates the settings and builds the transform.
     ///
     /// # Errors
     /// If a name is unknown, a value is out of range, or a setting would have no effect.
@@ -104,10 +107,10 @@ impl TransformSettings {
         })
     }
 
-    /// The settings that [build](Self::definition) `definition` again.
+    /// The inverse of [`definition`](Self::definition).
     pub(super) fn of(definition: &Definition) -> serde_json::Result<Self> {
         let Definition { shorthand, steps, normalize, .. } = definition;
-        // The reader's fields have the names that they have here.
+        // The reader serialises to the same field names as this struct has.
         let mut settings = Self::deserialize(json!(definition.reader))?;
         settings.size = definition.size;
         settings.steps.clone_from(steps);
@@ -167,6 +170,7 @@ impl TransformSettings {
         definition.check().map(|_| definition)
     }
 
+    /// Checks that `steps` is not combined with any of the shorthand settings.
     fn check_steps_alone(&self) -> Result<(), SettingError> {
         let shorthand = [
             ("fit", self.fit.is_some()),
@@ -224,6 +228,7 @@ impl TransformSettings {
     }
 }
 
+/// Calls a builder's `setter` if there is a `value`.
 fn set<B, V>(builder: B, value: Option<V>, setter: impl FnOnce(B, V) -> B) -> B {
     match value {
         Some(value) => setter(builder, value),

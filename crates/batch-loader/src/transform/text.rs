@@ -21,7 +21,8 @@ impl Definition {
         Ok(self.encoder.as_ref().map(encode).transpose().map_err(augment::Error::Text)?)
     }
 
-    /// Keeps `steps` from joining labels into one that the encoder would refuse.
+    /// Lowers the `max_length` of any `JoinWords` step, so that it never creates a label that is
+    /// too long for the encoder.
     pub(crate) fn limit_joining(&self, steps: &mut [Step]) {
         for step in steps {
             if let (Step::JoinWords(join), Some(encoder)) = (step, &self.encoder) {

@@ -1,24 +1,26 @@
+//! The list of transforms that a loader applies to each image.
+
 use std::marker::PhantomData;
 
 use super::Definition;
 use crate::{AnyTransform, MAX_VIEWS, SettingError, Transform};
 
-/// What a loader makes of each image: one [`Transform`], or a list of them that share one decode.
-/// Both convert into this.
+/// The transforms that a loader applies to each image. Each one produces a *view* of the image, and
+/// all views share one decode. A single [`Transform`] or a list of them converts into this.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Views<T = f32> {
     pub(crate) definitions: Vec<Definition>,
-    /// Whether a batch's `image` is a list, as it is even for a list of one transform.
+    /// Whether a batch's `image` field is a list. That is so even for a list of one transform.
     pub(crate) is_list: bool,
     pixel: PhantomData<fn() -> T>,
 }
 
-/// Stands for the pixel type of views that [chose theirs at run time](AnyTransform).
+/// A placeholder for the pixel type when it is [chosen at run time](AnyTransform).
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum AnyPixel {}
 
 impl Views<AnyPixel> {
-    /// No images at all. The loader then only gathers labels, as for text.
+    /// No views. The loader then loads only labels, as for a language model.
     pub const fn none() -> Self {
         Self::new(Vec::new(), false)
     }

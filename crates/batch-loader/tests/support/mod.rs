@@ -1,4 +1,4 @@
-//! Samples for the tests.
+//! Sources, transforms and image files that the tests share.
 
 #![allow(dead_code, reason = "each test uses its own share of it")]
 
@@ -11,16 +11,17 @@ use ndarray::{Array3, Axis};
 use sampling::{Batches, FixedSize, Sequential, Size};
 use tempfile::{TempDir, tempdir};
 
-/// Patterned pictures of many sizes, a third of them grey, each labelled with its index.
+/// A source of generated images of many sizes, a third of them grey. Each is labelled with its
+/// index. The optional fields make the sample with that index fail in different ways.
 #[derive(Debug, Default)]
 pub(crate) struct Patterns {
     pub(crate) len: usize,
     pub(crate) damaged: Option<usize>,
     pub(crate) panicking: Option<usize>,
-    /// The fetch of this number, counting from 0, is interrupted.
+    /// Which call to `fetch`, counting from 0, is interrupted.
     pub(crate) interrupted: Option<usize>,
     pub(crate) missing: Option<usize>,
-    /// Whether each has two boxes and a mask.
+    /// Whether each sample has two boxes and a mask.
     pub(crate) has_targets: bool,
     pub(crate) fetched: AtomicUsize,
 }
@@ -85,7 +86,7 @@ impl Source for Patterns {
     }
 }
 
-/// Makes every kind of random choice.
+/// A transform with a random crop, rotation and flip.
 pub(crate) fn augmenting() -> Transform {
     Transform::new(Size { height: 8, width: 12 }).fit(Fit::random_crop()).rotate(10.0).flip(0.5)
 }
@@ -94,10 +95,10 @@ pub(crate) fn in_order(len: usize, batch_size: usize) -> Batches {
     FixedSize::new(Sequential::new(len), batch_size).build().unwrap()
 }
 
-/// What each of the [`photos`] takes, once decoded.
+/// The decoded size in bytes of each of the [`photos`].
 pub(crate) const PHOTO_BYTES: usize = 40 * 50 * 3;
 
-/// A folder of `00.png` and so on.
+/// Creates a temporary folder of `count` images, named `00.png`, `01.png` and so on.
 pub(crate) fn photos(count: u32) -> TempDir {
     let folder = tempdir().unwrap();
     for number in 0..count {
