@@ -61,6 +61,9 @@ pub enum Error {
     #[error("there is no memory for {samples} images of size {size}")]
     OutOfMemory { samples: usize, size: Size },
 
+    #[error("there is no memory for a batch of {samples} samples: lower the batch size")]
+    BatchOutOfMemory { samples: usize },
+
     #[error(
         "{count} samples in a row are bad, so skipping has stopped: check that the data is still \
          there and undamaged. The last is {last}"
@@ -109,7 +112,7 @@ pub enum Error {
     ForeignFile { file: PathBuf },
 
     #[error(
-        "{folder:?} is_valid batches of another job (with {difference}): choose another folder, or \
+        "{folder:?} holds batches of another job (with {difference}): choose another folder, or \
          empty this one"
     )]
     OtherJob { folder: PathBuf, difference: String },
@@ -183,6 +186,7 @@ impl Error {
             | Self::Augment(Augment::OutOfMemory { .. })
             | Self::Sampling(sampling::Error::OutOfMemory { .. })
             | Self::OutOfMemory { .. }
+            | Self::BatchOutOfMemory { .. }
             | Self::CacheTooLarge { .. } => ErrorKind::OutOfMemory,
             Self::Interrupted(_)
             | Self::Read(Read::ArchiveChanged { .. })
@@ -250,14 +254,15 @@ pub fn is_fault_of_file(error: &io::Error) -> bool {
 }
 
 /// Why a transform or a loader could not be built.
+// Values may come from JSON and be megabytes long, so messages that quote one are truncated.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum SettingError {
-    #[error("{setting} must be {expected}, not {found}")]
+    #[error("{setting} must be {expected}, not {found:.200}")]
     OutOfRange { setting: &'static str, expected: String, found: String },
 
-    #[error(transparent)]
+    #[error("{:.1200}", .0.to_string())]
     UnknownName(#[from] resample_ops::UnknownName),
 
     #[error(transparent)]
@@ -282,7 +287,7 @@ pub enum SettingError {
     #[error("there is no size: give the transform one, or use a multi-scale sampler")]
     NoSize,
 
-    #[error(transparent)]
+    #[error("{:.1200}", .0.to_string())]
     Steps(augment::SettingError),
 
     #[error("{setting} is shorthand for steps, and cannot be given beside them")]

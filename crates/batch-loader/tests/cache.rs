@@ -207,3 +207,25 @@ fn the_files_are_private_and_a_folder_that_others_can_write_is_refused() {
     fs::set_permissions(folder, fs::Permissions::from_mode(0o777)).unwrap();
     assert!(matches!(loader().build(), Err(batch_loader::Error::CacheNotPrivate { .. })));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_or_a_named_pipe_in_place_of_a_file_is_ignored() {
+    let (photos, cache) = (photos(2), tempdir().unwrap());
+    let cached = || two_epochs(builder(photos.path(), &augmenting()).cache_dir(cache.path()));
+    let expected = cached();
+    let notes = cache.path().join("notes.txt");
+    fs::write(&notes, "mine").unwrap();
+    let files = files(cache.path());
+    assert_eq!(files.len(), 3);
+    for (number, file) in files.iter().enumerate() {
+        fs::remove_file(file).unwrap();
+        if number == 0 {
+            assert!(std::process::Command::new("mkfifo").arg(file).status().unwrap().success());
+        } else {
+            std::os::unix::fs::symlink(&notes, file).unwrap();
+        }
+    }
+    assert_eq!(cached(), expected);
+    assert_eq!(fs::read(notes).unwrap(), b"mine");
+}

@@ -262,3 +262,11 @@ fn cached_pixels_are_never_saved_under_a_newer_stamp() {
     export_photos(photos.path(), clean.path(), 1).unwrap();
     assert_eq!(contents(folder.path()), contents(clean.path()));
 }
+
+#[test]
+fn a_large_unrelated_file_named_like_the_settings_is_refused() {
+    let folder = tempdir().unwrap();
+    fs::File::create(folder.path().join("dataprep.json")).unwrap().set_len(1 << 30).unwrap();
+    let error = export(folder.path(), Patterns::new(2), 0).unwrap_err();
+    assert!(matches!(error, Error::ForeignFile { .. }), "{error}");
+}

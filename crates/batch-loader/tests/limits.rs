@@ -5,7 +5,10 @@ mod support;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use batch_loader::{Error, Fit, Loader, SettingError, Transform};
+use batch_loader::{
+    Error, Fit, Image, Interrupted, Loader, MAX_JSON_BYTES, Recipe, SettingError, Source,
+    SourceError, Transform, Views,
+};
 use ndarray::Array3;
 use resample_ops::Like;
 use sampling::Size;
@@ -61,4 +64,69 @@ fn a_batch_that_is_too_large_is_refused_before_any_sample_is_fetched() {
          size or the batch size"
     );
     assert_eq!(source.fetched.load(Ordering::Relaxed), 0);
+}
+
+/// A batch of these records needs 256 GiB. Every fetch is interrupted, so that nothing is written
+/// on a system that grants so much.
+struct HugeRecords;
+
+impl Source for HugeRecords {
+    type Record = [u8; 1 << 16];
+    type Labels = ();
+
+    fn len(&self) -> usize {
+        1 << 22
+    }
+
+    fn fetch(&self, _: usize) -> Result<Self::Record, SourceError> {
+        Err(Interrupted("the memory was granted".into()).into())
+    }
+
+    fn read(&self, _: &Self::Record) -> Result<Image<'_>, SourceError> {
+        Err("there are no images".into())
+    }
+
+    fn labels(&self, _: Vec<Self::Record>) -> Result<(), SourceError> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_batch_without_images_that_does_not_fit_in_memory_is_an_error() {
+    let loader = Loader::new(HugeRecords, in_order(1 << 22, 1 << 22), Views::none()).unwrap();
+    let error = loader.epoch(0).next().unwrap().unwrap_err();
+    assert!(error.is_out_of_memory() || matches!(error, Error::Interrupted(_)), "{error}");
+}
+
+#[test]
+fn json_is_limited_in_length_and_in_its_number_of_objects() {
+    let padded = |len: usize| Recipe::from_json(&format!("{{}}{}", " ".repeat(len - 2)));
+    assert!(padded(MAX_JSON_BYTES).is_ok() && padded(MAX_JSON_BYTES + 1).is_err());
+
+    let views = |count| Recipe::from_json(&format!("[{}]", vec!["{}"; count].join(",")));
+    assert_eq!(views(131_071).unwrap().views.len(), 131_071);
+    assert_eq!(
+        views(131_072).unwrap_err().to_string(),
+        "the number of objects and lists in a transform's JSON must be at most 131072, not 131073"
+    );
+}
+
+#[test]
+fn a_long_value_is_truncated_in_an_error_message() {
+    let long = "1".repeat(10_000);
+    for json in [
+        format!(r#"{{"fit": "{long}"}}"#),
+        format!(r#"{{"{long}": 1}}"#),
+        format!(r#"{{"mean": {:?}}}"#, long.as_bytes()),
+        format!(r#"{{"steps": [{{"TimmRandAugment": {{"config": "{long}"}}}}]}}"#),
+    ] {
+        assert!(Transform::from_json(&json).unwrap_err().to_string().len() < 1300, "{json:.30}");
+    }
+}
+
+#[test]
+fn a_recipe_without_views_is_refused() {
+    let views = Recipe { views: Vec::new(), is_list: false }.build_as::<f32>().unwrap();
+    let error = Loader::new(Patterns::new(1), in_order(1, 1), views).unwrap_err();
+    assert_eq!(error.to_string(), "the number of views must be from 1 to 256, not 0");
 }

@@ -134,7 +134,7 @@ fn recipes() {
 #[test]
 fn mixed_batches() {
     let mix = Mix { mixup: 0.8, cutmix: 1.0, p: 0.8, label_smoothing: 0.1, ..Mix::new(24) };
-    let deit = Transform::<f32>::recipe("deit").unwrap().size(16);
+    let deit = Transform::recipe("deit").unwrap().size(16);
     let loader = Loader::builder(Patterns::new(24), in_order(24, 3), deit).mix(mix).seed(7);
     let loader = loader.build().unwrap();
     let lines = loader.epoch(2).map(|batch| {
@@ -152,7 +152,7 @@ fn mixed_batches() {
 fn stored_transforms() {
     for name in ["steps_v1", "shorthand_v1"] {
         let json = fs::read_to_string(format!("{PINS}/{name}.json")).unwrap();
-        let transform = Transform::<f32>::from_json(&json).unwrap();
+        let transform = Transform::from_json(&json).unwrap();
         assert_eq!(Transform::from_json(&transform.to_json().unwrap()).unwrap(), transform);
         let lines = (0..12).map(|index| {
             let generator = Generator::for_sample(7, 0, index);

@@ -213,6 +213,6 @@ fn bad_json_is_named() {
         &nested(17),
         &nested(10_000),
     ];
-    let messages = texts.map(|text| Transform::<f32>::from_json(text).unwrap_err().to_string());
+    let messages = texts.map(|text| Transform::from_json(text).unwrap_err().to_string());
     insta::assert_snapshot!(messages.join("\n"));
 }

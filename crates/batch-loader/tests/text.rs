@@ -166,7 +166,7 @@ fn a_dictionary_has_the_same_entries_however_it_was_saved() {
 #[test]
 fn a_transform_keeps_its_dictionary_in_its_json() {
     let settings = EncoderSettings { dictionary: Some(vec!["é".into()]), ..Default::default() };
-    let transform = Transform::<f32>::recipe("ppocr-rec").unwrap();
+    let transform = Transform::recipe("ppocr-rec").unwrap();
     let transform = transform.encoder(Encoder::new(settings).unwrap());
     assert_eq!(Transform::from_json(&transform.to_json().unwrap()).unwrap(), transform);
 }

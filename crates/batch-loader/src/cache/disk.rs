@@ -49,7 +49,7 @@ impl DiskStore {
     }
 
     pub(super) fn get<'a>(&self, key: u128, buffer: &'a mut Vec<u8>) -> Option<ArrayView3<'a, u8>> {
-        let file = File::open(self.path(key)).ok()?;
+        let file = folder::private_file().read(true).open(self.path(key)).ok()?;
         // The file's owner is checked, because another user could have recreated the folder since
         // it was opened.
         let metadata = file.metadata().ok().filter(folder::is_own)?;
@@ -64,7 +64,7 @@ impl DiskStore {
         let path = self.path(key);
         // If the file exists, it is damaged or another process is still writing it. Its size is
         // already counted, so it is overwritten in place.
-        let file = File::options().write(true).open(&path).or_else(|_| {
+        let file = folder::private_file().write(true).open(&path).or_else(|_| {
             self.add_file(&path, entry::file_len(pixels.len()).next_multiple_of(BLOCK))
         })?;
         entry::write(file, key, pixels)
@@ -83,7 +83,7 @@ impl DiskStore {
         if !has_room {
             return Err(ErrorKind::StorageFull.into());
         }
-        let file = folder::private_file().create_new(true).open(path)?;
+        let file = folder::private_file().write(true).create_new(true).open(path)?;
         usage.write(total)?;
         Ok(file)
     }
@@ -105,7 +105,8 @@ struct Usage(File);
 
 impl Usage {
     fn lock(folder: &Path) -> io::Result<Self> {
-        let file = folder::private_file().read(true).create(true).open(folder.join("usage"))?;
+        let path = folder.join("usage");
+        let file = folder::private_file().read(true).write(true).create(true).open(path)?;
         file.lock().map(|()| Self(file))
     }
 

@@ -45,7 +45,8 @@ pub(super) fn read(
     file.read_exact(bytemuck::bytes_of_mut(&mut header)).ok()?;
     let shape = header.shape.map(|side| side as usize);
     let count = shape.into_iter().try_fold(1, usize::checked_mul)?;
-    if file_len(count) != len {
+    let is_image = count > 0 && matches!(shape[2], 1 | 3);
+    if !is_image || file_len(count) != len {
         return None;
     }
     if buffer.len() < count {

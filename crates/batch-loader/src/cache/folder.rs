@@ -13,6 +13,7 @@ mod unix {
     use std::path::Path;
     use std::time::{Duration, SystemTime};
 
+    use rustix::fs::OFlags;
     use rustix::process::geteuid;
 
     /// The name of this user's subfolder. It contains the user id, so that several users can share
@@ -34,9 +35,11 @@ mod unix {
         Ok(metadata.is_dir() && is_own(&metadata) && metadata.mode() & 0o022 == 0)
     }
 
+    /// The options for opening any file of the cache. Symbolic links are not followed, since writing
+    /// through one would overwrite an unrelated file, and a named pipe does not block.
     pub(crate) fn private_file() -> OpenOptions {
         let mut options = File::options();
-        options.write(true).mode(0o600);
+        options.mode(0o600).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32);
         options
     }
 
@@ -77,9 +80,7 @@ mod other {
     }
 
     pub(crate) fn private_file() -> OpenOptions {
-        let mut options = File::options();
-        options.write(true);
-        options
+        File::options()
     }
 
     pub(crate) fn leaves_a_tenth_free(_: &Path, _: u64) -> io::Result<bool> {

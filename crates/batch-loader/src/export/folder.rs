@@ -51,15 +51,16 @@ impl Folder {
     /// Whether `dataprep.json` exists and matches this export. A mismatch is an error.
     fn has_matching_settings(&self) -> Result<bool, Error> {
         let file = self.path.join(JOB_FILE);
-        let text = match fs::read(&file) {
-            Ok(text) => text,
+        let stored = match File::open(&file) {
+            // Parsing while reading means that a huge unrelated file is rejected at its first bytes.
+            Ok(stored) => serde_json::from_reader(BufReader::new(stored)),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
             Err(cause) => return Err(Error::Write { path: file, cause }),
         };
         // Our settings are also serialised and parsed again, since that can change a float's last
         // digit.
         let ours = serde_json::from_str(&self.job.to_string());
-        let (Ok(theirs), Ok(ours)) = (serde_json::from_slice(&text), ours) else {
+        let (Ok(theirs), Ok(ours)) = (stored, ours) else {
             return Err(Error::ForeignFile { file });
         };
         match first_difference("", &theirs, &ours) {

@@ -57,9 +57,7 @@ impl<S: Source> Job<S> {
         let (count, len) = (plan.indices().len(), shared.source.len());
         let sizes = shared.sizes(plan.size(), count)?;
         let mut samples = Vec::new();
-        samples
-            .try_reserve_exact(count)
-            .map_err(|_| Error::OutOfMemory { samples: count, size: sizes[0] })?;
+        samples.try_reserve_exact(count).map_err(|_| Error::BatchOutOfMemory { samples: count })?;
         for &index in plan.indices() {
             if index >= len {
                 return Err(Error::IndexOutOfRange { len }.of_sample(index));

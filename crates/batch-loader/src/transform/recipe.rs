@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Definition;
+use crate::limits::MAX_JSON_BRACKETS;
 use crate::{
     AnyPixel, AnyTransform, MAX_JSON_BYTES, Pixel, SettingError, Transform, TransformSettings,
     Views,
@@ -71,6 +72,10 @@ impl Recipe {
     pub fn from_json(text: &str) -> Result<Self, SettingError> {
         let most = format_args!("at most {MAX_JSON_BYTES} bytes");
         SettingError::check(text.len() <= MAX_JSON_BYTES, "a transform's JSON", most, text.len())?;
+        let brackets = text.bytes().filter(|byte| b"{[".contains(byte)).count();
+        let setting = "the number of objects and lists in a transform's JSON";
+        let most = format_args!("at most {MAX_JSON_BRACKETS}");
+        SettingError::check(brackets <= MAX_JSON_BRACKETS, setting, most, brackets)?;
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
         match json.map_err(|cause| invalid_json(None, cause))? {
             Value::Array(views) => {
@@ -96,7 +101,7 @@ impl Recipe {
     /// # Errors
     /// As [`TransformSettings::build`].
     pub fn build(&self) -> Result<Views<AnyPixel>, SettingError> {
-        Ok(Views::new(self.definitions()?, self.is_list))
+        Ok(Views::new(self.definitions()?, self.has_list_of_views()))
     }
 
     /// Like [`build`](Self::build), for a recipe whose pixel type is known to be `T`.
@@ -108,7 +113,7 @@ impl Recipe {
         for Definition { dtype, .. } in &definitions {
             SettingError::check(*dtype == T::DTYPE, "the recipe's dtype", T::DTYPE, dtype)?;
         }
-        Ok(Views::new(definitions, self.is_list))
+        Ok(Views::new(definitions, self.has_list_of_views()))
     }
 
     /// Validates the settings of a recipe that is a single transform with pixels of type `T`, and
@@ -121,6 +126,11 @@ impl Recipe {
             [definition] if !self.is_list => Ok(Transform::of(definition.clone())),
             views => Err(SettingError::ListOfViews { count: views.len() }),
         }
+    }
+
+    /// The fields are public, so `is_list` may be `false` although there is not exactly one view.
+    const fn has_list_of_views(&self) -> bool {
+        self.is_list || self.views.len() != 1
     }
 
     fn definitions(&self) -> Result<Vec<Definition>, SettingError> {
