@@ -1,4 +1,4 @@
-use std::io::{self, Cursor, SeekFrom};
+use std::io::Cursor;
 
 use png::{ColorType, Decoder, DecodingError, Info, Reader, Transformations};
 
@@ -14,9 +14,6 @@ use crate::render::Samples;
 
 /// Deflate's highest possible compression ratio.
 const MAX_COMPRESSION: usize = 1032;
-
-/// The bytes of a chunk's length and type.
-const HEAD_LEN: u64 = 8;
 
 /// The length of the checksum that follows a chunk's data.
 const CRC_LEN: u64 = 4;
@@ -44,7 +41,6 @@ fn next_chunk(input: &mut impl Input) -> Result<(u32, [u8; 4])> {
 
 /// Walks all the chunks, since EXIF may come after the pixels.
 fn find_orientation(input: &mut impl Input) -> Result<Option<Orientation>> {
-    let mut pixel_chunks = 0_u64;
     while let Ok((len, name)) = next_chunk(input)
         && &name != b"IEND"
         && name[0].is_ascii_alphabetic()
@@ -52,28 +48,9 @@ fn find_orientation(input: &mut impl Input) -> Result<Option<Orientation>> {
         if &name == b"eXIf" {
             return input.read_exif(len);
         }
-        if &name == b"IDAT" {
-            pixel_chunks += 1;
-            if pixel_chunks == 2 {
-                skip_equal_chunks(input, len).map_err(DecodeError::from_io)?;
-            }
-        }
         input.skip(u64::from(len) + CRC_LEN)?;
     }
     Ok(None)
-}
-
-/// Moves from the data of one pixel chunk to that of one near the end, if they all have this `len`.
-/// Most encoders write hundreds of equal chunks, and visiting each would take a read of the file.
-fn skip_equal_chunks(input: &mut impl Input, len: u32) -> io::Result<()> {
-    let start = input.stream_position()?;
-    let step = HEAD_LEN + u64::from(len) + CRC_LEN;
-    let steps = (input.seek(SeekFrom::End(0))?.saturating_sub(start) / step).saturating_sub(2);
-    input.seek(SeekFrom::Start(start + steps * step - HEAD_LEN))?;
-    if next_chunk(input) != Ok((len, *b"IDAT")) {
-        input.seek(SeekFrom::Start(start))?;
-    }
-    Ok(())
 }
 
 pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> {
