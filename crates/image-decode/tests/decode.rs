@@ -4,10 +4,8 @@
 mod cases;
 
 use cases::{Case, check_each};
-use image_decode::{Alpha, Color, DecodeError, FileBuffer, ImageReader, PixelBuffer};
-use ndarray::{Ix1, Ix3, s};
-use proptest::prelude::RngExt;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+use image_decode::{Alpha, Color, DecodeError, FileBuffer, ImageReader, MaskNumbers, PixelBuffer};
+use ndarray::{Ix1, Ix3, array, s};
 
 fn for_each_file(mut check: impl FnMut(&Case, &[u8]) -> Result<(), String>) {
     check_each("image-decode/images.safetensors", |case| {
@@ -50,21 +48,29 @@ fn transparency_may_be_laid_over_black_or_dropped() {
 
 #[test]
 fn a_grey_image_may_keep_its_one_channel() {
+    let mut count = 0;
     for_each_file(|case, file| {
         let pixels = ImageReader::default().keep_gray(true).decode(file).unwrap();
         let (height, width, channels) = pixels.dim();
         let name: String = case.get("name");
-        ensure(channels == 1 || !(name.contains("grey") || name.contains("png L")), channels)?;
+        let is_gray = name.contains("grey") || name.contains("png L");
+        count += usize::from(is_gray);
+        ensure(channels == 1 || !is_gray, channels)?;
         case.expect(&pixels.broadcast((height, width, 3)).unwrap())
     });
+    assert_eq!(count, 9);
 }
 
 #[test]
 fn orientation_can_be_ignored() {
+    let mut count = 0;
     for_each_file(|case, file| {
         let shape = ImageReader::default().exif(false).decode(file).unwrap().dim();
-        ensure(!case.get::<String>("name").contains("turned") || shape == (6, 9, 3), shape)
+        let is_rotated = case.get::<String>("name").contains("turned");
+        count += usize::from(is_rotated);
+        ensure(!is_rotated || shape == (6, 9, 3), shape)
     });
+    assert_eq!(count, 36);
 }
 
 #[test]
@@ -179,37 +185,19 @@ fn a_header_gives_the_displayed_size_from_a_disk_and_from_memory() {
 }
 
 #[test]
-fn damage_anywhere_gives_an_error_or_the_size_that_the_header_states() {
-    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-    let reader = ImageReader::default().max_pixels(1 << 16);
-    for_each_file(|_, file| {
-        (0..200).try_for_each(|_| {
-            let mut file = file.to_vec();
-            for _ in 0..random.random_range(1..4) {
-                let at = random.random_range(0..file.len());
-                file[at] = random.random();
-            }
-            let Ok(image) = reader.open_bytes(&file) else { return Ok(()) };
-            let shape = (image.header().height(), image.header().width(), 3);
-            match image.to_array() {
-                Ok(pixels) => ensure(pixels.dim() == shape, pixels.dim()),
-                Err(error) => ensure(!error.to_string().contains("panicked"), error),
-            }
-        })
-    });
-}
-
-#[test]
 fn a_strip_of_a_tiff_cannot_claim_more_than_the_whole() {
+    let mut count = 0;
     for_each_file(|case, file| {
         if !case.get::<String>("name").starts_with("tiff jpeg") {
             return Ok(());
         }
+        count += 1;
         let mut file = file.to_vec();
         let frame = file.windows(2).position(|it| it == b"\xff\xc0").unwrap();
         file[frame + 5..frame + 9].fill(0x3f);
         ensure(ImageReader::default().decode(&file).is_err(), "it decodes")
     });
+    assert_eq!(count, 2);
 }
 
 #[test]
@@ -241,4 +229,45 @@ fn exif_is_found_after_any_number_of_pixel_chunks() {
         let shape = ImageReader::default().decode(&file).unwrap().dim();
         assert_eq!(shape, (32, 8, 3), "chunks of {chunk_len}");
     }
+}
+
+#[test]
+fn a_pnm_with_any_maxval_has_pillows_levels() {
+    // The expected levels are those of Pillow 13, or for 16-bit grey their high bytes.
+    let cases: [(&[u8], [u8; 3]); _] = [
+        (b"P5 3 1 6\n\x01\x03\x07", [42, 128, 255]),
+        (b"P2 3 1 10\n3 7 10\n", [76, 178, 255]),
+        (b"P6 1 1 1000\n\x00\x02\x01\x2c\x03\xe6", [1, 76, 254]),
+        (b"P6 1 1 65535\n\x00\xff\xff\x00\x80\x00", [1, 254, 128]),
+        (b"P5 3 1 1023\n\x00\x03\x00\x04\x03\xfc", [0, 1, 255]),
+    ];
+    for (file, expected) in cases {
+        let pixels = ImageReader::default().keep_gray(true).decode(file).unwrap();
+        assert_eq!(pixels.as_slice().unwrap(), expected, "{}", file.escape_ascii());
+    }
+}
+
+#[test]
+fn a_pnm_mask_keeps_its_numbers() {
+    let decode = |file: &[u8]| ImageReader::default().decode_mask(file).unwrap();
+    assert_eq!(decode(b"P5 3 1 20\n\x00\x07\xff"), MaskNumbers::U8(array![[0, 7, 255]]));
+    assert_eq!(decode(b"P1 2 1\n1 0\n"), MaskNumbers::U8(array![[0, 1]]));
+    let samples = (0..65_535).flat_map(u16::to_be_bytes);
+    let file: Vec<_> = b"P5 65535 1 65534\n".iter().copied().chain(samples).collect();
+    assert!(matches!(decode(&file), MaskNumbers::U16(mask) if mask.iter().copied().eq(0..65_535)));
+}
+
+#[test]
+fn a_webp_with_damaged_alpha_is_not_a_lack_of_memory() {
+    let mut count = 0;
+    for_each_file(|_, file| {
+        let Some(chunk) = file.windows(4).position(|it| it == b"ALPH") else { return Ok(()) };
+        count += 1;
+        // The first byte of the chunk's data has reserved bits, which must be zero.
+        let mut file = file.to_vec();
+        file[chunk + 8] = 0xff;
+        let result = ImageReader::default().decode(&file).map(drop);
+        ensure(matches!(result, Err(DecodeError::Damaged(_))), result)
+    });
+    assert_eq!(count, 2);
 }

@@ -124,6 +124,30 @@ fn a_tiffs_tile_may_be_larger_than_the_picture_but_not_by_far() {
     assert!(decode(65_520).unwrap_err().to_string().contains("far larger than itself"));
 }
 
+#[test]
+fn a_tiff_cannot_have_huge_jpeg_tables_parsed_for_each_of_many_strips() {
+    let mut file = Cursor::new(Vec::new());
+    let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
+    let mut page = encoder.image_directory().unwrap();
+    let tags: [(_, &[u16]); _] = [
+        (Tag::ImageWidth, &[1]),
+        (Tag::ImageLength, &[2000]),
+        (Tag::BitsPerSample, &[8]),
+        (Tag::Compression, &[7]),
+        (Tag::PhotometricInterpretation, &[1]),
+        (Tag::RowsPerStrip, &[1]),
+        (Tag::StripOffsets, &[8; 2000]),
+        (Tag::StripByteCounts, &[4; 2000]),
+    ];
+    for (tag, values) in tags {
+        page.write_tag(tag, values).unwrap();
+    }
+    page.write_tag(Tag::JPEGTables, &vec![0_u8; 1 << 16][..]).unwrap();
+    page.finish().unwrap();
+    let error = ImageReader::default().decode(file.get_ref()).unwrap_err();
+    assert!(error.to_string().contains("far larger than"), "{error}");
+}
+
 /// Where overflows are checked, as in tests, the codec panics as it counts the strips.
 #[test]
 fn a_file_that_makes_a_codec_panic_is_only_a_bad_file() {

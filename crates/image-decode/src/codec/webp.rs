@@ -1,5 +1,6 @@
 //! WebP through libwebp, which decodes lossy files over twice as fast as `image-webp`.
 
+use std::hint::black_box;
 use std::io::Cursor;
 
 use libwebp_sys::WEBP_CSP_MODE::{MODE_RGB, MODE_RGBA};
@@ -10,6 +11,7 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
+use crate::memory;
 use crate::render::Samples;
 
 /// The length of the file's signature: `RIFF`, a size and `WEBP`.
@@ -112,10 +114,18 @@ fn decode_into(bytes: &[u8], pixels: &mut [u8], width: usize, channels: usize) -
     let stride = (width * channels) as i32;
     config.output.u.RGBA = WebPRGBABuffer { rgba: pixels.as_mut_ptr(), stride, size: pixels.len() };
     #[expect(unsafe_code, reason = "libwebp is written in C")]
-    // SAFETY: it reads within `bytes`, and fails unless all the rows fit into `pixels`.
-    match unsafe { WebPDecode(bytes.as_ptr(), bytes.len(), &raw mut config) } {
+    // SAFETY: libwebp reads within `bytes`, and fails unless all the rows fit into `pixels`.
+    let mut decode = || unsafe { WebPDecode(bytes.as_ptr(), bytes.len(), &raw mut config) };
+    let mut status = decode();
+    if status == VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY {
+        // libwebp gives this status for a damaged alpha plane too. The file is at fault if there is
+        // more free memory than decoding can need, and a second attempt still fails.
+        let enough = pixels.len().saturating_mul(3).saturating_add(1 << 24);
+        black_box(memory::allocate(&mut Vec::new(), enough)?);
+        status = decode();
+    }
+    match status {
         VP8StatusCode::VP8_STATUS_OK => Ok(Samples::Direct),
-        VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY => Err(DecodeError::OUT_OF_MEMORY),
         _ => Err(DecodeError::damaged("its pixels are malformed")),
     }
 }

@@ -135,7 +135,12 @@ impl Layout {
     fn check_chunks(&self, file_len: usize, width: usize, height: usize) -> Result<()> {
         let limit = (width * height).saturating_mul(MAX_COVERAGE).saturating_add(SPARE_PIXELS);
         let pixels = (self.chunk_width * self.chunk_height).saturating_mul(self.chunks.len());
-        let bytes: usize = self.chunks.iter().map(|&(_, len)| len.min(file_len)).sum();
+        // JPEG tables are stored once, but are parsed again with each chunk.
+        let tables_len = match &self.compression {
+            Compression::Jpeg { tables, .. } => tables.len(),
+            _ => 0,
+        };
+        let bytes: usize = self.chunks.iter().map(|&(_, len)| len.min(file_len) + tables_len).sum();
         if pixels > limit || bytes.saturating_sub(file_len) > limit {
             return Err(DecodeError::damaged("its strips or tiles are far larger than itself"));
         }
