@@ -64,6 +64,16 @@ impl Archive {
         self.listing.name(entry)
     }
 
+    /// The size of the archive's file, in bytes.
+    pub(crate) const fn file_len(&self) -> u64 {
+        self.version.len
+    }
+
+    /// The size that an entry claims to have once it is unpacked, in bytes.
+    pub(crate) fn size(&self, entry: usize) -> u32 {
+        self.listing.entries[entry].size
+    }
+
     pub(crate) fn is_folder(&self, entry: usize) -> bool {
         matches!(self.listing.entries[entry].kind, listing::Kind::Folder)
     }

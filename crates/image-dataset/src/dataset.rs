@@ -9,6 +9,7 @@ mod collector;
 mod files;
 mod folder;
 mod labels;
+mod lines;
 mod list;
 mod ratios;
 mod strings;
@@ -39,9 +40,9 @@ type OnProgress<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 
 /// Formats that cannot be decoded are here too, so that such files fail by name instead of
 /// vanishing.
-const IMAGE_EXTENSIONS: [&str; 18] = [
+const IMAGE_EXTENSIONS: [&str; 19] = [
     ".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".jpe", ".jfif", ".ppm",
-    ".pgm", ".pbm", ".heic", ".heif", ".avif", ".jxl", ".jp2",
+    ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".avif", ".jxl", ".jp2",
 ];
 
 fn has_image_extension(path: impl AsRef<OsStr>) -> bool {

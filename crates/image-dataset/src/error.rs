@@ -75,6 +75,9 @@ pub enum Error {
     #[error("found no images in {path:?}")]
     NoSamples { path: PathBuf },
 
+    #[error("found no images in {path:?}, only archives: to read those, pass {pattern:?}")]
+    FolderOfArchives { path: PathBuf, pattern: PathBuf },
+
     #[error("the link {link:?} leads back to {ancestor:?}, which holds it")]
     LinkLoop { link: PathBuf, ancestor: PathBuf },
 

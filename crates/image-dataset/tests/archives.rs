@@ -3,44 +3,17 @@
 mod support;
 
 use std::fs;
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::ops::ControlFlow;
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use image_dataset::{
-    AnnotationSource, ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels,
-    Location, Report,
+    AnnotationSource, ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels, Report,
 };
-use sampling::Generator;
+use support::archives::{Members, read, tar, zip};
 use support::{folder_with, png, within};
 use tempfile::TempDir;
-use zip::write::SimpleFileOptions;
-
-type Members<'a> = &'a [(&'a str, &'a [u8])];
-
-/// A name that ends in `/` is a folder.
-fn tar(members: Members<'_>) -> Vec<u8> {
-    let mut archive = tar::Builder::new(Vec::new());
-    for &(name, bytes) in members {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        if name.ends_with('/') {
-            header.set_entry_type(tar::EntryType::Directory);
-        }
-        archive.append_data(&mut header, name, bytes).unwrap();
-    }
-    archive.into_inner().unwrap()
-}
-
-fn zip(members: Members<'_>) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for &(name, bytes) in members {
-        archive.start_file(name, SimpleFileOptions::default()).unwrap();
-        archive.write_all(bytes).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
 
 /// A zip of one deflated member, which claims to have `size` bytes.
 fn deflated_zip(name: &str, bytes: &[u8], size: u32) -> Vec<u8> {
@@ -71,11 +44,6 @@ fn only_archive(name: &str, bytes: &[u8]) -> (TempDir, DatasetBuilder) {
     let folder = folder_with(&[(name, bytes)]);
     let builder = ImageDataset::builder(folder.path().join(name));
     (folder, builder)
-}
-
-fn read(data: &ImageDataset, index: usize) -> Result<Vec<u8>, Error> {
-    let Some(Location::Member(member)) = data.location(index) else { panic!("it is no member") };
-    member.read()
 }
 
 fn check(builder: DatasetBuilder) -> Result<Report, Error> {
@@ -282,62 +250,62 @@ fn a_check_lists_every_bad_sample_of_a_shard() {
     insta::assert_snapshot!(problems.join("\n"));
 }
 
-/// A tar's headers have checksums, which must hold for a change to get any further.
-fn mend_checksums(archive: &mut [u8]) {
-    for block in archive.chunks_exact_mut(512).filter(|block| &block[257..262] == b"ustar") {
-        let mut header = tar::Header::from_byte_slice(block).clone();
-        header.set_cksum();
-        block.copy_from_slice(header.as_bytes());
+#[test]
+fn a_zip_that_states_too_few_members_loses_no_sample() {
+    assert!(matches!(only_archive("a.zip", &zip(&[])).1.open(), Err(Error::NoSamples { .. })));
+    let mut archive = zip(&[("a.png", b""), ("b.png", b"")]);
+    let end_record = archive.len() - 22;
+    for stated in [1, 0] {
+        archive[end_record + 8..][..4].copy_from_slice(&[stated, 0, stated, 0]);
+        let error = only_archive("a.zip", &archive).1.open().unwrap_err();
+        assert!(matches!(error, Error::Archive { cause: ArchiveError::Miscounted { .. }, .. }));
     }
 }
 
 #[test]
-fn no_mutation_panics_or_changes_a_zips_image() {
-    let image = png(3, 2);
-    let long_name = format!("{}/b.png", "é".repeat(60));
-    let shard: Members<'_> = &[("a.png", &image), ("a.cls", b"7")];
-    let folders: Members<'_> = &[("all/", b""), ("all/cat/a.png", &image), (&long_name, &image)];
-    let originals = [
-        ("a.tar", tar(shard)),
-        ("a.tar", tar(folders)),
-        ("a.zip", zip(shard)),
-        ("a.zip", zip(folders)),
-        ("a.zip", deflated_zip("a.png", &image, image.len() as u32)),
-    ];
-    let folder = folder_with(&[]);
-    let mut opened = 0;
-    for (number, (name, original)) in originals.iter().cycle().take(4000).enumerate() {
-        let mut generator = Generator::for_sample(1, 0, number);
-        let mut bytes = original.clone();
-        for _ in 0..=generator.up_to(3) {
-            // Most of a tar is padding, which is seldom worth a change.
-            let places = std::iter::repeat_with(|| generator.up_to(original.len() - 1));
-            let place = places.take(4).max_by_key(|&place| original[place] != 0).unwrap();
-            let telling = b"\x00\x01\x80\xff/.127LSxK";
-            let any = generator.next_u64() as u8;
-            bytes[place] = *telling.get(generator.up_to(2 * telling.len())).unwrap_or(&any);
+fn a_nul_in_a_name_shifts_no_label() {
+    let (_folder, builder) = only_archive("a.zip", &zip(&[("a\0b/1.png", b""), ("c/1.png", b"")]));
+    let error = builder.labels(LabelKind::Text).open().unwrap_err();
+    assert!(error.to_string().contains("a NUL character"), "{error}");
+}
+
+#[test]
+fn labels_cannot_take_far_more_memory_than_their_archive() {
+    let open = |samples: usize| {
+        let mut archive = tar::Builder::new(Vec::new());
+        let mut header = tar::Header::new_gnu();
+        header.set_size(0);
+        for sample in 0..samples {
+            header.set_entry_type(tar::EntryType::Regular);
+            archive.append_data(&mut header, format!("{sample}.png"), &b""[..]).unwrap();
+            header.set_entry_type(tar::EntryType::Link);
+            archive.append_link(&mut header, format!("{sample}.txt"), "long.md").unwrap();
         }
-        if *name == "a.tar" {
-            mend_checksums(&mut bytes);
-        }
-        let path = folder.path().join(name);
-        fs::write(&path, bytes).unwrap();
-        let images = ImageDataset::open(&path).map_or_else(
-            |error| vec![Err(error)],
-            |data| (0..data.len()).map(|index| read(&data, index)).collect(),
-        );
-        for outcome in images {
-            match outcome {
-                Ok(found) => {
-                    assert!(*name == "a.tar" || found == image, "mutation {number}");
-                    opened += 1;
-                }
-                Err(error) => {
-                    assert!(!matches!(error, Error::Io { .. }), "mutation {number}: {error}");
-                    assert!(!error.to_string().contains(char::is_control), "{error:?}");
-                }
-            }
-        }
+        let label = tar(&[("long.md", &vec![b'a'; 1 << 20])]);
+        only_archive("a.tar", &[label, archive.into_inner().unwrap()].concat()).1.open()
+    };
+    assert_eq!(open(26).unwrap().len(), 26);
+    assert!(matches!(
+        open(27),
+        Err(Error::Archive { cause: ArchiveError::LabelsTooLarge { .. }, .. })
+    ));
+}
+
+#[test]
+fn captions_beside_images_do_not_hide_class_folders() {
+    let members = "dog/1.png dog/1.txt cat/1.png cat/1.txt";
+    let labels = |builder: DatasetBuilder| builder.open().unwrap().labels().select(&[0, 1]);
+    let captions = vec!["dog/1.txt".to_owned(), "cat/1.txt".to_owned()].into();
+    let (_folder, shard) = tars_of_names(&[members]);
+    assert_eq!(labels(shard.clone()), captions);
+
+    let (_folder, packed_folder) = tars_of_names(&[&format!("dog/ cat/ {members}")]);
+    let error = packed_folder.open().unwrap_err();
+    assert!(matches!(error, Error::Archive { cause: ArchiveError::FoldersOrTexts, .. }));
+    for builder in [shard, packed_folder] {
+        assert_eq!(labels(builder.clone().labels(LabelKind::Text)), captions);
+        assert_eq!(labels(builder.clone().classes(["dog", "cat"])), vec![1, 0].into());
+        let data = builder.labels(LabelKind::Class).open().unwrap();
+        assert_eq!(data.labels().class_names().unwrap(), ["cat", "dog"]);
     }
-    assert!(opened > 1000, "only {opened} images were read");
 }

@@ -8,7 +8,7 @@ use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::os::unix::fs::symlink;
 
-use image_dataset::{Check, Error, ImageDataset, Report};
+use image_dataset::{AnnotationSource, Check, Error, ImageDataset, Report};
 use support::{folder_with, jpeg, png, within};
 
 fn run(check: &Check) -> Report {
@@ -76,7 +76,7 @@ fn progress_counts_up_to_the_total_and_can_stop_the_work() {
 
 #[test]
 fn a_list_with_no_good_line_still_has_a_report() {
-    let folder = folder_with(&[("list.txt", b"a.jpg,x\nb.jpg,y\n")]);
+    let folder = folder_with(&[("list.txt", b"a.jpg  x\nb.jpg  y\n")]);
     let report = run(&ImageDataset::builder(folder.path().join("list.txt")).check());
     let lines: Vec<_> = report.problems.iter().map(|problem| problem.line).collect();
     assert_eq!((report.samples, report.width, lines), (0, None, vec![Some(1), Some(2)]));
@@ -88,4 +88,30 @@ fn a_folder_of_dangling_links_still_has_a_report() {
     symlink("nowhere", folder.path().join("a.jpg")).unwrap();
     let report = run(&ImageDataset::builder(&folder).check());
     assert_eq!((report.samples, &report.problems[0].path), (0, &folder.path().join("a.jpg")));
+}
+
+#[test]
+fn a_coco_box_wholly_outside_its_image_is_a_problem() {
+    let inside = [[3, 1, 9, 9], [-1, -1, 2, 2], [4, 2, 0, 0]].map(|bbox| (bbox, 0));
+    let outside = [[4, 0, 1, 1], [0, 2, 1, 1], [-1, 0, 1, 1], [0, -9, 1, 1]].map(|bbox| (bbox, 1));
+    for (bbox, problems) in inside.into_iter().chain(outside) {
+        let json = serde_json::json!({
+            "images": [{"id": 1, "file_name": "a.png"}],
+            "categories": [{"id": 1, "name": "cat"}],
+            "annotations": [{"image_id": 1, "category_id": 1, "bbox": bbox}],
+        });
+        let folder = folder_with(&[("a.json", json.to_string().as_bytes()), ("a.png", &png(4, 2))]);
+        let source = AnnotationSource::Coco(folder.path().join("a.json"));
+        let report = run(&ImageDataset::builder(&folder).annotations(source).check());
+        assert_eq!(report.problems.len(), problems, "{bbox:?}");
+        assert!(report.problems.iter().all(|it| it.cause.contains("wholly outside")));
+    }
+}
+
+#[test]
+fn a_dangling_link_to_a_yolo_label_file_is_a_problem() {
+    let folder = folder_with(&[("a.png", &png(4, 2)), ("a.txt", b""), ("b.png", &png(4, 2))]);
+    symlink("nowhere", folder.path().join("b.txt")).unwrap();
+    let report = run(&ImageDataset::builder(&folder).annotations(AnnotationSource::Yolo).check());
+    assert!(report.problems.iter().map(|it| &it.path).eq([&folder.path().join("b.txt")]));
 }

@@ -96,16 +96,46 @@ fn missing_first_files_stay_samples() {
         ("8,fox\n9,text\n1,owl", "8=fox 9=text 1.png=owl"),
         ("id,digit\n8,3\n1,0", "8=3 1.png=0"),
         ("8,3\n1,0", "8=3 1.png=0"),
-        ("gone,7\n1,3", "gone=7 1.png=3"),
         ("8,\n1,owl", "8= 1.png=owl"),
         ("id,breed\ngone,fox\n1,owl", "gone=fox 1.png=owl"),
         ("id,label\ngone,\n1,owl", "gone= 1.png=owl"),
-        ("gone,fox\nbare,owl", "gone=fox bare=owl"),
         ("/gone/8.png,fox\n/a/1.2,owl", "/gone/8.png=fox a/1.2.png=owl"),
     ];
     for (table, samples) in tables {
         assert_eq!(read(table), Ok((samples.into(), vec![])), "{table:?}");
     }
+}
+
+#[test]
+fn a_line_that_may_be_a_header_or_a_missing_id_is_an_error() {
+    for table in ["gone,9\n1,8", "gone,fox\nbare,owl", "gone,fox\n1,owl", "gone\n1"] {
+        let error = read(table).unwrap_err();
+        assert!(
+            error.contains(r#"line 1: "gone" names no file, so this line is either"#),
+            "{error}"
+        );
+    }
+    assert_eq!(read("# 1.png\n3.png,owl"), Ok(("3.png=owl".into(), vec![1])));
+    assert_eq!(read("#gone,fox\n1,owl"), Ok(("1.png=owl".into(), vec![1])));
+    let named = read_as_any("scan,kind\n1,owl", |it| it.path_column("scan"));
+    assert_eq!(named, Ok(("1.png=owl".into(), vec![])));
+}
+
+#[test]
+fn column_numbers_from_pandas_are_not_a_sample() {
+    for table in ["0,1\n1.png,fox", "0,1\n1,fox", ",0,1\n0,1.png,fox"] {
+        let error = read_with("list.csv", table, |it| it).unwrap_err();
+        assert!(error.contains("line 1: this line is either a sample or the column"), "{error}");
+        let chosen = read_with("list.csv", table, |it| it.path_column("0"));
+        assert_eq!(chosen, Ok(("1.png=fox".into(), vec![])), "{table:?}");
+    }
+    assert_eq!(read("id,label\n0,1\n1,0"), Ok(("0.png=1 1.png=0".into(), vec![])));
+}
+
+#[test]
+fn a_height_without_a_width_is_a_label() {
+    assert_eq!(read("path,height\n1.png,1.85"), Ok(("1.png=1.85".into(), vec![])));
+    assert_eq!(read("path,label,height\n1.png,fox,tall"), Ok(("1.png=fox".into(), vec![])));
 }
 
 #[test]

@@ -38,9 +38,11 @@ fn class_folders_come_in_torchvisions_order() {
 #[test]
 fn clutter_is_passed_over_but_no_image_format_is() {
     let clutter = ["README.txt", ".hidden.jpg", "a/._1.jpg", "a/.cache/1.jpg", "__MACOSX/a/1.jpg"];
-    let folder = folder_of(&[&clutter[..], &["a/docs/a.pdf", "a/1.jpg", "z.jpg/2.HEIC"]].concat());
+    let folder = folder_of(
+        &[&clutter[..], &["a/docs/a.pdf", "a/1.jpg", "a/2.pnm", "z.jpg/2.HEIC"]].concat(),
+    );
     let data = ImageDataset::from_class_folders(&folder).unwrap();
-    assert_eq!(paths(&data, &folder), ["a/1.jpg", "z.jpg/2.HEIC"]);
+    assert_eq!(paths(&data, &folder), ["a/1.jpg", "a/2.pnm", "z.jpg/2.HEIC"]);
     assert_eq!(data.labels().names(), ["a", "z.jpg"]);
 }
 
@@ -117,6 +119,7 @@ fn errors_name_the_place() {
     let messages = [
         message(&[], "photos"),
         message(&["photos/a/notes.txt"], "photos"),
+        message(&["shards/README.md", "shards/train-0.tar"], "shards"),
         message(&["photos/1.jpg"], "photos"),
         message(&["photos/1.jpg", "photos/a/2.jpg"], "photos"),
     ];

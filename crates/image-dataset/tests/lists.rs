@@ -102,8 +102,8 @@ fn one_space_may_stand_before_the_label() {
 fn a_header_may_put_the_label_first_between_spaces() {
     assert_eq!(read("label path\ncat a.jpg\ndog b.jpg").as_deref(), Ok("a.jpg\tcat\nb.jpg\tdog\n"));
     assert_eq!(
-        read("label path\nbig cat a.jpg").unwrap_err(),
-        "LIST, line 2: it has 3 fields, but line 1 calls for 2"
+        read("label path\ncat a.jpg\nbig cat b.jpg").unwrap_err(),
+        "LIST, line 3: \"cat\" names neither an image nor an existing file"
     );
 }
 

@@ -47,6 +47,10 @@ impl Listing {
         if name.len() > MAX_NAME_BYTES {
             return Err(ArchiveError::LongName { limit: MAX_NAME_BYTES });
         }
+        // No file system allows a NUL, and it would split a text label made from a folder's name.
+        if name.contains('\0') {
+            return Err(ArchiveError::damaged("a member's name has a NUL character"));
+        }
         push_normalized(&mut self.names, name);
         self.name_ends.push(self.names.len());
         self.entries.push(entry);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
+use std::io::{Read, Seek};
 
 use zip::CompressionMethod;
 use zip::read::{Config, ZipFileEntry};
@@ -15,7 +16,8 @@ use crate::ArchiveError;
 
 pub(super) fn list(file: &File, len: u64, on_position: OnPosition<'_>) -> Result<Listing, Fault> {
     // `ZipArchive` would hold hundreds of bytes for each entry.
-    let mut archive = ZipIterable::try_new(HeaderReader::new(file, len), Config::default())?;
+    let mut reader = HeaderReader::new(file, len);
+    let mut archive = ZipIterable::try_new(&mut reader, Config::default())?;
     let mut listing = Listing::default();
     let mut packed = 0_u64;
     for member in archive.files()? {
@@ -33,6 +35,17 @@ pub(super) fn list(file: &File, len: u64, on_position: OnPosition<'_>) -> Result
         let size = saturate(member.size());
         let entry = Entry { offset: member.header_start(), size, kind: kind_of(&member) };
         listing.push(&name.replace('\\', "/"), entry)?;
+    }
+    // The loop trusts the stated number of members, which wraps around at 65,536 in programs without
+    // Zip64. An end record must follow the last one, or else samples would go missing unnoticed.
+    if listing.entries.is_empty() {
+        // An empty zip is nothing but its end record.
+        reader.rewind()?;
+    }
+    let mut signature = [0; 4];
+    reader.read_exact(&mut signature)?;
+    if !matches!(&signature, b"PK\x05\x05" | b"PK\x05\x06" | b"PK\x06\x06") {
+        return Err(ArchiveError::Miscounted { stated: listing.entries.len() }.into());
     }
     listing.shrink_to_fit();
     Ok(listing)

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Annotations, Error, Header, ImageDataset, ImageReader, LabelSummary, MaskNumbers};
+use crate::{
+    AnnotationError, Annotations, Error, Header, ImageDataset, ImageReader, LabelSummary,
+    LabeledBox, MaskNumbers, Size,
+};
 
 /// Reads the annotations of a sample. Gives the class of each box, or each class in its mask.
 pub(super) fn read_classes(
@@ -13,11 +16,26 @@ pub(super) fn read_classes(
 ) -> Result<Vec<u32>, Error> {
     let size = (image.height(), image.width()).into();
     Ok(match (data.boxes(index, size)?, data.mask(index, size, reader)?) {
-        (Some(boxes), _) => boxes.iter().map(|it| it.label).collect(),
+        (Some(boxes), _) => {
+            if let Some(found) = boxes.iter().find(|found| is_outside(found, size)) {
+                let path = data.path(index).unwrap_or_default().into_owned();
+                let edges = format!("{:?}", found.edges);
+                let cause = AnnotationError::BoxOutside { edges, image: size };
+                return Err(Error::Annotation { path, cause });
+            }
+            boxes.iter().map(|found| found.label).collect()
+        }
         (_, Some(MaskNumbers::U8(mask))) => distinct(mask.iter().map(|&it| it.into())),
         (_, Some(MaskNumbers::U16(mask))) => distinct(mask.iter().map(|&it| it.into())),
         (None, None) => Vec::new(),
     })
+}
+
+/// Whether a box lies wholly outside its image. A loader drops such a box without a word.
+fn is_outside(found: &LabeledBox, image: Size) -> bool {
+    let [left, top, right, bottom] = found.edges;
+    let misses = |start, end, len| (start < 0.0 && end <= 0.0) || (start >= len && end > len);
+    misses(left, right, image.width as f32) || misses(top, bottom, image.height as f32)
 }
 
 fn distinct(numbers: impl Iterator<Item = u32>) -> Vec<u32> {

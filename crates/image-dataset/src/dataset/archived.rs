@@ -3,6 +3,7 @@
 mod folders;
 mod shard;
 
+use std::collections::HashSet;
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::collector::Collector;
 use super::files::{Files, Paths};
-use super::{ImageDataset, LabelKind, OnFault, OnProgress, folder};
+use super::{ImageDataset, LabelKind, OnFault, OnProgress, folder, has_image_extension};
 use crate::archive::{Archive, Member, OnPosition};
-use crate::{Error, Progress, threads};
+use crate::{ArchiveError, Error, Progress, threads};
 use shard::Shard;
 
 /// Progress is counted in these.
@@ -70,8 +71,54 @@ pub(super) fn open(
     let (archives, shards): (Vec<_>, Vec<_>) =
         index_all(paths, prefers_text, progress)?.into_iter().unzip();
 
-    // A writer of shards may leave an empty one at the end.
-    let mut kinds = (archives.iter().zip(&shards))
+    let (images, labels) = if are_shards(&archives, &shards, &wanted)? {
+        check_alike(&archives, &shards)?;
+        shard::join(&archives, shards, wanted, passed_over, on_fault)?
+    } else {
+        folders::join(&archives, wanted, passed_over, on_fault)?
+    };
+    let root = paths[0].parent().unwrap_or(&paths[0]).to_owned();
+    let files = Files::new(root, Paths::Archived(Members { archives, images }));
+    Ok(ImageDataset { files, labels })
+}
+
+/// Decides whether to read the archives as shards, or as the folders that they would unpack to.
+fn are_shards(
+    archives: &[Archive],
+    shards: &[Option<Shard>],
+    wanted: &Wanted<'_>,
+) -> Result<bool, Error> {
+    // Class folders with a caption beside each image look like a shard with `.txt` labels.
+    for (archive, shard) in archives.iter().zip(shards) {
+        if shard.as_ref().is_some_and(Shard::has_texts) && has_several_image_folders(archive) {
+            // `tar` and `zip` store an entry for each folder, and WebDataset's writers store none.
+            let is_packed_folder = || (0..archive.len()).any(|entry| archive.is_folder(entry));
+            match (wanted.kind, wanted.classes) {
+                (Some(LabelKind::Class), _) | (None, Some(_)) => return Ok(false),
+                (None, None) if is_packed_folder() => {
+                    let path = archive.path.clone();
+                    return Err(Error::Archive { path, cause: ArchiveError::FoldersOrTexts });
+                }
+                _ => {}
+            }
+        }
+    }
+    // A shard with only `.json` members can get the labels that were asked for only from its folders.
+    Ok(shards.iter().flatten().any(|shard| shard.has_labels() || !wanted.has_labels()))
+}
+
+/// Whether the images are spread over two or more folders, with none at the top.
+fn has_several_image_folders(archive: &Archive) -> bool {
+    let names = (0..archive.len()).map(|entry| archive.name(entry));
+    let images = names.filter(|name| has_image_extension(name) && !is_clutter(name));
+    let folders: HashSet<_> = images.map(|name| Some(name.rsplit_once('/')?.0)).collect();
+    folders.len() > 1 && !folders.contains(&None)
+}
+
+/// Fails unless all archives are shards with the same kind of labels.
+fn check_alike(archives: &[Archive], shards: &[Option<Shard>]) -> Result<(), Error> {
+    // A program that writes shards may leave an empty one at the end.
+    let mut kinds = (archives.iter().zip(shards))
         .filter(|(archive, _)| archive.len() > 0)
         .map(|(archive, shard)| (&archive.path, shard.as_ref().map_or("no shard", Shard::kind)));
     if let Some((first, first_kind)) = kinds.next()
@@ -80,16 +127,7 @@ pub(super) fn open(
         let (first, other) = (first.clone(), other.clone());
         return Err(Error::UnlikeArchives { first, first_kind, other, other_kind });
     }
-    // A shard without labels can have them only from its folders.
-    let is_read_as_shard = |shard: &Shard| shard.has_labels() || !wanted.has_labels();
-    let (images, labels) = if shards.iter().flatten().any(is_read_as_shard) {
-        shard::join(&archives, shards, wanted, passed_over, on_fault)?
-    } else {
-        folders::join(&archives, wanted, passed_over, on_fault)?
-    };
-    let root = paths[0].parent().unwrap_or(&paths[0]).to_owned();
-    let files = Files::new(root, Paths::Archived(Members { archives, images }));
-    Ok(ImageDataset { files, labels })
+    Ok(())
 }
 
 /// Indexes the archives on threads, and reads the labels of those that are shards.

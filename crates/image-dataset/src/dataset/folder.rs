@@ -8,6 +8,7 @@ use super::class_names::ClassNames;
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::{AnyLabels, ImageDataset, OnFault, has_image_extension};
+use crate::archive::has_archive_extension;
 use crate::error::legible;
 use crate::{Error, LineError};
 
@@ -45,7 +46,15 @@ pub(super) fn scan(
         on_fault(error)
     })?;
     if is_faultless && folders.iter().all(|folder| folder.images.is_empty()) {
-        return Err(Error::NoSamples { path: root.to_owned() });
+        let path = root.to_owned();
+        return Err(match passed_over.iter().find(|file| has_archive_extension(file)) {
+            Some(archive) => {
+                let extension = archive.extension().unwrap_or_default();
+                let pattern = archive.with_file_name("*").with_extension(extension);
+                Error::FolderOfArchives { path, pattern }
+            }
+            None => Error::NoSamples { path },
+        });
     }
     let (paths, labels) = arrange(folders, PathBuf::clone, wants_labels, labels, on_fault)?;
     Ok(ImageDataset { files: Files::new(root.to_owned(), Paths::Found(paths)), labels })

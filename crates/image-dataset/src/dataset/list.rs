@@ -1,14 +1,13 @@
-//! Reads a list file.
+//! Reads a list file, which has an image's path on each line, with or without labels.
 //!
-//! The file is streamed as [`records`]. The first of them show its [`layout`], with which each
-//! record is split into [`fields`] and becomes a [`sample`].
+//! The file is streamed as [`records`]. The first hundred are kept in memory to detect the
+//! [`layout`]. Each record is then split into [`fields`] and parsed as a [`sample`].
 
 mod columns;
 mod fields;
 mod finder;
 mod header;
 mod layout;
-pub(super) mod lines;
 mod records;
 mod sample;
 mod separator;
@@ -17,6 +16,7 @@ use std::path::Path;
 
 use super::collector::Collector;
 use super::files::List;
+use super::lines::{self, Line, MAX_LINE_BYTES};
 use super::{OnFault, Strings, Title, has_image_extension};
 use crate::error::brief;
 use crate::{Error, LineError};
@@ -24,22 +24,21 @@ use fields::Fields;
 use finder::Finder;
 pub(super) use header::ChosenColumns;
 use layout::Layout;
-use lines::{Line, MAX_LINE_BYTES};
-use sample::{Doubt, Sample};
+use sample::{Sample, Suspicion};
 
-/// The most titles, comments and missing files that may come before the first image.
+/// How many titles, comments and missing files may come before the first line that names an image.
 const MAX_LEADING_LINES: usize = 100;
 
-/// A list file and how to read it.
+/// A list file and the settings for reading it.
 pub(super) struct ListFile<'a> {
     pub(super) path: &'a Path,
-    /// What its paths are relative to, if not its own folder.
+    /// The folder that the listed paths are relative to. `None` means the list's own folder.
     pub(super) root: Option<&'a Path>,
     pub(super) columns: &'a ChosenColumns,
 }
 
 impl ListFile<'_> {
-    /// Adds the samples to `paths` and `labels`, and says whether they have labels.
+    /// Appends the samples to `paths` and `labels`. The returned flag is true if they have labels.
     pub(super) fn read(
         &self,
         paths: &mut Strings,
@@ -54,11 +53,14 @@ impl ListFile<'_> {
         let mut finder = Finder::new(root, self.root.is_some());
         let mut records = records::read(self.path, self.is_csv())?;
         let leading = take_leading(&mut records)?;
-        let Some(layout) = self.find_layout(&leading, &mut finder, on_fault)? else {
-            return Ok((list, false));
+        let layout = match Layout::detect(&leading, self.is_csv(), self.columns, &mut finder) {
+            Ok(Some(layout)) => layout,
+            Ok(None) => return Err(self.no_image_error(&leading, root)),
+            Err((line, cause)) => return on_fault(self.at(line, cause)).map(|()| (list, false)),
         };
 
-        let (mut fields, mut doubt) = (Fields::default(), Doubt::Undecided);
+        let mut fields = Fields::default();
+        let mut suspicion = Suspicion::Undecided;
         for record in leading.into_iter().map(Ok).chain(records) {
             let Line { number: line, text } = record?;
             let added = text.and_then(|text| {
@@ -70,16 +72,16 @@ impl ListFile<'_> {
                     labels.add_row(&sample.labels)?;
                     paths.push(&sample.path);
                     list.ratios.extend(sample.ratio);
-                    doubt.update(sample.doubt);
+                    suspicion.update(sample.suspicion);
                 }
                 Ok(())
             });
             added.or_else(|cause| on_fault(self.at(line, cause)))?;
         }
-        // Spaces around a path or the name of a class are dropped anyway.
+        // A space after each comma matters only to text labels: paths and classes are trimmed.
         let has_labels = !layout.columns.labels.is_empty();
         let keeps_spaces = has_labels && matches!(labels, Collector::Texts(_));
-        if let Doubt::Raised { line, cause } = doubt
+        if let Suspicion::Raised { line, cause } = suspicion
             && (keeps_spaces || cause != LineError::Padded)
         {
             on_fault(self.at(line, cause))?;
@@ -87,37 +89,19 @@ impl ListFile<'_> {
         Ok((list, has_labels))
     }
 
-    /// Returns `None` if there is no layout, and `on_fault` has been told why.
-    fn find_layout(
-        &self,
-        leading: &[Line],
-        finder: &mut Finder<'_>,
-        on_fault: OnFault<'_>,
-    ) -> Result<Option<Layout>, Error> {
-        let faults = match Layout::detect(leading, self.is_csv(), self.columns, finder) {
-            Ok(Some(layout)) => return Ok(Some(layout)),
-            Ok(None) => separator::misread_lines(leading, self.is_csv()),
-            Err(fault) => vec![fault],
-        };
-        if faults.is_empty() {
-            return Err(self.no_image(leading, finder.root));
-        }
-        faults.into_iter().try_for_each(|(line, cause)| on_fault(self.at(line, cause)))?;
-        Ok(None)
-    }
-
-    /// Says why the line that looks most like a sample is none.
-    fn no_image(&self, leading: &[Line], root: &Path) -> Error {
-        let looks_like_sample = |text| !fields::is_comment(text) && !header::is_plain(text);
-        match lines::texts(leading).min_by_key(|&(_, text)| !looks_like_sample(text)) {
-            Some((line, text)) => {
-                let text = brief(text);
-                let root = Path::new(".").join(root);
-                let last = leading.last().map_or(line, |last| last.number);
-                self.at(line, LineError::NoImage { text, root, last })
+    /// Explains why none of the `leading` lines names an image.
+    fn no_image_error(&self, leading: &[Line], root: &Path) -> Error {
+        for Line { number, text } in leading {
+            let text = text.as_deref().map_err(Clone::clone);
+            if let Err(cause) = text.and_then(|text| separator::check_line(text, self.is_csv())) {
+                return self.at(*number, cause);
             }
-            None => Error::NoSamples { path: self.path.to_owned() },
         }
+        let Some((line, text)) = lines::texts(leading).last() else {
+            return Error::NoSamples { path: self.path.to_owned() };
+        };
+        let root = Path::new(".").join(root);
+        self.at(line, LineError::NoImage { text: brief(text), root })
     }
 
     fn is_csv(&self) -> bool {
@@ -129,9 +113,11 @@ impl ListFile<'_> {
     }
 }
 
-/// Takes the records among which the first image must be, and fewer if they are very long.
+/// Takes the records in which the layout is sought. It stops early if they are very long, so that a
+/// large file which is not a list takes little memory.
 fn take_leading(records: impl Iterator<Item = Result<Line, Error>>) -> Result<Vec<Line>, Error> {
-    let (mut leading, mut bytes) = (Vec::new(), 0);
+    let mut leading = Vec::new();
+    let mut bytes = 0;
     for record in records.take(MAX_LEADING_LINES + 1) {
         let record = record?;
         bytes += record.text.as_ref().map_or(0, String::len);

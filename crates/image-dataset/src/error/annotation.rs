@@ -31,6 +31,13 @@ pub enum AnnotationError {
         exif_hint(*.stated, *.displayed)
     )]
     StatedSize { stated: Size, displayed: Size },
+
+    #[error(
+        "the box {edges} (left, top, right, bottom) is wholly outside the image, which is {} wide \
+         and {} high",
+        .image.width, .image.height
+    )]
+    BoxOutside { edges: String, image: Size },
 }
 
 /// Annotation tools differ in whether they apply EXIF orientation.

@@ -22,6 +22,22 @@ pub enum ArchiveError {
     #[error("it has 2^32 members or more")]
     TooManyMembers,
 
+    #[error(
+        "its directory does not end after the {stated} members that it states: it is damaged, or \
+         has over 65,535 members and must be packed again by a program that supports Zip64"
+    )]
+    Miscounted { stated: usize },
+
+    #[error("its labels unpack to {found} bytes in all, but its size allows at most {limit}")]
+    LabelsTooLarge { found: u64, limit: u64 },
+
+    #[error(
+        "it has images in several folders and also .txt files beside them, and either may be the \
+         labels: choose the folders with labels=\"class\", or the files with labels=\"text\" (the \
+         command's --labels)"
+    )]
+    FoldersOrTexts,
+
     #[error("a member's name is longer than {limit} bytes")]
     LongName { limit: usize },
 

@@ -13,14 +13,30 @@ pub enum LineError {
     #[error("it is longer than {limit} bytes")]
     TooLong { limit: usize },
 
-    #[error("the path is next to {found:?}, but {expected}")]
-    Separator { found: char, expected: &'static str },
+    #[error(
+        "the path is next to {found:?}, which does not separate fields in this file: use one \
+         separator throughout. That is a tab or one space, or in a file named .csv a comma, a \
+         semicolon or a tab. Only a .csv file may have quotes around its fields"
+    )]
+    Separator { found: char },
 
-    #[error("the path is in quotes, which are text except in a .csv file: save it without them")]
-    Quoted,
+    #[error(
+        "{text:?} names no file, so this line is either a header or a sample whose image is \
+         missing: name a header's column of ids with path_column, or else start the line with #"
+    )]
+    HeaderOrSample { text: String },
 
-    #[error("the image is in field {field}, which is not the column of the paths")]
-    PathElsewhere { field: usize },
+    #[error(
+        "this line is either a sample or the column numbers that pandas writes as a header: give \
+         the list a header with names, such as id,label"
+    )]
+    NumberedColumns,
+
+    #[error(
+        "the header does not match the first sample, whose image is in another column: correct it, \
+         name the column with path_column, or start a title with #"
+    )]
+    HeaderMismatch,
 
     #[error("the header has more than one column for the {column}")]
     RepeatedColumn { column: &'static str },
@@ -134,8 +150,8 @@ pub enum LineError {
     Scientific { label: String },
 
     #[error(
-        "found no images up to line {last}: no field of {text:?} ends in an image's extension, or is \
-         the name or the id of a file under {root:?}. Check the root and the separator"
+        "found no images up to this line: no field of {text:?} ends in an image extension, or is the \
+         name or the id of a file under {root:?}. Check the root and the separator"
     )]
-    NoImage { text: String, root: PathBuf, last: usize },
+    NoImage { text: String, root: PathBuf },
 }

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test uses its own share of it")]
 
+pub(crate) mod archives;
+
 use std::fs;
 
 use tempfile::TempDir;

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 
 use super::{Annotations, Kind, LabeledBox};
 use crate::dataset::ImageDataset;
-use crate::dataset::list::lines;
+use crate::dataset::lines;
 use crate::error::brief;
 use crate::{Error, LineError, Size};
 
@@ -41,7 +41,10 @@ fn label_file(image: &Path) -> PathBuf {
 /// Reads the boxes of an image of `size`. With `classes` of 0, any class number is valid.
 pub(super) fn read(path: &Path, size: Size, classes: usize) -> Result<Vec<LabeledBox>, Error> {
     let lines = match lines::read(path) {
-        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
+        // A missing file means no boxes, but a dangling link means that its boxes were lost.
+        Err(Error::Io { cause, .. })
+            if cause.kind() == ErrorKind::NotFound && !path.is_symlink() =>
+        {
             return Ok(Vec::new());
         }
         lines => lines?,

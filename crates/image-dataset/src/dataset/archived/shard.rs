@@ -36,8 +36,14 @@ struct Group<'a> {
 }
 
 impl Shard {
+    /// Whether its labels are in `.cls` or `.txt` members.
     pub(super) const fn has_labels(&self) -> bool {
         self.extension.is_some()
+    }
+
+    /// Whether its labels are in `.txt` members.
+    pub(super) fn has_texts(&self) -> bool {
+        self.extension == Some(TEXT)
     }
 
     /// `None` unless an image of the `archive` has a `.cls`, a `.txt` or a `.json` of its key.
@@ -64,6 +70,11 @@ impl Shard {
         let extension = choices.into_iter().find(|&extension| has(extension));
         if extension.is_none() && !has(JSON) {
             return Ok(None);
+        }
+
+        if let Some(extension) = extension {
+            let labels = groups().filter_map(|group| group.with(extension).next());
+            check_total_size(archive, labels)?;
         }
 
         let file = archive.open(Path::new(""))?;
@@ -145,6 +156,20 @@ impl Group<'_> {
     fn fault(&self, entry: u32, cause: ArchiveError) -> Error {
         Error::Archive { path: self.archive.path_of(self.name(entry)), cause }
     }
+}
+
+/// Refuses `labels` that are far larger than their archive. All labels are kept in memory, so a zip
+/// bomb, or a tar with many hard links to one label, could otherwise exhaust it.
+fn check_total_size(archive: &Archive, labels: impl Iterator<Item = u32>) -> Result<(), Error> {
+    let sizes = labels.map(|entry| archive.size(entry as usize));
+    // A label over the limit for one is never read.
+    let found = sizes.filter(|&size| size <= MAX_LABEL_BYTES).map(u64::from).sum();
+    let limit = archive.file_len().saturating_mul(10).saturating_add(1 << 24);
+    if found > limit {
+        let cause = ArchiveError::LabelsTooLarge { found, limit };
+        return Err(Error::Archive { path: archive.path.clone(), cause });
+    }
+    Ok(())
 }
 
 /// A member's key and its extension, which starts at the first dot of the file's name.

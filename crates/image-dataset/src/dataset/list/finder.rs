@@ -8,7 +8,7 @@ use crate::LineError;
 use crate::dataset::has_image_extension;
 
 pub(super) struct Finder<'a> {
-    pub(super) root: &'a Path,
+    root: &'a Path,
     /// Whether a path that starts with `/` may be meant to start at the root.
     is_root_given: bool,
     /// The files in each folder that an id was sought in. Reading a folder once takes far fewer

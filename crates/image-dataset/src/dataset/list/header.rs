@@ -1,24 +1,24 @@
-//! The names of a list's columns.
+//! Interprets the column names in a list's header.
 
-use super::fields::{self, Fields, Separator};
+use super::fields::{self, CSV, Fields, Separator};
 use crate::LineError;
 use crate::error::brief;
 
-/// The known names of the paths' column, as [`key`] gives them. Earlier ones win over later ones.
+/// The known names of the path column, [normalised](normalize). Earlier ones win over later ones.
 #[rustfmt::skip]
 const PATH: &[&str] = &[
     "path", "file", "filename", "image", "filepath", "imagepath", "imgpath", "img", "imagename",
     "imgname", "imageid", "imgid", "id",
 ];
 const LABEL: &[&str] = &["label", "text", "class"];
-const SIDES: [&str; 2] = ["width", "height"];
+const SIDES: &[&str] = &["width", "height"];
 
-/// The names of the columns that the user chose.
+/// The column names that the user gave as `path_column` and `label_column`.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct ChosenColumns {
     pub(crate) path: Option<String>,
     pub(crate) labels: Vec<String>,
-    /// Whether the labels are a row, however short.
+    /// Whether the label columns were given as a list, which makes each label a row of numbers.
     pub(crate) is_row: bool,
 }
 
@@ -28,38 +28,46 @@ impl ChosenColumns {
     }
 }
 
-/// Whether `text` is mere words. Nearly every path and id has a digit, a dot or a slash.
+/// Whether `text` has no digit, dot or slash. Nearly every path and id has one, and few names do.
 pub(super) fn is_plain(text: &str) -> bool {
     !text.contains(|it: char| it.is_numeric() || matches!(it, '.' | '/' | '\\'))
 }
 
-/// Whether `line` is mere words with a known name among them, however they are separated.
-pub(super) fn has_only_names(line: &str) -> bool {
-    is_plain(line) && line.split([',', ';', '\t', ' ', '"']).any(is_known)
+/// Whether `line` is `0,1` and so on, which pandas writes as the header of unnamed columns.
+pub(super) fn is_column_numbers(line: &str) -> bool {
+    let mut names = fields::trim(line).split(CSV).filter(|name| !name.is_empty()).enumerate();
+    names.clone().nth(1).is_some() && names.all(|(column, name)| name == column.to_string())
 }
 
-/// A name without its letter case and what parts its words, so that `File Name` is `filename`.
-fn key(name: &str) -> String {
+/// Whether `name` is one of the names for a path, a label, a width or a height.
+pub(super) fn is_known(name: &str) -> bool {
+    let name = normalize(name);
+    [PATH, LABEL, SIDES].iter().any(|known| known.contains(&&*name))
+}
+
+/// Lower-cases a name and removes what separates its words, so that `File Name` is `filename`.
+fn normalize(name: &str) -> String {
     fields::trim(name).to_lowercase().replace([' ', '_', '-', '#'], "")
 }
 
-pub(super) fn is_known(name: &str) -> bool {
-    let key = key(name);
-    PATH.iter().chain(LABEL).chain(&SIDES).any(|&known| known == key)
-}
-
-/// A line as the names of columns. A list without a header has one without names.
+/// The names of a list's columns. Columns are referred to by their index.
 pub(super) struct Header<'a> {
     names: Vec<String>,
     chosen: &'a ChosenColumns,
 }
 
 impl<'a> Header<'a> {
+    /// The stand-in for a list without a header. It has no names.
     pub(super) const fn none(chosen: &'a ChosenColumns) -> Self {
         Self { names: Vec::new(), chosen }
     }
 
-    pub(super) fn of(line: &str, separator: Separator, chosen: &'a ChosenColumns) -> Option<Self> {
+    /// Splits a `line` into names. Returns `None` if its quoting is wrong.
+    pub(super) fn parse(
+        line: &str,
+        separator: Separator,
+        chosen: &'a ChosenColumns,
+    ) -> Option<Self> {
         let fields = match separator {
             Separator::Csv(_) | Separator::Tab => Fields::of(line, separator)?,
             _ => Fields::of(fields::trim(line).trim_start_matches('#'), Separator::Words)?,
@@ -72,96 +80,113 @@ impl<'a> Header<'a> {
         self.names.len()
     }
 
-    pub(super) fn name(&self, place: usize) -> &str {
-        self.names.get(place).map_or("", String::as_str)
+    /// The name of a column, which is empty if there is no such column.
+    pub(super) fn name(&self, column: usize) -> &str {
+        self.names.get(column).map_or("", String::as_str)
     }
 
-    /// The places of the columns that have names. Pandas leaves its index without one.
+    /// The columns that have a name. That leaves out row numbers, which are under nothing or `#`.
     pub(super) fn named(&self) -> impl Iterator<Item = usize> {
-        (0..self.len()).filter(|&place| !self.name(place).is_empty())
+        (0..self.len()).filter(|&column| !matches!(self.name(column), "" | "#"))
     }
 
-    /// Whether any name is a number, which shows the line to be data.
-    pub(super) fn has_number(&self) -> bool {
-        self.names.iter().any(|name| !is_plain(name) && name.parse::<f64>().is_ok())
-    }
-
-    /// How many of the names are known or chosen.
+    /// How many of the names are known, or were chosen by the user.
     pub(super) fn known(&self) -> usize {
-        (0..self.len()).filter(|&it| is_known(self.name(it)) || self.is_chosen(it)).count()
+        self.named().filter(|&it| is_known(self.name(it)) || self.is_chosen(it)).count()
     }
 
-    pub(super) fn is_chosen(&self, place: usize) -> bool {
-        self.chosen.names().any(|name| key(name) == key(self.name(place)))
+    pub(super) fn is_all_known(&self) -> bool {
+        self.known() == self.named().count().max(1)
     }
 
-    /// How well a column's name suits paths, if at all. The best is 0.
-    pub(super) fn path_rank(&self, place: usize) -> Option<usize> {
-        let key = key(self.name(place));
-        PATH.iter().position(|&known| known == key)
+    pub(super) fn has_chosen_name(&self) -> bool {
+        self.named().any(|column| self.is_chosen(column))
+    }
+
+    /// The position of a column's name among the known names for paths. Lower is better.
+    pub(super) fn path_rank(&self, column: usize) -> Option<usize> {
+        let name = normalize(self.name(column));
+        PATH.iter().position(|&known| known == name)
     }
 
     /// Whether a column's name says that it holds a label, a width or a height.
-    pub(super) fn is_value(&self, place: usize) -> bool {
-        let key = key(self.name(place));
-        let is_chosen = self.chosen.labels.iter().any(|name| self::key(name) == key);
-        is_chosen || LABEL.iter().chain(&SIDES).any(|&known| known == key)
+    pub(super) fn is_label_or_side(&self, column: usize) -> bool {
+        self.is_among(column, LABEL)
+            || self.is_among(column, SIDES)
+            || self.is_among(column, &self.chosen.labels)
     }
 
-    pub(super) fn is_side(&self, place: usize) -> bool {
-        SIDES.contains(&&*key(self.name(place)))
+    /// Whether a list that is separated by spaces may also have spaces in its path and its label.
+    /// The path must then come first, and be followed only by one label and the size.
+    pub(super) fn allows_spaces_in_fields(&self) -> bool {
+        let mut others = (1..self.len()).filter(|&column| !self.is_among(column, SIDES));
+        others.next().is_none_or(|it| self.path_rank(it).is_none()) && others.next().is_none()
     }
 
     pub(super) fn chosen_path(&self) -> Result<Option<usize>, LineError> {
         self.chosen.path.as_deref().map(|name| self.find_chosen(name, "path")).transpose()
     }
 
-    /// The columns of the labels, given that of the paths.
+    /// The columns of the image's width and height. A size needs both, so one of them alone is an
+    /// ordinary column, as is one that the user chose as a label.
+    pub(super) fn sides(&self) -> Result<Option<[usize; 2]>, LineError> {
+        let find = |side| self.find(side, |name| normalize(name) == side);
+        let sides = find("width")?.zip(find("height")?).map(<[usize; 2]>::from);
+        Ok(sides.filter(|sides| !sides.iter().any(|&column| self.is_chosen(column))))
+    }
+
+    /// The label columns: the chosen ones, or else the one with a label's name, or else the only
+    /// column that is neither the `path` nor part of the size.
     pub(super) fn labels(&self, path: usize) -> Result<Vec<usize>, LineError> {
         if !self.chosen.labels.is_empty() {
             return self.chosen.labels.iter().map(|name| self.find_chosen(name, "label")).collect();
         }
-        let others: Vec<_> = self.named().filter(|&it| it != path).collect();
-        let is_label = |&it: &usize| LABEL.contains(&&*key(self.name(it)));
-        match (&others.iter().copied().filter(is_label).collect::<Vec<_>>()[..], &others[..]) {
-            (&[label], _) => Ok(vec![label]),
-            ([], _) if others.iter().all(|&it| self.is_value(it)) => Ok(Vec::new()),
-            ([], &[other]) => Ok(vec![other]),
-            _ => Err(self.unclear("label")),
+        let sides = self.sides()?.unwrap_or([path; 2]);
+        let mut labels: Vec<_> =
+            self.named().filter(|it| *it != path && !sides.contains(it)).collect();
+        if labels.iter().any(|&column| self.is_among(column, LABEL)) {
+            labels.retain(|&column| self.is_among(column, LABEL));
         }
+        if labels.len() > 1 { Err(self.unclear("label")) } else { Ok(labels) }
     }
 
-    /// The columns of the width and the height. One that was chosen as a label is not the image's.
-    pub(super) fn sides(&self) -> Result<[Option<usize>; 2], LineError> {
-        let [width, height] = SIDES.map(|side| self.find(side, |name| key(name) == side));
-        Ok([width?, height?].map(|place| place.filter(|&place| !self.is_chosen(place))))
-    }
-
-    /// The error for a header whose names do not tell which is the `column`.
+    /// The error for a header that does not show which column holds the path or the label.
     pub(super) fn unclear(&self, column: &'static str) -> LineError {
         LineError::UnclearColumn { column, names: brief(&format!("{:?}", self.names)) }
     }
 
-    fn find_chosen(&self, name: &str, column: &'static str) -> Result<usize, LineError> {
-        let place = match self.find(column, |it| it == name)? {
-            None => self.find(column, |it| key(it) == key(name))?,
+    fn is_chosen(&self, column: usize) -> bool {
+        self.is_among(column, self.chosen.path.as_slice())
+            || self.is_among(column, &self.chosen.labels)
+    }
+
+    fn is_among(&self, column: usize, names: &[impl AsRef<str>]) -> bool {
+        let own = normalize(self.name(column));
+        names.iter().any(|name| normalize(name.as_ref()) == own)
+    }
+
+    /// Finds the column that the user called `name`. An exact match wins over a normalised one.
+    fn find_chosen(&self, name: &str, role: &'static str) -> Result<usize, LineError> {
+        let column = match self.find(role, |it| it == name)? {
+            None => self.find(role, |it| normalize(it) == normalize(name))?,
             exact => exact,
         };
-        place.ok_or_else(|| match &self.names[..] {
+        column.ok_or_else(|| match &self.names[..] {
             [] => LineError::NoHeader { name: brief(name) },
             names => LineError::NoColumn { name: brief(name), names: brief(&format!("{names:?}")) },
         })
     }
 
+    /// Finds the column whose name `matches`. Two are an error, which mentions the column's `role`.
     fn find(
         &self,
-        column: &'static str,
+        role: &'static str,
         matches: impl Fn(&str) -> bool,
     ) -> Result<Option<usize>, LineError> {
-        let mut places = (0..self.len()).filter(|&place| matches(self.name(place)));
-        match (places.next(), places.next()) {
+        let mut columns = (0..self.len()).filter(|&column| matches(self.name(column)));
+        match (columns.next(), columns.next()) {
             (only, None) => Ok(only),
-            _ => Err(LineError::RepeatedColumn { column }),
+            _ => Err(LineError::RepeatedColumn { column: role }),
         }
     }
 }

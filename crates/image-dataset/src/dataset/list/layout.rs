@@ -1,28 +1,39 @@
-//! How a list is laid out, as its leading lines show.
+//! Detects a list's separator, header and columns from its leading lines.
 //!
-//! The first line that names an image gives the separator and the number of fields. Each line
-//! above it is then the header, a sample whose file is missing, or passed over.
+//! The first line that names an image gives the separator and the number of fields. Each line above
+//! it is one of three things:
+//!
+//! - the header, which is the line with the most known column names;
+//! - a sample whose file is missing, if it is below such a header or looks like the other samples;
+//! - a comment or a title, which is skipped with a warning.
+
+use std::cmp::Reverse;
 
 use super::columns::{self, Columns};
 use super::fields::{self, Fields, Separator};
 use super::finder::Finder;
-use super::header::{ChosenColumns, Header, is_plain};
-use super::lines::{self, Line};
+use super::header::{self, ChosenColumns, Header};
 use super::separator;
 use crate::LineError;
 use crate::dataset::has_image_extension;
+use crate::dataset::lines::{self, Line};
+use crate::error::brief;
 
-/// Lines are given by their numbers.
+/// A line's number, from 1, and its text.
+type Numbered<'a> = (usize, &'a str);
+
+/// How to read each line of one list.
 pub(super) struct Layout {
     pub(super) separator: Separator,
     pub(super) columns: Columns,
-    /// The first line that names an image.
+    /// The number of the first line that names an image.
     pub(super) first_image: usize,
+    /// The number of the header's line.
     pub(super) header: Option<usize>,
-    /// The lines to report as passed over. A header without a known name is one, since it may as
-    /// well be a title.
+    /// The numbers of the lines to skip with a warning. A header without a known name is among
+    /// them, since it could also be a title.
     pub(super) titles: Vec<usize>,
-    /// Whether the paths end in extensions, so that one which does not is suspect.
+    /// Whether the first image is given by a path with an extension, rather than by an id.
     pub(super) has_extensions: bool,
 }
 
@@ -35,143 +46,98 @@ impl Layout {
         finder: &mut Finder<'_>,
     ) -> Result<Option<Self>, (usize, LineError)> {
         let lines: Vec<_> = lines::texts(leading).collect();
-        let found = lines.iter().enumerate().find_map(|(index, (_, text))| {
-            Some((lines.split_at(index), separator::detect(text, is_csv, finder)?))
-        });
-        let Some(((above, below), separator)) = found else { return Ok(None) };
+        let numbered_header = lines.first().filter(|(_, text)| header::is_column_numbers(text));
+        let found = (usize::from(numbered_header.is_some())..lines.len())
+            .find_map(|index| Some((index, separator::detect(lines[index].1, is_csv, finder)?)));
+        let Some((index, separator)) = found else { return Ok(None) };
+        let (above, below) = lines.split_at(index);
         let first_image = below[0].0;
-        let samples = Samples::new(below, separator);
-        let path = columns::find_paths(&Header::none(chosen), &samples.rows, finder);
-        let path = path.map_err(|cause| (first_image, cause))?;
 
-        let (line, header) = samples.find_header(above, path, chosen, finder).unzip();
+        let (line, header) = find_header(above, below, separator, chosen, finder).unzip();
+        if let (Some(&(line, _)), None) = (numbered_header, line) {
+            return Err((line, LineError::NumberedColumns));
+        }
+        let at_header = |cause| (line.unwrap_or(first_image), cause);
         let header = header.unwrap_or(Header::none(chosen));
-        let samples = Samples::new(below, samples.separator_under(&header));
-        let columns = Columns::new(&header, &samples.rows, finder);
-        let columns = columns.map_err(|cause| (line.unwrap_or(first_image), cause))?;
-        let separator = match samples.separator {
-            Separator::Space { .. } => Separator::Space { columns: columns.count },
+        let mut separator = match separator {
+            Separator::Space { .. } if !header.allows_spaces_in_fields() => Separator::Words,
             other => other,
         };
-        let first_path = samples.rows[0].path(columns.path);
-        separator::check_prefix(&first_path, separator, finder).map_err(|it| (first_image, it))?;
+        let rows = split_all(below, separator);
+        let columns = Columns::new(&header, &rows, finder).map_err(at_header)?;
+        if let Separator::Space { columns: count } = &mut separator {
+            *count = columns.count;
+        }
+
+        let first_path = rows[0].path(columns.path);
+        separator::check_before_image(&first_path, finder).map_err(|it| (first_image, it))?;
         let has_extensions = has_image_extension(&*first_path);
-        let titles = Vec::new();
-        let mut layout =
-            Self { separator, columns, first_image, header: line, titles, has_extensions };
-
-        let words_are_paths = samples.has_plain_paths(layout.columns.path);
-        for &(number, text) in above {
-            let is_title = match line {
-                Some(line) if number == line => header.known() == 0,
-                Some(line) if number > line && header.known() > 0 => fields::is_comment(text),
-                Some(line) => !layout.is_sample(text, number > line),
-                None => {
-                    let fits =
-                        Header::of(text, separator, chosen).is_some_and(|it| samples.fit(&it));
-                    !layout.is_sample(text, fits || words_are_paths)
-                }
-            };
-            layout.titles.extend(is_title.then_some(number));
+        let known_header = line.filter(|_| header.known() > 0);
+        if line != known_header && !has_extensions {
+            let text = brief(header.name(columns.path));
+            return Err(at_header(LineError::HeaderOrSample { text }));
         }
-        Ok(Some(layout))
-    }
 
-    /// Whether a line above the first image is meant for a sample, though a missing or a bad one.
-    fn is_sample(&self, text: &str, words_are_paths: bool) -> bool {
-        if fields::is_comment(text) {
-            return false;
-        }
-        let Some(fields) = Fields::of(text, self.separator) else { return true };
-        let (path, count) = (fields.path(self.columns.path), self.columns.count);
-        let is_full = fields.filled() == count && (words_are_paths || !is_plain(&path));
-        // This is an id with an empty label, or else a title that a spreadsheet has padded.
-        let is_padded = (fields.filled()..=fields.len()).contains(&count);
-        is_full
-            || (is_padded && !is_plain(&path) && !path.contains(' '))
-            || separator::check_for_image(&fields, self.separator).is_err()
-    }
-}
-
-/// The leading lines from the first image on.
-struct Samples {
-    separator: Separator,
-    /// There is at least one.
-    rows: Vec<Fields>,
-}
-
-impl Samples {
-    fn new(lines: &[(usize, &str)], separator: Separator) -> Self {
-        let rows = lines.iter().filter_map(|(_, text)| Fields::of(text, separator)).collect();
-        Self { separator, rows }
-    }
-
-    fn has_plain_paths(&self, path: usize) -> bool {
-        is_plain(&self.rows[0].path(path))
-    }
-
-    /// The header is the last line with a known name, or else the first with a word above the paths.
-    fn find_header<'a>(
-        &self,
-        above: &[(usize, &str)],
-        path: usize,
-        chosen: &'a ChosenColumns,
-        finder: &mut Finder<'_>,
-    ) -> Option<(usize, Header<'a>)> {
-        let mut found = None;
-        for &(line, text) in above {
-            let Some(header) = Header::of(text, self.separator, chosen) else { continue };
-            let (name, known, fits) = (header.name(path), header.known(), self.fit(&header));
-            let is_delimited = matches!(self.separator, Separator::Csv(_) | Separator::Tab);
-            let has_shape = match known {
-                // A comment or a title with spaces may have one of the known words by chance.
-                _ if fields::is_comment(text) => fits && known >= header.len().min(2),
-                0 => fits && found.is_none() && !self.has_plain_paths(path) && !header.has_number(),
-                _ => fits || (header.len() > 1 && (is_delimited || known > 1)),
-            };
-            let names_paths = header.path_rank(path).is_some() || header.is_chosen(path);
-            if has_shape
-                && !self.contradict(&header)
-                && (names_paths || (is_plain(name) && !finder.exists(name)))
-            {
-                found = Some((line, header));
-            }
-        }
-        found
-    }
-
-    /// Whether `header` calls the paths labels, as the title `Label file` would between spaces.
-    fn contradict(&self, header: &Header<'_>) -> bool {
-        let is_image = |place| has_image_extension(&*self.rows[0].path(place));
-        let is_spaced = matches!(self.separator, Separator::Space { .. });
-        is_spaced && header.is_value(0) && self.rows[0].len() > 1 && is_image(0) && !is_image(1)
-    }
-
-    /// Whether `header` has as many names as the samples have fields.
-    fn fit(&self, header: &Header<'_>) -> bool {
-        let count = columns::count_fields(&self.rows);
-        if let Separator::Space { .. } = self.separator
-            && count > 1
-        {
-            let words = |row: &Fields| Some(row.get(1)?.split_whitespace().count().max(1));
-            return self.rows.iter().filter_map(words).min() == Some(header.len() - 1);
-        }
-        (count..=count.max(self.rows[0].len())).contains(&header.len())
-    }
-
-    /// Fields between spaces may have spaces of their own only if the path comes first, with
-    /// nothing but a label and a size after it.
-    fn separator_under(&self, header: &Header<'_>) -> Separator {
-        let is_pair = header.len() == 2 && columns::count_fields(&self.rows) == 2;
-        let others: Vec<_> = (1..header.len()).filter(|&place| !header.is_side(place)).collect();
-        let is_usual = match others[..] {
-            [] => true,
-            [other] => is_pair || header.is_value(other),
-            _ => false,
+        let is_title = |&&(number, text): &&Numbered<'_>| match known_header {
+            Some(header) if number == header => false,
+            _ if Some(number) == line || fields::is_comment(text) => true,
+            Some(header) if number > header => false,
+            _ => !looks_like_sample(text, separator, &columns),
         };
-        match self.separator {
-            Separator::Space { .. } if !is_usual => Separator::Words,
-            other => other,
-        }
+        let titles = above.iter().filter(is_title).map(|&(number, _)| number).collect();
+        Ok(Some(Self { separator, columns, first_image, header: line, titles, has_extensions }))
     }
+}
+
+/// Splits each of the `lines`, leaving out those whose quoting is wrong.
+fn split_all(lines: &[Numbered<'_>], separator: Separator) -> Vec<Fields> {
+    lines.iter().filter_map(|(_, text)| Fields::of(text, separator)).collect()
+}
+
+/// Finds the header among the lines `above` the first image, and returns it with its line number.
+/// Of the lines that could name the columns of the samples `below`, it is the first one with the
+/// most known names.
+fn find_header<'a>(
+    above: &[Numbered<'_>],
+    below: &[Numbered<'_>],
+    separator: Separator,
+    chosen: &'a ChosenColumns,
+    finder: &mut Finder<'_>,
+) -> Option<(usize, Header<'a>)> {
+    let rows = split_all(below, separator);
+    let path = columns::find_paths(&Header::none(chosen), &rows, finder).ok()?;
+    let count = columns::count_fields(&rows);
+    // The header may name more columns: empty ones at the end, or each word between spaces.
+    let full_count = match separator {
+        Separator::Space { .. } => below.iter().map(|it| it.1.split_whitespace().count()).min()?,
+        _ => rows[0].len(),
+    };
+    let candidates = above.iter().filter_map(|&(line, text)| {
+        let header = Header::parse(text, separator, chosen)?;
+        let fits = (count..=count.max(full_count)).contains(&header.len());
+        let has_shape = if fields::is_comment(text) {
+            fits && header.is_all_known()
+        } else {
+            fits || header.known() > 1
+        };
+        let name = header.name(path);
+        let is_header = has_shape
+            && (header.has_chosen_name()
+                || header::is_known(name)
+                || (header::is_plain(name) && !finder.exists(name)));
+        is_header.then_some((line, header))
+    });
+    candidates.min_by_key(|(_, header)| Reverse(header.known()))
+}
+
+/// Whether a line above the first image was meant as a sample. It then gets a sample's errors,
+/// rather than being skipped.
+fn looks_like_sample(text: &str, separator: Separator, columns: &Columns) -> bool {
+    let Some(fields) = Fields::of(text, separator) else { return true };
+    let path = fields.path(columns.path);
+    // With empty fields at its end, the line has an empty label, or is a title from a spreadsheet.
+    let has_empty_label =
+        (fields.filled()..=fields.len()).contains(&columns.count) && !path.contains(' ');
+    let has_same_fields = fields.filled() == columns.count || has_empty_label;
+    (has_same_fields && !header::is_plain(&path)) || separator::check_after_image(text).is_err()
 }

@@ -4,8 +4,8 @@ use std::iter;
 use std::path::Path;
 
 use super::fields::{self, CSV};
-use super::lines::{self, Line, MAX_LINE_BYTES};
 use crate::Error;
+use crate::dataset::lines::{self, Line, MAX_LINE_BYTES};
 
 /// Each record has the number of its first line.
 pub(super) fn read(

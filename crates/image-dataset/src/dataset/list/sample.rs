@@ -18,20 +18,20 @@ pub(super) struct Sample<'a> {
     pub(super) labels: SmallVec<[&'a str; 1]>,
     /// Width over height.
     pub(super) ratio: Option<f64>,
-    pub(super) doubt: Doubt,
+    pub(super) suspicion: Suspicion,
 }
 
 /// What may be part of one label is more likely the file's layout if no line is without it.
-pub(super) enum Doubt {
+pub(super) enum Suspicion {
     Undecided,
     Raised { line: usize, cause: LineError },
-    Dispelled,
+    Cleared,
 }
 
-impl Doubt {
+impl Suspicion {
     /// Takes in what the next line shows.
     pub(super) fn update(&mut self, next: Self) {
-        if matches!((&*self, &next), (Self::Undecided, _) | (_, Self::Dispelled)) {
+        if matches!((&*self, &next), (Self::Undecided, _) | (_, Self::Cleared)) {
             *self = next;
         }
     }
@@ -56,25 +56,30 @@ impl<'a> Sample<'a> {
         let field = |place, column| fields.get(place).ok_or(LineError::Missing { column });
         let labels = columns.labels.iter().map(|&place| field(place, "label"));
         let labels: SmallVec<_> = labels.collect::<Result<_, _>>()?;
-        let number = |place: Option<usize>, column| {
-            place.map(|place| side(field(place, column)?, column)).transpose()
+        let number = |index, column| side(field(index, column)?, column);
+        let ratio = match columns.sides {
+            Some([width, height]) => Some(number(width, "width")? / number(height, "height")?),
+            None => None,
         };
-        let sides = number(columns.sides[0], "width")?.zip(number(columns.sides[1], "height")?);
 
-        let doubt = match (separator, labels.first().copied().unwrap_or_default(), fields.is_padded)
-        {
-            (Separator::Tab, label, _) if is_requoted(label) => return Err(LineError::QuotedLabel),
-            (Separator::Space { .. }, label, _) if label.starts_with(' ') => {
-                return Err(LineError::SeveralSpaces);
-            }
-            (Separator::Space { .. }, label, _) if ends_in_size(label) => {
-                Doubt::Raised { line, cause: LineError::SizeInLabel }
-            }
-            (Separator::Csv(_), _, Some(true)) => Doubt::Raised { line, cause: LineError::Padded },
-            (Separator::Csv(_), _, None) => Doubt::Undecided,
-            _ => Doubt::Dispelled,
-        };
-        Ok(Self { path, labels, ratio: sides.map(|(width, height)| width / height), doubt })
+        let suspicion =
+            match (separator, labels.first().copied().unwrap_or_default(), fields.is_padded) {
+                (Separator::Tab, label, _) if is_requoted(label) => {
+                    return Err(LineError::QuotedLabel);
+                }
+                (Separator::Space { .. }, label, _) if label.starts_with(' ') => {
+                    return Err(LineError::SeveralSpaces);
+                }
+                (Separator::Space { .. }, label, _) if ends_in_size(label) => {
+                    Suspicion::Raised { line, cause: LineError::SizeInLabel }
+                }
+                (Separator::Csv(_), _, Some(true)) => {
+                    Suspicion::Raised { line, cause: LineError::Padded }
+                }
+                (Separator::Csv(_), _, None) => Suspicion::Undecided,
+                _ => Suspicion::Cleared,
+            };
+        Ok(Self { path, labels, ratio, suspicion })
     }
 }
 
@@ -96,7 +101,7 @@ fn find_file<'a>(
         return Ok(path);
     }
     // A total or a note among the paths of images must not pass for a sample.
-    separator::check_for_image(fields, layout.separator)?;
+    separator::check_after_image(&path)?;
     let text = brief(&path);
     Err(if line < layout.first_image {
         LineError::NoTitle { text }

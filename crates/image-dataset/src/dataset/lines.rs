@@ -12,11 +12,11 @@ use crate::{Error, LineError};
 /// A page of detection boxes, as JSON in a label, stays far below this.
 pub(super) const MAX_LINE_BYTES: usize = 1 << 24;
 
-pub(in crate::dataset) struct Line {
+pub(super) struct Line {
     /// Counts from 1.
-    pub(in crate::dataset) number: usize,
+    pub(super) number: usize,
     /// [`LineError::Encoding`] if the line is no text.
-    pub(in crate::dataset) text: Result<String, LineError>,
+    pub(super) text: Result<String, LineError>,
 }
 
 /// The number and the text of each line that has one.
@@ -24,9 +24,7 @@ pub(super) fn texts(lines: &[Line]) -> impl Iterator<Item = (usize, &str)> {
     lines.iter().filter_map(|line| Some((line.number, line.text.as_deref().ok()?)))
 }
 
-pub(in crate::dataset) fn read(
-    path: &Path,
-) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
+pub(super) fn read(path: &Path) -> Result<impl Iterator<Item = Result<Line, Error>>, Error> {
     let unreadable = Error::unreadable(path);
     let file = File::open(path).map_err(unreadable)?;
     let file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);

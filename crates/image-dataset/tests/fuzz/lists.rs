@@ -1,14 +1,12 @@
-//! The list parser on seeded random input. `PROPTEST_CASES` makes a run longer.
-
-mod support;
+//! Fuzzes the list parser.
 
 use std::ops::ControlFlow;
 
 use image_dataset::{Error, ImageDataset, LabelKind};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-use support::folder_with;
+
+use crate::support::folder_with;
 
 #[rustfmt::skip]
 const PIECES: &[&[u8]] = &[
@@ -21,7 +19,7 @@ const PATH: &str = "[a-c][a-c ,;é]{0,4}\\.jpg";
 const LABEL: &str = "[a7][a7 ,;\"\\\\é\x1b\t\n]{0,8}";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn opening_and_checking_agree_on_any_bytes(
