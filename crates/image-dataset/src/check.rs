@@ -50,11 +50,14 @@ impl fmt::Debug for TextRule {
     }
 }
 
-impl Check {
-    pub(crate) fn new(source: DatasetBuilder) -> Self {
-        Self { source, reader: ImageReader::default(), threads: None, text_rule: None }
+impl DatasetBuilder {
+    /// Goes on to check every line and image, instead of stopping at the first that is bad.
+    pub fn check(self) -> Check {
+        Check { source: self, reader: ImageReader::default(), threads: None, text_rule: None }
     }
+}
 
+impl Check {
     /// Decodes with the settings of this `reader`, such as its limit on pixels.
     pub fn reader(self, reader: ImageReader) -> Self {
         Self { reader, ..self }

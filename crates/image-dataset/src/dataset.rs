@@ -8,9 +8,11 @@ mod class_names;
 mod collector;
 mod files;
 mod folder;
+mod image_array;
 mod labels;
 mod lines;
 mod list;
+mod members;
 mod ratios;
 mod strings;
 mod subset;
@@ -21,11 +23,14 @@ use std::ffi::OsStr;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-pub use annotations::{AnnotationSource, Annotations, LabeledBox};
-pub use arrays::ImageArray;
-pub use builder::{DatasetBuilder, LabelKind};
+pub use annotations::AnnotationSource;
+pub use builder::DatasetBuilder;
 use files::{Files, Paths};
-pub use labels::{AnyLabels, ClassSets, Classes, Floats, LabelColumn, Labels, Texts};
+pub use image_array::ImageArray;
+pub use labels::{
+    Annotations, AnyLabels, ClassSets, Classes, Floats, LabelColumn, LabelKind, LabeledBox, Labels,
+    Texts,
+};
 use strings::Strings;
 pub use title::Title;
 
@@ -129,6 +134,7 @@ impl<L> ImageDataset<L> {
     }
 
     /// Whether the samples were found by searching the [`root`](Self::root), rather than listed.
+    #[doc(hidden)]
     pub fn is_folder(&self) -> bool {
         matches!(*self.files.paths, Paths::Found(_))
     }
@@ -154,11 +160,13 @@ impl<L> ImageDataset<L> {
     }
 
     /// The index that sample number `index` had before any [`subset`](Self::subset) was taken.
+    #[doc(hidden)]
     pub fn original_index(&self, index: usize) -> Option<usize> {
         self.files.original_index(index)
     }
 
     /// Each sample's path as it was given, without the [`root`](Self::root) if it starts with that.
+    #[doc(hidden)]
     pub fn paths_from_root(&self) -> impl Iterator<Item = PathBuf> {
         (0..).map_while(|index| self.files.path_from_root(index))
     }

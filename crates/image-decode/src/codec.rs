@@ -16,7 +16,6 @@ use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
-use crate::mask::check_channels;
 use crate::render::Samples;
 
 pub(crate) fn read_header(input: &mut impl Input) -> Result<Header> {
@@ -64,6 +63,11 @@ pub(crate) fn decode_numbers(bytes: &[u8], header: Header, buffer: &mut PixelBuf
             check_channels(buffer.channels).map(|()| 8)
         }
     })
+}
+
+/// Refuses an image whose pixels have more than one sample.
+const fn check_channels(channels: usize) -> Result<()> {
+    if channels == 1 { Ok(()) } else { Err(DecodeError::NotAMask { channels }) }
 }
 
 /// Turns a codec's panic into an error, so that a malformed file fails alone.

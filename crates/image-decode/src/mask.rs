@@ -63,8 +63,3 @@ fn to_numbers(EncodedImage { bytes, header, .. }: EncodedImage<'_>) -> Result<Ma
     };
     decode().map_err(|error: DecodeError| error.with_size(header.stored))
 }
-
-/// Refuses an image whose pixels have more than one sample.
-pub(crate) const fn check_channels(channels: usize) -> Result<()> {
-    if channels == 1 { Ok(()) } else { Err(DecodeError::NotAMask { channels }) }
-}

@@ -65,6 +65,7 @@ impl ImageReader {
     }
 
     /// The channels that were chosen.
+    #[doc(hidden)]
     pub const fn output_color(&self) -> Color {
         self.color
     }
@@ -123,6 +124,7 @@ impl ImageReader {
     ///
     /// # Errors
     /// If there are too many.
+    #[doc(hidden)]
     pub fn check_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<()> {
         self.check_size(pixels.dim().1, pixels.dim().0)
     }
@@ -131,6 +133,7 @@ impl ImageReader {
     ///
     /// # Errors
     /// If there are too many, for the limit or for memory.
+    #[doc(hidden)]
     pub fn copy_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<Array3<u8>> {
         self.copy_to_buffer(pixels).map(PixelBuffer::into_array)
     }

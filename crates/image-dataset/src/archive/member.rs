@@ -42,6 +42,7 @@ impl Member<'_> {
     }
 
     /// Where it starts in its archive, which tells it from another of the same name.
+    #[doc(hidden)]
     pub fn offset(&self) -> u64 {
         self.entry().offset
     }
@@ -60,6 +61,7 @@ impl Member<'_> {
     ///
     /// # Errors
     /// As there, or [`Error::Image`].
+    #[doc(hidden)]
     pub fn read_for(&self, reader: &ImageReader) -> Result<Vec<u8>, Error> {
         if self.entry().size > LARGE_IMAGE_BYTES
             && let Err(cause @ (DecodeError::UnknownFormat | DecodeError::TooManyPixels { .. })) =

@@ -6,44 +6,19 @@ mod shard;
 use std::collections::HashSet;
 use std::fs;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::collector::Collector;
 use super::files::{Files, Paths};
+use super::members::{Members, Place};
 use super::{ImageDataset, LabelKind, OnFault, OnProgress, folder, has_image_extension};
-use crate::archive::{Archive, Member, OnPosition};
+use crate::archive::{Archive, OnPosition};
 use crate::{ArchiveError, Error, Progress, threads};
 use shard::Shard;
 
 /// Progress is counted in these.
 const MEGABYTE: u64 = 1_000_000;
-
-/// The images of a data set in archives.
-#[derive(Debug)]
-pub(super) struct Members {
-    archives: Vec<Archive>,
-    images: Vec<Place>,
-}
-
-/// An entry of one of the archives.
-#[derive(Debug, Clone, Copy)]
-struct Place {
-    archive: u32,
-    entry: u32,
-}
-
-impl Members {
-    pub(super) const fn len(&self) -> usize {
-        self.images.len()
-    }
-
-    pub(super) fn get<'a>(&'a self, index: usize, working_directory: &'a Path) -> Member<'a> {
-        let Place { archive, entry } = self.images[index];
-        let archive = &self.archives[archive as usize];
-        Member { archive, entry: entry as usize, working_directory }
-    }
-}
 
 /// What the settings ask of the labels.
 pub(super) struct Wanted<'a> {

@@ -4,31 +4,13 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde::{Deserialize, Serialize};
-
 use super::archived::{self, Wanted};
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::list::{ChosenColumns, ListFile};
-use super::{AnnotationSource, ImageDataset, OnFault, OnProgress, Strings, folder};
+use super::{AnnotationSource, ImageDataset, LabelKind, OnFault, OnProgress, Strings, folder};
 use crate::archive::{self, has_archive_extension};
-use crate::{Check, Error, Progress};
-
-/// What to make of a source's labels.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LabelKind {
-    /// Ids, as class folders give unless told otherwise. A list's labels are the ids if all are
-    /// integers, and are numbered in sorted order if all are names.
-    #[default]
-    Class,
-    /// Strings exactly as typed, as lists give unless told otherwise.
-    Text,
-    /// A number, or a row of them from [several columns](DatasetBuilder::label_columns).
-    Float,
-    /// Any number of classes, from names that spaces separate.
-    Multi,
-}
+use crate::{Error, Progress};
 
 /// A data set's source and settings, from [`ImageDataset::builder`].
 ///
@@ -140,11 +122,6 @@ impl DatasetBuilder {
             files: data.files.within(env::current_dir().unwrap_or_default()),
             ..data
         })
-    }
-
-    /// Goes on to check every line and image, instead of stopping at the first that is bad.
-    pub fn check(self) -> Check {
-        Check::new(self)
     }
 
     /// The data set may be empty if `on_fault` let everything go. Its paths are as they were given.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::Axis;
 
-use super::archived::Members;
+use super::members::Members;
 use super::{ImageArray, Strings, Title};
 use crate::Location;
 

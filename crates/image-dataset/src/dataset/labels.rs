@@ -1,10 +1,30 @@
+pub(super) mod annotations;
 mod floats;
 mod sets;
 
+use serde::{Deserialize, Serialize};
+
+pub use annotations::{Annotations, LabeledBox};
 pub use floats::Floats;
 pub use sets::ClassSets;
 
-use super::{Annotations, Strings};
+use super::Strings;
+
+/// What to make of a source's labels.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelKind {
+    /// Ids, as class folders give unless told otherwise. A list's labels are the ids if all are
+    /// integers, and are numbered in sorted order if all are names.
+    #[default]
+    Class,
+    /// Strings exactly as typed, as lists give unless told otherwise.
+    Text,
+    /// A number, or a row of them from [several columns](crate::DatasetBuilder::label_columns).
+    Float,
+    /// Any number of classes, from names that spaces separate.
+    Multi,
+}
 
 /// The labels of a whole data set.
 pub trait Labels: Send + Sync + 'static {

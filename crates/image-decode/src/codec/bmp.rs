@@ -3,12 +3,12 @@ use std::io::Cursor;
 use image::ImageDecoder;
 use image::codecs::bmp::BmpDecoder;
 
+use super::check_channels;
 use crate::buffer::PixelBuffer;
 use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
-use crate::mask::check_channels;
 use crate::render::Samples;
 
 /// The offsets of header fields. OS/2's short header has only the first two.

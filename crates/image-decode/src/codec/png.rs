@@ -2,12 +2,12 @@ use std::io::Cursor;
 
 use png::{ColorType, Decoder, DecodingError, Info, Reader, Transformations};
 
+use super::check_channels;
 use crate::buffer::PixelBuffer;
 use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
-use crate::mask::check_channels;
 use crate::orientation::Orientation;
 use crate::palette::Palette;
 use crate::render::Samples;

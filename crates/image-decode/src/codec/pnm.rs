@@ -5,12 +5,12 @@ use std::io::Read;
 use image::ImageDecoder;
 use image::codecs::pnm::PnmDecoder;
 
+use super::check_channels;
 use crate::buffer::PixelBuffer;
 use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
-use crate::mask::check_channels;
 use crate::render::Samples;
 
 pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {

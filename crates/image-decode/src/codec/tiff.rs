@@ -13,13 +13,13 @@ use tiff::tags::PhotometricInterpretation::{
 };
 use tiff::tags::{PhotometricInterpretation, Tag};
 
+use super::check_channels;
 use crate::buffer::PixelBuffer;
 use crate::color::from_cmyk;
 use crate::error::{DecodeError, Result};
 use crate::format::Format;
 use crate::header::Header;
 use crate::input::Input;
-use crate::mask::check_channels;
 use crate::orientation::Orientation;
 use crate::palette::Palette;
 use crate::render::Samples;

@@ -7,28 +7,10 @@ use std::path::Path;
 
 use super::{Annotations, Kind, LabeledBox};
 use crate::dataset::files::{Files, List, Paths};
+use crate::dataset::labels::annotations::CocoImage;
 use crate::dataset::{ImageDataset, OnFault, OnProgress, Strings};
 use crate::{AnnotationError, Error, Size};
 use json::{Document, Id};
-
-/// The annotations of one image.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Image {
-    /// The size that the boxes are for, if the file states it.
-    size: Option<Size>,
-    pub(super) boxes: Vec<LabeledBox>,
-}
-
-impl Image {
-    pub(super) fn boxes_at(&self, displayed: Size) -> Result<Vec<LabeledBox>, AnnotationError> {
-        match self.size {
-            Some(stated) if stated != displayed => {
-                Err(AnnotationError::StatedSize { stated, displayed })
-            }
-            _ => Ok(self.boxes.clone()),
-        }
-    }
-}
 
 /// Reads the file at `path`, whose images are relative to `root`. They keep its order.
 pub(in crate::dataset) fn read(
@@ -70,7 +52,7 @@ pub(in crate::dataset) fn read(
             // Some tools write 0 for a size that they do not know.
             let size = height.zip(width).map(|(height, width)| (height as usize, width as usize));
             let size = size.map(Size::from).filter(|size| !size.is_empty());
-            images.push(Image { size, boxes: Vec::new() });
+            images.push(CocoImage { size, boxes: Vec::new() });
         }
     }
 
@@ -82,7 +64,7 @@ pub(in crate::dataset) fn read(
     }
 
     let mut list = List::new(0, root);
-    let ratio = |image: &Image| image.size.map(|size| size.width as f64 / size.height as f64);
+    let ratio = |image: &CocoImage| image.size.map(|size| size.width as f64 / size.height as f64);
     list.ratios = images.iter().map(ratio).collect::<Option<_>>().unwrap_or_default();
     let files = Files::new(root.to_owned(), Paths::Listed(paths, vec![list]));
     Ok(ImageDataset { files, labels: Annotations { classes, kind: Kind::Coco(images) }.into() })

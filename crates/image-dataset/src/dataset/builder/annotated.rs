@@ -1,7 +1,7 @@
 //! Opening a data set whose labels are boxes or masks.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{DatasetBuilder, is_folder};
 use crate::archive::has_archive_extension;
@@ -70,5 +70,36 @@ impl DatasetBuilder {
             }
             None => Ok(()),
         }
+    }
+}
+
+impl ImageDataset {
+    /// Reads the images and boxes that a COCO `json` file lists, with paths relative to `root`.
+    ///
+    /// Categories are numbered from 0 in order of id. Crowd boxes are left out, and images without
+    /// boxes are kept.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is malformed. The error names the place.
+    pub fn from_coco(json: impl AsRef<Path>, root: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::builder(root).annotations(AnnotationSource::Coco(json.as_ref().to_owned())).open()
+    }
+
+    /// Finds the `images` in a folder or a list, with boxes in [YOLO's form](AnnotationSource::Yolo).
+    /// An image without a label file has no boxes.
+    ///
+    /// # Errors
+    /// If there are no images, or none has a label file.
+    pub fn from_yolo(images: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::builder(images).annotations(AnnotationSource::Yolo).open()
+    }
+
+    /// Finds the `images` in a folder, each with the mask of the same stem in the folder `masks`.
+    ///
+    /// # Errors
+    /// If there are no images, or one has no mask or several.
+    pub fn from_masks(images: impl AsRef<Path>, masks: impl AsRef<Path>) -> Result<Self, Error> {
+        let masks = AnnotationSource::Masks(masks.as_ref().to_owned());
+        Self::builder(images).annotations(masks).open()
     }
 }
