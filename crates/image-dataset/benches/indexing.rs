@@ -11,7 +11,7 @@ use image_dataset::ImageDataset;
 use memory::{peak_memory, reset_peak_memory};
 use zip::write::SimpleFileOptions;
 
-/// The name and the bytes of a member, from its number.
+/// A function that makes the name and the content of a member from its index.
 type Member = fn(usize) -> (String, &'static [u8]);
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -43,7 +43,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// Names that are in order would be quicker to sort.
+/// Permutes the numbers in names, because names that are already sorted would be indexed faster.
 const fn scrambled(number: usize) -> usize {
     number * 7919 % 1_000_003
 }
@@ -60,7 +60,7 @@ fn write(path: &Path, members: impl Iterator<Item = (String, &'static [u8])>) ->
     }
     let mut archive = tar::Builder::new(file);
     for (name, bytes) in members {
-        // `webdataset` gives each member such a header.
+        // The `webdataset` library writes a PAX header like this one before each member.
         if path.to_string_lossy().ends_with(".pax.tar") {
             archive.append_pax_extensions([("mtime", &b"1700000000.123456"[..])])?;
         }
@@ -85,7 +85,8 @@ fn measure(path: &Path) -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-/// Only Linux tells, in hundredths of a second.
+/// The CPU time that this process has used, from `/proc`. Returns `None` on systems other than
+/// Linux.
 fn processor_seconds() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/stat").ok()?;
     let user_and_system = status.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);

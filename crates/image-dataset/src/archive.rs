@@ -1,8 +1,8 @@
 //! Tar and zip archives, read in place.
 //!
-//! Indexing an [`Archive`] lists its entries once. A [`Member`] then opens the file anew for each
-//! read, as an image file is opened, so a thread never holds more than one, and forking is safe.
-//! Names are only compared and shown: none is ever used as a path on disk.
+//! Indexing an [`Archive`] lists its entries once. A [`Member`] then opens the archive again for
+//! each read, so a thread never has more than one file open, and forked processes share no file
+//! handle. Members' names are only compared and displayed, and are never used as paths on disk.
 
 mod listing;
 mod member;
@@ -23,7 +23,8 @@ pub(crate) use pattern::expand;
 
 use crate::{ArchiveError, Error};
 
-/// Compressed tars are here too, so that they get an error of their own instead of a list's.
+/// The extensions that mark a file as an archive. Compressed tars are listed so that they get an
+/// error that says how to unpack them, instead of being parsed as list files.
 const EXTENSIONS: [&str; 9] =
     [".tar", ".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst"];
 
@@ -32,41 +33,42 @@ pub(crate) fn has_archive_extension(path: &Path) -> bool {
     EXTENSIONS.iter().any(|extension| path.ends_with(extension.as_bytes()))
 }
 
-/// Hears how far into its archive the indexing has come, and may stop it.
+/// A callback that receives how many bytes of an archive have been indexed. It returns `Break` to
+/// cancel.
 pub(crate) type OnPosition<'a> = &'a mut dyn FnMut(u64) -> ControlFlow<()>;
 
 /// The index of one archive.
 #[derive(Debug)]
 pub(crate) struct Archive {
-    /// As it was given.
+    /// The archive's path as the user gave it, which may be relative.
     pub(crate) path: PathBuf,
-    version: Version,
+    stamp: FileStamp,
     listing: Listing,
 }
 
 impl Archive {
     pub(crate) fn index(path: &Path, on_position: OnPosition<'_>) -> Result<Self, Error> {
         let file = File::open(path).map_err(Error::unreadable(path))?;
-        let version = Version::of(&file.metadata().map_err(Error::unreadable(path))?);
+        let stamp = FileStamp::of(&file.metadata().map_err(Error::unreadable(path))?);
         let is_zip = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip"));
         let list = if is_zip { zip::list } else { tar::list };
-        let listing = list(&file, version.len, on_position).map_err(|it| it.at(path.to_owned()))?;
-        Ok(Self { path: path.to_owned(), version, listing })
+        let listing = list(&file, stamp.len, on_position).map_err(|it| it.at(path.to_owned()))?;
+        Ok(Self { path: path.to_owned(), stamp, listing })
     }
 
-    /// How many entries it has, folders included.
+    /// How many entries the archive has, including folders.
     pub(crate) const fn len(&self) -> usize {
         self.listing.entries.len()
     }
 
-    /// An entry's path within the archive, with `/` between its parts and at neither end.
+    /// An entry's path within the archive. It uses `/`, and neither starts nor ends with one.
     pub(crate) fn name(&self, entry: usize) -> &str {
         self.listing.name(entry)
     }
 
     /// The size of the archive's file, in bytes.
     pub(crate) const fn file_len(&self) -> u64 {
-        self.version.len
+        self.stamp.len
     }
 
     /// The size that an entry claims to have once it is unpacked, in bytes.
@@ -86,18 +88,20 @@ impl Archive {
     pub(crate) fn path_of(&self, name: &str) -> PathBuf {
         let mut path = self.path.clone();
         if !name.is_empty() {
-            // `join` would start over at a name such as `C:`.
+            // `Path::join` would discard the archive's path if the name looked absolute, as `C:`
+            // does.
             path.as_mut_os_string().push(std::path::MAIN_SEPARATOR_STR);
             path.as_mut_os_string().push(name);
         }
         path
     }
 
-    /// Opens the file, unless it has changed so that the index may no longer hold.
+    /// Opens the archive's file. Fails if it has changed since it was indexed, because the stored
+    /// offsets may then point at other data.
     pub(crate) fn open(&self, working_directory: &Path) -> Result<File, Error> {
         let path = working_directory.join(&self.path);
         let file = File::open(&path).map_err(Error::unreadable(&path))?;
-        if Version::of(&file.metadata().map_err(Error::unreadable(&path))?) != self.version {
+        if FileStamp::of(&file.metadata().map_err(Error::unreadable(&path))?) != self.stamp {
             return Err(Error::ArchiveChanged { path });
         }
         Ok(file)
@@ -106,30 +110,31 @@ impl Archive {
     /// Reads an entry of at most `limit` bytes from the open `file`.
     pub(crate) fn read(&self, file: &File, entry: usize, limit: u32) -> Result<Vec<u8>, Error> {
         let bytes = self.listing.entries[entry].read(file, limit);
-        bytes.map_err(|fault| fault.at(self.path_of(self.name(entry))))
+        bytes.map_err(|error| error.at(self.path_of(self.name(entry))))
     }
 }
 
+/// A file's size and modification time, which are compared to detect that it has changed.
 #[derive(Debug, PartialEq, Eq)]
-struct Version {
+struct FileStamp {
     len: u64,
     modified: Option<SystemTime>,
 }
 
-impl Version {
+impl FileStamp {
     fn of(metadata: &Metadata) -> Self {
         Self { len: metadata.len(), modified: metadata.modified().ok() }
     }
 }
 
-/// An error that does not know its place yet.
-enum Fault {
+/// An error without a path. The caller adds the path of the archive or the member with `at`.
+enum RawError {
     Io(io::Error),
     Archive(ArchiveError),
     Stopped,
 }
 
-impl Fault {
+impl RawError {
     fn at(self, path: PathBuf) -> Error {
         match self {
             Self::Io(cause) => Error::Io { path, cause },
@@ -139,14 +144,15 @@ impl Fault {
     }
 }
 
-impl From<ArchiveError> for Fault {
+impl From<ArchiveError> for RawError {
     fn from(cause: ArchiveError) -> Self {
         Self::Archive(cause)
     }
 }
 
-/// Parsers report bad data as I/O errors too, but only the system's own have a number.
-impl From<io::Error> for Fault {
+/// The `tar` and `zip` crates report malformed data as I/O errors too. Real I/O errors are
+/// recognised by having an OS error code.
+impl From<io::Error> for RawError {
     fn from(cause: io::Error) -> Self {
         match cause.kind() {
             _ if cause.raw_os_error().is_some() => Self::Io(cause),

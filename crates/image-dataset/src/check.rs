@@ -1,4 +1,4 @@
-//! Decoding a whole data set, to find all that is wrong with it at once.
+//! Decodes every image of a data set, and reports all its problems at once.
 
 mod report;
 mod tally;
@@ -38,11 +38,12 @@ pub struct Check {
     text_rule: Option<TextRule>,
 }
 
-/// Gives what is wrong with a text label, if anything is.
+/// A user's check of text labels. It returns a description of the problem, or `None` for a good
+/// label.
 #[derive(Clone)]
-struct TextRule(Arc<FindFault>);
+struct TextRule(Arc<FindProblem>);
 
-type FindFault = dyn Fn(&str) -> Option<String> + Send + Sync;
+type FindProblem = dyn Fn(&str) -> Option<String> + Send + Sync;
 
 impl fmt::Debug for TextRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -51,7 +52,7 @@ impl fmt::Debug for TextRule {
 }
 
 impl DatasetBuilder {
-    /// Goes on to check every line and image, instead of stopping at the first that is bad.
+    /// Prepares a check of every line and image. Unlike opening, it continues past bad ones.
     pub fn check(self) -> Check {
         Check { source: self, reader: ImageReader::default(), threads: None, text_rule: None }
     }
@@ -77,20 +78,21 @@ impl Check {
         Self { text_rule: Some(TextRule(Arc::new(rule))), ..self }
     }
 
-    /// Decodes everything, and reads any boxes or masks. `progress` is called on this thread: while
-    /// a large file is read, and then at least ten times a second.
+    /// Decodes every image, and reads any boxes or masks. `progress` is called on this thread, at
+    /// least ten times a second.
     ///
     /// # Errors
-    /// If the source as a whole is no data set, or [`Error::Stopped`] if `progress` breaks. Bad
-    /// lines and files are in the report instead.
+    /// If the source cannot be opened as a data set at all, or [`Error::Stopped`] if `progress`
+    /// returns `Break`. Bad lines and files are listed in the report instead.
     pub fn run(&self, progress: impl FnMut(Progress) -> ControlFlow<()>) -> Result<Report, Error> {
         self.run_with(|_| ControlFlow::Continue(()), progress)
     }
 
-    /// As [`run`](Self::run), but first tells `indexing` what [`DatasetBuilder::open_with`] would.
+    /// Like [`run`](Self::run), but also calls `indexing` with the progress of opening the data
+    /// set, as [`DatasetBuilder::open_with`] does.
     ///
     /// # Errors
-    /// As there.
+    /// As for [`run`](Self::run).
     pub fn run_with(
         &self,
         mut indexing: impl FnMut(Progress) -> ControlFlow<()>,
@@ -98,12 +100,13 @@ impl Check {
     ) -> Result<Report, Error> {
         let mut problems = Vec::new();
         let mut passed_over = Vec::new();
-        let mut on_fault = |error| {
+        let mut on_problem = |error| {
             problems.push(Problem::new(error, None)?);
             Ok(())
         };
-        let data = self.source.open_despite(&mut passed_over, &mut on_fault, &mut indexing)?;
-        // It may own a progress bar, which must make way for the next.
+        let data =
+            self.source.open_with_handler(&mut passed_over, &mut on_problem, &mut indexing)?;
+        // The callback may own a progress bar, which must be cleared before the next one appears.
         drop(indexing);
 
         let texts = match (&self.text_rule, data.labels()) {
@@ -124,9 +127,9 @@ impl Check {
         let mut good = 0;
         let mut tally = Tally::default();
         let keep = |index, outcome: Result<(Header, Vec<u32>), Error>| {
-            let fault = texts.and_then(|(rule, texts)| rule(texts.get(index)?));
-            good += usize::from(outcome.is_ok() && fault.is_none());
-            if let Some((cause, path)) = fault.zip(data.path(index)) {
+            let error = texts.and_then(|(rule, texts)| rule(texts.get(index)?));
+            good += usize::from(outcome.is_ok() && error.is_none());
+            if let Some((cause, path)) = error.zip(data.path(index)) {
                 problems.push(Problem { path: path.into(), line: None, index: Some(index), cause });
             }
             match outcome {

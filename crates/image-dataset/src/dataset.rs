@@ -1,4 +1,6 @@
-//! Data sets: the path and the label of each sample.
+//! [`ImageDataset`], which holds the location and the label of each sample.
+//!
+//! The submodules build one from each kind of source. `builder.rs` chooses among them.
 
 mod annotations;
 mod archived;
@@ -36,15 +38,16 @@ pub use title::Title;
 
 use crate::{Error, Location, Progress};
 
-/// Hears of each bad line or entry. Opening gives the error back, which ends it, and checking
-/// notes it and goes on.
-type OnFault<'a> = &'a mut dyn FnMut(Error) -> Result<(), Error>;
+/// A callback for each bad line, file or class that is met while a data set is built. Opening
+/// returns the error, which stops the work. Checking records it and returns `Ok`, so that it finds
+/// them all.
+type OnProblem<'a> = &'a mut dyn FnMut(Error) -> Result<(), Error>;
 
-/// Hears how far the indexing of archives has come, and may stop it.
+/// A callback for the progress of indexing archives or a COCO file. It returns `Break` to cancel.
 type OnProgress<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;
 
-/// Formats that cannot be decoded are here too, so that such files fail by name instead of
-/// vanishing.
+/// The extensions that mark a file as an image. Formats that cannot be decoded are listed too, so
+/// that such a file gives an error instead of being skipped unnoticed.
 const IMAGE_EXTENSIONS: [&str; 19] = [
     ".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".jpe", ".jfif", ".ppm",
     ".pgm", ".pbm", ".pnm", ".heic", ".heif", ".avif", ".jxl", ".jp2",
@@ -58,7 +61,7 @@ fn has_image_extension(path: impl AsRef<OsStr>) -> bool {
     })
 }
 
-/// Images, with labels of kind `L`. Building one opens no image.
+/// A list of images, with labels of type `L`. Building one opens no image.
 #[derive(Debug, Clone)]
 pub struct ImageDataset<L = AnyLabels> {
     files: Files,
@@ -75,19 +78,19 @@ impl ImageDataset {
         Self::builder(source).open()
     }
 
-    /// Starts on a `source` as [`open`](Self::open) does, to choose its root or its labels, add
-    /// more lists or check it.
+    /// Returns a builder for the same kinds of `source` as [`open`](Self::open) takes. Use it to
+    /// set the root or the labels, to add more lists, or to check the data.
     pub fn builder(source: impl AsRef<Path>) -> DatasetBuilder {
         DatasetBuilder::new(source.as_ref())
     }
 
-    /// The same data with typed labels, if those are classes.
+    /// Converts to a data set with class labels. Returns `None` if the labels are of another kind.
     pub fn into_classes(self) -> Option<ImageDataset<Classes>> {
         let AnyLabels::Classes(labels) = self.labels else { return None };
         Some(ImageDataset { files: self.files, labels })
     }
 
-    /// The same data with typed labels, if those are texts.
+    /// Converts to a data set with text labels. Returns `None` if the labels are of another kind.
     pub fn into_texts(self) -> Option<ImageDataset<Texts>> {
         let AnyLabels::Texts(labels) = self.labels else { return None };
         Some(ImageDataset { files: self.files, labels })
@@ -95,11 +98,12 @@ impl ImageDataset {
 }
 
 impl ImageDataset<Classes> {
-    /// Finds the images in a folder that holds a folder for each class, in the order of
-    /// torchvision's `ImageFolder`. Hidden files and `__MACOSX` are passed over.
+    /// Finds the images in a folder that has a subfolder for each class, in the order of
+    /// torchvision's `ImageFolder`. Hidden files and `__MACOSX` are skipped.
     ///
     /// # Errors
-    /// If a folder cannot be read, links loop, a class has no images, or some are outside any class.
+    /// If a folder cannot be read, symbolic links form a loop, a class has no images, or some
+    /// images are outside the class folders.
     pub fn from_class_folders(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let data = ImageDataset::open(folder)?.into_classes();
@@ -127,8 +131,8 @@ impl<L> ImageDataset<L> {
         self.files.len()
     }
 
-    /// The folder that was searched, that the first list's paths are relative to, or that holds the
-    /// first archive.
+    /// The data set's base folder: the one that was searched, the one that the first list's paths
+    /// are relative to, or the one that holds the first archive.
     pub fn root(&self) -> &Path {
         &self.files.root
     }
@@ -139,7 +143,7 @@ impl<L> ImageDataset<L> {
         matches!(*self.files.paths, Paths::Found(_))
     }
 
-    /// The leading lines of its lists that were passed over.
+    /// The comments and titles that were skipped at the top of the data set's list files.
     pub fn titles(&self) -> impl Iterator<Item = &Title> {
         let lists = match &*self.files.paths {
             Paths::Listed(_, lists) => &lists[..],
@@ -148,13 +152,13 @@ impl<L> ImageDataset<L> {
         lists.iter().flat_map(|list| &list.titles)
     }
 
-    /// Where the image of sample number `index` is, if there is one.
+    /// Where the image of sample number `index` is stored, or `None` if `index` is out of range.
     pub fn location(&self, index: usize) -> Option<Location<'_>> {
         self.files.location(index)
     }
 
-    /// The file of sample number `index`, if there is one. The samples of an array have none, and
-    /// those of an archive have a [path that only names them](crate::Member::path).
+    /// The path of sample number `index`. Returns `None` if `index` is out of range, or the images
+    /// are in an array. For an image in an archive, the path [is only a name](crate::Member::path).
     pub fn path(&self, index: usize) -> Option<Cow<'_, Path>> {
         self.files.path(index).map(Cow::Owned)
     }
@@ -165,13 +169,14 @@ impl<L> ImageDataset<L> {
         self.files.original_index(index)
     }
 
-    /// Each sample's path as it was given, without the [`root`](Self::root) if it starts with that.
+    /// Each sample's path relative to the [`root`](Self::root), or as it was given if it is
+    /// elsewhere.
     #[doc(hidden)]
     pub fn paths_from_root(&self) -> impl Iterator<Item = PathBuf> {
         (0..).map_while(|index| self.files.path_from_root(index))
     }
 
-    /// The file of each sample.
+    /// The path of each sample, in order.
     pub fn paths(&self) -> impl Iterator<Item = Cow<'_, Path>> {
         (0..).map_while(|index| self.path(index))
     }

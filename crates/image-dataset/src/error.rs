@@ -1,3 +1,5 @@
+//! The crate's error types, and helpers that make file names and fields safe to show in a message.
+
 mod annotation;
 mod archive;
 mod line;
@@ -38,12 +40,14 @@ pub enum Error {
     ArchiveChanged { path: PathBuf },
 
     #[error(
-        "one archive holds only the folder {first:?} and another only {other:?}, which may be \
-         classes or may wrap them: name the classes with `classes`"
+        "one archive has everything in the folder {first:?} and another in {other:?}, so it is \
+         unclear whether these folders are the classes or contain them: list the classes in `classes`"
     )]
     UnclearWrappers { first: String, other: String },
 
-    #[error("{first:?} is {first_kind}, but {other:?} is {other_kind}")]
+    #[error(
+        "{first:?} is {first_kind}, but {other:?} is {other_kind}: all archives must have the same kind of labels"
+    )]
     UnlikeArchives {
         first: PathBuf,
         first_kind: &'static str,
@@ -51,13 +55,15 @@ pub enum Error {
         other_kind: &'static str,
     },
 
-    #[error("archives can be joined only with archives, and {path:?} is none")]
+    #[error("{path:?} is not an archive, so it cannot be combined with archives")]
     NotAnArchive { path: PathBuf },
 
-    #[error("a root and columns are only for a list file, and {path:?} is an archive")]
+    #[error(
+        "root, path_column and label_column apply only to list files, but {path:?} is an archive"
+    )]
     ListSettingForArchive { path: PathBuf },
 
-    #[error("the pattern stands for more than 2^20 archives, up to {path:?}")]
+    #[error("the pattern matches more than 2^20 archives (the limit was passed at {path:?})")]
     TooManyArchives { path: PathBuf },
 
     #[error("{path:?}: {cause}")]
@@ -78,7 +84,7 @@ pub enum Error {
     #[error("found no images in {path:?}, only archives: to read those, pass {pattern:?}")]
     FolderOfArchives { path: PathBuf, pattern: PathBuf },
 
-    #[error("the link {link:?} leads back to {ancestor:?}, which holds it")]
+    #[error("the link {link:?} leads back to {ancestor:?}, which contains it")]
     LinkLoop { link: PathBuf, ancestor: PathBuf },
 
     #[error(
@@ -87,16 +93,16 @@ pub enum Error {
     )]
     MixedFolder { loose: PathBuf, nested: PathBuf },
 
-    #[error("{path:?} is one image, but a data set is a folder or a list file")]
+    #[error("{path:?} is a single image: pass a folder, a list file or an archive")]
     LoneImage { path: PathBuf },
 
     #[error("{path:?} has no {wanted}")]
     NoLabels { path: PathBuf, wanted: &'static str },
 
-    #[error("a root is only for a list file, and {path:?} is a folder")]
+    #[error("root applies only to list files, but {path:?} is a folder")]
     RootForFolder { path: PathBuf },
 
-    #[error("only a list file has columns, and {path:?} is a folder")]
+    #[error("path_column and label_column apply only to list files, but {path:?} is a folder")]
     ColumnsForFolder { path: PathBuf },
 
     #[error("only list files can be joined, and {path:?} is a folder")]
@@ -114,7 +120,7 @@ pub enum Error {
     )]
     EmptyClass { path: PathBuf },
 
-    #[error("the classes have {name:?} more than once")]
+    #[error("the class {name:?} is listed more than once in `classes`")]
     RepeatedClass { name: String },
 
     #[error("classes were given, so the labels cannot be text")]
@@ -144,7 +150,9 @@ pub enum Error {
     #[error("a subset needs at least one index")]
     EmptySubset,
 
-    #[error("share must be between 0 and 1 and leave each part one of {len} samples, not {share}")]
+    #[error(
+        "share must be between 0 and 1 and leave both parts at least one of the {len} samples, but it is {share}"
+    )]
     BadShare { share: f64, len: usize },
 
     #[error("cannot start a thread: {0}")]
@@ -155,6 +163,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// Returns a function that wraps an I/O error with the `path` that it concerns.
     pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
         move |cause| Self::Io { path: path.to_owned(), cause }
     }
@@ -169,20 +178,21 @@ impl From<image_decode::Error> for Error {
     }
 }
 
-/// The start of a field, which is enough for a message.
-pub(crate) fn brief(text: &str) -> String {
+/// Shortens `text` to 100 characters, so that a huge field does not flood an error message.
+pub(crate) fn abbreviate(text: &str) -> String {
     match text.char_indices().nth(100) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
 }
 
-/// A name as text. Bytes that are not UTF-8 are escaped, so that different names stay different.
-pub(crate) fn legible(name: &OsStr) -> String {
-    legible_bytes(name.as_encoded_bytes()).into_owned()
+/// Converts a file name to text. Bytes that are not UTF-8 become escapes such as `\xe9`, so that
+/// different names stay different.
+pub(crate) fn escape_name(name: &OsStr) -> String {
+    escape_bytes(name.as_encoded_bytes()).into_owned()
 }
 
-pub(crate) fn legible_bytes(name: &[u8]) -> Cow<'_, str> {
+pub(crate) fn escape_bytes(name: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(name) {
         return text.into();
     }
@@ -195,10 +205,10 @@ pub(crate) fn legible_bytes(name: &[u8]) -> Cow<'_, str> {
 }
 
 pub(crate) fn serialize_paths<S: Serializer>(paths: &[PathBuf], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(paths.iter().map(|path| legible(path.as_os_str())))
+    to.collect_seq(paths.iter().map(|path| escape_name(path.as_os_str())))
 }
 
-/// Serde's own way fails on a name that is not UTF-8.
+/// Serialises a path as escaped text. Serde's own implementation fails on a path that is not UTF-8.
 pub(crate) fn serialize_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&legible(path.as_os_str()))
+    serializer.serialize_str(&escape_name(path.as_os_str()))
 }

@@ -1,3 +1,5 @@
+//! The places where a sample's image can be stored.
+
 use std::path::PathBuf;
 
 use ndarray::ArrayView3;
@@ -7,10 +9,10 @@ use crate::Member;
 /// Where a sample's image is.
 #[derive(Debug, Clone)]
 pub enum Location<'a> {
-    /// In a file of its own.
+    /// The image is a file at this path.
     File(PathBuf),
-    /// In an archive.
+    /// The image is a member of an archive.
     Member(Member<'a>),
-    /// In an array, as height, width and channels.
+    /// The image is already decoded, as an array of (height, width, channels).
     Pixels(ArrayView3<'a, u8>),
 }

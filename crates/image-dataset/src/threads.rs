@@ -1,4 +1,6 @@
-//! Work on every sample, on threads that end with the call and so are safe to fork around.
+//! A parallel loop that delivers its results in order and reports progress.
+//!
+//! Its threads end before it returns, so the process can safely fork afterwards.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -10,26 +12,29 @@ use std::time::Duration;
 
 use crate::Error;
 
-/// How often the caller hears of progress even if there is none, so that it can stop the work.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// The longest time between two calls of the progress callback. It is called even when nothing has
+/// finished, so that it can cancel the work.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
-/// A thread takes up to this many samples at once, so that handing over costs little.
-const MAX_RUN: usize = 256;
+/// The most indices that a thread claims at once. Larger chunks need fewer messages between
+/// threads.
+const MAX_CHUNK: usize = 256;
 
 const MAX_THREADS: usize = 1024;
 
-/// How far work on a data set has come.
+/// The progress of a long operation on a data set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Progress {
-    /// How many samples are finished, or while archives or a COCO file are indexed how many megabytes.
+    /// How many units are finished. The units are samples, or megabytes while archives or a COCO
+    /// file are indexed.
     pub done: usize,
-    /// How many there are.
+    /// How many units there are in all.
     pub total: usize,
 }
 
-/// Runs `work` on each index below `total`, with scratch space of the thread's own, and hands the
-/// results to `keep` in order on this thread.
+/// Runs `work` on each index below `total`, in parallel. Each thread has its own `Scratch` value to
+/// reuse. `keep` receives the results on the calling thread, in order of index.
 pub(crate) fn for_each<Scratch: Default, T: Send>(
     total: usize,
     threads: Option<NonZero<usize>>,
@@ -39,32 +44,33 @@ pub(crate) fn for_each<Scratch: Default, T: Send>(
 ) -> Result<(), Error> {
     let threads = threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let threads = threads.min(MAX_THREADS).min(total);
-    let run = (total / threads.max(1) / 64).clamp(1, MAX_RUN);
-    let (next, is_over) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let chunk = (total / threads.max(1) / 64).clamp(1, MAX_CHUNK);
+    let (next, should_stop) = (AtomicUsize::new(0), AtomicBool::new(false));
     let (sender, receiver) = mpsc::channel();
     let worker = |sender: mpsc::Sender<(usize, Vec<T>)>| {
         let mut scratch = Scratch::default();
-        while let start = next.fetch_add(run, Relaxed)
+        while let start = next.fetch_add(chunk, Relaxed)
             && start < total
-            && !is_over.load(Relaxed)
+            && !should_stop.load(Relaxed)
         {
-            let indices = (start..total.min(start + run)).take_while(|_| !is_over.load(Relaxed));
+            let indices =
+                (start..total.min(start + chunk)).take_while(|_| !should_stop.load(Relaxed));
             sender.send((start, indices.map(|index| work(&mut scratch, index)).collect())).ok();
         }
     };
 
     let mut collect = || {
-        let (mut early, mut done) = (BTreeMap::new(), 0);
+        let (mut out_of_order, mut done) = (BTreeMap::new(), 0);
         loop {
             if progress(Progress { done, total }).is_break() {
                 return Err(Error::Stopped);
             }
-            match receiver.recv_timeout(PATIENCE) {
-                Ok((start, results)) => drop(early.insert(start, results)),
+            match receiver.recv_timeout(PROGRESS_INTERVAL) {
+                Ok((start, results)) => drop(out_of_order.insert(start, results)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
             }
-            while let Some(results) = early.remove(&done) {
+            while let Some(results) = out_of_order.remove(&done) {
                 for result in results {
                     keep(done, result)?;
                     done += 1;
@@ -77,7 +83,7 @@ pub(crate) fn for_each<Scratch: Default, T: Send>(
             |sender| thread::Builder::new().spawn_scoped(scope, || worker(sender)).map(drop);
         let started = std::iter::repeat_n(sender, threads).try_for_each(start);
         let outcome = started.map_err(Error::Thread).and_then(|()| collect());
-        is_over.store(true, Relaxed);
+        should_stop.store(true, Relaxed);
         outcome
     })
 }

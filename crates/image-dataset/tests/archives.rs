@@ -1,4 +1,5 @@
-//! Tar and zip archives. Python's tests have those that `tar`, `zip` and `webdataset` write.
+//! Tests data sets in tar and zip archives. The Python tests cover archives that the real `tar`,
+//! `zip` and `webdataset` write.
 
 mod support;
 
@@ -12,7 +13,7 @@ use image_dataset::{
     AnnotationSource, ArchiveError, DatasetBuilder, Error, ImageDataset, LabelKind, Labels, Report,
 };
 use support::archives::{Members, read, tar, zip};
-use support::{folder_with, png, within};
+use support::{folder_with, png, without_folder};
 use tempfile::TempDir;
 
 /// A zip of one deflated member, which claims to have `size` bytes.
@@ -29,7 +30,8 @@ fn deflated_zip(name: &str, bytes: &[u8], size: u32) -> Vec<u8> {
     archive
 }
 
-/// Tars called `0.tar`, `1.tar` and so on, whose members have their names as their bytes.
+/// Writes tars called `0.tar`, `1.tar` and so on. Each of `archives` lists one tar's members, and
+/// each member's content is its own name.
 fn tars_of_names(archives: &[&str]) -> (TempDir, DatasetBuilder) {
     let folder = folder_with(&[]);
     for (number, names) in archives.iter().enumerate() {
@@ -89,13 +91,13 @@ fn the_layout_decides_the_samples_and_their_labels() {
                 format!("{images:?} {:?} {:?}", labels.select(&indices), labels.class_names())
             },
         );
-        format!("{archives:?}\n    {}\n", within(&folder, &outcome))
+        format!("{archives:?}\n    {}\n", without_folder(&folder, &outcome))
     });
     insta::assert_snapshot!(outcomes.collect::<String>());
 }
 
 #[test]
-fn classes_settle_what_the_layout_leaves_open() {
+fn given_classes_resolve_an_ambiguous_layout() {
     let one_each = ["cat/images/1.png", "dog/images/1.png"];
     let unclear = tars_of_names(&one_each);
     assert!(matches!(unclear.1.open(), Err(Error::UnclearWrappers { .. })));
@@ -151,7 +153,7 @@ fn patterns_expand_in_order_and_miss_nothing_silently() {
         Ok(data) => {
             format!("{:?}", data.paths_from_root().collect::<Vec<_>>()).replace("/a.png", "")
         }
-        Err(error) => within(&folder, &error),
+        Err(error) => without_folder(&folder, &error),
     };
     assert_eq!(expand("*9.tar"), r#"["a-09.tar"]"#);
     assert_eq!(expand("a-{09..10}.tar"), r#"["a-09.tar", "a-10.tar"]"#);
@@ -192,10 +194,10 @@ fn joined_tars_lose_no_sample() {
 }
 
 #[test]
-fn a_member_is_held_to_its_size_and_its_checksum() {
+fn a_members_size_and_checksum_are_verified() {
     let outcome = |archive: &[u8]| {
         let (folder, builder) = only_archive("a.zip", archive);
-        read(&builder.open().unwrap(), 0).map_err(|error| within(&folder, &error))
+        read(&builder.open().unwrap(), 0).map_err(|error| without_folder(&folder, &error))
     };
     assert_eq!(outcome(&deflated_zip("a.png", &[7; 9999], 9999)), Ok(vec![7; 9999]));
     let mut changed = zip(&[("a.png", b"pixels")]);
@@ -211,14 +213,15 @@ fn a_member_is_held_to_its_size_and_its_checksum() {
         assert!(error.contains("/a.zip/a.png") && error.contains(cause), "{error}");
     }
 
-    // Only the start of a large member that is no image is inflated, so its size is not missed.
+    // This member claims 1 GiB but is not an image. Only its start is inflated, so the error is
+    // about its format rather than its size.
     let (_folder, builder) =
         only_archive("a.zip", &deflated_zip("a.png", &vec![7; 1 << 15], 1 << 30));
     assert!(check(builder).unwrap().problems[0].cause.starts_with("it is not a JPEG"));
 }
 
 #[test]
-fn an_archive_that_has_changed_gives_no_other_sample() {
+fn reading_an_archive_that_has_changed_is_an_error() {
     let (folder, builder) = tars_of_names(&["a.png"]);
     let data = builder.open().unwrap();
     fs::write(folder.path().join("0.tar"), tar(&[("b.png", b"b"), ("a.png", b"a")])).unwrap();
@@ -246,7 +249,7 @@ fn a_check_lists_every_bad_sample_of_a_shard() {
     let report = check(builder).unwrap();
     assert_eq!((report.samples, report.good), (2, 1));
     assert_eq!(report.passed_over, [folder.path().join("a.tar/notes.txt")]);
-    let problems: Vec<_> = report.problems.iter().map(|it| within(&folder, it)).collect();
+    let problems: Vec<_> = report.problems.iter().map(|it| without_folder(&folder, it)).collect();
     insta::assert_snapshot!(problems.join("\n"));
 }
 

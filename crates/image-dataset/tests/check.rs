@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::os::unix::fs::symlink;
 
 use image_dataset::{AnnotationSource, Check, Error, ImageDataset, Report};
-use support::{folder_with, jpeg, png, within};
+use support::{folder_with, jpeg, png, without_folder};
 
 fn run(check: &Check) -> Report {
     check.run(|_| ControlFlow::Continue(())).unwrap()
@@ -32,7 +32,7 @@ fn every_bad_line_and_file_is_listed_on_any_number_of_threads() {
     }
     let json = serde_json::to_string_pretty(&report).unwrap();
     assert_eq!(serde_json::from_str::<Report>(&json).unwrap(), report);
-    insta::assert_snapshot!(within(&folder, &json));
+    insta::assert_snapshot!(without_folder(&folder, &json));
 }
 
 #[cfg(target_os = "linux")]
@@ -46,7 +46,7 @@ fn odd_names_and_links_break_neither_the_terminal_nor_the_json() {
     let report = run(&ImageDataset::builder(&folder).classes(["cat", "owl"]).check());
     let mut lines: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
     lines.push(serde_json::to_string(&report).unwrap());
-    insta::assert_snapshot!(within(&folder, &lines.join("\n")));
+    insta::assert_snapshot!(without_folder(&folder, &lines.join("\n")));
 }
 
 #[test]

@@ -1,9 +1,9 @@
-//! Lists as data sets come: headers, columns, ids and leading lines, with the files on disk.
+//! Tests how a list's header, columns, ids and leading lines are interpreted when its files exist.
 
 mod support;
 
 use image_dataset::{DatasetBuilder, ImageDataset};
-use support::{folder_with, within};
+use support::{folder_with, without_folder};
 use tempfile::TempDir;
 
 const FILES: [&str; 10] = [
@@ -23,14 +23,14 @@ thread_local! {
     static IMAGES: TempDir = folder_with(&FILES.map(|name| (name, &b""[..])));
 }
 
-/// Each sample as `path=label`, and the numbers of the lines that were passed over.
+/// The samples as `path=label`, and the numbers of the skipped lines, or else the error message.
 type Outcome = Result<(String, Vec<usize>), String>;
 
 fn read_with(name: &str, text: &str, set: impl Fn(DatasetBuilder) -> DatasetBuilder) -> Outcome {
     let lists = folder_with(&[(name, text.as_bytes())]);
     let builder =
         IMAGES.with(|root| set(ImageDataset::builder(lists.path().join(name)).root(root)));
-    let data = builder.open().map_err(|error| within(&lists, &error))?;
+    let data = builder.open().map_err(|error| without_folder(&lists, &error))?;
     let data = data.into_texts().ok_or("no labels")?;
     let samples = data.paths_from_root().zip(data.labels().iter());
     let samples: Vec<_> =
@@ -38,7 +38,8 @@ fn read_with(name: &str, text: &str, set: impl Fn(DatasetBuilder) -> DatasetBuil
     Ok((samples.join(" "), data.titles().map(|title| title.line).collect()))
 }
 
-/// Saves a `table`, which has commas, with each separator, and returns the one outcome of them all.
+/// Reads a comma-separated `table` after saving it with each supported separator. Asserts that all
+/// give the same outcome, and returns it.
 fn read_as_any(table: &str, set: impl Fn(DatasetBuilder) -> DatasetBuilder) -> Outcome {
     let outcome = read_with("list.csv", table, &set);
     for (name, separator) in
@@ -139,7 +140,7 @@ fn a_height_without_a_width_is_a_label() {
 }
 
 #[test]
-fn a_bad_first_line_below_a_header_is_no_title() {
+fn a_bad_first_line_below_a_header_is_not_skipped() {
     assert!(read("id,label\n8\n1,owl").unwrap_err().contains("line 2: the label is missing"));
 }
 
@@ -164,7 +165,7 @@ fn a_sample_may_start_like_a_comment() {
 }
 
 #[test]
-fn columns_that_no_name_tells_must_be_chosen() {
+fn columns_without_known_names_must_be_chosen() {
     let table = "scan,patient,age,Is_Malignant\n1.png,77,45,1\n3.png,78,50,2";
     assert!(read(table).unwrap_err().contains("label_column"));
     let chosen = read_as_any(table, |it| it.label_column("is malignant"));
@@ -184,7 +185,7 @@ fn columns_that_no_name_tells_must_be_chosen() {
 fn a_label_with_spaces_does_not_spill_into_the_column_before() {
     let list = "path class text\n1.png 3 owl\n3.png 4 red fox";
     let error = read_with("list.txt", list, |it| it.label_column("text")).unwrap_err();
-    assert!(error.contains("line 3: it has 4 fields, but line 1 calls for 3"), "{error}");
+    assert!(error.contains("line 3: it has 4 fields, but expected 3 as on line 1"), "{error}");
 }
 
 #[test]
@@ -196,11 +197,11 @@ fn a_column_of_row_numbers_is_neither_path_nor_label() {
 }
 
 #[test]
-fn what_can_be_read_in_two_ways_is_refused() {
+fn ambiguous_ids_and_wrong_separators_are_refused() {
     assert!(
         read("1,fox\n5,owl")
             .unwrap_err()
-            .contains(r#"line 2: the id may stand for "5.jpg" or "5.png""#)
+            .contains(r#"line 2: the id matches both "5.jpg" and "5.png""#)
     );
     for (name, text) in
         [("list.txt", "fox,1.png"), ("list.csv", "fox 1.png"), ("list.csv", "fox|1.png")]

@@ -36,10 +36,10 @@ fn class_folders_come_in_torchvisions_order() {
 }
 
 #[test]
-fn clutter_is_passed_over_but_no_image_format_is() {
-    let clutter = ["README.txt", ".hidden.jpg", "a/._1.jpg", "a/.cache/1.jpg", "__MACOSX/a/1.jpg"];
+fn hidden_files_are_skipped_but_undecodable_formats_are_kept() {
+    let skipped = ["README.txt", ".hidden.jpg", "a/._1.jpg", "a/.cache/1.jpg", "__MACOSX/a/1.jpg"];
     let folder = folder_of(
-        &[&clutter[..], &["a/docs/a.pdf", "a/1.jpg", "a/2.pnm", "z.jpg/2.HEIC"]].concat(),
+        &[&skipped[..], &["a/docs/a.pdf", "a/1.jpg", "a/2.pnm", "z.jpg/2.HEIC"]].concat(),
     );
     let data = ImageDataset::from_class_folders(&folder).unwrap();
     assert_eq!(paths(&data, &folder), ["a/1.jpg", "a/2.pnm", "z.jpg/2.HEIC"]);

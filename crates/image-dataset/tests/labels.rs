@@ -5,7 +5,7 @@ mod support;
 use std::ops::ControlFlow;
 
 use image_dataset::{DatasetBuilder, Error, ImageDataset, LabelKind};
-use support::{folder_with, jpeg, png, within};
+use support::{folder_with, jpeg, png, without_folder};
 
 fn classes(builder: &DatasetBuilder) -> (Vec<i64>, Vec<String>) {
     let data = builder.open().unwrap().into_classes().unwrap();
@@ -45,7 +45,7 @@ fn names_that_differ_only_in_unicode_form_are_one_class() {
     let images = [decomposed, "fall", composed].map(|class| format!("{class}/a.jpg"));
     let files = images.each_ref().map(|name| (&**name, &b""[..]));
     let folder = folder_with(&[&files[..], &[("list.txt", list.as_bytes())]].concat());
-    // On a file system that does not tell the forms apart, there are only two folders.
+    // On a file system that normalises names, there are only two folders.
     let sources = if cfg!(target_os = "linux") { &["list.txt", ""][..] } else { &["list.txt"] };
     for source in sources {
         let builder = ImageDataset::builder(folder.path().join(source)).labels(LabelKind::Class);
@@ -124,5 +124,7 @@ fn errors_name_the_place_and_the_cause() {
         open("names.txt").label_column("kind"),
         open("pets").path_column("scan"),
     ];
-    insta::assert_snapshot!(builders.map(|it| within(&folder, &it.open().unwrap_err())).join("\n"));
+    insta::assert_snapshot!(
+        builders.map(|it| without_folder(&folder, &it.open().unwrap_err())).join("\n")
+    );
 }

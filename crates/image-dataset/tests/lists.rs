@@ -1,4 +1,4 @@
-//! Data sets from list files, as people save them.
+//! Tests list files in the encodings and formats that editors and spreadsheets save.
 
 use std::fs;
 
@@ -7,7 +7,7 @@ use image_dataset::{AnyLabels, ImageDataset};
 const CLEAN: &str = "a/1.jpg\t007\nmy 2.png\t \"ἀρχή\", b.jpg \n";
 const CLEAN_CSV: &str = "a/1.jpg,007\nmy 2.png,\" \"\"ἀρχή\"\", b.jpg \"\n";
 
-/// The samples as they would stand in a clean list, or the error.
+/// Opens `bytes` as a list called `name`. Returns its samples as tab-separated lines, or the error.
 fn read_as(name: &str, bytes: impl AsRef<[u8]>) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     let list = folder.path().join(name);
@@ -87,7 +87,7 @@ fn every_way_of_saving_a_csv_gives_the_same_samples() {
 }
 
 #[test]
-fn one_space_may_stand_before_the_label() {
+fn one_space_may_separate_the_path_and_the_label() {
     let expected = "n01/a.JPEG\t0\nmy b.png\tgolden retriever\nc.jpg\tmask.png\n";
     let plain = expected.replace('\t', " ");
     let sized = plain.replace('\n', " 320 48\n");
@@ -114,7 +114,7 @@ fn labels_and_extensions_are_optional() {
 }
 
 #[test]
-fn a_mistyped_first_sample_is_no_title() {
+fn a_mistyped_first_sample_is_not_skipped() {
     let paths = ["a.jgp", "a.jpg_large", "a.jpg?w=3", "my a.jog", "scans/a", "001", "a.dng"];
     for path in paths {
         for text in [format!("{path}\ttext\nb.jpg\tdog"), format!("Scans\n{path}\nb.jpg")] {
@@ -137,7 +137,7 @@ fn an_empty_text_is_a_label() {
 }
 
 #[test]
-fn titles_are_passed_over_and_can_be_shown() {
+fn titles_are_skipped_and_reported() {
     let folder = tempfile::tempdir().unwrap();
     let list = folder.path().join("list.txt");
     let titles = [
@@ -187,7 +187,7 @@ fn a_line_break_split_between_reads_counts_once() {
 }
 
 #[test]
-fn one_long_line_of_other_text_is_no_list() {
+fn one_long_line_of_other_text_is_refused() {
     let error = read("1, ".repeat(2_000_000)).unwrap_err();
     assert!(error.starts_with("LIST, line 1: found no images") && error.len() < 400, "{error}");
 }

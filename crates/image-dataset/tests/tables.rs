@@ -19,7 +19,7 @@ fn with_classes(ids: Vec<i64>) -> ImageDataset {
 }
 
 #[test]
-fn a_bad_number_costs_only_its_own_row() {
+fn a_bad_number_invalidates_only_its_own_row() {
     let table = b"path,x,y\na.jpg,1,2\nb.jpg,3,nan\nc.jpg,9,\nd.jpg,1e39,0\ne.jpg,-5,0.5\n";
     let folder = folder_with(&[("table.csv", table)]);
     let builder = ImageDataset::builder(folder.path().join("table.csv"));

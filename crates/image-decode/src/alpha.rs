@@ -1,4 +1,4 @@
-//! Removing transparency.
+//! Removes transparency, by compositing the image over a background or by dropping its alpha.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,18 +6,18 @@ use crate::buffer::PixelBuffer;
 use crate::color::multiply;
 use crate::error::Result;
 
-/// What becomes of an image's transparency.
+/// How an image's transparency is removed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Alpha {
-    /// The image is laid over white. If that would erase all that is visible, as with white
-    /// writing on a clear background, it is laid over black instead.
+    /// The image is composited over white. If the result would be entirely white, as with white
+    /// text on a transparent background, it is composited over black instead.
     #[default]
     White,
-    /// The image is laid over black.
+    /// The image is composited over black.
     Black,
-    /// Alpha is ignored, so the colours that it hid show. This is what Pillow's `convert`, OpenCV
-    /// and torchvision do.
+    /// Alpha is ignored, so transparent pixels show their stored colours. This is what Pillow's
+    /// `convert`, OpenCV and torchvision do.
     Drop,
 }
 
@@ -32,11 +32,14 @@ impl Alpha {
     pub(crate) fn blend(self, level: u8, alpha: u8) -> u8 {
         let background = u8::from(self == Self::White) * 255;
         let alpha = alpha | (u8::from(self == Self::Drop) * 255);
-        // XOR with the background is the distance from it, whether it is black or white.
+        // The background is 0 or 255, so XOR with it gives the distance from it. Scale that by
+        // alpha.
         background ^ multiply(background ^ level, alpha)
     }
 
-    /// Makes an image opaque with `composite`, which must rewrite the buffer exactly once.
+    /// Makes an image opaque by calling `composite` with the background to use. `composite` must
+    /// rewrite the buffer exactly once, so that swapping the buffers undoes it if another
+    /// background is needed.
     pub(crate) fn flatten(
         self,
         buffer: &mut PixelBuffer,
@@ -74,7 +77,8 @@ impl Alpha {
     /// Turns premultiplied alpha into straight alpha.
     pub(crate) fn unpremultiply(self, buffer: &mut PixelBuffer) -> Result<()> {
         let divide = |level: u8, alpha: u8| {
-            // Pillow rounds down, but only rounding to nearest lets `blend` restore the level.
+            // Pillow rounds down, which `Drop` must match. The other modes round to nearest, so
+            // that `blend` gives back the stored level.
             let half = if self == Self::Drop { 0 } else { u16::from(alpha / 2) };
             (u16::from(level) * 255 + half).checked_div(alpha.into()).unwrap_or(0).min(255) as u8
         };

@@ -1,3 +1,5 @@
+//! A pair of pixel buffers. Each conversion reads one and writes the other.
+
 use std::mem;
 
 use fearless_simd::{Level, dispatch};
@@ -11,23 +13,26 @@ const HOLDS_ALL_PIXELS: &str = "every step allocates the whole image";
 /// Reusable memory for the pixels of one image at a time.
 #[derive(Debug, Default)]
 pub struct PixelBuffer {
-    /// The height and the width.
+    /// The image's height and width.
     pub(crate) size: (usize, usize),
-    /// 1 for grey and 3 for RGB, or one more with alpha.
+    /// The bytes per pixel: 1 for grey and 3 for RGB, or one more with alpha.
     pub(crate) channels: usize,
+    /// The current pixels. It may be longer than the image needs.
     front: Vec<u8>,
-    /// Each step writes here, and then the two buffers are swapped.
+    /// Where the next conversion writes, after which the two buffers are swapped.
     back: Vec<u8>,
 }
 
 impl PixelBuffer {
+    /// Prepares for a new image of `size`, which is its height and width.
     pub(crate) fn reset(&mut self, size: (usize, usize)) {
         self.size = size;
         memory::release_if_huge(&mut self.front);
         memory::release_if_huge(&mut self.back);
     }
 
-    /// Checks that the codec agrees with the header, which is what `max_pixels` was applied to.
+    /// Checks that the size a codec found equals the header's, because `max_pixels` was applied to
+    /// that.
     pub(crate) fn check_size(&self, width: usize, height: usize) -> Result<()> {
         let agrees = (height, width) == self.size;
         if agrees { Ok(()) } else { Err(DecodeError::damaged("it states two different sizes")) }
@@ -43,7 +48,8 @@ impl PixelBuffer {
         self.allocate_bytes(self.len(channels))
     }
 
-    /// Returns space for a codec's own layout, which [`rewrite`](Self::rewrite) turns into pixels.
+    /// Returns `len` bytes for data in a codec's own layout, such as packed bits. The codec then
+    /// converts it to pixels with [`rewrite`](Self::rewrite).
     pub(crate) fn allocate_bytes(&mut self, len: usize) -> Result<&mut [u8]> {
         memory::allocate(&mut self.front, len)
     }
@@ -73,7 +79,8 @@ impl PixelBuffer {
     ) -> Result<()> {
         self.rewrite(M, |old, new| {
             let (old, new) = (old.as_chunks().0, new.as_chunks_mut().0);
-            // Baseline x86-64 has no byte shuffle, so the loop vectorises only under dispatch.
+            // The loop vectorises only with byte shuffles, which baseline x86-64 lacks, so select
+            // the instruction set at run time.
             dispatch!(Level::new(), _ => map_pixels(old, new, &change));
         })
     }

@@ -1,4 +1,7 @@
-//! Picks the codec for a format. Each codec has a `read_header` and a `decode`.
+//! Dispatches to the codec for each format.
+//!
+//! Each codec has a `read_header`, and a `decode` that fills a buffer with the stored samples.
+//! Those whose `decode` would alter a mask's class numbers also have a `decode_numbers`.
 
 mod bmp;
 mod gif;
@@ -49,8 +52,9 @@ pub(crate) fn decode(bytes: &[u8], header: Header, buffer: &mut PixelBuffer) -> 
     })
 }
 
-/// Fills `buffer` with one stored number for each pixel, and returns how many bits each has. Rows of
-/// fewer than 8 stay packed, and 16 take two channels, with the high byte first.
+/// Decodes a mask: fills `buffer` with the number that each pixel stores, and returns its bit
+/// depth. Depths under 8 stay packed in each row. A depth of 16 takes two channels, high byte
+/// first.
 pub(crate) fn decode_numbers(bytes: &[u8], header: Header, buffer: &mut PixelBuffer) -> Result<u8> {
     buffer.reset(header.stored);
     catch_panic(|| match header.format() {
@@ -65,14 +69,15 @@ pub(crate) fn decode_numbers(bytes: &[u8], header: Header, buffer: &mut PixelBuf
     })
 }
 
-/// Refuses an image whose pixels have more than one sample.
+/// Fails unless an image has one channel, as a mask must.
 const fn check_channels(channels: usize) -> Result<()> {
     if channels == 1 { Ok(()) } else { Err(DecodeError::NotAMask { channels }) }
 }
 
-/// Turns a codec's panic into an error, so that a malformed file fails alone.
+/// Turns a codec's panic into an error, so that one malformed file does not stop the program.
 fn catch_panic<T>(codec: impl FnOnce() -> Result<T>) -> Result<T> {
-    // A panic can leave only the buffer half written, and the next image resets that.
+    // Unwinding is safe: it can only leave the buffer half written, and the next decode resets
+    // that.
     panic::catch_unwind(AssertUnwindSafe(codec)).unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("no reason given");

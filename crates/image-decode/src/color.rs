@@ -9,9 +9,9 @@ pub enum Color {
     /// Red, green, blue.
     #[default]
     Rgb,
-    /// Blue, green, red, as OpenCV has them.
+    /// Blue, green, red, which is OpenCV's order.
     Bgr,
-    /// One channel: Pillow's mode `L`.
+    /// One grey channel, as in Pillow's mode `L`.
     Gray,
 }
 

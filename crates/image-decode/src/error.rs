@@ -1,3 +1,5 @@
+//! The errors of reading and decoding an image.
+
 use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -64,10 +66,11 @@ pub enum DecodeError {
 }
 
 impl DecodeError {
-    /// A failed allocation. [`with_size`](Self::with_size) adds the image's size later.
+    /// The error for a failed allocation. [`with_size`](Self::with_size) fills in the image's size
+    /// later.
     pub(crate) const OUT_OF_MEMORY: Self = Self::OutOfMemory { width: 0, height: 0 };
 
-    /// The same error, naming the file that the bytes came from.
+    /// Adds the path of the file that the bytes came from.
     pub fn in_file(self, path: impl Into<PathBuf>) -> Error {
         Error::Image { path: path.into(), cause: self }
     }
@@ -85,7 +88,7 @@ impl DecodeError {
         Self::Damaged(text)
     }
 
-    /// Classifies an I/O error that a codec met in the image's bytes.
+    /// Converts an I/O error that a codec returned while it was parsing the image's bytes.
     pub(crate) fn from_io(cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::UnexpectedEof => Self::CutShort,
@@ -94,7 +97,7 @@ impl DecodeError {
         }
     }
 
-    /// Classifies an error of one of the `image` crate's codecs.
+    /// Converts an error from one of the `image` crate's codecs.
     pub(crate) fn from_image(error: image::ImageError) -> Self {
         match error {
             image::ImageError::IoError(cause) => Self::from_io(cause),

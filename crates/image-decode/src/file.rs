@@ -1,4 +1,4 @@
-//! Reads no more of a file than is needed.
+//! Reads image files, stopping early for a file that is not an image or has too many pixels.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -9,13 +9,13 @@ use crate::format::Format;
 use crate::header::Header;
 use crate::{codec, memory};
 
-/// A file that is no image is refused after this many bytes. Small images need no second read.
+/// The size of the first read, after which the format is checked. Small images need no second read.
 const FIRST_READ: u64 = 1 << 16;
 
-/// A larger file has its header checked before the rest is read.
+/// A file larger than this has its header checked before the rest is read.
 const LARGE_FILE: u64 = 1 << 24;
 
-/// The buffer for reading a header alone. Most headers fit in it.
+/// The buffer size for reading only a header. Most headers fit in it.
 const HEADER_READ: usize = 1 << 12;
 
 /// Reusable memory for the bytes of one file at a time.
@@ -56,7 +56,8 @@ pub(crate) fn read_header(path: &Path) -> Result<Header, Error> {
     }
 }
 
-/// A file that remembers a failed read, which a codec would report as a damaged image.
+/// A file that records its I/O errors. Codecs report a failed read as a damaged image, and this
+/// lets the caller report the real cause.
 struct ErrorRecorder {
     file: File,
     error: Option<io::Error>,

@@ -1,3 +1,5 @@
+//! Detects an image's format from its magic bytes.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -34,7 +36,8 @@ impl Format {
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Ok(Self::Tiff),
             _ if has(0, b"RIFF") && has(8, b"WEBP") => Ok(Self::WebP),
             _ if has(0, b"GIF87a") || has(0, b"GIF89a") => Ok(Self::Gif),
-            // Text can start with `BM` too, so check the high bytes of the header's length.
+            // A text file can start with `BM` too, so also check that the high bytes of the header
+            // length are zero.
             _ if has(0, b"BM") && has(15, &[0; 3]) => Ok(Self::Bmp),
             _ if has(4, b"ftypavi") => unsupported("AVIF"),
             _ if has(4, b"ftyphe") || has(4, b"ftypmif1") => unsupported("HEIC"),

@@ -1,3 +1,5 @@
+//! What is known about an image before its pixels are decoded.
+
 use crate::format::Format;
 use crate::orientation::Orientation;
 
@@ -20,17 +22,17 @@ impl Header {
         Self { orientation: orientation.unwrap_or_default(), ..self }
     }
 
-    /// The format, as told by the content.
+    /// The format, as detected from the file's content.
     pub const fn format(&self) -> Format {
         self.format
     }
 
-    /// How many rows are displayed: at least one.
+    /// The height in pixels after the EXIF orientation is applied. It is at least 1.
     pub const fn height(&self) -> usize {
         self.orientation.displayed(self.stored).0
     }
 
-    /// How many columns are displayed: at least one.
+    /// The width in pixels after the EXIF orientation is applied. It is at least 1.
     pub const fn width(&self) -> usize {
         self.orientation.displayed(self.stored).1
     }

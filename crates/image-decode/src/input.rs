@@ -1,9 +1,11 @@
+//! Helpers for parsing image headers from memory or from a file.
+
 use std::io::{BufRead, Read, Seek};
 
 use crate::error::{DecodeError, Result};
 use crate::orientation::Orientation;
 
-/// An image's bytes in memory or on disk, with the reads that parsing a header needs.
+/// A seekable source of an image's bytes, with the small reads that header parsers need.
 pub(crate) trait Input: BufRead + Seek + Sized {
     fn read_bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
@@ -15,7 +17,7 @@ pub(crate) trait Input: BufRead + Seek + Sized {
         self.seek_relative(len as i64).map_err(DecodeError::from_io)
     }
 
-    /// Consumes the next `len` bytes, and returns their orientation if they are EXIF and have one.
+    /// Consumes the next `len` bytes. If they are an EXIF block with an orientation, returns that.
     fn read_exif(&mut self, len: u32) -> Result<Option<Orientation>> {
         if let Some(exif) = self.fill_buf().map_err(DecodeError::from_io)?.get(..len as usize) {
             let orientation = Orientation::from_exif(exif);

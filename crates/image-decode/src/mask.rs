@@ -1,4 +1,4 @@
-//! Masks, whose samples are class numbers and not colours.
+//! Decodes segmentation masks, whose samples are class numbers rather than colours.
 
 use std::path::Path;
 
@@ -11,9 +11,9 @@ use crate::{EncodedImage, FileBuffer, ImageReader, codec, palette};
 /// The numbers that an image file stores, as (height, width).
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum MaskNumbers {
-    /// From a palette's indices, or from grey of up to 8 bits.
+    /// The indices of a palette image, or the samples of a grey image of up to 8 bits.
     U8(Array2<u8>),
-    /// From 16-bit grey.
+    /// The samples of a 16-bit grey image.
     U16(Array2<u16>),
 }
 
@@ -28,8 +28,8 @@ impl MaskNumbers {
 }
 
 impl ImageReader {
-    /// Reads the numbers that the file at `path` stores, with no palette applied and no scaling.
-    /// Of this reader's settings, only `exif` and `max_pixels` count.
+    /// Reads the numbers that the file at `path` stores, without applying a palette or scaling
+    /// them. Of this reader's settings, only `exif` and `max_pixels` apply.
     ///
     /// # Errors
     /// As [`read`](Self::read), or if the image has several channels.

@@ -1,8 +1,10 @@
-//! Byte buffers that are reused from one image to the next.
+//! Allocates byte buffers that are reused between images. Running out of memory is an error rather
+//! than an abort.
 
 use crate::error::{DecodeError, Result};
 
-/// A larger buffer is freed, so that one huge image does not hold memory for the rest of a run.
+/// The largest buffer that is kept for reuse, so that one huge image does not hold memory for the
+/// rest of a run.
 const MAX_KEPT_BYTES: usize = 1 << 27;
 
 pub(crate) fn release_if_huge(bytes: &mut Vec<u8>) {
@@ -11,8 +13,9 @@ pub(crate) fn release_if_huge(bytes: &mut Vec<u8>) {
     }
 }
 
-/// Returns the first `len` of `bytes`, with unspecified contents, and reallocates if there are too
-/// few. New pages cost nothing until written, so a file that only claims to be large takes little.
+/// Returns the first `len` bytes of `bytes`, reallocating it if it is too short. Their contents are
+/// unspecified. The OS commits new pages only when they are written, so a file that falsely claims
+/// to be large uses little memory.
 pub(crate) fn allocate(bytes: &mut Vec<u8>, len: usize) -> Result<&mut [u8]> {
     if bytes.len() < len {
         *bytes = Vec::new();

@@ -1,4 +1,4 @@
-//! EXIF orientation.
+//! Reads the EXIF orientation tag, and rotates or flips pixels as it says.
 
 use crate::buffer::PixelBuffer;
 use crate::error::Result;
@@ -17,7 +17,8 @@ pub(crate) struct Orientation {
 }
 
 impl Orientation {
-    /// Reads the value of the orientation tag. As in viewers, any but 2 to 8 changes nothing.
+    /// Interprets the value of the orientation tag. As in image viewers, values outside 2 to 8 mean
+    /// upright.
     pub(crate) const fn from_tag(value: usize) -> Self {
         Self {
             transpose: matches!(value, 5..=8),
@@ -28,8 +29,8 @@ impl Orientation {
 
     /// Finds the tag in the first directory of an EXIF block, whatever its integer type.
     ///
-    /// `image` takes only 16-bit values. `kamadak-exif` parses every directory, which takes
-    /// quadratic memory if they overlap.
+    /// Existing crates do not fit: `image` accepts only 16-bit values, and `kamadak-exif` parses
+    /// every directory, which takes quadratic memory if they overlap.
     pub(crate) fn from_exif(exif: &[u8]) -> Option<Self> {
         // JPEG has this prefix, and some writers copy it into other formats.
         let exif = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
@@ -60,7 +61,7 @@ impl Orientation {
         if self.transpose { (width, height) } else { (height, width) }
     }
 
-    /// Reorients the pixels of up to three bytes in `buffer`.
+    /// Rotates and flips the image in `buffer`, whose pixels have up to three bytes.
     pub(crate) fn apply(self, buffer: &mut PixelBuffer) -> Result<()> {
         if self == Self::default() {
             return Ok(());
@@ -98,10 +99,12 @@ impl Orientation {
     }
 }
 
-/// Fills `row` with the pixels at `from` and at every `step` after it. A step back is a wrapping one.
+/// Fills `row` with pixels of `N` bytes, starting at the byte offset `from` and moving by `step`
+/// each time. A negative step is passed in two's complement.
 fn gather<const N: usize>(pixels: &[u8], mut from: usize, step: usize, row: &mut [u8]) {
     for to in (0..row.len() / N).map(|pixel| pixel * N) {
-        // Four bytes move faster than three, and the next pixel overwrites the extra one.
+        // Copying four bytes is faster than copying three, and the next pixel overwrites the extra
+        // one.
         match (row.get_mut(to..to + 4), pixels.get(from..from + 4)) {
             (Some(to), Some(from)) if N == 3 => to.copy_from_slice(from),
             _ => row[to..to + N].copy_from_slice(&pixels[from..from + N]),

@@ -1,4 +1,4 @@
-//! Indexed colour, which also serves grey images of fewer than 8 bits.
+//! Expands indexed colour. Grey images of fewer than 8 bits are treated as having a grey palette.
 
 use std::array;
 
@@ -14,7 +14,7 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
-    /// An opaque palette, in which an index past the `colors` is black.
+    /// Makes an opaque palette. An index beyond the given `colors` is black.
     pub(crate) fn new(bits: u8, colors: impl IntoIterator<Item = [u8; 3]>) -> Box<Self> {
         let mut palette = Box::new(Self { bits, colors: [[0; 3]; 256], alphas: [255; 256] });
         palette.colors.iter_mut().zip(colors).for_each(|(entry, color)| *entry = color);
@@ -27,12 +27,12 @@ impl Palette {
         Self::new(bits, (0..=white).map(|value| [value * (255 / white); 3]))
     }
 
-    /// Replaces the indices in `buffer`, whose rows are padded to whole bytes, by opaque pixels.
-    /// They have one channel if every colour is a grey.
+    /// Replaces the indices in `buffer`, whose rows are padded to whole bytes, with opaque pixels.
+    /// The result has one channel if every colour is a grey, and otherwise three.
     pub(crate) fn expand(&self, buffer: &mut PixelBuffer, alpha: Alpha) -> Result<()> {
         let is_opaque = self.alphas == [255; 256];
         if self.bits < 8 {
-            // Scanned pages are mostly a few greys, which unpacking can look up in the same pass.
+            // Fast path for scanned pages: unpack the indices and look up their greys in one pass.
             if is_opaque && let Some(grays) = as_grays(&self.colors) {
                 return unpack(buffer, self.bits, &grays);
             }
@@ -49,12 +49,12 @@ impl Palette {
     }
 }
 
-/// Gives each index of so many `bits` a byte of its own.
+/// Unpacks indices of 1, 2 or 4 `bits` to one byte each.
 pub(crate) fn unpack_indices(buffer: &mut PixelBuffer, bits: u8) -> Result<()> {
     unpack(buffer, bits, &array::from_fn(|index| index as u8))
 }
 
-/// Gives each packed index a byte of its own, which holds its entry in `table`.
+/// Unpacks indices of 1, 2 or 4 `bits`, and replaces each with its entry in `table`.
 fn unpack(buffer: &mut PixelBuffer, bits: u8, table: &[u8; 256]) -> Result<()> {
     let unpack_rows = match bits {
         1 => unpack_rows::<8>,
@@ -77,11 +77,11 @@ fn look_up(buffer: &mut PixelBuffer, colors: &[[u8; 3]; 256]) -> Result<()> {
     }
 }
 
-/// Each byte of `packed` holds `N` indices, with the first in its high bits.
+/// Unpacks rows in which each byte holds `N` indices, with the first in its high bits.
 fn unpack_rows<const N: usize>(packed: &[u8], pixels: &mut [u8], width: usize, table: &[u8; 256]) {
     let bits = 8 / N;
     let by_byte: [[u8; N]; 256] = array::from_fn(|byte| {
-        array::from_fn(|place| table[(byte >> (8 - bits * (place + 1))) & ((1 << bits) - 1)])
+        array::from_fn(|slot| table[(byte >> (8 - bits * (slot + 1))) & ((1 << bits) - 1)])
     });
     for (row, packed) in pixels.chunks_exact_mut(width).zip(packed.chunks(width.div_ceil(N))) {
         let (whole, rest) = row.as_chunks_mut();

@@ -1,3 +1,8 @@
+//! [`ImageReader`], which holds the decoding settings and runs every decode.
+//!
+//! A codec first gives the samples as the file stores them. Transparency is then removed, the EXIF
+//! orientation is applied, and the colours are converted.
+
 use std::io::Cursor;
 use std::path::Path;
 
@@ -14,15 +19,15 @@ use crate::header::Header;
 use crate::orientation::Orientation;
 use crate::render::{Samples, convert_color};
 
-/// Decodes images of any [`Format`](crate::Format), told by content, to 8-bit arrays of height,
-/// width and channels.
+/// Decodes images of any [`Format`](crate::Format) to 8-bit arrays of (height, width, channels).
+/// The format is detected from the content, not the file name.
 ///
 /// 16-bit samples keep their high byte, and colour profiles are ignored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[must_use]
 pub struct ImageReader {
     color: Color,
-    /// The default is left out, so that settings stored without this field still compare equal.
+    /// The default is not serialised, so that settings saved before this field existed still match.
     #[serde(skip_serializing_if = "Alpha::is_default")]
     alpha: Alpha,
     exif: bool,
@@ -39,32 +44,34 @@ impl Default for ImageReader {
 }
 
 impl ImageReader {
-    /// Chooses the channels.
+    /// Chooses the output channels: RGB, BGR or grey.
     pub const fn color(self, color: Color) -> Self {
         Self { color, ..self }
     }
 
-    /// Chooses what becomes of transparency.
+    /// Chooses how transparency is removed.
     pub const fn alpha(self, alpha: Alpha) -> Self {
         Self { alpha, ..self }
     }
 
-    /// Says whether to apply the EXIF orientation, which is the default.
+    /// Sets whether to apply the EXIF orientation. By default it is applied.
     pub const fn exif(self, exif: bool) -> Self {
         Self { exif, ..self }
     }
 
-    /// Refuses larger images from their headers, before memory is taken. The default is 2^28.
+    /// Sets the most pixels that an image may have. A larger one is refused from its header, before
+    /// its pixels are allocated. The default is 2^28.
     pub const fn max_pixels(self, max_pixels: usize) -> Self {
         Self { max_pixels, ..self }
     }
 
-    /// Leaves a grey image with one channel instead of three equal ones, to save later work.
+    /// Keeps a grey image at one channel instead of three equal ones, which makes later steps
+    /// faster.
     pub const fn keep_gray(self, keep_gray: bool) -> Self {
         Self { keep_gray, ..self }
     }
 
-    /// The channels that were chosen.
+    /// The output channels, as set by [`color`](Self::color).
     #[doc(hidden)]
     pub const fn output_color(&self) -> Color {
         self.color
@@ -82,7 +89,7 @@ impl ImageReader {
     /// Decodes the bytes of a file.
     ///
     /// # Errors
-    /// If they are not a whole image, or it has too many pixels.
+    /// If the bytes are not a complete image, or the image has too many pixels.
     pub fn decode(&self, bytes: &[u8]) -> Result<Array3<u8>> {
         self.open_bytes(bytes)?.to_array()
     }
@@ -90,8 +97,8 @@ impl ImageReader {
     /// Reads the file at `path` into `buffer`, and decodes only its header.
     ///
     /// # Errors
-    /// [`Error::Io`] if it cannot be read, and [`Error::Image`] if its header is invalid or states
-    /// too many pixels. A large file is refused for those before it is read.
+    /// [`Error::Io`] if the file cannot be read, and [`Error::Image`] if its header is invalid or
+    /// states too many pixels. A large file's header is checked before the rest is read.
     pub fn open<'a>(
         &self,
         path: impl AsRef<Path>,
@@ -112,7 +119,7 @@ impl ImageReader {
         Ok(EncodedImage { bytes, header, reader: *self })
     }
 
-    /// Reads only the header of the file at `path`, however many pixels it states.
+    /// Reads only the header of the file at `path`, without applying `max_pixels`.
     ///
     /// # Errors
     /// [`Error::Io`] if it cannot be read, and [`Error::Image`] if its header is invalid.
@@ -123,16 +130,17 @@ impl ImageReader {
     /// Applies `max_pixels` to `pixels` that are already decoded.
     ///
     /// # Errors
-    /// If there are too many.
+    /// If there are more pixels than `max_pixels`.
     #[doc(hidden)]
     pub fn check_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<()> {
         self.check_size(pixels.dim().1, pixels.dim().0)
     }
 
-    /// Copies `pixels` that are already decoded. A broadcast view can be far larger than its memory.
+    /// Copies `pixels` that are already decoded, failing instead of aborting if memory runs out. A
+    /// broadcast view can be far larger than the memory behind it.
     ///
     /// # Errors
-    /// If there are too many, for the limit or for memory.
+    /// If there are more pixels than `max_pixels`, or than memory can hold.
     #[doc(hidden)]
     pub fn copy_pixels(&self, pixels: &ArrayView3<'_, u8>) -> Result<Array3<u8>> {
         self.copy_to_buffer(pixels).map(PixelBuffer::into_array)
@@ -142,7 +150,7 @@ impl ImageReader {
     /// `orientation` (1 is upright). They are grey or RGB, with or without straight alpha.
     ///
     /// # Errors
-    /// If there are too many, or they do not have 1 to 4 channels.
+    /// If there are more pixels than `max_pixels`, or they do not have 1 to 4 channels.
     pub fn convert(&self, pixels: &ArrayView3<'_, u8>, orientation: u8) -> Result<Array3<u8>> {
         let (height, width, channels) = pixels.dim();
         if pixels.is_empty() || channels > 4 {
@@ -192,7 +200,7 @@ impl ImageReader {
 
 /// An image whose size is known, and whose pixels are yet to be decoded.
 ///
-/// A worker that keeps its two buffers allocates nothing more for files and pixels:
+/// A loop that reuses a [`FileBuffer`] and a [`PixelBuffer`] avoids allocating them for each image:
 ///
 /// ```no_run
 /// use image_decode::{FileBuffer, ImageReader, PixelBuffer};
@@ -200,8 +208,8 @@ impl ImageReader {
 /// let (mut file, mut pixels) = (FileBuffer::default(), PixelBuffer::default());
 /// for path in ["a.jpg", "b.png"] {
 ///     let image = ImageReader::default().open(path, &mut file)?;
-///     let picture = image.decode(&mut pixels).map_err(|cause| cause.in_file(path))?;
-///     assert_eq!(picture.dim().0, image.header().height());
+///     let decoded = image.decode(&mut pixels).map_err(|cause| cause.in_file(path))?;
+///     assert_eq!(decoded.dim().0, image.header().height());
 /// }
 /// # Ok::<(), image_decode::Error>(())
 /// ```

@@ -1,4 +1,4 @@
-//! Decoding, against Pillow.
+//! Tests decoding against pixels that Pillow produced.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -74,8 +74,8 @@ fn orientation_can_be_ignored() {
 }
 
 #[test]
-fn a_file_that_is_cut_short_is_never_a_partial_picture() {
-    // A PNG may lose its orientation together with its ending, and nothing shows that it had one.
+fn a_truncated_file_never_gives_a_partial_image() {
+    // A truncated PNG may lose a trailing EXIF chunk undetectably, so ignore orientation here.
     let reader = ImageReader::default().exif(false);
     for_each_file(|_, file| {
         let whole = reader.decode(file).unwrap();
@@ -88,13 +88,13 @@ fn a_file_that_is_cut_short_is_never_a_partial_picture() {
 #[test]
 fn a_file_that_is_cut_short_says_so() {
     for_each_file(|case, file| {
-        // These end in something other than the first image's pixels.
+        // These files have more data after the first image's pixels, so they must be cut earlier.
         let name: String = case.get("name");
         let has_more =
             ["animated", "pages", "late exif", "nothing"].iter().any(|it| name.contains(it));
         let len = if has_more { file.len() / 4 } else { file.len() * 2 / 3 };
         let result = ImageReader::default().decode(&file[..len]).map(drop);
-        // `image` has words of its own for a PNM in text.
+        // The `image` crate has its own message for a truncated text PNM.
         let is_text = matches!(&result, Err(it) if it.to_string().contains("Not enough data"));
         ensure(result == Err(DecodeError::CutShort) || is_text, result)
     });
@@ -125,7 +125,7 @@ fn a_jpeg_may_lack_its_end_marker() {
 }
 
 #[test]
-fn neither_an_end_marker_nor_zeros_hide_a_cut_in_a_jpeg() {
+fn a_truncated_jpeg_is_detected_despite_an_end_marker_or_zeros() {
     for_each_unended_jpeg(|case, file| {
         (0..file.len()).try_for_each(|len| {
             let decode = |ending| ImageReader::default().decode(&[&file[..len], ending].concat());
@@ -159,7 +159,7 @@ fn a_png_may_lack_all_that_follows_its_pixels() {
 }
 
 #[test]
-fn what_a_buffer_held_changes_no_pixel() {
+fn reusing_a_buffer_changes_no_pixel() {
     let mut buffer = PixelBuffer::default();
     for_each_file(|_, file| {
         [Color::Rgb, Color::Bgr, Color::Gray].into_iter().try_for_each(|color| {
@@ -216,7 +216,8 @@ fn exif_is_found_after_any_number_of_pixel_chunks() {
     let levels: Vec<_> = (0..=255).collect();
     let mut whole = Vec::new();
     png::Encoder::new(&mut whole, 32, 8).write_header().unwrap().write_image_data(&levels).unwrap();
-    // These are the signature, the header and the chunk's head, then its checksum and the end.
+    // Extract the compressed pixels. The signature, `IHDR` and a chunk header come before them, and
+    // a checksum and `IEND` after.
     let pixels = &whole[41..whole.len() - 16];
     for chunk_len in 1..=pixels.len() {
         let mut file = Vec::new();

@@ -1,4 +1,4 @@
-//! Files that are odd, hostile or no images.
+//! Tests files that are unusual, exceed a limit, or are not images.
 
 mod support;
 
@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Cursor;
 
 use image_decode::{Color, DecodeError, Error, ImageReader};
-use support::{folder_with, jpeg, png, within};
+use support::{folder_with, jpeg, png, without_folder};
 use tiff::tags::Tag;
 
 #[test]
@@ -24,7 +24,7 @@ fn neither_side_has_a_limit_of_its_own() {
 }
 
 #[test]
-fn a_small_file_that_claims_a_huge_image_is_found_out() {
+fn a_small_file_that_claims_a_huge_image_is_refused() {
     let decode = |file: &[u8]| ImageReader::default().decode(file).map(drop).unwrap_err();
     assert_eq!(decode(&jpeg(16_000, 16_000, 8, true)), DecodeError::CutShort);
     assert_eq!(decode(&jpeg(16_000, 16_000, 8, false)), DecodeError::CutShort);
@@ -38,13 +38,13 @@ fn a_small_file_that_claims_a_huge_image_is_found_out() {
 
 #[test]
 fn a_pngs_orientation_is_found_after_any_number_of_chunks() {
-    let turned = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let rotated = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
     for (chunks, comment) in (0..9).flat_map(|chunks| [(chunks, 0), (chunks, 500)]) {
         let mut file = Vec::new();
         let mut writer = png::Encoder::new(&mut file, 3, 2).write_header().unwrap();
         (0..chunks).for_each(|_| writer.write_chunk(png::chunk::IDAT, &[0; 60]).unwrap());
         writer.write_chunk(png::chunk::IDAT, &[0; 7]).unwrap();
-        writer.write_chunk(png::chunk::eXIf, turned).unwrap();
+        writer.write_chunk(png::chunk::eXIf, rotated).unwrap();
         writer.write_chunk(png::chunk::tEXt, &vec![b'a'; comment]).unwrap();
         drop(writer);
         let header = ImageReader::default().open_bytes(&file).unwrap().header();
@@ -66,7 +66,8 @@ fn a_huge_file_is_refused_before_it_is_read() {
     assert!(matches!(map, Error::Image { cause: DecodeError::TooManyPixels { .. }, .. }), "{map}");
 }
 
-/// One row of two pixels, each an index and an `extra` sample. The palette starts red, blue.
+/// Makes a palette TIFF of two pixels, red and blue. Each has a second sample, whose meaning
+/// `extra` gives.
 fn palette_tiff(extra: u16, compression: u16) -> Vec<u8> {
     let (mut file, mut levels) = (Cursor::new(Vec::new()), [0_u16; 768]);
     (levels[0], levels[513]) = (u16::MAX, u16::MAX);
@@ -99,7 +100,7 @@ fn a_tiffs_palette_may_come_with_plain_alpha() {
     assert!(decode(1).unwrap_err().to_string().contains("RGBPalette with 2 samples"));
 }
 
-/// A black picture of 16 by 16 with these `tags` too, whose data starts at byte 8.
+/// Makes a black 16×16 TIFF with the given extra `tags`. Its data starts at byte 8.
 fn tiff_with(tags: &[(Tag, u32)]) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let mut encoder = tiff::encoder::TiffEncoder::new(&mut file).unwrap();
@@ -114,14 +115,14 @@ fn tiff_with(tags: &[(Tag, u32)]) -> Vec<u8> {
 }
 
 #[test]
-fn a_tiffs_tile_may_be_larger_than_the_picture_but_not_by_far() {
+fn a_tiffs_tile_may_exceed_the_image_up_to_a_limit() {
     let decode = |side| {
         let size = [(Tag::TileWidth, side), (Tag::TileLength, side)];
         let place = [(Tag::TileOffsets, 8), (Tag::TileByteCounts, 4096)];
         ImageReader::default().decode(&tiff_with(&[size, place].concat()))
     };
     assert_eq!(decode(64).unwrap(), ndarray::Array3::<u8>::zeros((16, 16, 3)));
-    assert!(decode(65_520).unwrap_err().to_string().contains("far larger than itself"));
+    assert!(decode(65_520).unwrap_err().to_string().contains("far larger than the image"));
 }
 
 #[test]
@@ -148,7 +149,8 @@ fn a_tiff_cannot_have_huge_jpeg_tables_parsed_for_each_of_many_strips() {
     assert!(error.to_string().contains("far larger than"), "{error}");
 }
 
-/// Where overflows are checked, as in tests, the codec panics as it counts the strips.
+/// With overflow checks on, as in tests, the `tiff` crate panics while it counts this file's
+/// strips.
 #[test]
 fn a_file_that_makes_a_codec_panic_is_only_a_bad_file() {
     let file = tiff_with(&[
@@ -191,7 +193,7 @@ fn errors_name_the_file_and_the_cause() {
     let messages = files.map(|bytes| {
         let folder = folder_with(&[("a\x1b.jpg", bytes)]);
         let error = ImageReader::default().read(folder.path().join("a\x1b.jpg")).unwrap_err();
-        within(&folder, &error)
+        without_folder(&folder, &error)
     });
     insta::assert_snapshot!(messages.join("\n"));
 }

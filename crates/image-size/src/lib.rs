@@ -1,5 +1,5 @@
-//! The size of an image. It has a crate of its own so that samplers and resizes, which know nothing
-//! of each other, can share it.
+//! Defines [`Size`]. It is a crate of its own so that the sampling and resizing crates can share
+//! the type without depending on each other.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 /// The size of an image. As text it is `48x320`, height first, or `224` for both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Size {
-    /// Rows of pixels.
+    /// The height in pixels.
     pub height: usize,
-    /// Columns of pixels.
+    /// The width in pixels.
     pub width: usize,
 }
 
@@ -38,7 +38,7 @@ impl From<usize> for Size {
     }
 }
 
-/// The height comes first.
+/// Converts from `(height, width)`.
 impl From<(usize, usize)> for Size {
     fn from((height, width): (usize, usize)) -> Self {
         Self { height, width }
@@ -51,7 +51,7 @@ impl fmt::Display for Size {
     }
 }
 
-/// Text that is no [`Size`].
+/// The error for text that cannot be parsed as a [`Size`].
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not a size: expected a number such as 224, or HEIGHTxWIDTH such as 48x320")]
 pub struct ParseSizeError(String);

@@ -1,8 +1,8 @@
-//! The most memory that this process has held.
+//! Measures the peak resident memory of this process.
 
 use std::{fs, io};
 
-/// Only Linux tells.
+/// The peak resident memory in bytes, from `/proc`. Returns `None` on systems other than Linux.
 pub(crate) fn peak_memory() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;

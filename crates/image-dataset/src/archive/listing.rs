@@ -1,23 +1,25 @@
-//! The entries of an archive, in 32 bytes each beside their names.
+//! The index of an archive's entries. It takes 32 bytes for each entry, plus its name.
 
 use crate::ArchiveError;
 
-/// No common system has longer paths.
+/// The longest name that a member may have. It is `PATH_MAX` on Linux.
 const MAX_NAME_BYTES: usize = 4096;
 
 #[derive(Debug, Default)]
 pub(super) struct Listing {
     pub(super) entries: Vec<Entry>,
-    /// All names, end to end.
+    /// The names of all entries, concatenated.
     names: String,
-    /// Where each name ends.
+    /// The offset in `names` at which each entry's name ends.
     name_ends: Vec<usize>,
 }
 
-/// Where an entry's bytes are. Sizes saturate, which leaves them past every limit.
+/// Where an entry's data is in the archive. Sizes saturate at `u32::MAX`, which is over every limit
+/// on reading.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Entry {
-    /// That of the bytes in a tar, and that of the local header before them in a zip.
+    /// In a tar, the offset of the data. In a zip, the offset of the local header that precedes the
+    /// data.
     pub(super) offset: u64,
     pub(super) size: u32,
     pub(super) kind: Kind,
@@ -34,13 +36,13 @@ pub(super) enum Kind {
         checksum: u32,
     },
     Encrypted,
-    /// It is sparse, or compressed in another way.
+    /// A sparse or special file, or one that is compressed with a method other than Deflate.
     Unsupported,
 }
 
 impl Listing {
     pub(super) fn push(&mut self, name: &str, entry: Entry) -> Result<(), ArchiveError> {
-        // The index of a data set numbers entries in 32 bits.
+        // A data set refers to entries by `u32` indices.
         if self.entries.len() == u32::MAX as usize {
             return Err(ArchiveError::TooManyMembers);
         }
@@ -69,11 +71,12 @@ impl Listing {
     }
 }
 
-/// Drops what only tells where an archive was made, as in `./a.jpg`, `../a.jpg` and `/a.jpg`.
+/// Appends `name` to `text` without its empty, `.` and `..` components, so that `./a.jpg`,
+/// `../a.jpg` and `/a.jpg` all become `a.jpg`.
 pub(super) fn push_normalized(text: &mut String, name: &str) {
     let parts = name.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
-    for (place, part) in parts.enumerate() {
-        if place > 0 {
+    for (index, part) in parts.enumerate() {
+        if index > 0 {
             text.push('/');
         }
         text.push_str(part);

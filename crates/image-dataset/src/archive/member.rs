@@ -9,16 +9,16 @@ use flate2::read::DeflateDecoder;
 
 use super::listing::{Entry, Kind};
 use super::reader::ReadAt;
-use super::{Archive, Fault};
+use super::{Archive, RawError};
 use crate::{ArchiveError, DecodeError, Error, Format, Header, ImageReader};
 
-/// The most that an image may take once it is inflated.
+/// The largest uncompressed size that an image in an archive may have.
 const MAX_IMAGE_BYTES: u32 = 1 << 30;
 
-/// A larger member has its header checked before the rest is read.
+/// A member larger than this has its image header checked before the rest is read.
 const LARGE_IMAGE_BYTES: u32 = 1 << 24;
 
-/// The start of an image, which nearly always holds its header.
+/// How many bytes are read to parse an image's header. Nearly all headers fit.
 const START_BYTES: u64 = 1 << 14;
 
 /// An image in an archive.
@@ -30,37 +30,37 @@ pub struct Member<'a> {
 }
 
 impl Member<'_> {
-    /// The path that it would have if its archive were a folder, as in `a.zip/cat/1.jpg`. This
-    /// names it in messages, and leads to no file.
+    /// The path that the member would have if its archive were a folder, as in `a.zip/cat/1.jpg`.
+    /// It is for messages only, and does not exist on disk.
     pub fn path(&self) -> PathBuf {
         self.working_directory.join(self.archive.path_of(self.archive.name(self.entry)))
     }
 
-    /// The file of its archive.
+    /// The path of the archive that holds the member.
     pub fn archive(&self) -> PathBuf {
         self.working_directory.join(&self.archive.path)
     }
 
-    /// Where it starts in its archive, which tells it from another of the same name.
+    /// The member's offset in its archive, which distinguishes it from others with the same name.
     #[doc(hidden)]
     pub fn offset(&self) -> u64 {
         self.entry().offset
     }
 
-    /// Reads its bytes.
+    /// Reads the member's bytes, decompressing them if need be.
     ///
     /// # Errors
     /// If the archive cannot be read or has changed, or the member is damaged or over 1 GiB.
     pub fn read(&self) -> Result<Vec<u8>, Error> {
         let file = self.archive.open(self.working_directory)?;
-        self.entry().read(&file, MAX_IMAGE_BYTES).map_err(|fault| fault.at(self.path()))
+        self.entry().read(&file, MAX_IMAGE_BYTES).map_err(|error| error.at(self.path()))
     }
 
-    /// As [`read`](Self::read), but a large member is refused early if its start shows that
-    /// `reader` would refuse it.
+    /// Like [`read`](Self::read), but fails without reading all of a large member if its first
+    /// bytes show that `reader` cannot decode it.
     ///
     /// # Errors
-    /// As there, or [`Error::Image`].
+    /// As for [`read`](Self::read), or [`Error::Image`].
     #[doc(hidden)]
     pub fn read_for(&self, reader: &ImageReader) -> Result<Vec<u8>, Error> {
         if self.entry().size > LARGE_IMAGE_BYTES
@@ -72,11 +72,11 @@ impl Member<'_> {
         self.read()
     }
 
-    /// The header, however many pixels it states.
+    /// Parses the image's header, without applying any limit on its pixels.
     pub(crate) fn header(&self) -> Result<Header, Error> {
         let reader = ImageReader::default().max_pixels(usize::MAX);
         let start = self.read_start()?;
-        // Other formats may keep their orientation after their pixels.
+        // A JPEG's EXIF orientation precedes its pixels. Other formats may store it at the end.
         if let Ok(image) = reader.open_bytes(&start)
             && image.header().format() == Format::Jpeg
         {
@@ -89,7 +89,7 @@ impl Member<'_> {
     fn read_start(&self) -> Result<Vec<u8>, Error> {
         let file = self.archive.open(self.working_directory)?;
         let start = self.entry().read_up_to(&file, MAX_IMAGE_BYTES, START_BYTES);
-        start.map_err(|fault| fault.at(self.path()))
+        start.map_err(|error| error.at(self.path()))
     }
 
     fn entry(&self) -> Entry {
@@ -98,9 +98,10 @@ impl Member<'_> {
 }
 
 impl Entry {
-    /// Reads all its bytes, unless it claims more than `limit`.
-    pub(super) fn read(self, file: &File, limit: u32) -> Result<Vec<u8>, Fault> {
-        // One byte more shows a member that inflates past its size.
+    /// Reads the entry and verifies its size and any checksum. Fails if it claims over `limit`
+    /// bytes.
+    pub(super) fn read(self, file: &File, limit: u32) -> Result<Vec<u8>, RawError> {
+        // Asking for one extra byte detects a member that inflates to more than its stated size.
         let bytes = self.read_up_to(file, limit, u64::from(self.size) + 1)?;
         if bytes.len() != self.size as usize {
             return Err(ArchiveError::damaged("its size is not the one in its header").into());
@@ -115,7 +116,8 @@ impl Entry {
         Ok(bytes)
     }
 
-    fn read_up_to(self, file: &File, limit: u32, count: u64) -> Result<Vec<u8>, Fault> {
+    /// Reads the entry's first `count` bytes. Fails if the whole entry claims over `limit` bytes.
+    fn read_up_to(self, file: &File, limit: u32, count: u64) -> Result<Vec<u8>, RawError> {
         if self.size > limit {
             return Err(ArchiveError::TooLarge { limit }.into());
         }
@@ -146,9 +148,10 @@ impl Entry {
     }
 }
 
-/// A zip member's local header has 30 bytes, which end in the lengths of a name and an extra field
-/// that follow. These may differ from the central directory's.
-fn skip_local_header(input: &mut ReadAt<'_>) -> Result<(), Fault> {
+/// Moves `input` past a zip member's local header. That has 30 bytes, ending in the lengths of the
+/// name and the extra field that follow. These lengths may differ from those in the central
+/// directory.
+fn skip_local_header(input: &mut ReadAt<'_>) -> Result<(), RawError> {
     let mut header = [0; 30];
     input.read_exact(&mut header)?;
     if !header.starts_with(b"PK\x03\x04") {

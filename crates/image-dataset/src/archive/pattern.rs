@@ -1,4 +1,4 @@
-//! Patterns that stand for many archives, such as `train-*.tar` and `train-{000..146}.tar`.
+//! Expands wildcards and braces in archive names, such as `train-*.tar` and `train-{000..146}.tar`.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -8,12 +8,13 @@ use crate::Error;
 /// The most archives that one pattern may stand for.
 const MAX_MATCHES: usize = 1 << 20;
 
-/// A longer name is no pattern, which bounds the depth of the recursion.
+/// A longer path is taken literally. This bounds the recursion depth of brace expansion.
 const MAX_PATTERN_BYTES: usize = 1024;
 
-/// The archives that `source` stands for: itself, if it exists.
+/// Returns the archives that `source` matches. A path that exists is taken literally.
 pub(crate) fn expand(source: &Path) -> Result<Vec<PathBuf>, Error> {
-    // A folder that exists is taken literally, whatever characters its name has.
+    // Only the part after the last existing folder is a pattern, so a folder's name may contain
+    // `[`.
     let folder = source.ancestors().find(|it| it.exists()).unwrap_or(Path::new(""));
     let pattern = source.strip_prefix(folder).ok().and_then(Path::to_str);
     let mut found = Vec::new();
@@ -24,7 +25,8 @@ pub(crate) fn expand(source: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(found)
 }
 
-/// Every choice must exist, so that a missing shard is noticed, and a huge range ends early.
+/// Expands the first `{a,b}` or `{0..9}` in `pattern`, and recurses for the rest. Every expansion
+/// must exist, so a missing shard is noticed, and a huge range fails at its first gap.
 fn expand_braces(folder: &Path, pattern: &str, found: &mut Vec<PathBuf>) -> Result<(), Error> {
     let braces = pattern.split_once('{').and_then(|(it, rest)| Some((it, rest.split_once('}')?)));
     let Some((before, (inside, after))) = braces else {

@@ -1,12 +1,13 @@
-//! Readers that make seeking free, since archives' parsers seek at every entry.
+//! File readers that seek without a system call, because archive parsers seek at every entry.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-/// The `tar` crate reads a long name into memory, whatever size it claims.
+/// The most bytes that may be read between two seeks. The `tar` crate reads a long name into memory
+/// whatever size it claims, so this bounds its memory.
 const MAX_HEADER_BYTES: usize = 1 << 24;
 
-/// Reads a file from a `position` on, with one system call for each read.
+/// Reads a file from `position` on with `pread`, which needs no separate seek.
 pub(super) struct ReadAt<'a> {
     pub(super) file: &'a File,
     pub(super) position: u64,
@@ -14,7 +15,8 @@ pub(super) struct ReadAt<'a> {
 
 impl Read for ReadAt<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // The system refuses such a position, which only a damaged header gives.
+        // Only a damaged header gives so large an offset. The OS would reject it as invalid, so
+        // report the end of the file instead.
         if self.position > i64::MAX as u64 / 2 {
             return Ok(0);
         }
@@ -32,13 +34,14 @@ pub(super) struct HeaderReader<'a> {
     inner: BufReader<ReadAt<'a>>,
     len: u64,
     read_since_seek: usize,
-    pub(super) has_met_end: bool,
+    /// Whether any read reached the end of the file.
+    pub(super) reached_end: bool,
 }
 
 impl<'a> HeaderReader<'a> {
     pub(super) fn new(file: &'a File, len: u64) -> Self {
         let inner = BufReader::new(ReadAt { file, position: 0 });
-        Self { inner, len, read_since_seek: 0, has_met_end: false }
+        Self { inner, len, read_since_seek: 0, reached_end: false }
     }
 }
 
@@ -49,7 +52,7 @@ impl Read for HeaderReader<'_> {
         }
         let count = self.inner.read(buffer)?;
         self.read_since_seek += count;
-        self.has_met_end |= count == 0 && !buffer.is_empty();
+        self.reached_end |= count == 0 && !buffer.is_empty();
         Ok(count)
     }
 }

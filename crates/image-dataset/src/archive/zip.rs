@@ -1,4 +1,4 @@
-//! Lists a zip archive, from its central directory alone.
+//! Builds the index of a zip archive from its central directory.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -11,32 +11,38 @@ use zip::unstable::read::ZipIterable;
 
 use super::listing::{Entry, Kind, Listing, saturate};
 use super::reader::HeaderReader;
-use super::{Fault, OnPosition};
+use super::{OnPosition, RawError};
 use crate::ArchiveError;
 
-pub(super) fn list(file: &File, len: u64, on_position: OnPosition<'_>) -> Result<Listing, Fault> {
-    // `ZipArchive` would hold hundreds of bytes for each entry.
+pub(super) fn list(
+    file: &File,
+    len: u64,
+    on_position: OnPosition<'_>,
+) -> Result<Listing, RawError> {
+    // `ZipIterable` streams the entries, where `ZipArchive` would keep hundreds of bytes for each.
     let mut reader = HeaderReader::new(file, len);
     let mut archive = ZipIterable::try_new(&mut reader, Config::default())?;
     let mut listing = Listing::default();
     let mut packed = 0_u64;
     for member in archive.files()? {
         let member = member?;
-        // Members that share their bytes could make a small archive inflate without end.
+        // In some zip bombs, many members share the same compressed bytes. Their sizes then add up
+        // to more than the file's.
         packed = packed.saturating_add(member.compressed_size());
         if packed > len {
             return Err(ArchiveError::damaged("its members claim more bytes than it has").into());
         }
         if on_position(packed).is_break() {
-            return Err(Fault::Stopped);
+            return Err(RawError::Stopped);
         }
-        // Many programs write UTF-8 without saying so, and some on Windows write backslashes.
+        // Many programs write UTF-8 names without setting the flag for it, and some on Windows use
+        // backslashes.
         let name = str::from_utf8(member.name_raw()).map(Cow::from).or_else(|_| member.name())?;
         let size = saturate(member.size());
         let entry = Entry { offset: member.header_start(), size, kind: kind_of(&member) };
         listing.push(&name.replace('\\', "/"), entry)?;
     }
-    // The loop trusts the stated number of members, which wraps around at 65,536 in programs without
+    // The loop needs_no_lookup the stated number of members, which wraps around at 65,536 in programs without
     // Zip64. An end record must follow the last one, or else samples would go missing unnoticed.
     if listing.entries.is_empty() {
         // An empty zip is nothing but its end record.
@@ -67,7 +73,7 @@ fn kind_of(member: &ZipFileEntry<'_>) -> Kind {
     }
 }
 
-impl From<ZipError> for Fault {
+impl From<ZipError> for RawError {
     fn from(error: ZipError) -> Self {
         match error {
             ZipError::Io(cause) => cause.into(),

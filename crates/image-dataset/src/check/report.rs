@@ -1,3 +1,5 @@
+//! The result of checking a data set.
+
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
@@ -13,43 +15,44 @@ use crate::{AnyLabels, Error, Format, Title};
 pub struct Report {
     /// How many samples there are, without the bad lines.
     pub samples: usize,
-    /// How many of those decode, and have a label that passes any [rule](crate::Check::texts).
+    /// How many samples decode, and have a label that passes any [rule](crate::Check::texts).
     pub good: usize,
-    /// Bad lines and entries of folders, and then the bad images, in the data set's order.
+    /// The bad lines, links and folders, followed by the bad images in the data set's order.
     pub problems: Vec<Problem>,
-    /// The leading lines of lists that were passed over.
+    /// The comments and titles that were skipped at the top of list files.
     pub titles: Vec<Title>,
-    /// The files in a folder that are no samples, since they are hidden or lack an image's
-    /// extension. A hidden folder stands for all that is in it.
+    /// The files that were skipped because they are hidden or lack an image extension. A hidden
+    /// folder is listed once, without its contents.
     #[serde(default, serialize_with = "serialize_paths")]
     pub passed_over: Vec<PathBuf>,
     /// How many good images have each format.
     pub formats: BTreeMap<Format, usize>,
     /// The widths of the good images as displayed, if there are any.
     pub width: Option<Spread>,
-    /// Their heights.
+    /// The heights of the good images as displayed, if there are any.
     pub height: Option<Spread>,
-    /// The labels of all the samples.
+    /// A summary of all the samples' labels.
     pub labels: LabelSummary,
 }
 
-/// One bad line or file. It displays as one line, free of control codes.
+/// One bad line or file. Its `Display` form is a single line without control characters.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Problem {
-    /// The list, image or folder. When serialised, bytes that are not UTF-8 become `\xff`.
+    /// The path of the list, image or folder. When serialised, bytes that are not UTF-8 become
+    /// escapes such as `\xff`.
     #[serde(serialize_with = "serialize_path")]
     pub path: PathBuf,
     /// For a bad line, its number from 1.
     pub line: Option<usize>,
     /// For a bad image or label, its sample's number from 0.
     pub index: Option<usize>,
-    /// What is wrong.
+    /// A description of the problem.
     pub cause: String,
 }
 
 impl Problem {
-    /// Gives back an `error` that is not about one line or file.
+    /// Converts an `error` about one line or file. Any other error is returned as `Err`.
     pub(super) fn new(error: Error, index: Option<usize>) -> Result<Self, Error> {
         let (path, line, cause) = match error {
             Error::Line { path, line, cause } => (path, Some(line), cause.to_string()),
@@ -59,7 +62,7 @@ impl Problem {
             Error::Image { path, cause } => (path, None, cause.to_string()),
             Error::Io { path, cause } => (path, None, format!("it cannot be read: {cause}")),
             Error::LinkLoop { link, ancestor } => {
-                (link, None, format!("it leads back to {ancestor:?}, which holds it"))
+                (link, None, format!("it leads back to {ancestor:?}, which contains it"))
             }
             Error::UnknownClass { path } => (path, None, "it is not among the classes".to_owned()),
             Error::EmptyClass { path } => {
@@ -81,14 +84,14 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The range and the middle of some numbers.
+/// The minimum, median and maximum of some numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Spread {
-    /// The least.
+    /// The smallest number.
     pub min: usize,
-    /// The middle one, or the greater of two.
+    /// The middle number, or the greater of the two middle ones.
     pub median: usize,
-    /// The greatest.
+    /// The largest number.
     pub max: usize,
 }
 
@@ -103,56 +106,56 @@ impl Spread {
     }
 }
 
-/// A data set's labels in brief.
+/// Statistics on a data set's labels.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum LabelSummary {
-    /// There are none.
+    /// The samples have no labels.
     None,
-    /// They are classes.
+    /// Each sample has one class.
     Class {
-        /// Each one's name, or else its id, and how many samples it has, in the order of the ids.
-        /// Names are as the user wrote them, so escape them for a terminal.
+        /// Each class's name (or its id, if it has no name) and its number of samples, in order of
+        /// id. Names may contain control characters, so escape them before printing.
         counts: Vec<(String, usize)>,
     },
-    /// They are boxes.
+    /// Each sample has any number of boxes.
     Boxes {
         /// Each class's name, or else its id, and how many boxes it has in the good samples.
         counts: Vec<(String, usize)>,
         /// How many good samples have no box.
         without_boxes: usize,
     },
-    /// They are masks.
+    /// Each sample has a segmentation mask.
     Masks {
         /// Each class's name, or else its number, and how many good samples' masks have it.
         counts: Vec<(String, usize)>,
     },
-    /// They are texts.
+    /// Each sample has a text.
     Text {
-        /// How many different ones there are.
+        /// How many different texts there are.
         distinct: usize,
-        /// How many different characters they use.
+        /// How many different characters the texts use.
         characters: usize,
-        /// Their lengths in characters.
+        /// The lengths of the texts, in characters.
         length: Spread,
     },
-    /// They are numbers.
+    /// Each sample has a number, or a row of numbers.
     Float {
-        /// How many each sample has.
+        /// How many numbers each sample has.
         columns: usize,
-        /// The least of them all.
+        /// The smallest number in any sample.
         min: f32,
-        /// The greatest.
+        /// The largest number in any sample.
         max: f32,
     },
     /// Each sample has any number of classes.
     Multi {
-        /// Each one's name, and how many samples have it, in the order of the ids.
+        /// Each class's name and its number of samples, in order of id.
         counts: Vec<(String, usize)>,
     },
 }
 
-/// Labels that were read from text are finite.
+/// Equality is reflexive here, because labels parsed from text are never NaN.
 impl Eq for LabelSummary {}
 
 impl LabelSummary {

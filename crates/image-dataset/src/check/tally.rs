@@ -1,4 +1,5 @@
-//! Counts the classes of boxes and masks, which are read only with their images.
+//! Counts the classes in boxes and masks. These are read along with each image, so they are counted
+//! while the images are checked.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +8,8 @@ use crate::{
     LabeledBox, MaskNumbers, Size,
 };
 
-/// Reads the annotations of a sample. Gives the class of each box, or each class in its mask.
+/// Reads and checks a sample's annotations. Returns the class of each box, or the distinct classes
+/// in its mask.
 pub(super) fn read_classes(
     data: &ImageDataset,
     index: usize,
@@ -31,7 +33,7 @@ pub(super) fn read_classes(
     })
 }
 
-/// Whether a box lies wholly outside its image. A loader drops such a box without a word.
+/// Whether a box lies wholly outside its image. A loader drops such a box silently.
 fn is_outside(found: &LabeledBox, image: Size) -> bool {
     let [left, top, right, bottom] = found.edges;
     let misses = |start, end, len| (start < 0.0 && end <= 0.0) || (start >= len && end > len);
@@ -40,11 +42,12 @@ fn is_outside(found: &LabeledBox, image: Size) -> bool {
 
 fn distinct(numbers: impl Iterator<Item = u32>) -> Vec<u32> {
     let (mut found, mut previous) = (BTreeSet::new(), None);
-    // Most pixels are like their neighbour, and need no search.
+    // Most pixels equal the previous one, and need no lookup in the set.
     found.extend(numbers.filter(|&number| previous.replace(number) != Some(number)));
     found.into_iter().collect()
 }
 
+/// How often each class occurs, and how many samples have none.
 #[derive(Default)]
 pub(super) struct Tally {
     counts: BTreeMap<u32, usize>,

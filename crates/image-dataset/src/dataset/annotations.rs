@@ -1,4 +1,4 @@
-//! Boxes and masks: the labels of detection and segmentation.
+//! Reads boxes and masks, which are the labels for object detection and segmentation.
 
 pub(super) mod coco;
 pub(super) mod masks;
@@ -18,18 +18,19 @@ use crate::{AnnotationError, Error, Size};
 pub enum AnnotationSource {
     /// Boxes in this JSON file, which also lists the images.
     Coco(PathBuf),
-    /// Boxes in a `.txt` for each image, in the `labels` folder that matches its `images` folder.
+    /// Boxes in a `.txt` file for each image. Its path is the image's, with the folder `images`
+    /// replaced by `labels`.
     Yolo,
     /// A mask for each image in this folder, with the same stem and in the same subfolder.
     Masks(PathBuf),
 }
 
 impl<L: Labels> ImageDataset<L> {
-    /// The boxes of sample number `index`, whose image is displayed at `size`, if the data set has
-    /// boxes.
+    /// Returns the boxes of sample number `index`, or `None` if the data set has no boxes. `size`
+    /// is the size of the sample's image as displayed.
     ///
     /// # Errors
-    /// If they are for an image of another size, or their file is unreadable or malformed.
+    /// If the boxes are for an image of another size, or their file is unreadable or malformed.
     pub fn boxes(&self, index: usize, size: Size) -> Result<Option<Vec<LabeledBox>>, Error> {
         let Some(Annotations { classes, kind }) = self.labels.annotations() else {
             return Ok(None);
@@ -46,11 +47,11 @@ impl<L: Labels> ImageDataset<L> {
         boxes.transpose()
     }
 
-    /// The mask of sample number `index`, whose image is displayed at `size`, if the data set has
-    /// masks.
+    /// Returns the mask of sample number `index`, or `None` if the data set has no masks. `size` is
+    /// the size of the sample's image as displayed.
     ///
     /// # Errors
-    /// If it cannot be decoded, is in colour, or has another size.
+    /// If the mask cannot be decoded, is in colour, or has another size than the image.
     pub fn mask(
         &self,
         index: usize,

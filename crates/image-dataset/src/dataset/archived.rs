@@ -1,4 +1,5 @@
-//! Data sets in archives, which are WebDataset [`shard`]s or else packed [`folders`].
+//! Builds a data set from archives. They are read either as WebDataset [`shard`]s, or as the
+//! [`folders`] that they would unpack to.
 
 mod folders;
 mod shard;
@@ -11,46 +12,47 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::collector::Collector;
 use super::files::{Files, Paths};
-use super::members::{Members, Place};
-use super::{ImageDataset, LabelKind, OnFault, OnProgress, folder, has_image_extension};
+use super::members::{EntryId, Members};
+use super::{ImageDataset, LabelKind, OnProblem, OnProgress, folder, has_image_extension};
 use crate::archive::{Archive, OnPosition};
 use crate::{ArchiveError, Error, Progress, threads};
 use shard::Shard;
 
-/// Progress is counted in these.
+/// The unit in which indexing reports its progress.
 const MEGABYTE: u64 = 1_000_000;
 
-/// What the settings ask of the labels.
-pub(super) struct Wanted<'a> {
+/// The user's settings for the labels.
+pub(super) struct LabelSettings<'a> {
     pub(super) kind: Option<LabelKind>,
     pub(super) classes: Option<&'a [String]>,
-    /// `None` leaves them to the source.
+    /// The collector that the settings call for, or `None` if the archives decide the kind of
+    /// labels.
     pub(super) collector: Option<Collector>,
 }
 
-impl Wanted<'_> {
+impl LabelSettings<'_> {
     const fn has_labels(&self) -> bool {
         self.kind.is_some() || self.classes.is_some()
     }
 }
 
-/// There is at least one path.
+/// Opens the archives at `paths`, which must not be empty, as one data set.
 pub(super) fn open(
     paths: &[PathBuf],
-    wanted: Wanted<'_>,
+    settings: LabelSettings<'_>,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
     progress: OnProgress<'_>,
 ) -> Result<ImageDataset, Error> {
-    let prefers_text = wanted.kind == Some(LabelKind::Text);
+    let prefers_text = settings.kind == Some(LabelKind::Text);
     let (archives, shards): (Vec<_>, Vec<_>) =
         index_all(paths, prefers_text, progress)?.into_iter().unzip();
 
-    let (images, labels) = if are_shards(&archives, &shards, &wanted)? {
+    let (images, labels) = if are_shards(&archives, &shards, &settings)? {
         check_alike(&archives, &shards)?;
-        shard::join(&archives, shards, wanted, passed_over, on_fault)?
+        shard::join(&archives, shards, settings, passed_over, on_problem)?
     } else {
-        folders::join(&archives, wanted, passed_over, on_fault)?
+        folders::join(&archives, settings, passed_over, on_problem)?
     };
     let root = paths[0].parent().unwrap_or(&paths[0]).to_owned();
     let files = Files::new(root, Paths::Archived(Members { archives, images }));
@@ -61,14 +63,14 @@ pub(super) fn open(
 fn are_shards(
     archives: &[Archive],
     shards: &[Option<Shard>],
-    wanted: &Wanted<'_>,
+    settings: &LabelSettings<'_>,
 ) -> Result<bool, Error> {
     // Class folders with a caption beside each image look like a shard with `.txt` labels.
     for (archive, shard) in archives.iter().zip(shards) {
         if shard.as_ref().is_some_and(Shard::has_texts) && has_several_image_folders(archive) {
             // `tar` and `zip` store an entry for each folder, and WebDataset's writers store none.
             let is_packed_folder = || (0..archive.len()).any(|entry| archive.is_folder(entry));
-            match (wanted.kind, wanted.classes) {
+            match (settings.kind, settings.classes) {
                 (Some(LabelKind::Class), _) | (None, Some(_)) => return Ok(false),
                 (None, None) if is_packed_folder() => {
                     let path = archive.path.clone();
@@ -79,13 +81,13 @@ fn are_shards(
         }
     }
     // A shard with only `.json` members can get the labels that were asked for only from its folders.
-    Ok(shards.iter().flatten().any(|shard| shard.has_labels() || !wanted.has_labels()))
+    Ok(shards.iter().flatten().any(|shard| shard.has_labels() || !settings.has_labels()))
 }
 
 /// Whether the images are spread over two or more folders, with none at the top.
 fn has_several_image_folders(archive: &Archive) -> bool {
     let names = (0..archive.len()).map(|entry| archive.name(entry));
-    let images = names.filter(|name| has_image_extension(name) && !is_clutter(name));
+    let images = names.filter(|name| has_image_extension(name) && !is_hidden(name));
     let folders: HashSet<_> = images.map(|name| Some(name.rsplit_once('/')?.0)).collect();
     folders.len() > 1 && !folders.contains(&None)
 }
@@ -95,7 +97,7 @@ fn check_alike(archives: &[Archive], shards: &[Option<Shard>]) -> Result<(), Err
     // A program that writes shards may leave an empty one at the end.
     let mut kinds = (archives.iter().zip(shards))
         .filter(|(archive, _)| archive.len() > 0)
-        .map(|(archive, shard)| (&archive.path, shard.as_ref().map_or("no shard", Shard::kind)));
+        .map(|(archive, shard)| (&archive.path, shard.as_ref().map_or("not a shard", Shard::kind)));
     if let Some((first, first_kind)) = kinds.next()
         && let Some((other, other_kind)) = kinds.find(|&(_, kind)| kind != first_kind)
     {
@@ -113,7 +115,7 @@ fn index_all(
 ) -> Result<Vec<(Archive, Option<Shard>)>, Error> {
     let total: u64 = paths.iter().flat_map(fs::metadata).map(|file| file.len()).sum();
     let done = AtomicU64::new(0);
-    let is_over = AtomicBool::new(false);
+    let should_stop = AtomicBool::new(false);
     let index_one = |(): &mut (), number: usize| {
         let mut reported = 0;
         let on_position: OnPosition<'_> = &mut |position| {
@@ -121,29 +123,33 @@ fn index_all(
                 done.fetch_add(position - reported, Relaxed);
                 reported = position;
             }
-            if is_over.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if should_stop.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         };
         let archive = Archive::index(&paths[number], on_position)?;
-        let shard = Shard::read(&archive, prefers_text, &is_over)?;
+        let shard = Shard::read(&archive, prefers_text, &should_stop)?;
         Ok((archive, shard))
     };
 
     let mut indexed = Vec::with_capacity(paths.len());
     let keep = |_, outcome: Result<_, Error>| {
-        indexed.push(outcome.inspect_err(|_| is_over.store(true, Relaxed))?);
+        indexed.push(outcome.inspect_err(|_| should_stop.store(true, Relaxed))?);
         Ok(())
     };
     let report = |_| {
         let [done, total] = [done.load(Relaxed), total].map(|bytes| (bytes / MEGABYTE) as usize);
         let flow = progress(Progress { done, total });
-        is_over.fetch_or(flow.is_break(), Relaxed);
+        should_stop.fetch_or(flow.is_break(), Relaxed);
         flow
     };
     threads::for_each(paths.len(), None, index_one, keep, report)?;
     Ok(indexed)
 }
 
-/// Whether any part of `name` is hidden, as macOS's `._a.jpg` and `__MACOSX` are.
-fn is_clutter(name: &str) -> bool {
-    name.split('/').any(|part| folder::is_clutter(part.as_ref()))
+/// Whether any component of `name` is hidden, as macOS's `._a.jpg` and `__MACOSX` are.
+fn is_hidden(name: &str) -> bool {
+    name.split('/').any(|part| folder::is_hidden(part.as_ref()))
 }

@@ -1,4 +1,4 @@
-//! Data sets whose pixels are in memory.
+//! Builds a data set from an array of decoded images.
 
 use std::path::PathBuf;
 
@@ -20,7 +20,8 @@ impl ImageDataset {
     /// ```
     ///
     /// # Errors
-    /// Unless there are pixels, with 1 or 3 channels, and one label for each image.
+    /// If the array is empty or has neither 1 nor 3 channels, or there is not one label for each
+    /// image.
     pub fn from_arrays(
         images: impl ImageArray,
         labels: impl Into<LabelColumn>,

@@ -1,14 +1,17 @@
+//! [`DatasetBuilder`], which validates the settings, detects the kind of source and calls its
+//! reader.
+
 mod annotated;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::archived::{self, Wanted};
+use super::archived::{self, LabelSettings};
 use super::collector::Collector;
 use super::files::{Files, Paths};
 use super::list::{ChosenColumns, ListFile};
-use super::{AnnotationSource, ImageDataset, LabelKind, OnFault, OnProgress, Strings, folder};
+use super::{AnnotationSource, ImageDataset, LabelKind, OnProblem, OnProgress, Strings, folder};
 use crate::archive::{self, has_archive_extension};
 use crate::{Error, Progress};
 
@@ -24,7 +27,7 @@ use crate::{Error, Progress};
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct DatasetBuilder {
-    /// At least one.
+    /// The folder, lists or archives to read. It is never empty.
     sources: Vec<PathBuf>,
     root: Option<PathBuf>,
     labels: Option<LabelKind>,
@@ -78,24 +81,24 @@ impl DatasetBuilder {
         self
     }
 
-    /// Insists on labels, of this `kind`.
+    /// Chooses the `kind` of labels. Opening then fails if the source has no labels.
     pub fn labels(self, kind: LabelKind) -> Self {
         Self { labels: Some(kind), ..self }
     }
 
-    /// Fixes the numbering of the classes, so that a validation set that lacks one still agrees
-    /// with its training set.
+    /// Numbers the classes in the order of `names`. A validation set that lacks some class then
+    /// still has the same ids as its training set.
     pub fn classes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { classes: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// Leaves relative paths relative, which makes messages shorter. By default they become
-    /// absolute, so that they outlast a change of working directory.
+    /// Keeps relative paths relative, which makes messages shorter. By default they are made
+    /// absolute, so that they stay valid if the working directory changes.
     pub fn keep_relative(self, keep_relative: bool) -> Self {
         Self { keep_relative, ..self }
     }
 
-    /// Finds the samples.
+    /// Reads the source and builds the data set. No image is opened.
     ///
     /// # Errors
     /// If the settings do not suit the source, it cannot be read, it has no samples, or it has a
@@ -104,40 +107,42 @@ impl DatasetBuilder {
         self.open_with(|_| ControlFlow::Continue(()))
     }
 
-    /// As [`open`](Self::open). While archives or a COCO file are indexed, `progress` is called on
-    /// this thread at least ten times a second, with megabytes.
+    /// Like [`open`](Self::open), but reports progress in megabytes while archives or a COCO file
+    /// are indexed. `progress` is called on this thread, at least ten times a second.
     ///
     /// # Errors
-    /// As there, or [`Error::Stopped`] if `progress` breaks.
+    /// As for [`open`](Self::open), or [`Error::Stopped`] if `progress` returns `Break`.
     pub fn open_with(
         &self,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<ImageDataset, Error> {
-        let data = self.open_despite(&mut Vec::new(), &mut Err, &mut progress)?;
+        let data = self.open_with_handler(&mut Vec::new(), &mut Err, &mut progress)?;
         if self.keep_relative {
             return Ok(data);
         }
-        // Without a working directory, only absolute paths can have been opened.
+        // If the working directory is unavailable, the paths must have been absolute already.
         Ok(ImageDataset {
-            files: data.files.within(env::current_dir().unwrap_or_default()),
+            files: data.files.with_working_directory(env::current_dir().unwrap_or_default()),
             ..data
         })
     }
 
-    /// The data set may be empty if `on_fault` let everything go. Its paths are as they were given.
-    pub(crate) fn open_despite(
+    /// Builds the data set, passing each bad line or file to `on_problem`. The result may be empty if
+    /// that ignores them all. Relative paths stay relative.
+    pub(crate) fn open_with_handler(
         &self,
         passed_over: &mut Vec<PathBuf>,
-        on_fault: OnFault<'_>,
+        on_problem: OnProblem<'_>,
         progress: OnProgress<'_>,
     ) -> Result<ImageDataset, Error> {
         if let Some(annotations) = &self.annotations {
-            return self.open_annotated(annotations, passed_over, progress, on_fault);
+            return self.open_annotated(annotations, passed_over, progress, on_problem);
         }
         let collector = self.collector()?;
         if let Some(paths) = self.archives()? {
-            let wanted = Wanted { kind: self.labels, classes: self.classes.as_deref(), collector };
-            return archived::open(&paths, wanted, passed_over, on_fault, progress);
+            let wanted =
+                LabelSettings { kind: self.labels, classes: self.classes.as_deref(), collector };
+            return archived::open(&paths, wanted, passed_over, on_problem, progress);
         }
         for source in &self.sources {
             match (is_folder(source)?, &self.root, self.sources.len()) {
@@ -148,16 +153,16 @@ impl DatasetBuilder {
                 }
                 (true, None, 1) => {
                     let wants_labels = self.wants_labels();
-                    return folder::scan(source, wants_labels, collector, passed_over, on_fault);
+                    return folder::scan(source, wants_labels, collector, passed_over, on_problem);
                 }
                 (true, None, _) => return Err(Error::FolderAmongLists { path: source.clone() }),
             }
         }
         let by_default = self.labels.map_or_else(Collector::texts, |_| Collector::any_classes());
-        self.read_lists(collector.unwrap_or(by_default), on_fault)
+        self.read_lists(collector.unwrap_or(by_default), on_problem)
     }
 
-    /// The archives that the sources stand for, or `None` if they are of another kind.
+    /// Expands the sources into the paths of archives. Returns `None` if they are not archives.
     fn archives(&self) -> Result<Option<Vec<PathBuf>>, Error> {
         let is_archive = |source: &&PathBuf| has_archive_extension(source) && !source.is_dir();
         let Some(first) = self.sources.iter().find(is_archive) else { return Ok(None) };
@@ -171,7 +176,8 @@ impl DatasetBuilder {
         Ok(Some(paths.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
-    /// `None` if the settings leave the labels, or the classes, to the source.
+    /// The label collector that the settings call for. Returns `None` if the source decides the
+    /// kind of labels or the classes.
     fn collector(&self) -> Result<Option<Collector>, Error> {
         let columns = self.columns.is_row.then_some(self.columns.labels.len());
         if columns.is_some_and(|count| count == 0 || self.labels != Some(LabelKind::Float)) {
@@ -195,7 +201,7 @@ impl DatasetBuilder {
     fn read_lists(
         &self,
         mut labels: Collector,
-        on_fault: OnFault<'_>,
+        on_problem: OnProblem<'_>,
     ) -> Result<ImageDataset, Error> {
         if let Some(root) = self.root.as_deref().filter(|it| !it.as_os_str().is_empty())
             && !is_folder(root)?
@@ -206,7 +212,7 @@ impl DatasetBuilder {
         let (mut labelled, mut unlabelled) = (None, None);
         for file in &self.sources {
             let list = ListFile { path: file, root: self.root.as_deref(), columns: &self.columns };
-            let (list, has_labels) = list.read(&mut paths, &mut labels, on_fault)?;
+            let (list, has_labels) = list.read(&mut paths, &mut labels, on_problem)?;
             if paths.len() > list.start {
                 if has_labels { &mut labelled } else { &mut unlabelled }.get_or_insert(file);
             }

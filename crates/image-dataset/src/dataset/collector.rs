@@ -1,22 +1,24 @@
-//! Labels on their way from text to what was asked for.
+//! Parses each sample's label from text into the kind that the user asked for.
 
 use super::class_names::ClassNames;
 use super::{AnyLabels, ClassSets, Classes, Floats, Strings, Texts};
-use crate::error::brief;
+use crate::error::abbreviate;
 use crate::{Error, LineError};
 
+/// Accumulates the labels of a data set, one sample at a time.
 pub(super) enum Collector {
     Texts(Strings),
     Classes {
         numbering: Numbering,
         ids: Vec<i64>,
     },
-    /// Without a number of `columns`, a sample has one number rather than a row.
+    /// `columns` is the length of each sample's row, or `None` if each has a single number.
     Floats {
         values: Vec<f32>,
         columns: Option<usize>,
     },
-    /// Unless the classes are given, they are numbered as they are met, and sorted at the end.
+    /// Multi-label classes. Unless the user gave the classes, they are numbered in order of
+    /// appearance, and renumbered in sorted order at the end.
     ClassSets {
         sets: ClassSets,
         known: ClassNames,
@@ -24,12 +26,15 @@ pub(super) enum Collector {
     },
 }
 
+/// How class labels become ids.
 pub(super) enum Numbering {
-    /// The first label will tell.
+    /// No label has been seen yet. The first one decides between `Integers` and `Names`.
     Undecided,
+    /// Each label is an integer, which is its own id.
     Integers,
-    /// In the order that they were met, until all are known and can be sorted.
+    /// The labels are names. They are numbered in order of appearance, and sorted at the end.
     Names(ClassNames),
+    /// The user gave the classes, and any other label is an error.
     Given(ClassNames),
 }
 
@@ -58,7 +63,7 @@ impl Collector {
         Ok(Self::ClassSets { sets: ClassSets::default(), known, is_given: names.is_some() })
     }
 
-    /// Adds one sample's label, or nothing if it is bad.
+    /// Adds one sample's label. Nothing is added if it is invalid.
     pub(super) fn add(&mut self, label: &str) -> Result<(), LineError> {
         match self {
             Self::Texts(texts) => texts.push(label),
@@ -66,7 +71,7 @@ impl Collector {
             Self::Floats { values, .. } => values.push(number(label)?),
             Self::ClassSets { sets, known, is_given } => {
                 let id = |name| match known.id(name) {
-                    None if *is_given => Err(LineError::UnknownClass { label: brief(name) }),
+                    None if *is_given => Err(LineError::UnknownClass { label: abbreviate(name) }),
                     Some(id) if *is_given => Ok(id),
                     _ => Ok(known.add(name)),
                 };
@@ -79,7 +84,8 @@ impl Collector {
         Ok(())
     }
 
-    /// As [`add`](Self::add), for the fields of a list's label columns. Only floats have several.
+    /// Like [`add`](Self::add), for the label fields of one line of a list. Only floats can have
+    /// several.
     pub(super) fn add_row(&mut self, fields: &[&str]) -> Result<(), LineError> {
         if let Self::Floats { values, .. } = self {
             values.extend(fields.iter().copied().map(number).collect::<Result<Vec<_>, _>>()?);
@@ -96,8 +102,8 @@ impl Collector {
                 let names = match numbering {
                     Numbering::Undecided | Numbering::Integers => Vec::new(),
                     Numbering::Given(known) => known.names,
-                    Numbering::Names(met) => {
-                        let (names, new_ids) = sort(met.names);
+                    Numbering::Names(seen) => {
+                        let (names, new_ids) = sort(seen.names);
                         for id in &mut ids {
                             *id = new_ids[*id as usize] as i64;
                         }
@@ -121,35 +127,39 @@ impl Collector {
     }
 }
 
-/// Sorts `names`, by value if all are integers. Also returns the place that each has moved to.
+/// Sorts `names`, numerically if all are integers. Also returns each name's new index, by its old
+/// one.
 fn sort(names: Vec<String>) -> (Vec<String>, Vec<usize>) {
     let mut sorted: Vec<_> = names.into_iter().zip(0..).collect();
     sorted.sort_unstable();
     if sorted.iter().all(|(name, _)| integer(name).is_some()) {
         sorted.sort_by_key(|(name, _)| integer(name));
     }
-    let mut places = vec![0; sorted.len()];
-    for (place, &(_, old_place)) in sorted.iter().enumerate() {
-        places[old_place] = place;
+    let mut new_indices = vec![0; sorted.len()];
+    for (index, &(_, old_index)) in sorted.iter().enumerate() {
+        new_indices[old_index] = index;
     }
-    (sorted.into_iter().map(|(name, _)| name).collect(), places)
+    (sorted.into_iter().map(|(name, _)| name).collect(), new_indices)
 }
 
 impl Numbering {
     fn id(&mut self, label: &str, first_id: Option<&i64>) -> Result<i64, LineError> {
-        // Nobody means a space at either end to make another class.
+        // Spaces around a name are almost always accidental, so they do not make another class.
         let name = label.trim();
-        let mixed =
-            |first: &str| LineError::MixedLabels { first: brief(first), label: brief(name) };
+        let mixed = |first: &str| LineError::MixedLabels {
+            first: abbreviate(first),
+            label: abbreviate(name),
+        };
         match self {
             Self::Given(known) => {
                 let id = known.id(label).or_else(|| known.id(name)).map(|id| id as i64);
-                id.ok_or_else(|| LineError::UnknownClass { label: brief(label) })
+                id.ok_or_else(|| LineError::UnknownClass { label: abbreviate(label) })
             }
             _ if name.is_empty() => Err(LineError::EmptyClass),
-            // It would pass for a name, and may have lost digits.
+            // Spreadsheets turn long integers into forms such as `5E+02`, which may have lost
+            // digits. It would otherwise be taken for a class name.
             _ if name.contains('+') && name.contains(['e', 'E']) && name.parse::<f64>().is_ok() => {
-                Err(LineError::Scientific { label: brief(name) })
+                Err(LineError::Scientific { label: abbreviate(name) })
             }
             Self::Undecided => {
                 *self = integer(name)
@@ -159,21 +169,24 @@ impl Numbering {
             Self::Integers => {
                 integer(name).ok_or_else(|| mixed(&first_id.unwrap_or(&0).to_string()))
             }
-            Self::Names(met) if integer(name).is_some() => Err(mixed(&met.names[0])),
-            Self::Names(met) => Ok(met.add(name) as i64),
+            Self::Names(seen) if integer(name).is_some() => Err(mixed(&seen.names[0])),
+            Self::Names(seen) => Ok(seen.add(name) as i64),
         }
     }
 }
 
-/// Spreadsheets and pandas may write 7 as `7.0`.
+/// Parses an integer label. It accepts `7.0` and `7,00`, which spreadsheets and pandas may write.
 fn integer(label: &str) -> Option<i64> {
     let (whole, fraction) = label.split_once(['.', ',']).unwrap_or((label, ""));
-    // Three zeros may be thousands.
+    // `7.000` is refused, because the point could be a thousands separator.
     whole.parse().ok().filter(|_| matches!(fraction, "" | "0" | "00"))
 }
 
-/// Rounds twice, as NumPy does when it reads text as `float32`.
+/// Parses a finite float. It rounds to `f64` and then to `f32`, to match NumPy's parsing of
+/// `float32`.
 fn number(label: &str) -> Result<f32, LineError> {
     let number = label.trim().parse::<f64>().ok().map(|number| number as f32);
-    number.filter(|it| it.is_finite()).ok_or_else(|| LineError::NotANumber { label: brief(label) })
+    number
+        .filter(|it| it.is_finite())
+        .ok_or_else(|| LineError::NotANumber { label: abbreviate(label) })
 }

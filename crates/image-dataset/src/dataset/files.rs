@@ -1,4 +1,4 @@
-//! Where the samples' files are.
+//! Stores where each sample's image is, for every kind of source.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,35 +9,38 @@ use super::members::Members;
 use super::{ImageArray, Strings, Title};
 use crate::Location;
 
+/// The locations of a data set's images. Subsets share the `paths` of their parent.
 #[derive(Debug, Clone)]
 pub(super) struct Files {
-    /// What the paths are relative to, if they are. Paths are kept as they were given, since the
-    /// hash in an export's description is made from those.
+    /// The directory that relative paths start from. The paths themselves are stored as they were
+    /// given, because an export identifies its data set by a hash of them.
     working_directory: PathBuf,
+    /// The root as the user gave it. `root` is the same folder, joined to the working directory.
     given_root: PathBuf,
     pub(super) root: PathBuf,
     pub(super) paths: Arc<Paths>,
-    /// Which of the `paths` a subset has.
+    /// For a subset, the index in `paths` of each of its samples.
     chosen: Option<Vec<usize>>,
 }
 
 #[derive(Debug)]
 pub(super) enum Paths {
+    /// Files that were found by searching a folder.
     Found(Vec<PathBuf>),
-    /// Each is relative to the root of its list.
+    /// Files that lists name. Each path is relative to the root of its list.
     Listed(Strings, Vec<List>),
     Archived(Members),
-    /// There are pixels instead of paths.
+    /// Decoded images in an array, which have no paths.
     InMemory(Box<dyn ImageArray>),
 }
 
-/// What one list file's samples share.
+/// What the samples of one list file have in common.
 #[derive(Debug, Clone)]
 pub(super) struct List {
-    /// The number of its first sample.
+    /// The index of the list's first sample in the data set.
     pub(super) start: usize,
     pub(super) root: PathBuf,
-    /// Width over height for each sample, or none if it has no such columns.
+    /// Each sample's width over its height. It is empty if the list does not give sizes.
     pub(super) ratios: Vec<f64>,
     pub(super) titles: Vec<Title>,
 }
@@ -47,7 +50,8 @@ impl List {
         Self { start, root: root.to_owned(), ratios: Vec::new(), titles: Vec::new() }
     }
 
-    pub(super) fn holding(lists: &[Self], index: usize) -> &Self {
+    /// Returns the one of `lists` that sample number `index` came from.
+    pub(super) fn containing(lists: &[Self], index: usize) -> &Self {
         &lists[lists.partition_point(|list| list.start <= index) - 1]
     }
 }
@@ -64,12 +68,12 @@ impl Files {
         }
     }
 
-    /// Ties relative paths to a `working_directory`.
-    pub(super) fn within(self, working_directory: PathBuf) -> Self {
+    /// Sets the directory that relative paths start from.
+    pub(super) fn with_working_directory(self, working_directory: PathBuf) -> Self {
         Self { root: working_directory.join(&self.given_root), working_directory, ..self }
     }
 
-    /// Passes over any index that is out of range.
+    /// Selects the samples at `indices`, skipping any index that is out of range.
     pub(super) fn subset(&self, indices: &[usize]) -> Self {
         let chosen = indices.iter().filter_map(|&index| self.original_index(index)).collect();
         Self { chosen: Some(chosen), ..self.clone() }
@@ -85,7 +89,7 @@ impl Files {
         }
     }
 
-    /// The place of sample number `index` among the `paths`.
+    /// Converts an index into this subset to an index into `paths`.
     pub(super) fn original_index(&self, index: usize) -> Option<usize> {
         match &self.chosen {
             Some(chosen) => chosen.get(index).copied(),
@@ -116,13 +120,13 @@ impl Files {
         Some(path.strip_prefix(&self.given_root).unwrap_or(&path).to_owned())
     }
 
-    /// Adds the path of sample number `index`, as it was given, to `path`.
+    /// Appends the path of sample number `index`, as it was given, to `path`.
     fn path_under(&self, mut path: PathBuf, index: usize) -> Option<PathBuf> {
         let index = self.original_index(index)?;
         match &*self.paths {
             Paths::Found(paths) => path.push(&paths[index]),
             Paths::Listed(entries, lists) => {
-                path.push(&List::holding(lists, index).root);
+                path.push(&List::containing(lists, index).root);
                 path.push(entries.get(index)?);
             }
             Paths::Archived(members) => path.push(members.get(index, Path::new("")).path()),

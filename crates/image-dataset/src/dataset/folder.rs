@@ -1,3 +1,5 @@
+//! Finds the images in a folder, and labels them by the subfolder that they are in.
+
 use std::ffi::OsStr;
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -7,45 +9,45 @@ use walkdir::WalkDir;
 use super::class_names::ClassNames;
 use super::collector::Collector;
 use super::files::{Files, Paths};
-use super::{AnyLabels, ImageDataset, OnFault, has_image_extension};
+use super::{AnyLabels, ImageDataset, OnProblem, has_image_extension};
 use crate::archive::has_archive_extension;
-use crate::error::legible;
+use crate::error::escape_name;
 use crate::{Error, LineError};
 
-/// The images that lie directly in one folder, on disk or in an archive.
+/// One folder, on disk or in an archive, with the images directly in it.
 pub(super) struct Folder<Image> {
     pub(super) path: PathBuf,
-    /// Its path from the data set's root.
-    pub(super) within: PathBuf,
+    /// The folder's path relative to the data set's root.
+    pub(super) relative: PathBuf,
     pub(super) images: Vec<Image>,
 }
 
 impl<Image> Folder<Image> {
-    /// The root has none.
+    /// The name of the top-level folder that this one is in, or `None` for the root itself.
     fn class(&self) -> Option<&OsStr> {
-        self.within.iter().next()
+        self.relative.iter().next()
     }
 
     fn path_of_class(&self) -> PathBuf {
-        let depth = self.within.iter().count().saturating_sub(1);
+        let depth = self.relative.iter().count().saturating_sub(1);
         self.path.ancestors().nth(depth).unwrap_or(&self.path).to_owned()
     }
 }
 
-/// Without a collector of `labels`, the classes are the folders in the root.
+/// Builds a data set from the folder `root`. If `labels` is `None`, its subfolders are the classes.
 pub(super) fn scan(
     root: &Path,
     wants_labels: bool,
     labels: Option<Collector>,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<ImageDataset, Error> {
-    let mut is_faultless = true;
+    let mut has_no_problems = true;
     let folders = walk(root, passed_over, &mut |error| {
-        is_faultless = false;
-        on_fault(error)
+        has_no_problems = false;
+        on_problem(error)
     })?;
-    if is_faultless && folders.iter().all(|folder| folder.images.is_empty()) {
+    if has_no_problems && folders.iter().all(|folder| folder.images.is_empty()) {
         let path = root.to_owned();
         return Err(match passed_over.iter().find(|file| has_archive_extension(file)) {
             Some(archive) => {
@@ -56,22 +58,24 @@ pub(super) fn scan(
             None => Error::NoSamples { path },
         });
     }
-    let (paths, labels) = arrange(folders, PathBuf::clone, wants_labels, labels, on_fault)?;
+    let (paths, labels) =
+        sort_and_label(folders, PathBuf::clone, wants_labels, labels, on_problem)?;
     Ok(ImageDataset { files: Files::new(root.to_owned(), Paths::Found(paths)), labels })
 }
 
-/// Puts the images of the `folders`, of which the root is one, in order, and labels them.
-pub(super) fn arrange<Image>(
+/// Sorts the images of the `folders` as torchvision does, and labels them. `folders` must include
+/// the root.
+pub(super) fn sort_and_label<Image>(
     mut folders: Vec<Folder<Image>>,
     path_of: impl Fn(&Image) -> PathBuf,
     wants_labels: bool,
     labels: Option<Collector>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<(Vec<Image>, AnyLabels), Error> {
-    // Torchvision sorts the classes by name, their folders by the whole path as text, and then the
-    // files. The root itself has no class, so it comes first.
+    // torchvision sorts the classes by name, then their subfolders by the whole path as a string,
+    // and then the files. The root has no class, so it comes first.
     folders.sort_by_cached_key(|it| {
-        (it.class().map(OsStr::to_owned), it.within.as_os_str().to_owned())
+        (it.class().map(OsStr::to_owned), it.relative.as_os_str().to_owned())
     });
     let classes = folders.chunk_by(|a, b| a.class() == b.class()).skip(1);
     let empty_classes = classes.filter(|class| class.iter().all(|it| it.images.is_empty()));
@@ -92,9 +96,9 @@ pub(super) fn arrange<Image>(
             if labels.is_none() {
                 empty_classes
                     .into_iter()
-                    .try_for_each(|path| on_fault(Error::EmptyClass { path }))?;
+                    .try_for_each(|path| on_problem(Error::EmptyClass { path }))?;
             }
-            classify(folders, labels, on_fault)
+            classify(folders, labels, on_problem)
         }
     }
 }
@@ -103,35 +107,36 @@ pub(super) fn arrange<Image>(
 pub(super) fn all_images(
     root: &Path,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<Vec<PathBuf>, Error> {
-    let folders = walk(root, passed_over, on_fault)?;
+    let folders = walk(root, passed_over, on_problem)?;
     let mut images: Vec<_> = folders.into_iter().flat_map(|folder| folder.images).collect();
     images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     if images.is_empty() { Err(Error::NoSamples { path: root.to_owned() }) } else { Ok(images) }
 }
 
-/// Returns every folder, each with its images sorted.
+/// Lists `root` and every folder below it, each with its images sorted by name.
 fn walk(
     root: &Path,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<Vec<Folder<PathBuf>>, Error> {
-    // The folders from the root down to the entry at hand.
+    // `open` is the stack of folders from the root down to the current entry.
     let (mut open, mut done) = (Vec::new(), Vec::new());
-    let mut clutter = Vec::new();
+    let mut hidden = Vec::new();
     let entries = WalkDir::new(root).follow_links(true).into_iter().filter_entry(|entry| {
-        let is_clutter = entry.depth() > 0 && is_clutter(entry.file_name());
-        clutter.extend(is_clutter.then(|| entry.path().to_owned()));
-        !is_clutter
+        let is_hidden = entry.depth() > 0 && is_hidden(entry.file_name());
+        hidden.extend(is_hidden.then(|| entry.path().to_owned()));
+        !is_hidden
     });
     for entry in entries {
         match entry {
             Ok(entry) => {
                 done.extend(open.drain(entry.depth()..));
                 if entry.file_type().is_dir() {
-                    let within = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
-                    open.push(Folder { path: entry.into_path(), within, images: Vec::new() });
+                    let relative =
+                        entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+                    open.push(Folder { path: entry.into_path(), relative, images: Vec::new() });
                 } else if entry.file_type().is_file()
                     && has_image_extension(entry.path())
                     && let Some(folder) = open.last_mut()
@@ -144,15 +149,16 @@ fn walk(
             Err(error) if error.depth() == 0 => return Err(walk_error(root, error)),
             Err(error) => match error.path().filter(|path| is_harmless_link(path)) {
                 Some(link) => passed_over.push(link.to_owned()),
-                None => on_fault(walk_error(root, error))?,
+                None => on_problem(walk_error(root, error))?,
             },
         }
     }
-    // Clutter comes last, so that it hides no misnamed image in a report that is cut short.
-    for paths in [&mut *passed_over, &mut clutter] {
+    // Hidden files are listed last. A report shows only the first few skipped files, and a misnamed
+    // image matters more.
+    for paths in [&mut *passed_over, &mut hidden] {
         paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     }
-    passed_over.append(&mut clutter);
+    passed_over.append(&mut hidden);
     done.append(&mut open);
     for folder in &mut done {
         folder.images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
@@ -160,15 +166,17 @@ fn walk(
     Ok(done)
 }
 
-pub(super) fn is_clutter(name: &OsStr) -> bool {
+/// Whether a file or folder is hidden, or is the metadata folder that macOS adds to zips.
+pub(super) fn is_hidden(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
 }
 
-/// A link that dangles never reaches the filter. It matters if it may stand for an image or a
-/// folder.
+/// Whether a link that cannot be followed is safe to skip, because its name shows that it is
+/// neither an image nor a class folder. `walkdir` reports a dangling link as an error without
+/// filtering it.
 fn is_harmless_link(path: &Path) -> bool {
     let is_other_file = path.extension().is_some() && !has_image_extension(path) && !path.exists();
-    is_other_file || path.file_name().is_some_and(is_clutter)
+    is_other_file || path.file_name().is_some_and(is_hidden)
 }
 
 fn walk_error(root: &Path, error: walkdir::Error) -> Error {
@@ -182,7 +190,7 @@ fn walk_error(root: &Path, error: walkdir::Error) -> Error {
     }
 }
 
-/// Merges the sorted `names` that differ only in Unicode form.
+/// Merges those of the sorted `names` that are equal after Unicode normalisation.
 fn merge_forms(names: &[String]) -> Vec<String> {
     let mut merged = ClassNames::default();
     for name in names {
@@ -194,12 +202,13 @@ fn merge_forms(names: &[String]) -> Vec<String> {
     merged.names
 }
 
+/// Labels each image with the name of its class folder.
 fn classify<Image>(
     folders: Vec<Folder<Image>>,
     labels: Option<Collector>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<(Vec<Image>, AnyLabels), Error> {
-    let name = |folder: &Folder<Image>| legible(folder.class().unwrap_or_default());
+    let name = |folder: &Folder<Image>| escape_name(folder.class().unwrap_or_default());
     let mut found: Vec<_> = folders.iter().map(name).collect();
     found.dedup();
     let mut labels = labels.map_or_else(|| Collector::given_classes(&merge_forms(&found)), Ok)?;
@@ -210,9 +219,9 @@ fn classify<Image>(
         match folder.images.iter().try_for_each(|_| labels.add(&name)) {
             Ok(()) => images.extend(folder.images),
             Err(LineError::UnknownClass { .. }) => {
-                on_fault(Error::UnknownClass { path: folder.path_of_class() })?;
+                on_problem(Error::UnknownClass { path: folder.path_of_class() })?;
             }
-            Err(cause) => on_fault(Error::Label { path: folder.path_of_class(), cause })?,
+            Err(cause) => on_problem(Error::Label { path: folder.path_of_class(), cause })?,
         }
     }
     Ok((images, labels.finish()))

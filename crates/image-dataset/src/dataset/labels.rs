@@ -1,3 +1,5 @@
+//! The kinds of labels that a data set can have, and the [`Labels`] trait that they share.
+
 pub(super) mod annotations;
 mod floats;
 mod sets;
@@ -10,19 +12,19 @@ pub use sets::ClassSets;
 
 use super::Strings;
 
-/// What to make of a source's labels.
+/// How to interpret a source's labels.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LabelKind {
-    /// Ids, as class folders give unless told otherwise. A list's labels are the ids if all are
-    /// integers, and are numbered in sorted order if all are names.
+    /// Class ids, which is the default for class folders. If a list's labels are all integers, they
+    /// are the ids. If they are all names, they are numbered in sorted order.
     #[default]
     Class,
-    /// Strings exactly as typed, as lists give unless told otherwise.
+    /// Strings exactly as typed, which is the default for lists.
     Text,
     /// A number, or a row of them from [several columns](crate::DatasetBuilder::label_columns).
     Float,
-    /// Any number of classes, from names that spaces separate.
+    /// Any number of classes for each sample, written as names separated by spaces.
     Multi,
 }
 
@@ -31,10 +33,11 @@ pub trait Labels: Send + Sync + 'static {
     /// The labels of one batch.
     type Column: Into<LabelColumn>;
 
-    /// The labels of the samples at `indices`, passing over any index that is out of range.
+    /// The labels of the samples at `indices`, skipping any index that is out of range.
     fn select(&self, indices: &[usize]) -> Self::Column;
 
-    /// The same choice as [`select`](Self::select) makes, as the labels of another data set.
+    /// Like [`select`](Self::select), but returns the labels for a subset of the data set, with the
+    /// same classes.
     #[must_use]
     fn subset(&self, indices: &[usize]) -> Self
     where
@@ -45,8 +48,8 @@ pub trait Labels: Send + Sync + 'static {
         None
     }
 
-    /// The boxes or the masks, if the labels are such. They are in no [`Column`](Self::Column),
-    /// since a loader moves them with the images.
+    /// The boxes or masks, if that is what the labels are. They are not part of a
+    /// [`Column`](Self::Column), because a loader transforms them along with the images.
     fn annotations(&self) -> Option<&Annotations> {
         None
     }
@@ -60,7 +63,7 @@ pub struct Classes {
 }
 
 impl Classes {
-    /// The name of each class, by id. There are none if a list gave the ids themselves.
+    /// The name of each class, by id. It is empty if the source gave only integer ids.
     pub fn names(&self) -> &[String] {
         &self.names
     }
@@ -115,7 +118,7 @@ impl Labels for Texts {
     }
 }
 
-/// Whichever labels a source turned out to have.
+/// Labels whose kind is known only at run time.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum AnyLabels {
@@ -127,7 +130,7 @@ pub enum AnyLabels {
     Annotations(Annotations),
 }
 
-/// One batch's share of [`AnyLabels`].
+/// The labels of one batch, selected from [`AnyLabels`].
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum LabelColumn {

@@ -1,4 +1,5 @@
-//! The lines of a text file, whether they end in LF, CRLF or CR.
+//! Reads a text file line by line. It may be UTF-8, or UTF-16 with a byte order mark, and its lines
+//! may end in LF, CRLF or CR.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -9,17 +10,18 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, LineError};
 
-/// A page of detection boxes, as JSON in a label, stays far below this.
+/// The longest line that is accepted. Even a label with a whole page's boxes as JSON is far
+/// shorter.
 pub(super) const MAX_LINE_BYTES: usize = 1 << 24;
 
 pub(super) struct Line {
-    /// Counts from 1.
+    /// The line number, from 1.
     pub(super) number: usize,
-    /// [`LineError::Encoding`] if the line is no text.
+    /// The line without its ending, or [`LineError::Encoding`] if it is not valid text.
     pub(super) text: Result<String, LineError>,
 }
 
-/// The number and the text of each line that has one.
+/// The number and the text of each of the `lines` that is valid text.
 pub(super) fn texts(lines: &[Line]) -> impl Iterator<Item = (usize, &str)> {
     lines.iter().filter_map(|line| Some((line.number, line.text.as_deref().ok()?)))
 }
@@ -50,7 +52,7 @@ pub(super) fn read(path: &Path) -> Result<impl Iterator<Item = Result<Line, Erro
                 return Ok(None);
             } else if is_last || ending.is_some() {
                 after_cr = ending == Some(b'\r');
-                // UTF-16 without a byte order mark is often valid UTF-8, but full of zeros.
+                // UTF-16 without a byte order mark is often valid UTF-8, but is full of NUL bytes.
                 let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
                 return Ok(Some(Line { number, text: text.ok_or(LineError::Encoding) }));
             }

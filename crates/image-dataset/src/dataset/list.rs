@@ -17,8 +17,8 @@ use std::path::Path;
 use super::collector::Collector;
 use super::files::List;
 use super::lines::{self, Line, MAX_LINE_BYTES};
-use super::{OnFault, Strings, Title, has_image_extension};
-use crate::error::brief;
+use super::{OnProblem, Strings, Title, has_image_extension};
+use crate::error::abbreviate;
 use crate::{Error, LineError};
 use fields::Fields;
 use finder::Finder;
@@ -43,7 +43,7 @@ impl ListFile<'_> {
         &self,
         paths: &mut Strings,
         labels: &mut Collector,
-        on_fault: OnFault<'_>,
+        on_problem: OnProblem<'_>,
     ) -> Result<(List, bool), Error> {
         if has_image_extension(self.path) {
             return Err(Error::LoneImage { path: self.path.to_owned() });
@@ -56,7 +56,7 @@ impl ListFile<'_> {
         let layout = match Layout::detect(&leading, self.is_csv(), self.columns, &mut finder) {
             Ok(Some(layout)) => layout,
             Ok(None) => return Err(self.no_image_error(&leading, root)),
-            Err((line, cause)) => return on_fault(self.at(line, cause)).map(|()| (list, false)),
+            Err((line, cause)) => return on_problem(self.at(line, cause)).map(|()| (list, false)),
         };
 
         let mut fields = Fields::default();
@@ -65,7 +65,7 @@ impl ListFile<'_> {
             let Line { number: line, text } = record?;
             let added = text.and_then(|text| {
                 if line < layout.first_image && layout.titles.contains(&line) {
-                    let text = brief(text.trim());
+                    let text = abbreviate(text.trim());
                     list.titles.push(Title { path: self.path.to_owned(), line, text });
                 } else if Some(line) != layout.header {
                     let sample = Sample::read(line, &text, &layout, &mut fields, &mut finder)?;
@@ -76,7 +76,7 @@ impl ListFile<'_> {
                 }
                 Ok(())
             });
-            added.or_else(|cause| on_fault(self.at(line, cause)))?;
+            added.or_else(|cause| on_problem(self.at(line, cause)))?;
         }
         // A space after each comma matters only to text labels: paths and classes are trimmed.
         let has_labels = !layout.columns.labels.is_empty();
@@ -84,7 +84,7 @@ impl ListFile<'_> {
         if let Suspicion::Raised { line, cause } = suspicion
             && (keeps_spaces || cause != LineError::Padded)
         {
-            on_fault(self.at(line, cause))?;
+            on_problem(self.at(line, cause))?;
         }
         Ok((list, has_labels))
     }
@@ -101,7 +101,7 @@ impl ListFile<'_> {
             return Error::NoSamples { path: self.path.to_owned() };
         };
         let root = Path::new(".").join(root);
-        self.at(line, LineError::NoImage { text: brief(text), root })
+        self.at(line, LineError::NoImage { text: abbreviate(text), root })
     }
 
     fn is_csv(&self) -> bool {

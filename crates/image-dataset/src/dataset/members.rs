@@ -1,3 +1,5 @@
+//! The locations of a data set's images within archives.
+
 use std::path::Path;
 
 use crate::archive::{Archive, Member};
@@ -6,12 +8,12 @@ use crate::archive::{Archive, Member};
 #[derive(Debug)]
 pub(super) struct Members {
     pub(super) archives: Vec<Archive>,
-    pub(super) images: Vec<Place>,
+    pub(super) images: Vec<EntryId>,
 }
 
-/// An entry of one of the archives.
+/// The index of an archive in [`Members`], and of an entry in that archive.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct EntryId {
     pub(super) archive: u32,
     pub(super) entry: u32,
 }
@@ -22,7 +24,7 @@ impl Members {
     }
 
     pub(super) fn get<'a>(&'a self, index: usize, working_directory: &'a Path) -> Member<'a> {
-        let Place { archive, entry } = self.images[index];
+        let EntryId { archive, entry } = self.images[index];
         let archive = &self.archives[archive as usize];
         Member { archive, entry: entry as usize, working_directory }
     }

@@ -1,3 +1,5 @@
+//! Finds the aspect ratio of each sample without decoding its image.
+
 use std::ops::ControlFlow;
 
 use super::ImageDataset;
@@ -5,20 +7,22 @@ use super::files::{List, Paths};
 use crate::{Error, ImageReader, Location, Progress, threads};
 
 impl<L: Sync> ImageDataset<L> {
-    /// Each sample's width over its height as displayed, from its list's columns or else its
-    /// file's header. Headers are read on all cores, and a file that is no image counts as 1.
+    /// Each sample's width over its height, as displayed. It comes from the list's size columns, or
+    /// else from the image's header. Headers are read on all cores, and a file that is not an image
+    /// counts as 1.
     ///
     /// # Errors
-    /// [`Error::Io`] for the first file that cannot be read. Another rank might manage to, and all
-    /// must agree.
+    /// [`Error::Io`] for the first file that cannot be read. Such a file gets no default ratio,
+    /// because another rank might be able to read it, and all ranks must get the same numbers.
     pub fn aspect_ratios(&self) -> Result<Vec<f64>, Error> {
         self.aspect_ratios_with(|_| ControlFlow::Continue(()))
     }
 
-    /// As [`aspect_ratios`](Self::aspect_ratios), with calls to `progress` on this thread.
+    /// Like [`aspect_ratios`](Self::aspect_ratios), but calls `progress` on this thread.
     ///
     /// # Errors
-    /// As there, or [`Error::Stopped`] if `progress` breaks.
+    /// As for [`aspect_ratios`](Self::aspect_ratios), or [`Error::Stopped`] if `progress` returns
+    /// `Break`.
     pub fn aspect_ratios_with(
         &self,
         progress: impl FnMut(Progress) -> ControlFlow<()>,
@@ -33,7 +37,7 @@ impl<L: Sync> ImageDataset<L> {
     fn aspect_ratio(&self, index: usize) -> Result<f64, Error> {
         if let Paths::Listed(_, lists) = &*self.files.paths
             && let Some(index) = self.original_index(index)
-            && let list = List::holding(lists, index)
+            && let list = List::containing(lists, index)
             && let Some(&ratio) = list.ratios.get(index - list.start)
         {
             return Ok(ratio);

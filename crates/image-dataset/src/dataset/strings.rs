@@ -1,12 +1,15 @@
-/// Finding a string passes over fewer than this many others.
+//! Compact storage for millions of paths or labels.
+
+/// An offset is stored for one string in this many. A lookup scans forward from the nearest one.
 const GROUP: usize = 8;
 
 /// Many strings in one allocation, so that a long list takes little more memory than its file.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Strings {
-    /// Each ends in a zero, which neither a list nor a file's name can hold.
+    /// All the strings, each followed by a NUL. Callers must refuse strings that contain a NUL.
     text: String,
-    /// Where each group starts. An offset for every string could outweigh a list of short lines.
+    /// The offset in `text` of every `GROUP`th string. One for each string could take more memory
+    /// than the strings themselves.
     starts: Vec<usize>,
     len: usize,
 }

@@ -1,3 +1,5 @@
+//! A record of a line that was skipped at the top of a list.
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -5,17 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::serialize_path;
 
-/// A leading line of a list that was passed over: a comment, a title, or a header without a known
-/// name. It displays as one line, free of control codes.
+/// A line that was skipped at the top of a list: a comment, a title, or a header without a known
+/// name. Its `Display` form is a single line without control characters.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Title {
-    /// The list. When serialised, bytes that are not UTF-8 become `\xff`.
+    /// The path of the list. When serialised, bytes that are not UTF-8 become escapes such as
+    /// `\xff`.
     #[serde(serialize_with = "serialize_path")]
     pub path: PathBuf,
-    /// Its number, from 1.
+    /// The line number, from 1.
     pub line: usize,
-    /// Its first 100 characters.
+    /// The first 100 characters of the line.
     pub text: String,
 }
 

@@ -1,3 +1,5 @@
+//! Errors in boxes and masks.
+
 use std::path::PathBuf;
 
 use crate::Size;
@@ -7,10 +9,10 @@ use crate::Size;
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum AnnotationError {
-    #[error("it is not in COCO's form: {cause}")]
+    #[error("it is not a valid COCO file: {cause}")]
     Json { cause: String },
 
-    /// An entry of one of a COCO file's lists. Its `number` counts from 0.
+    /// A bad entry in one of a COCO file's lists. `number` is its index in that list.
     #[error("{list}[{number}]: {cause}")]
     Entry { list: &'static str, number: usize, cause: String },
 
@@ -40,7 +42,8 @@ pub enum AnnotationError {
     BoxOutside { edges: String, image: Size },
 }
 
-/// Annotation tools differ in whether they apply EXIF orientation.
+/// Suggests `exif=False` if the two sizes have swapped sides. That happens when an annotation tool
+/// ignored the image's EXIF orientation.
 fn exif_hint(annotated: Size, displayed: Size) -> &'static str {
     if (annotated.width, annotated.height) == (displayed.height, displayed.width) {
         ": if it was annotated without its EXIF orientation, set exif=False (the command's --no-exif)"

@@ -1,6 +1,8 @@
+//! Errors in tar and zip archives.
+
 use std::fmt::Display;
 
-use super::brief;
+use super::abbreviate;
 
 /// What is wrong with an archive, or with one of its members.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -44,13 +46,13 @@ pub enum ArchiveError {
     #[error("it is larger than {limit} bytes")]
     TooLarge { limit: u32 },
 
-    #[error("it is a link: pack what it leads to, as `tar -h` does")]
+    #[error("it is a link: pack the file that it points to instead, as `tar -h` does")]
     Link,
 
     #[error("it is encrypted")]
     Encrypted,
 
-    #[error("it is no plain file, or is compressed with another method than Deflate")]
+    #[error("it is not a regular file, or is compressed with a method other than Deflate")]
     Unsupported,
 
     #[error("it has the same key as {other:?}, and a sample has only one {what}")]
@@ -66,6 +68,6 @@ pub enum ArchiveError {
 impl ArchiveError {
     /// Wraps a parser's message. It may quote the file, so control characters are escaped.
     pub(crate) fn damaged(cause: impl Display) -> Self {
-        Self::Damaged(brief(&cause.to_string()).escape_debug().to_string())
+        Self::Damaged(abbreviate(&cause.to_string()).escape_debug().to_string())
     }
 }

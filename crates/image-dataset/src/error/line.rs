@@ -1,3 +1,5 @@
+//! Errors in one line of a text file.
+
 use std::path::PathBuf;
 
 /// What is wrong with a line of a list or of a label file.
@@ -42,8 +44,8 @@ pub enum LineError {
     RepeatedColumn { column: &'static str },
 
     #[error(
-        "the header has {names}: choose the {column} with {column}_column (the command's \
-         --{column}-column)"
+        "it is unclear which of the columns {names} holds the {column}: choose one with \
+         {column}_column (the command's --{column}-column)"
     )]
     UnclearColumn { column: &'static str, names: String },
 
@@ -62,13 +64,15 @@ pub enum LineError {
     #[error("the {column} is missing")]
     Missing { column: &'static str },
 
-    #[error("it has {found} fields, but line {model} calls for {expected}")]
+    #[error("it has {found} fields, but expected {expected} as on line {model}")]
     TooManyFields { expected: usize, found: usize, model: usize },
 
     #[error("the {column} is {text:?}, which is not a positive number")]
     BadSide { column: &'static str, text: String },
 
-    #[error("the {column} is {text:?}, whose point may part thousands: write it without one")]
+    #[error(
+        "the {column} is {text:?}, where the point may be a thousands separator: write it without one"
+    )]
     AmbiguousSide { column: &'static str, text: String },
 
     #[error("a quote is opened and never closed")]
@@ -77,7 +81,9 @@ pub enum LineError {
     #[error("text follows a closing quote: within quotes, write each quote twice")]
     TextAfterQuote,
 
-    #[error("the label has a spreadsheet's quoting, which only a .csv file undoes: save it as one")]
+    #[error(
+        "the label has CSV quoting, which is removed only in .csv files: give the file that extension"
+    )]
     QuotedLabel,
 
     #[error("several spaces follow the path: put one space or a tab before the label")]
@@ -104,7 +110,7 @@ pub enum LineError {
     )]
     NoTitle { text: String },
 
-    #[error("the id may stand for {first:?} or {second:?}: write its extension")]
+    #[error("the id matches both {first:?} and {second:?}: add the extension")]
     AmbiguousId { first: String, second: String },
 
     #[error("the label {label:?} is not a finite number, such as 7 or -0.25")]
@@ -129,12 +135,12 @@ pub enum LineError {
     NegativeSide,
 
     #[error(
-        "the box has an edge at {edge}, which is outside the image: its numbers must be shares of \
+        "the box has an edge at {edge}, which is outside the image: its numbers must be fractions of \
          the image's sides, from 0 to 1"
     )]
     BoxOutside { edge: String },
 
-    #[error("the label is empty, which is no class")]
+    #[error("the label is empty, but each sample needs a class")]
     EmptyClass,
 
     #[error("the label {label:?} is not among the classes")]
@@ -146,7 +152,7 @@ pub enum LineError {
     )]
     MixedLabels { first: String, label: String },
 
-    #[error("the label {label:?} is a number in scientific form: write it in full")]
+    #[error("the label {label:?} is a number in scientific notation: write it in full")]
     Scientific { label: String },
 
     #[error(

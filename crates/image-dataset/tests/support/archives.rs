@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 /// The name and the content of each member.
 pub(crate) type Members<'a> = &'a [(&'a str, &'a [u8])];
 
-/// A name that ends in `/` is a folder.
+/// Packs `members` into a tar. A name that ends in `/` becomes a folder.
 pub(crate) fn tar(members: Members<'_>) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for &(name, bytes) in members {

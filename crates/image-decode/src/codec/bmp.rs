@@ -1,3 +1,5 @@
+//! Decodes BMP with the `image` crate, and corrects its 16-bit colours to match Pillow.
+
 use std::io::Cursor;
 
 use image::ImageDecoder;
@@ -11,13 +13,14 @@ use crate::header::Header;
 use crate::input::Input;
 use crate::render::Samples;
 
-/// The offsets of header fields. OS/2's short header has only the first two.
+/// The byte offsets of header fields. The short OS/2 header has only the first two.
 const PIXELS_START: usize = 10;
 const HEADER_LEN: usize = 14;
 const BITS: usize = 28;
 const COMPRESSION: usize = 30;
 const GREEN_MASK: usize = 58;
 
+/// The length of the OS/2 header, whose palette has three bytes for each colour instead of four.
 const SHORT_HEADER_LEN: usize = 12;
 
 pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
@@ -33,7 +36,8 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
 
     let field = |at: usize| bytes.get(at..at + 2).map(|it| u16::from_le_bytes([it[0], it[1]]));
     if is_opaque && field(HEADER_LEN) >= Some(40) && field(BITS) == Some(16) {
-        // `image` rounds 5 or 6 bits to the nearest level, and Pillow rounds them down.
+        // When it widens 5 or 6 bits to 8, the `image` crate rounds to nearest, and Pillow rounds
+        // down.
         let widen =
             |level: u8, bits: u8| (u16::from(level >> (8 - bits)) * 255 / ((1 << bits) - 1)) as u8;
         let green_bits = match (field(COMPRESSION), field(GREEN_MASK)) {
@@ -47,8 +51,8 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     Ok(Samples::Direct)
 }
 
-/// `image` gives the indices only of uncompressed 8-bit files. So the file is decoded with a palette
-/// in which each colour is its own index.
+/// Decodes the palette indices of a mask. The `image` crate exposes them only for uncompressed
+/// 8-bit files, so this decodes a copy whose palette maps each index to the grey of the same value.
 pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u8> {
     let decoder = BmpDecoder::new(Cursor::new(bytes)).map_err(DecodeError::from_image)?;
     if decoder.get_palette().is_none() {
@@ -61,8 +65,8 @@ pub(super) fn decode_numbers(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<u
     Ok(8)
 }
 
-/// Fills each colour of a file's palette, which lies between the header and the pixels, with its
-/// index.
+/// Overwrites each colour of a file's palette with its own index. The palette lies between the
+/// header and the pixels.
 fn number_palette(bytes: &mut [u8]) -> Option<()> {
     let field = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let (header_len, pixels_start) = (field(HEADER_LEN)?, field(PIXELS_START)?);

@@ -1,3 +1,5 @@
+//! Decodes the first frame of a GIF with the `gif` crate.
+
 use std::io::Read;
 
 use gif::{Decoder, DecodingError, Frame};
@@ -12,7 +14,7 @@ use crate::render::Samples;
 
 pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
     let (decoder, frame) = first_frame(input)?;
-    // As in Pillow, the screen grows to hold a frame that sticks out.
+    // As in Pillow, the canvas (GIF's "logical screen") grows to hold a frame that extends past it.
     let side =
         |screen: u16, start: u16, len: u16| (u32::from(start) + u32::from(len)).max(screen.into());
     let width = side(decoder.width(), frame.left, frame.width);

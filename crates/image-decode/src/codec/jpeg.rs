@@ -1,3 +1,5 @@
+//! Decodes JPEG with `zune-jpeg`, with extra checks so that a truncated file is always an error.
+
 mod huffman;
 mod scans;
 mod segments;
@@ -25,7 +27,8 @@ pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
     read_frame(input).map(|(header, _)| header)
 }
 
-/// `zune-jpeg` would build its Huffman tables to give the size, which is slow for small images.
+/// Parses the size, the orientation and the coding from the segments before the first scan.
+/// `zune-jpeg` would also build its Huffman tables, which is slow for small images.
 fn read_frame(input: &mut impl Input) -> Result<(Header, Coding)> {
     let (mut frame, mut orientation) = (None, None);
     loop {
@@ -64,7 +67,8 @@ pub(super) fn decode_as(
     output: fn(ColorSpace) -> ColorSpace,
 ) -> Result<()> {
     let result = decode_strictly(bytes, buffer, output);
-    // The file may lack only its end marker. Arithmetic coding has no other sign of its end.
+    // A file that seems truncated may lack only its end marker, so retry with one. That is unsafe
+    // for arithmetic coding, where the marker is the only sign that the data is complete.
     if result != Err(DecodeError::CutShort) || read_frame(&mut Cursor::new(bytes))?.1.is_arithmetic
     {
         return result;
@@ -97,18 +101,20 @@ fn decode_strictly(
     buffer.check_size(width, height)?;
 
     let colors = output(decoder.input_colorspace().unwrap_or(ColorSpace::RGB));
-    // Without strict mode, a truncated file would become a partly grey picture.
+    // Without strict mode, a truncated file would decode to a partly grey image.
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
     if decoder.buffers_all_coefficients() == Some(true) {
         scans::check_complete(bytes)?;
     }
-    // Damage near the top may show only at the end of the scan, so even a crop needs every row.
+    // Always decode every row, even for a crop: damage near the top may show only at the end of the
+    // scan.
     decoder.decode_into(buffer.allocate(colors.num_components())?).map_err(convert_error)
 }
 
 fn convert_error(error: DecodeErrors) -> DecodeError {
     match error {
-        // `zune-jpeg` has no variant for a failed allocation, but words them all alike.
+        // `zune-jpeg` has no error variant for a failed allocation, but all such messages start
+        // alike.
         DecodeErrors::FormatStatic(text) if text.starts_with("Could not allocate") => {
             DecodeError::OUT_OF_MEMORY
         }

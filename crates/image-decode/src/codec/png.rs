@@ -1,3 +1,5 @@
+//! Decodes PNG with the `png` crate, and finds its EXIF orientation.
+
 use std::io::Cursor;
 
 use png::{ColorType, Decoder, DecodingError, Info, Reader, Transformations};
@@ -39,7 +41,8 @@ fn next_chunk(input: &mut impl Input) -> Result<(u32, [u8; 4])> {
     Ok((u32::from_be_bytes(length), [a, b, c, d]))
 }
 
-/// Walks all the chunks, since EXIF may come after the pixels.
+/// Looks for an `eXIf` chunk. It may follow the pixels, so this visits the header of every chunk,
+/// and seeks over their data.
 fn find_orientation(input: &mut impl Input) -> Result<Option<Orientation>> {
     while let Ok((len, name)) = next_chunk(input)
         && &name != b"IEND"
@@ -75,20 +78,21 @@ fn read_pixels(
     let (color, bits) = reader.output_color_type();
     let pixels = buffer.allocate(color.samples() * (bits as usize).div_ceil(8))?;
     if reader.info().interlaced && (reader.info().bit_depth as u8) < 8 {
-        // Each pass ORs its bits into the buffer.
+        // Each interlacing pass ORs its bits into the buffer, so that must start as zeros.
         pixels.fill(0);
     }
     match reader.next_frame(pixels).map_err(convert_error) {
         Ok(frame) => buffer.check_size(frame.width as usize, frame.height as usize),
-        // `next_frame` also fails if the file ends after the last row.
+        // `next_frame` also fails if the file ends just after the last row, which we accept.
         Err(DecodeError::CutShort) => check_all_rows(bytes),
         Err(error) => Err(error),
     }
 }
 
-/// The `transformations` apply unless the image [is indexed](is_indexed).
+/// Starts decoding. The `transformations` are applied unless the image [is indexed](is_indexed).
 fn open(bytes: &[u8], transformations: Transformations) -> Result<Reader<Cursor<&[u8]>>> {
-    // The default limit would refuse long rows, which `max_pixels` has already bounded.
+    // The crate's default memory limit would refuse very long rows. `max_pixels` already bounds
+    // them.
     let limits = png::Limits { bytes: usize::MAX };
     let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), limits);
     decoder.set_ignore_text_chunk(true);
@@ -103,6 +107,7 @@ fn open(bytes: &[u8], transformations: Transformations) -> Result<Reader<Cursor<
     decoder.read_info().map_err(convert_error)
 }
 
+/// Decodes the rows one at a time, to check that a file without its ending still has them all.
 fn check_all_rows(bytes: &[u8]) -> Result<()> {
     let mut reader = open(bytes, Transformations::IDENTITY)?;
     let &Info { width, height, interlaced, .. } = reader.info();
@@ -114,8 +119,8 @@ fn check_all_rows(bytes: &[u8]) -> Result<()> {
     })
 }
 
-/// Whether [`Palette`] expands the samples. `png` is slow on packed greys, and would give a grey
-/// palette three channels.
+/// Whether the samples are expanded by our [`Palette`] rather than by the `png` crate, which is
+/// slow on packed greys, and would give a grey palette three channels.
 fn is_indexed(info: &Info<'_>) -> bool {
     info.color_type == ColorType::Indexed || (info.bit_depth as u8) < 8
 }

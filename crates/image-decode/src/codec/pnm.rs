@@ -1,4 +1,4 @@
-//! Netpbm's PBM, PGM and PPM, in binary or as text.
+//! Decodes Netpbm's PBM, PGM and PPM formats, in their binary and text forms.
 
 use std::io::Read;
 

@@ -1,5 +1,7 @@
-//! TIFF. The `tiff` crate reads only the tags: its own decoding lacks palettes, Group 3 fax and
-//! `FillOrder`, misreads some tiles, and completes a truncated JPEG strip with grey.
+//! Decodes the first page of a TIFF.
+//!
+//! The `tiff` crate is used only to read the tags. Its own decoder lacks palettes, Group 3 fax and
+//! `FillOrder`, misreads some tiles, and fills the rest of a truncated JPEG strip with grey.
 
 mod compression;
 mod layout;
@@ -44,7 +46,7 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     let Layout { bits, samples, .. } = layout;
     let photometric = tags.first(Tag::PhotometricInterpretation, 0)? as u16;
     let photometric = PhotometricInterpretation::from_u16(photometric).unwrap_or(BlackIsZero);
-    // Some writers leave the tag out for RGBA.
+    // Some programs omit `ExtraSamples` from RGBA files, so a fourth sample is alpha by default.
     let extra =
         tags.first(Tag::ExtraSamples, if photometric == RGB { STRAIGHT_ALPHA } else { 0 })?;
     let is_alpha = matches!(extra, PREMULTIPLIED_ALPHA | STRAIGHT_ALPHA);
@@ -108,7 +110,8 @@ const fn with_alpha([red, green, blue]: [u8; 3], alpha: u8) -> [u8; 4] {
     [red, green, blue, alpha]
 }
 
-/// The tag holds 16-bit levels: all the reds, then the greens, then the blues.
+/// Reads the `ColorMap` tag, which holds 16-bit levels: all the reds, then the greens, then the
+/// blues.
 fn read_palette(tags: &mut Tags<impl Input>, bits: u8) -> Result<Box<Palette>> {
     let levels = tags.integers(Tag::ColorMap)?;
     let len = levels.len() / 3;

@@ -1,4 +1,4 @@
-//! WebP through libwebp, which decodes lossy files over twice as fast as `image-webp`.
+//! Decodes WebP with libwebp, which is over twice as fast on lossy files as the `image-webp` crate.
 
 use std::hint::black_box;
 use std::io::Cursor;
@@ -17,7 +17,7 @@ use crate::render::Samples;
 /// The length of the file's signature: `RIFF`, a size and `WEBP`.
 const SIGNATURE: u64 = 12;
 
-/// The flags of the extended header.
+/// Bits in the flags of the extended (`VP8X`) header.
 const ANIMATED: u8 = 0x02;
 const HAS_EXIF: u8 = 0x08;
 
@@ -33,6 +33,7 @@ pub(super) fn read_header(input: &mut impl Input) -> Result<Header> {
     Ok(Header::new(Format::WebP, width as u32, height as u32).oriented(orientation))
 }
 
+/// The flags of the extended header, or 0 if the file has none.
 fn flags(file: &[u8]) -> u8 {
     if let Some([b'V', b'P', b'8', b'X', _, _, _, _, flags]) = file.get(12..21) {
         *flags
@@ -79,14 +80,15 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     });
     let (frame_width, frame_height) = size(frame)?;
     if left + frame_width > width || top + frame_height > height {
-        return Err(DecodeError::damaged("its first frame lies outside it"));
+        return Err(DecodeError::damaged("its first frame extends past its canvas"));
     }
     let canvas = buffer.allocate(4)?;
     canvas.fill(0);
     decode_into(frame, &mut canvas[(top * width + left) * 4..], width, 4)
 }
 
-/// The header's alpha flag is only a hint, so this is true for all but a plain lossy image.
+/// Whether the image could have alpha. The header's alpha flag is only a hint, so this looks for an
+/// alpha chunk or a lossless bitstream instead.
 fn may_have_alpha(file: &[u8]) -> bool {
     let has = |name| find(&mut Cursor::new(file), name).is_ok();
     has(*b"ALPH") || has(*b"VP8L")
@@ -96,7 +98,7 @@ fn may_have_alpha(file: &[u8]) -> bool {
 fn size(start: &[u8]) -> Result<(usize, usize)> {
     let (mut width, mut height) = (0, 0);
     #[expect(unsafe_code, reason = "libwebp is written in C")]
-    // SAFETY: it reads within the slice, and writes only the two numbers.
+    // SAFETY: libwebp reads within the slice, and writes only the two numbers.
     let is_known =
         unsafe { WebPGetInfo(start.as_ptr(), start.len(), &raw mut width, &raw mut height) };
     match is_known {
@@ -105,8 +107,8 @@ fn size(start: &[u8]) -> Result<(usize, usize)> {
     }
 }
 
-/// Decodes into rows that are `width` pixels apart. libwebp's simpler calls would not tell a lack
-/// of memory from damage.
+/// Decodes into `pixels`, whose rows are `width` pixels apart. It uses libwebp's advanced API,
+/// because the simple one does not distinguish a lack of memory from a damaged file.
 fn decode_into(bytes: &[u8], pixels: &mut [u8], width: usize, channels: usize) -> Result<Samples> {
     let mut config = WebPDecoderConfig::new().expect("libwebp is built with its own headers");
     config.output.colorspace = if channels == 4 { MODE_RGBA } else { MODE_RGB };

@@ -1,4 +1,4 @@
-//! Files that the tests make for themselves.
+//! Helpers that create the files which tests read.
 
 #![allow(dead_code, reason = "each test uses its own share of it")]
 
@@ -16,12 +16,13 @@ pub(crate) fn folder_with(files: &[(&str, &[u8])]) -> TempDir {
     folder
 }
 
-/// A message or a report, without the place of the `folder`.
-pub(crate) fn within(folder: &TempDir, text: &impl ToString) -> String {
+/// Converts `text` to a string and removes the temporary `folder`'s path, so that snapshots are
+/// stable.
+pub(crate) fn without_folder(folder: &TempDir, text: &impl ToString) -> String {
     text.to_string().replace(folder.path().to_str().unwrap(), "")
 }
 
-/// A grey picture whose levels count up.
+/// Encodes a grey PNG whose levels count up from 0, pixel by pixel.
 pub(crate) fn png(width: u32, height: u32) -> Vec<u8> {
     let (mut file, levels): (_, Vec<_>) =
         (Vec::new(), (0..width * height).map(|it| it as u8).collect());
@@ -33,7 +34,8 @@ pub(crate) fn png(width: u32, height: u32) -> Vec<u8> {
     file
 }
 
-/// A JPEG with `blocks` of level 128, whether or not that many fill it. Each takes two zero bits.
+/// Makes a mid-grey JPEG that has data for so many 8×8 `blocks`, even if its size needs more. Each
+/// block takes two zero bits.
 pub(crate) fn jpeg(width: u16, height: u16, blocks: usize, progressive: bool) -> Vec<u8> {
     let segment = |marker, body: &[u8]| [&[0xff, marker, 0, body.len() as u8 + 2], body].concat();
     let table = |name| segment(0xc4, &[&[name, 1][..], &[0; 16]].concat());

@@ -1,4 +1,5 @@
-//! COCO's JSON: lists of images, categories and annotations, which refer to each other by id.
+//! Reads a COCO annotation file. It has lists of images, categories and annotations, which refer to
+//! each other by id.
 
 mod json;
 
@@ -8,24 +9,25 @@ use std::path::Path;
 use super::{Annotations, Kind, LabeledBox};
 use crate::dataset::files::{Files, List, Paths};
 use crate::dataset::labels::annotations::CocoImage;
-use crate::dataset::{ImageDataset, OnFault, OnProgress, Strings};
+use crate::dataset::{ImageDataset, OnProblem, OnProgress, Strings};
 use crate::{AnnotationError, Error, Size};
 use json::{Document, Id};
 
-/// Reads the file at `path`, whose images are relative to `root`. They keep its order.
+/// Builds a data set from the COCO file at `path`. Its images are relative to `root`, and keep the
+/// file's order.
 pub(in crate::dataset) fn read(
     path: &Path,
     root: &Path,
     progress: OnProgress<'_>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<ImageDataset, Error> {
     let Document { images: entries, annotations, categories } = json::read(path, progress)?;
     if entries.is_empty() {
         return Err(Error::NoSamples { path: path.to_owned() });
     }
-    let mut fault = |list, number, cause| {
+    let mut report = |list, number, cause| {
         let cause = AnnotationError::Entry { list, number, cause };
-        on_fault(Error::Annotation { path: path.to_owned(), cause })
+        on_problem(Error::Annotation { path: path.to_owned(), cause })
     };
 
     let mut categories: Vec<_> = categories.into_iter().enumerate().collect();
@@ -33,7 +35,7 @@ pub(in crate::dataset) fn read(
     let (mut labels, mut classes) = (HashMap::new(), Vec::new());
     for (number, json::Category { id, name }) in categories {
         if labels.contains_key(&id) {
-            fault("categories", number, format!("an earlier category has its id, {id}"))?;
+            report("categories", number, format!("an earlier category has its id, {id}"))?;
             continue;
         }
         labels.insert(id, classes.len() as u32);
@@ -43,9 +45,9 @@ pub(in crate::dataset) fn read(
     let (mut indices, mut paths, mut images) = (HashMap::new(), Strings::default(), Vec::new());
     for (number, json::Image { id, file_name, height, width }) in entries.into_iter().enumerate() {
         if file_name.contains('\0') {
-            fault("images", number, "its file_name has a zero byte".to_owned())?;
+            report("images", number, "its file_name has a zero byte".to_owned())?;
         } else if let Some((id, _)) = indices.get_key_value(&id) {
-            fault("images", number, format!("an earlier image has its id, {id}"))?;
+            report("images", number, format!("an earlier image has its id, {id}"))?;
         } else {
             indices.insert(id, images.len());
             paths.push(&file_name);
@@ -59,7 +61,7 @@ pub(in crate::dataset) fn read(
     for (number, annotation) in annotations.iter().enumerate().filter(|(_, it)| !it.is_crowd) {
         match resolve(annotation, &indices, &labels) {
             Ok((index, found)) => images[index].boxes.push(found),
-            Err(cause) => fault("annotations", number, cause)?,
+            Err(cause) => report("annotations", number, cause)?,
         }
     }
 
@@ -70,7 +72,8 @@ pub(in crate::dataset) fn read(
     Ok(ImageDataset { files, labels: Annotations { classes, kind: Kind::Coco(images) }.into() })
 }
 
-/// An annotation's box and the index of its image, or else what is wrong with it.
+/// Looks up an annotation's ids. Returns the index of its image and its box, or a description of
+/// what is wrong.
 fn resolve(
     json::Annotation { image_id, category_id, bbox, .. }: &json::Annotation,
     indices: &HashMap<Id, usize>,

@@ -1,11 +1,11 @@
-//! A folder of masks that mirrors a folder of images.
+//! Pairs images with segmentation masks, from a folder of masks with the same structure.
 
 use std::collections::HashMap;
 use std::path::{self, Path, PathBuf};
 
 use super::{Annotations, Kind};
 use crate::dataset::files::{Files, Paths};
-use crate::dataset::{ImageDataset, OnFault, folder};
+use crate::dataset::{ImageDataset, OnProblem, folder};
 use crate::{AnnotationError, Error};
 
 /// Pairs each image in `root` with its mask. Masks that have no image are ignored.
@@ -14,11 +14,11 @@ pub(in crate::dataset) fn find(
     masks: &Path,
     classes: Vec<String>,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
+    on_problem: OnProblem<'_>,
 ) -> Result<ImageDataset, Error> {
-    let all_images = folder::all_images(root, passed_over, on_fault)?;
+    let all_images = folder::all_images(root, passed_over, on_problem)?;
     let mut by_stem = HashMap::<_, Vec<_>>::new();
-    for mask in folder::all_images(masks, &mut Vec::new(), on_fault)? {
+    for mask in folder::all_images(masks, &mut Vec::new(), on_problem)? {
         by_stem.entry(stem(masks, &mask)).or_default().push(mask);
     }
 
@@ -35,14 +35,14 @@ pub(in crate::dataset) fn find(
             (Some(first), Some(second)) => AnnotationError::SeveralMasks { first, second },
             (None, _) => AnnotationError::NoMask { stem: masks.join(stem) },
         };
-        on_fault(Error::Annotation { path: image, cause })?;
+        on_problem(Error::Annotation { path: image, cause })?;
     }
     let files_of_images = Files::new(root.to_owned(), Paths::Found(images));
     let labels = Annotations { classes, kind: Kind::Masks(files) }.into();
     Ok(ImageDataset { files: files_of_images, labels })
 }
 
-/// The path of a `file` from the `folder` that holds it, without its extension.
+/// The path of `file` relative to `folder`, without its extension.
 fn stem(folder: &Path, file: &Path) -> PathBuf {
     file.strip_prefix(folder).unwrap_or(file).with_extension("")
 }

@@ -1,65 +1,77 @@
-//! Archives that are read as the one folder that unpacking them all would give.
+//! Reads archives as the single folder that unpacking them all would give.
+//!
+//! Archives often have a *wrapper*: one top folder, such as `train/`, that contains everything
+//! else. Wrappers are stripped, so that the folders inside them become the classes.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Place, Wanted, is_clutter};
+use super::{EntryId, LabelSettings, is_hidden};
 use crate::archive::Archive;
 use crate::dataset::folder::{self, Folder};
-use crate::dataset::{AnyLabels, OnFault, has_image_extension};
+use crate::dataset::{AnyLabels, OnProblem, has_image_extension};
 use crate::{ArchiveError, Error};
 
-/// The folders of one archive, each with the entries of the images that lie directly in it.
+/// The folder structure of one archive.
 struct Tree<'a> {
+    /// Each folder's path, and the entry indices of the images directly in it.
     folders: BTreeMap<&'a str, Vec<u32>>,
-    /// How many bytes of each folder's name belong to the folders that wrap all the rest.
+    /// The length in bytes of the wrappers at the start of each folder's path, with the final
+    /// slash.
     wrapper_len: usize,
 }
 
+/// Merges the folders of all the `archives`, and returns their images in order, with the labels.
 pub(super) fn join(
     archives: &[Archive],
-    wanted: Wanted<'_>,
+    settings: LabelSettings<'_>,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
-) -> Result<(Vec<Place>, AnyLabels), Error> {
-    let trees = archives.iter().map(|archive| Tree::of(archive, passed_over, on_fault));
+    on_problem: OnProblem<'_>,
+) -> Result<(Vec<EntryId>, AnyLabels), Error> {
+    let trees = archives.iter().map(|archive| Tree::of(archive, passed_over, on_problem));
     let mut trees = trees.collect::<Result<Vec<_>, _>>()?;
     if !trees.iter().any(Tree::has_images) {
         return Err(Error::NoSamples { path: archives[0].path.clone() });
     }
-    unwrap(&mut trees, &wanted)?;
+    strip_wrappers(&mut trees, &settings)?;
 
     let root =
-        Folder { path: archives[0].path.clone(), within: PathBuf::new(), images: Vec::new() };
+        Folder { path: archives[0].path.clone(), relative: PathBuf::new(), images: Vec::new() };
     let mut merged = BTreeMap::from([("", root)]);
     for ((number, archive), tree) in (0..).zip(archives).zip(trees) {
         for (name, entries) in tree.folders {
-            let within = name.get(tree.wrapper_len..).unwrap_or_default();
-            let folder = merged.entry(within).or_insert_with(|| Folder {
+            let relative = name.get(tree.wrapper_len..).unwrap_or_default();
+            let folder = merged.entry(relative).or_insert_with(|| Folder {
                 path: archive.path_of(name),
-                within: within.into(),
+                relative: relative.into(),
                 images: Vec::new(),
             });
-            folder.images.extend(entries.into_iter().map(|entry| Place { archive: number, entry }));
+            folder
+                .images
+                .extend(entries.into_iter().map(|entry| EntryId { archive: number, entry }));
         }
     }
-    let path_of = |&Place { archive, entry }: &Place| {
+    let path_of = |&EntryId { archive, entry }: &EntryId| {
         let archive = &archives[archive as usize];
         archive.path_of(archive.name(entry as usize))
     };
     let folders = merged.into_values().collect();
-    folder::arrange(folders, path_of, wanted.has_labels(), wanted.collector, on_fault)
+    folder::sort_and_label(folders, path_of, settings.has_labels(), settings.collector, on_problem)
 }
 
-/// Steps into the folders that wrap all the rest of their archives. Some archive has images.
-fn unwrap(trees: &mut [Tree<'_>], wanted: &Wanted<'_>) -> Result<(), Error> {
+/// Strips wrappers from all the `trees` together, one level at a time. At least one must have
+/// images.
+fn strip_wrappers(trees: &mut [Tree<'_>], settings: &LabelSettings<'_>) -> Result<(), Error> {
     let mut trees: Vec<_> = trees.iter_mut().filter(|tree| tree.has_images()).collect();
     while let Some(wrappers) = trees.iter().map(|tree| tree.wrapper()).collect::<Option<Vec<_>>>() {
-        // A folder of nothing but images is a class, as in `photos/cat`, or in `cat` beside another
-        // archive's `dog`. Only a lone one at the top may be a mere wrapper.
+        // A folder that directly holds all the images is a class, as in `photos/cat`, or `cat`
+        // beside another archive's `dog`. The exception is a top folder that all archives share,
+        // when no labels were asked for.
         let is_flat = trees.iter().zip(&wrappers).any(|(tree, it)| tree.has_all_images_in(it));
         let is_lone = trees[0].wrapper_len == 0 && wrappers.iter().all(|&it| it == wrappers[0]);
-        if is_flat && (wanted.has_labels() || !is_lone) || are_classes(&wrappers, wanted.classes)? {
+        if is_flat && (settings.has_labels() || !is_lone)
+            || are_classes(&wrappers, settings.classes)?
+        {
             break;
         }
         for (tree, wrapper) in trees.iter_mut().zip(wrappers) {
@@ -69,8 +81,9 @@ fn unwrap(trees: &mut [Tree<'_>], wanted: &Wanted<'_>) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether folders that each hold all of an archive are classes, as `cat` is in `cat/images`. Names
-/// that differ only in their digits, as `part1` and `part2` do, are not.
+/// Decides whether `folders`, one from each archive, are classes (as in `cat/images`) or wrappers.
+/// Given `classes` decide. Otherwise they are wrappers if their names differ only in digits, as
+/// `part1` and `part2` do, and any other names are an error.
 fn are_classes(folders: &[&str], classes: Option<&[String]>) -> Result<bool, Error> {
     let names: Vec<_> = folders.iter().filter_map(|folder| folder.rsplit('/').next()).collect();
     if let Some(classes) = classes {
@@ -88,35 +101,36 @@ impl<'a> Tree<'a> {
     fn of(
         archive: &'a Archive,
         passed_over: &mut Vec<PathBuf>,
-        on_fault: OnFault<'_>,
+        on_problem: OnProblem<'_>,
     ) -> Result<Self, Error> {
         let mut folders = BTreeMap::<_, Vec<_>>::new();
         for entry in 0..archive.len() {
             let name = archive.name(entry);
             let parent = name.rsplit_once('/').map_or("", |(parent, _)| parent);
-            match (archive.is_folder(entry), is_clutter(name)) {
+            match (archive.is_folder(entry), is_hidden(name)) {
                 (true, true) => {}
                 (true, false) => drop(folders.entry(name).or_default()),
                 (false, false) if has_image_extension(name) => {
                     folders.entry(parent).or_default().push(entry as u32);
                 }
-                // It may stand for a class folder.
+                // A link without an extension may point to a class folder, which must not be lost.
                 (false, false)
                     if archive.is_link(entry) && Path::new(name).extension().is_none() =>
                 {
                     let path = archive.path_of(name);
-                    on_fault(Error::Archive { path, cause: ArchiveError::Link })?;
+                    on_problem(Error::Archive { path, cause: ArchiveError::Link })?;
                 }
                 (false, _) => {
                     passed_over.push(archive.path_of(name));
-                    // Many archives have no entries for folders, so only this file may show one.
-                    if !is_clutter(parent) {
+                    // Many archives have no entries for folders, so this file may be the only sign
+                    // of an empty class.
+                    if !is_hidden(parent) {
                         folders.entry(parent).or_default();
                     }
                 }
             }
         }
-        // Of two members with one name, unpacking keeps the later.
+        // If two members have the same name, keep the later one, as unpacking would.
         let name = |entry: &u32| archive.name(*entry as usize);
         for images in folders.values_mut() {
             images.sort_unstable_by(|a, b| name(a).cmp(name(b)).then(b.cmp(a)));
@@ -125,7 +139,7 @@ impl<'a> Tree<'a> {
         Ok(Self { folders, wrapper_len: 0 })
     }
 
-    /// The next folder down that holds every image and every other folder, if there is one.
+    /// The next wrapper: the folder one level down that contains all images and all other folders.
     fn wrapper(&self) -> Option<&'a str> {
         let mut wrapper = None;
         for (&name, images) in &self.folders {

@@ -1,14 +1,15 @@
-//! WebDataset shards, in which the members of one key are one sample.
+//! Reads WebDataset shards. A member's *key* is its path up to the first dot of its file name, and
+//! the members with the same key, such as `7.jpg` and `7.cls`, make one sample.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Place, Wanted, is_clutter};
+use super::{EntryId, LabelSettings, is_hidden};
 use crate::archive::Archive;
 use crate::dataset::collector::Collector;
-use crate::dataset::{AnyLabels, OnFault, Strings, has_image_extension};
-use crate::error::brief;
+use crate::dataset::{AnyLabels, OnProblem, Strings, has_image_extension};
+use crate::error::abbreviate;
 use crate::{ArchiveError, Error};
 
 const CLASS: &str = ".cls";
@@ -17,19 +18,22 @@ const JSON: &str = ".json";
 
 const MAX_LABEL_BYTES: u32 = 1 << 20;
 
+/// The samples of one shard, with their labels still as text.
 #[derive(Default)]
 pub(super) struct Shard {
-    /// The extension of its labels, if it has any.
+    /// The extension of the members that hold the labels, if there are any.
     extension: Option<&'static str>,
-    /// The entries of the good samples' images, in the archive's order.
+    /// The entry index of each good sample's image, in the archive's order.
     images: Vec<u32>,
     labels: Strings,
-    faults: Vec<Error>,
+    /// The errors of the bad samples. They are found on a worker thread, and reported later in
+    /// order.
+    errors: Vec<Error>,
     /// The entries that belong to no sample.
     passed_over: Vec<u32>,
 }
 
-/// The members of one key.
+/// The members that share one key.
 struct Group<'a> {
     archive: &'a Archive,
     entries: &'a [u32],
@@ -46,16 +50,17 @@ impl Shard {
         self.extension == Some(TEXT)
     }
 
-    /// `None` unless an image of the `archive` has a `.cls`, a `.txt` or a `.json` of its key.
+    /// Groups the members of `archive` into samples, and reads their labels. Returns `None` if it
+    /// is not a shard, which means that no image shares its key with a `.cls`, `.txt` or `.json`.
     pub(super) fn read(
         archive: &Archive,
         prefers_text: bool,
-        is_over: &AtomicBool,
+        should_stop: &AtomicBool,
     ) -> Result<Option<Self>, Error> {
         let name = |entry: u32| archive.name(entry as usize);
         let files = (0..archive.len() as u32).filter(|&it| !archive.is_folder(it as usize));
-        let (clutter, mut entries): (Vec<_>, _) = files.partition(|&it| is_clutter(name(it)));
-        // `tar` packs a folder in any order, so a key's members need not be neighbours.
+        let (hidden, mut entries): (Vec<_>, _) = files.partition(|&it| is_hidden(name(it)));
+        // `tar` packs a folder's files in any order, so the members of a key need not be adjacent.
         let key = |entry: u32| split_name(name(entry)).0;
         entries.sort_by_key(|&entry| key(entry));
         let groups = entries.chunk_by(|&a, &b| key(a) == key(b));
@@ -80,19 +85,19 @@ impl Shard {
         let file = archive.open(Path::new(""))?;
         let mut shard = Self { extension, ..Self::default() };
         for group in groups() {
-            if is_over.load(Relaxed) {
+            if should_stop.load(Relaxed) {
                 return Err(Error::Stopped);
             }
             match shard.add(&group, &file) {
-                Err(fault @ Error::Archive { .. }) => shard.faults.push(fault),
+                Err(error @ Error::Archive { .. }) => shard.errors.push(error),
                 other => other?,
             }
         }
-        shard.passed_over.extend(clutter);
+        shard.passed_over.extend(hidden);
         Ok(Some(shard))
     }
 
-    /// Completes "it is …".
+    /// Describes the shard's labels, for an error message about shards that differ.
     pub(super) fn kind(&self) -> &'static str {
         match self.extension {
             Some(CLASS) => "a shard with .cls labels",
@@ -103,20 +108,21 @@ impl Shard {
 
     fn add(&mut self, group: &Group<'_>, file: &File) -> Result<(), Error> {
         let Some(image) = group.only(group.images(), "image")? else {
-            // A lone text may be a note, but a lone class has lost its image.
+            // A `.txt` without an image may be a README, but a `.cls` without one means a lost
+            // image.
             if let Some(class) = group.with(CLASS).next() {
-                return Err(group.fault(class, ArchiveError::Missing { what: "image" }));
+                return Err(group.error_at(class, ArchiveError::Missing { what: "image" }));
             }
             self.passed_over.extend(group.entries);
             return Ok(());
         };
         if let Some(extension) = self.extension {
             let Some(label) = group.only(group.with(extension), extension)? else {
-                return Err(group.fault(image, ArchiveError::Missing { what: extension }));
+                return Err(group.error_at(image, ArchiveError::Missing { what: extension }));
             };
             let bytes = group.archive.read(file, label as usize, MAX_LABEL_BYTES)?;
             let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-            let text = text.ok_or_else(|| group.fault(label, ArchiveError::Encoding))?;
+            let text = text.ok_or_else(|| group.error_at(label, ArchiveError::Encoding))?;
             self.labels.push(text.trim_start_matches('\u{feff}'));
         }
         self.images.push(image);
@@ -138,7 +144,7 @@ impl Group<'_> {
         self.entries.iter().copied().filter(has_it)
     }
 
-    /// The one of `entries`, if there is any. Two are an error.
+    /// Returns the only one of `entries`, or `None` if there are none. Two or more are an error.
     fn only(
         &self,
         mut entries: impl Iterator<Item = u32>,
@@ -146,14 +152,14 @@ impl Group<'_> {
     ) -> Result<Option<u32>, Error> {
         match (entries.next(), entries.next()) {
             (Some(first), Some(second)) => {
-                let other = brief(self.name(first));
-                Err(self.fault(second, ArchiveError::RepeatedKey { other, what }))
+                let other = abbreviate(self.name(first));
+                Err(self.error_at(second, ArchiveError::RepeatedKey { other, what }))
             }
             (only, _) => Ok(only),
         }
     }
 
-    fn fault(&self, entry: u32, cause: ArchiveError) -> Error {
+    fn error_at(&self, entry: u32, cause: ArchiveError) -> Error {
         Error::Archive { path: self.archive.path_of(self.name(entry)), cause }
     }
 }
@@ -172,38 +178,39 @@ fn check_total_size(archive: &Archive, labels: impl Iterator<Item = u32>) -> Res
     Ok(())
 }
 
-/// A member's key and its extension, which starts at the first dot of the file's name.
+/// Splits a member's name into its key and its extension, at the first dot of the file name.
 fn split_name(name: &str) -> (&str, &str) {
     let file = name.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1);
     let dot = name[file..].bytes().position(|byte| byte == b'.');
     name.split_at(dot.map_or(name.len(), |dot| file + dot))
 }
 
-/// Lays the `shards` of the `archives` end to end. All have the same kind of labels.
+/// Concatenates the samples of the `shards`, which must all have the same kind of labels.
 pub(super) fn join(
     archives: &[Archive],
     shards: Vec<Option<Shard>>,
-    wanted: Wanted<'_>,
+    settings: LabelSettings<'_>,
     passed_over: &mut Vec<PathBuf>,
-    on_fault: OnFault<'_>,
-) -> Result<(Vec<Place>, AnyLabels), Error> {
+    on_problem: OnProblem<'_>,
+) -> Result<(Vec<EntryId>, AnyLabels), Error> {
     let extension = shards.iter().flatten().find_map(|shard| shard.extension);
-    if extension.is_none() && wanted.has_labels() {
+    if extension.is_none() && settings.has_labels() {
         let path = archives[0].path.clone();
         return Err(Error::NoLabels { path, wanted: "labels in .cls or .txt members" });
     }
     let is_class = extension == Some(CLASS);
-    // A `.cls` is an id, so given classes are the ids' names, unless they are numbers themselves.
+    // A `.cls` holds a class id, so the user's `classes` name those ids. But if any class is itself
+    // an integer, the classes list the values that a `.cls` may hold instead.
     let are_names = |names: &&[String]| names.iter().all(|name| name.parse::<i64>().is_err());
-    let names = wanted.classes.filter(|_| is_class).filter(are_names).unwrap_or_default();
+    let names = settings.classes.filter(|_| is_class).filter(are_names).unwrap_or_default();
     let by_default = if is_class { Collector::any_classes() } else { Collector::texts() };
-    let mut labels = wanted.collector.unwrap_or(by_default);
+    let mut labels = settings.collector.unwrap_or(by_default);
 
     let mut images = Vec::with_capacity(shards.iter().flatten().map(|it| it.images.len()).sum());
     for ((number, archive), shard) in (0..).zip(archives).zip(shards) {
         let Some(shard) = shard else { continue };
         let path_of = |entry: u32| archive.path_of(archive.name(entry as usize));
-        shard.faults.into_iter().try_for_each(&mut *on_fault)?;
+        shard.errors.into_iter().try_for_each(&mut *on_problem)?;
         passed_over.extend(shard.passed_over.into_iter().map(path_of));
         let mut texts = shard.labels.iter();
         for entry in shard.images {
@@ -212,8 +219,8 @@ pub(super) fn join(
                 labels.add(name.map_or(text, String::as_str))
             });
             match added {
-                Ok(()) => images.push(Place { archive: number, entry }),
-                Err(cause) => on_fault(Error::Label { path: path_of(entry), cause })?,
+                Ok(()) => images.push(EntryId { archive: number, entry }),
+                Err(cause) => on_problem(Error::Label { path: path_of(entry), cause })?,
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Opening a data set whose labels are boxes or masks.
+//! Opens a data set whose labels are boxes or masks.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::archive::has_archive_extension;
 use crate::dataset::annotations::{coco, masks, yolo};
 use crate::dataset::collector::Collector;
 use crate::dataset::files::{Files, Paths};
-use crate::dataset::{OnFault, OnProgress, folder};
+use crate::dataset::{OnProblem, OnProgress, folder};
 use crate::{AnnotationSource, AnyLabels, Error, ImageDataset};
 
 impl DatasetBuilder {
@@ -23,7 +23,7 @@ impl DatasetBuilder {
         annotations: &AnnotationSource,
         passed_over: &mut Vec<PathBuf>,
         progress: OnProgress<'_>,
-        on_fault: OnFault<'_>,
+        on_problem: OnProblem<'_>,
     ) -> Result<ImageDataset, Error> {
         let source = &self.sources[0];
         let is_list = !is_folder(source)?;
@@ -37,16 +37,16 @@ impl DatasetBuilder {
         self.check_settings(annotations, is_list)?;
         let classes = self.classes.clone().unwrap_or_default();
         match annotations {
-            AnnotationSource::Coco(json) => coco::read(json, source, progress, on_fault),
+            AnnotationSource::Coco(json) => coco::read(json, source, progress, on_problem),
             AnnotationSource::Masks(masks) => {
-                masks::find(source, masks, classes, passed_over, on_fault)
+                masks::find(source, masks, classes, passed_over, on_problem)
             }
             AnnotationSource::Yolo if is_list => {
                 let plain = Self { classes: None, ..self.clone() };
-                yolo::find(plain.read_lists(Collector::texts(), on_fault)?, classes)
+                yolo::find(plain.read_lists(Collector::texts(), on_problem)?, classes)
             }
             AnnotationSource::Yolo => {
-                let images = folder::all_images(source, passed_over, on_fault)?;
+                let images = folder::all_images(source, passed_over, on_problem)?;
                 let files = Files::new(source.clone(), Paths::Found(images));
                 yolo::find(ImageDataset { files, labels: AnyLabels::None }, classes)
             }

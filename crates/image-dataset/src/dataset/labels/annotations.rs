@@ -1,3 +1,5 @@
+//! Stores the boxes or masks of a data set, or the paths of the files that hold them.
+
 use std::path::{Path, PathBuf};
 
 use super::AnyLabels;
@@ -6,7 +8,7 @@ use crate::{AnnotationError, Size};
 /// A box around an object.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct LabeledBox {
-    /// Left, top, right and bottom, in pixels of the image as displayed.
+    /// The box's left, top, right and bottom, in pixels of the image as displayed.
     pub edges: [f32; 4],
     /// The object's class, from 0.
     pub label: u32,
@@ -20,7 +22,7 @@ pub struct Annotations {
     pub(in crate::dataset) kind: Kind,
 }
 
-/// The edges of boxes are finite.
+/// Equality is reflexive here, because the edges of boxes are never NaN.
 impl Eq for Annotations {}
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,12 +34,13 @@ pub(in crate::dataset) enum Kind {
 }
 
 impl Annotations {
-    /// The name of each class, by id. There are none unless the source or the caller gave them.
+    /// The name of each class, by id. It is empty unless the source or the caller gave names.
     pub fn class_names(&self) -> &[String] {
         &self.classes
     }
 
-    /// The file that holds the annotations of sample number `index` alone, if there is one.
+    /// The YOLO label file or the mask of sample number `index`. COCO samples have no file of their
+    /// own.
     pub fn file(&self, index: usize) -> Option<&Path> {
         match &self.kind {
             Kind::Coco(_) => None,
@@ -57,7 +60,7 @@ impl Annotations {
         matches!(self.kind, Kind::Masks(_))
     }
 
-    /// The annotations of the samples at `indices`, passing over any that is out of range.
+    /// The annotations of the samples at `indices`, skipping any index that is out of range.
     pub(super) fn subset(&self, indices: &[usize]) -> Self {
         fn select<T: Clone>(all: &[T], indices: &[usize]) -> Vec<T> {
             indices.iter().filter_map(|&index| all.get(index).cloned()).collect()
@@ -71,7 +74,7 @@ impl Annotations {
     }
 }
 
-/// The annotations of one image.
+/// The boxes that a COCO file gives for one image.
 #[derive(Debug, Clone, PartialEq)]
 pub(in crate::dataset) struct CocoImage {
     /// The size that the boxes are for, if the file states it.
@@ -80,6 +83,7 @@ pub(in crate::dataset) struct CocoImage {
 }
 
 impl CocoImage {
+    /// Returns the boxes, unless they were drawn on an image of another size than `displayed`.
     pub(in crate::dataset) fn boxes_at(
         &self,
         displayed: Size,

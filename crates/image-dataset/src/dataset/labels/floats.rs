@@ -1,25 +1,29 @@
+//! Numeric labels, for regression.
+
 use std::hash::{Hash, Hasher};
 
 use ndarray::{Array1, Array2, ArrayD, ArrayViewD, Axis};
 
 use super::Labels;
 
-/// A number for each sample, or a row of them. They compare by their bits.
+/// A number for each sample, or a row of numbers. Equality and hashing use the numbers' bit
+/// patterns.
 #[derive(Debug, Clone)]
 pub struct Floats(ArrayD<f32>);
 
 impl Floats {
-    /// The shape is (samples) or (samples, columns).
+    /// The numbers, with the shape (samples) or (samples, columns).
     pub fn view(&self) -> ArrayViewD<'_, f32> {
         self.0.view()
     }
 
-    /// As [`view`](Self::view), but owned.
+    /// Like [`view`](Self::view), but returns an owned array.
     pub fn into_array(self) -> ArrayD<f32> {
         self.0
     }
 
-    /// `values` holds whole rows of so many `columns`, or single numbers.
+    /// Shapes `values` into rows of `columns` numbers. With `None`, each sample has a single
+    /// number.
     pub(crate) fn from_rows(values: Vec<f32>, columns: Option<usize>) -> Self {
         let Some(columns) = columns else { return Array1::from(values).into() };
         let rows = Array2::from_shape_vec((values.len() / columns, columns), values);

@@ -1,15 +1,17 @@
+//! Labels for multi-label classification.
+
 use ndarray::Array2;
 
 use super::{Floats, Labels};
 
-/// Any number of classes for each sample. A batch has them as rows of zeros and ones, which for a
-/// whole data set with many classes would not fit in memory.
+/// Any number of classes for each sample. They are stored as lists of ids, because a dense matrix
+/// for a large data set would not fit in memory. A batch gets them as rows of zeros and ones.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ClassSets {
     pub(crate) names: Vec<String>,
-    /// The ids of one sample after another.
+    /// The class ids of all samples, concatenated.
     pub(crate) ids: Vec<usize>,
-    /// Where each sample's ids end.
+    /// The offset in `ids` at which each sample's ids end.
     pub(crate) ends: Vec<usize>,
 }
 

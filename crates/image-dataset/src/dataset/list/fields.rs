@@ -5,26 +5,27 @@ use std::borrow::Cow;
 use crate::LineError;
 use crate::dataset::has_image_extension;
 
-/// Looking for a path's end no further keeps the time linear, even on one long line of JSON.
+/// How far into a line the end of a path is sought. This keeps the time linear on a very long line.
 const MAX_PATH_CHARS: usize = 4096;
 
-/// What may separate the fields of a `.csv`.
+/// The characters that may separate the fields of a `.csv` file.
 pub(super) const CSV: [char; 3] = [',', ';', '\t'];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Separator {
-    /// One of [`CSV`], with quoting.
+    /// A comma, semicolon or tab, in a file whose fields may be quoted.
     Csv(char),
     Tab,
-    /// A space after the path, which comes first. The path and the next field may have spaces too.
+    /// One space after the path, which comes first. The path and the label may contain spaces too.
+    /// `columns` is how many fields a line has.
     Space {
         columns: usize,
     },
-    /// Any run of spaces.
+    /// Any run of spaces, so that no field can contain one.
     Words,
 }
 
-/// Drops spaces at either end, and the byte order mark that joining lists with `cat` leaves.
+/// Trims whitespace, and the byte order mark that `cat` leaves in the middle when it joins lists.
 pub(super) fn trim(text: &str) -> &str {
     text.trim_start_matches('\u{feff}').trim()
 }
@@ -33,24 +34,28 @@ pub(super) fn is_comment(line: &str) -> bool {
     trim(line).starts_with('#')
 }
 
-/// The first of the `separators` that follows the name of an image, and where it stands.
+/// Finds the first of the `separators` that directly follows an image extension. Returns its byte
+/// offset and the character.
 pub(super) fn after_image(line: &str, separators: &[char]) -> Option<(usize, char)> {
     line.char_indices().take(MAX_PATH_CHARS).find(|(at, it)| {
         separators.contains(it) && has_image_extension(line[..*at].trim_end_matches('"'))
     })
 }
 
-/// The fields of one record. The buffers are reused for the next.
+/// The fields of one record. Its buffers can be reused for the next record.
 #[derive(Default)]
 pub(super) struct Fields {
+    /// All the fields, unquoted and concatenated.
     text: String,
+    /// The offset in `text` at which each field ends.
     ends: Vec<usize>,
-    /// Whether a space follows any separator of a `.csv`, or `None` if only quotes do.
+    /// In a `.csv`, whether any field after the first starts with a space, as in `a.jpg, cat`. It
+    /// is `None` if all those fields are quoted or empty.
     pub(super) is_padded: Option<bool>,
 }
 
 impl Fields {
-    /// Returns `None` if the quoting is wrong.
+    /// Splits a `record`. Returns `None` if its quoting is wrong.
     pub(super) fn of(record: &str, separator: Separator) -> Option<Self> {
         let mut fields = Self::default();
         fields.split(record, separator).ok().map(|()| fields)
@@ -60,24 +65,25 @@ impl Fields {
         self.ends.len()
     }
 
-    /// The length without the empty fields at the end, with which spreadsheets pad a row.
+    /// The number of fields, without the empty ones at the end that spreadsheets pad a row with.
     pub(super) fn filled(&self) -> usize {
         self.ends.partition_point(|&end| end < self.text.len()) + 1
     }
 
-    pub(super) fn get(&self, place: usize) -> Option<&str> {
-        let end = *self.ends.get(place)?;
-        Some(&self.text[place.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    pub(super) fn get(&self, index: usize) -> Option<&str> {
+        let end = *self.ends.get(index)?;
+        Some(&self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
     }
 
-    /// A field as a path with forward slashes. It is empty if there is no such field.
-    pub(super) fn path(&self, place: usize) -> Cow<'_, str> {
-        let path = trim(self.get(place).unwrap_or_default());
+    /// Returns a field as a trimmed path with forward slashes. It is empty if there is no such
+    /// field.
+    pub(super) fn path(&self, index: usize) -> Cow<'_, str> {
+        let path = trim(self.get(index).unwrap_or_default());
         if path.contains('\\') { path.replace('\\', "/").into() } else { path.into() }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..).map_while(|place| self.get(place))
+        (0..).map_while(|index| self.get(index))
     }
 
     pub(super) fn split(&mut self, record: &str, separator: Separator) -> Result<(), LineError> {
@@ -102,8 +108,8 @@ impl Fields {
         self.ends.push(self.text.len());
     }
 
-    /// The path ends with its extension if it has one, and the other `columns` are counted from
-    /// the right.
+    /// Splits a line at spaces. The path ends at its image extension, or else at the first space.
+    /// The other `columns` are split off from the right, so that the label keeps its spaces.
     fn split_after_path(&mut self, line: &str, columns: usize) {
         let is_path = || has_image_extension(line.trim_end());
         let path_len = match after_image(line, &[' ']) {
@@ -122,8 +128,8 @@ impl Fields {
         }
     }
 
-    /// Follows RFC 4180. The `csv` crate forgives a stray quote by dropping it, or by taking all
-    /// the lines after it for one field.
+    /// Splits a CSV record as RFC 4180 says. The `csv` crate is not used because it accepts a stray
+    /// quote, and then drops it or reads all the following lines as one field.
     fn split_quoted(&mut self, mut rest: &str, separator: char) -> Result<(), LineError> {
         loop {
             if self.len() > 0 && !rest.is_empty() && !rest.starts_with(['"', separator]) {
@@ -145,7 +151,7 @@ impl Fields {
         }
     }
 
-    /// Takes the text up to the closing quote, and returns what follows that.
+    /// Appends a quoted field's text up to its closing quote, and returns what follows the quote.
     fn unquote<'a>(&mut self, mut rest: &'a str) -> Result<&'a str, LineError> {
         loop {
             let (text, after) = rest.split_once('"').ok_or(LineError::OpenQuote)?;

@@ -1,4 +1,5 @@
-//! Finds the file that a listed path or id stands for.
+//! Finds the file that a path or an id in a list refers to. An *id* is a file's name without its
+//! extension, such as `17` for `17.jpg`.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -9,10 +10,10 @@ use crate::dataset::has_image_extension;
 
 pub(super) struct Finder<'a> {
     root: &'a Path,
-    /// Whether a path that starts with `/` may be meant to start at the root.
+    /// Whether the user gave the root. If so, a path that starts with `/` is also tried under it.
     is_root_given: bool,
-    /// The files in each folder that an id was sought in. Reading a folder once takes far fewer
-    /// system calls than trying each extension on each id.
+    /// The cached file names of each folder in which an id was sought. Listing a folder once takes
+    /// far fewer system calls than trying each extension on each id.
     folders: HashMap<String, BTreeSet<String>>,
 }
 
@@ -21,14 +22,14 @@ impl<'a> Finder<'a> {
         Self { root, is_root_given, folders: HashMap::new() }
     }
 
-    /// Whether `path` can be taken as it is, without a look at the disk.
-    pub(super) fn trusts(&self, path: &str) -> bool {
+    /// Whether `path` can be used as it is, without checking the disk.
+    pub(super) fn needs_no_lookup(&self, path: &str) -> bool {
         has_image_extension(path) && !(self.is_root_given && path.starts_with('/'))
     }
 
-    /// Whether `path` is the whole name of a file.
+    /// Whether `path` is the full name of an existing file, rather than an id.
     pub(super) fn is_file(&self, path: &str) -> bool {
-        self.readings(path).any(|path| self.root.join(path).is_file())
+        self.interpretations(path).any(|path| self.root.join(path).is_file())
     }
 
     /// Whether `path` is the name or the id of any file.
@@ -36,13 +37,13 @@ impl<'a> Finder<'a> {
         self.find(path) != Ok(None)
     }
 
-    /// Returns the path from the root to the file that `path` is the name or the id of.
+    /// Resolves a name or an id to the path of an existing file, relative to the root.
     pub(super) fn find(&mut self, path: &str) -> Result<Option<String>, LineError> {
-        for path in self.readings(path) {
+        for path in self.interpretations(path) {
             let found = if has_image_extension(path) {
                 self.root.join(path).is_file().then(|| path.to_owned())
             } else {
-                self.complete(path)?
+                self.resolve_id(path)?
             };
             if found.is_some() {
                 return Ok(found);
@@ -51,21 +52,23 @@ impl<'a> Finder<'a> {
         Ok(None)
     }
 
-    /// The path as it is, and then without a leading slash.
-    fn readings<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
+    /// The ways to interpret `path`: as it is, and then relative to the root if it starts with `/`.
+    fn interpretations<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
         let is_rooted = self.is_root_given && path.starts_with('/');
         [path].into_iter().chain(is_rooted.then(|| path.trim_start_matches('/')))
     }
 
-    /// Adds an image's extension to `id`, unless a file has just that name.
-    fn complete(&mut self, id: &str) -> Result<Option<String>, LineError> {
+    /// Finds the file named exactly `id`, or else the one image whose name is `id` plus an
+    /// extension.
+    fn resolve_id(&mut self, id: &str) -> Result<Option<String>, LineError> {
         let (folder, stem) = id.split_at(id.rfind('/').map_or(0, |slash| slash + 1));
         let files = self.folders.entry(folder.to_owned());
         let files = files.or_insert_with(|| files_in(&Path::new(".").join(self.root).join(folder)));
         if files.contains(stem) {
             return Ok(Some(id.to_owned()));
         }
-        // The slash follows the dot in ASCII, so these are the names that start with `stem.`.
+        // `/` is the character after `.` in ASCII, so this range holds the names that start with
+        // `stem.`.
         let mut images = files
             .range(format!("{stem}.")..format!("{stem}/"))
             .filter(|name| has_image_extension(name) && name.rfind('.') == Some(stem.len()))
@@ -77,7 +80,8 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// A folder that cannot be read has no files, so its samples fail by name when they are loaded.
+/// The names of the files in `folder`. An unreadable folder gives none, so its samples fail later,
+/// each with its own error, when they are loaded.
 fn files_in(folder: &Path) -> BTreeSet<String> {
     let is_file = |entry: &fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| kind.is_file()) || entry.path().is_file()

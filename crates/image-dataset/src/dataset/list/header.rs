@@ -2,7 +2,7 @@
 
 use super::fields::{self, CSV, Fields, Separator};
 use crate::LineError;
-use crate::error::brief;
+use crate::error::abbreviate;
 
 /// The known names of the path column, [normalised](normalize). Earlier ones win over later ones.
 #[rustfmt::skip]
@@ -152,7 +152,7 @@ impl<'a> Header<'a> {
 
     /// The error for a header that does not show which column holds the path or the label.
     pub(super) fn unclear(&self, column: &'static str) -> LineError {
-        LineError::UnclearColumn { column, names: brief(&format!("{:?}", self.names)) }
+        LineError::UnclearColumn { column, names: abbreviate(&format!("{:?}", self.names)) }
     }
 
     fn is_chosen(&self, column: usize) -> bool {
@@ -172,8 +172,11 @@ impl<'a> Header<'a> {
             exact => exact,
         };
         column.ok_or_else(|| match &self.names[..] {
-            [] => LineError::NoHeader { name: brief(name) },
-            names => LineError::NoColumn { name: brief(name), names: brief(&format!("{names:?}")) },
+            [] => LineError::NoHeader { name: abbreviate(name) },
+            names => LineError::NoColumn {
+                name: abbreviate(name),
+                names: abbreviate(&format!("{names:?}")),
+            },
         })
     }
 

@@ -17,7 +17,7 @@ use super::separator;
 use crate::LineError;
 use crate::dataset::has_image_extension;
 use crate::dataset::lines::{self, Line};
-use crate::error::brief;
+use crate::error::abbreviate;
 
 /// A line's number, from 1, and its text.
 type Numbered<'a> = (usize, &'a str);
@@ -74,7 +74,7 @@ impl Layout {
         let has_extensions = has_image_extension(&*first_path);
         let known_header = line.filter(|_| header.known() > 0);
         if line != known_header && !has_extensions {
-            let text = brief(header.name(columns.path));
+            let text = abbreviate(header.name(columns.path));
             return Err(at_header(LineError::HeaderOrSample { text }));
         }
 

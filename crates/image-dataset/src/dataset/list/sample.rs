@@ -1,4 +1,4 @@
-//! Reads one record as a sample.
+//! Parses one record of a list into a path, labels and an aspect ratio.
 
 use std::borrow::Cow;
 
@@ -10,26 +10,30 @@ use super::layout::Layout;
 use super::separator;
 use crate::LineError;
 use crate::dataset::has_image_extension;
-use crate::error::brief;
+use crate::error::abbreviate;
 
 pub(super) struct Sample<'a> {
-    /// Relative to the list's root.
+    /// The image's path, relative to the list's root.
     pub(super) path: Cow<'a, str>,
     pub(super) labels: SmallVec<[&'a str; 1]>,
-    /// Width over height.
+    /// The image's width over its height, if the list gives them.
     pub(super) ratio: Option<f64>,
     pub(super) suspicion: Suspicion,
 }
 
-/// What may be part of one label is more likely the file's layout if no line is without it.
+/// Tracks a pattern that is harmless in one label, but suggests a misread file if every line has
+/// it. Examples are a space after each comma, and two numbers at the end of each label.
 pub(super) enum Suspicion {
+    /// No line so far shows whether the pattern is there.
     Undecided,
+    /// Every line so far has the pattern. `line` is the first, and `cause` is the error to report.
     Raised { line: usize, cause: LineError },
+    /// Some line lacks the pattern, so it belongs to the labels.
     Cleared,
 }
 
 impl Suspicion {
-    /// Takes in what the next line shows.
+    /// Combines the state so far with what the `next` line shows.
     pub(super) fn update(&mut self, next: Self) {
         if matches!((&*self, &next), (Self::Undecided, _) | (_, Self::Cleared)) {
             *self = next;
@@ -53,10 +57,10 @@ impl<'a> Sample<'a> {
             let (expected, found) = (columns.count, fields.filled());
             return Err(LineError::TooManyFields { expected, found, model });
         }
-        let field = |place, column| fields.get(place).ok_or(LineError::Missing { column });
-        let labels = columns.labels.iter().map(|&place| field(place, "label"));
+        let field = |index, column| fields.get(index).ok_or(LineError::Missing { column });
+        let labels = columns.labels.iter().map(|&index| field(index, "label"));
         let labels: SmallVec<_> = labels.collect::<Result<_, _>>()?;
-        let number = |index, column| side(field(index, column)?, column);
+        let number = |index, column| parse_side(field(index, column)?, column);
         let ratio = match columns.sides {
             Some([width, height]) => Some(number(width, "width")? / number(height, "height")?),
             None => None,
@@ -64,7 +68,7 @@ impl<'a> Sample<'a> {
 
         let suspicion =
             match (separator, labels.first().copied().unwrap_or_default(), fields.is_padded) {
-                (Separator::Tab, label, _) if is_requoted(label) => {
+                (Separator::Tab, label, _) if has_csv_quoting(label) => {
                     return Err(LineError::QuotedLabel);
                 }
                 (Separator::Space { .. }, label, _) if label.starts_with(' ') => {
@@ -83,7 +87,8 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// A path whose file is missing is kept as it is, and fails by name when it is loaded.
+/// Resolves a record's path field. A missing file is kept as a sample, so that loading it gives an
+/// error with its name.
 fn find_file<'a>(
     line: usize,
     fields: &'a Fields,
@@ -93,16 +98,16 @@ fn find_file<'a>(
     let path = fields.path(layout.columns.path);
     if path.is_empty() {
         return Err(LineError::Missing { column: "path" });
-    } else if finder.trusts(&path) {
+    } else if finder.needs_no_lookup(&path) {
         return Ok(path);
     } else if let Some(found) = finder.find(&path)? {
         return Ok(found.into());
     } else if has_image_extension(&*path) || !layout.has_extensions {
         return Ok(path);
     }
-    // A total or a note among the paths of images must not pass for a sample.
+    // The other paths have extensions, so this is probably a note or a total rather than a sample.
     separator::check_after_image(&path)?;
-    let text = brief(&path);
+    let text = abbreviate(&path);
     Err(if line < layout.first_image {
         LineError::NoTitle { text }
     } else {
@@ -110,7 +115,8 @@ fn find_file<'a>(
     })
 }
 
-fn side(text: &str, column: &'static str) -> Result<f64, LineError> {
+/// Parses a width or a height. `column` names it in errors.
+fn parse_side(text: &str, column: &'static str) -> Result<f64, LineError> {
     let number = text.trim();
     // Much of Europe writes 1200 as `1.200`.
     if let [b'1'..=b'9', .., b'.', _, _, _] = number.as_bytes()
@@ -121,16 +127,18 @@ fn side(text: &str, column: &'static str) -> Result<f64, LineError> {
     }
     // Within these bounds, a ratio is neither zero nor infinite.
     let side = number.parse().ok().filter(|side| (1e-100..1e100).contains(side));
-    side.ok_or_else(|| LineError::BadSide { column, text: brief(text) })
+    side.ok_or_else(|| LineError::BadSide { column, text: abbreviate(text) })
 }
 
+/// Whether `label` is some text followed by two numbers, which could be a width and a height.
 fn ends_in_size(label: &str) -> bool {
     let words = label.trim_end().rsplitn(3, ' ');
-    words.clone().count() == 3 && words.take(2).all(|it| side(it, "").is_ok())
+    words.clone().count() == 3 && words.take(2).all(|it| parse_side(it, "").is_ok())
 }
 
-/// Whether a `field` is words within quotes, with doubled quotes inside and no others.
-fn is_requoted(field: &str) -> bool {
+/// Whether `field` has CSV quoting, as in `"say ""yes"""`. Spreadsheets write that in tab-separated
+/// files too, where we treat quotes as text.
+fn has_csv_quoting(field: &str) -> bool {
     let inside = field.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or_default();
     inside.contains("\"\"")
         && inside.contains(char::is_alphanumeric)

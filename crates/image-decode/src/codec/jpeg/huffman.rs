@@ -45,7 +45,8 @@ pub(super) struct HuffmanTable {
 }
 
 impl HuffmanTable {
-    /// The `table` has the number of codes of each length from 1 to 16, and then their symbols.
+    /// Builds the decoder from a DHT `table`: the number of codes of each length from 1 to 16,
+    /// followed by their symbols.
     pub(super) fn new(table: &[u8]) -> Self {
         let mut codes = Self { short: [Code::default(); _], long: Vec::new() };
         let (counts, symbols) = table.split_at_checked(16).unwrap_or_default();
@@ -64,8 +65,8 @@ impl HuffmanTable {
         codes
     }
 
-    /// Whether `bytes` hold the `band` of all the `blocks`. A block is a bit mask of its nonzero
-    /// coefficients, which this updates.
+    /// Whether `bytes` has enough bits to code the `band` of all the `blocks`. Each block is a bit
+    /// mask of its nonzero coefficients, which this updates.
     #[inline(always)]
     pub(super) fn covers(&self, band: Band, blocks: &mut [u64], bytes: &[u8]) -> bool {
         let mut bits = BitReader::new(bytes);
@@ -126,12 +127,12 @@ impl HuffmanTable {
                 return Some(run);
             }
             zeros = without_lowest(zeros, code.zeros);
-            let place = zeros.trailing_zeros();
+            let position = zeros.trailing_zeros();
             // Each nonzero coefficient before the new one has a correction bit.
             bits.position +=
-                (place.min(band.last + 1) - next).saturating_sub(code.zeros.into()) as usize;
-            *block |= u64::from(code.has_value).unbounded_shl(place);
-            (next, zeros) = (place + 1, without_lowest(zeros, 1));
+                (position.min(band.last + 1) - next).saturating_sub(code.zeros.into()) as usize;
+            *block |= u64::from(code.has_value).unbounded_shl(position);
+            (next, zeros) = (position + 1, without_lowest(zeros, 1));
         }
         Some(0)
     }
@@ -148,8 +149,8 @@ impl HuffmanTable {
     }
 }
 
-/// Clears the lowest `count` bits that are set. Small counts are unpredictable, so they are
-/// handled without a branch.
+/// Clears the lowest `count` set bits. The first three steps are branchless, because small counts
+/// are common and the branch predictor cannot guess them.
 #[inline(always)]
 fn without_lowest(mut bits: u64, count: u8) -> u64 {
     for step in 0..3 {
@@ -192,7 +193,7 @@ impl<'a> BitReader<'a> {
         next
     }
 
-    /// Reads how many more blocks an EOB `code` stands for.
+    /// Reads the length of the run of empty blocks that follows an EOB `code`.
     #[inline(always)]
     fn eob_run(&mut self, code: Code) -> usize {
         let extra = u32::from(self.peek()) >> (16 - code.zeros);

@@ -1,7 +1,7 @@
 //! Checks that a JPEG with several scans is complete.
 //!
-//! One that was truncated and then given an end marker is well-formed. `zune-jpeg` would take the
-//! missing bits for zeros, and return a blurred picture.
+//! A progressive JPEG that was truncated and then given an end marker is still well-formed.
+//! `zune-jpeg` would read the missing bits as zeros, and return a blurred image.
 
 use std::io::Cursor;
 use std::ops::Range;
@@ -13,7 +13,8 @@ use super::segments::{self, Coding, Segment};
 use crate::error::DecodeError::{self, CutShort};
 use crate::error::Result;
 
-/// Encoders write about ten scans, and each costs a pass over the image.
+/// The most scans that a file may have. Encoders write about ten, and each costs a pass over the
+/// image.
 pub(super) const MAX_SCANS: usize = 100;
 
 #[derive(Default)]
@@ -31,12 +32,14 @@ struct Scan<'a> {
     band: Band,
     /// Whether the scan codes the least significant bit of its coefficients.
     has_last_bit: bool,
+    /// The Huffman table for the AC coefficients of the scan's first component.
     ac_table: &'a [u8],
     /// How many MCUs (minimum coded units) lie between restart markers, or 0 if there are none.
     interval: usize,
     data: &'a [u8],
 }
 
+/// Fails unless the scans code every bit of every coefficient, and have enough data for all blocks.
 pub(super) fn check_complete(file: &[u8]) -> Result<()> {
     let (frame, scans) = parse(file)?;
     for &[id, ..] in frame.components {
@@ -46,12 +49,14 @@ pub(super) fn check_complete(file: &[u8]) -> Result<()> {
         }
     }
 
-    // An arithmetic decoder reads zeros past the end by design, so no length is too short.
+    // An arithmetic decoder reads zeros past the end of its data by design, so lengths cannot be
+    // checked.
     if frame.coding.is_arithmetic {
         return Ok(());
     }
 
-    // A block takes at least one bit of a DC scan, so a small file cannot claim much memory.
+    // Each block takes at least one bit of a DC scan. Checking that stops a small file from
+    // claiming a huge image.
     let mut bytes = Vec::new();
     for scan in scans.iter().filter(|it| it.band.first == 0) {
         let (mcus, blocks) = frame.mcus(scan);
@@ -60,14 +65,15 @@ pub(super) fn check_complete(file: &[u8]) -> Result<()> {
         })?;
     }
 
-    // How many bits the last scan needs depends on which coefficients the earlier ones set.
+    // Only the last scan can be truncated. How many bits it needs depends on which coefficients the
+    // earlier scans of its component made nonzero, so walk those too.
     let Some(last) = scans.last().filter(|it| it.band.first > 0) else { return Ok(()) };
     let mut nonzero =
         bytemuck::try_zeroed_vec(frame.mcus(last).0).map_err(|()| DecodeError::OUT_OF_MEMORY)?;
     for scan in scans.iter().filter(|it| it.band.first > 0 && it.has(last.components[0][0])) {
         let table = HuffmanTable::new(scan.ac_table);
         scan.for_each_interval(nonzero.len(), &mut bytes, |blocks, bytes| {
-            // Dispatch enables `popcnt`, which baseline x86-64 lacks.
+            // Run-time dispatch enables the `popcnt` instruction, which baseline x86-64 lacks.
             dispatch!(Level::new(), _ => table.covers(scan.band, &mut nonzero[blocks], bytes))
         })?;
     }
@@ -162,8 +168,8 @@ impl Scan<'_> {
         self.components.iter().any(|&[id, _]| id == component)
     }
 
-    /// Calls `are_enough` with the MCUs of each restart interval and its unstuffed data, for which
-    /// `bytes` is scratch space.
+    /// Calls `are_enough` with the MCUs of each restart interval, and its data without byte
+    /// stuffing. Fails if that returns false. `bytes` is scratch space.
     fn for_each_interval(
         &self,
         mcus: usize,

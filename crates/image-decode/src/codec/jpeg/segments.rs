@@ -1,4 +1,4 @@
-//! The marker segments of a JPEG file (ITU-T T.81, annex B).
+//! Parses the marker segments of a JPEG file (ITU-T T.81, annex B).
 
 use crate::error::{DecodeError, Result};
 use crate::input::Input;
@@ -9,7 +9,7 @@ pub(super) enum Segment {
     HuffmanTables,
     RestartInterval,
     Scan,
-    /// EXIF or XMP.
+    /// An application segment that holds EXIF or XMP metadata.
     App1,
     End,
     Other,

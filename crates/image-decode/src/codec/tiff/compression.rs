@@ -28,7 +28,8 @@ pub(super) enum Compression {
         encoding: EncodingMode,
         rows_are_byte_aligned: bool,
     },
-    /// `tables` is a JPEG without an image, which holds the tables that all chunks share.
+    /// `tables` is a JPEG stream without an image, which holds the tables that all chunks share.
+    /// `pixels` is scratch space.
     Jpeg {
         tables: Vec<u8>,
         pixels: PixelBuffer,
@@ -65,7 +66,7 @@ impl Compression {
             32_773 => Self::PackBits,
             other => {
                 return Err(DecodeError::damaged(format_args!(
-                    "its compression is number {other}"
+                    "TIFF compression {other} is not supported"
                 )));
             }
         })
@@ -106,7 +107,9 @@ impl Compression {
     }
 }
 
-/// Each run starts with a signed byte `n`: `n + 1` literal bytes, or one byte `1 - n` times.
+/// Decompresses `PackBits` data. Each run starts with a signed byte `n`. If `n` is negative, the
+/// next byte is repeated `1 - n` times, and otherwise `n + 1` literal bytes follow. -128 is
+/// skipped.
 fn unpack_bits(mut data: &[u8], mut output: &mut [u8]) -> Option<()> {
     while !output.is_empty() {
         let count = data.split_off_first()?.cast_signed();
@@ -142,7 +145,8 @@ fn decode_lzw(
     }
 }
 
-/// Gives the components as they are stored, since the TIFF's tags say what they mean.
+/// Decodes a JPEG chunk without converting its colours, because the TIFF's tags say what its
+/// components mean.
 fn decode_jpeg(
     tables: &[u8],
     pixels: &mut PixelBuffer,
@@ -165,11 +169,13 @@ fn decode_jpeg(
     Ok(())
 }
 
-/// The rows that a fax has yet to fill, in which a set bit is black.
+/// Receives a fax decoder's output. It holds the rows that are still to be filled, where a set bit
+/// is black.
 struct FaxRows<'a>(ChunksExactMut<'a, u8>);
 
 impl hayro_ccitt::Decoder for FaxRows<'_> {
-    /// Each change of colour inverts the rest of the row.
+    /// Fills the next row. It starts white, and `changes` has the columns at which the colour
+    /// flips.
     fn push_row(&mut self, changes: &[u32]) {
         let Some(row) = self.0.next() else { return };
         let mut changes = changes.iter().map(|&it| it as usize).peekable();

@@ -9,22 +9,26 @@ use crate::error::{DecodeError, Result};
 use crate::input::Input;
 use crate::memory;
 
-/// An image with more samples per pixel holds the bands of a measurement, not colours.
+/// The most samples per pixel, which is CMYK with alpha. More would be multispectral data rather
+/// than colours.
 const MAX_SAMPLES: usize = 5;
 
-/// Tiles that are no larger than the image cover less than four times its area, in each plane.
+/// How many times the image's area all tiles together may cover. Tiles that are no larger than the
+/// image cover less than four times its area in each plane.
 const MAX_COVERAGE: usize = 4 * MAX_SAMPLES;
 
-/// An allowance for a small or narrow image in tiles of a usual size.
+/// Extra pixels that the tiles may cover, for a small or narrow image that uses tiles of a usual
+/// size.
 const SPARE_PIXELS: usize = 1 << 26;
 
+/// How a TIFF's samples are stored, according to its tags.
 pub(super) struct Layout {
     /// The bits per sample.
     pub(super) bits: u8,
     /// The samples per pixel.
     pub(super) samples: usize,
     pub(super) compression: Compression,
-    /// 1 if the samples are interleaved, and otherwise `samples`.
+    /// The number of planes: 1 if the samples are interleaved, and otherwise `samples`.
     planes: usize,
     chunk_width: usize,
     chunk_height: usize,
@@ -68,7 +72,11 @@ impl Layout {
             && match (tags.first(Tag::Predictor, 1)?, bits) {
                 (1, _) => false,
                 (2, 8..) => true,
-                _ => return Err(DecodeError::damaged("its predictor does not suit its samples")),
+                _ => {
+                    return Err(DecodeError::damaged(
+                        "its predictor is not supported for its bit depth",
+                    ));
+                }
             };
         Ok(Self {
             bits,
@@ -131,7 +139,8 @@ impl Layout {
         (width * (self.samples / self.planes) * usize::from(self.bits)).div_ceil(8)
     }
 
-    /// Bounds the work, since chunks may be far larger than the image, and may share their bytes.
+    /// Refuses a file that would take far more work than its size and area justify. Its chunks
+    /// could be much larger than the image, or could all point at the same bytes.
     fn check_chunks(&self, file_len: usize, width: usize, height: usize) -> Result<()> {
         let limit = (width * height).saturating_mul(MAX_COVERAGE).saturating_add(SPARE_PIXELS);
         let pixels = (self.chunk_width * self.chunk_height).saturating_mul(self.chunks.len());
@@ -142,12 +151,12 @@ impl Layout {
         };
         let bytes: usize = self.chunks.iter().map(|&(_, len)| len.min(file_len) + tables_len).sum();
         if pixels > limit || bytes.saturating_sub(file_len) > limit {
-            return Err(DecodeError::damaged("its strips or tiles are far larger than itself"));
+            return Err(DecodeError::damaged("its strips or tiles are far larger than the image"));
         }
         if self.chunk_width < width
             && self.row_len(8 * self.chunk_width) != 8 * self.row_len(self.chunk_width)
         {
-            return Err(DecodeError::damaged("its tiles end within a byte"));
+            return Err(DecodeError::damaged("its tile width is not a whole number of bytes"));
         }
         Ok(())
     }
@@ -187,7 +196,8 @@ impl Layout {
         }
     }
 
-    /// Gathers the high byte of each wanted sample, from whichever plane holds it.
+    /// Converts the stored planes to interleaved 8-bit pixels. It keeps the first `channels`
+    /// samples, and the high byte of 16-bit ones.
     fn interleave(
         &self,
         buffer: &mut PixelBuffer,

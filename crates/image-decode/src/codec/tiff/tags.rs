@@ -1,3 +1,5 @@
+//! Reads a TIFF's tags with the `tiff` crate.
+
 use tiff::TiffError;
 use tiff::decoder::Decoder;
 use tiff::decoder::ifd::Value;
@@ -10,7 +12,8 @@ use crate::input::Input;
 pub(super) struct Tags<R: Input>(Decoder<R>);
 
 impl<R: Input> Tags<R> {
-    /// Also checks that the page has a size, and an offset and a length for each strip or tile.
+    /// Parses the first page's tags. Fails unless it has a size, and an offset and a length for
+    /// each strip or tile.
     pub(super) fn read(input: R) -> Result<Self> {
         Decoder::new(input).map(Self).map_err(convert_error)
     }
@@ -24,6 +27,7 @@ impl<R: Input> Tags<R> {
         Ok(self.0.find_tag_unsigned_vec(tag).map_err(convert_error)?.unwrap_or_default())
     }
 
+    /// Returns the first value of a tag, or `default` if it is absent.
     pub(super) fn first(&mut self, tag: Tag, default: usize) -> Result<usize> {
         Ok(self.integers(tag)?.first().copied().unwrap_or(default))
     }

@@ -1,4 +1,4 @@
-//! YCbCr to RGB, as section 21 of TIFF 6.0 defines it and as libtiff rounds it.
+//! Converts YCbCr to RGB, as section 21 of TIFF 6.0 defines it and with libtiff's rounding.
 
 use std::array;
 
@@ -12,13 +12,14 @@ use crate::input::Input;
 const COEFFICIENTS: Tag = Tag::Unknown(529);
 const REFERENCE_BLACK_WHITE: Tag = Tag::Unknown(532);
 
-/// The shares of red, green and blue in luma.
+/// The default weights of red, green and blue in luma, from ITU-R BT.601.
 const BT_601: [f32; 3] = [0.299, 0.587, 0.114];
 
 /// libjpeg's weights: of Cr in red and in green, and of Cb in green and in blue.
 const JPEG_WEIGHTS: [f32; 4] = [1.402, 0.714_14, 0.344_14, 1.772];
 
-/// The codes of Y's black and white, and of Cb's and Cr's zero and maximum.
+/// The default `ReferenceBlackWhite`: the values for black and white in Y, and for zero and the
+/// maximum in Cb and in Cr.
 const FULL_RANGE: [f32; 6] = [0.0, 255.0, 128.0, 255.0, 128.0, 255.0];
 
 pub(super) fn to_rgb(
@@ -27,10 +28,10 @@ pub(super) fn to_rgb(
     is_jpeg: bool,
 ) -> Result<()> {
     let (mut weights, mut codes) = (JPEG_WEIGHTS, FULL_RANGE);
-    // libtiff leaves JPEG data to libjpeg, which ignores both tags.
+    // libtiff has libjpeg convert JPEG data, and libjpeg ignores the two tags that are read here.
     if !is_jpeg {
         let [red, green, blue] = tags.rationals(COEFFICIENTS)?.unwrap_or(BT_601);
-        let [cr, cb] = [red, blue].map(|share| 2.0 - 2.0 * share);
+        let [cr, cb] = [red, blue].map(|weight| 2.0 - 2.0 * weight);
         weights = [cr, red * cr / green, blue * cb / green, cb];
         codes = tags.rationals(REFERENCE_BLACK_WHITE)?.unwrap_or(FULL_RANGE);
     }

@@ -1,5 +1,5 @@
-//! The parts of a COCO file that are read. It is streamed, and polygons, which are most of it, are
-//! passed over.
+//! Deserialises the fields of a COCO file that we use. The file is streamed, and the segmentation
+//! polygons, which make up most of it, are skipped.
 
 use std::fmt;
 use std::fs::File;
@@ -10,17 +10,17 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::dataset::OnProgress;
-use crate::error::brief;
+use crate::error::abbreviate;
 use crate::{AnnotationError, Error, Progress};
 
-/// Progress is reported each time that this many bytes have been read.
+/// The size of the read buffer. Progress is reported each time that it is refilled.
 const BUFFER: usize = 1 << 20;
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with images, annotations and categories")]
 pub(super) struct Document {
     pub(super) images: Vec<Image>,
-    /// A test set's file has none.
+    /// The file of a test set has no annotations.
     #[serde(default)]
     pub(super) annotations: Vec<Annotation>,
     #[serde(default)]
@@ -41,7 +41,7 @@ pub(super) struct Image {
 pub(super) struct Annotation {
     pub(super) image_id: Id,
     pub(super) category_id: Id,
-    /// Left, top, width and height.
+    /// The box's left, top, width and height, in pixels.
     pub(super) bbox: [f64; 4],
     #[serde(default, rename = "iscrowd", deserialize_with = "read_flag")]
     pub(super) is_crowd: bool,
@@ -54,7 +54,7 @@ pub(super) struct Category {
     pub(super) name: String,
 }
 
-/// COCO's own ids are integers, but some converters use the images' names.
+/// The id of an image or a category. COCO's own are integers, but some converters use names.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Id {
     Number(i64),
@@ -65,7 +65,7 @@ impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
-            Self::Text(text) => write!(f, "{:?}", brief(text)),
+            Self::Text(text) => write!(f, "{:?}", abbreviate(text)),
         }
     }
 }
@@ -108,6 +108,7 @@ impl<'de> Deserialize<'de> for Id {
     }
 }
 
+/// Reads `iscrowd`, which tools write as a number, a Boolean or `null`.
 fn read_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "iscrowd must be 0 or 1")]
@@ -121,36 +122,37 @@ fn read_flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Erro
     })
 }
 
-/// `progress` counts megabytes.
+/// Parses the COCO file at `path`, and reports `progress` in megabytes.
 pub(super) fn read(path: &Path, progress: OnProgress<'_>) -> Result<Document, Error> {
     let file = File::open(path).map_err(Error::unreadable(path))?;
     let total = file.metadata().map_err(Error::unreadable(path))?.len() as usize;
-    let mut file = Watched { file, progress, done: 0, total, is_stopped: false };
+    let mut file = ProgressReader { file, progress, done: 0, total, is_stopped: false };
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(&mut file);
     let document = serde_json::from_reader(BufReader::with_capacity(BUFFER, text));
     document.map_err(|cause| match cause {
         _ if file.is_stopped => Error::Stopped,
         _ if cause.is_io() => Error::unreadable(path)(cause.into()),
         _ => {
-            // The message may quote a long string, and ends with the place.
+            // Serde's message may quote a long string. Shorten it, but keep the line and column at
+            // its end.
             let place = format!(" at line {} column {}", cause.line(), cause.column());
-            let cause = brief(cause.to_string().trim_end_matches(&place)) + &place;
+            let cause = abbreviate(cause.to_string().trim_end_matches(&place)) + &place;
             Error::Annotation { path: path.to_owned(), cause: AnnotationError::Json { cause } }
         }
     })
 }
 
 /// A file that reports how much of it has been read.
-struct Watched<'a> {
+struct ProgressReader<'a> {
     file: File,
     progress: OnProgress<'a>,
-    /// This and `total` count bytes.
+    /// How many bytes have been read, out of `total`.
     done: usize,
     total: usize,
     is_stopped: bool,
 }
 
-impl Read for Watched<'_> {
+impl Read for ProgressReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let [done, total] = [self.done, self.total].map(|bytes| bytes.div_ceil(1_000_000));
         self.is_stopped |= (self.progress)(Progress { done, total }).is_break();
