@@ -193,6 +193,13 @@ fn one_long_line_of_other_text_is_refused() {
 }
 
 #[test]
+fn paths_are_sought_only_in_the_first_65536_columns() {
+    let table = |before| format!("{0}path,label\n{0}a.jpg,x\n", ",".repeat(before));
+    assert_eq!(read_as("list.csv", table(65_535)).as_deref(), Ok("a.jpg\tx\n"));
+    assert!(read_as("list.csv", table(65_536)).unwrap_err().contains("found no images"));
+}
+
+#[test]
 fn errors_name_the_line_and_the_cause() {
     let files: [&[u8]; _] = [
         b"",

@@ -1,6 +1,6 @@
 //! Decides which of a list's columns hold the path, the labels and the image's size.
 
-use super::fields::Fields;
+use super::fields::{Fields, MAX_SEARCHED_COLUMNS};
 use super::finder::Finder;
 use super::header::Header;
 use crate::LineError;
@@ -51,10 +51,11 @@ pub(super) fn find_paths(
     finder: &mut Finder<'_>,
 ) -> Result<usize, LineError> {
     let first = &rows[0];
-    let mut columns: Vec<_> = match header.len() {
-        0 => (0..first.len()).collect(),
-        _ => header.named().filter(|&column| !header.is_label_or_side(column)).collect(),
+    let may_be_paths = |&column: &usize| {
+        header.len() == 0 || (header.is_named(column) && !header.is_label_or_side(column))
     };
+    let searched = 0..first.len().min(MAX_SEARCHED_COLUMNS);
+    let mut columns: Vec<_> = searched.filter(may_be_paths).collect();
     // A row number or a class id may equal an image's id by chance, so file names win over ids.
     let has_extensions = first.iter().any(|field| has_image_extension(field.trim()));
     columns.retain(|&column| match first.path(column) {

@@ -8,6 +8,10 @@ use crate::dataset::has_image_extension;
 /// How far into a line the end of a path is sought. This keeps the time linear on a very long line.
 const MAX_PATH_CHARS: usize = 4096;
 
+/// How many columns are searched for the paths. Each may cost a system call, so a line with millions
+/// of fields would otherwise take very long.
+pub(super) const MAX_SEARCHED_COLUMNS: usize = 1 << 16;
+
 /// The characters that may separate the fields of a `.csv` file.
 pub(super) const CSV: [char; 3] = [',', ';', '\t'];
 

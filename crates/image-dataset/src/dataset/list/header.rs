@@ -85,9 +85,13 @@ impl<'a> Header<'a> {
         self.names.get(column).map_or("", String::as_str)
     }
 
-    /// The columns that have a name. That leaves out row numbers, which are under nothing or `#`.
-    pub(super) fn named(&self) -> impl Iterator<Item = usize> {
-        (0..self.len()).filter(|&column| !matches!(self.name(column), "" | "#"))
+    /// Whether a column has a name. A column of row numbers has none, or only `#`.
+    pub(super) fn is_named(&self, column: usize) -> bool {
+        !matches!(self.name(column), "" | "#")
+    }
+
+    fn named(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&column| self.is_named(column))
     }
 
     /// How many of the names are known, or were chosen by the user.

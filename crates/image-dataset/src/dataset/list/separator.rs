@@ -1,6 +1,6 @@
 //! Detects what separates a list's fields, from a line that names an image.
 
-use super::fields::{self, CSV, Fields, Separator};
+use super::fields::{self, CSV, Fields, MAX_SEARCHED_COLUMNS, Separator};
 use super::finder::Finder;
 use super::header;
 use crate::LineError;
@@ -47,7 +47,8 @@ fn best(
     let ranked = separators.iter().filter_map(|&separator| {
         let fields = Fields::of(line, separator)?;
         let count = if matches!(separator, Separator::Space { .. }) { 1 } else { fields.len() };
-        let column = (0..count).find(|&column| is_image(&fields.path(column)))?;
+        let column =
+            (0..count.min(MAX_SEARCHED_COLUMNS)).find(|&column| is_image(&fields.path(column)))?;
         Some(((matches!(separator, Separator::Csv(_)) && fields.len() == 1, column), separator))
     });
     ranked.min_by_key(|&(rank, _)| rank).map(|(_, separator)| separator)
