@@ -164,6 +164,18 @@ impl Dataset {
     }
 }
 
+/// Reads a PaddleOCR label list, and returns its paths, its labels and any aspect ratios.
+#[pyfunction]
+pub(crate) fn read_paddleocr_list(
+    py: Python<'_>,
+    path: PathBuf,
+    delimiter: &str,
+    has_sizes: bool,
+) -> Result<(Vec<String>, Vec<String>, Vec<f64>)> {
+    let list = py.detach(|| dataset::PaddleOcrList::read(&path, delimiter, has_sizes))?;
+    Ok((list.paths, list.labels, list.aspect_ratios))
+}
+
 fn open(py: Python<'_>, builder: &DatasetBuilder) -> Result<Dataset> {
     let mut show = dataprep_cli::follow_indexing();
     let data = interruptible(py, move |check_signals| {

@@ -49,7 +49,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         collate::{check_padding, collate, collate_tensors, uncollate},
-        dataset::Dataset,
+        dataset::{Dataset, read_paddleocr_list},
         errors::ImageError,
         files::{load, save},
         images::{PillowPixels, read_image},

@@ -15,6 +15,7 @@ mod labels;
 mod lines;
 mod list;
 mod members;
+mod paddleocr;
 mod ratios;
 mod strings;
 mod subset;
@@ -33,6 +34,7 @@ pub use labels::{
     Annotations, AnyLabels, ClassSets, Classes, Floats, LabelColumn, LabelKind, LabeledBox, Labels,
     Texts,
 };
+pub use paddleocr::PaddleOcrList;
 use strings::Strings;
 pub use title::Title;
 

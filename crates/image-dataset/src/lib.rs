@@ -23,6 +23,8 @@ mod threads;
 
 pub use archive::Member;
 pub use check::{Check, LabelSummary, Problem, Report, Spread};
+#[doc(hidden)]
+pub use dataset::PaddleOcrList;
 pub use dataset::{
     AnnotationSource, Annotations, AnyLabels, ClassSets, Classes, DatasetBuilder, Floats,
     ImageArray, ImageDataset, LabelColumn, LabelKind, LabeledBox, Labels, Texts, Title,

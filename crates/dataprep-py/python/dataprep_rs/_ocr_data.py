@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from ._native import read_paddleocr_list
 from ._types import PathLike
 
 # `lmdb` refuses to open a folder twice in one process, so open databases are shared by path.
@@ -59,24 +60,11 @@ class Lists(Samples):
         self._paths: list[str] = []
         self.aspect_ratios: list[float] = []
         for file in lists:
-            before = len(self._paths)
-            for number, line in enumerate(Path(file).read_bytes().split(b"\n"), 1):
-                try:
-                    self._add(line.decode("utf-8").rstrip("\r"), delimiter, has_sizes)
-                except ValueError as error:
-                    raise ValueError(f"{file}, line {number}: {error}") from None
-            self.sizes.append(len(self._paths) - before)
-
-    def _add(self, line: str, delimiter: str, has_sizes: bool) -> None:
-        path, *fields = line.removeprefix("\N{BYTE ORDER MARK}").split(delimiter)
-        if not path and not fields:
-            return
-        if has_sizes:
-            if len(fields) < 3 or not min(map(float, fields[1:3])) > 0:
-                raise ValueError("with ds_width, a width and a height must follow the label")
-            self.aspect_ratios.append(float(fields[1]) / float(fields[2]))
-        self._paths.append(path)
-        self.labels.append(fields[0] if fields else "")
+            paths, labels, aspect_ratios = read_paddleocr_list(file, delimiter, has_sizes)
+            self._paths += paths
+            self.labels += labels
+            self.aspect_ratios += aspect_ratios
+            self.sizes.append(len(paths))
 
     def image(self, row: int) -> str:
         path = self._paths[row]

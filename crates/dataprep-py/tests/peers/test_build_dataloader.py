@@ -115,6 +115,24 @@ def test_plain_batches_drop_the_last_and_evaluation_keeps_its_share(words):
     assert len(labels(loader)) == 26
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_list_may_have_any_encoding_and_line_ending(words, encoding, ending):
+    words.write_bytes(f"0.png\t12{ending}{ending}1.png\t3\tignored".encode(encoding))
+    assert labels(build(configure(words), "Eval")) == ["12", "3"]
+
+
+@pytest.mark.parametrize(
+    ("size", "message"), [("\t80", "height is missing"), ("\t0\t8", 'width is "0"')]
+)
+def test_a_bad_size_is_reported_with_its_line(words, size, message):
+    words.write_text(f"0.png\t1\t80\t20\n1.png\t2{size}\n")
+    config = configure(words)
+    config["Train"]["dataset"]["ds_width"] = True
+    with pytest.raises(ValueError, match=f"line 2.*{message}"):
+        build(config)
+
+
 def test_a_null_ratio_list_takes_every_line(words):
     config = configure(words)
     config["Eval"]["dataset"]["ratio_list"] = None

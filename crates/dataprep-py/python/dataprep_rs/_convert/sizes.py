@@ -90,11 +90,15 @@ def _as_fraction(size: tuple[int, ...], step: _Sized) -> Step | None:
         return step
     height, width = _as_pair(step.size)
     share = height / size[0]
-    if height * size[1] != width * size[0] or not 1 / 16 <= share <= 16:
+    if height * size[1] != width * size[0]:
         return None
-    if isinstance(step, Resize) and isinstance(step.size, int):
-        return replace(step, size=None, share=share)
-    if share == 1:
+    keeps_aspect_ratio = isinstance(step, Resize) and isinstance(step.size, int)
+    if share == 1 and not keeps_aspect_ratio:
         return replace(step, size=None)
     # A `Resize` with a `share` keeps the aspect ratio, whereas this one stretches the image.
-    return None if isinstance(step, Resize) else replace(step, size=None, share=share)
+    if isinstance(step, Resize) and not keeps_aspect_ratio:
+        return None
+    try:
+        return replace(step, size=None, share=share)
+    except ValueError:  # The share is outside the range that steps accept.
+        return None
