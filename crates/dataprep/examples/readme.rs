@@ -5,7 +5,7 @@ use dataprep::{FixedSize, ImageDataset, Loader, Random, Transform};
 fn main() -> Result<(), dataprep::Error> {
     let data = ImageDataset::from_class_folders("photos")?;
     let batches = FixedSize::new(Random::new(data.len()), 64).build()?;
-    let transform = Transform::<f32>::recipe("deit")?;
+    let transform = Transform::recipe("deit")?;
     for batch in Loader::new(data, batches, transform)?.epoch(0) {
         let batch = batch?;
         println!("{:?} {:?}", batch.images().dim(), batch.labels());

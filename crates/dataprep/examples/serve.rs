@@ -1,21 +1,16 @@
 //! Prepares uploaded images for a model, as a server does: one transform and one reused buffer.
-//!
-//! Run it with `cargo run --release --example serve -- IMAGE`.
 
 use std::error::Error;
-use std::{env, fs};
+use std::fs;
 
 use dataprep::{Fit, IMAGENET, Transform};
-
-const SAMPLE_IMAGE: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures/color/coffee.jpg");
 
 fn main() -> Result<(), Box<dyn Error>> {
     let transform = Transform::new(224).fit(Fit::center_crop(256)).normalize(IMAGENET);
     let shape = transform.output_shape()?;
     let mut input = vec![0.0_f32; shape.iter().product()];
 
-    let photo = fs::read(env::args_os().nth(1).unwrap_or(SAMPLE_IMAGE.into()))?;
+    let photo = fs::read("photos/color/coffee.jpg")?;
     for upload in [photo, b"not an image".to_vec()] {
         match transform.apply_into(&upload, &mut input) {
             // Run the model on `input` here.

@@ -1,18 +1,15 @@
-//! A training job that can be stopped and restarted. `FOLDER` holds one folder for each class.
-//!
-//! Run it with `cargo run --release --example train -- FOLDER`.
+//! A training job that can be stopped and restarted. It reads a folder of class folders called
+//! `photos`.
 
 use std::error::Error;
-use std::{env, fs};
+use std::fs;
 
 use dataprep::{Fit, FixedSize, IMAGENET, ImageDataset, Loader, Random, Transform};
 
-const SAMPLE_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../dataprep-cli/pictures");
 const CHECKPOINT: &str = "checkpoint.json";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let folder = env::args_os().nth(1).unwrap_or(SAMPLE_FOLDER.into());
-    let data = ImageDataset::from_class_folders(folder)?;
+    let data = ImageDataset::from_class_folders("photos")?;
     let sampler = FixedSize::new(Random::new(data.len()), 4).build()?;
     let transform = Transform::new(224).fit(Fit::random_crop()).flip(0.5).normalize(IMAGENET);
     let loader = Loader::new(data, sampler, transform)?;
