@@ -1,4 +1,5 @@
-//! The forms that torchvision's arguments take, and the checks that steps share.
+//! Argument types that accept what torchvision's transforms accept, and validation that several
+//! steps share.
 
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
@@ -12,8 +13,8 @@ use crate::{SettingError, Size};
 /// The longest side and the widest padding that a step may be given.
 pub const MAX_SIDE: usize = 1 << 14;
 
-/// One number or a few, where torchvision takes either. Make it with `into` from a number, a pair
-/// or an array.
+/// A setting that is either one number or a short list, such as `size=224` or `size=(224, 320)`.
+/// Create it with `into` from a number, a pair or an array.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Numbers<T>(pub Vec<T>);
 
@@ -54,7 +55,8 @@ impl<T: Serialize> Serialize for Numbers<T> {
     }
 }
 
-/// Unlike an untagged enum, this keeps the error of the number that is at fault.
+/// This is written by hand because `#[serde(untagged)]` would replace a specific error, such as
+/// "256 is not a u8", with a generic one.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Numbers<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Visitor<T>(Vec<T>);
@@ -97,7 +99,7 @@ impl Numbers<usize> {
     /// Reads the numbers as (height, width), or as one number for both.
     ///
     /// # Errors
-    /// If there are not one or two. The message calls them `setting`.
+    /// If there are not one or two numbers. The error message names `setting`.
     pub fn to_size(&self, setting: &'static str) -> Result<Size, SettingError> {
         match self.0[..] {
             [side] => Ok(Size::square(side)),
@@ -108,7 +110,8 @@ impl Numbers<usize> {
 }
 
 impl Numbers<f64> {
-    /// Reads the numbers as (low, high) within `bounds`. `spread` turns a single one into both.
+    /// Reads the numbers as a (low, high) range that must lie within `bounds`. If there is only one
+    /// number, `spread` converts it to a range.
     pub(crate) fn to_range(
         &self,
         setting: &'static str,
@@ -128,12 +131,14 @@ impl Numbers<f64> {
 }
 
 impl Numbers<u8> {
-    /// Reads the numbers as a colour: a grey level, or red, green and blue.
+    /// Reads the numbers as an RGB colour. One number means a shade of grey.
     pub(crate) fn to_fill(&self) -> Result<[u8; 3], SettingError> {
         match self.0[..] {
             [level] => Ok([level; 3]),
             [red, green, blue] => Ok([red, green, blue]),
-            _ => Err(SettingError::out_of_range("fill", "one level or three", self)),
+            _ => {
+                Err(SettingError::out_of_range("fill", "one grey value or three RGB values", self))
+            }
         }
     }
 }
@@ -147,8 +152,8 @@ pub(crate) fn check_within<T: PartialOrd + Display>(
     check(bounds.contains(&value), setting, expected, value)
 }
 
-/// Checks the chance that a step is applied.
-pub(crate) fn check_chance(p: f64) -> Result<(), SettingError> {
+/// Checks that the setting `p` is a probability.
+pub(crate) fn check_probability(p: f64) -> Result<(), SettingError> {
     check_within("p", p, 0.0..=1.0)
 }
 
@@ -161,7 +166,7 @@ pub(crate) fn check_range(
 }
 
 pub(crate) fn check_size(setting: &'static str, size: Size) -> Result<Size, SettingError> {
-    let holds = !size.is_empty() && size.height.max(size.width) <= MAX_SIDE;
-    check(holds, setting, format_args!("from 1 to {MAX_SIDE} on each side"), size)?;
+    let is_valid = !size.is_empty() && size.height.max(size.width) <= MAX_SIDE;
+    check(is_valid, setting, format_args!("from 1 to {MAX_SIDE} on each side"), size)?;
     Ok(size)
 }

@@ -1,9 +1,10 @@
-//! Carrying out operations on one picture.
+//! [`Canvas`] applies operations to one image.
 //!
-//! Work is put off where that changes no byte. A crop is a view, a resize waits to learn which
-//! window is kept, a horizontal flip waits for whoever stores the result, and grey stays one channel
-//! until something needs colour. So the picture is the stored pixels, then resized or laid in a
-//! mosaic, then flipped.
+//! Work is deferred wherever that cannot change the result. A crop only narrows a view. A resize or
+//! a mosaic waits until later crops have shown which window is needed. A horizontal flip is left to
+//! the code that stores the result, and a grey image stays in one channel until an operation needs
+//! colour. The logical image is therefore the stored pixels, then any pending resize or mosaic,
+//! then any pending flip.
 
 mod mosaic;
 mod pixels;
@@ -25,14 +26,15 @@ use crate::{
     Partner, Size, kernels,
 };
 
-/// One picture while [steps run](crate::Compose::run) on it.
+/// An image, with its annotations, while [steps run](crate::Compose::run) on it.
 #[derive(Debug)]
 pub struct Canvas<'a> {
     pixels: Pixels<'a>,
     resize: Option<PendingResize>,
     mosaic: Option<PendingMosaic<'a>>,
     is_flipped: bool,
-    /// How many channels the result has, though a grey picture is kept in one.
+    /// The number of channels in the result. A grey image is stored in one channel even if this is
+    /// 3.
     channels: usize,
     order: ChannelOrder,
     level: Level,
@@ -41,6 +43,7 @@ pub struct Canvas<'a> {
     pub(crate) annotations: Annotations,
 }
 
+/// A resize to `size` that has not run yet. Only `window` of its output will be computed.
 #[derive(Debug, Clone, Copy)]
 struct PendingResize {
     size: Size,
@@ -48,25 +51,27 @@ struct PendingResize {
     window: Rect<usize>,
 }
 
-/// A picture whose steps are done, but for what is cheapest while it is stored: the caller spreads
-/// grey over the channels, flips, normalises, pads and erases.
+/// The result of running all the steps, except for work that is cheaper to do while copying the
+/// pixels into a batch. The caller must still expand grey to three channels, flip, normalise, pad
+/// and erase.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Augmented<'a> {
-    /// Packed (height, width, channels).
+    /// The pixels, as a contiguous array of (height, width, channels).
     pub pixels: ArrayView3<'a, u8>,
-    /// Whether the pixels are still to be mirrored left to right.
+    /// Whether the caller must still flip the pixels horizontally.
     pub is_flipped: bool,
-    /// Every operation, in order.
+    /// Every operation that was applied, in order.
     pub applied: Vec<Operation>,
-    /// The map from the source to the result, unless a step has moved pixels in another way.
+    /// The transform from source to result coordinates. It is `None` if a step moved pixels in a
+    /// way that no matrix describes.
     pub matrix: Option<Matrix>,
-    /// The annotations, as the steps left them.
+    /// The annotations after all the steps.
     pub annotations: Annotations,
 }
 
 impl Augmented<'_> {
-    /// The size of the result, with any padding.
+    /// The size of the result, including the padding that the caller must add.
     pub fn size(&self) -> Size {
         let (height, width, _) = self.pixels.dim();
         let padded = self.applied.iter().find_map(|operation| match operation {
@@ -76,7 +81,7 @@ impl Augmented<'_> {
         Size { height, width: padded.unwrap_or(width).max(width) }
     }
 
-    /// The box that is still to be erased.
+    /// The rectangle that the caller must still erase, if any.
     pub fn erasure(&self) -> Option<&Erasure> {
         match self.applied.last() {
             Some(Operation::Erase(erasure)) => Some(erasure),
@@ -86,11 +91,12 @@ impl Augmented<'_> {
 }
 
 impl<'a> Canvas<'a> {
-    /// A canvas for a result in colour of this `order`, or in grey for `None`. `image` is
-    /// (height, width, channels) with any strides, and is grey or has the result's channels.
+    /// Creates a canvas whose result has three channels in this `order`, or one if `order` is
+    /// `None`. `image` is (height, width, channels) with any strides. It must have one channel, or
+    /// as many as the result.
     ///
     /// # Errors
-    /// [`Error::ImageShape`] for any other image.
+    /// [`Error::ImageShape`] if the image is empty or has another number of channels.
     #[expect(clippy::needless_pass_by_value, reason = "the view is kept")]
     pub fn new(
         image: ArrayView3<'a, u8>,
@@ -98,7 +104,7 @@ impl<'a> Canvas<'a> {
         scratch: &'a mut Scratch,
     ) -> Result<Self, Error> {
         let channels = if order.is_some() { 3 } else { 1 };
-        if !suits(&image, channels) {
+        if !has_valid_shape(&image, channels) {
             return Err(Error::ImageShape { shape: image.dim().into(), channels });
         }
         Ok(Self {
@@ -115,10 +121,10 @@ impl<'a> Canvas<'a> {
         })
     }
 
-    /// A canvas that goes on from where [`into_partner`](Self::into_partner) stopped.
+    /// Creates a canvas that continues from where [`into_partner`](Self::into_partner) stopped.
     ///
     /// # Errors
-    /// As [`new`](Self::new).
+    /// The same as [`new`](Self::new).
     pub fn resume(
         partner: &'a Partner,
         order: Option<ChannelOrder>,
@@ -132,20 +138,21 @@ impl<'a> Canvas<'a> {
         })
     }
 
-    /// Gives the picture its annotations, before any step has run.
+    /// Attaches annotations to the image. Call this before running any step.
     ///
     /// # Errors
-    /// If a mask has another size than the picture.
+    /// If the mask's size differs from the image's.
     pub fn annotate(&mut self, annotations: Annotations) -> Result<(), Error> {
         let size = self.size();
         self.annotations = annotations;
         self.annotations.targets.fit(size)
     }
 
-    /// Copies the picture out, for the other samples of its batch to see.
+    /// Saves the image and its state, so that other samples of the batch can use it, as in a
+    /// mosaic.
     ///
     /// # Errors
-    /// As [`finish`](Self::finish).
+    /// The same as [`finish`](Self::finish).
     pub fn into_partner(mut self) -> Result<Partner, Error> {
         self.run_flip()?;
         let pixels = self.copy_out()?;
@@ -153,16 +160,16 @@ impl<'a> Canvas<'a> {
         Ok(Partner { pixels, annotations, applied, matrix })
     }
 
-    /// The size that the picture has now.
+    /// The size of the image after the operations so far, including the pending ones.
     pub fn size(&self) -> Size {
         let window = self.resize.map(|it| it.window).or(self.mosaic.map(|it| it.window));
         window.map_or(self.pixels.size(), size_of_rect)
     }
 
-    /// Does the work that was put off.
+    /// Runs any pending resize or mosaic, and returns the result.
     ///
     /// # Errors
-    /// If the picture is too large, or there is no memory for it.
+    /// If the image is too large, or there is no memory for it.
     pub fn finish(mut self) -> Result<Augmented<'a>, Error> {
         self.run_resize()?;
         self.pixels.pack()?;
@@ -177,26 +184,27 @@ impl<'a> Canvas<'a> {
         self.channels
     }
 
-    /// Lets the picture reach `size`, even if that is over [`MAX_PIXELS`].
+    /// Raises the limit on the image's area, so that `size` is allowed even above [`MAX_PIXELS`].
     pub(crate) fn allow(&mut self, size: Size) {
         self.pixels.max_area = self.pixels.max_area.max(size.area());
     }
 
+    /// Applies an operation, now or later, and records it.
     pub(crate) fn apply(&mut self, operation: impl Into<Operation>) -> Result<(), Error> {
         let operation = operation.into();
         let Self { level, order, .. } = *self;
         let channels = self.pixels.channels();
         match operation {
             Operation::Motion(motion) => self.move_by(motion)?,
-            Operation::Tone(tone) => tone.apply(level, order, self.levels_mut()?, channels),
-            Operation::Hsv(gains) => gains.apply(level, order, self.levels_mut()?, channels),
+            Operation::Tone(tone) => tone.apply(level, order, self.values_mut()?, channels),
+            Operation::Hsv(gains) => gains.apply(level, order, self.values_mut()?, channels),
             Operation::Saturation { .. } | Operation::Hue { .. } | Operation::Grayscale
                 if channels == 1 => {}
             Operation::Saturation { factor } => {
-                kernels::saturate(level, order, factor as f32, self.levels_mut()?);
+                kernels::saturate(level, order, factor as f32, self.values_mut()?);
             }
             Operation::Hue { shift } => {
-                kernels::shift_hue(level, order, (shift * 255.0) as i32 as u8, self.levels_mut()?);
+                kernels::shift_hue(level, order, (shift * 255.0) as i32 as u8, self.values_mut()?);
             }
             Operation::Grayscale => {
                 self.filter(1, |from, to| kernels::to_gray(level, order, from, to))?;
@@ -212,11 +220,11 @@ impl<'a> Canvas<'a> {
                 let blur = kernel_size.map_or(Blur::pillow(sigma), |it| Blur::gaussian(it, sigma));
                 self.run_flip()?;
                 self.pixels
-                    .redraw(self.size(), channels, |from, to| Ok(blur.run_into(from, to)?))?;
+                    .render_with(self.size(), channels, |from, to| Ok(blur.run_into(from, to)?))?;
             }
             Operation::TextWarp { ref points } => self.warp_text(points)?,
             Operation::FaintNoise { seed } => self.add_faint_noise(seed)?,
-            // The pixels are padded as they are stored.
+            // The caller pads the pixels when it stores them, so only the targets change here.
             Operation::PadWidth { width } => {
                 let before = self.size();
                 let right = width.saturating_sub(before.width);
@@ -224,7 +232,7 @@ impl<'a> Canvas<'a> {
                 let pad = Motion::Pad { margins, mode: PaddingMode::Constant, fill: [0; 3] };
                 self.annotations.targets.follow(pad, before)?;
             }
-            // Their work is done elsewhere, and they are only listed here.
+            // These are only recorded here. Their steps, or the caller, change the pixels.
             Operation::Lambda
             | Operation::Erase(_)
             | Operation::Mosaic { .. }
@@ -234,8 +242,8 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// A copy of the picture as it is now, with all its channels.
-    #[expect(clippy::wrong_self_convention, reason = "it first does the work that was put off")]
+    /// Runs all pending work, and returns a copy of the image with the result's number of channels.
+    #[expect(clippy::wrong_self_convention, reason = "it first runs the pending work")]
     pub(crate) fn to_array(&mut self) -> Result<Array3<u8>, Error> {
         self.run_flip()?;
         self.add_color()?;
@@ -248,11 +256,11 @@ impl<'a> Canvas<'a> {
         Ok(array)
     }
 
-    /// Puts what a function made of [the picture](Self::to_array) in its place.
-    pub(crate) fn replace(&mut self, picture: &ArrayRef3<u8>) -> Result<(), Error> {
-        let (height, width, channels) = picture.dim();
-        if !suits(picture, self.channels) {
-            let shape = picture.dim().into();
+    /// Replaces the image with the array that a user's function returned.
+    pub(crate) fn replace(&mut self, image: &ArrayRef3<u8>) -> Result<(), Error> {
+        let (height, width, channels) = image.dim();
+        if !has_valid_shape(image, self.channels) {
+            let shape = image.dim().into();
             return Err(Error::LambdaShape { shape, channels: self.channels });
         }
         let size = Size { height, width };
@@ -260,14 +268,14 @@ impl<'a> Canvas<'a> {
             return Err(Error::LambdaLosesTargets { before: self.size(), found: size });
         }
         self.matrix = self.matrix.filter(|_| size == self.size());
-        self.pixels.redraw(size, channels, |_, target| {
-            copy(picture, target);
+        self.pixels.render_with(size, channels, |_, target| {
+            copy(image, target);
             Ok(())
         })?;
         self.apply(Operation::Lambda)
     }
 
-    /// Moves the picture, and everything that follows it.
+    /// Applies a geometric operation to the pixels, the matrix and the targets.
     fn move_by(&mut self, motion: Motion) -> Result<(), Error> {
         let before = self.size();
         self.matrix = self.matrix.zip(motion.matrix(before)).map(|(all, last)| all.then(last));
@@ -295,7 +303,7 @@ impl<'a> Canvas<'a> {
                 self.move_pixels(Motion::Crop(part))?;
                 self.move_pixels(Motion::Pad { margins, mode, fill: [fill; 3] })?;
                 self.run_flip()?;
-                self.draw(Motion::ScaleShift { map, size, fill })?;
+                self.render(Motion::ScaleShift { map, size, fill })?;
             }
             Motion::Pad { margins, .. } if margins == Margins::default() => {}
             Motion::Resize { size, .. } if size == before => {}
@@ -305,21 +313,24 @@ impl<'a> Canvas<'a> {
             }
             _ => {
                 self.run_flip()?;
-                self.draw(motion)?;
+                self.render(motion)?;
             }
         }
         Ok(())
     }
 
-    fn draw(&mut self, motion: Motion) -> Result<(), Error> {
-        let fill = self.fill_levels(motion.fill().unwrap_or_default())?;
+    /// Applies `motion` to the stored pixels immediately.
+    fn render(&mut self, motion: Motion) -> Result<(), Error> {
+        let fill = self.fill_values(motion.fill().unwrap_or_default())?;
         self.pixels.pack_rows()?;
         let size = motion.size(self.size());
-        self.pixels.redraw(size, self.pixels.channels(), |from, to| motion.draw(from, to, fill))
+        self.pixels
+            .render_with(size, self.pixels.channels(), |from, to| motion.render(from, to, fill))
     }
 
-    /// An RGB colour in the picture's channels, of which a grey picture may need more.
-    fn fill_levels(&mut self, rgb: [u8; 3]) -> Result<[u8; 4], Error> {
+    /// Converts an RGB fill colour to the image's channels. A grey image is first expanded to three
+    /// channels if the fill is not grey.
+    fn fill_values(&mut self, rgb: [u8; 3]) -> Result<[u8; 4], Error> {
         let [red, green, blue] = rgb;
         if rgb == [red; 3] {
             return Ok([red; 4]);
@@ -334,6 +345,7 @@ impl<'a> Canvas<'a> {
         })
     }
 
+    /// Expands a grey image to the result's number of channels.
     fn add_color(&mut self) -> Result<(), Error> {
         if self.pixels.channels() == self.channels {
             return Ok(());
@@ -342,13 +354,15 @@ impl<'a> Canvas<'a> {
         self.filter(self.channels, |from, to| kernels::from_gray(level, from, to))
     }
 
-    /// The pixels, for an operation that treats each alone, and so can leave a flip waiting.
-    fn levels_mut(&mut self) -> Result<&mut [u8], Error> {
+    /// Returns the pixels for a pointwise operation. Such an operation commutes with flipping, so a
+    /// pending flip stays pending.
+    fn values_mut(&mut self) -> Result<&mut [u8], Error> {
         self.run_resize()?;
         self.pixels.bytes_mut()
     }
 
-    /// Runs a `kernel` from the packed pixels to as many new ones of so many `channels`.
+    /// Replaces the image with the output of `kernel`, which has the same size and this many
+    /// `channels`. Both of the kernel's buffers are contiguous.
     fn filter(
         &mut self,
         channels: usize,
@@ -356,29 +370,29 @@ impl<'a> Canvas<'a> {
     ) -> Result<(), Error> {
         self.run_resize()?;
         self.pixels.pack()?;
-        self.pixels.redraw(self.size(), channels, |from, to| {
+        self.pixels.render_with(self.size(), channels, |from, to| {
             kernel(from.as_slice().expect(PACKED), to.as_slice_mut().expect(PACKED));
             Ok(())
         })
     }
 
-    /// Runs any waiting resize or mosaic.
+    /// Runs any pending resize or mosaic.
     fn run_resize(&mut self) -> Result<(), Error> {
         self.run_mosaic()?;
         let Some(PendingResize { size, like, window }) = self.resize.take() else { return Ok(()) };
-        self.pixels.redraw(size_of_rect(window), self.pixels.channels(), |from, to| {
+        self.pixels.render_with(size_of_rect(window), self.pixels.channels(), |from, to| {
             Ok(resize(size, like).window(window).run_into(from, to)?)
         })
     }
 
-    /// Runs any waiting flip, and first the resize that comes before it.
+    /// Runs any pending flip, after the pending resize or mosaic that precedes it.
     fn run_flip(&mut self) -> Result<(), Error> {
         self.run_resize()?;
-        if mem::take(&mut self.is_flipped) { self.draw(Motion::HorizontalFlip) } else { Ok(()) }
+        if mem::take(&mut self.is_flipped) { self.render(Motion::HorizontalFlip) } else { Ok(()) }
     }
 }
 
-fn suits(image: &ArrayRef3<u8>, channels: usize) -> bool {
+fn has_valid_shape(image: &ArrayRef3<u8>, channels: usize) -> bool {
     !image.is_empty() && [1, channels].contains(&image.dim().2)
 }
 

@@ -1,3 +1,5 @@
+//! [`Compose`] validates a list of steps, and runs it on an image.
+
 #[cfg(test)]
 mod arbitrary;
 mod split;
@@ -13,41 +15,42 @@ use resample_ops::Like;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::step::{self, Context, SampleContext};
-use crate::steps::{check_wanted, scaled};
+use crate::steps::{check_requested, scaled};
 use crate::{Canvas, ChannelOrder, Error, Generator, Margins, Motion, PaddingMode};
 use crate::{Partner, Scratch, SettingError, Size, Step};
 
-/// A checked list of steps.
+/// A validated list of steps.
 ///
-/// Each step draws from its own stream, keyed by the sample's generator, the step's name, and how
-/// many steps of that name come before it. So adding a step changes the choices of none that has
-/// another name.
+/// Each step has its own random stream, derived from the sample's generator, the step's name, and
+/// the number of earlier steps with that name. Adding a step therefore does not change the random
+/// choices of steps with other names.
 #[derive(Debug, Clone, PartialEq)]
 #[must_use]
 pub struct Compose {
     steps: Vec<Step>,
-    /// The key of each step's stream, depth first.
+    /// The key of each step's random stream, in depth-first order.
     keys: Vec<u64>,
-    /// The number of the step that takes other samples, if one does.
+    /// The index of the step that uses other samples of the batch, if there is one.
     partner_step: Option<usize>,
     size: Option<Size>,
     like: Like,
 }
 
 impl Compose {
-    /// Checks `steps`. Their resizes will give Pillow's pixels.
+    /// Validates `steps`. Resizing will match Pillow.
     ///
     /// # Errors
-    /// If a setting is out of range, a step follows erasing, or a limit is passed.
+    /// If a setting is out of range, a step follows one that must be last, or there are too many
+    /// steps.
     pub fn new(steps: impl IntoIterator<Item = Step>) -> Result<Self, SettingError> {
         Self::like(steps, Like::default())
     }
 
-    /// As [`new`](Self::new), but resizes give the pixels of the library that `like` names, and use
-    /// its filter unless they have their own.
+    /// Like [`new`](Self::new), but resizing matches the library that `like` names. Steps without a
+    /// filter of their own use `like`'s.
     ///
     /// # Errors
-    /// As [`new`](Self::new), or if the library lacks a step's filter.
+    /// Like [`new`](Self::new), or if the library lacks a step's filter.
     pub fn like(steps: impl IntoIterator<Item = Step>, like: Like) -> Result<Self, SettingError> {
         let steps: Vec<_> = steps.into_iter().take(step::MAX_STEPS + 1).collect();
         let mut counts = HashMap::<_, u64>::new();
@@ -68,12 +71,12 @@ impl Compose {
         Ok(Self { steps, keys, partner_step, size: None, like })
     }
 
-    /// Sets the size that steps take if they have none of their own.
+    /// Sets the output size for steps that have no `size` of their own.
     pub fn size(self, size: impl Into<Size>) -> Self {
         Self { size: Some(size.into()), ..self }
     }
 
-    /// Every step, with the nested ones, depth first.
+    /// Iterates over all steps, including nested ones, in depth-first order.
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         step::flatten(&self.steps).into_iter().flatten()
     }
@@ -81,8 +84,8 @@ impl Compose {
     /// Augments an RGB or grey `image` of (height, width, channels), with any strides.
     ///
     /// # Errors
-    /// If the image has another shape, a step lacks a size or cannot take this image, or erasing
-    /// has a value that is no level.
+    /// If the image has another shape, a step needs a size and has none, a step cannot be applied
+    /// to this image, or an erasing value is not an integer from 0 to 255.
     pub fn apply(&self, image: &ArrayRef3<u8>, generator: Generator) -> Result<Array3<u8>, Error> {
         let order = (image.dim().2 != 1).then_some(ChannelOrder::Rgb);
         let mut scratch = Scratch::default();
@@ -105,11 +108,11 @@ impl Compose {
         Ok(pixels)
     }
 
-    /// Runs the steps on `canvas`, for a caller that keeps its memory and stores the result itself.
-    /// `size` overrides [the one that was set](Self::size).
+    /// Runs the steps on `canvas`, for a caller that reuses its buffers and stores the result
+    /// itself. `size` overrides [the configured size](Self::size).
     ///
     /// # Errors
-    /// If a step lacks a size, cannot take this image, or needs partners.
+    /// If a step needs a size and has none, cannot be applied to this image, or uses other samples.
     pub fn run(
         &self,
         canvas: &mut Canvas<'_>,
@@ -122,17 +125,17 @@ impl Compose {
         self.run_before_partners(canvas, size, generator)
     }
 
-    /// Whether a step takes other samples of the batch. The steps then run in two phases:
-    /// [before it](Self::run_before_partners) on each sample, and then
-    /// [from it on](Self::run_with_partners).
+    /// Whether a step uses other samples of the batch, called its partners. The steps then run in
+    /// two phases: [those before it](Self::run_before_partners) on every sample, and then [the
+    /// rest](Self::run_with_partners).
     pub const fn needs_partners(&self) -> bool {
         self.partner_step.is_some()
     }
 
-    /// Runs the steps before any that needs partners.
+    /// Runs the steps that come before the one that needs partners, or all steps if none does.
     ///
     /// # Errors
-    /// If a step lacks a size or cannot take this image.
+    /// If a step needs a size and has none, or cannot be applied to this image.
     pub fn run_before_partners(
         &self,
         canvas: &mut Canvas<'_>,
@@ -143,11 +146,12 @@ impl Compose {
         self.run_range(0..end, canvas, &[], size, generator)
     }
 
-    /// Runs the other steps on a [resumed](Canvas::resume) canvas, with the same `generator`.
-    /// `partners` are all the good samples of the batch, in order.
+    /// Runs the remaining steps on a [resumed](Canvas::resume) canvas. `generator` must be the one
+    /// that the first phase got. `partners` are the batch's samples that loaded without error, in
+    /// order.
     ///
     /// # Errors
-    /// If a step lacks a size or cannot take this image.
+    /// If a step needs a size and has none, or cannot be applied to this image.
     pub fn run_with_partners<'a>(
         &self,
         canvas: &mut Canvas<'a>,
@@ -167,37 +171,38 @@ impl Compose {
         size: Option<Size>,
         generator: Generator,
     ) -> Result<(), Error> {
-        let wanted = size.or(self.size);
-        if let Some(wanted) = wanted {
-            check_wanted(wanted)?;
-            canvas.allow(wanted);
+        let requested = size.or(self.size);
+        if let Some(requested) = requested {
+            check_requested(requested)?;
+            canvas.allow(requested);
         }
         let (root, shared) = (generator.clone(), generator.clone());
-        let sample = &mut SampleContext { root, shared, wanted, like: self.like, partners };
+        let sample = &mut SampleContext { root, shared, requested, like: self.like, partners };
         Context { canvas, generator, sample, keys: &self.keys }
             .run_steps(&self.steps, |number| range.contains(&number))
     }
 
-    /// Checks that the steps can take [the size that was set](Self::size).
+    /// Checks that the steps work with [the configured size](Self::size).
     ///
     /// # Errors
-    /// If it is empty or too large, or a step cannot reach it.
+    /// If the size is empty or too large, or a step cannot produce it.
     pub fn check_size(&self) -> Result<(), SettingError> {
-        self.size.map(check_wanted).transpose()?;
+        self.size.map(check_requested).transpose()?;
         step::output_size(&self.steps, None, self.size).map(drop)
     }
 
-    /// The size that the steps give to every image when `wanted` is asked for. That is `wanted`
-    /// itself, or the share of it that a step is set to give.
+    /// Returns the size of every result when the size `requested` is requested. It is `requested`
+    /// itself, or a fraction of it if a step sets `share`.
     ///
     /// # Errors
-    /// If they give another size, or one that depends on the image or on chance.
-    pub fn output_size(&self, wanted: Option<Size>) -> Result<Size, SettingError> {
-        let wanted = wanted.or(self.size);
-        wanted.map(check_wanted).transpose()?;
+    /// If the steps produce any other size, or a size that depends on the image or on a random
+    /// choice.
+    pub fn output_size(&self, requested: Option<Size>) -> Result<Size, SettingError> {
+        let requested = requested.or(self.size);
+        requested.map(check_requested).transpose()?;
         let (mut size, mut last_change) = (None, None);
         for step in &self.steps {
-            let next = step::output_size(slice::from_ref(step), size, wanted)?;
+            let next = step::output_size(slice::from_ref(step), size, requested)?;
             if next != size {
                 (size, last_change) = (next, Some(step.name()));
             }
@@ -207,23 +212,26 @@ impl Compose {
                 steps: self.steps.iter().map(Step::name).collect(),
             });
         };
-        let Some(wanted) = wanted.filter(|&wanted| wanted != found) else { return Ok(found) };
+        let Some(requested) = requested.filter(|&requested| requested != found) else {
+            return Ok(found);
+        };
         let mut shares = self.all_steps().filter_map(|step| step.behavior().share());
-        if shares.any(|share| scaled(wanted, share) == found) {
+        if shares.any(|share| scaled(requested, share) == found) {
             return Ok(found);
         }
-        Err(SettingError::OtherSize { wanted, found, step })
+        Err(SettingError::OtherSize { requested, found, step })
     }
 
-    /// Checks that any erasing suits a result of so many `channels`, which may keep its 8-bit
-    /// levels.
+    /// Checks that erasing values suit a result with this many `channels`, and with `u8` pixels if
+    /// `is_uint8` is set.
     ///
     /// # Errors
-    /// If it has three values for one channel, or noise or a fraction for levels.
-    pub fn check_output(&self, channels: usize, keeps_levels: bool) -> Result<(), SettingError> {
+    /// If there are three values for one channel, or `u8` pixels would get noise or a fractional
+    /// value.
+    pub fn check_output(&self, channels: usize, is_uint8: bool) -> Result<(), SettingError> {
         self.all_steps().try_for_each(|step| match step {
             Step::RandomErasing(erasing) => {
-                erasing.check_output(channels, keeps_levels).map_err(|it| it.in_step(step.name()))
+                erasing.check_output(channels, is_uint8).map_err(|it| it.in_step(step.name()))
             }
             _ => Ok(()),
         })

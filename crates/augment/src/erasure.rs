@@ -1,4 +1,4 @@
-//! Painting over a box of the finished pixels.
+//! Random erasing: fills a rectangle of the final, normalised pixels with a constant or with noise.
 
 use std::array;
 use std::f64::consts::{SQRT_2, TAU};
@@ -10,22 +10,23 @@ use serde::Serialize;
 
 use crate::Generator;
 
-/// Noise takes this many random bits for each value.
+/// The number of random bits that each noise value consumes.
 const NOISE_BITS: usize = 12;
-const NOISE_LEVELS: usize = 1 << NOISE_BITS;
+const QUANTILE_COUNT: usize = 1 << NOISE_BITS;
 
-/// A box to paint over, once the pixels have their final type and range.
+/// A rectangle to erase. It is applied after the pixels are normalised and converted to their final
+/// type.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Erasure {
-    /// The box.
+    /// The rectangle.
     #[serde(flatten)]
     pub rect: Rect<usize>,
-    /// What it is painted with.
+    /// What the rectangle is filled with.
     #[serde(flatten)]
     pub paint: Paint,
 }
 
-/// What an [`Erasure`] paints with.
+/// What an [`Erasure`] fills its rectangle with.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Paint {
@@ -36,8 +37,8 @@ pub enum Paint {
 }
 
 impl Erasure {
-    /// Paints `pixels`, which are (height, width, channels) with any strides. `convert` turns a
-    /// value into their type.
+    /// Erases the rectangle in `pixels`, which are (height, width, channels) with any strides.
+    /// `convert` converts a fill value to the pixel type.
     pub fn apply<T: Clone>(&self, mut pixels: ArrayViewMut3<'_, T>, convert: impl Fn(f32) -> T) {
         let (height, width, _) = pixels.dim();
         let Rect { left, top, right, bottom } = self.rect;
@@ -52,7 +53,8 @@ impl Erasure {
             Paint::Noise(seed) => {
                 let mut noise = noise(Generator::for_sample(seed, 0, 0));
                 for mut plane in planes {
-                    // Going row by row gives each place the same value under any layout.
+                    // Iterating in logical order gives each pixel the same noise in any memory
+                    // layout.
                     for row in plane.rows_mut() {
                         row.into_iter().for_each(|value| *value = convert(noise()));
                     }
@@ -62,11 +64,12 @@ impl Erasure {
     }
 }
 
-/// Looks up normal numbers in a table of quantiles, which is twenty times as fast as computing
-/// them.
+/// Returns a source of standard normal noise. It looks values up in a table of quantiles, which is
+/// twenty times as fast as computing them.
 fn noise(mut generator: Generator) -> impl FnMut() -> f32 {
-    // Unlike a lock, a race leaves nothing held after a fork.
-    static QUANTILES: OnceBox<[f32; NOISE_LEVELS]> = OnceBox::new();
+    // `OnceBox` initialises without a lock, so a fork during initialisation cannot deadlock the
+    // child.
+    static QUANTILES: OnceBox<[f32; QUANTILE_COUNT]> = OnceBox::new();
     let quantiles = QUANTILES.get_or_init(|| normal_quantiles().into());
     let mut bits = 0;
     let mut bits_left = 0;
@@ -75,18 +78,19 @@ fn noise(mut generator: Generator) -> impl FnMut() -> f32 {
             bits = generator.next_u64();
             bits_left = 64;
         }
-        let value = quantiles[bits as usize % NOISE_LEVELS];
+        let value = quantiles[bits as usize % QUANTILE_COUNT];
         bits >>= NOISE_BITS;
         bits_left -= NOISE_BITS;
         value
     }
 }
 
-/// Newton's method finds each quantile, starting from the one before.
-fn normal_quantiles() -> [f32; NOISE_LEVELS] {
+/// Computes evenly spaced quantiles of the standard normal distribution by Newton's method,
+/// starting each from the previous one.
+fn normal_quantiles() -> [f32; QUANTILE_COUNT] {
     let mut quantile = -3.6;
-    array::from_fn(|level| {
-        let share = (level as f64 + 0.5) / NOISE_LEVELS as f64;
+    array::from_fn(|index| {
+        let share = (index as f64 + 0.5) / QUANTILE_COUNT as f64;
         for _ in 0..6 {
             let below = libm::erfc(-quantile / SQRT_2) / 2.0;
             let density = libm::exp(-quantile * quantile / 2.0) / TAU.sqrt();
@@ -103,9 +107,9 @@ mod tests {
     #[test]
     fn the_quantiles_are_those_of_the_normal_distribution() {
         let quantiles = normal_quantiles().map(f64::from);
-        for (level, quantile) in quantiles.into_iter().enumerate() {
+        for (index, quantile) in quantiles.into_iter().enumerate() {
             let below = 0.5 + libm::erf(quantile / SQRT_2) / 2.0;
-            assert!((below * NOISE_LEVELS as f64 - level as f64 - 0.5).abs() < 1e-3);
+            assert!((below * QUANTILE_COUNT as f64 - index as f64 - 0.5).abs() < 1e-3);
         }
     }
 }

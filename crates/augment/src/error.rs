@@ -1,9 +1,11 @@
+//! The crate's error types.
+
 use std::fmt::Display;
 
 use crate::steps::FunctionError;
 use crate::{MAX_DEPTH, MAX_PIXELS, MAX_STEPS, Size};
 
-/// Why a picture could not be augmented.
+/// Why an image could not be augmented.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
@@ -46,7 +48,7 @@ pub enum Error {
     #[error(transparent)]
     Text(#[from] crate::text::TextError),
 
-    /// What the function of a [`Lambda`](crate::steps::Lambda) failed with.
+    /// The error that the function of a [`Lambda`](crate::steps::Lambda) returned.
     #[error(transparent)]
     Function(FunctionError),
 
@@ -83,7 +85,7 @@ pub enum Error {
     UnlikeTargets,
 }
 
-/// Why steps were refused.
+/// Why a step's settings, or a list of steps, are invalid.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
@@ -103,10 +105,10 @@ pub enum SettingError {
     #[error("{step} follows {last}, which works on normalised pixels and so must be the last step")]
     NotLast { last: &'static str, step: &'static str },
 
-    #[error("{step} takes other samples of a batch, so it runs only in a loader")]
+    #[error("{step} uses other samples of a batch, so it runs only in a loader")]
     NeedsPartners { step: &'static str },
 
-    #[error("{step} takes other samples, so it cannot be nested, or follow another step that does")]
+    #[error("{step} uses other samples, so it cannot be nested, or follow another step that does")]
     MisplacedPartners { step: &'static str },
 
     #[error("steps are nested more than {MAX_DEPTH} deep, which is the limit")]
@@ -116,16 +118,16 @@ pub enum SettingError {
     TooManySteps,
 
     #[error(
-        "the size that the steps {steps:?} give depends on the image or on chance, but a batch \
+        "the output size of the steps {steps:?} depends on the image or is random, but a batch \
          needs one size: end them with a crop, or a Resize to (height, width)"
     )]
     UnknownSize { steps: Vec<&'static str> },
 
     #[error(
-        "the size {wanted} is asked for, but the steps give {found}, as {step} leaves it: a step \
-         with no size of its own takes the one that is asked for"
+        "the requested size is {requested}, but after {step} the image is {found}: end with a resize \
+         or crop that has no size of its own, so that it uses the requested one"
     )]
-    OtherSize { wanted: Size, found: Size, step: &'static str },
+    OtherSize { requested: Size, found: Size, step: &'static str },
 }
 
 impl SettingError {
@@ -137,10 +139,12 @@ impl SettingError {
         Self::OutOfRange { setting, expected: expected.to_string(), found: found.to_string() }
     }
 
-    /// Names the step at fault, unless a step inside it is named already.
+    /// Adds the name of the step that caused the error, unless a nested step has already added its
+    /// own.
     pub(crate) fn in_step(self, step: &'static str) -> Self {
         match self {
-            // The shorthand's settings are the transform's own.
+            // Users give the shorthand's settings to the transform itself, and never see this
+            // step's name.
             _ if step == "Shorthand" => self,
             Self::OutOfRange { .. } | Self::NoSize | Self::Conflict { .. } => {
                 Self::InStep { step, cause: self.into() }
@@ -150,12 +154,12 @@ impl SettingError {
     }
 }
 
-/// Refuses a setting unless its condition `holds`.
+/// Returns an out-of-range error for `setting` unless `is_valid` is true.
 pub(crate) fn check(
-    holds: bool,
+    is_valid: bool,
     setting: &'static str,
     expected: impl Display,
     found: impl Display,
 ) -> Result<(), SettingError> {
-    if holds { Ok(()) } else { Err(SettingError::out_of_range(setting, expected, found)) }
+    if is_valid { Ok(()) } else { Err(SettingError::out_of_range(setting, expected, found)) }
 }

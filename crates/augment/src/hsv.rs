@@ -1,4 +1,4 @@
-//! Gains in OpenCV's HSV, with the tables that ultralytics uses.
+//! Colour jitter in OpenCV's HSV colour space, with the same look-up tables as ultralytics.
 
 use std::array;
 
@@ -8,19 +8,19 @@ use serde::Serialize;
 use crate::ChannelOrder;
 use crate::kernels::{self, HUES, Table};
 
-/// A change of colour through OpenCV's 8-bit HSV.
+/// A colour adjustment in OpenCV's 8-bit HSV colour space.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct HsvGains {
-    /// The share of a full turn that is added to the hue.
+    /// The hue shift, as a fraction of the full hue circle.
     pub hue: f64,
-    /// What the saturation is multiplied by.
+    /// The factor by which saturation is multiplied.
     pub saturation: f64,
-    /// What the value is multiplied by.
+    /// The factor by which value (brightness) is multiplied.
     pub value: f64,
 }
 
 impl HsvGains {
-    /// Changes packed `pixels` of one channel or three.
+    /// Adjusts contiguous `pixels` of one or three channels in place.
     pub(crate) fn apply(
         self,
         level: Level,
@@ -32,8 +32,8 @@ impl HsvGains {
         if channels == 1 {
             return kernels::look_up(level, &[scaled(self.value)], pixels);
         }
-        let turn = f64::from(HUES);
-        let shift = (self.hue * turn).floor().rem_euclid(turn) as usize;
+        let circle = f64::from(HUES);
+        let shift = (self.hue * circle).floor().rem_euclid(circle) as usize;
         let hues = array::from_fn(|hue| ((hue + shift) % usize::from(HUES)) as u8);
         let tables = [hues, scaled(self.saturation), scaled(self.value)];
         kernels::look_up_hsv(level, order, &tables, pixels);
@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn gains_are_within_a_level_of_opencvs() {
+    fn results_are_within_one_of_opencvs() {
         cases::check_each("augment/hsv.safetensors", |case| {
             let [hue, saturation, value] = case.get("gains");
             levels().into_iter().try_for_each(|level| {

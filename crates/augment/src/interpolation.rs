@@ -1,14 +1,17 @@
+//! Interpolation filters by their torchvision names, and their equivalents in each resize library.
+
 use resample_ops::{Like, Mode, opencv, pillow, torch};
 use serde::{Deserialize, Serialize};
 
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::{Generator, SettingError};
 
-/// A filter, by torchvision's name. Warps take only the first three, and `Random`.
+/// An interpolation filter, named as in torchvision. Warps support only nearest, bilinear, bicubic
+/// and random.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum Interpolation {
     Nearest,
     #[serde(alias = "linear")]
@@ -22,12 +25,12 @@ pub enum Interpolation {
     Box,
     Hamming,
     Lanczos,
-    /// Bilinear or bicubic with equal chances, as in timm.
+    /// Bilinear or bicubic with equal probability, as in timm.
     Random,
 }
 
 impl Interpolation {
-    /// Settles `Random`.
+    /// Resolves `Random` to bilinear or bicubic. Other filters are returned unchanged.
     pub(crate) fn draw(self, generator: &mut Generator) -> Self {
         match self {
             Self::Random => *generator.pick(&[Self::Bilinear, Self::Bicubic]),
@@ -35,7 +38,7 @@ impl Interpolation {
         }
     }
 
-    /// This filter in the library that `like` names.
+    /// Returns the equivalent filter of the library that `like` names.
     pub(crate) fn for_resize(self, like: Like) -> Result<Like, SettingError> {
         use opencv::Filter as Cv;
         use pillow::Filter as Pil;
@@ -58,7 +61,7 @@ impl Interpolation {
             Like::Torch(_) => torch.map(Like::Torch),
             _ => Some(Like::Pillow(pillow)),
         };
-        found.ok_or_else(|| self.refused("a filter of the library that `like` names"))
+        found.ok_or_else(|| self.unsupported("a filter of the library that `like` names"))
     }
 
     pub(crate) fn for_warp(self) -> Result<Mode, SettingError> {
@@ -66,11 +69,11 @@ impl Interpolation {
             Self::Nearest | Self::NearestExact => Ok(Mode::Nearest),
             Self::Bilinear | Self::Random => Ok(Mode::Linear),
             Self::Bicubic => Ok(Mode::Cubic),
-            _ => Err(self.refused("nearest, bilinear, bicubic or random")),
+            _ => Err(self.unsupported("nearest, bilinear, bicubic or random")),
         }
     }
 
-    fn refused(self, expected: &str) -> SettingError {
+    fn unsupported(self, expected: &str) -> SettingError {
         SettingError::out_of_range("interpolation", expected, serde_json::json!(self))
     }
 }

@@ -1,7 +1,8 @@
-//! Vector kernels on packed, interleaved bytes of one or three channels.
+//! SIMD kernels for contiguous 8-bit images with one channel or three interleaved channels.
 //!
-//! Each gives the same bytes under every instruction set, and takes any number of pixels. Closures
-//! are marked `#[inline(always)]`, since one that is not inlined loses the instruction set.
+//! Every kernel gives the same bytes on every instruction set, and accepts any number of pixels.
+//! Closures are marked `#[inline(always)]` because one that is not inlined is compiled without the
+//! caller's target features.
 
 mod enhance;
 mod flip;
@@ -37,7 +38,7 @@ pub enum ChannelOrder {
 }
 
 impl ChannelOrder {
-    /// Turns channels in this order into red, green and blue, or back.
+    /// Reorders channels from this order to RGB. It is its own inverse, so it also converts back.
     #[inline(always)]
     fn arrange<T>(self, [first, green, last]: [T; 3]) -> [T; 3] {
         match self {

@@ -19,9 +19,10 @@
 //! # Ok::<(), augment::Error>(())
 //! ```
 //!
-//! Steps choose, and operations do. A [`Step`] draws from its own random stream and the picture's
-//! size, and yields [`Operation`]s, which hold the values drawn. A [`Canvas`] carries them out. A
-//! [`Compose`] is a checked list of steps. This crate knows nothing of files or threads.
+//! A [`Step`] makes random choices, from its own random stream and the image's size, and turns them
+//! into [`Operation`]s, which hold the chosen values. An internal canvas applies the operations to
+//! the pixels. A [`Compose`] is a validated list of steps. This crate does no I/O and starts no
+//! threads.
 
 mod arguments;
 mod canvas;

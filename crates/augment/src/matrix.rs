@@ -1,14 +1,16 @@
+//! 3×3 homography matrices, which record how steps have moved an image.
+
 use std::array;
 
 use serde::Serialize;
 
-/// A projective map of the plane, which acts on the column (x, y, 1). Coordinates are continuous: a
-/// pixel spans from its number to the next.
+/// A projective transform (homography), applied to the column vector (x, y, 1). Coordinates are
+/// continuous: pixel `i` covers the interval from `i` to `i + 1`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Matrix(pub [[f64; 3]; 3]);
 
 impl Matrix {
-    /// The map that moves nothing.
+    /// The identity transform.
     pub const IDENTITY: Self = Self::shift(0.0, 0.0);
 
     pub(crate) const fn affine(first: [f64; 3], second: [f64; 3]) -> Self {
@@ -23,20 +25,20 @@ impl Matrix {
         Self::affine([x, 0.0, 0.0], [0.0, y, 0.0])
     }
 
-    /// Where the point (x, y) goes.
+    /// Transforms the point (x, y).
     pub fn map(self, [x, y]: [f64; 2]) -> [f64; 2] {
         let [x, y, divisor] = self.0.map(|row| row[0] * x + row[1] * y + row[2]);
         [x / divisor, y / divisor]
     }
 
-    /// This map followed by `next`.
+    /// Returns the transform that applies this one and then `next`.
     #[must_use]
     pub fn then(self, next: Self) -> Self {
         let entry = |row: [f64; 3], column| (0..3).map(|k| row[k] * self.0[k][column]).sum();
         Self(next.0.map(|row| array::from_fn(|column| entry(row, column))))
     }
 
-    /// The map that undoes this one, if there is one.
+    /// Returns the inverse transform, or `None` if the matrix is singular.
     pub fn inverse(self) -> Option<Self> {
         let at = |row: usize, column: usize| self.0[row % 3][column % 3];
         let cofactor =

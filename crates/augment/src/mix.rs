@@ -1,13 +1,14 @@
-//! Mixup and cutmix: what is drawn for a batch, and what becomes of its labels.
+//! Mixup and cutmix: the random choices for a batch, and the soft labels that result. The loader
+//! mixes the pixels.
 
 use ndarray::Array2;
 use resample_ops::Rect;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::{check_chance, check_within};
+use crate::arguments::{check_probability, check_within};
 use crate::error::check;
 use crate::motion::size_of_rect;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::{Generator, SettingError, Size};
 
 const MAX_CLASSES: usize = 1 << 24;
@@ -24,19 +25,20 @@ const MAX_CLASSES: usize = 1 << 24;
 pub struct Mix {
     /// How many classes there are.
     pub num_classes: usize,
-    /// The parameter of the beta distribution of a blend's weight, or 0 for no blending.
+    /// Mixup's alpha: the blend weight is drawn from Beta(alpha, alpha). 0 turns mixup off.
     pub mixup: f64,
-    /// The parameter of the beta distribution of a pasted box's share, or 0 for no pasting.
+    /// Cutmix's alpha: the pasted fraction of the area is drawn from Beta(alpha, alpha). 0 turns
+    /// cutmix off.
     pub cutmix: f64,
-    /// The chance that a batch is mixed. By default 1.
+    /// The probability that a batch is mixed. By default 1.
     pub p: f64,
-    /// The chance of cutmix, if both kinds are on. By default 0.5.
+    /// The probability of choosing cutmix when both kinds are on. By default 0.5.
     pub switch: f64,
-    /// The share of each label that is spread evenly over all classes.
+    /// The fraction of each label that is spread evenly over all classes.
     pub label_smoothing: f64,
 }
 
-/// It has no classes, so it must be given some.
+/// The default has zero classes, which is invalid: set `num_classes` before use.
 impl Default for Mix {
     fn default() -> Self {
         Self::new(0)
@@ -48,14 +50,15 @@ impl Default for Mix {
 pub enum Mixing {
     /// Each image stays as it is.
     None,
-    /// Each image keeps this weight, and its partner gets the rest.
+    /// Mixup: each image is blended with its partner, and has this weight in the blend.
     Blend(f64),
-    /// Partners exchange this box.
+    /// Cutmix: each image swaps this rectangle with its partner.
     Paste(Rect<usize>),
 }
 
 impl Mixing {
-    /// How much of an image of this `size` stays its own, unless the mixing is out of range.
+    /// The weight of an image's own label after mixing at this `size`, or `None` if the blend
+    /// weight or the rectangle is out of range.
     fn own_share(self, size: Size) -> Option<f64> {
         let share = match self {
             Self::None => 1.0,
@@ -72,7 +75,7 @@ impl Mixing {
 }
 
 impl Mix {
-    /// Gives one-hot labels, and mixes nothing until `mixup` or `cutmix` is set.
+    /// Creates settings that only convert labels to one-hot. Set `mixup` or `cutmix` to mix images.
     pub const fn new(num_classes: usize) -> Self {
         Self { num_classes, mixup: 0.0, cutmix: 0.0, p: 1.0, switch: 0.5, label_smoothing: 0.0 }
     }
@@ -80,23 +83,23 @@ impl Mix {
     /// Checks the settings.
     ///
     /// # Errors
-    /// If one is out of range.
+    /// If a setting is out of range.
     pub fn check(&self) -> Result<(), SettingError> {
         let checks = || {
             check_within("num_classes", self.num_classes, 1..=MAX_CLASSES)?;
             for (setting, alpha) in [("mixup", self.mixup), ("cutmix", self.cutmix)] {
-                let holds = alpha == 0.0 || (1e-6..=1e6).contains(&alpha);
-                check(holds, setting, "0, or from 0.000001 to 1000000", alpha)?;
+                let is_valid = alpha == 0.0 || (1e-6..=1e6).contains(&alpha);
+                check(is_valid, setting, "0, or from 0.000001 to 1000000", alpha)?;
             }
-            check_chance(self.p)?;
+            check_probability(self.p)?;
             check_within("switch", self.switch, 0.0..=1.0)?;
             check_within("label_smoothing", self.label_smoothing, 0.0..=1.0)
         };
         checks().map_err(|cause| cause.in_step("Mix"))
     }
 
-    /// Draws the mixing of a batch whose images have this `size`. Settings that fail the
-    /// [`check`](Self::check) mix nothing.
+    /// Chooses how to mix a batch whose images have this `size`. Invalid settings (see
+    /// [`check`](Self::check)) give [`Mixing::None`].
     pub fn draw(&self, size: Size, mut generator: Generator) -> Mixing {
         let is_on = self.check().is_ok() && self.mixup + self.cutmix > 0.0 && !size.is_empty();
         if !is_on || !generator.chance(self.p) {
@@ -114,8 +117,9 @@ impl Mix {
         Mixing::Paste(Rect { left, top, right, bottom })
     }
 
-    /// The labels of a batch of these `classes` after `mixing`, as (samples, classes). It is `None`
-    /// if the settings, a class, a weight or a box is out of range, or there is no memory for them.
+    /// Returns the soft labels, as (samples, classes), of a batch with these `classes` after
+    /// `mixing`. Returns `None` if a setting, a class or `mixing` is out of range, or allocation
+    /// fails.
     pub fn labels(&self, classes: &[usize], mixing: Mixing, size: Size) -> Option<Array2<f32>> {
         self.check().ok()?;
         let own = mixing.own_share(size)?;

@@ -1,5 +1,5 @@
-//! The operations that move pixels. Each says in one place what size it gives, where points go, and
-//! how pixels follow.
+//! Geometric operations. Each defines, in one place, its output size, its matrix and how it renders
+//! pixels, so that images, masks and boxes always move together.
 
 mod distortion;
 mod pad;
@@ -17,15 +17,15 @@ use crate::{Error, Matrix, Size, kernels};
 
 pub(crate) const PACKED: &str = "each row is contiguous";
 
-/// A change of a picture's geometry. Fills are red, green and blue.
+/// A geometric operation. Fill colours are RGB.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(tag = "name", rename_all = "snake_case")]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant explains its fields")]
 pub enum Motion {
-    /// Keeps a part of the picture.
+    /// Keeps a part of the image.
     Crop(Rect<usize>),
-    /// Resizes to `size`, with the pixels that `like` names.
+    /// Resizes to `size`, matching the library and filter that `like` names.
     Resize { size: Size, like: Like },
     /// Adds `margins`.
     Pad {
@@ -38,17 +38,17 @@ pub enum Motion {
     HorizontalFlip,
     /// Mirrors top and bottom.
     VerticalFlip,
-    /// Rotates anticlockwise about the centre, and repeats the edges.
+    /// Rotates anticlockwise about the centre, and fills the corners by repeating edge pixels.
     RotateWithEdges { degrees: f64 },
-    /// Scales and shifts into a picture of `size`, as OpenCV's bilinear `warpAffine` does. The
-    /// `fill` is a grey level.
+    /// Scales and translates into an image of `size`, as OpenCV's bilinear `warpAffine` does.
+    /// `fill` is a grey value.
     ScaleShift {
         #[serde(flatten)]
         map: ScaleShift,
         size: Size,
         fill: u8,
     },
-    /// Pillow's `transform`.
+    /// An affine or perspective warp that matches Pillow's `Image.transform`.
     #[serde(untagged)]
     Warp {
         #[serde(flatten)]
@@ -59,7 +59,7 @@ pub enum Motion {
 }
 
 impl Motion {
-    /// The size that a picture has afterwards.
+    /// The output size for an input of size `before`.
     pub(crate) fn size(&self, before: Size) -> Size {
         match self {
             Self::Crop(rect) => size_of_rect(*rect),
@@ -70,7 +70,7 @@ impl Motion {
         }
     }
 
-    /// Where the points of a picture go, if a matrix can say so.
+    /// The transform from input to output coordinates, or `None` if the warp is not invertible.
     pub(crate) fn matrix(&self, before: Size) -> Option<Matrix> {
         let (height, width) = (before.height as f64, before.width as f64);
         Some(match self {
@@ -87,7 +87,7 @@ impl Motion {
         })
     }
 
-    /// The colour of what lay outside the picture, where there is one.
+    /// The RGB colour of output pixels that lie outside the input, if the operation has one.
     pub(crate) const fn fill(&self) -> Option<[u8; 3]> {
         match self {
             Self::Pad { mode: PaddingMode::Constant, fill, .. } | Self::Warp { fill, .. } => {
@@ -97,9 +97,9 @@ impl Motion {
         }
     }
 
-    /// Moves the pixels of `source`, whose rows are contiguous, to the packed `target`. `fill`
-    /// stands for [the colour](Self::fill), in the picture's own channels.
-    pub(crate) fn draw(
+    /// Renders `source`, whose rows must be contiguous, into the contiguous `target`. `fill` is
+    /// [the fill colour](Self::fill), converted to the image's channels.
+    pub(crate) fn render(
         &self,
         source: &ArrayRef3<u8>,
         target: &mut ArrayRef3<u8>,
@@ -112,7 +112,7 @@ impl Motion {
                 copy(&source.slice(s![top..bottom, left..right, ..]), target);
             }
             Self::Resize { size, like } => resize(size, like).run_into(source, target)?,
-            Self::Pad { margins, mode, .. } => pad::draw(margins, mode, fill, source, target),
+            Self::Pad { margins, mode, .. } => pad::render(margins, mode, fill, source, target),
             Self::HorizontalFlip => {
                 let level = simd::level()?;
                 for (from, mut to) in source.outer_iter().zip(target.outer_iter_mut()) {
@@ -124,7 +124,7 @@ impl Motion {
             Self::RotateWithEdges { degrees } => {
                 rotation_with_edges(degrees, before).run_into(source, target)?;
             }
-            Self::ScaleShift { map, fill, .. } => map.draw(source, target, fill)?,
+            Self::ScaleShift { map, fill, .. } => map.render(source, target, fill)?,
             Self::Warp { distortion, interpolation, .. } => {
                 let (backward, size) = distortion.backward(before);
                 let warp = pillow::Transform::new(backward.0, size);
@@ -134,9 +134,9 @@ impl Motion {
         Ok(())
     }
 
-    /// As [`draw`](Self::draw), but each pixel is the one at its centre, with no blending. There may
-    /// be four channels.
-    pub(crate) fn draw_nearest(
+    /// Like [`render`](Self::render), but with nearest-neighbour sampling, as masks need. There may
+    /// be four channels, which hold the bytes of an `i32`.
+    pub(crate) fn render_nearest(
         &self,
         source: &ArrayRef3<u8>,
         target: &mut ArrayRef3<u8>,
@@ -146,7 +146,7 @@ impl Motion {
         let before = Size { height, width };
         let (backward, size) = match *self {
             Self::Crop(_) | Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip => {
-                return self.draw(source, target, fill);
+                return self.render(source, target, fill);
             }
             Self::Resize { size, .. } => {
                 let nearest = resize(size, Like::Pillow(pillow::Filter::Nearest)).alpha(false);
@@ -165,15 +165,15 @@ impl Motion {
 }
 
 fn rotation_with_edges(degrees: f64, size: Size) -> Warp {
-    // `Warp` counts from the centre of the first pixel.
+    // `Warp`'s origin is the centre of the top left pixel.
     let matrix = rotation(degrees, (size.width - 1) as f64 / 2.0, (size.height - 1) as f64 / 2.0);
     Warp::perspective(matrix.0, size).padding(Padding::Border).parallel(false)
 }
 
-/// A resize on the calling thread, since a loader's threads already have a sample each.
+/// Configures a single-threaded resize. A loader already runs one sample on each thread.
 ///
-/// `interpolate` does not antialias unless told, but PyTorch's users load images with torchvision,
-/// which does.
+/// `torch.nn.functional.interpolate` does not antialias by default. This does, because PyTorch
+/// users resize images with torchvision, which does.
 pub(crate) fn resize(size: Size, like: Like) -> ImageResize {
     let resize = ImageResize::to(size).like(like).parallel(false);
     match like {

@@ -1,10 +1,12 @@
+//! [`Operation`], the record of what a step did to an image.
+
 use resample_ops::Size;
 use serde::Serialize;
 
 use crate::{ControlPoint, Erasure, HsvGains, Motion, Tone};
 
-/// One thing that is done to a picture, with every value already drawn. As JSON it is an object
-/// with a `name`.
+/// One deterministic operation on an image, with all random values already chosen. It serialises as
+/// an object with a `name`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "name", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -12,35 +14,36 @@ use crate::{ControlPoint, Erasure, HsvGains, Motion, Tone};
 pub enum Operation {
     /// Pillow's `ImageEnhance.Color`: 0 gives grey, and 1 changes nothing.
     Saturation { factor: f64 },
-    /// Adds `shift` of a full turn to the hue, in Pillow's 8-bit HSV.
+    /// Shifts the hue by `shift`, a fraction of the full hue circle, in Pillow's 8-bit HSV.
     Hue { shift: f64 },
-    /// Gains in OpenCV's 8-bit HSV.
+    /// Adjusts hue, saturation and value in OpenCV's 8-bit HSV.
     Hsv(HsvGains),
     /// Pillow's `ImageEnhance.Sharpness`: 0 smooths, and 1 changes nothing.
     Sharpness { factor: f64 },
     /// Pillow's `convert("L")`.
     Grayscale,
-    /// torchvision's blur with a kernel of this size, or without one Pillow's.
+    /// torchvision's Gaussian blur if there is a `kernel_size`, and otherwise Pillow's.
     GaussianBlur { kernel_size: Option<Size>, sigma: f64 },
-    /// Lays the picture and three `partners`, which count the batch's good samples, around the
-    /// `center` (x, y) of a picture of `size`.
+    /// Builds a mosaic of `size`, in which the image and three `partners` meet at `center` (x, y).
+    /// A partner is an index among the batch's samples that loaded without error.
     Mosaic { partners: [usize; 3], center: [usize; 2], size: Size, fill: [u8; 3] },
-    /// Bends the picture by moving least squares, and repeats its edges.
+    /// Warps the image by moving least squares. Edge pixels are repeated.
     TextWarp { points: Vec<ControlPoint> },
-    /// Takes 1 off half of the levels, which `seed` picks.
+    /// Subtracts 1 from a random half of the pixel values. `seed` determines which.
     FaintNoise { seed: u64 },
-    /// Adds a `partner`, which counts the batch's good samples, on the right at this `width`.
+    /// Appends another sample on the right, resized to `width`. `partner` is an index among the
+    /// batch's samples that loaded without error.
     Join { partner: usize, width: usize },
-    /// A function of the user's.
+    /// A call of a user's function.
     Lambda,
-    /// Paints over a box, after normalising.
+    /// Erases a rectangle, after normalising.
     Erase(Erasure),
     /// Adds zeros on the right up to `width`, after normalising.
     PadWidth { width: usize },
-    /// A change of geometry.
+    /// A geometric operation.
     #[serde(untagged)]
     Motion(Motion),
-    /// A look-up table.
+    /// A pointwise operation on each channel, which is a look-up table.
     #[serde(untagged)]
     Tone(Tone),
 }

@@ -1,24 +1,25 @@
-//! What travels with a picture, and what a step sees of the other samples of its batch.
+//! The annotations of an image, and the snapshot of a sample that other samples of its batch can
+//! use.
 
 use ndarray::Array3;
 
 use crate::{Matrix, Operation, Targets};
 
-/// What is known about a picture, and which steps keep in line with it.
+/// The labels that steps must keep consistent with the image.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Annotations {
     /// The boxes and the mask.
     pub targets: Targets,
-    /// The text that the picture shows.
+    /// The text that the image shows.
     pub text: Option<String>,
 }
 
-/// A sample that has been through the steps before [one that needs
-/// partners](crate::Compose::needs_partners).
+/// A snapshot of a sample after the steps that precede [one that uses other
+/// samples](crate::Compose::needs_partners).
 #[derive(Debug)]
 pub struct Partner {
-    /// Packed (height, width, channels). A grey picture may have one channel.
+    /// Contiguous (height, width, channels). A grey image may have one channel.
     pub(crate) pixels: Array3<u8>,
     pub(crate) annotations: Annotations,
     pub(crate) applied: Vec<Operation>,
@@ -26,7 +27,7 @@ pub struct Partner {
 }
 
 impl Partner {
-    /// The annotations, as the steps so far have left them.
+    /// The annotations at the time of the snapshot.
     pub const fn annotations(&self) -> &Annotations {
         &self.annotations
     }

@@ -1,5 +1,5 @@
-//! The distributions that steps draw from. They use `libm`, because the standard library's
-//! logarithms and cosines vary by platform, and a seed must not.
+//! The random distributions that steps use. They call `libm` because the standard library's `ln`
+//! and `cos` differ between platforms, and a seed must give the same result everywhere.
 
 use std::f64::consts::TAU;
 
@@ -9,17 +9,19 @@ use resample_ops::Rect;
 use crate::motion::rect;
 use crate::{Generator, Size};
 
-pub(crate) trait Draws {
-    /// True with the chance `p`.
+/// Adds the distributions to [`Generator`].
+pub(crate) trait Distributions {
+    /// Returns true with probability `p`.
     fn chance(&mut self, p: f64) -> bool;
     fn uniform(&mut self, range: [f64; 2]) -> f64;
-    /// A number whose logarithm is uniform.
+    /// Samples a log-uniform distribution.
     fn log_uniform(&mut self, range: [f64; 2]) -> f64;
-    /// `value` or its negative.
+    /// Returns `value` or `-value`, with equal probability.
     fn signed(&mut self, value: f64) -> f64;
-    /// One of `choices`, which must not be empty.
+    /// Picks one of `choices`, which must not be empty.
     fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T;
-    /// A place for a box of size `inner` in an image of size `outer`, which must hold it.
+    /// Places a rectangle of size `inner` uniformly within an image of size `outer`, which must be
+    /// large enough.
     fn place(&mut self, inner: Size, outer: Size) -> Rect<usize>;
     /// A standard normal number.
     fn normal(&mut self) -> f64;
@@ -27,7 +29,7 @@ pub(crate) trait Draws {
     fn beta(&mut self, alpha: f64) -> f64;
 }
 
-impl Draws for Generator {
+impl Distributions for Generator {
     fn chance(&mut self, p: f64) -> bool {
         self.between(0.0, 1.0) < p
     }
@@ -54,12 +56,12 @@ impl Draws for Generator {
         rect(left, top, inner)
     }
 
-    /// The Box-Muller transform.
+    /// This uses the Box-Muller transform.
     fn normal(&mut self) -> f64 {
         (-2.0 * log_of_unit(self)).sqrt() * cos(self.between(0.0, TAU))
     }
 
-    /// With X and Y from a gamma distribution, this is X / (X + Y).
+    /// This is X / (X + Y) for gamma-distributed X and Y, computed from their logarithms.
     fn beta(&mut self, alpha: f64) -> f64 {
         1.0 / (1.0 + exp(log_of_gamma(self, alpha) - log_of_gamma(self, alpha)))
     }
@@ -70,10 +72,11 @@ fn log_of_unit(generator: &mut Generator) -> f64 {
     log(generator.between(1.0, 0.0))
 }
 
-/// The logarithm of a gamma-distributed number, which for a small `shape` would itself underflow.
+/// Returns the logarithm of a gamma-distributed number. The number itself would underflow for a
+/// small `shape`.
 ///
-/// Marsaglia and Tsang's method needs a shape of 1 or more, so it draws for `shape + 1`, and a
-/// uniform number to the power of `1 / shape` scales that down.
+/// Marsaglia and Tsang's method needs a shape of at least 1. So this samples with `shape + 1`, and
+/// multiplies by `U^(1 / shape)` for a uniform `U`.
 fn log_of_gamma(generator: &mut Generator, shape: f64) -> f64 {
     let scale = shape + 2.0 / 3.0;
     loop {
@@ -93,7 +96,7 @@ mod tests {
 
     const COUNT: usize = 100_000;
 
-    /// Holds the first four moments of `draw` to `exact`, within five standard errors.
+    /// Checks that the first four moments of `draw` are within five standard errors of `exact`.
     #[track_caller]
     fn check_moments(mut draw: impl FnMut(&mut Generator) -> f64, exact: impl Fn(i32) -> f64) {
         let mut generator = Generator::for_sample(0, 0, 0);
@@ -108,7 +111,10 @@ mod tests {
     #[test]
     fn normal_numbers_have_the_right_moments() {
         let even = |power| (1..power).step_by(2).map(f64::from).product::<f64>();
-        check_moments(Draws::normal, |power| if power % 2 == 0 { even(power) } else { 0.0 });
+        check_moments(
+            Distributions::normal,
+            |power| if power % 2 == 0 { even(power) } else { 0.0 },
+        );
     }
 
     #[test]

@@ -1,11 +1,13 @@
+//! The published recipes, embedded from `recipes/*.json`.
+
 macro_rules! recipes {
     ($($name:literal),*) => {
         &[$(($name, include_str!(concat!("../recipes/", $name, ".json")))),*]
     };
 }
 
-/// The published recipes, each as its name and the JSON of a transform, or of a list of them for
-/// several views.
+/// Each recipe's name and its JSON. The JSON is one transform, or a list of transforms if the
+/// recipe has several views.
 pub const RECIPES: &[(&str, &str)] = recipes![
     "imagenet-eval",
     "torchvision",

@@ -10,26 +10,26 @@ pub const MAX_DEPTH: usize = 16;
 /// How many steps there may be, the nested ones included.
 pub const MAX_STEPS: usize = 1024;
 
-/// What a step's result depends on, beside the picture.
+/// What a step's result depends on, apart from the input image.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dependence {
     Nothing,
-    /// The size that the batch or the transform asks for.
-    WantedSize,
-    /// Random draws, other samples, or a function of the user's.
-    Chance,
+    /// The output size that the batch or the transform requests.
+    RequestedSize,
+    /// Random numbers, other samples, or a user's function.
+    Random,
 }
 
-/// What a step does. Only [`run`](Self::run) is random.
+/// The interface that every step implements. Only [`run`](Self::run) is random.
 pub(crate) trait Behavior {
     /// Checks the step's own settings, but not its children's.
     fn check(&self, like: Like) -> Result<(), SettingError>;
 
-    /// Draws, and applies the operations that were drawn.
+    /// Makes the step's random choices, and applies the resulting operations to the canvas.
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error>;
 
-    /// The size that the step always gives, if the `input`'s is enough to tell. `wanted` is the
-    /// size that the batch or the transform asks for.
+    /// The step's output size, or `None` if it cannot be known before running. `input` is the input
+    /// size if known, and `requested` is the size that the batch or the transform requests.
     fn output_size(
         &self,
         input: Option<Size>,
@@ -38,22 +38,23 @@ pub(crate) trait Behavior {
         Ok(input)
     }
 
-    /// A cache may keep the results of a step that does not depend on chance.
+    /// What the result depends on. The results of deterministic steps can be cached.
     fn dependence(&self) -> Dependence {
-        Dependence::Chance
+        Dependence::Random
     }
 
-    /// The share of the wanted size that the step gives, if it is set to give one.
+    /// The step's `share` setting: its output size as a fraction of the requested size.
     fn share(&self) -> Option<f64> {
         None
     }
 
-    /// The name of the step in this one that works on normalised pixels, if there is any.
+    /// If this step, or one nested in it, works on normalised pixels and so must come last, returns
+    /// that step's name.
     fn must_be_last(&self) -> Result<Option<&'static str>, SettingError> {
         Ok(None)
     }
 
-    /// Whether the step takes other samples of the batch, as [`SampleContext::partners`].
+    /// Whether the step uses other samples of the batch, through [`SampleContext::partners`].
     fn needs_partners(&self) -> bool {
         false
     }
@@ -63,30 +64,33 @@ pub(crate) trait Behavior {
     }
 }
 
-/// What a step has to work with.
+/// The arguments of [`Behavior::run`].
 pub(crate) struct Context<'a, 'canvas> {
     pub(crate) canvas: &'a mut Canvas<'canvas>,
-    /// The step's own stream.
+    /// The step's own random stream.
     pub(crate) generator: Generator,
     pub(crate) sample: &'a mut SampleContext<'canvas>,
-    /// The stream keys of the steps inside this one, depth first.
+    /// The random stream keys of the nested steps, in depth-first order.
     pub(crate) keys: &'a [u64],
 }
 
-/// What all the steps of one sample share.
+/// The state that all the steps of one sample share.
 pub(crate) struct SampleContext<'a> {
-    /// Each step's stream is forked from this, which never advances.
+    /// The generator from which each step's stream is forked. It never advances.
     pub(crate) root: Generator,
-    /// The sample's own stream, which the shorthand and `edit` draw from in turn.
+    /// The sample's main random stream. Only `Shorthand` and `Lambda::edit` use it, one after the
+    /// other.
     pub(crate) shared: Generator,
-    pub(crate) wanted: Option<Size>,
+    /// The output size that the batch or the transform requests.
+    pub(crate) requested: Option<Size>,
     pub(crate) like: Like,
-    /// The good samples of the batch, this one among them. Only a step that needs them has any.
+    /// The batch's samples that loaded without error, including this one. It is empty unless a step
+    /// needs partners.
     pub(crate) partners: &'a [&'a Partner],
 }
 
 impl Context<'_, '_> {
-    /// Runs those of a step's `children` that `is_chosen` picks by their number.
+    /// Runs each of `children` whose index `is_chosen` accepts.
     pub(crate) fn run_steps(
         &mut self,
         children: &[Step],
@@ -122,7 +126,7 @@ macro_rules! define_steps {
         }
 
         impl Step {
-            /// The name of the step's type, which keys its random stream.
+            /// The name of the step's type. The step's random stream is derived from it.
             pub const fn name(&self) -> &'static str {
                 match self {
                     $(Self::$name(_) => stringify!($name),)*
@@ -194,7 +198,7 @@ impl Step {
         self.behavior().children()
     }
 
-    /// The list of steps inside this one, if it is of a kind that holds any.
+    /// The list of nested steps, or `None` for a step that cannot contain others.
     pub const fn children_mut(&mut self) -> Option<&mut Vec<Self>> {
         match self {
             Self::RandomApply(step) => Some(&mut step.transforms),
@@ -203,13 +207,14 @@ impl Step {
         }
     }
 
-    /// How many steps this is, with all those inside it.
+    /// Counts this step and all the steps nested in it.
     fn count(&self) -> usize {
         1 + self.children().iter().map(Self::count).sum::<usize>()
     }
 }
 
-/// All of `steps` and the steps inside them, depth first.
+/// Lists `steps` and their nested steps in depth-first order, and enforces the limits on depth and
+/// count.
 pub(crate) fn flatten(steps: &[Step]) -> Result<Vec<&Step>, SettingError> {
     let mut all = Vec::new();
     let mut open = vec![steps.iter()];
@@ -234,14 +239,15 @@ pub(crate) fn flatten(steps: &[Step]) -> Result<Vec<&Step>, SettingError> {
 pub(crate) fn output_size(
     steps: &[Step],
     input: Option<Size>,
-    wanted: Option<Size>,
+    requested: Option<Size>,
 ) -> Result<Option<Size>, SettingError> {
     steps.iter().try_fold(input, |size, step| {
-        step.behavior().output_size(size, wanted).map_err(|cause| cause.in_step(step.name()))
+        step.behavior().output_size(size, requested).map_err(|cause| cause.in_step(step.name()))
     })
 }
 
-/// [`Behavior::must_be_last`] for steps in sequence, which is an error if one is not.
+/// [`Behavior::must_be_last`] for steps in sequence. It is an error if any step follows one that
+/// must be last.
 pub(crate) fn must_be_last(steps: &[Step]) -> Result<Option<&'static str>, SettingError> {
     steps.iter().try_fold(None, |earlier, step| match earlier {
         Some(last) => Err(SettingError::NotLast { last, step: step.name() }),

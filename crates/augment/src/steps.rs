@@ -1,9 +1,10 @@
-//! The steps. Their names, settings, defaults and distributions are those of
-//! `torchvision.transforms.v2`, and their pixels are those that it gives on Pillow images. Those that
-//! come from ultralytics have its distributions and OpenCV's pixels.
+//! The augmentation steps. Their names, settings, defaults and random distributions match
+//! `torchvision.transforms.v2`, and their pixels match what it produces on Pillow images. Steps
+//! that come from ultralytics match its distributions and OpenCV's pixels.
 //!
-//! Each is a plain struct with a `Default`, and converts into a [`Step`](crate::Step). A `p` is the
-//! chance that the step is applied, and a `fill` is a grey level or red, green and blue.
+//! Each step is a plain struct that implements `Default` and converts into a [`Step`]. A setting
+//! named `p` is the probability that the step is applied. A `fill` is one grey value or three RGB
+//! values. The "requested size" is the size of the transform, or of the batch if it has its own.
 
 mod blur;
 mod choice;
@@ -40,7 +41,7 @@ pub use pad::Pad;
 pub use policy::{MAX_OPERATIONS, RandAugment, TrivialAugmentWide};
 pub use resize::Resize;
 pub use shorthand::{Fit, Shorthand};
-pub(crate) use sizes::{check_wanted, scaled};
+pub(crate) use sizes::{check_requested, scaled};
 pub use text::{FaintNoise, PadWidth, TrimRows};
 pub use text_warp::{TextWarp, TextWarpKind};
 pub use timm::TimmRandAugment;

@@ -1,4 +1,5 @@
-//! Boxes and masks, which follow every [`Motion`] of their picture.
+//! Detection and segmentation targets: boxes and masks, which every [`Motion`] transforms along
+//! with the image.
 
 mod boxes;
 mod mask;
@@ -8,7 +9,7 @@ pub use mask::Mask;
 
 use crate::{Error, Motion, Size};
 
-/// What a model is to find in a picture, and where.
+/// The ground truth of an image for detection or segmentation.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Targets {
     /// A box around each object.
@@ -17,9 +18,9 @@ pub struct Targets {
     pub mask: Option<Mask>,
 }
 
-/// Which parts some [`Targets`] have. All the samples of a batch have the same.
+/// Which kinds of [`Targets`] are present. It is the same for all samples of a batch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub struct TargetKinds {
     pub boxes: bool,
     pub box_labels: bool,
@@ -34,7 +35,7 @@ impl TargetKinds {
 }
 
 impl Targets {
-    /// Which parts these have.
+    /// Returns which kinds of targets are present.
     pub fn kinds(&self) -> TargetKinds {
         TargetKinds {
             boxes: self.boxes.is_some(),
@@ -43,10 +44,10 @@ impl Targets {
         }
     }
 
-    /// Readies the targets of a picture of this `size` for their first motion.
+    /// Clips the boxes to an image of this `size`, and checks that the mask has that size.
     pub(crate) fn fit(&mut self, size: Size) -> Result<(), Error> {
         if let Some(boxes) = &mut self.boxes {
-            boxes.cut(size);
+            boxes.clip(size);
         }
         match &self.mask {
             Some(mask) if mask.size() != size => {
@@ -56,7 +57,7 @@ impl Targets {
         }
     }
 
-    /// Moves the targets as `motion` moves a picture of the size `before`.
+    /// Applies `motion` to the targets of an image whose size is `before`.
     pub(crate) fn follow(&mut self, motion: Motion, before: Size) -> Result<(), Error> {
         if let Some(boxes) = &mut self.boxes {
             boxes.follow(motion, before);

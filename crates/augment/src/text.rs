@@ -1,4 +1,4 @@
-//! Text labels as rows of numbers, with the ids that PaddleOCR's recognisers use.
+//! Encodes text labels as rows of token ids, with the same ids as PaddleOCR's recognisers.
 //!
 //! ```
 //! use augment::text::{Encoder, EncoderSettings, Encoding, dictionary_lines};

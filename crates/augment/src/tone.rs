@@ -1,4 +1,4 @@
-//! The operations that are look-up tables, each with Pillow's arithmetic.
+//! Pointwise operations that map each channel through a look-up table, with Pillow's arithmetic.
 
 use std::array;
 
@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::ChannelOrder;
 use crate::kernels::{self, Table};
 
-/// An operation that gives each level of a channel a new one.
+/// An operation that maps each 8-bit value of a channel to a new value.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(tag = "name", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -16,15 +16,15 @@ use crate::kernels::{self, Table};
 pub enum Tone {
     /// Blends with black: 0 gives black, and 1 changes nothing.
     Brightness { factor: f64 },
-    /// Blends with the picture's mean grey: 0 gives that grey, and 1 changes nothing.
+    /// Blends with the image's mean grey: 0 gives that grey, and 1 changes nothing.
     Contrast { factor: f64 },
-    /// Inverts the levels from `threshold` up.
+    /// Inverts the values that are at least `threshold`.
     Solarize { threshold: f64 },
-    /// Adds `amount` to the levels below 128.
+    /// Adds `amount` to the values below 128.
     SolarizeAdd { amount: u8 },
-    /// Keeps the highest `bits` of each level.
+    /// Keeps the highest `bits` bits of each value.
     Posterize { bits: u8 },
-    /// Takes each level from 255.
+    /// Subtracts each value from 255.
     Invert,
     /// Stretches each channel to the full range.
     Autocontrast,
@@ -33,7 +33,7 @@ pub enum Tone {
 }
 
 impl Tone {
-    /// Changes packed `pixels` of one channel or three.
+    /// Applies the operation in place to contiguous `pixels` of one or three channels.
     pub(crate) fn apply(
         self,
         level: Level,
@@ -82,7 +82,8 @@ fn stretching((least, greatest): (u8, u8)) -> Table {
     table(|it| (f64::from(it) * scale + offset) as u8)
 }
 
-/// The pixels of the brightest level are left out of the count, so that it maps to white.
+/// Builds the histogram equalisation table. As in Pillow, pixels with the brightest value are left
+/// out of the total, so that this value maps to white.
 fn equalizing(histogram: &[u64; 256]) -> Table {
     let brightest = histogram.iter().rfind(|&&count| count > 0).unwrap_or(&0);
     let per_level = (histogram.iter().sum::<u64>() - brightest) / 255;

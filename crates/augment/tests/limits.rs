@@ -1,4 +1,4 @@
-//! Bad and extreme settings and pictures give a clear error or a result, and never a panic.
+//! Bad and extreme settings and images give a clear error or a result, and never a panic.
 
 mod support;
 
@@ -23,7 +23,7 @@ fn message<T>(result: Result<T, impl Display>) -> String {
     result.err().expect("it is refused").to_string()
 }
 
-/// Where each number of `value` is, as a JSON pointer.
+/// Returns the JSON pointer of every number inside `value`.
 fn numbers_in(value: &Value, pointer: &str) -> Vec<String> {
     let inside = |key: &dyn Display, value| numbers_in(value, &format!("{pointer}/{key}"));
     match value {
@@ -35,7 +35,7 @@ fn numbers_in(value: &Value, pointer: &str) -> Vec<String> {
 }
 
 #[test]
-fn an_extreme_setting_is_refused_or_works_on_any_picture() {
+fn an_extreme_setting_is_refused_or_works_on_any_image() {
     let extremes = json!([
         0,
         1,
@@ -80,7 +80,7 @@ fn an_extreme_setting_is_refused_or_works_on_any_picture() {
     }
 }
 
-/// JSON has no such numbers, but Rust does.
+/// JSON cannot express NaN or infinity, but Rust callers can pass them.
 #[test]
 fn no_setting_takes_a_number_that_is_not_finite() {
     macro_rules! with_each {
@@ -178,7 +178,7 @@ fn bad_settings_are_named() {
     ]);
     let lines = steps.as_array().unwrap().iter().map(|step| {
         let message = message(compose(json!([step])));
-        // The list of all steps' names grows with each new one.
+        // Cut off the list of step names, so that adding a step does not change the snapshot.
         format!("{step}\n    {}", message.split(", `RandomCrop`").next().unwrap())
     });
     insta::assert_snapshot!(lines.collect::<Vec<_>>().join("\n"));
@@ -217,7 +217,7 @@ fn bad_lists_of_steps_are_explained() {
 }
 
 #[test]
-fn pictures_that_steps_cannot_take_are_explained() {
+fn images_that_steps_cannot_take_are_explained() {
     let on = |shape: (usize, usize, usize), compose: Compose| {
         message(compose.apply(&Array3::zeros(shape), generator(0)))
     };
@@ -246,7 +246,7 @@ fn pictures_that_steps_cannot_take_are_explained() {
     insta::assert_snapshot!(messages.join("\n"));
 }
 
-/// Padding all of this picture would pass the limit on pixels.
+/// Padding the whole of this image before cropping would exceed the limit on pixels.
 #[test]
 fn a_center_crop_pads_only_what_it_keeps() {
     let compose = compose(json!([{"CenterCrop": {"size": [2001, 2]}}])).unwrap();

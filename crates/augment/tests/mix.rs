@@ -1,4 +1,4 @@
-//! Mixing and erasing, which work on finished pixels.
+//! Tests of mixup, cutmix and erasing, which work on normalised pixels.
 
 use augment::{Erasure, Generator, Mix, Mixing, Paint, Size};
 use ndarray::{Array3, ShapeBuilder, array, s};
@@ -26,7 +26,7 @@ fn labels_follow_the_weight_and_the_smoothing() {
 }
 
 #[test]
-fn what_is_out_of_range_has_no_labels() {
+fn out_of_range_input_gives_no_labels() {
     let paste = |left, top, right, bottom| Mixing::Paste(Rect { left, top, right, bottom });
     for mixing in [
         Mixing::Blend(f64::NAN),
@@ -82,9 +82,9 @@ fn every_mixing_that_is_drawn_has_labels_that_add_up_to_one() {
     }
 }
 
-/// A box whose sides are the share `s` of the image's, and whose centre is uniform, keeps
-/// `s - s² / 4` of each side after it is cut to the image. With `s²` uniform, the square of that
-/// has the mean 1/2 - 1/5 + 1/48.
+/// Take a rectangle whose sides are the fraction `s` of the image's, with a uniformly random
+/// centre. On average, clipping leaves `s - s² / 4` of each side. If `s²` is uniform, the mean of
+/// the square of that is 1/2 - 1/5 + 1/48.
 #[test]
 fn a_pasted_box_has_the_right_mean_area() {
     let shares = draws(Mix { cutmix: 1.0, ..Mix::new(2) }, Size::square(1000)).map(|mixing| {

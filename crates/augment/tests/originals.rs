@@ -1,4 +1,4 @@
-//! Every operation against the pixels of Pillow, torchvision, timm, OpenCV and PyTorch.
+//! Compares every operation with fixtures from Pillow, torchvision, timm, OpenCV and PyTorch.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -14,10 +14,11 @@ use resample_ops::Like;
 
 type Checked = Result<(), String>;
 
-/// Enough draws for each possible result that none is missed by chance.
+/// How many seeds to try for each possible result. It is high enough that no result is missed by
+/// chance.
 const DRAWS_PER_RESULT: usize = 60;
 
-/// The picture that a case names.
+/// The image that a case names.
 fn picture(case: &Case<'_>) -> &'static Array3<u8> {
     static PICTURES: LazyLock<HashMap<String, Array3<u8>>> = LazyLock::new(|| {
         let mut pictures = HashMap::new();
@@ -35,7 +36,8 @@ fn apply(compose: &Compose, case: &Case<'_>, seed: usize) -> Result<Array3<u8>, 
     compose.apply(picture(case), generator).map_err(|error| error.to_string())
 }
 
-/// Holds a case's steps to its one result, or to its stack of all possible results.
+/// Checks a case's steps against its expected image. If the case has a stack of all possible
+/// results, every output must be in the stack, and every result in the stack must occur.
 fn steps(case: &Case<'_>) -> Checked {
     let like = Like::from_names(case.get::<Option<String>>("like").as_deref(), None).unwrap();
     let compose =

@@ -1,4 +1,5 @@
-//! A seed makes the same choices in every release. The pins are frozen: mend the code, not a pin.
+//! Checks that a seed gives the same random choices in every release. The snapshots are frozen: if
+//! one fails, fix the code.
 
 mod support;
 
@@ -17,7 +18,8 @@ fn pin(name: &str, lines: impl Iterator<Item = String>) {
     }, { insta::assert_snapshot!(name, text) });
 }
 
-/// A pin has the operations of four samples, and then a hash of the pixels of two hundred.
+/// Each snapshot lists the operations of four samples, followed by a hash of the pixels of 200
+/// samples.
 #[test]
 fn each_step() {
     let image = Array3::from_shape_fn((23, 31, 3), |(y, x, channel)| {

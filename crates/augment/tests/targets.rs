@@ -1,4 +1,4 @@
-//! Boxes and masks stay with their picture, and detectors' steps give OpenCV's pixels.
+//! Checks that boxes and masks move with their image, and that the detection steps match OpenCV.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;
@@ -68,7 +68,8 @@ fn detectors_steps_give_opencvs_pixels() {
     });
 }
 
-/// Three rectangles that do not touch. That of class `k` lights channel `k - 1` alone.
+/// Generates an image of three separate rectangles, with its boxes and mask. The rectangle of class
+/// `k` is 255 in channel `k - 1` only.
 fn shapes(generator: &mut Generator) -> (Array3<u8>, Targets) {
     let (height, width) = (70 + generator.up_to(50), 90 + generator.up_to(50));
     let (mut pixels, mut mask) =
@@ -87,7 +88,8 @@ fn shapes(generator: &mut Generator) -> (Array3<u8>, Targets) {
     )
 }
 
-/// Up to three steps, and whether they keep rectangles upright and every box that shows.
+/// Generates random steps. The flag says whether they keep rectangles axis-aligned and keep every
+/// visible box.
 fn pipeline(generator: &mut Generator) -> (Vec<Value>, bool) {
     let upright = [
         json!({"Resize": {"size": [80, 110]}}),
@@ -117,38 +119,41 @@ fn pipeline(generator: &mut Generator) -> (Vec<Value>, bool) {
     (steps, is_upright)
 }
 
-/// Each motion may move a mask's edge by half a pixel, which later ones enlarge.
-const SLACK: usize = 3;
+/// The tolerance in pixels. Each geometric operation can move a mask's edge by half a pixel, and
+/// later ones magnify that.
+const TOLERANCE: usize = 3;
 
 fn check_together(pixels: &Array3<u8>, targets: &Targets, is_upright: bool) -> Result<(), String> {
     let (boxes, mask) = (targets.boxes.as_ref().unwrap(), targets.mask.as_ref().unwrap().to_i32());
     let (height, width) = mask.dim();
     assert_eq!(pixels.dim(), (height, width, 3));
     assert!(mask.iter().all(|class| [0, 1, 2, 3, 255, -100].contains(class)));
-    let around = |place: usize, len: usize| place.saturating_sub(SLACK)..len.min(place + SLACK + 1);
+    let around =
+        |place: usize, len: usize| place.saturating_sub(TOLERANCE)..len.min(place + TOLERANCE + 1);
     let labeled = || boxes.edges().iter().zip(boxes.labels().unwrap());
 
     for ((y, x), &class) in mask.indexed_iter() {
-        let is_inside = (SLACK..height - SLACK).contains(&y) && (SLACK..width - SLACK).contains(&x);
+        let is_inside = (TOLERANCE..height - TOLERANCE).contains(&y)
+            && (TOLERANCE..width - TOLERANCE).contains(&x);
         let near = mask.slice(s![around(y, height), around(x, width)]);
         if !is_inside || near.iter().any(|&other| other != class) {
             continue;
         }
         let lit = (1..=3).find(|&class| pixels[[y, x, class as usize - 1]] > 127);
         if lit != Some(class).filter(|class| (1..=3).contains(class)) {
-            return Err(format!("at ({x}, {y}) the mask has {class}, but the picture {lit:?}"));
+            return Err(format!("at ({x}, {y}) the mask has {class}, but the image {lit:?}"));
         }
     }
     for ((y, x), &class) in mask.indexed_iter().filter(|(_, class)| (1..=3).contains(*class)) {
-        let (x, y, slack) = (x as f64 + 0.5, y as f64 + 0.5, SLACK as f64 / 2.0 + 0.5);
+        let (x, y, slack) = (x as f64 + 0.5, y as f64 + 0.5, TOLERANCE as f64 / 2.0 + 0.5);
         let holds = |(&[left, top, right, bottom], &label): (&[f64; 4], &i64)| {
             let reach = [left - x, top - y, x - right, y - bottom];
             label == i64::from(class) && reach.iter().all(|&outside| outside <= slack)
         };
-        // A rectangle of which little shows may have lost its box.
+        // A rectangle that is barely visible may have had its box dropped.
         let is_thick = || {
             let near = s![around(y as usize, height), around(x as usize, width)];
-            mask.slice(near).iter().filter(|&&it| it == class).count() == (2 * SLACK + 1).pow(2)
+            mask.slice(near).iter().filter(|&&it| it == class).count() == (2 * TOLERANCE + 1).pow(2)
         };
         let has_own_box = is_upright && labeled().any(|(_, &label)| label == i64::from(class));
         if !labeled().any(holds) && (has_own_box || is_thick()) {
@@ -156,9 +161,9 @@ fn check_together(pixels: &Array3<u8>, targets: &Targets, is_upright: bool) -> R
         }
     }
     for (&edges, &label) in labeled().filter(|_| is_upright) {
-        let [left, top] = [edges[0], edges[1]].map(|edge| edge as usize + SLACK);
+        let [left, top] = [edges[0], edges[1]].map(|edge| edge as usize + TOLERANCE);
         let [right, bottom] =
-            [edges[2], edges[3]].map(|edge| (edge as usize).saturating_sub(SLACK));
+            [edges[2], edges[3]].map(|edge| (edge as usize).saturating_sub(TOLERANCE));
         let mut inside = (top..bottom).flat_map(|y| (left..right).map(move |x| [y, x]));
         if inside.any(|place| i64::from(mask[place]) != label) {
             return Err(format!("the box {edges:?} holds more than class {label}"));

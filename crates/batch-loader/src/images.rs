@@ -1,8 +1,9 @@
-//! The pixels of a batch, from their allocation to the caller.
+//! The pixel buffers of a batch, from allocation until the caller receives them.
 //!
-//! Only this module is generic over the pixel type. The loader sees it through three traits, one
-//! for each stage: a [`Format`] allocates [`Unfinished`] images, which become [`Images`]. So views
-//! may differ in type, and the loader is compiled once.
+//! This is the only module that is generic over the pixel type. The loader uses it through trait
+//! objects, one for each stage: a [`Format`] allocates [`Unfinished`] images, which become
+//! [`Images`]. Views can therefore have different pixel types, and the loader is compiled only
+//! once.
 
 mod buffer;
 mod format;
@@ -26,34 +27,38 @@ pub use normalize::{IMAGENET, Normalize, PerChannel, Pixel};
 
 use crate::Error;
 
-/// How a transform's results are stored.
+/// The pixel type, layout and normalisation in which a transform's results are stored.
 pub(crate) trait Format: Debug + Send + Sync {
-    /// Room for `count` images, with any contents.
+    /// Allocates a batch of `count` images. Their initial contents are unspecified.
     fn allocate(self: Arc<Self>, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error>;
 }
 
 /// A batch's images while several threads fill them.
 pub(crate) trait Unfinished: Send + Sync {
-    /// Fills a row, unless that has been done.
-    fn store(&self, row: usize, picture: &Augmented<'_>);
+    /// Writes one sample into the batch at index `row`. A second call for the same row does
+    /// nothing.
+    fn store(&self, row: usize, image: &Augmented<'_>);
 
-    /// Keeps only these rows, which are in ascending order, and moves them to the front.
+    /// Keeps only `rows`, which must be in ascending order, and moves them to the front of the
+    /// batch.
     fn keep(&mut self, rows: &[usize]);
 
-    /// Mixes a row with its partner, unless that has been done since [`keep`](Self::keep).
+    /// Applies mixup or cutmix to `row` and its partner, the row at the same distance from the
+    /// other end. Call [`keep`](Self::keep) first. A second call for the same pair does nothing.
     fn mix(&self, row: usize, mixing: Mixing);
 
     fn finish(self: Box<Self>) -> Images;
 }
 
+/// The type-erased interface behind [`Images`].
 trait Finished: Any + Debug + Send + Sync {
     fn tensor(&self) -> Tensor<'_>;
     fn into_tensor(self: Box<Self>) -> Tensor<'static>;
     fn to_rgb(&self, row: usize) -> Result<Array3<u8>, Error>;
 }
 
-/// One view's pixels for a whole batch, of any pixel type. Their memory goes back to the loader
-/// when they are dropped.
+/// The pixels of one view for a whole batch, of any pixel type. When this is dropped, the loader
+/// reuses its memory for a later batch.
 #[derive(Debug)]
 pub struct Images(Box<dyn Finished>);
 
@@ -63,7 +68,7 @@ impl Images {
         (&*self.0 as &dyn Any).downcast_ref().map(TypedImages::view)
     }
 
-    /// As [`view`](Self::view), to change in place.
+    /// Like [`view`](Self::view), but mutable.
     pub fn view_mut<T: Pixel>(&mut self) -> Option<ArrayViewMut4<'_, T>> {
         (&mut *self.0 as &mut dyn Any).downcast_mut().map(TypedImages::view_mut)
     }
@@ -73,7 +78,7 @@ impl Images {
         self.0.tensor()
     }
 
-    /// Keeps the pixels' memory, instead of giving it back to the loader.
+    /// Takes ownership of the pixels, so that the loader does not reuse their memory.
     pub fn into_tensor(self) -> Tensor<'static> {
         self.0.into_tensor()
     }
@@ -82,7 +87,7 @@ impl Images {
         (self.0 as Box<dyn Any>).downcast::<TypedImages<T>>().ok().map(|it| it.into_array())
     }
 
-    /// One image as an RGB picture again, for people to look at.
+    /// Converts one image back to 8-bit RGB for display, undoing the normalisation.
     pub(crate) fn to_rgb(&self, row: usize) -> Result<Array3<u8>, Error> {
         self.0.to_rgb(row)
     }

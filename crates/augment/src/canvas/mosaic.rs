@@ -1,5 +1,5 @@
-//! Four pictures that meet at a point. Drawing waits to learn which window is kept, since the warp
-//! that usually follows shows only a third of a mosaic.
+//! A mosaic of four images that meet at one point. Rendering is deferred until the crop window is
+//! known, because the warp that usually follows shows only about a third of the mosaic.
 
 use std::array;
 
@@ -11,10 +11,10 @@ use super::Canvas;
 use crate::motion::{PACKED, size_of_rect};
 use crate::{Error, Mask, Partner, Size, Targets, kernels};
 
-/// The canvas's own pixels are the top left picture.
+/// A mosaic that has not been rendered yet. The canvas's own pixels are its top left image.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct PendingMosaic<'a> {
-    /// Top right, bottom left and bottom right.
+    /// The top right, bottom left and bottom right images.
     partners: [&'a Partner; 3],
     center: [usize; 2],
     fill: [u8; 4],
@@ -22,7 +22,7 @@ pub(super) struct PendingMosaic<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    /// Lays the picture and three `partners` around the `center` (x, y) of a picture of `size`.
+    /// Starts a mosaic of `size`, in which this image and three `partners` meet at `center` (x, y).
     pub(crate) fn make_mosaic(
         &mut self,
         partners: [&'a Partner; 3],
@@ -31,7 +31,7 @@ impl<'a> Canvas<'a> {
         fill: [u8; 3],
     ) -> Result<(), Error> {
         self.run_flip()?;
-        let fill = self.fill_levels(fill)?;
+        let fill = self.fill_values(fill)?;
         if partners.iter().any(|partner| partner.pixels.dim().2 > 1) {
             self.add_color()?;
         }
@@ -47,16 +47,21 @@ impl<'a> Canvas<'a> {
     pub(super) fn run_mosaic(&mut self) -> Result<(), Error> {
         let Some(mosaic) = self.mosaic.take() else { return Ok(()) };
         let level = self.level;
-        self.pixels.redraw(size_of_rect(mosaic.window), self.pixels.channels(), |own, target| {
-            let [second, third, fourth] = mosaic.partners.map(|partner| partner.pixels.view());
-            mosaic.draw(level, [own.view(), second, third, fourth], target);
-            Ok(())
-        })
+        self.pixels.render_with(
+            size_of_rect(mosaic.window),
+            self.pixels.channels(),
+            |own, target| {
+                let [second, third, fourth] = mosaic.partners.map(|partner| partner.pixels.view());
+                mosaic.render(level, [own.view(), second, third, fourth], target);
+                Ok(())
+            },
+        )
     }
 }
 
 impl PendingMosaic<'_> {
-    /// Where the top left corner of picture `number` lies, if it has this `size`.
+    /// The position (x, y) in the mosaic of the top left corner of image `number`, which has this
+    /// `size`.
     fn origin(&self, number: usize, size: Size) -> [isize; 2] {
         let [x, y] = self.center.map(usize::cast_signed);
         let (is_left, is_top) = (number.is_multiple_of(2), number < 2);
@@ -66,6 +71,7 @@ impl PendingMosaic<'_> {
         ]
     }
 
+    /// Merges the four images' boxes and masks into `own`.
     fn join_targets(&self, own: &mut Targets, own_size: Size, level: Level) -> Result<(), Error> {
         let others = self.partners.map(|partner| &partner.annotations.targets);
         if others.iter().any(|other| other.kinds() != own.kinds()) {
@@ -77,7 +83,7 @@ impl PendingMosaic<'_> {
             for (number, partner) in (1..).zip(self.partners) {
                 let Some(mut more) = partner.annotations.targets.boxes.clone() else { continue };
                 more.shift(
-                    self.origin(number, picture_size(&partner.pixels)).map(|it| it as f64),
+                    self.origin(number, image_size(&partner.pixels)).map(|it| it as f64),
                     size,
                 );
                 boxes.append(more);
@@ -89,9 +95,9 @@ impl PendingMosaic<'_> {
             masks = masks.into_iter().map(Mask::widen).collect();
         }
         if let Ok([mut first, second, third, fourth]) = <[Mask; 4]>::try_from(masks) {
-            first.redraw(size, |first, target, fill| {
-                let pictures = [first.view(), second.bytes(), third.bytes(), fourth.bytes()];
-                Self { fill, ..*self }.draw(level, pictures, target);
+            first.render_with(size, |first, target, fill| {
+                let images = [first.view(), second.bytes(), third.bytes(), fourth.bytes()];
+                Self { fill, ..*self }.render(level, images, target);
                 Ok(())
             })?;
             own.mask = Some(first);
@@ -99,23 +105,23 @@ impl PendingMosaic<'_> {
         Ok(())
     }
 
-    /// Draws the window row by row, and writes each byte once.
-    fn draw(&self, level: Level, pictures: [ArrayView3<'_, u8>; 4], target: &mut ArrayRef3<u8>) {
+    /// Renders the window row by row, so that each output byte is written only once.
+    fn render(&self, level: Level, images: [ArrayView3<'_, u8>; 4], target: &mut ArrayRef3<u8>) {
         let (_, width, channels) = target.dim();
         let blank = self.fill[..channels].repeat(width);
-        let origins: [_; 4] = array::from_fn(|it| self.origin(it, picture_size(&pictures[it])));
+        let origins: [_; 4] = array::from_fn(|it| self.origin(it, image_size(&images[it])));
         let rows = target.as_slice_mut().expect(PACKED).chunks_exact_mut(blank.len());
         for (y, row) in (self.window.top.cast_signed()..).zip(rows) {
             let mut done = 0;
-            for (picture, [left, top]) in pictures.iter().zip(origins) {
-                let (height, own_width, own_channels) = picture.dim();
+            for (image, [left, top]) in images.iter().zip(origins) {
+                let (height, own_width, own_channels) = image.dim();
                 let left = left - self.window.left.cast_signed();
                 let [start, end] = [left, left + own_width.cast_signed()]
                     .map(|x| x.clamp(0, width.cast_signed()) as usize);
                 if start == end || !(0..height.cast_signed()).contains(&(y - top)) {
                     continue;
                 }
-                let from = picture.index_axis(Axis(0), (y - top) as usize);
+                let from = image.index_axis(Axis(0), (y - top) as usize);
                 let skipped = (start.cast_signed() - left) as usize;
                 let from = &from.as_slice().expect(PACKED)[skipped * own_channels..];
                 let from = &from[..(end - start) * own_channels];
@@ -133,7 +139,7 @@ impl PendingMosaic<'_> {
     }
 }
 
-fn picture_size(picture: &ArrayRef3<u8>) -> Size {
-    let (height, width, _) = picture.dim();
+fn image_size(image: &ArrayRef3<u8>) -> Size {
+    let (height, width, _) = image.dim();
     Size { height, width }
 }

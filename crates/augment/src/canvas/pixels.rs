@@ -1,4 +1,6 @@
-//! Where a canvas's pixels are: still in the source, or in one of two buffers that take turns.
+//! The storage behind a canvas. Pixels are borrowed from the source image until an operation
+//! changes them, and after that are double-buffered: each operation reads the front buffer, writes
+//! the back buffer, and swaps the two.
 
 use std::mem;
 
@@ -10,10 +12,11 @@ use crate::{Error, Size};
 
 const SIZED: &str = "the buffer was sized for this shape";
 
-/// The most pixels that a step may enlarge a picture to, unless the size asked for has more.
+/// The largest number of pixels that a step may enlarge an image to, unless the size asked for has
+/// more.
 pub const MAX_PIXELS: u128 = 1 << 30;
 
-/// Memory for a [`Canvas`](crate::Canvas), which serves one picture after another.
+/// Buffers for a [`Canvas`](crate::Canvas). Reuse them across images to avoid allocating.
 #[derive(Debug, Default)]
 pub struct Scratch {
     front: Vec<u8>,
@@ -22,12 +25,12 @@ pub struct Scratch {
 
 #[derive(Debug)]
 pub(super) struct Pixels<'a> {
-    /// The source, until something is drawn. After that the pixels are in the front buffer.
+    /// The source image, or `None` once the pixels have moved to the front buffer.
     source: Option<ArrayView3<'a, u8>>,
     scratch: &'a mut Scratch,
     /// The shape of the source or of the front buffer.
     shape: [usize; 3],
-    /// The part of it that is the picture, so that cropping copies nothing.
+    /// The visible part of the source or front buffer. Cropping only changes this rectangle.
     crop: Rect<usize>,
     pub(super) max_area: u128,
 }
@@ -71,12 +74,13 @@ impl<'a> Pixels<'a> {
         cropped(self.source, &self.scratch.front, self.shape, self.crop)
     }
 
-    /// Has `draw` make a new picture from the current one. Its target is packed.
-    pub(super) fn redraw(
+    /// Replaces the image with a new one, which `render` produces from the current image into a
+    /// contiguous array.
+    pub(super) fn render_with(
         &mut self,
         size: Size,
         channels: usize,
-        draw: impl FnOnce(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
+        render: impl FnOnce(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if size.area() > self.max_area {
             return Err(Error::TooLarge { size });
@@ -89,7 +93,7 @@ impl<'a> Pixels<'a> {
         }
         let source =
             cropped(self.source.as_ref().map(|it| it.view()), front, self.shape, self.crop);
-        draw(&source, &mut ArrayViewMut3::from_shape(shape, back).expect(SIZED))?;
+        render(&source, &mut ArrayViewMut3::from_shape(shape, back).expect(SIZED))?;
         mem::swap(front, back);
         self.source = None;
         self.shape = shape;
@@ -97,17 +101,18 @@ impl<'a> Pixels<'a> {
         Ok(())
     }
 
-    /// Makes the whole picture contiguous.
+    /// Makes the whole image contiguous.
     pub(super) fn pack(&mut self) -> Result<(), Error> {
         if self.view().is_standard_layout() { Ok(()) } else { self.copy() }
     }
 
-    /// Makes each row contiguous, as it is in any crop of a packed picture.
+    /// Makes each row contiguous. Unlike [`pack`](Self::pack), this does not copy a cropped image.
     pub(super) fn pack_rows(&mut self) -> Result<(), Error> {
         if self.view().slice(s![0, .., ..]).is_standard_layout() { Ok(()) } else { self.copy() }
     }
 
-    /// The packed pixels, to change in place.
+    /// Returns the pixels as one mutable slice. They are copied first if they are borrowed or
+    /// cropped.
     pub(super) fn bytes_mut(&mut self) -> Result<&mut [u8], Error> {
         let [height, width, _] = self.shape;
         if self.source.is_some() || self.size() != (Size { height, width }) {
@@ -117,7 +122,7 @@ impl<'a> Pixels<'a> {
     }
 
     fn copy(&mut self) -> Result<(), Error> {
-        self.redraw(self.size(), self.channels(), |source, target| {
+        self.render_with(self.size(), self.channels(), |source, target| {
             copy(source, target);
             Ok(())
         })

@@ -1,4 +1,4 @@
-//! The operations on lines of text.
+//! The canvas operations that text recognition uses: warping, faint noise and joining two images.
 
 use ndarray::{ArrayRef3, s};
 use resample_ops::Like;
@@ -8,7 +8,7 @@ use crate::motion::{copy, resize};
 use crate::{ControlPoint, Error, Generator, Size, kernels, moving_least_squares};
 
 impl Canvas<'_> {
-    /// Refuses a picture with boxes or a mask, for a `step` that they cannot follow.
+    /// Returns an error if the image has boxes or a mask, since `step` cannot transform them.
     pub(crate) fn check_no_targets(&self, step: &'static str) -> Result<(), Error> {
         if self.annotations.targets.kinds().any() {
             return Err(Error::CannotMoveTargets { step });
@@ -21,38 +21,39 @@ impl Canvas<'_> {
         self.matrix = None;
         let size = self.size();
         let warp = moving_least_squares(points, size)?;
-        self.pixels.redraw(size, self.pixels.channels(), |from, to| Ok(warp.run_into(from, to)?))
+        self.pixels
+            .render_with(size, self.pixels.channels(), |from, to| Ok(warp.run_into(from, to)?))
     }
 
-    /// Each channel gets noise of its own, so a grey picture becomes a colour one.
+    /// Each channel gets independent noise, so a grey image is first expanded to three channels.
     pub(super) fn add_faint_noise(&mut self, seed: u64) -> Result<(), Error> {
         self.run_flip()?;
         self.add_color()?;
-        kernels::decrement_half(Generator::for_sample(seed, 0, 0), self.levels_mut()?);
+        kernels::decrement_half(Generator::for_sample(seed, 0, 0), self.values_mut()?);
         Ok(())
     }
 
-    /// Adds another `picture` on the right, resized to this one's height and to `width`.
+    /// Appends `image` on the right, resized to this image's height and to `width`.
     pub(crate) fn append(
         &mut self,
-        picture: &ArrayRef3<u8>,
+        image: &ArrayRef3<u8>,
         width: usize,
         like: Like,
     ) -> Result<(), Error> {
         self.run_flip()?;
-        if picture.dim().2 > self.pixels.channels() {
+        if image.dim().2 > self.pixels.channels() {
             self.add_color()?;
         }
         let own = self.size();
         let joined = Size { width: own.width + width, ..own };
-        self.pixels.redraw(joined, self.pixels.channels(), |from, to| {
+        self.pixels.render_with(joined, self.pixels.channels(), |from, to| {
             copy(from, &mut to.slice_mut(s![.., ..own.width, ..]));
-            let resized = resize(Size { width, ..own }, like).run(picture)?;
+            let resized = resize(Size { width, ..own }, like).run(image)?;
             let mut right = to.slice_mut(s![.., own.width.., ..]);
             if resized.dim() == right.dim() {
                 copy(&resized, &mut right);
             } else {
-                // A grey picture is broadcast over the channels.
+                // A grey image is broadcast over the channels.
                 right.assign(&resized);
             }
             Ok(())

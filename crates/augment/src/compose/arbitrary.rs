@@ -1,14 +1,14 @@
-//! Random pictures and steps for the property tests.
+//! Random images and steps for the property tests.
 
 use ndarray::Array3;
 use resample_ops::{Like, opencv, pillow, torch};
 use serde_json::{Value, from_value, json};
 
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::steps::{Fit, Lambda, RandomApply, RandomChoice, Shorthand};
 use crate::{Compose, Generator, Size, Step};
 
-/// A quarter of the sides are 1 or 2.
+/// A random size. A quarter of the sides are 1 or 2, to exercise edge cases.
 pub(super) fn size(random: &mut Generator) -> Size {
     let mut side = || {
         let most = if random.chance(0.25) { 1 } else { 39 };
@@ -17,12 +17,12 @@ pub(super) fn size(random: &mut Generator) -> Size {
     Size { height: side(), width: side() }
 }
 
-pub(super) fn picture(random: &mut Generator, channels: usize) -> Array3<u8> {
+pub(super) fn image(random: &mut Generator, channels: usize) -> Array3<u8> {
     let Size { height, width } = size(random);
     Array3::from_shape_simple_fn((height, width, channels), || 20 + random.up_to(200) as u8)
 }
 
-/// Up to six steps, which take any picture.
+/// A random list of up to six steps, each of which accepts an image of any size.
 pub(super) fn compose(random: &mut Generator) -> Compose {
     let like = *random.pick(&[
         Like::default(),
@@ -38,7 +38,7 @@ pub(super) fn steps(random: &mut Generator, most: usize) -> Vec<Step> {
     (0..=random.up_to(most - 1)).map(|_| step(random)).collect()
 }
 
-/// Half are of the kinds that a canvas puts off.
+/// A random step. About half are steps whose work the canvas defers.
 fn step(random: &mut Generator) -> Step {
     let json = match random.up_to(19) {
         0 => return Lambda::edit(|_, _| {}).into(),
@@ -48,14 +48,14 @@ fn step(random: &mut Generator) -> Step {
         }
         2 => return RandomApply { transforms: steps(random, 2), p: 0.5 }.into(),
         3 => return RandomChoice { transforms: steps(random, 2), p: None }.into(),
-        4..=12 => lazy(random),
-        13..=15 => drawing(random),
-        _ => coloring(random),
+        4..=12 => deferred(random),
+        13..=15 => geometric(random),
+        _ => photometric(random),
     };
     from_value(json).unwrap()
 }
 
-fn lazy(random: &mut Generator) -> Value {
+fn deferred(random: &mut Generator) -> Value {
     let Size { height, width } = size(random);
     let size = random.chance(0.7).then_some([height, width]);
     let filter = *random.pick(&[None, Some("nearest"), Some("bicubic"), Some("random")]);
@@ -72,7 +72,7 @@ fn lazy(random: &mut Generator) -> Value {
     random.pick(&steps).clone()
 }
 
-fn drawing(random: &mut Generator) -> Value {
+fn geometric(random: &mut Generator) -> Value {
     let fill = random.pick(&[json!(9), json!([250, 120, 3])]).clone();
     let filter = *random.pick(&["nearest", "bilinear", "bicubic"]);
     let mode = *random.pick(&["constant", "edge", "reflect", "symmetric"]);
@@ -90,7 +90,7 @@ fn drawing(random: &mut Generator) -> Value {
     random.pick(&steps).clone()
 }
 
-fn coloring(random: &mut Generator) -> Value {
+fn photometric(random: &mut Generator) -> Value {
     let steps = [
         json!({"ColorJitter": {"brightness": 0.4, "contrast": 0.4, "saturation": 1, "hue": 0.5}}),
         json!({"Grayscale": {}}),

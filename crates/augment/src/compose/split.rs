@@ -1,13 +1,16 @@
+//! Splits a list of steps into a deterministic prefix, whose result can be cached, and the rest.
+
 use super::Compose;
 use crate::Step;
 use crate::step::Dependence;
 
 impl Compose {
-    /// Splits the steps into the leading ones that draw nothing, whose result a cache may keep, and
-    /// the rest. Running one part after the other gives the pixels of the whole. `None` if the first
-    /// part would be empty.
+    /// Splits the steps into the leading deterministic ones, whose result can be cached, and the
+    /// rest. Running the two parts in turn gives the same pixels as running the whole list. Returns
+    /// `None` if the first part would be empty.
     ///
-    /// If the `size_varies` by batch, the first part also ends at any step that takes that size.
+    /// `size_varies` says that each batch requests its own size. A step that uses the requested
+    /// size then ends the first part too.
     ///
     /// ```
     /// use augment::steps::{Grayscale, RandomHorizontalFlip};
@@ -27,8 +30,8 @@ impl Compose {
         let dependence = |step: &Step| step.behavior().dependence();
         let is_fixed = |step: &&Step| match dependence(step) {
             Dependence::Nothing => true,
-            Dependence::WantedSize => !size_varies,
-            Dependence::Chance => false,
+            Dependence::RequestedSize => !size_varies,
+            Dependence::Random => false,
         };
         let count = self.steps.iter().take_while(is_fixed).count();
         let (mut fixed, mut rest) = (self.steps[..count].to_vec(), self.steps[count..].to_vec());
@@ -41,9 +44,10 @@ impl Compose {
         if fixed.is_empty() {
             return None;
         }
-        // Leaving out a size that is not used lets runs at other sizes share a cache.
+        // The size is part of the cache key. Omitting an unused one lets runs at different sizes
+        // share a cache.
         let takes_size = fixed.iter().any(|step| dependence(step) != Dependence::Nothing);
-        // A fixed step has no others inside it, and so has one key.
+        // A deterministic step has no nested steps, so it has exactly one key.
         let fixed = Self {
             keys: self.keys[..fixed.len()].to_vec(),
             steps: fixed,

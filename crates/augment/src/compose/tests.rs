@@ -6,7 +6,7 @@ use serde_json::{from_value, json};
 
 use super::arbitrary;
 use crate::ChannelOrder::{self, Bgr, Rgb};
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::steps::{Fit, RandomApply, RandomSolarize, Shorthand};
 use crate::{Canvas, Compose, Generator, Matrix, Operation, Scratch, Size, Step, Tone};
 
@@ -16,19 +16,20 @@ struct Outcome {
     matrix: Option<Matrix>,
 }
 
-/// A case's number and its generator.
+/// Yields each test case's index and its seeded generator.
 fn cases(count: usize) -> impl Iterator<Item = (usize, Generator)> {
     (0..count).map(|case| (case, Generator::for_sample(1, 0, case)))
 }
 
-/// Runs the steps as a loader does, and does what the canvas leaves to its caller.
+/// Runs the steps as a loader does, including the flip and the expansion of grey that the canvas
+/// leaves to its caller.
 fn run(
     compose: &Compose,
     image: &ArrayRef3<u8>,
     order: Option<ChannelOrder>,
     case: usize,
 ) -> Outcome {
-    // A loader's scratch memory still holds an earlier picture.
+    // Dirty both buffers first, because a loader's buffers still hold the previous image.
     let mut scratch = Scratch::default();
     let earlier = Array3::from_elem((30, 30, 3), 99);
     let mut canvas = Canvas::new(earlier.view(), Some(Rgb), &mut scratch).unwrap();
@@ -49,11 +50,11 @@ fn run(
 }
 
 #[test]
-fn putting_work_off_changes_no_byte() {
+fn deferring_work_does_not_change_the_pixels() {
     for (case, mut random) in cases(3000) {
         let compose = arbitrary::compose(&mut random);
         let (channels, order) = *random.pick(&[(3, Some(Rgb)), (3, Some(Bgr)), (1, None)]);
-        let mut pixels = arbitrary::picture(&mut random, channels);
+        let mut pixels = arbitrary::image(&mut random, channels);
         let at_once = run(&compose, &pixels, order, case);
         for operation in &at_once.applied {
             let mut scratch = Scratch::default();
@@ -69,7 +70,7 @@ fn putting_work_off_changes_no_byte() {
 fn bgr_is_rgb_reversed() {
     for (case, mut random) in cases(1000) {
         let compose = arbitrary::compose(&mut random);
-        let image = arbitrary::picture(&mut random, 3);
+        let image = arbitrary::image(&mut random, 3);
         let rgb = run(&compose, &image, Some(Rgb), case);
         let bgr = run(&compose, &image.slice(s![.., .., ..;-1]), Some(Bgr), case);
         assert!(
@@ -81,10 +82,10 @@ fn bgr_is_rgb_reversed() {
 }
 
 #[test]
-fn a_gray_image_gives_what_its_color_copy_does() {
+fn a_gray_image_matches_its_three_channel_copy() {
     for (case, mut random) in cases(1000) {
         let compose = arbitrary::compose(&mut random);
-        let gray = arbitrary::picture(&mut random, 1);
+        let gray = arbitrary::image(&mut random, 1);
         let color = gray.select(Axis(2), &[0; 3]);
         let order = Some(*random.pick(&[Rgb, Bgr]));
         let [gray, color] = [gray, color].map(|image| run(&compose, &image, order, case));
@@ -97,7 +98,7 @@ fn strides_change_nothing() {
     for (case, mut random) in cases(1000) {
         let compose = arbitrary::compose(&mut random);
         let (channels, order) = *random.pick(&[(3, Some(Rgb)), (1, None)]);
-        let image = arbitrary::picture(&mut random, channels);
+        let image = arbitrary::image(&mut random, channels);
         let (height, width, _) = image.dim();
         let [y, x, channel] = [(); 3].map(|()| *random.pick(&[1_isize, 1, -1, 2]));
         let shape = (height * y.unsigned_abs(), width * x.unsigned_abs(), channels * 2);
@@ -114,7 +115,7 @@ fn strides_change_nothing() {
 }
 
 #[test]
-fn a_size_that_is_known_in_advance_is_the_real_one() {
+fn the_predicted_output_size_is_the_actual_one() {
     let mut known = 0;
     for (case, mut random) in cases(2000) {
         let compose = arbitrary::compose(&mut random);
@@ -125,15 +126,15 @@ fn a_size_that_is_known_in_advance_is_the_real_one() {
         };
         known += 1;
         assert_eq!(compose.output_size(None).ok(), compose.size.filter(|&it| it == promised));
-        let image = arbitrary::picture(&mut random, 1);
+        let image = arbitrary::image(&mut random, 1);
         let (height, width, _) = run(&compose, &image, None, case).pixels.dim();
         assert_eq!(Size { height, width }, promised, "case {case}: {compose:?}");
     }
     assert!(known > 500);
 }
 
-/// Each pixel of the source is marked with its own place, so each pixel of the result tells where
-/// it came from. Only one step resamples, and so the matrix may be off by half a pixel.
+/// Each source pixel holds its own coordinates, so each result pixel shows where it came from. Only
+/// one step resamples, so the matrix must be right to within half a pixel.
 #[test]
 fn the_matrix_says_where_each_pixel_came_from() {
     let whole_pixels: Vec<Step> = from_value(json!([
@@ -203,8 +204,8 @@ fn the_matrix_follows_a_bright_pixel_through_the_rotation_of_the_shorthand() {
 }
 
 #[test]
-fn adding_a_step_changes_the_choices_of_no_other() {
-    // No arbitrary step has this threshold.
+fn adding_a_step_does_not_change_other_steps_random_choices() {
+    // No generated step has this threshold, so it identifies the added step's operation.
     let threshold = 0.125;
     let added = Step::from(RandomSolarize { threshold, p: 0.5 });
     let is_not_added = |it: &Operation| *it != Tone::Solarize { threshold }.into();
@@ -223,7 +224,7 @@ fn adding_a_step_changes_the_choices_of_no_other() {
         }
         let after = Compose { size: before.size, ..Compose::like(steps, before.like).unwrap() };
 
-        let image = arbitrary::picture(&mut random, 1);
+        let image = arbitrary::image(&mut random, 1);
         let [before, mut after] = [before, after].map(|it| run(&it, &image, None, case));
         after.applied.retain(is_not_added);
         assert_eq!(after.applied, before.applied, "case {case}");
@@ -231,7 +232,7 @@ fn adding_a_step_changes_the_choices_of_no_other() {
 }
 
 #[test]
-fn steps_of_one_name_draw_apart_and_count_whether_or_not_they_run() {
+fn same_named_steps_have_separate_streams_even_if_one_is_skipped() {
     let blur = || from_value::<Step>(json!({"GaussianBlur": {}})).unwrap();
     let image = Array3::zeros((2, 2, 1));
     let [both, second] = [1.0, 0.0].map(|p| {

@@ -1,4 +1,5 @@
-//! Pillow's `ImageEnhance`, which blends a picture with a duller copy of itself.
+//! Pillow's `ImageEnhance` operations, which interpolate between an image and a degenerate (grey or
+//! smoothed) version of it.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -14,7 +15,8 @@ pub(crate) fn blend(from: u8, to: u8, factor: f32) -> u8 {
     (from + factor * (f32::from(to) - from)) as u8
 }
 
-/// As [`blend`]. The product is rounded before it is added, so a fused multiply-add would differ.
+/// The vector form of [`blend`]. Pillow rounds the product before adding it, so a fused
+/// multiply-add would give different bytes.
 #[inline(always)]
 fn blend_lanes<S: Simd>(from: S::f32s, to: S::f32s, factor: f32) -> S::i32s {
     truncate::<S>((from + (to - from) * factor).max(0.0).min(255.0))
@@ -48,7 +50,7 @@ fn blend_bytes<S: Simd>(from: S::u8s, to: S::u8s, factor: f32) -> S::u8s {
     )
 }
 
-/// `ImageEnhance.Sharpness`, which blends a picture with its `ImageFilter.SMOOTH`. The outermost
+/// `ImageEnhance.Sharpness`, which blends an image with its `ImageFilter.SMOOTH`. The outermost
 /// rows and columns are copied.
 pub(crate) fn sharpen(
     level: Level,
@@ -62,7 +64,8 @@ pub(crate) fn sharpen(
     if width < 3 || source.len() < 3 * stride {
         return target.copy_from_slice(source);
     }
-    // The rows are filtered as one long row, which spoils the columns that are copied afterwards.
+    // The image is filtered as one long row. That gives wrong values in the first and last columns,
+    // which are restored from the source afterwards.
     let margin = stride + channels;
     let end = source.len() - margin;
     let inner = &mut target[margin..end];
@@ -72,7 +75,7 @@ pub(crate) fn sharpen(
     if inner.len() >= WIDEST {
         sharpen_windows(source, inner);
     } else {
-        // A tiny picture is padded to fill one vector.
+        // A tiny image is padded to fill one vector.
         let padded = [source, &[0; WIDEST]].concat();
         let mut vector = [0; WIDEST];
         sharpen_windows(&padded, &mut vector);
@@ -86,8 +89,8 @@ pub(crate) fn sharpen(
     }
 }
 
-/// Sharpens into `inner[i]` the 3×3 window whose top left corner is `source[i]`. `inner` is at
-/// least one vector long.
+/// Sets `inner[i]` to the sharpened centre of the 3×3 window whose top left corner is `source[i]`.
+/// `inner` must be at least one vector long.
 #[inline(always)]
 fn sharpen_with<S: Simd>(
     simd: S,
@@ -102,7 +105,7 @@ fn sharpen_with<S: Simd>(
         // The last vector overlaps the one before.
         let start = start.min(inner.len() - len);
         let window = &source[start..][..2 * (stride + channels) + len];
-        // The centre weighs 5 and its neighbours 1 each, out of 13.
+        // The smoothing kernel has weight 5/13 at the centre, and 1/13 at each neighbour.
         let centre = S::u8s::from_slice(simd, &window[stride + channels..][..len]);
         let mut sums = even_and_odd::<S>(centre);
         sums = [sums[0] << 2, sums[1] << 2];
@@ -116,7 +119,8 @@ fn sharpen_with<S: Simd>(
         let sharpened = pack::<S>(
             #[inline(always)]
             |quarter| {
-                // No thirteenth is near a half, so this rounds as Pillow's sum of floats does.
+                // A multiple of 1/13 is never close to a rounding tie, so this rounds like Pillow's
+                // floating-point sum.
                 let smooth = (unpack_wide::<S>(sums, quarter) * (1.0 / 13.0)).round_ties_even();
                 blend_lanes::<S>(smooth, unpack::<S>(centre, quarter), factor)
             },

@@ -1,4 +1,4 @@
-//! Mirroring a row.
+//! Horizontal flipping.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16};
@@ -25,8 +25,8 @@ fn flip<S: Simd, const CHANNELS: usize>(simd: S, source: &[u8], target: &mut [u8
     }
 }
 
-/// Mirrors the whole pixels of one vector after another, and returns the parts that are left. The
-/// spare bytes at the end of each store are overwritten by the next.
+/// Flips as many whole vectors as fit, and returns the unprocessed parts of `source` and `target`.
+/// A vector may end in part of a pixel, whose bytes the next store overwrites.
 #[inline(always)]
 fn flip_vectors<
     'a,

@@ -1,4 +1,5 @@
-//! Luma, which is Pillow's `convert("L")`.
+//! Conversion between colour and grey. Grey is ITU-R BT.601 luma, rounded as in Pillow's
+//! `convert("L")`.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -76,8 +77,8 @@ fn luma_sum_with<S: Simd>(simd: S, order: ChannelOrder, pixels: &[u8], channels:
     total
 }
 
-/// The weighted sum of the `channels`, rounded. The weights' high and low bytes are applied apart,
-/// so that the arithmetic fits in 16 bits.
+/// Computes the rounded luma of three channel vectors. The high and low bytes of the weights are
+/// multiplied separately, so that everything fits in 16-bit lanes.
 #[inline(always)]
 pub(super) fn luma<S: Simd>(order: ChannelOrder, channels: [S::u8s; 3]) -> S::u8s {
     let zero = S::u16s::splat(channels[0].token(), 0);

@@ -1,7 +1,8 @@
-//! Look-up tables in OpenCV's 8-bit HSV.
+//! Applies look-up tables to hue, saturation and value, in OpenCV's 8-bit HSV colour space.
 //!
-//! The conversion to HSV is OpenCV's exactly, since one step of hue moves a channel by up to eight
-//! levels. The way back rounds down, as OpenCV's vector code does, but from exact arithmetic.
+//! The conversion to HSV must match OpenCV exactly, because an error of 1 in hue changes a channel
+//! by up to 8. The conversion back rounds down as OpenCV's SIMD code does, but from exact
+//! arithmetic, so it can differ from OpenCV by 1.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -10,7 +11,7 @@ use resample_ops::simd::dispatch;
 use super::lanes::{Planes, WIDEST, distance, pack, three, truncate, unpack};
 use super::{ChannelOrder, Table, look_up};
 
-/// How many hues there are. Red is at 0, green at 60 and blue at 120.
+/// The number of hue values in OpenCV's 8-bit HSV. Red is 0, green is 60 and blue is 120.
 pub(crate) const HUES: u8 = 180;
 const SIXTH: u8 = HUES / 6;
 
@@ -18,7 +19,7 @@ const SIXTH: u8 = HUES / 6;
 const FRACTION_BITS: u32 = 12;
 const ONE: f32 = (1 << FRACTION_BITS) as f32;
 
-/// The three passes go over this many bytes at a time, which stay in L1.
+/// The number of bytes that go through all three passes together, chosen to fit in the L1 cache.
 const RUN: usize = 3 * WIDEST * 128;
 
 /// Replaces each pixel's hue, saturation and value by their entries in the three `tables`.
@@ -44,7 +45,7 @@ pub(super) fn to_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
                 |quarter| ratio::<S>(255.0, unpack::<S>(chroma, quarter), value, quarter),
             );
 
-            // The hue lies up to a sixth of the circle from that of the greatest channel.
+            // The hue is within a sixth of the circle of the largest channel's hue.
             let (is_red, is_green) = (red.simd_eq(value), green.simd_eq(value));
             let next = is_red.select(green, is_green.select(blue, red));
             let previous = is_red.select(blue, is_green.select(red, green));
@@ -64,7 +65,8 @@ pub(super) fn to_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
     );
 }
 
-/// A quarter of `scale * part / whole`, in OpenCV's fixed point. Floats hold all of it exactly.
+/// Computes `scale * part / whole` in OpenCV's fixed-point arithmetic, for one quarter of the lanes
+/// (see [`unpack`]). `f32` represents every intermediate value exactly.
 #[inline(always)]
 fn ratio<S: Simd>(scale: f32, part: S::f32s, whole: S::u8s, quarter: u32) -> S::i32s {
     let dividend = S::f32s::splat(part.token(), scale * ONE);
@@ -78,9 +80,10 @@ pub(super) fn from_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8])
         pixels,
         #[inline(always)]
         |[hue, saturation, value]| {
-            // A channel is `value * (1 - saturation / 255 * fade / SIXTH)`. Its fade is 0 up to a
-            // sixth from its own hue, and grows to `SIXTH` at two sixths. So one channel has a fade
-            // of 0, another of `SIXTH`, and only the last one's lies between.
+            // Each channel is `value * (1 - saturation / 255 * fade / SIXTH)`. `fade` is 0 within a
+            // sixth of the circle from the channel's own hue, and rises linearly to `SIXTH` at two
+            // sixths. So one channel always has fade 0 and another has `SIXTH`, and only the third
+            // needs the full formula.
             let distances = [
                 hue.min(distance::<S>(hue, HUES)),
                 distance::<S>(hue, 2 * SIXTH),

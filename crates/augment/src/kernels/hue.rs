@@ -1,8 +1,8 @@
-//! Shifting hue through Pillow's 8-bit HSV.
+//! Shifts hue by converting to Pillow's 8-bit HSV and back.
 //!
-//! Pillow converts in a mix of `f32` and `f64`, but its results are those of exact arithmetic, bar
-//! the hues in [`ROUNDED_DOWN`]. So the kernel compares and selects on bytes, and uses floats only
-//! to multiply and divide. The tests check both conversions on all 2^24 inputs.
+//! Pillow converts with a mix of `f32` and `f64`, but its results equal those of exact arithmetic,
+//! except for the hues in [`ROUNDED_DOWN`]. This kernel can therefore compare and select on bytes,
+//! and use floats only to multiply and divide. The tests check both conversions on all 2^24 inputs.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16};
@@ -16,8 +16,8 @@ use super::lanes::{
 /// A third of the circle of hues. Red is at 0 and 255, green at 85 and blue at 170.
 const THIRD: u8 = 85;
 
-/// The hues that Pillow's floats fall just short of: a colour with exactly such a hue is given the
-/// hue before.
+/// The hues at which Pillow's floating-point result is slightly too low. If a colour's exact hue is
+/// one of these integers, Pillow truncates it to the integer below.
 const ROUNDED_DOWN: [u8; 64] = [
     1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26,
     27, 28, 29, 30, 31, 88, 92, 96, 100, 104, 129, 131, 133, 135, 137, 139, 141, 143, 145, 147,
@@ -36,8 +36,8 @@ const ROUNDED_DOWN_BITS: [u8; 32] = {
     bits
 };
 
-/// Adds `shift` to each pixel's hue, wrapping at 256, as torchvision's `adjust_hue` does. The trip
-/// through HSV changes pixels even at a `shift` of zero.
+/// Adds `shift` to each pixel's hue, modulo 256, as torchvision's `adjust_hue` does. The round trip
+/// through HSV is lossy, so even a `shift` of zero changes pixels.
 pub(crate) fn shift_hue(level: Level, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
     dispatch!(level, simd => shift_hue_with(simd, order, shift, rgb));
 }
@@ -45,8 +45,8 @@ pub(crate) fn shift_hue(level: Level, order: ChannelOrder, shift: u8, rgb: &mut 
 #[inline(always)]
 fn shift_hue_with<S: Simd>(simd: S, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
     let planes = Planes::new(simd);
-    // Each conversion has its own loop: as one, they are too long a dependency chain for the
-    // processor to overlap one block with the next.
+    // The two conversions run in separate loops. Combined, their dependency chain is too long for
+    // the CPU to overlap consecutive iterations.
     let mut hsv = [[S::u8s::splat(simd, 0); 3]; 16];
     for run in rgb.chunks_mut(hsv.len() * Planes::<S>::BLOCK) {
         for (block, hsv) in run.chunks(Planes::<S>::BLOCK).zip(&mut hsv) {
@@ -69,7 +69,8 @@ pub(super) fn to_hsv<S: Simd>([red, green, blue]: [S::u8s; 3]) -> [S::u8s; 3] {
         |quarter| truncate::<S>(ratio::<S>(255.0, chroma, value, quarter)),
     );
 
-    // The hue lies up to half a third from the greatest channel's, toward the second greatest.
+    // The hue is within a sixth of the circle of the largest channel's hue, on the side of the
+    // second largest channel.
     let is_red = red.simd_eq(value);
     let is_green = green.simd_eq(value);
     let next = is_red.select(green, is_green.select(blue, red));
@@ -83,7 +84,8 @@ pub(super) fn to_hsv<S: Simd>([red, green, blue]: [S::u8s; 3]) -> [S::u8s; 3] {
     let floor_plus_ceiling = pack::<S>(
         #[inline(always)]
         |quarter| {
-            // An offset that is not whole is at least 1/510 from any number that is.
+            // A non-integer offset is at least 1/510 from the nearest integer, so adding 0.999 and
+            // truncating gives its ceiling.
             let offset = ratio::<S>(f32::from(THIRD) / 2.0, lead, chroma, quarter);
             truncate::<S>(offset) + truncate::<S>(offset + 0.999)
         },
@@ -98,9 +100,10 @@ pub(super) fn to_hsv<S: Simd>([red, green, blue]: [S::u8s; 3]) -> [S::u8s; 3] {
 /// Pillow's `convert("RGB")` from HSV.
 #[inline(always)]
 pub(super) fn from_hsv<S: Simd>([hue, saturation, value]: [S::u8s; 3]) -> [S::u8s; 3] {
-    // A channel is `value * (1 - saturation / 255 * fade / THIRD)`, rounded. Its fade is 0 up to
-    // half a third from its own hue, and grows to `THIRD` at a whole third. So one channel has a
-    // fade of 0, another of `THIRD`, and only the last one's lies between.
+    // Each channel is `value * (1 - saturation / 255 * fade / THIRD)`, rounded. `fade` is 0 within
+    // a sixth of the circle from the channel's own hue, and rises linearly to `THIRD` at a third.
+    // So one channel always has fade 0 and another has `THIRD`, and only the third needs the full
+    // formula.
     let distances = [hue.min(!hue), distance::<S>(hue, THIRD), distance::<S>(hue, 2 * THIRD)];
     let fades = three(
         #[inline(always)]
@@ -136,8 +139,8 @@ fn over_255<S: Simd>(product: S::u16s) -> S::u16s {
     biased + (biased >> 8)
 }
 
-/// A quarter of `scale * part / whole`, where 0 / 0 is 0. Only the division rounds, so a whole
-/// number comes out exactly.
+/// Computes `scale * part / whole` for one quarter of the lanes (see [`unpack`]), with 0 / 0 as 0.
+/// Only the division rounds, so integer results are exact.
 #[inline(always)]
 fn ratio<S: Simd>(scale: f32, part: S::u8s, whole: S::u8s, quarter: u32) -> S::f32s {
     unpack::<S>(part, quarter) * scale / unpack::<S>(whole.max(1), quarter)

@@ -1,11 +1,12 @@
-//! Moving bytes between memory, one vector for each channel, and floats.
+//! SIMD helpers: partial loads and stores, deinterleaving of RGB, and conversion between bytes and
+//! floats.
 
 use fearless_simd::prelude::*;
 
 /// How many bytes the widest vector holds.
 pub(super) const WIDEST: usize = 64;
 
-/// The first `N` vectors of `bytes`, with zeros past their end.
+/// Loads `N` vectors from the start of `bytes`. Lanes past the end of `bytes` are zero.
 #[inline(always)]
 pub(super) fn load<S: Simd, const N: usize>(simd: S, bytes: &[u8]) -> [S::u8s; N] {
     let len = S::u8s::LEN;
@@ -46,15 +47,17 @@ pub(super) fn store<S: Simd, const N: usize>(vectors: [S::u8s; N], bytes: &mut [
     }
 }
 
-/// Splits three vectors of interleaved pixels into a vector for each channel, and joins them again.
+/// Deinterleaves three vectors of RGB pixels into one vector per channel, and interleaves them
+/// again.
 ///
-/// A vector's length is no multiple of 3, so each lane holds a different channel in each of the
-/// three vectors. Selecting by lane therefore collects a channel, and rotating lines it up with
-/// the first. That is quicker than sorting the pixels: pixel `i` is left in lane `3 * i % LEN`.
+/// The vector length is not a multiple of 3, so any given lane holds a different channel in each of
+/// the three vectors. Two blends therefore gather one channel, and a rotation aligns it with the
+/// first channel. This is faster than a full shuffle, but leaves the pixels permuted: pixel `i` is
+/// in lane `3 * i % LEN`.
 #[derive(Clone, Copy)]
 pub(super) struct Planes<S: Simd> {
     simd: S,
-    /// Mask `i` has the lanes that are `i` more than a multiple of 3.
+    /// Mask `i` selects the lanes whose index modulo 3 is `i`.
     thirds: [S::mask8s; 3],
 }
 
@@ -68,19 +71,19 @@ impl<S: Simd> Planes<S> {
         Self { simd, thirds: [phases.simd_eq(0), phases.simd_eq(1), phases.simd_eq(2)] }
     }
 
-    /// The lanes in which the interleaved vector number `vector` holds `channel`.
+    /// The mask of the lanes that hold `channel` in interleaved vector number `vector`.
     #[inline(always)]
     fn lanes(self, vector: usize, channel: usize) -> S::mask8s {
         self.thirds[(channel + 2 * vector * S::u8s::LEN) % 3]
     }
 
-    /// The channels of the first block of `pixels`, with black past their end.
+    /// Loads and deinterleaves one block from the start of `pixels`. Pixels past the end are black.
     #[inline(always)]
     pub(super) fn load(self, pixels: &[u8]) -> [S::u8s; 3] {
         self.split(load(self.simd, pixels))
     }
 
-    /// The channels of three interleaved vectors.
+    /// Deinterleaves three vectors into one vector per channel.
     #[inline(always)]
     pub(super) fn split(self, [a, b, c]: [S::u8s; 3]) -> [S::u8s; 3] {
         let [first, second, third] = three(
@@ -102,7 +105,7 @@ impl<S: Simd> Planes<S> {
         store::<S, 3>(joined, pixels);
     }
 
-    /// Replaces the channels of all the `pixels` by what `change` makes of them.
+    /// Applies `change` in place to the deinterleaved channels of all `pixels`.
     #[inline(always)]
     pub(super) fn update(self, pixels: &mut [u8], change: impl Fn([S::u8s; 3]) -> [S::u8s; 3]) {
         for block in pixels.chunks_mut(Self::BLOCK) {
@@ -111,19 +114,19 @@ impl<S: Simd> Planes<S> {
     }
 }
 
-/// As [`std::array::from_fn`], but sure to be inlined.
+/// Like [`std::array::from_fn`] for three elements, but always inlined.
 #[inline(always)]
 pub(super) fn three<T>(make: impl Fn(usize) -> T) -> [T; 3] {
     [make(0), make(1), make(2)]
 }
 
-/// A quarter of the `bytes` as floats: byte number `quarter` of each 32-bit word.
+/// Converts a quarter of the lanes to floats: byte number `quarter` (0 to 3) of each 32-bit word.
 #[inline(always)]
 pub(super) fn unpack<S: Simd>(bytes: S::u8s, quarter: u32) -> S::f32s {
     ((bytes.bitcast::<S::u32s>() >> (8 * quarter)) & 0xff).cast_signed().to_float()
 }
 
-/// The inverse of [`unpack`]: bytes from what `make` gives for each quarter, which is 0 to 255.
+/// The inverse of [`unpack`]. `make` returns the values of each quarter, which must be 0 to 255.
 #[inline(always)]
 pub(super) fn pack<S: Simd>(make: impl Fn(u32) -> S::i32s) -> S::u8s {
     (make(0) | (make(1) << 8) | (make(2) << 16) | (make(3) << 24)).bitcast()
@@ -135,20 +138,20 @@ pub(super) fn truncate<S: Simd>(floats: S::f32s) -> S::i32s {
     S::i32s::truncate_from(floats)
 }
 
-/// The even and the odd `bytes`, in 16 bits each.
+/// Widens the even-numbered and the odd-numbered bytes to 16 bits.
 #[inline(always)]
 pub(super) fn even_and_odd<S: Simd>(bytes: S::u8s) -> [S::u16s; 2] {
     let pairs: S::u16s = bytes.bitcast();
     [pairs & 0xff, pairs >> 8]
 }
 
-/// The high byte of each 16-bit lane, in the order that [`even_and_odd`] took apart.
+/// The inverse of [`even_and_odd`], except that it takes the high byte of each 16-bit lane.
 #[inline(always)]
 pub(super) fn high_bytes<S: Simd>([even, odd]: [S::u16s; 2]) -> S::u8s {
     ((even >> 8) | (odd & 0xff00)).bitcast()
 }
 
-/// As [`unpack`], from the 16-bit lanes of [`even_and_odd`].
+/// Like [`unpack`], but for the 16-bit lanes that [`even_and_odd`] returns.
 #[inline(always)]
 pub(super) fn unpack_wide<S: Simd>(halves: [S::u16s; 2], quarter: u32) -> S::f32s {
     let pairs: S::u32s = halves[quarter as usize % 2].bitcast();

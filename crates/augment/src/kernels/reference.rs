@@ -1,5 +1,5 @@
-//! The originals' arithmetic on one pixel at a time, for the tests to compare with. It is Pillow's
-//! unless it says otherwise.
+//! Scalar reference implementations for the tests. They follow Pillow's arithmetic unless they name
+//! OpenCV.
 
 use super::blend;
 
@@ -83,7 +83,7 @@ pub(super) fn to_opencv_hsv(rgb: [u8; 3]) -> [u8; 3] {
     [ratio(30, place, chroma).rem_euclid(180), ratio(255, chroma, value), value].map(|it| it as u8)
 }
 
-/// The colour of one of OpenCV's 180 hues, rounded down.
+/// Converts OpenCV's HSV, whose hue is below 180, to RGB with exact arithmetic, rounding down.
 pub(super) fn from_opencv_hsv(hsv: [u8; 3]) -> [u8; 3] {
     let [hue, saturation, value] = hsv.map(i32::from);
     [150, 90, 30].map(|offset| {

@@ -1,4 +1,4 @@
-//! Histograms and ranges of channels.
+//! Per-channel histograms, minima and maxima.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -6,9 +6,10 @@ use resample_ops::simd::dispatch;
 
 use super::lanes::{Planes, load};
 
-/// How often each value occurs in each of the first `channels`. The others are left at zero.
+/// Counts each value in each channel. With one channel, the other two histograms are zero.
 pub(crate) fn histograms(pixels: &[u8], channels: usize) -> [[u64; 256]; 3] {
-    // Neighbours are often equal, so they are counted apart: none then waits for another's store.
+    // Neighbouring values are often equal, and incrementing one counter twice in a row stalls on
+    // store forwarding. So consecutive bytes use separate histograms.
     const WAYS: usize = 6;
     let mut counts = [[0_u64; 256]; WAYS];
     let (groups, rest) = pixels.as_chunks::<WAYS>();
@@ -29,7 +30,7 @@ pub(crate) fn histograms(pixels: &[u8], channels: usize) -> [[u64; 256]; 3] {
     totals
 }
 
-/// The least and the greatest value of each of the first `channels`. The others are `(255, 0)`.
+/// Returns the (minimum, maximum) of each channel. With one channel, the other two are `(255, 0)`.
 pub(crate) fn extremes(level: Level, pixels: &[u8], channels: usize) -> [(u8, u8); 3] {
     dispatch!(level, simd => extremes_with(simd, pixels, channels))
 }

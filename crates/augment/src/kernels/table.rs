@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-/// What each value of a byte becomes.
+/// A look-up table from bytes to bytes.
 pub(crate) type Table = [u8; 256];
 
 /// Replaces each byte by its entry in a table. There is one table, or one for each of 3 channels.
@@ -13,7 +13,7 @@ pub(crate) fn look_up(level: Level, tables: &[Table], pixels: &mut [u8]) {
         Level::Avx512(simd) => x86::look_up::<_, x86::Permutes>(simd, tables, pixels),
         #[cfg(target_arch = "x86_64")]
         Level::Avx2(simd) => x86::look_up::<_, x86::Shuffles>(simd, tables, pixels),
-        // A 16-byte shuffle would take as many steps as there are bytes in the vector.
+        // With 16-byte vectors a look-up takes 16 shuffles, which is no faster than scalar code.
         _ => match tables {
             [first, second, third] => look_up_bytes([first, second, third], pixels),
             _ => look_up_bytes([&tables[0]], pixels),
@@ -81,7 +81,7 @@ mod x86 {
         values.cast_signed().simd_lt(0).select(high.get(indices), low.get(indices))
     }
 
-    /// AVX-512 picks from two whole vectors with one instruction.
+    /// AVX-512's `vpermt2b` looks up 128 entries, held in two vectors, with one instruction.
     pub(super) struct Permutes([u8x64<Avx512>; 2]);
 
     impl HalfTable<Avx512> for Permutes {
@@ -96,9 +96,9 @@ mod x86 {
         }
     }
 
-    /// AVX2's `vpshufb` picks from a row of 16 entries by an index's low four bits, and gives zero
-    /// for a negative index. Each row is stored as its XOR with the one before, so an entry is the
-    /// XOR of the picks from all rows up to its own.
+    /// AVX2's `vpshufb` looks up a row of 16 entries by an index's low four bits, and returns zero
+    /// for a negative index. Each row is stored XORed with the previous row. XORing the look-ups in
+    /// all rows up to the index's own row therefore gives the entry.
     pub(super) struct Shuffles([u8x32<Avx2>; 8]);
 
     impl HalfTable<Avx2> for Shuffles {

@@ -1,3 +1,5 @@
+//! Checks every kernel against its scalar reference, on each instruction set that the CPU has.
+
 use fearless_simd::prelude::*;
 use resample_ops::simd::{dispatch, levels};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -12,7 +14,7 @@ fn noise(len: usize) -> Vec<u8> {
     (0..len).map(|index| xxh3_64_with_seed(&index.to_le_bytes(), len as u64) as u8).collect()
 }
 
-/// Runs of random pixels, of each length up to two of the widest vectors, and one far longer.
+/// Yields rows of random pixels: every length up to two of the widest vectors, and one long row.
 fn runs(channels: usize) -> impl Iterator<Item = Vec<u8>> {
     (0..=130).chain([20_001]).map(move |pixels| noise(pixels * channels))
 }
@@ -22,7 +24,7 @@ fn every_colour() -> Vec<u8> {
     (0..1 << 24).map(colour).collect::<Vec<_>>().into_flattened()
 }
 
-/// The pixels after `change`, which takes and gives red, green and blue.
+/// Applies `change`, which works on RGB, to `pixels` in the given channel `order`.
 fn changed(order: ChannelOrder, pixels: &[u8], change: impl Fn([u8; 3]) -> [u8; 3]) -> Vec<u8> {
     let pixels = pixels.as_chunks().0.iter();
     pixels

@@ -1,3 +1,5 @@
+//! Padding with a constant colour, or with repeated or mirrored edge pixels.
+
 use ndarray::{ArrayRef3, Axis};
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +8,7 @@ use crate::Size;
 
 /// How many pixels are added on each side.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub struct Margins {
     pub left: usize,
     pub top: usize,
@@ -23,11 +25,11 @@ impl Margins {
     }
 }
 
-/// What a margin holds. The examples pad the row `1 2 3` by two on the left.
+/// How padding is filled. The examples pad the row `1 2 3` by two pixels on the left.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PaddingMode {
-    /// The fill.
+    /// With the fill colour.
     #[default]
     Constant,
     /// `1 1 | 1 2 3`
@@ -39,18 +41,19 @@ pub enum PaddingMode {
 }
 
 impl PaddingMode {
-    /// Which of `len` pixels shows at `place` of the padded axis, or `None` for the fill.
-    fn source_of(self, place: usize, margin: usize, len: usize) -> Option<usize> {
-        let place = place as isize - margin as isize;
+    /// Maps `position` on the padded axis to an index into the `len` source pixels, or to `None` for
+    /// the fill colour. `margin` is the padding before the first source pixel.
+    fn source_of(self, position: usize, margin: usize, len: usize) -> Option<usize> {
+        let position = position as isize - margin as isize;
         let last = len as isize - 1;
         let mirrored = |period: isize, sum: isize| {
-            let place = place.rem_euclid(period.max(1));
-            place.min(sum - place)
+            let position = position.rem_euclid(period.max(1));
+            position.min(sum - position)
         };
         let source = match self {
-            _ if (0..=last).contains(&place) => place,
+            _ if (0..=last).contains(&position) => position,
             Self::Constant => return None,
-            Self::Edge => place.clamp(0, last),
+            Self::Edge => position.clamp(0, last),
             Self::Reflect => mirrored(2 * last, 2 * last),
             Self::Symmetric => mirrored(2 * last + 2, 2 * last + 1),
         };
@@ -58,7 +61,7 @@ impl PaddingMode {
     }
 }
 
-pub(super) fn draw(
+pub(super) fn render(
     margins: Margins,
     mode: PaddingMode,
     fill: [u8; 4],
@@ -66,13 +69,13 @@ pub(super) fn draw(
     target: &mut ArrayRef3<u8>,
 ) {
     match source.dim().2 {
-        1 => draw_pixels(margins, mode, [fill[0]], source, target),
-        3 => draw_pixels(margins, mode, [fill[0], fill[1], fill[2]], source, target),
-        _ => draw_pixels(margins, mode, fill, source, target),
+        1 => render_pixels(margins, mode, [fill[0]], source, target),
+        3 => render_pixels(margins, mode, [fill[0], fill[1], fill[2]], source, target),
+        _ => render_pixels(margins, mode, fill, source, target),
     }
 }
 
-fn draw_pixels<const CHANNELS: usize>(
+fn render_pixels<const CHANNELS: usize>(
     Margins { left, top, .. }: Margins,
     mode: PaddingMode,
     fill: [u8; CHANNELS],

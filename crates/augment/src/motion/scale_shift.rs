@@ -1,5 +1,5 @@
-//! A warp that only scales and shifts. Its two axes are independent, so it runs as a resize, which
-//! is several times as fast as a general warp.
+//! A warp that only scales and translates. It is separable, so it runs as a resize, which is
+//! several times as fast as a general warp.
 
 use ndarray::ArrayRef3;
 use resample_ops::{Coordinates, Mode, Rect, Resize};
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Margins;
 use crate::{Error, Matrix, Size};
 
-/// Takes the point (x, y) to `scale` times itself, plus `shift`.
+/// The transform from the point `p` to `scale * p + shift`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[expect(missing_docs, reason = "the type explains its fields")]
 pub struct ScaleShift {
@@ -26,12 +26,15 @@ impl ScaleShift {
         Self { scale, shift: self.shift.map(|shift| -shift * scale) }.matrix()
     }
 
-    /// The part of a `source` that a result of `size` shows, the margins of one pixel with whose fill
-    /// its edges blend, as they do in OpenCV, and the map from that padded part to the result.
+    /// Works out what an output of `size` reads from an input of size `source`. Returns that part
+    /// of the input; a one-pixel margin on each side where the output reaches past it, since OpenCV
+    /// blends edge pixels with the fill colour; and the transform from the padded part to the
+    /// output.
     pub(crate) fn window(self, source: Size, size: Size) -> (Rect<usize>, Margins, Self) {
-        // The first and the last pixel that are read, of which one at least is in the source.
+        // The first and last input index that are read on one axis, clamped so that at least one is
+        // inside the input.
         let reach = |axis, inputs: usize, outputs| {
-            let [first, last] = self.ends(axis, outputs).map(|place| place.floor() as isize);
+            let [first, last] = self.ends(axis, outputs).map(|position| position.floor() as isize);
             (first.clamp(-1, inputs as isize - 1), last.clamp(-1, inputs as isize - 1) + 1)
         };
         let (left, right) = reach(0, source.width, size.width);
@@ -52,8 +55,9 @@ impl ScaleShift {
         (part, margins, Self { scale, shift: [x + scale * left as f64, y + scale * top as f64] })
     }
 
-    /// Draws from a [window](Self::window). Points beyond its outer pixels' centres get the `fill`.
-    pub(super) fn draw(
+    /// Renders from a padded [window](Self::window). Positions beyond the centres of its outermost
+    /// pixels get `fill`.
+    pub(super) fn render(
         self,
         source: &ArrayRef3<u8>,
         target: &mut ArrayRef3<u8>,
@@ -71,8 +75,8 @@ impl ScaleShift {
         Ok(resize.parallel(false).run_into(source, target)?)
     }
 
-    /// Where the first and the last of so many `outputs` come from, with the source's pixel centres
-    /// at whole numbers.
+    /// The input coordinates of the first and last of `outputs` pixels on `axis`. Input pixel
+    /// centres are at integers.
     fn ends(self, axis: usize, outputs: usize) -> [f64; 2] {
         [0.5, outputs as f64 - 0.5].map(|centre| (centre - self.shift[axis]) / self.scale - 0.5)
     }

@@ -1,8 +1,10 @@
+//! The Gaussian blur step.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, Numbers, Operation, SettingError, Size};
 
@@ -15,8 +17,8 @@ pub const MAX_SIGMA: f64 = 256.0;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GaussianBlur {
-    /// Odd numbers: (width, height), in torchvision's order, or one for both. Without it, the blur
-    /// is Pillow's `ImageFilter.GaussianBlur`, which DINO and MoCo use.
+    /// The kernel's odd side lengths: (width, height) as in torchvision, or one number for both.
+    /// `None` selects Pillow's `ImageFilter.GaussianBlur`, which DINO and MoCo use.
     pub kernel_size: Option<Numbers<usize>>,
     /// The standard deviation, or its range. By default 0.1 to 2.
     pub sigma: Numbers<f64>,
@@ -31,10 +33,10 @@ impl Default for GaussianBlur {
 impl GaussianBlur {
     fn kernel(&self) -> Result<Option<Size>, SettingError> {
         let Some(sides) = &self.kernel_size else { return Ok(None) };
-        let holds = matches!(sides.0.len(), 1 | 2)
+        let is_valid = matches!(sides.0.len(), 1 | 2)
             && sides.0.iter().all(|&side| side % 2 == 1 && side <= MAX_KERNEL_SIZE);
         let expected = format_args!("one or two odd numbers up to {MAX_KERNEL_SIZE}");
-        check(holds, "kernel_size", expected, sides)?;
+        check(is_valid, "kernel_size", expected, sides)?;
         Ok(Some(Size { height: sides.0[sides.0.len() - 1], width: sides.0[0] }))
     }
 

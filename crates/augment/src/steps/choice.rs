@@ -1,11 +1,13 @@
+//! Steps that choose at random which of their nested steps to run.
+
 use std::slice;
 
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::check_chance;
+use crate::arguments::check_probability;
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{self, Behavior, Context};
 use crate::{Error, Numbers, SettingError, Size, Step};
 
@@ -15,7 +17,7 @@ use crate::{Error, Numbers, SettingError, Size, Step};
 pub struct RandomApply {
     /// The steps, in order.
     pub transforms: Vec<Step>,
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -27,7 +29,7 @@ impl Default for RandomApply {
 
 impl Behavior for RandomApply {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -38,9 +40,9 @@ impl Behavior for RandomApply {
     fn output_size(
         &self,
         input: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        let applied = step::output_size(&self.transforms, input, wanted)?;
+        let applied = step::output_size(&self.transforms, input, requested)?;
         Ok(common([(applied, self.p), (input, 1.0 - self.p)]))
     }
 
@@ -74,11 +76,11 @@ impl Behavior for RandomChoice {
         let count = self.transforms.len();
         check(count > 0, "transforms", "one step or more", "none")?;
         let Some(weights) = &self.p else { return Ok(()) };
-        let holds = weights.len() == count
+        let is_valid = weights.len() == count
             && weights.iter().all(|&weight| weight >= 0.0)
             && weights.iter().sum::<f64>().is_normal();
         let expected = format_args!("{count} weight(s), none negative and not all 0");
-        check(holds, "p", expected, Numbers(weights.clone()))
+        check(is_valid, "p", expected, Numbers(weights.clone()))
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -96,9 +98,9 @@ impl Behavior for RandomChoice {
     fn output_size(
         &self,
         input: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        let size_of = |step| step::output_size(slice::from_ref(step), input, wanted);
+        let size_of = |step| step::output_size(slice::from_ref(step), input, requested);
         let sizes = self.transforms.iter().map(size_of).collect::<Result<Vec<_>, _>>()?;
         Ok(common(sizes.into_iter().zip(self.weights())))
     }
@@ -113,7 +115,7 @@ impl Behavior for RandomChoice {
     }
 }
 
-/// The size that all the outcomes with any weight have, if they agree.
+/// Returns the size that every outcome with a non-zero weight has, or `None` if they differ.
 fn common(outcomes: impl IntoIterator<Item = (Option<Size>, f64)>) -> Option<Size> {
     let possible = outcomes.into_iter().filter(|&(_, weight)| weight > 0.0);
     possible.map(|(size, _)| size).reduce(|one, other| one.filter(|_| one == other))?

@@ -1,29 +1,31 @@
+//! Colour steps that have settings other than a probability.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::{check_chance, check_within};
+use crate::arguments::{check_probability, check_within};
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Numbers, Operation, SettingError, Tone};
 
-/// Any larger factor gives the same levels as this one.
+/// The largest enhancement factor. A larger one would give the same 8-bit values.
 const MAX_FACTOR: f64 = 1000.0;
 
 /// Changes brightness, contrast, saturation and hue by random amounts, in random order.
 ///
-/// Each setting is a range (low, high), or one number for how far it may go either way. Factors
-/// vary around 1 and stop at 0.
+/// Each setting is a range (low, high), or one number `x`. For the three factors, `x` means the
+/// range from `max(0, 1 - x)` to `1 + x`. For hue it means `-x` to `x`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ColorJitter {
-    /// The factor of the levels.
+    /// The factor by which pixel values are multiplied.
     pub brightness: Numbers<f64>,
-    /// The factor of the distance from the picture's mean grey.
+    /// The factor by which each value's distance from the image's mean grey is multiplied.
     pub contrast: Numbers<f64>,
-    /// The factor of the distance from each pixel's own grey.
+    /// The factor by which each value's distance from its pixel's luma is multiplied.
     pub saturation: Numbers<f64>,
-    /// The shift as a share of a full turn, at most 0.5.
+    /// The hue shift, as a fraction of the full hue circle, from -0.5 to 0.5.
     pub hue: Numbers<f64>,
 }
 
@@ -35,7 +37,8 @@ impl Default for ColorJitter {
 }
 
 impl ColorJitter {
-    /// The range of each of the four, or `None` for one that is switched off.
+    /// The ranges of brightness, contrast, saturation and hue. A range that would change nothing is
+    /// `None`.
     fn ranges(&self) -> Result<[Option<[f64; 2]>; 4], SettingError> {
         let factors = |setting, numbers: &Numbers<f64>| {
             let range = numbers
@@ -74,11 +77,12 @@ impl Behavior for ColorJitter {
     }
 }
 
-/// Makes the picture grey.
+/// Makes the image grey.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Grayscale {
-    /// 1 or 3, as torchvision takes it. Either way, the result keeps the transform's channels.
+    /// 1 or 3. It is accepted for compatibility with torchvision, and has no effect: the result
+    /// always has the transform's number of channels.
     pub num_output_channels: Option<usize>,
 }
 
@@ -97,13 +101,13 @@ impl Behavior for Grayscale {
     }
 }
 
-/// Inverts the bright levels.
+/// Inverts the pixel values at or above a threshold.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomSolarize {
-    /// The lowest level that is inverted, on the scale of 0 to 255. By default 128.
+    /// The lowest value that is inverted, on the scale of 0 to 255. By default 128.
     pub threshold: f64,
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -116,7 +120,7 @@ impl Default for RandomSolarize {
 impl Behavior for RandomSolarize {
     fn check(&self, _: Like) -> Result<(), SettingError> {
         check_within("threshold", self.threshold, 0.0..=256.0)?;
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -124,13 +128,13 @@ impl Behavior for RandomSolarize {
     }
 }
 
-/// Clears the low bits of each level.
+/// Clears the low bits of each pixel value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomPosterize {
     /// How many bits are kept, from 0 to 8. By default 4.
     pub bits: u8,
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -143,7 +147,7 @@ impl Default for RandomPosterize {
 impl Behavior for RandomPosterize {
     fn check(&self, _: Like) -> Result<(), SettingError> {
         check_within("bits", self.bits, 0..=8)?;
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -151,13 +155,13 @@ impl Behavior for RandomPosterize {
     }
 }
 
-/// Sharpens or smooths the picture.
+/// Sharpens or smooths the image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomAdjustSharpness {
     /// 0 smooths, 1 changes nothing, and more sharpens. By default 2.
     pub sharpness_factor: f64,
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -170,7 +174,7 @@ impl Default for RandomAdjustSharpness {
 impl Behavior for RandomAdjustSharpness {
     fn check(&self, _: Like) -> Result<(), SettingError> {
         check_within("sharpness_factor", self.sharpness_factor, 0.0..=MAX_FACTOR)?;
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {

@@ -1,29 +1,31 @@
+//! The cropping steps.
+
 use resample_ops::{Like, Rect};
 use serde::{Deserialize, Serialize};
 
 use super::pad::Padding;
-use super::sizes::{Target, check_filter};
+use super::sizes::{SizeSetting, check_filter};
 use crate::arguments::check_range;
 use crate::motion::rect;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Generator, Interpolation, Margins, Motion, Numbers, PaddingMode};
 use crate::{SettingError, Size};
 
-/// The bounds of a box's ratio of sides.
+/// The allowed range of a random rectangle's aspect ratio.
 pub(super) const RATIOS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
-/// How often torchvision draws a box before it gives up.
+/// How many times torchvision tries to sample a rectangle that fits before it gives up.
 pub(super) const ATTEMPTS: usize = 10;
 
-/// Keeps the middle of the picture. A smaller picture is padded with black.
+/// Keeps the middle of the image. A smaller image is padded with black.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CenterCrop {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
-    /// In place of `size`: this share of the size that is asked for.
+    /// An alternative to `size`: this fraction of the requested size.
     pub share: Option<f64>,
-    /// How an odd margin is halved.
+    /// How the crop's offset is rounded when the margin is odd.
     pub rounding: Rounding,
 }
 
@@ -31,15 +33,15 @@ pub struct CenterCrop {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rounding {
-    /// To the even number, as torchvision does.
+    /// Halves round to the even number, as in torchvision.
     #[default]
     Even,
-    /// Down, as Hugging Face's processors do.
+    /// Halves round down, as in Hugging Face's image processors.
     Floor,
 }
 
 impl Rounding {
-    /// The middle of `outer`, which must hold `inner`.
+    /// Returns a rectangle of size `inner` centred in `outer`, which must be large enough.
     pub(super) fn centre(self, inner: Size, outer: Size) -> Rect<usize> {
         let half = |margin: usize| margin / 2 + usize::from(self == Self::Even && margin % 4 == 3);
         rect(half(outer.width - inner.width), half(outer.height - inner.height), inner)
@@ -47,32 +49,34 @@ impl Rounding {
 }
 
 impl CenterCrop {
-    const fn target(&self) -> Target<'_> {
-        Target { size: self.size.as_ref(), share: self.share }
+    const fn size_setting(&self) -> SizeSetting<'_> {
+        SizeSetting { size: self.size.as_ref(), share: self.share }
     }
 }
 
 impl Behavior for CenterCrop {
     fn dependence(&self) -> Dependence {
-        if self.size.is_some() { Dependence::Nothing } else { Dependence::WantedSize }
+        if self.size.is_some() { Dependence::Nothing } else { Dependence::RequestedSize }
     }
 
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        self.target().check()
+        self.size_setting().check()
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = self.target().resolve(context.sample.wanted)?;
+        let size = self.size_setting().resolve(context.sample.requested)?;
         let image = context.canvas.size();
-        // Rounding a negative offset down puts the odd pixel of padding first.
-        let halves = |wanted: usize, len: usize| {
-            let lack = wanted.saturating_sub(len);
-            let first = if self.rounding == Rounding::Floor { lack.div_ceil(2) } else { lack / 2 };
-            (first, lack - first)
+        // With `Floor`, a negative offset rounds down, which puts the extra pixel of an odd padding
+        // on the left or top.
+        let halves = |requested: usize, len: usize| {
+            let missing = requested.saturating_sub(len);
+            let first =
+                if self.rounding == Rounding::Floor { missing.div_ceil(2) } else { missing / 2 };
+            (first, missing - first)
         };
         let (left, right) = halves(size.width, image.width);
         let (top, bottom) = halves(size.height, image.height);
-        // Cropping first saves padding the whole length of a thin picture.
+        // Crop before padding, so that a long, thin image is not padded along its whole length.
         let kept = Size { height: size.height - top - bottom, width: size.width - left - right };
         context.canvas.apply(Motion::Crop(self.rounding.centre(kept, image)))?;
         context.pad(Margins { left, top, right, bottom }, PaddingMode::Constant, [0; 3])
@@ -81,9 +85,9 @@ impl Behavior for CenterCrop {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        self.target().resolve(wanted).map(Some)
+        self.size_setting().resolve(requested).map(Some)
     }
 
     fn share(&self) -> Option<f64> {
@@ -91,21 +95,21 @@ impl Behavior for CenterCrop {
     }
 }
 
-/// Keeps a part of the picture at a random place.
+/// Keeps a part of the image at a random place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomCrop {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
-    /// Added first, as by [`Pad`](super::Pad).
+    /// Padding that is added before cropping, in the same form as for [`Pad`](super::Pad).
     pub padding: Numbers<i64>,
-    /// Whether a picture that is too small is padded on both sides, instead of being an error.
+    /// Whether an image that is too small is padded on both sides, instead of being an error.
     pub pad_if_needed: bool,
     /// The colour of a constant padding.
     pub fill: Numbers<u8>,
-    /// What the padding holds.
+    /// How the padding is filled.
     pub padding_mode: PaddingMode,
-    /// In place of `size`: this share of the size that is asked for.
+    /// An alternative to `size`: this fraction of the requested size.
     pub share: Option<f64>,
 }
 
@@ -123,8 +127,8 @@ impl Default for RandomCrop {
 }
 
 impl RandomCrop {
-    const fn target(&self) -> Target<'_> {
-        Target { size: self.size.as_ref(), share: self.share }
+    const fn size_setting(&self) -> SizeSetting<'_> {
+        SizeSetting { size: self.size.as_ref(), share: self.share }
     }
 }
 
@@ -132,11 +136,11 @@ impl Behavior for RandomCrop {
     fn check(&self, _: Like) -> Result<(), SettingError> {
         Padding::new(&self.padding)?;
         self.fill.to_fill()?;
-        self.target().check()
+        self.size_setting().check()
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let crop = self.target().resolve(context.sample.wanted)?;
+        let crop = self.size_setting().resolve(context.sample.requested)?;
         let mut padding = Padding::new(&self.padding)?;
         if self.pad_if_needed {
             padding = padding.reaching(crop, context.canvas.size());
@@ -152,9 +156,9 @@ impl Behavior for RandomCrop {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        self.target().resolve(wanted).map(Some)
+        self.size_setting().resolve(requested).map(Some)
     }
 
     fn share(&self) -> Option<f64> {
@@ -162,19 +166,19 @@ impl Behavior for RandomCrop {
     }
 }
 
-/// Resizes a random part of the picture.
+/// Resizes a random part of the image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomResizedCrop {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
-    /// The range of the part's share of the area. By default 0.08 to 1.
+    /// The range of the crop's area, as a fraction of the image's. By default 0.08 to 1.
     pub scale: [f64; 2],
-    /// The range of the part's width over its height. By default 3/4 to 4/3.
+    /// The range of the crop's aspect ratio (width / height). By default 3/4 to 4/3.
     pub ratio: [f64; 2],
-    /// By default the transform's filter.
+    /// The interpolation filter. By default the transform's.
     pub interpolation: Option<Interpolation>,
-    /// In place of `size`: this share of the size that is asked for.
+    /// An alternative to `size`: this fraction of the requested size.
     pub share: Option<f64>,
 }
 
@@ -189,22 +193,23 @@ impl RandomResizedCrop {
     pub(super) const SCALE: [f64; 2] = [0.08, 1.0];
     pub(super) const RATIO: [f64; 2] = [3.0 / 4.0, 4.0 / 3.0];
 
-    const fn target(&self) -> Target<'_> {
-        Target { size: self.size.as_ref(), share: self.share }
+    const fn size_setting(&self) -> SizeSetting<'_> {
+        SizeSetting { size: self.size.as_ref(), share: self.share }
     }
 }
 
 impl Behavior for RandomResizedCrop {
     fn check(&self, like: Like) -> Result<(), SettingError> {
-        // Published recipes go above 1, which only makes the whole picture likelier.
+        // Some published recipes use a scale above 1, which only makes a crop of the whole image
+        // more likely.
         check_range("scale", self.scale, 0.0..=100.0)?;
         check_range("ratio", self.ratio, RATIOS)?;
         check_filter(self.interpolation, like)?;
-        self.target().check()
+        self.size_setting().check()
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = self.target().resolve(context.sample.wanted)?;
+        let size = self.size_setting().resolve(context.sample.requested)?;
         let part =
             random_box(context.canvas.size(), self.scale, self.ratio, &mut context.generator);
         context.canvas.apply(Motion::Crop(part))?;
@@ -214,9 +219,9 @@ impl Behavior for RandomResizedCrop {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        self.target().resolve(wanted).map(Some)
+        self.size_setting().resolve(requested).map(Some)
     }
 
     fn share(&self) -> Option<f64> {
@@ -224,7 +229,8 @@ impl Behavior for RandomResizedCrop {
     }
 }
 
-/// Draws the size of a box, by its share of the `image` and its width over its height.
+/// Samples a rectangle's size. `scale` is the range of its fraction of `image`'s area, and `ratio`
+/// is the range of its width / height.
 pub(super) fn random_size(
     image: Size,
     scale: [f64; 2],
@@ -248,7 +254,7 @@ pub(super) fn random_box(
             return generator.place(crop, image);
         }
     }
-    // Failing that, the crop is the largest central box of an allowed ratio.
+    // No attempt fitted, so fall back on the largest central crop with an allowed aspect ratio.
     let crop = Size {
         height: round(image.width as f64 / ratio[0]).clamp(1, image.height),
         width: round(image.height as f64 * ratio[1]).clamp(1, image.width),

@@ -1,11 +1,11 @@
-//! The ways in which detectors bring a picture to their size.
+//! The resizing steps that object detectors use.
 
 use resample_ops::{Like, opencv};
 use serde::{Deserialize, Serialize};
 
-use super::sizes::{Target, check_filter};
+use super::sizes::{SizeSetting, check_filter};
 use crate::arguments::{check_range, check_within};
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Interpolation, Margins, Motion, Numbers, PaddingMode};
 use crate::{ScaleShift, SettingError, Size};
@@ -15,17 +15,18 @@ pub(super) const GRAY: u8 = 114;
 
 const OPENCV_LINEAR: Like = Like::OpenCv(opencv::Filter::Linear);
 
-/// Ultralytics' `LetterBox`: resizes as OpenCV does until the picture just fits, and pads it evenly.
+/// Ultralytics' `LetterBox`: resizes the image to fit inside a size, keeping its aspect ratio, and
+/// pads the rest. Resizing matches OpenCV.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Letterbox {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
     /// The colour of the padding.
     pub fill: Numbers<u8>,
-    /// Whether a small picture is enlarged.
+    /// Whether a small image is enlarged.
     pub scaleup: bool,
-    /// Whether the picture is centred. Otherwise it is at the top left.
+    /// Whether the image is centred. Otherwise it is at the top left.
     pub center: bool,
 }
 
@@ -37,19 +38,19 @@ impl Default for Letterbox {
 
 impl Behavior for Letterbox {
     fn dependence(&self) -> Dependence {
-        if self.size.is_some() { Dependence::Nothing } else { Dependence::WantedSize }
+        if self.size.is_some() { Dependence::Nothing } else { Dependence::RequestedSize }
     }
 
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        Target::own(self.size.as_ref()).check()?;
+        SizeSetting::own(self.size.as_ref()).check()?;
         self.fill.to_fill().map(drop)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let frame = Target::own(self.size.as_ref()).resolve(context.sample.wanted)?;
+        let frame = SizeSetting::own(self.size.as_ref()).resolve(context.sample.requested)?;
         let image = context.canvas.size();
         let scale = fitting_scale(image, frame).min(if self.scaleup { f64::MAX } else { 1.0 });
-        let size = times(image, scale, f64::round_ties_even);
+        let size = scale_and_round(image, scale, f64::round_ties_even);
         context.canvas.apply(Motion::Resize { size, like: OPENCV_LINEAR })?;
 
         let (spare_rows, spare_columns) = (frame.height - size.height, frame.width - size.width);
@@ -62,36 +63,36 @@ impl Behavior for Letterbox {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        Target::own(self.size.as_ref()).resolve(wanted).map(Some)
+        SizeSetting::own(self.size.as_ref()).resolve(requested).map(Some)
     }
 }
 
-/// Resizes as ultralytics does when it loads a picture: with OpenCV's pixels, until the longer side
-/// is that of `size`, and with the shorter side rounded up.
+/// Resizes as ultralytics does when it loads an image: the longer side becomes the longer side of
+/// `size`, and the shorter side is rounded up. Resizing matches OpenCV.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ResizeLongSide {
-    /// By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
 }
 
 impl Behavior for ResizeLongSide {
     fn dependence(&self) -> Dependence {
-        if self.size.is_some() { Dependence::Nothing } else { Dependence::WantedSize }
+        if self.size.is_some() { Dependence::Nothing } else { Dependence::RequestedSize }
     }
 
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        Target::own(self.size.as_ref()).check()
+        SizeSetting::own(self.size.as_ref()).check()
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let wanted = Target::own(self.size.as_ref()).resolve(context.sample.wanted)?;
+        let requested = SizeSetting::own(self.size.as_ref()).resolve(context.sample.requested)?;
         let image = context.canvas.size();
-        let longest = wanted.height.max(wanted.width);
+        let longest = requested.height.max(requested.width);
         let scale = fitting_scale(image, Size::square(longest));
-        let size = times(image, scale, |len| len.ceil().min(longest as f64));
+        let size = scale_and_round(image, scale, |len| len.ceil().min(longest as f64));
         context.canvas.apply(Motion::Resize { size, like: OPENCV_LINEAR })
     }
 
@@ -100,16 +101,17 @@ impl Behavior for ResizeLongSide {
     }
 }
 
-/// Large-scale jitter: resizes until the picture just fits a size, times a random factor.
+/// Large-scale jitter: resizes the image by the scale that would fit it inside a size, multiplied
+/// by a random factor.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ScaleJitter {
     /// (width, height), in that order as in torchvision, or one number for both. By default the
-    /// size that is asked for.
+    /// requested size.
     pub target_size: Option<Numbers<usize>>,
     /// The range of the factor.
     pub scale_range: [f64; 2],
-    /// By default the transform's filter.
+    /// The interpolation filter. By default the transform's.
     pub interpolation: Option<Interpolation>,
 }
 
@@ -121,19 +123,20 @@ impl Default for ScaleJitter {
 
 impl Behavior for ScaleJitter {
     fn check(&self, like: Like) -> Result<(), SettingError> {
-        Target::own(self.target_size.as_ref()).check()?;
+        SizeSetting::own(self.target_size.as_ref()).check()?;
         check_range("scale_range", self.scale_range, 0.001..=16.0)?;
         check_filter(self.interpolation, like)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let mut frame = Target::own(self.target_size.as_ref()).resolve(context.sample.wanted)?;
+        let mut frame =
+            SizeSetting::own(self.target_size.as_ref()).resolve(context.sample.requested)?;
         if self.target_size.is_some() {
             frame = Size { height: frame.width, width: frame.height };
         }
         let image = context.canvas.size();
         let scale = fitting_scale(image, frame) * context.generator.uniform(self.scale_range);
-        context.resize(times(image, scale, f64::floor), self.interpolation)
+        context.resize(scale_and_round(image, scale, f64::floor), self.interpolation)
     }
 
     fn output_size(&self, _: Option<Size>, _: Option<Size>) -> Result<Option<Size>, SettingError> {
@@ -141,21 +144,21 @@ impl Behavior for ScaleJitter {
     }
 }
 
-/// Ultralytics' `RandomPerspective` as it trains by default: scales the picture, and lays its centre
-/// near the result's.
+/// Ultralytics' `RandomPerspective` with its default training settings: scales the image, and
+/// places its centre at a random point near the centre of the result.
 ///
-/// It keeps the boxes whose sides are over 2 pixels and less than 100 times each other, and of
-/// whose area over a tenth is left.
+/// A box is kept if both sides are over 2 pixels, its aspect ratio is under 100, and more than a
+/// tenth of its area remains visible.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomScaleShift {
-    /// The result's (height, width), or one number for both. By default the size that is asked for.
+    /// The result's (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
-    /// The range of the scale, or one number for how far from 1 it may be.
+    /// The range of the scale, or one number `x` for the range from `1 - x` to `1 + x`.
     pub scale: Numbers<f64>,
-    /// How far the centre may move either way, as a share of the result's sides.
+    /// How far the centre may move either way, as a fraction of the result's sides.
     pub translate: f64,
-    /// The grey level around the picture.
+    /// The grey value that fills the area outside the image.
     pub fill: u8,
 }
 
@@ -173,13 +176,13 @@ impl RandomScaleShift {
 
 impl Behavior for RandomScaleShift {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        Target::own(self.size.as_ref()).check()?;
+        SizeSetting::own(self.size.as_ref()).check()?;
         self.scale_range()?;
         check_within("translate", self.translate, 0.0..=1.0)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = Target::own(self.size.as_ref()).resolve(context.sample.wanted)?;
+        let size = SizeSetting::own(self.size.as_ref()).resolve(context.sample.requested)?;
         let image = context.canvas.size();
         let scale = context.generator.uniform(self.scale_range()?);
         let shift = [(size.width, image.width), (size.height, image.height)].map(|(new, old)| {
@@ -193,9 +196,9 @@ impl Behavior for RandomScaleShift {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        Target::own(self.size.as_ref()).resolve(wanted).map(Some)
+        SizeSetting::own(self.size.as_ref()).resolve(requested).map(Some)
     }
 }
 
@@ -204,8 +207,8 @@ fn fitting_scale(image: Size, frame: Size) -> f64 {
     (frame.height as f64 / image.height as f64).min(frame.width as f64 / image.width as f64)
 }
 
-/// Each side is at least 1.
-fn times(image: Size, scale: f64, round: impl Fn(f64) -> f64) -> Size {
+/// Multiplies both sides of `image` by `scale`, and rounds them with `round` to at least 1.
+fn scale_and_round(image: Size, scale: f64, round: impl Fn(f64) -> f64) -> Size {
     let side = |len: usize| (round(len as f64 * scale) as usize).max(1);
     Size { height: side(image.height), width: side(image.width) }
 }

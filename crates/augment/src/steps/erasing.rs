@@ -1,28 +1,31 @@
+//! The random erasing step.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use super::crop::{ATTEMPTS, RATIOS, random_size};
-use crate::arguments::{check_chance, check_range};
+use crate::arguments::{check_probability, check_range};
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Erasure, Error, Numbers, Operation, Paint, SettingError, Size};
 
-/// Paints over a random box. Its values are those after normalising, so no step may follow it.
+/// Fills a random rectangle with a constant or with noise. It works on normalised pixels, so it
+/// must be the last step.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomErasing {
-    /// By default 0.5.
+    /// What the rectangle is filled with. By default 0.
     pub p: f64,
-    /// The range of the box's share of the area. By default 0.02 to 0.33.
+    /// The range of the rectangle's area, as a fraction of the image's. By default 0.02 to 0.33.
     pub scale: [f64; 2],
-    /// The range of the box's height over its width. By default 0.3 to 3.3.
+    /// The range of the rectangle's aspect ratio (height / width). By default 0.3 to 3.3.
     pub ratio: [f64; 2],
-    /// By default 0.
+    /// What the rectangle is filled with. By default 0.
     pub value: ErasingValue,
 }
 
-/// What [`RandomErasing`] paints with.
+/// What [`RandomErasing`] fills its rectangle with.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", expecting = "expected a number, three numbers or \"random\"")]
 pub enum ErasingValue {
@@ -41,30 +44,26 @@ impl Default for RandomErasing {
 }
 
 impl RandomErasing {
-    pub(crate) fn check_output(
-        &self,
-        channels: usize,
-        keeps_levels: bool,
-    ) -> Result<(), SettingError> {
-        const LEVELS: &str = "whole levels from 0 to 255 for uint8 pixels";
+    pub(crate) fn check_output(&self, channels: usize, is_uint8: bool) -> Result<(), SettingError> {
+        const BYTES: &str = "integers from 0 to 255 for uint8 pixels";
         let ErasingValue::Constant(values) = &self.value else {
-            return check(!keeps_levels, "value", LEVELS, "noise");
+            return check(!is_uint8, "value", BYTES, "noise");
         };
-        let are_levels = values.0.iter().all(|&value| f64::from(value as u8) == value);
-        check(are_levels || !keeps_levels, "value", LEVELS, values)?;
+        let are_bytes = values.0.iter().all(|&value| f64::from(value as u8) == value);
+        check(are_bytes || !is_uint8, "value", BYTES, values)?;
         check(values.0.len() <= channels, "value", "one number for a grey image", values)
     }
 }
 
 impl Behavior for RandomErasing {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        check_chance(self.p)?;
+        check_probability(self.p)?;
         check_range("scale", self.scale, 0.0..=1.0)?;
         check_range("ratio", self.ratio, RATIOS)?;
         let ErasingValue::Constant(values) = &self.value else { return Ok(()) };
-        let holds =
+        let is_valid =
             matches!(values.0.len(), 1 | 3) && values.0.iter().all(|it| it.abs() <= 65504.0);
-        check(holds, "value", "\"random\", or one or three numbers that fit float16", values)
+        check(is_valid, "value", "\"random\", or one or three numbers that fit float16", values)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {

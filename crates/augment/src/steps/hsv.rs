@@ -1,8 +1,10 @@
+//! Ultralytics' colour jitter step.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::check_within;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, HsvGains, Operation, SettingError};
 
@@ -10,11 +12,11 @@ use crate::{Error, HsvGains, Operation, SettingError};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomHSV {
-    /// The hue turns by up to this share of the circle either way.
+    /// The largest hue shift in either direction, as a fraction of the hue circle.
     pub hgain: f64,
-    /// The saturation grows or shrinks by up to this share.
+    /// The largest relative change of saturation.
     pub sgain: f64,
-    /// The value grows or shrinks by up to this share.
+    /// The largest relative change of value (brightness).
     pub vgain: f64,
 }
 
@@ -33,7 +35,8 @@ impl Behavior for RandomHSV {
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
         let gains = [self.hgain, self.sgain, self.vgain];
-        // The trip through HSV would change pixels even so.
+        // Skip the operation, because the round trip through 8-bit HSV is lossy even with zero
+        // gains.
         if gains == [0.0; 3] {
             return Ok(());
         }

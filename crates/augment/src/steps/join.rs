@@ -1,30 +1,33 @@
+//! The step that concatenates images of words, and their labels.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::{check_chance, check_size, check_within};
-use crate::random::Draws;
+use crate::arguments::{check_probability, check_size, check_within};
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::text::TextError;
 use crate::{Annotations, Error, Numbers, Operation, SettingError, Size};
 
-/// The most partners that one sample may be joined to.
+/// The largest number of partners that one sample may be joined to.
 pub const MAX_PARTNERS: usize = 64;
 
-/// Puts other samples on the right and appends their texts, as PaddleOCR's `RecConAug` does.
+/// Appends other samples' images on the right, and their texts to the label, as PaddleOCR's
+/// `RecConAug` does.
 ///
 /// Partners are drawn with replacement from the whole batch. Joining stops at the first that would
-/// make the text too long or the picture too wide.
+/// make the text too long or the image too wide.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct JoinWords {
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
-    /// The most partners. By default 2.
+    /// The largest number of samples to append. By default 2.
     pub partners: usize,
-    /// (height, width). Joined pictures are resized to this height, and together they are never
-    /// wider. By default (48, 320).
+    /// (height, width). Joined images are resized to this height, and their total width never
+    /// exceeds this width. By default (48, 320).
     pub size: Numbers<usize>,
-    /// The most characters of a joined text. By default 25.
+    /// The largest number of characters of a joined text. By default 25.
     pub max_length: usize,
 }
 
@@ -36,7 +39,7 @@ impl Default for JoinWords {
 
 impl Behavior for JoinWords {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        check_chance(self.p)?;
+        check_probability(self.p)?;
         check_within("partners", self.partners, 0..=MAX_PARTNERS)?;
         check_size("size", self.size.to_size("size")?).map(drop)
     }
@@ -52,17 +55,16 @@ impl Behavior for JoinWords {
             |ratio: f64| ((ratio * bounds.height as f64).round_ties_even() as usize).max(1);
         for _ in 0..self.partners {
             let row = context.generator.up_to(partners.len() - 1);
-            let (picture, more_text) =
-                (&partners[row].pixels, text_of(&partners[row].annotations)?);
+            let (image, more_text) = (&partners[row].pixels, text_of(&partners[row].annotations)?);
             let own_ratio = ratio(context.canvas.size());
-            let partner_ratio = ratio(Size { height: picture.dim().0, width: picture.dim().1 });
+            let partner_ratio = ratio(Size { height: image.dim().0, width: image.dim().1 });
             let length = text.chars().count() + more_text.chars().count();
             if length > self.max_length || own_ratio + partner_ratio > ratio(bounds) {
                 break;
             }
             context.resize(Size { width: width_at(own_ratio), ..bounds }, None)?;
             let width = width_at(partner_ratio);
-            context.canvas.append(picture, width, context.sample.like)?;
+            context.canvas.append(image, width, context.sample.like)?;
             context.canvas.apply(Operation::Join { partner: row, width })?;
             text.push_str(more_text);
         }

@@ -1,3 +1,5 @@
+//! Steps that call a user's function.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -13,12 +15,12 @@ pub type FunctionError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A step of your own. Closures with the signature of [`call`](Self::call) implement it.
 pub trait Function: Send + Sync + 'static {
-    /// Makes a new picture from `pixels`, which are (height, width, channels). It must have the
-    /// same size, unless a later step sets one. Choices that are drawn from `generator` repeat with
-    /// the seed.
+    /// Returns a new image made from `pixels`, which are (height, width, channels). It must have
+    /// the same size, unless a later step sets the size. Use `generator` for random choices, so
+    /// that they are reproducible from the seed.
     ///
     /// # Errors
-    /// Any, which reaches the caller as [`Error::Function`].
+    /// Any error, which the caller receives as [`Error::Function`].
     fn call(
         &self,
         pixels: Array3<u8>,
@@ -55,7 +57,7 @@ where
 #[derive(Clone)]
 pub struct Lambda {
     function: Arc<dyn Function>,
-    /// Whether it draws from the sample's stream, instead of one of its own.
+    /// Whether the function gets the sample's main random stream instead of a stream of its own.
     shares_stream: bool,
 }
 
@@ -65,8 +67,8 @@ impl Lambda {
         Self { function: Arc::new(function), shares_stream: false }
     }
 
-    /// A step that changes the picture in place. Its generator is the sample's own, after the draws
-    /// of any [`Shorthand`](super::Shorthand).
+    /// Creates a step that changes the image in place. Its generator is the sample's main random
+    /// stream, after any [`Shorthand`](super::Shorthand) has used it.
     pub fn edit(
         edit: impl Fn(ArrayViewMut3<'_, u8>, &mut Generator) + Send + Sync + 'static,
     ) -> Self {
@@ -103,7 +105,7 @@ impl fmt::Debug for Lambda {
     }
 }
 
-/// All that can be said of a function is that there is one.
+/// A function cannot be serialised, so this writes `true` to record that there is one.
 impl Serialize for Lambda {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bool(true)

@@ -1,26 +1,28 @@
+//! The mosaic step.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use super::detection::GRAY;
-use super::sizes::{Target, scaled};
-use crate::arguments::check_chance;
-use crate::random::Draws;
+use super::sizes::{SizeSetting, scaled};
+use crate::arguments::check_probability;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, Numbers, Operation, SettingError, Size};
 
-/// Ultralytics' mosaic: lays the picture and three others around a random point, in a picture whose
-/// sides are twice those of `size`. [`RandomScaleShift`](super::RandomScaleShift) usually follows.
+/// Ultralytics' mosaic: arranges the image and three others around a random point, on a canvas
+/// twice as wide and high as `size`. [`RandomScaleShift`](super::RandomScaleShift) usually follows.
 ///
-/// The others are drawn with replacement from the picture's own batch, as the steps before this one
-/// left them. So it runs only in a loader.
+/// The other images are sampled with replacement from the same batch, after the preceding steps
+/// have run on them. This step therefore works only in a loader.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mosaic {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
-    /// The chance of a mosaic.
+    /// The probability of a mosaic.
     pub p: f64,
-    /// The colour where there is no picture.
+    /// The colour where there is no image.
     pub fill: Numbers<u8>,
 }
 
@@ -31,21 +33,21 @@ impl Default for Mosaic {
 }
 
 impl Mosaic {
-    fn doubled(&self, wanted: Option<Size>) -> Result<Size, SettingError> {
-        Ok(scaled(Target::own(self.size.as_ref()).resolve(wanted)?, 2.0))
+    fn doubled(&self, requested: Option<Size>) -> Result<Size, SettingError> {
+        Ok(scaled(SizeSetting::own(self.size.as_ref()).resolve(requested)?, 2.0))
     }
 }
 
 impl Behavior for Mosaic {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        Target::own(self.size.as_ref()).check()?;
-        check_chance(self.p)?;
+        SizeSetting::own(self.size.as_ref()).check()?;
+        check_probability(self.p)?;
         self.fill.to_fill().map(drop)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
         let Context { canvas, generator, sample, .. } = context;
-        let size = self.doubled(sample.wanted)?;
+        let size = self.doubled(sample.requested)?;
         let Some(last) = sample.partners.len().checked_sub(1) else {
             return Err(SettingError::NeedsPartners { step: "Mosaic" }.into());
         };
@@ -63,9 +65,9 @@ impl Behavior for Mosaic {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        Ok(Some(self.doubled(wanted)?).filter(|_| self.p == 1.0))
+        Ok(Some(self.doubled(requested)?).filter(|_| self.p == 1.0))
     }
 
     fn needs_partners(&self) -> bool {

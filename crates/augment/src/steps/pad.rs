@@ -1,3 +1,5 @@
+//! The padding step, and the padding logic that the cropping steps share.
+
 use resample_ops::{Like, Rect};
 use serde::{Deserialize, Serialize};
 
@@ -5,7 +7,7 @@ use crate::error::check;
 use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, MAX_SIDE, Margins, Motion, Numbers, PaddingMode, SettingError, Size};
 
-/// Adds margins.
+/// Pads the image.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Pad {
@@ -14,7 +16,7 @@ pub struct Pad {
     pub padding: Numbers<i64>,
     /// The colour of a constant padding.
     pub fill: Numbers<u8>,
-    /// What the margins hold.
+    /// How the padding is filled.
     pub padding_mode: PaddingMode,
 }
 
@@ -45,13 +47,13 @@ impl Behavior for Pad {
     ) -> Result<Option<Size>, SettingError> {
         let Some(image) = input else { return Ok(None) };
         let padding = Padding::new(&self.padding)?;
-        let expected = format_args!("one that leaves some of the size {image}");
+        let expected = format_args!("small enough to leave part of an image of size {image}");
         check(padding.kept(image).is_some(), "padding", expected, &self.padding)?;
         Ok(Some(padding.around(image)))
     }
 }
 
-/// Left, top, right and bottom, which may be negative.
+/// The padding on the left, top, right and bottom. A negative value crops.
 #[derive(Clone, Copy)]
 pub(super) struct Padding([i64; 4]);
 
@@ -63,8 +65,8 @@ impl Padding {
             [left, top, right, bottom] => [left, top, right, bottom],
             _ => return Err(SettingError::out_of_range("padding", "1, 2 or 4 numbers", numbers)),
         };
-        let holds = sides.iter().all(|side| side.unsigned_abs() <= MAX_SIDE as u64);
-        check(holds, "padding", format_args!("at most {MAX_SIDE} on each side"), numbers)?;
+        let is_valid = sides.iter().all(|side| side.unsigned_abs() <= MAX_SIDE as u64);
+        check(is_valid, "padding", format_args!("at most {MAX_SIDE} on each side"), numbers)?;
         Ok(Self(sides))
     }
 
@@ -76,14 +78,16 @@ impl Padding {
         }
     }
 
-    /// The part of `image` that the negative sides leave, if there is any.
+    /// The part of `image` that remains after negative padding has cropped it, or `None` if nothing
+    /// remains.
     fn kept(self, image: Size) -> Option<Rect<usize>> {
         let [left, top, right, bottom] = self.0.map(|side| (-side).max(0) as usize);
         let (right, bottom) = (image.width.checked_sub(right)?, image.height.checked_sub(bottom)?);
         (left < right && top < bottom).then_some(Rect { left, top, right, bottom })
     }
 
-    /// Adds all that the padded `image` lacks of `size`, on both sides, as torchvision does.
+    /// Increases the padding so that `image` reaches `size`. As in torchvision, the whole shortfall
+    /// is added to each of the two sides.
     pub(super) fn reaching(self, size: Size, image: Size) -> Self {
         let padded = self.around(image);
         let horizontal = size.width.saturating_sub(padded.width) as i64;

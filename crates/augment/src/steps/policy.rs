@@ -1,15 +1,15 @@
-//! torchvision's policies, which pick among the same fourteen operations.
+//! torchvision's automatic augmentation policies, which choose among the same fourteen operations.
 
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use super::warp::check_warp;
 use crate::arguments::check_within;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Interpolation, Numbers, Operation, SettingError, Tone};
 
-/// The most operations that one policy may apply to a picture.
+/// The largest number of operations that one policy may apply to an image.
 pub const MAX_OPERATIONS: usize = 100;
 const MAX_BINS: usize = 10_000;
 
@@ -23,9 +23,9 @@ pub struct RandAugment {
     pub magnitude: usize,
     /// How many strengths there are. By default 31.
     pub num_magnitude_bins: usize,
-    /// For the warps. By default nearest.
+    /// The interpolation filter of the geometric operations. By default nearest.
     pub interpolation: Interpolation,
-    /// The colour of what lay outside the picture.
+    /// The colour of output pixels that lie outside the source image.
     pub fill: Numbers<u8>,
 }
 
@@ -67,9 +67,9 @@ impl Behavior for RandAugment {
 pub struct TrivialAugmentWide {
     /// How many strengths there are. By default 31.
     pub num_magnitude_bins: usize,
-    /// For the warps. By default nearest.
+    /// The interpolation filter of the geometric operations. By default nearest.
     pub interpolation: Interpolation,
-    /// The colour of what lay outside the picture.
+    /// The colour of output pixels that lie outside the source image.
     pub fill: Numbers<u8>,
 }
 
@@ -100,13 +100,13 @@ impl Behavior for TrivialAugmentWide {
     }
 }
 
-/// How far each kind of operation goes at the highest magnitude.
+/// The strength of each kind of operation at the highest magnitude.
 struct Policy<'a> {
     shear: f64,
-    /// Horizontal and vertical, in pixels.
+    /// The horizontal and vertical translation, in pixels.
     shift: [f64; 2],
     degrees: f64,
-    /// The distance from 1 of a factor of brightness, saturation, contrast or sharpness.
+    /// How far the brightness, saturation, contrast or sharpness factor differs from 1.
     factor: f64,
     /// How many bits posterising clears.
     bits: f64,
@@ -117,7 +117,7 @@ struct Policy<'a> {
 
 impl Policy<'_> {
     fn apply_one(&self, magnitude: usize, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        // Multiplying first keeps a whole result whole.
+        // Multiply before dividing, so that results that should be integers are exact.
         let part = |most: f64| most * magnitude as f64 / (self.bins - 1) as f64;
         let choice = context.generator.up_to(13);
         let sign = context.generator.signed(1.0);

@@ -1,29 +1,34 @@
+//! The resizing step.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use super::sizes::{Target, check_filter, least_covering, times, with_shorter_side};
+use super::sizes::{
+    SizeSetting, check_filter, least_covering, scale_by_fraction, with_shorter_side,
+};
 use crate::arguments::check_within;
 use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Interpolation, MAX_SIDE, Numbers, SettingError, Size};
 
-/// Resizes the picture. With no setting, it stretches it to the size that is asked for.
+/// Resizes the image. With default settings it stretches the image to the requested size.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Resize {
     /// (height, width), or one number for the shorter side.
     pub size: Option<Numbers<usize>>,
-    /// By default the transform's filter.
+    /// The interpolation filter. By default the transform's.
     pub interpolation: Option<Interpolation>,
-    /// The most that the longer side may be. Without a `size`, the longer side is this.
+    /// The upper limit on the longer side. Without a `size`, the longer side is resized to exactly
+    /// this.
     pub max_size: Option<usize>,
-    /// In place of `size`: keeps the proportions, and just covers this share of the size that is
-    /// asked for.
+    /// An alternative to `size`: keeps the aspect ratio, and resizes to the smallest size that
+    /// covers this fraction of the requested size.
     pub share: Option<f64>,
 }
 
 impl Resize {
-    const fn target(&self) -> Target<'_> {
-        Target { size: self.size.as_ref(), share: self.share }
+    const fn size_setting(&self) -> SizeSetting<'_> {
+        SizeSetting { size: self.size.as_ref(), share: self.share }
     }
 
     fn shorter_side(&self) -> Option<usize> {
@@ -34,18 +39,19 @@ impl Resize {
         self.shorter_side().is_none() && self.max_size.is_none() && self.share.is_none()
     }
 
-    fn resized(&self, image: Size, wanted: Option<Size>) -> Result<Size, SettingError> {
+    fn resized(&self, image: Size, requested: Option<Size>) -> Result<Size, SettingError> {
         let longer = |size: Size| size.height.max(size.width);
         Ok(match (self.shorter_side(), self.max_size) {
             (Some(shorter), most) => {
                 let size = with_shorter_side(image, shorter);
-                times(size, longer(size).min(most.unwrap_or(usize::MAX)), longer(size))
+                scale_by_fraction(size, longer(size).min(most.unwrap_or(usize::MAX)), longer(size))
             }
-            (None, Some(most)) => times(image, most, longer(image)),
-            (None, None) if self.stretches() => self.target().resolve(wanted)?,
-            (None, None) => {
-                with_shorter_side(image, least_covering(image, self.target().resolve(wanted)?))
-            }
+            (None, Some(most)) => scale_by_fraction(image, most, longer(image)),
+            (None, None) if self.stretches() => self.size_setting().resolve(requested)?,
+            (None, None) => with_shorter_side(
+                image,
+                least_covering(image, self.size_setting().resolve(requested)?),
+            ),
         })
     }
 }
@@ -53,16 +59,16 @@ impl Resize {
 impl Behavior for Resize {
     fn dependence(&self) -> Dependence {
         if self.interpolation == Some(Interpolation::Random) {
-            Dependence::Chance
+            Dependence::Random
         } else if self.size.is_some() || self.max_size.is_some() {
             Dependence::Nothing
         } else {
-            Dependence::WantedSize
+            Dependence::RequestedSize
         }
     }
 
     fn check(&self, like: Like) -> Result<(), SettingError> {
-        self.target().check()?;
+        self.size_setting().check()?;
         check_filter(self.interpolation, like)?;
         let Some(most) = self.max_size else { return Ok(()) };
         let conflict = |first| Err(SettingError::Conflict { first, second: "max_size" });
@@ -74,18 +80,18 @@ impl Behavior for Resize {
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = self.resized(context.canvas.size(), context.sample.wanted)?;
+        let size = self.resized(context.canvas.size(), context.sample.requested)?;
         context.resize(size, self.interpolation)
     }
 
     fn output_size(
         &self,
         input: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
         if self.stretches() {
-            return self.target().resolve(wanted).map(Some);
+            return self.size_setting().resolve(requested).map(Some);
         }
-        input.map(|image| self.resized(image, wanted)).transpose()
+        input.map(|image| self.resized(image, requested)).transpose()
     }
 }

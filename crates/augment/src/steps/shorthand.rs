@@ -1,3 +1,5 @@
+//! The step behind a transform's `fit`, `rotate` and `flip` settings.
+
 use std::ops::RangeInclusive;
 
 use resample_ops::{Like, MAX_SIDE};
@@ -8,28 +10,31 @@ use super::sizes::{least_covering, with_shorter_side};
 use super::{PadWidth, RandomResizedCrop, Rounding};
 use crate::arguments::check_within;
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, Motion, Operation, SettingError, Size};
 
-/// The commonest recipes in one step: fit, rotate and flip.
+/// Fits the image to the requested size, and then optionally rotates and flips it.
 ///
-/// Unlike other steps it draws from the sample's own stream: the angle, the flip, and then the crop.
+/// Unlike other steps, this uses the sample's main random stream. It draws the angle, the flip and
+/// then the crop, in an order that must not change, because seeds keep their results across
+/// releases.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Shorthand {
-    /// How the picture is brought to the size that is asked for.
+    /// How the image is brought to the requested size.
     pub fit: Fit,
     /// The largest rotation either way, in degrees. The edges are repeated.
     pub rotate: f64,
-    /// The chance of a horizontal flip.
+    /// The probability of a horizontal flip.
     pub flip: f64,
 }
 
 impl Shorthand {
-    /// A step with the fit alone and a step with the rest, if the fit draws nothing.
+    /// If the fit is deterministic, splits this into a step that only fits and a step that does the
+    /// rest, so that the first can be cached.
     pub(crate) fn split(&self) -> Option<(Self, Self)> {
         let fit = Self { fit: self.fit.clone(), rotate: 0.0, flip: 0.0 };
-        // Stretching does nothing to a picture that has the size already.
+        // Stretching does nothing to an image that has the size already.
         let rest = Self { fit: Fit::Stretch, ..*self };
         matches!(self.fit, Fit::CenterCrop { .. } | Fit::Stretch).then_some((fit, rest))
     }
@@ -42,18 +47,19 @@ impl Shorthand {
 pub enum Fit {
     /// Torchvision's `Resize(resize_to)` and then `CenterCrop`.
     CenterCrop {
-        /// The shorter side before cropping. By default, the least that covers the size.
+        /// The length of the shorter side before cropping. By default, the smallest that covers the
+        /// requested size.
         resize_to: Option<usize>,
     },
     /// Torchvision's `RandomResizedCrop`.
     RandomCrop {
-        /// The crop's share of the image.
+        /// The range of the crop's area, as a fraction of the image's.
         area: RangeInclusive<f64>,
-        /// The crop's width over its height.
+        /// The range of the crop's aspect ratio (width / height).
         ratio: RangeInclusive<f64>,
     },
-    /// The full height at the image's own proportions, as for PaddleOCR's recognition. The rest of
-    /// the width is zeros, after normalising. An image that is too wide is squeezed.
+    /// Resizes to the full height, keeping the aspect ratio, and pads the right with zeros after
+    /// normalising, as PaddleOCR's recognition does. An image that is too wide is squeezed.
     PadWidth,
     /// A plain resize.
     Stretch,
@@ -66,7 +72,7 @@ impl Default for Fit {
 }
 
 impl Fit {
-    /// The default share of the image that a random crop takes.
+    /// The default fraction of the image that a random crop takes.
     pub const AREA: RangeInclusive<f64> = RandomResizedCrop::SCALE[0]..=RandomResizedCrop::SCALE[1];
     /// The default ratio of a random crop's width to its height.
     pub const RATIO: RangeInclusive<f64> =
@@ -116,8 +122,8 @@ impl Behavior for Shorthand {
                 ("area", ends(area), 1.0, "two rising numbers above 0 and up to 1"),
                 ("ratio", ends(ratio), f64::MAX, "two rising numbers above 0"),
             ] {
-                let holds = 0.0 < low && low <= high && high <= most;
-                check(holds, setting, expected, format_args!("({low}, {high})"))?;
+                let is_valid = 0.0 < low && low <= high && high <= most;
+                check(is_valid, setting, expected, format_args!("({low}, {high})"))?;
             }
         }
         check_within("rotate", self.rotate, 0.0..=180.0)?;
@@ -125,8 +131,9 @@ impl Behavior for Shorthand {
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = context.sample.wanted.ok_or(SettingError::NoSize)?;
-        // These are always drawn, and first, so that one setting never changes another's choices.
+        let size = context.sample.requested.ok_or(SettingError::NoSize)?;
+        // The angle and the flip are always drawn, and drawn first, so that changing one setting
+        // never changes another's random choices.
         let degrees = context.sample.shared.between(-self.rotate, self.rotate);
         let is_flipped = context.sample.shared.chance(self.flip);
         self.fit.apply(size, context)?;
@@ -141,9 +148,9 @@ impl Behavior for Shorthand {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        let size = wanted.ok_or(SettingError::NoSize)?;
+        let size = requested.ok_or(SettingError::NoSize)?;
         if let Fit::CenterCrop { resize_to: Some(resize_to) } = self.fit {
             let least = size.height.min(size.width);
             let expected = format_args!("from {least} to {MAX_SIDE} to cover the size {size}");

@@ -3,27 +3,27 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use super::sizes::Target;
-use crate::arguments::check_chance;
+use super::sizes::SizeSetting;
+use crate::arguments::check_probability;
 use crate::motion::rect;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, Motion, Numbers, Operation, SettingError, Size};
 
-/// The most rows that [`TrimRows`] takes off.
+/// The largest number of rows that [`TrimRows`] removes.
 const MAX_TRIMMED: usize = 8;
 
-/// Whether a picture of text can be warped or trimmed, and still be read.
+/// Whether an image of text is large enough to stay legible after warping or trimming.
 pub(super) fn is_large_enough(size: Size) -> bool {
     size.height.min(size.width) >= 20
 }
 
-/// Takes 1 to 8 rows off the top or the bottom, as PaddleOCR's `RecAug` does. A picture with a side
-/// under 20 pixels is left alone.
+/// Removes 1 to 8 rows from the top or the bottom, as PaddleOCR's `RecAug` does. An image with a
+/// side under 20 pixels is left unchanged.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrimRows {
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -35,7 +35,7 @@ impl Default for TrimRows {
 
 impl Behavior for TrimRows {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -61,12 +61,12 @@ impl Behavior for TrimRows {
     }
 }
 
-/// Takes one level off half of the values at random. The noise of PaddleOCR's `RecAug` comes to
-/// this, since it is far under a level and is then truncated.
+/// Subtracts 1 from a random half of the pixel values. This is the net effect of the Gaussian noise
+/// in PaddleOCR's `RecAug`, which is much smaller than 1 and is then truncated to an integer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FaintNoise {
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
 }
 
@@ -78,7 +78,7 @@ impl Default for FaintNoise {
 
 impl Behavior for FaintNoise {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        check_chance(self.p)
+        check_probability(self.p)
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -87,22 +87,22 @@ impl Behavior for FaintNoise {
     }
 }
 
-/// Resizes to the full height at the picture's own proportions, as PaddleOCR's `RecResizeImg` does.
-/// A picture that is too wide is squeezed. The rest of the width is zeros after normalising, so no
-/// step may follow.
+/// Resizes to the full height, keeping the aspect ratio, as PaddleOCR's `RecResizeImg` does. An
+/// image that is too wide is squeezed. The remaining width is padded with zeros after normalising,
+/// so this must be the last step.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PadWidth {
-    /// (height, width), or one number for both. By default the size that is asked for.
+    /// (height, width), or one number for both. By default the requested size.
     pub size: Option<Numbers<usize>>,
 }
 
 impl PadWidth {
-    const fn target(&self) -> Target<'_> {
-        Target { size: self.size.as_ref(), share: None }
+    const fn size_setting(&self) -> SizeSetting<'_> {
+        SizeSetting { size: self.size.as_ref(), share: None }
     }
 
-    /// What a picture of size `image` is resized to, before it is padded to `size`.
+    /// The size to which an image of size `image` is resized before it is padded to `size`.
     pub(super) fn unpadded(image: Size, size: Size) -> Size {
         let ratio = image.width as f64 / image.height as f64;
         let width = (size.height as f64 * ratio).ceil() as usize;
@@ -112,11 +112,11 @@ impl PadWidth {
 
 impl Behavior for PadWidth {
     fn check(&self, _: Like) -> Result<(), SettingError> {
-        self.target().check()
+        self.size_setting().check()
     }
 
     fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
-        let size = self.target().resolve(context.sample.wanted)?;
+        let size = self.size_setting().resolve(context.sample.requested)?;
         context.resize(Self::unpadded(context.canvas.size(), size), None)?;
         context.canvas.apply(Operation::PadWidth { width: size.width })
     }
@@ -124,9 +124,9 @@ impl Behavior for PadWidth {
     fn output_size(
         &self,
         _: Option<Size>,
-        wanted: Option<Size>,
+        requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        self.target().resolve(wanted).map(Some)
+        self.size_setting().resolve(requested).map(Some)
     }
 
     fn must_be_last(&self) -> Result<Option<&'static str>, SettingError> {

@@ -1,4 +1,4 @@
-//! The three warps of PaddleOCR's `RecAug`, which it calls TIA.
+//! The three warps of PaddleOCR's `RecAug`, which it calls TIA (text image augmentation).
 
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use super::text::is_large_enough;
 use crate::step::{Behavior, Context};
 use crate::{ControlPoint, Error, Generator, Operation, SettingError, Size};
 
-/// Bends a line of text by moving control points, as PaddleOCR's `RecAug` does. A picture with a
+/// Bends a line of text by moving control points, as PaddleOCR's `RecAug` does. An image with a
 /// side under 20 pixels is left alone.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,15 +16,17 @@ pub struct TextWarp {
     pub kind: TextWarpKind,
 }
 
-/// Which points a [`TextWarp`] moves. The first two kinds cut the width into 3 to 6 segments.
+/// Which control points a [`TextWarp`] moves. `Distort` and `Stretch` divide the width into 3 to 6
+/// segments, with control points at the top and bottom of each boundary.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TextWarpKind {
-    /// The corners move inwards, and the top and the bottom of each cut move any way. Unlike in
-    /// PaddleOCR, their vertical range is at most the height, and does not grow with a long line.
+    /// The corners move inwards, and the points on segment boundaries move in any direction. Unlike
+    /// in PaddleOCR, vertical movement is limited to the image's height, so it does not grow with
+    /// the length of the line.
     #[default]
     Distort,
-    /// Each cut moves sideways.
+    /// Each segment boundary moves horizontally.
     Stretch,
     /// The corners move vertically inwards.
     Perspective,
@@ -33,17 +35,17 @@ pub enum TextWarpKind {
 /// The direction from each corner to the inside, clockwise from the top left.
 const INWARDS: [[f64; 2]; 4] = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]];
 
-/// A range of moves along one axis, which is a number of whole pixels.
+/// The size, in whole pixels, of the range from which a shift along one axis is sampled.
 #[derive(Clone, Copy)]
-struct Reach(usize);
+struct ShiftRange(usize);
 
-impl Reach {
-    /// A move from 0 up to, but not including, the reach.
+impl ShiftRange {
+    /// Samples an integer shift from 0 up to, but not including, the size of the range.
     fn one_way(self, generator: &mut Generator) -> f64 {
         generator.up_to(self.0.saturating_sub(1)) as f64
     }
 
-    /// As [`one_way`](Self::one_way), less half of the reach.
+    /// Like [`one_way`](Self::one_way), but with the range centred on 0.
     fn either_way(self, generator: &mut Generator) -> f64 {
         self.one_way(generator) - self.0 as f64 / 2.0
     }
@@ -54,26 +56,26 @@ impl TextWarpKind {
         let segments = if self == Self::Perspective { 1 } else { 3 + generator.up_to(3) };
         let segment = size.width / segments;
         let (width, height) = (size.width as f64, size.height as f64);
-        let distortion = [Reach(segment / 3), Reach((segment / 3).min(size.height))];
-        let corner_reaches = match self {
+        let distortion = [ShiftRange(segment / 3), ShiftRange((segment / 3).min(size.height))];
+        let corner_ranges = match self {
             Self::Distort => distortion,
-            Self::Stretch => [Reach(0); 2],
-            Self::Perspective => [Reach(0), Reach(size.height / 2)],
+            Self::Stretch => [ShiftRange(0); 2],
+            Self::Perspective => [ShiftRange(0), ShiftRange(size.height / 2)],
         };
 
         let mut points = Vec::with_capacity(2 * segments + 2);
         let corners = [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]];
         for (corner, inwards) in corners.into_iter().zip(INWARDS) {
-            let shift = [0, 1].map(|axis| inwards[axis] * corner_reaches[axis].one_way(generator));
+            let shift = [0, 1].map(|axis| inwards[axis] * corner_ranges[axis].one_way(generator));
             points.push(moved(corner, shift));
         }
-        for cut in 1..segments {
+        for boundary in 1..segments {
             let shifts = if self == Self::Distort {
-                [(); 2].map(|()| distortion.map(|reach| reach.either_way(generator)))
+                [(); 2].map(|()| distortion.map(|range| range.either_way(generator)))
             } else {
-                [[Reach(4 * segment / 5).either_way(generator), 0.0]; 2]
+                [[ShiftRange(4 * segment / 5).either_way(generator), 0.0]; 2]
             };
-            let x = (cut * segment) as f64;
+            let x = (boundary * segment) as f64;
             points.extend([moved([x, 0.0], shifts[0]), moved([x, height], shifts[1])]);
         }
         points

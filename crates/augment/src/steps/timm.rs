@@ -1,11 +1,13 @@
+//! timm's version of RandAugment, and the parser of its configuration strings.
+
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use super::MAX_OPERATIONS;
 use super::warp::check_warp;
-use crate::arguments::{check_chance, check_within};
+use crate::arguments::{check_probability, check_within};
 use crate::error::check;
-use crate::random::Draws;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Generator, Interpolation, Numbers, Operation, SettingError, Tone};
 
@@ -16,14 +18,15 @@ const FULL: f64 = 10.0;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TimmRandAugment {
-    /// As timm takes it, such as `rand-m9-mstd0.5-inc1`. Its parts are `m` (the magnitude, by
-    /// default 10), `n` (how many operations, 2), `p` (the chance of each, 0.5), `mstd` (the
-    /// magnitude's deviation, 0, or above 100 for a uniform one), `mmax` (its bound, 10) and `inc`
-    /// (1 if all operations grow stronger with it).
+    /// A timm configuration string, such as `rand-m9-mstd0.5-inc1`. Its parts are `m` (the
+    /// magnitude, by default 10), `n` (the number of operations, 2), `p` (the probability of each,
+    /// 0.5), `mstd` (the magnitude's standard deviation, 0; above 100 the magnitude is uniform),
+    /// `mmax` (the upper limit on the magnitude, 10) and `inc` (1 to make every operation stronger
+    /// as the magnitude grows).
     pub config: String,
-    /// For the warps. By default random.
+    /// The interpolation filter of the geometric operations. By default random.
     pub interpolation: Interpolation,
-    /// The colour of what lay outside the picture. By default 128.
+    /// The colour of output pixels that lie outside the source image. By default 128.
     pub fill: Numbers<u8>,
 }
 
@@ -106,7 +109,7 @@ struct Config {
 
 impl Config {
     fn parse(text: &str) -> Result<Self, SettingError> {
-        let refused = |part: &str| {
+        let invalid = |part: &str| {
             let expected = "\"rand\" and then any of -m, -n, -p, -mstd, -mmax and -inc, each with \
                             a number (weighted policies are not supported)";
             SettingError::out_of_range("config", expected, format_args!("one with {part:.40?}"))
@@ -121,7 +124,7 @@ impl Config {
         };
         let mut parts = text.split('-');
         if let Some(first) = parts.next().filter(|&first| first != "rand") {
-            return Err(refused(first));
+            return Err(invalid(first));
         }
         for part in parts {
             let number = part.trim_start_matches(char::is_alphabetic);
@@ -132,10 +135,10 @@ impl Config {
                 "n" => &mut config.count,
                 "p" => &mut config.p,
                 "inc" => &mut config.increasing,
-                _ => return Err(refused(part)),
+                _ => return Err(invalid(part)),
             };
             *setting =
-                number.parse().ok().filter(|it: &f64| *it >= 0.0).ok_or_else(|| refused(part))?;
+                number.parse().ok().filter(|it: &f64| *it >= 0.0).ok_or_else(|| invalid(part))?;
         }
         check_within("m", config.magnitude, 0.0..=1000.0)?;
         check_within("mmax", config.max_magnitude, 1.0..=1000.0)?;
@@ -143,7 +146,7 @@ impl Config {
         for (setting, number) in [("n", config.count), ("inc", config.increasing)] {
             check(number.fract() == 0.0, setting, "a whole number", number)?;
         }
-        check_chance(config.p)?;
+        check_probability(config.p)?;
         Ok(config)
     }
 

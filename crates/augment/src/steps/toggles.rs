@@ -1,15 +1,15 @@
-//! The steps that have no setting but their chance.
+//! Steps whose only setting is the probability of applying them.
 
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::check_chance;
-use crate::random::Draws;
+use crate::arguments::check_probability;
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Error, Motion, Operation, SettingError, Tone};
 
 impl Context<'_, '_> {
-    /// Applies `operation` with the chance `p`.
+    /// Applies `operation` with probability `p`.
     pub(super) fn maybe(&mut self, p: f64, operation: impl Into<Operation>) -> Result<(), Error> {
         if self.generator.chance(p) { self.canvas.apply(operation) } else { Ok(()) }
     }
@@ -21,7 +21,7 @@ macro_rules! toggles {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            #[doc = concat!("By default ", stringify!($p), ".")]
+            #[doc = concat!("The probability of applying the step. By default ", stringify!($p), ".")]
             pub p: f64,
         }
 
@@ -33,7 +33,7 @@ macro_rules! toggles {
 
         impl Behavior for $name {
             fn check(&self, _: Like) -> Result<(), SettingError> {
-                check_chance(self.p)
+                check_probability(self.p)
             }
 
             fn run(&self, context: &mut Context<'_, '_>) -> Result<(), Error> {
@@ -48,9 +48,9 @@ toggles! {
     RandomHorizontalFlip(0.5) => Motion::HorizontalFlip,
     /// Mirrors top and bottom.
     RandomVerticalFlip(0.5) => Motion::VerticalFlip,
-    /// Makes the picture grey, and keeps its number of channels.
+    /// Makes the image grey, and keeps its number of channels.
     RandomGrayscale(0.1) => Operation::Grayscale,
-    /// Inverts the levels.
+    /// Inverts the pixel values.
     RandomInvert(0.5) => Tone::Invert,
     /// Stretches each channel to the full range.
     RandomAutocontrast(0.5) => Tone::Autocontrast,

@@ -1,15 +1,17 @@
+//! The rotation, affine and perspective steps.
+
 use std::ops::RangeInclusive;
 
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
-use crate::arguments::{check_chance, check_range, check_within};
-use crate::random::Draws;
+use crate::arguments::{check_probability, check_range, check_within};
+use crate::random::Distributions;
 use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Interpolation, Motion, Numbers, SettingError, Size};
 
 const ANGLES: RangeInclusive<f64> = -3600.0..=3600.0;
-/// A shear of a right angle has no matrix.
+/// The allowed shear angles. A shear of 90 degrees has no finite matrix.
 const SHEARS: RangeInclusive<f64> = -89.9..=89.9;
 const COORDINATES: RangeInclusive<f64> = -1e7..=1e7;
 
@@ -42,15 +44,15 @@ impl Context<'_, '_> {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomRotation {
-    /// The range of the angle, or one number for how far it may go either way.
+    /// The range of the angle in degrees, or one number `x` for the range from `-x` to `x`.
     pub degrees: Numbers<f64>,
-    /// By default nearest.
+    /// The interpolation filter. By default nearest.
     pub interpolation: Interpolation,
-    /// Whether the picture grows to hold its corners.
+    /// Whether the image grows to hold its corners.
     pub expand: bool,
     /// The point (x, y) to rotate about. By default the middle.
     pub center: Option<[f64; 2]>,
-    /// The colour of what lay outside the picture.
+    /// The colour of output pixels that lie outside the source image.
     pub fill: Numbers<u8>,
 }
 
@@ -92,20 +94,20 @@ impl Behavior for RandomRotation {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomAffine {
-    /// The range of the angle, or one number for how far it may go either way.
+    /// The range of the angle in degrees, or one number `x` for the range from `-x` to `x`.
     pub degrees: Numbers<f64>,
-    /// The largest shift, as shares of the width and the height.
+    /// The largest translation, as fractions of the width and the height.
     pub translate: [f64; 2],
     /// The range of the scale.
     pub scale: [f64; 2],
-    /// In degrees: the range of a horizontal shear, given as `degrees` is, or four numbers for a
-    /// horizontal and a vertical range.
+    /// The shear in degrees. One or two numbers give a horizontal range, as for `degrees`. Four
+    /// give a horizontal and then a vertical range.
     pub shear: Numbers<f64>,
-    /// By default nearest.
+    /// The interpolation filter. By default nearest.
     pub interpolation: Interpolation,
-    /// The colour of what lay outside the picture.
+    /// The colour of output pixels that lie outside the source image.
     pub fill: Numbers<u8>,
-    /// The point (x, y) that only the shift moves. By default the middle.
+    /// The centre (x, y) of the rotation, scaling and shear. By default the image's centre.
     pub center: Option<[f64; 2]>,
 }
 
@@ -165,13 +167,13 @@ impl Behavior for RandomAffine {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomPerspective {
-    /// How far a corner may move, as a share of the way to the middle. By default 0.5.
+    /// How far each corner may move, as a fraction of its distance to the centre. By default 0.5.
     pub distortion_scale: f64,
-    /// By default 0.5.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
-    /// By default bilinear.
+    /// The interpolation filter. By default bilinear.
     pub interpolation: Interpolation,
-    /// The colour of what lay outside the picture.
+    /// The colour of output pixels that lie outside the source image.
     pub fill: Numbers<u8>,
 }
 
@@ -189,7 +191,7 @@ impl Default for RandomPerspective {
 impl Behavior for RandomPerspective {
     fn check(&self, _: Like) -> Result<(), SettingError> {
         check_within("distortion_scale", self.distortion_scale, 0.0..=1.0)?;
-        check_chance(self.p)?;
+        check_probability(self.p)?;
         check_warp(self.interpolation, &self.fill)
     }
 

@@ -1,38 +1,40 @@
+//! The character dictionary of a text recogniser.
+
 use std::collections::HashMap;
 
-/// The entries of a dictionary file, which has one on each line.
+/// Splits a dictionary file into its entries, one per line.
 ///
-/// Every line counts, even an empty one, since dropping it would shift the ids of all after it. A
-/// byte order mark and carriage returns are no part of any entry.
+/// Empty lines are kept, because dropping one would shift all later ids. A byte order mark and
+/// carriage returns are removed.
 pub fn dictionary_lines(file: &str) -> Vec<String> {
     let lines = file.strip_prefix('\u{feff}').unwrap_or(file).lines();
     lines.map(|line| line.trim_matches('\r').to_owned()).collect()
 }
 
-/// Entries by their place, and the place of each character.
+/// Maps indices to entries, and characters to indices.
 pub(super) struct Dictionary {
     entries: Vec<String>,
-    places: HashMap<char, usize>,
+    indices: HashMap<char, usize>,
 }
 
 impl Dictionary {
-    /// A repeated character takes its last place. An entry that is not one character keeps its
-    /// place, but matches nothing.
+    /// A repeated character maps to its last index. An entry that is not exactly one character
+    /// still takes up an index, but no character maps to it.
     pub(super) fn new(entries: Vec<String>) -> Self {
-        let places = entries.iter().enumerate();
-        let places = places.filter_map(|(place, entry)| Some((entry.parse().ok()?, place)));
-        Self { places: places.collect(), entries }
+        let indices = entries.iter().enumerate();
+        let indices = indices.filter_map(|(index, entry)| Some((entry.parse().ok()?, index)));
+        Self { indices: indices.collect(), entries }
     }
 
     pub(super) const fn len(&self) -> usize {
         self.entries.len()
     }
 
-    pub(super) fn place(&self, character: char) -> Option<usize> {
-        self.places.get(&character).copied()
+    pub(super) fn index(&self, character: char) -> Option<usize> {
+        self.indices.get(&character).copied()
     }
 
-    pub(super) fn entry(&self, place: usize) -> Option<&str> {
-        self.entries.get(place).map(String::as_str)
+    pub(super) fn entry(&self, index: usize) -> Option<&str> {
+        self.entries.get(index).map(String::as_str)
     }
 }

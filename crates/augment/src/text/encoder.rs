@@ -1,3 +1,5 @@
+//! [`Encoder`] converts text labels to token ids and back.
+
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use crate::SettingError;
 use crate::arguments::check_within;
 use crate::error::check;
 
-/// The most numbers that an encoded label may have.
+/// The largest allowed `max_length`.
 pub const MAX_TEXT_LENGTH: usize = 1 << 16;
 
 const DEFAULT_DICTIONARY: &str = "0123456789abcdefghijklmnopqrstuvwxyz";
@@ -21,16 +23,16 @@ const DEFAULT_DICTIONARY: &str = "0123456789abcdefghijklmnopqrstuvwxyz";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EncoderSettings {
-    /// The characters, in the order of their ids. Without any, they are 0 to 9 and a to z, with no
-    /// space, and labels are put in lower case.
+    /// The characters, in the order of their ids. `None` means 0 to 9 and a to z, with no space,
+    /// and converts labels to lower case.
     pub dictionary: Option<Vec<String>>,
-    /// Whether a space is added to the end of the dictionary, as by default.
+    /// Whether a space is appended to the dictionary. By default true.
     pub space: bool,
-    /// The rows that each label is given. By default only CTC's.
+    /// The encodings to produce for each label. By default only CTC.
     pub encodings: Vec<Encoding>,
-    /// How many numbers a row has. By default 25.
+    /// The number of ids in an encoded row. By default 25.
     pub max_length: usize,
-    /// What becomes of a character that the dictionary lacks.
+    /// How to handle a character that is not in the dictionary.
     pub unknown: Unknown,
 }
 
@@ -46,11 +48,11 @@ impl Default for EncoderSettings {
     }
 }
 
-/// What becomes of a character that the dictionary lacks.
+/// How to handle a character that is not in the dictionary.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unknown {
-    /// The label is refused.
+    /// Encoding the label fails.
     #[default]
     Raise,
     /// The character is left out, as PaddleOCR does.
@@ -75,18 +77,18 @@ pub enum TextError {
     NoText,
 }
 
-/// Code points tell apart characters that look alike.
+/// Lists characters with their code points, which distinguish look-alikes.
 fn describe(characters: &BTreeSet<char>) -> String {
     let names = characters.iter().map(|&it| format!("{it:?} (U+{:04X})", u32::from(it)));
     names.collect::<Vec<_>>().join(", ")
 }
 
-/// A label that an [`Encoder`] has accepted, as each character's place in the dictionary.
+/// A validated label, stored as the dictionary index of each character.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Encoded(Vec<usize>);
 
 impl Encoded {
-    /// How many characters it has.
+    /// The number of characters in the label.
     pub const fn length(&self) -> usize {
         self.0.len()
     }
@@ -102,42 +104,43 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// Checks the settings.
+    /// Validates the settings, and builds an encoder.
     ///
     /// # Errors
     /// If the dictionary has no character, an encoding is repeated or there is none, or
     /// `max_length` leaves no room for a character or is past [`MAX_TEXT_LENGTH`].
     pub fn new(settings: EncoderSettings) -> Result<Self, SettingError> {
         let EncoderSettings { dictionary, space, encodings, max_length, .. } = &settings;
-        let is_new = |(place, encoding)| !encodings[..place].contains(encoding);
-        let holds = !encodings.is_empty() && encodings.iter().enumerate().all(is_new);
+        let is_new = |(index, encoding)| !encodings[..index].contains(encoding);
+        let is_valid = !encodings.is_empty() && encodings.iter().enumerate().all(is_new);
         let found = format!("{encodings:?}").to_lowercase();
-        check(holds, "encodings", "one or more, with no repeat", format_args!("{found:.80}"))?;
-        check_within("max_length", *max_length, marks(encodings) + 1..=MAX_TEXT_LENGTH)?;
+        check(is_valid, "encodings", "one or more, with no repeat", format_args!("{found:.80}"))?;
+        check_within("max_length", *max_length, special_tokens(encodings) + 1..=MAX_TEXT_LENGTH)?;
 
         let entries = match dictionary {
             None => DEFAULT_DICTIONARY.chars().map(String::from).collect(),
             Some(lines) => {
-                let holds = lines.iter().any(|line| line.parse::<char>().is_ok());
+                let is_valid = lines.iter().any(|line| line.parse::<char>().is_ok());
                 let found = format_args!("{} line(s) of which none has just one", lines.len());
-                check(holds, "the dictionary", "one character a line", found)?;
+                check(is_valid, "the dictionary", "one character a line", found)?;
                 lines.iter().cloned().chain(space.then(|| " ".to_owned())).collect()
             }
         };
         Ok(Self { settings: settings.into(), dictionary: Dictionary::new(entries).into() })
     }
 
-    /// What it was built from.
+    /// The settings that the encoder was built from.
     pub fn settings(&self) -> &EncoderSettings {
         &self.settings
     }
 
-    /// The most characters that a label may have, unknown ones included.
+    /// The largest number of characters that a label may have, unknown ones included.
     pub fn longest_label(&self) -> usize {
-        self.settings.max_length - marks(&self.settings.encodings)
+        self.settings.max_length - special_tokens(&self.settings.encodings)
     }
 
-    /// How many ids an `encoding` has, which is how many outputs a recogniser needs.
+    /// The number of distinct ids in `encoding`, which is the number of output classes that a
+    /// recogniser needs.
     pub fn num_classes(&self, encoding: Encoding) -> usize {
         self.ids(encoding).count
     }
@@ -145,7 +148,8 @@ impl Encoder {
     /// Looks up the characters of a label.
     ///
     /// # Errors
-    /// If it is too long, or has a character that the dictionary lacks and that is not to be dropped.
+    /// If the label is too long, or has a character that is not in the dictionary while `unknown`
+    /// is [`Unknown::Raise`].
     pub fn encode(&self, label: &str) -> Result<Encoded, TextError> {
         let mut characters = BTreeSet::new();
         let encoded = self.encode_known(label, |unknown| {
@@ -157,7 +161,7 @@ impl Encoder {
         Ok(encoded)
     }
 
-    /// As [`encode`](Self::encode), but hands each unknown character to `drop`.
+    /// Like [`encode`](Self::encode), but skips unknown characters and passes each to `drop`.
     pub(super) fn encode_known(
         &self,
         label: &str,
@@ -171,27 +175,27 @@ impl Encoder {
             Some(_) => Cow::Borrowed(label),
             None => label.to_lowercase().into(),
         };
-        let mut places = Vec::with_capacity(length);
+        let mut indices = Vec::with_capacity(length);
         for character in label.chars() {
-            match self.dictionary.place(character) {
-                Some(place) => places.push(place),
+            match self.dictionary.index(character) {
+                Some(index) => indices.push(index),
                 None => drop(character),
             }
         }
-        Ok(Encoded(places))
+        Ok(Encoded(indices))
     }
 
-    /// The `max_length` ids of a label, in one of the encoder's own encodings. In another, the
-    /// label may be cut short.
+    /// Returns a label's row of `max_length` ids. If `encoding` is not among the encoder's
+    /// settings, the row may be truncated.
     pub fn row(&self, encoding: Encoding, label: &Encoded) -> impl Iterator<Item = i64> {
         let Ids { first_character, start, end, padding, .. } = self.ids(encoding);
-        let characters = label.0.iter().map(move |place| first_character + place);
+        let characters = label.0.iter().map(move |index| first_character + index);
         let ids = start.into_iter().chain(characters).chain(end).chain(iter::repeat(padding));
         ids.take(self.settings.max_length).map(|id| id as i64)
     }
 
-    /// The text of a row, up to its end mark. Ids that stand for no character are passed over.
-    /// Repeats are kept, so merge those of a CTC network's output first.
+    /// Decodes a row of ids, up to its end token. Special tokens such as the blank are skipped.
+    /// Repeated ids are kept, so collapse the repeats in a CTC network's output first.
     ///
     /// # Errors
     /// If an id is out of range.
@@ -219,8 +223,8 @@ impl Encoder {
     }
 }
 
-fn marks(encodings: &[Encoding]) -> usize {
-    encodings.iter().map(|encoding| encoding.marks()).max().unwrap_or(0)
+fn special_tokens(encodings: &[Encoding]) -> usize {
+    encodings.iter().map(|encoding| encoding.special_tokens()).max().unwrap_or(0)
 }
 
 impl TryFrom<EncoderSettings> for Encoder {

@@ -1,7 +1,9 @@
+//! The token ids that each kind of text recogniser expects.
+
 use serde::{Deserialize, Serialize};
 
-/// How a label is laid out for a kind of recogniser. Below, `d` is a character's place in the
-/// dictionary, from 0, and `D` is the dictionary's size.
+/// The token layout for one kind of recogniser. Below, `d` is a character's zero-based index in the
+/// dictionary, and `D` is the dictionary's size.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -15,10 +17,10 @@ pub enum Encoding {
     Sar,
 }
 
-/// The ids of an encoding, for a dictionary of some size.
+/// The special token ids of an encoding, for a dictionary of a given size.
 pub(super) struct Ids {
     pub(super) first_character: usize,
-    /// The ids that come before and after the characters, if any do.
+    /// The start token, if the encoding has one.
     pub(super) start: Option<usize>,
     pub(super) end: Option<usize>,
     pub(super) padding: usize,
@@ -27,7 +29,7 @@ pub(super) struct Ids {
 }
 
 impl Encoding {
-    /// The key of its rows in a batch.
+    /// The key under which a batch holds this encoding's rows.
     pub const fn key(self) -> &'static str {
         match self {
             Self::Ctc => "label_ctc",
@@ -36,8 +38,8 @@ impl Encoding {
         }
     }
 
-    /// How many numbers of a row mark the label's start and end.
-    pub(super) const fn marks(self) -> usize {
+    /// The number of start and end tokens in a row.
+    pub(super) const fn special_tokens(self) -> usize {
         match self {
             Self::Ctc => 0,
             Self::Nrtr | Self::Sar => 2,

@@ -1,23 +1,26 @@
+//! Finds out, before training, which labels of a data set can be encoded.
+
 use std::collections::BTreeMap;
 
 use super::Encoder;
 
-/// Which of a data set's labels can be trained on once their unknown characters are dropped.
+/// A summary of which labels are usable for training once unknown characters are dropped.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Survey {
-    /// The number of each label that can, counting from 0.
+    /// The zero-based indices of the usable labels.
     pub usable: Vec<usize>,
-    /// How many are too long.
+    /// The number of labels that are too long.
     pub too_long: usize,
-    /// How many of the others have no character that the dictionary knows.
+    /// The number of labels that are not too long but have no character in the dictionary.
     pub empty: usize,
-    /// How often each unknown character comes in the labels that are not too long.
+    /// How often each unknown character occurs in the labels that are not too long.
     pub unknown: BTreeMap<char, usize>,
 }
 
 impl Encoder {
-    /// Sorts out `labels` ahead of training, so that every batch can be full.
+    /// Classifies `labels` before training, so that unusable ones can be left out and every batch
+    /// is full.
     pub fn survey(&self, labels: impl IntoIterator<Item: AsRef<str>>) -> Survey {
         let mut survey = Survey::default();
         for (number, label) in labels.into_iter().enumerate() {

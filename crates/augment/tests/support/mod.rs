@@ -1,9 +1,9 @@
-//! Steps for the tests.
+//! Example steps that several tests share.
 
 use serde_json::{Value, json};
 
-/// Each step as JSON, with all its numbers given, under the name of its pin. A new step adds a
-/// line here, and no line may change.
+/// Returns each step as JSON, with every numeric setting given, under the name of its snapshot. Add
+/// a line for a new step. Existing lines must not change, because the snapshots are frozen.
 pub(crate) fn examples() -> Vec<(String, Value)> {
     let examples = json!({
         "resize": {"Resize": {"size": [12, 18], "interpolation": "random"}},

@@ -1,26 +1,27 @@
-//! Batches' memory is used again, since fresh pages cost about as much as normalising does.
+//! A pool of batch buffers. Reusing them avoids page faults, which cost about as much as
+//! normalising the pixels.
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, Weak};
 use std::{fmt, mem};
 
-/// Memory that no batch holds now.
+/// The buffers that no batch is using.
 ///
-/// Its lock is only ever tried, because a fork can leave it held for good. Missing it costs no more
-/// than an allocation.
+/// The mutex is only ever taken with `try_lock`, because a forked child can inherit it locked
+/// forever. Failing to get it only costs an allocation.
 #[derive(Debug)]
-pub(super) struct Spares<T> {
+pub(super) struct BufferPool<T> {
     free: Mutex<Vec<Vec<T>>>,
-    most: usize,
+    capacity: usize,
 }
 
-impl<T> Spares<T> {
-    pub(super) const fn new(most: usize) -> Self {
-        Self { free: Mutex::new(Vec::new()), most }
+impl<T> BufferPool<T> {
+    pub(super) const fn new(capacity: usize) -> Self {
+        Self { free: Mutex::new(Vec::new()), capacity }
     }
 
-    /// At least `len` elements, with any values. A spare that is too short is freed, so that after
-    /// a few multi-scale steps all are long enough.
+    /// Returns a buffer of at least `len` elements with unspecified values. A pooled buffer that is
+    /// too short is freed, so with varying batch sizes the pool soon holds only long enough ones.
     pub(super) fn take<E>(
         self: &Arc<Self>,
         len: usize,
@@ -28,20 +29,20 @@ impl<T> Spares<T> {
     ) -> Result<Buffer<T>, E> {
         let spare = self.free.try_lock().ok().and_then(|mut free| free.pop());
         let elements = spare.filter(|spare| spare.len() >= len).map_or_else(allocate, Ok)?;
-        Ok(Buffer { elements, home: Arc::downgrade(self) })
+        Ok(Buffer { elements, pool: Arc::downgrade(self) })
     }
 }
 
-/// Memory that returns to its [`Spares`] when dropped.
+/// A buffer that returns to its [`BufferPool`] when dropped.
 pub(super) struct Buffer<T> {
     elements: Vec<T>,
-    home: Weak<Spares<T>>,
+    pool: Weak<BufferPool<T>>,
 }
 
 impl<T> Buffer<T> {
-    /// Keeps the first `len` elements for good.
+    /// Detaches the buffer from its pool, and returns its first `len` elements.
     pub(super) fn into_vec(mut self, len: usize) -> Vec<T> {
-        self.home = Weak::new();
+        self.pool = Weak::new();
         self.elements.truncate(len);
         self.elements.shrink_to_fit();
         mem::take(&mut self.elements)
@@ -50,9 +51,9 @@ impl<T> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if let Some(home) = self.home.upgrade()
-            && let Ok(mut free) = home.free.try_lock()
-            && free.len() < home.most
+        if let Some(pool) = self.pool.upgrade()
+            && let Ok(mut free) = pool.free.try_lock()
+            && free.len() < pool.capacity
         {
             free.push(mem::take(&mut self.elements));
         }

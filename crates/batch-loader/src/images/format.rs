@@ -1,4 +1,4 @@
-//! The three stages of a batch's pixels, for each pixel type.
+//! The implementations of [`Format`], [`Unfinished`] and [`Finished`] for each pixel type.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use ndarray::{Array3, Array4, ArrayView4, ArrayViewMut3, ArrayViewMut4, Axis};
 use resample_ops::Layout;
 use sampling::Size;
 
-use super::buffer::{Buffer, Spares};
+use super::buffer::{Buffer, BufferPool};
 use super::normalize::Channel;
 use super::rows::Rows;
 use super::{Finished, Format, Images, Unfinished, mixing, store};
@@ -35,26 +35,26 @@ impl Output {
         }
     }
 
-    /// How many elements `count` results take, or `usize::MAX` if more.
+    /// The number of elements in `count` images of `size`, saturating at `usize::MAX`.
     pub(crate) fn len(&self, count: usize, size: Size) -> usize {
         self.shape(size).into_iter().fold(count, usize::saturating_mul)
     }
 
     /// Writes a single result to `target`, which has exactly as many elements.
-    pub(crate) fn store_one<T: Pixel>(&self, picture: &Augmented<'_>, target: &mut [T]) {
-        self.store(picture, &self.normalize.channels(), target);
+    pub(crate) fn store_one<T: Pixel>(&self, image: &Augmented<'_>, target: &mut [T]) {
+        self.store(image, &self.normalize.channels(), target);
     }
 
-    fn store<T: Pixel>(&self, picture: &Augmented<'_>, channels: &[Channel<T>], target: &mut [T]) {
-        let (channels, size) = (&channels[..self.color.channels()], picture.size());
-        store::store(picture, channels, self.layout, size.width, target);
-        if let Some(erasure) = picture.erasure() {
+    fn store<T: Pixel>(&self, image: &Augmented<'_>, channels: &[Channel<T>], target: &mut [T]) {
+        let (channels, size) = (&channels[..self.color.channels()], image.size());
+        store::store(image, channels, self.layout, size.width, target);
+        if let Some(erasure) = image.erasure() {
             let result = ArrayViewMut3::from_shape(self.shape(size), target).expect(SHAPED);
             erasure.apply(result.permuted_axes(self.channels_last()), T::from_f32);
         }
     }
 
-    /// The order of axes in which a result is (height, width, channels).
+    /// The axis permutation that turns this layout into (height, width, channels).
     const fn channels_last(&self) -> [usize; 3] {
         match self.layout {
             Layout::Hwc => [0, 1, 2],
@@ -63,10 +63,10 @@ impl Output {
     }
 }
 
-/// A format that keeps the memory of up to `spares` batches for later ones.
+/// Creates the format for `output`. It keeps up to `spares` buffers for reuse by later batches.
 pub(crate) fn format(output: Output, spares: usize) -> Arc<dyn Format> {
     fn typed<T: Pixel>(output: Output, spares: usize) -> Arc<dyn Format> {
-        let spares = Arc::new(Spares::new(spares));
+        let spares = Arc::new(BufferPool::new(spares));
         Arc::new(TypedFormat::<T> { output, channels: output.normalize.channels(), spares })
     }
     match output.dtype {
@@ -80,7 +80,7 @@ pub(crate) fn format(output: Output, spares: usize) -> Arc<dyn Format> {
 struct TypedFormat<T> {
     output: Output,
     channels: [Channel<T>; 3],
-    spares: Arc<Spares<T>>,
+    spares: Arc<BufferPool<T>>,
 }
 
 impl<T: Pixel> Format for TypedFormat<T> {
@@ -100,10 +100,10 @@ struct TypedRows<T> {
 }
 
 impl<T: Pixel> Unfinished for TypedRows<T> {
-    fn store(&self, row: usize, picture: &Augmented<'_>) {
+    fn store(&self, row: usize, image: &Augmented<'_>) {
         let Some(target) = self.rows.claim(row) else { return };
         let TypedFormat { output, channels, .. } = &*self.format;
-        output.store(picture, channels, target);
+        output.store(image, channels, target);
     }
 
     fn keep(&mut self, rows: &[usize]) {
@@ -169,12 +169,12 @@ impl<T: Pixel> Finished for TypedImages<T> {
         };
         let (height, width, _) = result.dim();
         let no_memory = || Error::OutOfMemory { samples: 1, size: Size { height, width } };
-        let levels = bytemuck::try_zeroed_vec(height * width * 3).map_err(|()| no_memory())?;
-        let mut picture = Array3::from_shape_vec((height, width, 3), levels).expect(SHAPED);
-        for (mut plane, channel) in picture.axis_iter_mut(Axis(2)).zip(channels) {
+        let values = bytemuck::try_zeroed_vec(height * width * 3).map_err(|()| no_memory())?;
+        let mut image = Array3::from_shape_vec((height, width, 3), values).expect(SHAPED);
+        for (mut plane, channel) in image.axis_iter_mut(Axis(2)).zip(channels) {
             let pixels = result.index_axis(Axis(2), channel);
-            plane.zip_mut_with(&pixels, |level, &pixel| *level = normalize.undo(pixel, channel));
+            plane.zip_mut_with(&pixels, |value, &pixel| *value = normalize.undo(pixel, channel));
         }
-        Ok(picture)
+        Ok(image)
     }
 }

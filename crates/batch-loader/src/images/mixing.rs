@@ -7,7 +7,8 @@ use sampling::Size;
 
 use crate::Pixel;
 
-/// Each image is one or more planes of `size`, whose pixels have `per_pixel` elements.
+/// Mixes two images in place. Each consists of one or more planes of `size`, with `per_pixel`
+/// elements in each pixel.
 pub(super) fn mix<T: Pixel>(
     mixing: Mixing,
     size: Size,

@@ -1,3 +1,5 @@
+//! Normalisation with a mean and a standard deviation, and the pixel types that it can produce.
+
 use std::{array, fmt};
 
 use batch_structure::{DType, Element};
@@ -13,7 +15,7 @@ pub const IMAGENET: Normalize = Normalize {
     std: PerChannel::Each([0.229, 0.224, 0.225]),
 };
 
-/// Turns a level into `(level / 255 - mean) / std`.
+/// Maps each 8-bit value to `(value / 255 - mean) / std`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Normalize {
     /// On the scale of 0 to 1.
@@ -45,9 +47,9 @@ impl Normalize {
         for (setting, values, least, range) in ranges {
             let suits_color = color != Color::Gray || matches!(values, PerChannel::All(_));
             SettingError::check(suits_color, setting, "one number for a grey image", values)?;
-            let holds = (0..3).all(|channel| (least..=1.0).contains(&values.of(channel)));
-            let expected = format_args!("{range}, since levels are first divided by 255");
-            SettingError::check(holds, setting, expected, values)?;
+            let is_valid = (0..3).all(|channel| (least..=1.0).contains(&values.of(channel)));
+            let expected = format_args!("{range}, since pixel values are first divided by 255");
+            SettingError::check(is_valid, setting, expected, values)?;
         }
         Ok(())
     }
@@ -55,18 +57,18 @@ impl Normalize {
     pub(super) fn channels<T: Pixel>(self) -> [Channel<T>; 3] {
         array::from_fn(|channel| {
             let (mean, std) = (self.mean.of(channel), self.std.of(channel));
-            let table = array::from_fn(|level| T::from_level(level as u8, mean, std));
+            let table = array::from_fn(|byte| T::from_byte(byte as u8, mean, std));
             Channel { mean, std, table }
         })
     }
 
-    /// The level that `pixel` came from, or the nearest one.
+    /// Inverts the normalisation of `pixel`, rounding to the nearest 8-bit value.
     pub(super) fn undo<T: Pixel>(self, pixel: T, channel: usize) -> u8 {
-        pixel.to_level(self.mean.of(channel), self.std.of(channel))
+        pixel.to_byte(self.mean.of(channel), self.std.of(channel))
     }
 }
 
-/// What the levels of one channel become.
+/// The normalisation of one channel.
 #[derive(Debug)]
 pub(super) struct Channel<T> {
     mean: f32,
@@ -75,14 +77,14 @@ pub(super) struct Channel<T> {
 }
 
 impl<T: Pixel> Channel<T> {
-    /// Dividing whole vectors is three times as fast as looking levels up, but `f16` has no vector
-    /// code.
+    /// Returns the function that normalises a value. Vectorised division is three times as fast as
+    /// a table look-up, but `f16` conversion does not vectorise, so it uses the table.
     #[inline(always)]
     pub(super) fn converter(&self) -> impl Fn(u8) -> T {
         let Self { mean, std, ref table } = *self;
-        move |level| match T::DTYPE {
-            DType::F16 => table[usize::from(level)],
-            _ => T::from_level(level, mean, std),
+        move |byte| match T::DTYPE {
+            DType::F16 => table[usize::from(byte)],
+            _ => T::from_byte(byte, mean, std),
         }
     }
 }
@@ -90,7 +92,7 @@ impl<T: Pixel> Channel<T> {
 /// One number for all channels, or one for each.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(untagged)]
-#[expect(missing_docs, reason = "the names say it all")]
+#[expect(missing_docs, reason = "the names are self-explanatory")]
 pub enum PerChannel {
     All(f32),
     Each([f32; 3]),
@@ -134,7 +136,7 @@ impl fmt::Display for PerChannel {
 }
 
 /// A type that batches can hold their pixels in: `f32`, [`f16`](struct@f16) or `u8`.
-pub trait Pixel: Element + fmt::Debug + bytemuck::Zeroable + Send + Sync + sealed::Level {}
+pub trait Pixel: Element + fmt::Debug + bytemuck::Zeroable + Send + Sync + sealed::Convert {}
 
 impl Pixel for f32 {}
 impl Pixel for f16 {}
@@ -143,21 +145,22 @@ impl Pixel for u8 {}
 mod sealed {
     use half::f16;
 
-    pub trait Level {
-        fn from_level(level: u8, mean: f32, std: f32) -> Self;
-        fn to_level(self, mean: f32, std: f32) -> u8;
+    pub trait Convert {
+        fn from_byte(byte: u8, mean: f32, std: f32) -> Self;
+        fn to_byte(self, mean: f32, std: f32) -> u8;
         fn from_f32(value: f32) -> Self;
         fn to_f32(self) -> f32;
     }
 
-    impl Level for f32 {
-        /// The same operations as torchvision's and PaddleOCR's, and so the same bits.
+    impl Convert for f32 {
+        /// This uses the same `f32` operations as torchvision and PaddleOCR, so the result is
+        /// bit-identical.
         #[inline(always)]
-        fn from_level(level: u8, mean: f32, std: f32) -> Self {
-            (Self::from(level) / 255.0 - mean) / std
+        fn from_byte(byte: u8, mean: f32, std: f32) -> Self {
+            (Self::from(byte) / 255.0 - mean) / std
         }
 
-        fn to_level(self, mean: f32, std: f32) -> u8 {
+        fn to_byte(self, mean: f32, std: f32) -> u8 {
             ((self * std + mean) * 255.0 + 0.5) as u8
         }
 
@@ -172,13 +175,13 @@ mod sealed {
         }
     }
 
-    impl Level for f16 {
-        fn from_level(level: u8, mean: f32, std: f32) -> Self {
-            Self::from_f32(f32::from_level(level, mean, std))
+    impl Convert for f16 {
+        fn from_byte(byte: u8, mean: f32, std: f32) -> Self {
+            Self::from_f32(f32::from_byte(byte, mean, std))
         }
 
-        fn to_level(self, mean: f32, std: f32) -> u8 {
-            self.to_f32().to_level(mean, std)
+        fn to_byte(self, mean: f32, std: f32) -> u8 {
+            self.to_f32().to_byte(mean, std)
         }
 
         #[inline(always)]
@@ -192,13 +195,13 @@ mod sealed {
         }
     }
 
-    impl Level for u8 {
+    impl Convert for u8 {
         #[inline(always)]
-        fn from_level(level: u8, _mean: f32, _std: f32) -> Self {
-            level
+        fn from_byte(byte: u8, _mean: f32, _std: f32) -> Self {
+            byte
         }
 
-        fn to_level(self, _mean: f32, _std: f32) -> u8 {
+        fn to_byte(self, _mean: f32, _std: f32) -> u8 {
             self
         }
 

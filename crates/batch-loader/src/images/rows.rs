@@ -1,6 +1,6 @@
-//! A batch's memory while several threads fill it.
+//! Lets several threads write to different rows (samples) of one batch buffer.
 
-#![expect(unsafe_code, reason = "a scope for each batch would cost as much as small images do")]
+#![expect(unsafe_code, reason = "scoped threads per batch would cost as much as small images do")]
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicPtr};
@@ -8,18 +8,19 @@ use std::{iter, slice};
 
 use super::buffer::Buffer;
 
-/// Lends each row of a buffer once, to whichever thread asks for it first.
+/// Hands out each row of a buffer at most once, to the first thread that claims it.
 pub(super) struct Rows<T> {
-    /// Only methods that end every loan touch it.
+    /// Only methods that take `&mut self` or `self` access this, so no claimed row can be alive
+    /// then.
     buffer: Buffer<T>,
-    /// The address of the buffer's elements, which stay where they are when it moves.
+    /// A pointer to the buffer's heap allocation, which stays valid when `buffer` is moved.
     start: AtomicPtr<T>,
     row_len: usize,
     is_claimed: Vec<AtomicBool>,
 }
 
 impl<T: Copy + Send> Rows<T> {
-    /// The first `count` rows, or as many as `buffer` holds.
+    /// Divides `buffer` into `count` rows of `row_len` elements, or fewer rows if it is too short.
     pub(super) fn new(mut buffer: Buffer<T>, count: usize, row_len: usize) -> Self {
         let count = count.min(buffer.len() / row_len);
         let is_claimed = iter::repeat_with(AtomicBool::default).take(count).collect();
@@ -30,14 +31,14 @@ impl<T: Copy + Send> Rows<T> {
         self.is_claimed.len()
     }
 
-    /// The row of this number, if there is one and no thread has had it.
+    /// Returns the row at this index, or `None` if it is out of range or already claimed.
     #[expect(clippy::mut_from_ref, reason = "no two calls give the same row")]
     pub(super) fn claim(&self, row: usize) -> Option<&mut [T]> {
         if self.is_claimed.get(row)?.swap(true, Relaxed) {
             return None;
         }
-        // SAFETY: the row has a flag, so it lies within the buffer, which outlives this loan. The
-        // flag was clear, so nothing else refers to these elements.
+        // SAFETY: `is_claimed` has an entry only for rows inside the buffer, and the buffer
+        // outlives the returned borrow. The flag was clear, so nothing else refers to this row.
         Some(unsafe {
             let start = self.start.load(Relaxed).add(row * self.row_len);
             slice::from_raw_parts_mut(start, self.row_len)

@@ -1,6 +1,7 @@
-//! The last step, in one pass: flip, normalise, lay out and pad, straight into the batch's memory.
+//! Writes a finished image into a batch, flipping, normalising, transposing and padding it in one
+//! pass.
 //!
-//! The loops are plain, and the compiler makes vector code of them for each instruction set.
+//! The loops are scalar code that the compiler auto-vectorises for each instruction set.
 
 use std::array;
 
@@ -11,18 +12,18 @@ use resample_ops::{Layout, simd};
 use super::normalize::Channel;
 use crate::Pixel;
 
-/// `picture` has one channel or as many as there are `channels`. `target`
-/// has as many rows, each `width` pixels wide.
+/// Writes `image` to `target`. The image has one channel, or one for each of `channels`. `target`
+/// has the same height, and is `width` pixels wide.
 pub(super) fn store<T: Pixel>(
-    picture: &Augmented<'_>,
+    image: &Augmented<'_>,
     channels: &[Channel<T>],
     layout: Layout,
     width: usize,
     target: &mut [T],
 ) {
-    let (_, valid_width, found) = picture.pixels.dim();
-    let bytes = picture.pixels.as_slice().expect("a finished picture is packed");
-    let rows = Rows { bytes, valid_width, width, flipped: picture.is_flipped };
+    let (_, valid_width, found) = image.pixels.dim();
+    let bytes = image.pixels.as_slice().expect("a finished image is packed");
+    let rows = Rows { bytes, valid_width, width, flipped: image.is_flipped };
     simd::dispatch!(simd::level().unwrap_or(Level::fallback()), _ => match (channels.try_into(), layout, found) {
         (Ok(colors), Layout::Chw, 1) => rows.fill_planes::<T, 1>(colors, target),
         (Ok(colors), Layout::Chw, _) => rows.fill_planes::<T, 3>(colors, target),
@@ -45,7 +46,8 @@ impl Rows<'_> {
         self.bytes.as_chunks().0.chunks_exact(self.valid_width)
     }
 
-    /// All three at once, so that each pixel is loaded and taken apart only once.
+    /// Writes all three planes in one loop, so that each pixel is loaded and deinterleaved only
+    /// once.
     #[inline(always)]
     fn fill_planes<T: Pixel, const FROM: usize>(
         &self,
