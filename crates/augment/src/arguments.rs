@@ -8,10 +8,7 @@ use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::check;
-use crate::{SettingError, Size};
-
-/// The longest side and the widest padding that a step may be given.
-pub const MAX_SIDE: usize = 1 << 14;
+use crate::{MAX_SIDE, SettingError, Size};
 
 /// A setting that is either one number or a short list, such as `size=224` or `size=(224, 320)`.
 /// Create it with `into` from a number, a pair or an array.

@@ -17,10 +17,12 @@ use ndarray::{Array3, ArrayRef3, ArrayView3};
 use resample_ops::{Blur, Like, Rect, simd};
 
 use mosaic::PendingMosaic;
-pub use pixels::{MAX_PIXELS, Scratch};
-use pixels::{Pixels, part_of};
+use pixels::Pixels;
+pub use pixels::Scratch;
 
-use crate::motion::{PACKED, copy, resize, size_of_rect};
+use crate::arrays::{PACKED, copy, zeros};
+use crate::motion::resize;
+use crate::rects::{part_of, size_of_rect};
 use crate::{
     Annotations, ChannelOrder, Erasure, Error, Margins, Matrix, Motion, Operation, PaddingMode,
     Partner, Size, kernels,
@@ -184,7 +186,7 @@ impl<'a> Canvas<'a> {
         self.channels
     }
 
-    /// Raises the limit on the image's area, so that `size` is allowed even above [`MAX_PIXELS`].
+    /// Raises the limit on the image's area, so that `size` is allowed even above [`MAX_PIXELS`](crate::MAX_PIXELS).
     pub(crate) fn allow(&mut self, size: Size) {
         self.pixels.max_area = self.pixels.max_area.max(size.area());
     }
@@ -394,10 +396,4 @@ impl<'a> Canvas<'a> {
 
 fn has_valid_shape(image: &ArrayRef3<u8>, channels: usize) -> bool {
     !image.is_empty() && [1, channels].contains(&image.dim().2)
-}
-
-pub(crate) fn zeros(size: Size, channels: usize) -> Result<Array3<u8>, Error> {
-    let bytes = bytemuck::try_zeroed_vec(size.height * size.width * channels).ok();
-    let shape = (size.height, size.width, channels);
-    bytes.and_then(|it| Array3::from_shape_vec(shape, it).ok()).ok_or(Error::OutOfMemory { size })
 }

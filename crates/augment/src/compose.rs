@@ -14,10 +14,10 @@ use ndarray::{Array3, ArrayRef3};
 use resample_ops::Like;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::step::{self, Context, SampleContext};
+use crate::steps::behavior::{self, Context, SampleContext};
 use crate::steps::{check_requested, scaled};
 use crate::{Canvas, ChannelOrder, Error, Generator, Margins, Motion, PaddingMode};
-use crate::{Partner, Scratch, SettingError, Size, Step};
+use crate::{MAX_STEPS, Partner, Scratch, SettingError, Size, Step};
 
 /// A validated list of steps.
 ///
@@ -52,11 +52,11 @@ impl Compose {
     /// # Errors
     /// Like [`new`](Self::new), or if the library lacks a step's filter.
     pub fn like(steps: impl IntoIterator<Item = Step>, like: Like) -> Result<Self, SettingError> {
-        let steps: Vec<_> = steps.into_iter().take(step::MAX_STEPS + 1).collect();
+        let steps: Vec<_> = steps.into_iter().take(MAX_STEPS + 1).collect();
         let mut counts = HashMap::<_, u64>::new();
         let mut keys = Vec::new();
         let partner_step = steps.iter().position(|step| step.behavior().needs_partners());
-        for step in step::flatten(&steps)? {
+        for step in behavior::flatten(&steps)? {
             let is_in_place =
                 partner_step.is_some_and(|number| ptr::eq(step, &raw const steps[number]));
             if step.behavior().needs_partners() && !is_in_place {
@@ -67,7 +67,7 @@ impl Compose {
             keys.push(xxh3_64_with_seed(step.name().as_bytes(), *count));
             *count += 1;
         }
-        step::must_be_last(&steps)?;
+        behavior::must_be_last(&steps)?;
         Ok(Self { steps, keys, partner_step, size: None, like })
     }
 
@@ -77,8 +77,9 @@ impl Compose {
     }
 
     /// Iterates over all steps, including nested ones, in depth-first order.
+    #[doc(hidden)]
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
-        step::flatten(&self.steps).into_iter().flatten()
+        behavior::flatten(&self.steps).into_iter().flatten()
     }
 
     /// Augments an RGB or grey `image` of (height, width, channels), with any strides.
@@ -113,6 +114,7 @@ impl Compose {
     ///
     /// # Errors
     /// If a step needs a size and has none, cannot be applied to this image, or uses other samples.
+    #[doc(hidden)]
     pub fn run(
         &self,
         canvas: &mut Canvas<'_>,
@@ -128,6 +130,7 @@ impl Compose {
     /// Whether a step uses other samples of the batch, called its partners. The steps then run in
     /// two phases: [those before it](Self::run_before_partners) on every sample, and then [the
     /// rest](Self::run_with_partners).
+    #[doc(hidden)]
     pub const fn needs_partners(&self) -> bool {
         self.partner_step.is_some()
     }
@@ -136,6 +139,7 @@ impl Compose {
     ///
     /// # Errors
     /// If a step needs a size and has none, or cannot be applied to this image.
+    #[doc(hidden)]
     pub fn run_before_partners(
         &self,
         canvas: &mut Canvas<'_>,
@@ -152,6 +156,7 @@ impl Compose {
     ///
     /// # Errors
     /// If a step needs a size and has none, or cannot be applied to this image.
+    #[doc(hidden)]
     pub fn run_with_partners<'a>(
         &self,
         canvas: &mut Canvas<'a>,
@@ -186,9 +191,10 @@ impl Compose {
     ///
     /// # Errors
     /// If the size is empty or too large, or a step cannot produce it.
+    #[doc(hidden)]
     pub fn check_size(&self) -> Result<(), SettingError> {
         self.size.map(check_requested).transpose()?;
-        step::output_size(&self.steps, None, self.size).map(drop)
+        behavior::output_size(&self.steps, None, self.size).map(drop)
     }
 
     /// Returns the size of every result when the size `requested` is requested. It is `requested`
@@ -197,12 +203,13 @@ impl Compose {
     /// # Errors
     /// If the steps produce any other size, or a size that depends on the image or on a random
     /// choice.
+    #[doc(hidden)]
     pub fn output_size(&self, requested: Option<Size>) -> Result<Size, SettingError> {
         let requested = requested.or(self.size);
         requested.map(check_requested).transpose()?;
         let (mut size, mut last_change) = (None, None);
         for step in &self.steps {
-            let next = step::output_size(slice::from_ref(step), size, requested)?;
+            let next = behavior::output_size(slice::from_ref(step), size, requested)?;
             if next != size {
                 (size, last_change) = (next, Some(step.name()));
             }
@@ -228,6 +235,7 @@ impl Compose {
     /// # Errors
     /// If there are three values for one channel, or `u8` pixels would get noise or a fractional
     /// value.
+    #[doc(hidden)]
     pub fn check_output(&self, channels: usize, is_uint8: bool) -> Result<(), SettingError> {
         self.all_steps().try_for_each(|step| match step {
             Step::RandomErasing(erasing) => {

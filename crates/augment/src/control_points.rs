@@ -1,5 +1,4 @@
-//! Image deformation by moving least squares with similarity transforms (Schaefer, McPhail and
-//! Warren, 2006).
+//! Image deformation by moving least squares with similarity transforms (Schaefer et al., 2006).
 
 use std::num::NonZeroUsize;
 

@@ -1,9 +1,12 @@
 //! The crate's error types.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::steps::FunctionError;
 use crate::{MAX_DEPTH, MAX_PIXELS, MAX_STEPS, Size};
+
+/// The error that a [`Function`](crate::steps::Function) returns, which may be of any type.
+pub type FunctionError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why an image could not be augmented.
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +49,7 @@ pub enum Error {
     CannotMoveTargets { step: &'static str },
 
     #[error(transparent)]
-    Text(#[from] crate::text::TextError),
+    Text(#[from] TextError),
 
     /// The error that the function of a [`Lambda`](crate::steps::Lambda) returned.
     #[error(transparent)]
@@ -162,4 +165,28 @@ pub(crate) fn check(
     found: impl Display,
 ) -> Result<(), SettingError> {
     if is_valid { Ok(()) } else { Err(SettingError::out_of_range(setting, expected, found)) }
+}
+
+/// Why a label could not be encoded, or ids decoded.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum TextError {
+    #[error("the label has {length} characters, but the encoder's max_length has room for {most}")]
+    TooLong { length: usize, most: usize },
+
+    #[error("the label has {}, which the dictionary lacks", describe(.characters))]
+    UnknownCharacters { characters: BTreeSet<char> },
+
+    #[error("the id {id} is out of range for an encoding with {count} classes")]
+    BadId { id: i64, count: usize },
+
+    #[error("the label is not a text, which joining and encoding need")]
+    NoText,
+}
+
+/// Lists characters with their code points, which distinguish look-alikes.
+fn describe(characters: &BTreeSet<char>) -> String {
+    let names = characters.iter().map(|&it| format!("{it:?} (U+{:04X})", u32::from(it)));
+    names.collect::<Vec<_>>().join(", ")
 }

@@ -25,6 +25,7 @@
 //! threads.
 
 mod arguments;
+mod arrays;
 mod canvas;
 mod compose;
 mod control_points;
@@ -33,6 +34,7 @@ mod error;
 mod hsv;
 mod interpolation;
 mod kernels;
+mod limits;
 mod matrix;
 mod mix;
 mod motion;
@@ -40,29 +42,37 @@ mod operation;
 mod partner;
 mod random;
 mod recipes;
-mod step;
+mod rects;
 pub mod steps;
 mod targets;
 pub mod text;
 mod tone;
 
-pub use arguments::{MAX_SIDE, Numbers};
-pub use canvas::{Augmented, Canvas, MAX_PIXELS, Scratch};
+pub use arguments::Numbers;
 pub use compose::Compose;
-pub use control_points::{ControlPoint, moving_least_squares};
+pub use control_points::ControlPoint;
 pub use erasure::{Erasure, Paint};
 pub use error::{Error, SettingError};
 pub use hsv::HsvGains;
 pub use interpolation::Interpolation;
-pub use kernels::ChannelOrder;
+pub use limits::{MAX_DEPTH, MAX_PIXELS, MAX_SIDE, MAX_STEPS};
 pub use matrix::Matrix;
 pub use mix::{Mix, Mixing};
 pub use motion::{Distortion, Margins, Motion, PaddingMode, ScaleShift};
 pub use operation::Operation;
-pub use partner::{Annotations, Partner};
-pub use recipes::RECIPES;
+pub use partner::Annotations;
 pub use resample_ops::Size;
 pub use sampling::Generator;
-pub use step::{MAX_DEPTH, MAX_STEPS, Step};
+pub use steps::Step;
 pub use targets::{Boxes, Mask, TargetKinds, Targets};
 pub use tone::Tone;
+
+// These are for the loader, and are not part of the stable API.
+#[doc(hidden)]
+pub use {
+    canvas::{Augmented, Canvas, Scratch},
+    control_points::moving_least_squares,
+    kernels::ChannelOrder,
+    partner::Partner,
+    recipes::RECIPES,
+};

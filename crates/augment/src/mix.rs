@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::arguments::{check_probability, check_within};
 use crate::error::check;
-use crate::motion::size_of_rect;
 use crate::random::Distributions;
+use crate::rects::size_of_rect;
 use crate::{Generator, SettingError, Size};
 
 const MAX_CLASSES: usize = 1 << 24;

@@ -13,9 +13,9 @@ pub use distortion::Distortion;
 pub use pad::{Margins, PaddingMode};
 pub use scale_shift::ScaleShift;
 
+use crate::arrays::{PACKED, copy};
+use crate::rects::size_of_rect;
 use crate::{Error, Matrix, Size, kernels};
-
-pub(crate) const PACKED: &str = "each row is contiguous";
 
 /// A geometric operation. Fill colours are RGB.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -182,26 +182,8 @@ pub(crate) fn resize(size: Size, like: Like) -> ImageResize {
     }
 }
 
-/// Copies row by row, which is far faster than `assign` where only the rows are contiguous.
-pub(crate) fn copy(source: &ArrayRef3<u8>, target: &mut ArrayRef3<u8>) {
-    for (from, mut to) in source.outer_iter().zip(target.outer_iter_mut()) {
-        match (from.as_slice(), to.as_slice_mut()) {
-            (Some(from), Some(to)) => to.copy_from_slice(from),
-            _ => to.assign(&from),
-        }
-    }
-}
-
 /// An anticlockwise rotation about the point (x, y).
 fn rotation(degrees: f64, x: f64, y: f64) -> Matrix {
     let (sin, cos) = libm::sincos(degrees.to_radians());
     Matrix::affine([cos, sin, x - cos * x - sin * y], [-sin, cos, y + sin * x - cos * y])
-}
-
-pub(crate) const fn rect(left: usize, top: usize, size: Size) -> Rect<usize> {
-    Rect { left, top, right: left + size.width, bottom: top + size.height }
-}
-
-pub(crate) const fn size_of_rect(rect: Rect<usize>) -> Size {
-    Size { height: rect.bottom - rect.top, width: rect.right - rect.left }
 }

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use libm::{cos, exp, log};
 use resample_ops::Rect;
 
-use crate::motion::rect;
+use crate::rects::rect;
 use crate::{Generator, Size};
 
 /// Adds the distributions to [`Generator`].

@@ -17,7 +17,8 @@ mod encoder;
 mod encoding;
 mod survey;
 
+pub use crate::error::TextError;
 pub use dictionary::dictionary_lines;
-pub use encoder::{Encoded, Encoder, EncoderSettings, MAX_TEXT_LENGTH, TextError, Unknown};
+pub use encoder::{Encoded, Encoder, EncoderSettings, MAX_TEXT_LENGTH, Unknown};
 pub use encoding::Encoding;
 pub use survey::Survey;

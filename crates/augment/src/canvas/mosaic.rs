@@ -8,7 +8,8 @@ use ndarray::{ArrayRef3, ArrayView3, Axis};
 use resample_ops::Rect;
 
 use super::Canvas;
-use crate::motion::{PACKED, size_of_rect};
+use crate::arrays::PACKED;
+use crate::rects::size_of_rect;
 use crate::{Error, Mask, Partner, Size, Targets, kernels};
 
 /// A mosaic that has not been rendered yet. The canvas's own pixels are its top left image.

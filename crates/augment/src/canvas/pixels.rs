@@ -7,14 +7,11 @@ use std::mem;
 use ndarray::{ArrayRef3, ArrayView3, ArrayViewMut3, s};
 use resample_ops::Rect;
 
-use crate::motion::{copy, rect, size_of_rect};
-use crate::{Error, Size};
+use crate::arrays::copy;
+use crate::rects::{part_of, size_of_rect};
+use crate::{Error, MAX_PIXELS, Size};
 
 const SIZED: &str = "the buffer was sized for this shape";
-
-/// The largest number of pixels that a step may enlarge an image to, unless the size asked for has
-/// more.
-pub const MAX_PIXELS: u128 = 1 << 30;
 
 /// Buffers for a [`Canvas`](crate::Canvas). Reuse them across images to avoid allocating.
 #[derive(Debug, Default)]
@@ -127,11 +124,6 @@ impl<'a> Pixels<'a> {
             Ok(())
         })
     }
-}
-
-/// Where a `part` of the rectangle `whole` lies, in the coordinates that `whole` has.
-pub(super) const fn part_of(whole: Rect<usize>, part: Rect<usize>) -> Rect<usize> {
-    rect(whole.left + part.left, whole.top + part.top, size_of_rect(part))
 }
 
 fn cropped<'a>(

@@ -4,7 +4,8 @@ use ndarray::{ArrayRef3, s};
 use resample_ops::Like;
 
 use super::Canvas;
-use crate::motion::{copy, resize};
+use crate::arrays::copy;
+use crate::motion::resize;
 use crate::{ControlPoint, Error, Generator, Size, kernels, moving_least_squares};
 
 impl Canvas<'_> {

@@ -2,7 +2,7 @@
 
 use super::Compose;
 use crate::Step;
-use crate::step::Dependence;
+use crate::steps::behavior::Dependence;
 
 impl Compose {
     /// Splits the steps into the leading deterministic ones, whose result can be cached, and the
@@ -26,6 +26,7 @@ impl Compose {
     /// assert_eq!(rest.apply(&kept, generator.clone())?, whole.apply(&image, generator)?);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(hidden)]
     pub fn split_fixed(&self, size_varies: bool) -> Option<(Self, Self)> {
         let dependence = |step: &Step| step.behavior().dependence();
         let is_fixed = |step: &&Step| match dependence(step) {

@@ -119,7 +119,8 @@ fn the_predicted_output_size_is_the_actual_one() {
     let mut known = 0;
     for (case, mut random) in cases(2000) {
         let compose = arbitrary::compose(&mut random);
-        let promised = crate::step::output_size(&compose.steps, None, compose.size).unwrap();
+        let promised =
+            crate::steps::behavior::output_size(&compose.steps, None, compose.size).unwrap();
         let Some(promised) = promised else {
             assert!(compose.output_size(None).is_err(), "case {case}");
             continue;

@@ -97,8 +97,8 @@ mod x86 {
     }
 
     /// AVX2's `vpshufb` looks up a row of 16 entries by an index's low four bits, and returns zero
-    /// for a negative index. Each row is stored XORed with the previous row. XORing the look-ups in
-    /// all rows up to the index's own row therefore gives the entry.
+    /// for a negative index. Each row is stored as its XOR with the previous row, so an entry is
+    /// the XOR of the look-ups in all rows up to the index's own.
     pub(super) struct Shuffles([u8x32<Avx2>; 8]);
 
     impl HalfTable<Avx2> for Shuffles {

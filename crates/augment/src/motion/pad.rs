@@ -3,8 +3,8 @@
 use ndarray::{ArrayRef3, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::PACKED;
 use crate::Size;
+use crate::arrays::PACKED;
 
 /// How many pixels are added on each side.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]

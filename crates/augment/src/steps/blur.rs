@@ -3,9 +3,9 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Error, Numbers, Operation, SettingError, Size};
 
 /// The longest side of a blur's kernel.

@@ -5,10 +5,10 @@ use std::slice;
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{self, Behavior, Context};
 use crate::arguments::check_probability;
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{self, Behavior, Context};
 use crate::{Error, Numbers, SettingError, Size, Step};
 
 /// Applies all of its steps, or none.
@@ -42,12 +42,12 @@ impl Behavior for RandomApply {
         input: Option<Size>,
         requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        let applied = step::output_size(&self.transforms, input, requested)?;
+        let applied = behavior::output_size(&self.transforms, input, requested)?;
         Ok(common([(applied, self.p), (input, 1.0 - self.p)]))
     }
 
     fn must_be_last(&self) -> Result<Option<&'static str>, SettingError> {
-        step::must_be_last(&self.transforms)
+        behavior::must_be_last(&self.transforms)
     }
 
     fn children(&self) -> &[Step] {
@@ -100,7 +100,7 @@ impl Behavior for RandomChoice {
         input: Option<Size>,
         requested: Option<Size>,
     ) -> Result<Option<Size>, SettingError> {
-        let size_of = |step| step::output_size(slice::from_ref(step), input, requested);
+        let size_of = |step| behavior::output_size(slice::from_ref(step), input, requested);
         let sizes = self.transforms.iter().map(size_of).collect::<Result<Vec<_>, _>>()?;
         Ok(common(sizes.into_iter().zip(self.weights())))
     }

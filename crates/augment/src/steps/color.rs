@@ -3,10 +3,10 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context, Dependence};
 use crate::arguments::{check_probability, check_within};
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Numbers, Operation, SettingError, Tone};
 
 /// The largest enhancement factor. A larger one would give the same 8-bit values.

@@ -3,12 +3,12 @@
 use resample_ops::{Like, Rect};
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context, Dependence};
 use super::pad::Padding;
 use super::sizes::{SizeSetting, check_filter};
 use crate::arguments::check_range;
-use crate::motion::rect;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context, Dependence};
+use crate::rects::rect;
 use crate::{Error, Generator, Interpolation, Margins, Motion, Numbers, PaddingMode};
 use crate::{SettingError, Size};
 

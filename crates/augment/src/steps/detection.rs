@@ -3,10 +3,10 @@
 use resample_ops::{Like, opencv};
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context, Dependence};
 use super::sizes::{SizeSetting, check_filter};
 use crate::arguments::{check_range, check_within};
 use crate::random::Distributions;
-use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Interpolation, Margins, Motion, Numbers, PaddingMode};
 use crate::{ScaleShift, SettingError, Size};
 

@@ -3,11 +3,11 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use super::crop::{ATTEMPTS, RATIOS, random_size};
 use crate::arguments::{check_probability, check_range};
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Erasure, Error, Numbers, Operation, Paint, SettingError, Size};
 
 /// Fills a random rectangle with a constant or with noise. It works on normalised pixels, so it

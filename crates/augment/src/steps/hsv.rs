@@ -3,9 +3,9 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use crate::arguments::check_within;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Error, HsvGains, Operation, SettingError};
 
 /// Ultralytics' jitter of hue, saturation and value. The defaults are those that it trains with.

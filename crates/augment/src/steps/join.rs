@@ -3,9 +3,9 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use crate::arguments::{check_probability, check_size, check_within};
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::text::TextError;
 use crate::{Annotations, Error, Numbers, Operation, SettingError, Size};
 

@@ -7,11 +7,9 @@ use ndarray::{Array3, ArrayViewMut3};
 use resample_ops::Like;
 use serde::{Serialize, Serializer};
 
-use crate::step::{Behavior, Context};
+use super::behavior::{Behavior, Context};
+use crate::error::FunctionError;
 use crate::{Error, Generator, SettingError};
-
-/// Whatever went wrong inside a [`Function`].
-pub type FunctionError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A step of your own. Closures with the signature of [`call`](Self::call) implement it.
 pub trait Function: Send + Sync + 'static {
@@ -68,7 +66,7 @@ impl Lambda {
     }
 
     /// Creates a step that changes the image in place. Its generator is the sample's main random
-    /// stream, after any [`Shorthand`](super::Shorthand) has used it.
+    /// stream, after `fit`, `rotate` and `flip` have used it.
     pub fn edit(
         edit: impl Fn(ArrayViewMut3<'_, u8>, &mut Generator) + Send + Sync + 'static,
     ) -> Self {

@@ -3,11 +3,11 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use super::detection::GRAY;
 use super::sizes::{SizeSetting, scaled};
 use crate::arguments::check_probability;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Error, Numbers, Operation, SettingError, Size};
 
 /// Ultralytics' mosaic: arranges the image and three others around a random point, on a canvas

@@ -3,8 +3,8 @@
 use resample_ops::{Like, Rect};
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context, Dependence};
 use crate::error::check;
-use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, MAX_SIDE, Margins, Motion, Numbers, PaddingMode, SettingError, Size};
 
 /// Pads the image.

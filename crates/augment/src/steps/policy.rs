@@ -3,10 +3,10 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use super::warp::check_warp;
 use crate::arguments::check_within;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Interpolation, Numbers, Operation, SettingError, Tone};
 
 /// The largest number of operations that one policy may apply to an image.

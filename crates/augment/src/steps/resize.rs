@@ -3,11 +3,11 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context, Dependence};
 use super::sizes::{
     SizeSetting, check_filter, least_covering, scale_by_fraction, with_shorter_side,
 };
 use crate::arguments::check_within;
-use crate::step::{Behavior, Context, Dependence};
 use crate::{Error, Interpolation, MAX_SIDE, Numbers, SettingError, Size};
 
 /// Resizes the image. With default settings it stretches the image to the requested size.

@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use resample_ops::{Like, MAX_SIDE};
 use serde::Serialize;
 
+use super::behavior::{Behavior, Context};
 use super::crop::random_box;
 use super::sizes::{least_covering, with_shorter_side};
 use super::{PadWidth, RandomResizedCrop, Rounding};
 use crate::arguments::check_within;
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Error, Motion, Operation, SettingError, Size};
 
 /// Fits the image to the requested size, and then optionally rotates and flips it.

@@ -2,9 +2,9 @@
 
 use resample_ops::Like;
 
+use super::behavior::Context;
 use crate::arguments::{check_size, check_within};
 use crate::error::check;
-use crate::step::Context;
 use crate::{Error, Interpolation, Motion, Numbers, SettingError, Size};
 
 /// A step's output size setting: an explicit `size`, a `share` (fraction) of the requested size, or

@@ -3,11 +3,11 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use super::sizes::SizeSetting;
 use crate::arguments::check_probability;
-use crate::motion::rect;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
+use crate::rects::rect;
 use crate::{Error, Motion, Numbers, Operation, SettingError, Size};
 
 /// The largest number of rows that [`TrimRows`] removes.

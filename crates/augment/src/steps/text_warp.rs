@@ -3,8 +3,8 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use super::text::is_large_enough;
-use crate::step::{Behavior, Context};
 use crate::{ControlPoint, Error, Generator, Operation, SettingError, Size};
 
 /// Bends a line of text by moving control points, as PaddleOCR's `RecAug` does. An image with a

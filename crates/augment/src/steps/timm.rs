@@ -4,11 +4,11 @@ use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
 use super::MAX_OPERATIONS;
+use super::behavior::{Behavior, Context};
 use super::warp::check_warp;
 use crate::arguments::{check_probability, check_within};
 use crate::error::check;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Generator, Interpolation, Numbers, Operation, SettingError, Tone};
 
 /// The magnitude at which each operation has its full strength.

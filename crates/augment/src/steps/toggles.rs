@@ -3,9 +3,9 @@
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use crate::arguments::check_probability;
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Error, Motion, Operation, SettingError, Tone};
 
 impl Context<'_, '_> {

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use resample_ops::Like;
 use serde::{Deserialize, Serialize};
 
+use super::behavior::{Behavior, Context};
 use crate::arguments::{check_probability, check_range, check_within};
 use crate::random::Distributions;
-use crate::step::{Behavior, Context};
 use crate::{Distortion, Error, Interpolation, Motion, Numbers, SettingError, Size};
 
 const ANGLES: RangeInclusive<f64> = -3600.0..=3600.0;

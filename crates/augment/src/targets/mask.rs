@@ -3,8 +3,7 @@
 use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis, s};
 use resample_ops::Rect;
 
-use crate::canvas::zeros;
-use crate::motion::PACKED;
+use crate::arrays::{PACKED, zeros};
 use crate::{Error, MAX_PIXELS, Motion, Size};
 
 /// The number of bytes per pixel in an `i32` mask.

@@ -12,7 +12,7 @@ use super::dictionary::Dictionary;
 use super::encoding::Ids;
 use crate::SettingError;
 use crate::arguments::check_within;
-use crate::error::check;
+use crate::error::{TextError, check};
 
 /// The largest allowed `max_length`.
 pub const MAX_TEXT_LENGTH: usize = 1 << 16;
@@ -57,30 +57,6 @@ pub enum Unknown {
     Raise,
     /// The character is left out, as PaddleOCR does.
     Drop,
-}
-
-/// Why a label could not be encoded, or ids decoded.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message documents its variant")]
-pub enum TextError {
-    #[error("the label has {length} characters, but the encoder's max_length has room for {most}")]
-    TooLong { length: usize, most: usize },
-
-    #[error("the label has {}, which the dictionary lacks", describe(.characters))]
-    UnknownCharacters { characters: BTreeSet<char> },
-
-    #[error("the id {id} is out of range for an encoding with {count} classes")]
-    BadId { id: i64, count: usize },
-
-    #[error("the label is not a text, which joining and encoding need")]
-    NoText,
-}
-
-/// Lists characters with their code points, which distinguish look-alikes.
-fn describe(characters: &BTreeSet<char>) -> String {
-    let names = characters.iter().map(|&it| format!("{it:?} (U+{:04X})", u32::from(it)));
-    names.collect::<Vec<_>>().join(", ")
 }
 
 /// A validated label, stored as the dictionary index of each character.

@@ -1,14 +1,9 @@
-//! The list of all steps, and what each must be able to do.
+//! The trait that every step implements, and the functions that walk a list of steps.
 
 use resample_ops::Like;
-use serde::{Deserialize, Serialize};
 
-use crate::{Canvas, Error, Generator, Partner, SettingError, Size, steps};
-
-/// How deep steps may be nested.
-pub const MAX_DEPTH: usize = 16;
-/// How many steps there may be, the nested ones included.
-pub const MAX_STEPS: usize = 1024;
+use super::Step;
+use crate::{Canvas, Error, Generator, MAX_DEPTH, MAX_STEPS, Partner, SettingError, Size};
 
 /// What a step's result depends on, apart from the input image.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,105 +106,6 @@ impl Context<'_, '_> {
             }
         }
         Ok(())
-    }
-}
-
-macro_rules! define_steps {
-    ($($(#[$attribute:meta])* $name:ident,)*) => {
-        /// Any of the [`steps`], each of which converts into this. As JSON it is an object with one
-        /// key, such as `{"RandomHorizontalFlip": {"p": 0.5}}`.
-        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-        #[non_exhaustive]
-        #[expect(missing_docs, reason = "each step has its own page")]
-        pub enum Step {
-            $($(#[$attribute])* $name(steps::$name),)*
-        }
-
-        impl Step {
-            /// The name of the step's type. The step's random stream is derived from it.
-            pub const fn name(&self) -> &'static str {
-                match self {
-                    $(Self::$name(_) => stringify!($name),)*
-                }
-            }
-
-            pub(crate) fn behavior(&self) -> &dyn Behavior {
-                match self {
-                    $(Self::$name(step) => step,)*
-                }
-            }
-        }
-
-        $(impl From<steps::$name> for Step {
-            fn from(step: steps::$name) -> Self {
-                Self::$name(step)
-            }
-        })*
-    };
-}
-
-define_steps! {
-    Resize,
-    CenterCrop,
-    RandomCrop,
-    RandomResizedCrop,
-    Pad,
-    ScaleJitter,
-    Letterbox,
-    ResizeLongSide,
-    Mosaic,
-    RandomScaleShift,
-    RandomHSV,
-    RandomHorizontalFlip,
-    RandomVerticalFlip,
-    RandomRotation,
-    RandomAffine,
-    RandomPerspective,
-    ColorJitter,
-    Grayscale,
-    RandomGrayscale,
-    RandomSolarize,
-    RandomPosterize,
-    RandomInvert,
-    RandomAutocontrast,
-    RandomEqualize,
-    RandomAdjustSharpness,
-    GaussianBlur,
-    RandAugment,
-    TrivialAugmentWide,
-    TimmRandAugment,
-    JoinWords,
-    TextWarp,
-    TrimRows,
-    FaintNoise,
-    PadWidth,
-    RandomApply,
-    RandomChoice,
-    RandomErasing,
-    #[serde(skip_deserializing)]
-    Lambda,
-    #[serde(skip)]
-    Shorthand,
-}
-
-impl Step {
-    /// The steps directly inside this one.
-    pub fn children(&self) -> &[Self] {
-        self.behavior().children()
-    }
-
-    /// The list of nested steps, or `None` for a step that cannot contain others.
-    pub const fn children_mut(&mut self) -> Option<&mut Vec<Self>> {
-        match self {
-            Self::RandomApply(step) => Some(&mut step.transforms),
-            Self::RandomChoice(step) => Some(&mut step.transforms),
-            _ => None,
-        }
-    }
-
-    /// Counts this step and all the steps nested in it.
-    fn count(&self) -> usize {
-        1 + self.children().iter().map(Self::count).sum::<usize>()
     }
 }
 
