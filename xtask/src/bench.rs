@@ -1,4 +1,4 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench`: installs the peers of each benchmark suite, and runs it on a release build.
 
 use std::ffi::OsString;
 
@@ -8,9 +8,11 @@ use clap::ValueEnum;
 use crate::python::Environment;
 use crate::shell::{cargo, root, run, target};
 
-/// A module in `xtask/python/bench`.
+/// A benchmark suite, which is a module in `xtask/python/bench`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Suite {
+    Recipes,
+    Steps,
     Kernels,
     Samplers,
     Batches,
@@ -18,9 +20,35 @@ pub(crate) enum Suite {
 }
 
 impl Suite {
-    /// Its name, its peers, and those that are installed without what they depend on.
+    /// The suite's module name, the packages that it needs, and further packages that are installed
+    /// without their dependencies.
     const fn needs(self) -> (&'static str, &'static [&'static str], &'static [&'static str]) {
         match self {
+            // Only the data loading of PaddleOCR and ultralytics is imported. Their full
+            // dependencies include a second build of OpenCV, and clients of online services.
+            Self::Recipes => (
+                "recipes",
+                &[
+                    "albumentationsx",
+                    "kornia-rs",
+                    "lmdb",
+                    "matplotlib",
+                    "opencv-python-headless",
+                    "paddlepaddle",
+                    "psutil",
+                    "pyclipper",
+                    "requests",
+                    "scikit-image",
+                    "shapely",
+                    "timm",
+                ],
+                &["paddleocr", "ultralytics"],
+            ),
+            Self::Steps => (
+                "steps",
+                &["albumentationsx", "kornia-rs", "opencv-python-headless", "torchvision"],
+                &[],
+            ),
             // OpenVINO depends on a package that reports its use over the network.
             Self::Kernels => (
                 "kernels",
@@ -59,7 +87,7 @@ pub(crate) fn race(only: Option<Suite>, options: &[OsString]) -> Result<()> {
         bench
             .env("PYTHONPATH", root().join("xtask/python"))
             .env("RUST_PEERS", rust_peers.join("release"));
-        // A relative path among the options is the caller's.
+        // Run in the caller's directory, so that relative paths in the options work.
         run(bench.arg(name).args(options).current_dir(std::env::current_dir()?))?;
     }
     Ok(())

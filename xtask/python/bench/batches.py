@@ -19,10 +19,10 @@ from torch.utils.data import default_collate
 
 import dataprep_rs as dp
 
-from .stopwatch import Call, Jobs, Options, Race
+from .stopwatch import Benchmark, Call, Jobs, Options
 
 
-def _round_trips(batch: object, times: int) -> Race:
+def _round_trips(batch: object, times: int) -> Benchmark:
     def leaves_first(flatten: Any, restore: Any) -> None:
         for _ in range(times):
             leaves, structure = flatten(batch)
@@ -39,49 +39,49 @@ def _round_trips(batch: object, times: int) -> Race:
         "optree": partial(structure_first, optree),
         "JAX": partial(structure_first, jax.tree_util),
     }
-    return Race(partial(leaves_first, dp.flatten, dp.restore), peers)
+    return Benchmark(partial(leaves_first, dp.flatten, dp.restore), peers)
 
 
-def _collate(samples: Sequence[object], *, paddle: bool = True) -> Race:
+def _collate(samples: Sequence[object], *, paddle: bool = True) -> Benchmark:
     peers = {"PyTorch": default_collate} | ({"Paddle": default_collate_fn} if paddle else {})
-    return Race(
+    return Benchmark(
         partial(dp.collate, samples), {name: partial(it, samples) for name, it in peers.items()}
     )
 
 
-def _pad(samples: list[dict[str, Any]]) -> Race:
+def _pad(samples: list[dict[str, Any]]) -> Benchmark:
     def with_torch() -> object:
         ids = [it["ids"] for it in samples]
         tensors = list(map(torch.tensor, ids)) if isinstance(ids[0], list) else ids
         return pad_sequence(tensors, batch_first=True)
 
-    return Race(partial(dp.collate, samples, pad=0), {"PyTorch": with_torch})
+    return Benchmark(partial(dp.collate, samples, pad=0), {"PyTorch": with_torch})
 
 
-def _uncollate(batch: dict[str, Any]) -> Race:
+def _uncollate(batch: dict[str, Any]) -> Benchmark:
     def by_hand() -> object:
         return [dict(zip(batch, row)) for row in zip(*batch.values())]  # noqa: B905 (it is slower)
 
-    return Race(partial(dp.uncollate, batch), {"a comprehension": by_hand})
+    return Benchmark(partial(dp.uncollate, batch), {"a comprehension": by_hand})
 
 
-def _save(folder: Path, batch: dict[str, Any]) -> Race:
+def _save(folder: Path, batch: dict[str, Any]) -> Benchmark:
     def synced() -> None:
         save_file(batch, folder / "theirs")
         with (folder / "theirs").open("rb+") as file:
             os.fsync(file)
 
-    return Race(partial(dp.save, folder / "ours", batch), {"safetensors and a sync": synced})
+    return Benchmark(partial(dp.save, folder / "ours", batch), {"safetensors and a sync": synced})
 
 
-def _load(folder: Path, batch: dict[str, Any]) -> Race:
+def _load(folder: Path, batch: dict[str, Any]) -> Benchmark:
     dp.save(folder / "ours", batch)
     save_file(batch, folder / "theirs")
     peers: dict[str, Call] = {"safetensors": partial(load_file, folder / "theirs")}
     if len(batch) == 1:
         np.save(folder / "one.npy", next(iter(batch.values())))
         peers["`numpy.load`"] = partial(np.load, folder / "one.npy")
-    return Race(partial(dp.load, folder / "ours"), peers)
+    return Benchmark(partial(dp.load, folder / "ours"), peers)
 
 
 def jobs(options: Options) -> Jobs:
@@ -128,7 +128,7 @@ def jobs(options: Options) -> Jobs:
         "the table's 4 arrays": {name: it for name, it in table.items() if name != "id"},
         "5,000 small arrays": {f"layer.{it}": floats(16) for it in range(*options.vary(5000))},
     }
-    # The system's own temporary folder may be in memory.
+    # The default temporary folder may be a RAM disk, which would hide the cost of syncing.
     with TemporaryDirectory(dir=Path.cwd()) as folder:
         for name, batch in batches.items():
             yield f"Save {name}", partial(_save, Path(folder), batch)

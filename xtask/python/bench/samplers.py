@@ -1,4 +1,4 @@
-"""Samplers, from building one to the end of its epoch."""
+"""Samplers. Each time covers building the sampler and iterating over one epoch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ from torch.utils import data
 import dataprep_rs as dp
 from fixtures.originals import load_file
 
-from .stopwatch import Jobs, Options, Race, drain
+from .stopwatch import Benchmark, Jobs, Options, drain
 
 Lengths = NDArray[np.int64]
 Ratios = NDArray[np.float64]
 
 
-def _shuffle(n: int) -> Race:
+def _shuffle(n: int) -> Benchmark:
     peers = {
         "NumPy": lambda: np.random.default_rng(0).permutation(n),
         "PyTorch": lambda: torch.randperm(n),
     }
-    return Race(lambda: dp.RandomSampler(n).indices(), peers)
+    return Benchmark(lambda: dp.RandomSampler(n).indices(), peers)
 
 
 def _torch_batches(n: int, ranks: int = 1, size: int = 256) -> Any:
@@ -36,20 +36,20 @@ def _our_batches(n: int, ranks: int = 1, size: int = 256) -> dp.BatchSampler:
     return dp.BatchSampler(dp.RandomSampler(n), size, shard=dp.Shard(0, ranks))
 
 
-def _batches(*settings: int) -> Race:
+def _batches(*settings: int) -> Benchmark:
     peers = {"PyTorch": lambda: drain(_torch_batches(*settings))}
-    return Race(lambda: drain(_our_batches(*settings)), peers)
+    return Benchmark(lambda: drain(_our_batches(*settings)), peers)
 
 
-def _one_by_one(n: int) -> Race:
+def _one_by_one(n: int) -> Benchmark:
     peers = {
         "`DistributedSampler`": lambda: drain(data.DistributedSampler(range(n), 1, 0)),
         "PyTorch's `RandomSampler`": lambda: drain(data.RandomSampler(range(n))),
     }
-    return Race(lambda: drain(dp.RandomSampler(n)), peers)
+    return Benchmark(lambda: drain(dp.RandomSampler(n)), peers)
 
 
-def _resume(n: int) -> Race:
+def _resume(n: int) -> Benchmark:
     first, steps = _our_batches(n), n // 512
     drain(islice(first, steps))
     state = first.checkpoint(steps)
@@ -59,19 +59,19 @@ def _resume(n: int) -> Race:
         second.resume(state)
         return next(iter(second))
 
-    return Race(
+    return Benchmark(
         resume,
         {"PyTorch, which skips batches": lambda: next(islice(_torch_batches(n), steps, None))},
     )
 
 
-def _weighted(weights: NDArray[np.float64]) -> Race:
+def _weighted(weights: NDArray[np.float64]) -> Benchmark:
     n = len(weights)
     peers = {
         "NumPy": lambda: np.random.default_rng(0).choice(n, n, p=weights / weights.sum()),
         "PyTorch": lambda: torch.multinomial(torch.from_numpy(weights), n, True),
     }
-    return Race(lambda: dp.WeightedSampler(weights).indices(), peers)
+    return Benchmark(lambda: dp.WeightedSampler(weights).indices(), peers)
 
 
 def _sort_pools(lengths: Lengths, size: int) -> Lengths:
@@ -80,19 +80,19 @@ def _sort_pools(lengths: Lengths, size: int) -> Lengths:
     return np.concatenate([pool[np.argsort(lengths[pool], kind="stable")] for pool in pools])
 
 
-def _pools(lengths: Lengths) -> Race:
+def _pools(lengths: Lengths) -> Benchmark:
     original = load_file("modelscope", "preprocessors/nlp/space/sampler.py")
     corpus = [{"src": range(length)} for length in lengths.tolist()]
     peers = {
         "NumPy": lambda: _sort_pools(lengths, 1600),
         "ModelScope": lambda: drain(original.SortedSampler(original.RandomSampler(corpus), 1600)),
     }
-    return Race(
+    return Benchmark(
         lambda: dp.SortedSampler(dp.RandomSampler(len(lengths)), 1600, lengths).indices(), peers
     )
 
 
-def _tokens(lengths: Lengths) -> Race:
+def _tokens(lengths: Lengths) -> Benchmark:
     def by_hand() -> Iterator[list[int]]:
         order = _sort_pools(lengths, 50_000)
         batch: list[int] = []
@@ -106,12 +106,12 @@ def _tokens(lengths: Lengths) -> Race:
         yield batch
 
     ours = partial(dp.TokenBatchSampler, dp.RandomSampler(len(lengths)), lengths, 4096)
-    return Race(lambda: drain(ours()), {"NumPy and a loop": lambda: drain(by_hand())})
+    return Benchmark(lambda: drain(ours()), {"NumPy and a loop": lambda: drain(by_hand())})
 
 
 @dataclass
 class _Crops:
-    """What PaddleOCR's sampler reads of its data set."""
+    """A stand-in for PaddleOCR's data set, with the attributes that its sampler reads."""
 
     data_idx_order_list: range
     seed: int = 0
@@ -123,7 +123,7 @@ class _Crops:
         return len(self.data_idx_order_list)
 
 
-def _paddleocr(n: int) -> Race:
+def _paddleocr(n: int) -> Benchmark:
     original = load_file("paddleocr", "ppocr/data/multi_scale_sampler.py")
     crops = _Crops(range(n))
     settings: dict[str, Any] = {
@@ -131,13 +131,13 @@ def _paddleocr(n: int) -> Race:
         "first_bs": 192,
         "fix_bs": False,
     }
-    return Race(
+    return Benchmark(
         lambda: drain(dp.paddleocr.MultiScaleSampler(crops, **settings)),
         {"PaddleOCR": lambda: drain(original.MultiScaleSampler(crops, **settings))},
     )
 
 
-def _aspect_groups(ratios: Ratios) -> Race:
+def _aspect_groups(ratios: Ratios) -> Benchmark:
     original, n = load_file("paddleocr", "ppocr/data/multi_scale_sampler.py"), len(ratios)
     heights = (32, 48, 64)
 
@@ -154,7 +154,7 @@ def _aspect_groups(ratios: Ratios) -> Race:
     crops = _Crops(range(n), 0, True, ratios, np.argsort(ratios))
     theirs = partial(original.MultiScaleSampler, crops, [[320, height] for height in heights])
     peers = {"NumPy and a loop": lambda: drain(by_hand()), "PaddleOCR": lambda: drain(theirs())}
-    return Race(ours, peers)
+    return Benchmark(ours, peers)
 
 
 def jobs(options: Options) -> Jobs:

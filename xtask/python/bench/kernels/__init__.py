@@ -11,8 +11,8 @@ from .grids import grid, warp
 from .images import image
 from .tensors import tensor
 
-TURN = [[0.94, 0.26, -40.0], [-0.26, 0.94, 95.0]]
-TILT = [[1.1, 0.1, -260.0], [-0.08, 1.05, -290.0], [1e-4, 5e-5, 1.0]]
+ROTATION = [[0.94, 0.26, -40.0], [-0.26, 0.94, 95.0]]
+PERSPECTIVE = [[1.1, 0.1, -260.0], [-0.08, 1.05, -290.0], [1e-4, 5e-5, 1.0]]
 
 
 def jobs(options: Options) -> Jobs:
@@ -73,5 +73,8 @@ def jobs(options: Options) -> Jobs:
         "Linear grid, 2 volumes of side 64",
         job((1, 2), (64, 64, 64), (64, 64, 64), "linear", "zeros"),
     )
-    yield "Rotation, 480x640x3", partial(warp, options, (480, 640), (480, 640), TURN)
-    yield "Perspective, 720x1280x3 to 48x480", partial(warp, options, (720, 1280), (48, 480), TILT)
+    yield "Rotation, 480x640x3", partial(warp, options, (480, 640), (480, 640), ROTATION)
+    yield (
+        "Perspective, 720x1280x3 to 48x480",
+        partial(warp, options, (720, 1280), (48, 480), PERSPECTIVE),
+    )

@@ -14,8 +14,8 @@ from torch.nn.functional import interpolate
 
 import dataprep_rs as dp
 
-from ..stopwatch import Call, Options, Race
-from .field import Array, Shape, checked
+from ..stopwatch import Benchmark, Call, Options
+from .peers import Array, Shape, checked
 
 
 class _Image(ctypes.Structure):
@@ -35,9 +35,9 @@ def _rust_peer(function: str, x: Array, out: Array, name: str) -> Call:
 
 def image(
     options: Options, like: str, name: str, source: Shape, size: Shape, channels: int
-) -> Race:
+) -> Benchmark:
     source, size = options.vary(*source), options.vary(*size)
-    # Nothing overshoots in this range, so peers may take their passes in either order.
+    # Mid-range values never clip, so the order of the horizontal and vertical passes is harmless.
     x = options.rng.integers(64, 192, (*source, channels), np.uint8)
     out, first = np.empty((*size, channels), np.uint8), torch.from_numpy(x).movedim(-1, 0)[None]
 

@@ -10,8 +10,8 @@ from torch.nn.functional import interpolate
 
 import dataprep_rs as dp
 
-from ..stopwatch import Options, Race
-from .field import Array, Shape, checked, runtimes
+from ..stopwatch import Benchmark, Options
+from .peers import Array, Shape, checked, runtimes
 
 
 def tensor(
@@ -24,8 +24,8 @@ def tensor(
     antialias: bool = False,
     corners: bool = False,
     channels: Shape = (),
-) -> Race:
-    """`size` may be a factor."""
+) -> Benchmark:
+    """Resize from `source` to `size`, which is either a shape or a scale factor."""
     source = options.vary(*source)
     size = tuple(it * size for it in source) if isinstance(size, int) else options.vary(*size)
     x = options.rng.random(planes + source + channels, np.float32)

@@ -1,4 +1,4 @@
-"""Who takes part in a race."""
+"""ONNX runtimes as peers, and a check that the contenders compute the same thing."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,31 +11,36 @@ import openvino
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from ..stopwatch import Call, Race
+from ..stopwatch import Benchmark, Call
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 
 
 def checked(
-    ours: Callable[..., object], peers: Mapping[str, Call], judge: str, tolerance: float
-) -> Race:
-    """Leave out any peer that does another job than the `judge`. They may round more coarsely."""
-    expected = np.array(peers[judge]())
+    ours: Callable[..., object], peers: Mapping[str, Call], reference: str, tolerance: float
+) -> Benchmark:
+    """Check dataprep against the peer named `reference`, and drop the peers that disagree with it.
+
+    Peers get four times the tolerance, because some of them round more coarsely.
+    """
+    expected = np.array(peers[reference]())
 
     def agrees(call: Call, within: float) -> bool:
         found = np.asarray(call(), np.float64)
         return bool(np.mean(abs(found.reshape(expected.shape) - expected) <= within) >= 0.999)
 
     into = partial(ours, out=np.empty_like(ours()))
-    assert agrees(into, tolerance), f"dataprep differs from {judge}"
-    return Race(into, {name: call for name, call in peers.items() if agrees(call, 4 * tolerance)})
+    assert agrees(into, tolerance), f"dataprep differs from {reference}"
+    return Benchmark(
+        into, {name: call for name, call in peers.items() if agrees(call, 4 * tolerance)}
+    )
 
 
 def runtimes(
     threads: int, operator: str, feeds: dict[str, Array], **settings: Any
 ) -> dict[str, Call]:
-    """A model of one node, compiled ahead for these shapes."""
+    """Compile an ONNX model of one node for these input shapes, in each runtime that accepts it."""
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, it.shape)
         for name, it in feeds.items()
@@ -47,7 +52,7 @@ def runtimes(
     node = helper.make_node(operator, names, ["y"], **settings)
     output = helper.make_tensor_value_info("y", TensorProto.FLOAT, None)
     graph = helper.make_graph([node], operator, inputs, [output], constants)
-    # OpenVINO has only the older GridSample, which is for images.
+    # OpenVINO supports only opset 16's GridSample, which is limited to 2D images.
     opset = 16 if operator == "GridSample" and feeds["x"].ndim == 4 else 20
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=9)
 
@@ -62,7 +67,7 @@ def runtimes(
         "INFERENCE_PRECISION_HINT": "f32",
         "ENABLE_CPU_PINNING": False,
     }
-    # It also refuses some valid attributes.
+    # OpenVINO rejects some valid models, and is then left out.
     with suppress(RuntimeError):
         core = openvino.Core()
         compiled = core.compile_model(core.read_model(model.SerializeToString()), "CPU", config)
