@@ -6,6 +6,7 @@
 //! colour. The logical image is therefore the stored pixels, then any pending resize or mosaic,
 //! then any pending flip.
 
+mod finish;
 mod mosaic;
 mod pixels;
 mod text;
@@ -24,8 +25,8 @@ use crate::arrays::{PACKED, copy, zeros};
 use crate::motion::resize;
 use crate::rects::{part_of, size_of_rect};
 use crate::{
-    Annotations, ChannelOrder, Erasure, Error, Margins, Matrix, Motion, Operation, PaddingMode,
-    Partner, Size, kernels,
+    Annotations, ChannelOrder, Error, Margins, Matrix, Motion, Operation, PaddingMode, Partner,
+    Size, kernels,
 };
 
 /// An image, with its annotations, while [steps run](crate::Compose::run) on it.
@@ -51,45 +52,6 @@ struct PendingResize {
     size: Size,
     like: Like,
     window: Rect<usize>,
-}
-
-/// The result of running all the steps, except for work that is cheaper to do while copying the
-/// pixels into a batch. The caller must still expand grey to three channels, flip, normalise, pad
-/// and erase.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Augmented<'a> {
-    /// The pixels, as a contiguous array of (height, width, channels).
-    pub pixels: ArrayView3<'a, u8>,
-    /// Whether the caller must still flip the pixels horizontally.
-    pub is_flipped: bool,
-    /// Every operation that was applied, in order.
-    pub applied: Vec<Operation>,
-    /// The transform from source to result coordinates. It is `None` if a step moved pixels in a
-    /// way that no matrix describes.
-    pub matrix: Option<Matrix>,
-    /// The annotations after all the steps.
-    pub annotations: Annotations,
-}
-
-impl Augmented<'_> {
-    /// The size of the result, including the padding that the caller must add.
-    pub fn size(&self) -> Size {
-        let (height, width, _) = self.pixels.dim();
-        let padded = self.applied.iter().find_map(|operation| match operation {
-            Operation::PadWidth { width } => Some(*width),
-            _ => None,
-        });
-        Size { height, width: padded.unwrap_or(width).max(width) }
-    }
-
-    /// The rectangle that the caller must still erase, if any.
-    pub fn erasure(&self) -> Option<&Erasure> {
-        match self.applied.last() {
-            Some(Operation::Erase(erasure)) => Some(erasure),
-            _ => None,
-        }
-    }
 }
 
 impl<'a> Canvas<'a> {
@@ -150,43 +112,18 @@ impl<'a> Canvas<'a> {
         self.annotations.targets.fit(size)
     }
 
-    /// Saves the image and its state, so that other samples of the batch can use it, as in a
-    /// mosaic.
-    ///
-    /// # Errors
-    /// The same as [`finish`](Self::finish).
-    pub fn into_partner(mut self) -> Result<Partner, Error> {
-        self.run_flip()?;
-        let pixels = self.copy_out()?;
-        let Self { annotations, applied, matrix, .. } = self;
-        Ok(Partner { pixels, annotations, applied, matrix })
-    }
-
     /// The size of the image after the operations so far, including the pending ones.
     pub fn size(&self) -> Size {
         let window = self.resize.map(|it| it.window).or(self.mosaic.map(|it| it.window));
         window.map_or(self.pixels.size(), size_of_rect)
     }
 
-    /// Runs any pending resize or mosaic, and returns the result.
-    ///
-    /// # Errors
-    /// If the image is too large, or there is no memory for it.
-    pub fn finish(mut self) -> Result<Augmented<'a>, Error> {
-        self.run_resize()?;
-        self.pixels.pack()?;
-        if let Some(boxes) = &mut self.annotations.targets.boxes {
-            boxes.drop_slivers();
-        }
-        let Self { pixels, is_flipped, applied, matrix, annotations, .. } = self;
-        Ok(Augmented { pixels: pixels.into_view(), is_flipped, applied, matrix, annotations })
-    }
-
     pub(crate) const fn channels(&self) -> usize {
         self.channels
     }
 
-    /// Raises the limit on the image's area, so that `size` is allowed even above [`MAX_PIXELS`](crate::MAX_PIXELS).
+    /// Raises the limit on the image's area, so that `size` is allowed even above
+    /// [`MAX_PIXELS`](crate::MAX_PIXELS).
     pub(crate) fn allow(&mut self, size: Size) {
         self.pixels.max_area = self.pixels.max_area.max(size.area());
     }
@@ -198,23 +135,30 @@ impl<'a> Canvas<'a> {
         let channels = self.pixels.channels();
         match operation {
             Operation::Motion(motion) => self.move_by(motion)?,
-            Operation::Tone(tone) => tone.apply(level, order, self.values_mut()?, channels),
-            Operation::Hsv(gains) => gains.apply(level, order, self.values_mut()?, channels),
+            Operation::Tone(tone) => {
+                self.run_resize()?;
+                let map = tone.resolve(level, order, self.pixels.bytes()?, channels);
+                self.map(channels, |from, to| map.apply(level, from, to))?;
+            }
+            Operation::Hsv(gains) => {
+                let tables = gains.tables();
+                self.map(channels, |from, to| tables.apply(level, order, channels, from, to))?;
+            }
             Operation::Saturation { .. } | Operation::Hue { .. } | Operation::Grayscale
                 if channels == 1 => {}
             Operation::Saturation { factor } => {
-                kernels::saturate(level, order, factor as f32, self.values_mut()?);
+                self.map(3, |from, to| kernels::saturate(level, order, factor as f32, from, to))?;
             }
             Operation::Hue { shift } => {
-                kernels::shift_hue(level, order, (shift * 255.0) as i32 as u8, self.values_mut()?);
+                let shift = (shift * 255.0) as i32 as u8;
+                self.map(3, |from, to| kernels::shift_hue(level, order, shift, from, to))?;
             }
             Operation::Grayscale => {
-                self.filter(1, |from, to| kernels::to_gray(level, order, from, to))?;
+                self.map(1, |from, to| kernels::to_gray(level, order, from, to))?;
             }
             Operation::Sharpness { factor } => {
                 let width = self.size().width;
-                self.run_flip()?;
-                self.filter(channels, |from, to| {
+                self.filter(|from, to| {
                     kernels::sharpen(level, factor as f32, from, to, width, channels);
                 })?;
             }
@@ -249,11 +193,7 @@ impl<'a> Canvas<'a> {
     pub(crate) fn to_array(&mut self) -> Result<Array3<u8>, Error> {
         self.run_flip()?;
         self.add_color()?;
-        self.copy_out()
-    }
-
-    fn copy_out(&self) -> Result<Array3<u8>, Error> {
-        let mut array = zeros(self.pixels.size(), self.pixels.channels())?;
+        let mut array = zeros(self.size(), self.channels)?;
         copy(&self.pixels.view(), &mut array);
         Ok(array)
     }
@@ -324,10 +264,16 @@ impl<'a> Canvas<'a> {
     /// Applies `motion` to the stored pixels immediately.
     fn render(&mut self, motion: Motion) -> Result<(), Error> {
         let fill = self.fill_values(motion.fill().unwrap_or_default())?;
-        self.pixels.pack_rows()?;
+        let Self { level, .. } = *self;
         let size = motion.size(self.size());
-        self.pixels
-            .render_with(size, self.pixels.channels(), |from, to| motion.render(from, to, fill))
+        let channels = self.pixels.channels();
+        if motion.is_row_copy() {
+            return self.pixels.render_bands(size, channels, |source, first_row, band| {
+                motion.render_band(level, source, fill, first_row, band);
+            });
+        }
+        self.pixels.pack_rows()?;
+        self.pixels.render_with(size, channels, |from, to| motion.render(from, to, fill))
     }
 
     /// Converts an RGB fill colour to the image's channels. A grey image is first expanded to three
@@ -353,26 +299,22 @@ impl<'a> Canvas<'a> {
             return Ok(());
         }
         let level = self.level;
-        self.filter(self.channels, |from, to| kernels::from_gray(level, from, to))
+        self.map(self.channels, |from, to| kernels::from_gray(level, from, to))
     }
 
-    /// Returns the pixels for a pointwise operation. Such an operation commutes with flipping, so a
-    /// pending flip stays pending.
-    fn values_mut(&mut self) -> Result<&mut [u8], Error> {
+    /// Applies a pointwise `kernel` that produces this many `channels`. It commutes with flipping,
+    /// so a pending flip stays pending.
+    fn map(&mut self, channels: usize, kernel: impl Fn(&[u8], &mut [u8])) -> Result<(), Error> {
         self.run_resize()?;
-        self.pixels.bytes_mut()
+        self.pixels.map(channels, kernel)
     }
 
-    /// Replaces the image with the output of `kernel`, which has the same size and this many
-    /// `channels`. Both of the kernel's buffers are contiguous.
-    fn filter(
-        &mut self,
-        channels: usize,
-        kernel: impl FnOnce(&[u8], &mut [u8]),
-    ) -> Result<(), Error> {
-        self.run_resize()?;
+    /// Applies a `kernel` that needs the whole image at once, and keeps its shape. Both of the
+    /// kernel's buffers are contiguous.
+    fn filter(&mut self, kernel: impl FnOnce(&[u8], &mut [u8])) -> Result<(), Error> {
+        self.run_flip()?;
         self.pixels.pack()?;
-        self.pixels.render_with(self.size(), channels, |from, to| {
+        self.pixels.render_with(self.size(), self.pixels.channels(), |from, to| {
             kernel(from.as_slice().expect(PACKED), to.as_slice_mut().expect(PACKED));
             Ok(())
         })

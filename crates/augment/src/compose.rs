@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::steps::behavior::{self, Context, SampleContext};
 use crate::steps::{check_requested, scaled};
-use crate::{Canvas, ChannelOrder, Error, Generator, Margins, Motion, PaddingMode};
+use crate::{Canvas, ChannelOrder, Error, Generator};
 use crate::{MAX_STEPS, Partner, Scratch, SettingError, Size, Step};
 
 /// A validated list of steps.
@@ -93,20 +93,7 @@ impl Compose {
         let mut canvas = Canvas::new(image.view(), order, &mut scratch)?;
         self.check_output(canvas.channels(), true)?;
         self.run(&mut canvas, None, generator)?;
-        let mut pixels = canvas.to_array()?;
-        let augmented = canvas.finish()?;
-        let right = augmented.size().width - pixels.dim().1;
-        if right > 0 {
-            let margins = Margins { right, ..Margins::default() };
-            let mut scratch = Scratch::default();
-            let mut padded = Canvas::new(pixels.view(), order, &mut scratch)?;
-            padded.apply(Motion::Pad { margins, mode: PaddingMode::Constant, fill: [0; 3] })?;
-            pixels = padded.to_array()?;
-        }
-        if let Some(erasure) = augmented.erasure() {
-            erasure.apply(pixels.view_mut(), |value| value as u8);
-        }
-        Ok(pixels)
+        Ok(canvas.finish_as_bytes()?.pixels)
     }
 
     /// Runs the steps on `canvas`, for a caller that reuses its buffers and stores the result

@@ -9,6 +9,7 @@ use resample_ops::Rect;
 use serde::Serialize;
 
 use crate::Generator;
+use crate::arrays::PACKED;
 
 /// The number of random bits that each noise value consumes.
 const NOISE_BITS: usize = 12;
@@ -39,20 +40,20 @@ pub enum Paint {
 impl Erasure {
     /// Erases the rectangle in `pixels`, which are (height, width, channels) with any strides.
     /// `convert` converts a fill value to the pixel type.
-    pub fn apply<T: Clone>(&self, mut pixels: ArrayViewMut3<'_, T>, convert: impl Fn(f32) -> T) {
+    pub fn apply<T: Copy>(&self, mut pixels: ArrayViewMut3<'_, T>, convert: impl Fn(f32) -> T) {
         let (height, width, _) = pixels.dim();
         let Rect { left, top, right, bottom } = self.rect;
         let rows = top.min(height)..bottom.min(height);
         let columns = left.min(width)..right.min(width);
+        if rows.is_empty() || columns.is_empty() {
+            return;
+        }
         let mut area = pixels.slice_mut(s![rows, columns, ..]);
-        let planes = area.axis_iter_mut(Axis(2));
         match self.paint {
-            Paint::Value(values) => {
-                planes.zip(values).for_each(|(mut plane, value)| plane.fill(convert(value)));
-            }
+            Paint::Value(values) => fill(area, values.map(convert)),
             Paint::Noise(seed) => {
                 let mut noise = noise(Generator::for_sample(seed, 0, 0));
-                for mut plane in planes {
+                for mut plane in area.axis_iter_mut(Axis(2)) {
                     // Iterating in logical order gives each pixel the same noise in any memory
                     // layout.
                     for row in plane.rows_mut() {
@@ -61,6 +62,23 @@ impl Erasure {
                 }
             }
         }
+    }
+}
+
+/// Fills each channel of `area` with its value, in the order that is fastest for the layout.
+fn fill<T: Copy>(mut area: ArrayViewMut3<'_, T>, values: [T; 3]) {
+    let is_interleaved = area.dim().2 == 3 && area.strides()[1..] == [3, 1];
+    if !is_interleaved {
+        for (mut plane, value) in area.axis_iter_mut(Axis(2)).zip(values) {
+            plane.rows_mut().into_iter().for_each(|mut row| row.fill(value));
+        }
+        return;
+    }
+    // Copying a filled row is several times as fast as storing three values at a time.
+    let filled = values.repeat(area.dim().1);
+    area.merge_axes(Axis(1), Axis(2));
+    for row in area.rows_mut() {
+        row.into_slice().expect(PACKED).copy_from_slice(&filled);
     }
 }
 

@@ -19,24 +19,35 @@ pub struct HsvGains {
     pub value: f64,
 }
 
+/// The look-up tables for hue, saturation and value.
+pub(crate) struct HsvTables([Table; 3]);
+
 impl HsvGains {
-    /// Adjusts contiguous `pixels` of one or three channels in place.
-    pub(crate) fn apply(
-        self,
-        level: Level,
-        order: ChannelOrder,
-        pixels: &mut [u8],
-        channels: usize,
-    ) {
+    pub(crate) fn tables(self) -> HsvTables {
         let scaled = |factor: f64| -> Table { array::from_fn(|it| (it as f64 * factor) as u8) };
-        if channels == 1 {
-            return kernels::look_up(level, &[scaled(self.value)], pixels);
-        }
         let circle = f64::from(HUES);
         let shift = (self.hue * circle).floor().rem_euclid(circle) as usize;
         let hues = array::from_fn(|hue| ((hue + shift) % usize::from(HUES)) as u8);
-        let tables = [hues, scaled(self.saturation), scaled(self.value)];
-        kernels::look_up_hsv(level, order, &tables, pixels);
+        HsvTables([hues, scaled(self.saturation), scaled(self.value)])
+    }
+}
+
+impl HsvTables {
+    /// Maps a run of whole pixels, of one or three channels, from `source` to `target`.
+    pub(crate) fn apply(
+        &self,
+        level: Level,
+        order: ChannelOrder,
+        channels: usize,
+        source: &[u8],
+        target: &mut [u8],
+    ) {
+        if channels == 1 {
+            // A grey pixel has a value, but no hue or saturation.
+            kernels::look_up(level, &self.0[2..], source, target);
+        } else {
+            kernels::look_up_hsv(level, order, &self.0, source, target);
+        }
     }
 }
 
@@ -56,9 +67,16 @@ mod tests {
         cases::check_each("augment/hsv.safetensors", |case| {
             let [hue, saturation, value] = case.get("gains");
             levels().into_iter().try_for_each(|level| {
-                let mut pixels = case.array::<u8, Ix3>("source");
-                let gains = HsvGains { hue, saturation, value };
-                gains.apply(level, ChannelOrder::Rgb, pixels.as_slice_mut().unwrap(), 3);
+                let source = case.array::<u8, Ix3>("source");
+                let mut pixels = source.clone();
+                let (from, to) = (source.as_slice().unwrap(), pixels.as_slice_mut().unwrap());
+                HsvGains { hue, saturation, value }.tables().apply(
+                    level,
+                    ChannelOrder::Rgb,
+                    3,
+                    from,
+                    to,
+                );
                 case.expect(&pixels)
             })
         });

@@ -4,6 +4,7 @@
 //! Closures are marked `#[inline(always)]` because one that is not inlined is compiled without the
 //! caller's target features.
 
+mod bits;
 mod enhance;
 mod flip;
 mod gray;
@@ -18,14 +19,15 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use enhance::{blend, saturate, sharpen};
-pub(crate) use flip::flip_row;
+pub(crate) use bits::{invert_from, keep_bits};
+pub(crate) use enhance::{blend_from, saturate, sharpen};
+pub(crate) use flip::flip_rows;
 pub(crate) use gray::{from_gray, luma_sum, to_gray};
 pub(crate) use hsv_gains::{HUES, look_up_hsv};
 pub(crate) use hue::shift_hue;
 pub(crate) use noise::decrement_half;
 pub(crate) use statistics::{extremes, histograms};
-pub(crate) use table::{Table, look_up};
+pub(crate) use table::{Table, has_fast_look_up, look_up};
 
 /// The order of a colour pixel's three channels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

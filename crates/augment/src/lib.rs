@@ -26,6 +26,7 @@
 
 mod arguments;
 mod arrays;
+mod augmented;
 mod canvas;
 mod compose;
 mod control_points;
@@ -70,7 +71,8 @@ pub use tone::Tone;
 // These are for the loader, and are not part of the stable API.
 #[doc(hidden)]
 pub use {
-    canvas::{Augmented, Canvas, Scratch},
+    augmented::{Augmented, AugmentedBytes},
+    canvas::{Canvas, Scratch},
     control_points::moving_least_squares,
     kernels::ChannelOrder,
     partner::Partner,

@@ -5,6 +5,7 @@ mod distortion;
 mod pad;
 mod scale_shift;
 
+use fearless_simd::Level;
 use ndarray::{ArrayRef3, s};
 use resample_ops::{ImageResize, Like, Mode, Padding, Rect, Warp, pillow, simd, torch};
 use serde::Serialize;
@@ -13,7 +14,7 @@ pub use distortion::Distortion;
 pub use pad::{Margins, PaddingMode};
 pub use scale_shift::ScaleShift;
 
-use crate::arrays::{PACKED, copy};
+use crate::arrays::{PACKED, Rows, copy};
 use crate::rects::size_of_rect;
 use crate::{Error, Matrix, Size, kernels};
 
@@ -97,6 +98,33 @@ impl Motion {
         }
     }
 
+    /// Whether the operation only copies pixels from row to row, so that
+    /// [`render_band`](Self::render_band) can render it.
+    pub(crate) const fn is_row_copy(&self) -> bool {
+        matches!(self, Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip)
+    }
+
+    /// Renders the rows of a [row copy](Self::is_row_copy) from `first_row` on, until `band` is full.
+    pub(crate) fn render_band(
+        &self,
+        level: Level,
+        source: Rows<'_>,
+        fill: [u8; 4],
+        first_row: usize,
+        band: &mut [u8],
+    ) {
+        match *self {
+            Self::Pad { margins, mode, .. } => {
+                pad::render(margins, mode, &fill[..source.channels], source, first_row, band);
+            }
+            Self::HorizontalFlip => {
+                let rows = band.chunks_exact_mut(source.row_len()).zip(first_row..);
+                kernels::flip_rows(level, source.channels, rows.map(|(to, y)| (source.row(y), to)));
+            }
+            _ => source.copy_to((0..source.size.height - first_row).rev(), band),
+        }
+    }
+
     /// Renders `source`, whose rows must be contiguous, into the contiguous `target`. `fill` is
     /// [the fill colour](Self::fill), converted to the image's channels.
     pub(crate) fn render(
@@ -105,22 +133,23 @@ impl Motion {
         target: &mut ArrayRef3<u8>,
         fill: [u8; 4],
     ) -> Result<(), Error> {
-        let (height, width, channels) = source.dim();
+        let (height, width, _) = source.dim();
         let before = Size { height, width };
         match *self {
             Self::Crop(Rect { left, top, right, bottom }) => {
                 copy(&source.slice(s![top..bottom, left..right, ..]), target);
             }
             Self::Resize { size, like } => resize(size, like).run_into(source, target)?,
-            Self::Pad { margins, mode, .. } => pad::render(margins, mode, fill, source, target),
-            Self::HorizontalFlip => {
-                let level = simd::level()?;
-                for (from, mut to) in source.outer_iter().zip(target.outer_iter_mut()) {
-                    let to = to.as_slice_mut().expect(PACKED);
-                    kernels::flip_row(level, from.as_slice().expect(PACKED), to, channels);
-                }
+            Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip => {
+                let source = Rows::new(source.view()).expect(PACKED);
+                self.render_band(
+                    simd::level()?,
+                    source,
+                    fill,
+                    0,
+                    target.as_slice_mut().expect(PACKED),
+                );
             }
-            Self::VerticalFlip => copy(&source.slice(s![..;-1, .., ..]), target),
             Self::RotateWithEdges { degrees } => {
                 rotation_with_edges(degrees, before).run_into(source, target)?;
             }

@@ -57,6 +57,13 @@ impl Targets {
         }
     }
 
+    /// Drops boxes that are less than one pixel wide or high. Call this after the last operation.
+    pub(crate) fn drop_slivers(&mut self) {
+        if let Some(boxes) = &mut self.boxes {
+            boxes.drop_slivers();
+        }
+    }
+
     /// Applies `motion` to the targets of an image whose size is `before`.
     pub(crate) fn follow(&mut self, motion: Motion, before: Size) -> Result<(), Error> {
         if let Some(boxes) = &mut self.boxes {

@@ -1,6 +1,6 @@
 //! Pointwise operations that map each channel through a look-up table, with Pillow's arithmetic.
 
-use std::array;
+use std::{array, slice};
 
 use fearless_simd::Level;
 use serde::Serialize;
@@ -32,47 +32,85 @@ pub enum Tone {
     Equalize,
 }
 
+/// A [`Tone`] whose image statistics have been worked in, so that it depends only on each value.
+#[expect(clippy::large_enum_variant, reason = "it lives on the stack for one operation")]
+pub(crate) enum ToneMap {
+    InvertFrom(u8),
+    KeepBits(u8),
+    Blend { from: u8, factor: f32 },
+    Table(Table),
+    TablePerChannel([Table; 3]),
+}
+
 impl Tone {
-    /// Applies the operation in place to contiguous `pixels` of one or three channels.
-    pub(crate) fn apply(
+    /// Works out what the operation does to the contiguous `pixels`, of one or three channels.
+    pub(crate) fn resolve(
         self,
         level: Level,
         order: ChannelOrder,
-        pixels: &mut [u8],
+        pixels: &[u8],
         channels: usize,
-    ) {
-        let shared = match self {
-            Self::Brightness { factor } => table(|it| kernels::blend(0, it, factor as f32)),
+    ) -> ToneMap {
+        let per_channel = |table: &dyn Fn(usize) -> Table| match channels {
+            1 => ToneMap::Table(table(0)),
+            _ => ToneMap::TablePerChannel([0, 1, 2].map(table)),
+        };
+        match self {
+            Self::Brightness { factor } => ToneMap::blend(level, 0, factor as f32),
             Self::Contrast { factor } => {
                 let sum = kernels::luma_sum(level, order, pixels, channels);
                 let mean = (sum as f64 / (pixels.len() / channels) as f64 + 0.5) as u8;
-                table(|it| kernels::blend(mean, it, factor as f32))
+                ToneMap::blend(level, mean, factor as f32)
             }
-            Self::Solarize { threshold } => {
-                table(|it| if f64::from(it) < threshold { it } else { !it })
-            }
+            Self::Solarize { threshold } if threshold > 255.0 => ToneMap::KeepBits(u8::MAX),
+            Self::Solarize { threshold } => ToneMap::InvertFrom(threshold.ceil() as u8),
             Self::SolarizeAdd { amount } => {
-                table(|it| if it < 128 { it.saturating_add(amount) } else { it })
+                ToneMap::Table(table(|it| if it < 128 { it.saturating_add(amount) } else { it }))
             }
-            Self::Posterize { bits } => table(|it| it & (0xff00_u16 >> bits.min(8)) as u8),
-            Self::Invert => table(|it| !it),
+            Self::Posterize { bits } => ToneMap::KeepBits((0xff00_u16 >> bits.min(8)) as u8),
+            Self::Invert => ToneMap::InvertFrom(0),
             Self::Autocontrast => {
-                let tables = kernels::extremes(level, pixels, channels).map(stretching);
-                return kernels::look_up(level, &tables[..channels], pixels);
+                let ranges = kernels::extremes(level, pixels, channels);
+                per_channel(&|channel| stretching(ranges[channel]))
             }
             Self::Equalize => {
-                let tables = kernels::histograms(pixels, channels).each_ref().map(equalizing);
-                return kernels::look_up(level, &tables[..channels], pixels);
+                let histograms = kernels::histograms(pixels, channels);
+                per_channel(&|channel| equalizing(&histograms[channel]))
             }
-        };
-        kernels::look_up(level, &[shared], pixels);
+        }
     }
 }
 
-fn table(mut new_level: impl FnMut(u8) -> u8) -> Table {
-    array::from_fn(|level| new_level(level as u8))
+impl ToneMap {
+    /// A blend with the constant `from`, as a table where that is faster.
+    fn blend(level: Level, from: u8, factor: f32) -> Self {
+        if !kernels::has_fast_look_up(level) {
+            return Self::Blend { from, factor };
+        }
+        let mut blended = [0; 256];
+        kernels::blend_from(level, from, factor, &table(|it| it), &mut blended);
+        Self::Table(blended)
+    }
+
+    /// Maps a run of whole pixels from `source` to `target`.
+    pub(crate) fn apply(&self, level: Level, source: &[u8], target: &mut [u8]) {
+        match self {
+            Self::InvertFrom(threshold) => kernels::invert_from(level, *threshold, source, target),
+            Self::KeepBits(mask) => kernels::keep_bits(level, *mask, source, target),
+            Self::Blend { from, factor } => {
+                kernels::blend_from(level, *from, *factor, source, target);
+            }
+            Self::Table(table) => kernels::look_up(level, slice::from_ref(table), source, target),
+            Self::TablePerChannel(tables) => kernels::look_up(level, tables, source, target),
+        }
+    }
 }
 
+fn table(mut new_value: impl FnMut(u8) -> u8) -> Table {
+    array::from_fn(|value| new_value(value as u8))
+}
+
+/// Builds the autocontrast table of a channel whose values range from `least` to `greatest`.
 fn stretching((least, greatest): (u8, u8)) -> Table {
     if greatest <= least {
         return table(|it| it);
@@ -86,14 +124,14 @@ fn stretching((least, greatest): (u8, u8)) -> Table {
 /// out of the total, so that this value maps to white.
 fn equalizing(histogram: &[u64; 256]) -> Table {
     let brightest = histogram.iter().rfind(|&&count| count > 0).unwrap_or(&0);
-    let per_level = (histogram.iter().sum::<u64>() - brightest) / 255;
-    if per_level == 0 {
+    let per_value = (histogram.iter().sum::<u64>() - brightest) / 255;
+    if per_value == 0 {
         return table(|it| it);
     }
-    let mut darker = per_level / 2;
+    let mut darker = per_value / 2;
     table(|it| {
-        let level = (darker / per_level).min(255) as u8;
+        let value = (darker / per_value).min(255) as u8;
         darker += histogram[usize::from(it)];
-        level
+        value
     })
 }

@@ -63,7 +63,7 @@ mod _native {
         steps::{check_mix, check_step},
         text::TextEncoder,
         transform::{
-            apply_transform, check_transform, describe_transform, read_recipe, transform_json,
+            PreparedTransform, check_transform, describe_transform, read_recipe, transform_json,
         },
         trees::{Structure, flatten, restore},
     };

@@ -1,10 +1,10 @@
-//! Converts and applies Python's `Transform`. That is a plain dataclass with no native state, so it
-//! is converted on every use.
+//! Converts and applies Python's `Transform`, which is a plain dataclass.
 
-use dataprep::loader::{AnyTransform, Image, Pixel, TransformSettings};
+use dataprep::Recipe;
+use dataprep::half::f16;
+use dataprep::loader::{AnyTransform, Pixel, Prepared, TransformSettings};
 use dataprep::ndarray::arr2;
 use dataprep::sampling::Generator;
-use dataprep::{Recipe, Transform};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -96,36 +96,57 @@ pub(crate) fn read_recipe<'py>(
     Ok(if recipe.is_list { views } else { views.get_item(0)? })
 }
 
-/// Applies a transform to one image, and returns the pixels. If `targets` is given, it returns a
-/// tuple of the pixels, the transformed targets, the operations applied and the 3x3 matrix.
-#[pyfunction]
-pub(crate) fn apply_transform<'py>(
-    transform: Object<'py>,
-    image: Object<'py>,
-    seed: Object<'py>,
-    targets: Option<Object<'py>>,
-) -> Result<Object<'py>> {
-    let targets = targets.as_ref().map(GivenTargets::read).transpose()?;
-    let generator = optional("seed", Some(seed))?.map(|seed| Generator::for_sample(seed, 0, 0));
-    let (py, built) = (image.py(), build(&transform)?);
-    let image = GivenImage::read(&image, &built.reader())?;
-    match &built {
-        AnyTransform::Float32(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
-        AnyTransform::Float16(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
-        AnyTransform::Uint8(it) => apply(py, it, image.borrow()?, generator, targets.as_ref()),
+/// A converted and checked `Transform`, which that keeps between calls on single images.
+#[pyclass(frozen, module = "dataprep_rs._native")]
+pub(crate) struct PreparedTransform(AnyPrepared);
+
+enum AnyPrepared {
+    Float32(Prepared<f32>),
+    Float16(Prepared<f16>),
+    Uint8(Prepared<u8>),
+}
+
+#[pymethods]
+impl PreparedTransform {
+    #[new]
+    fn new(transform: Object<'_>) -> Result<Self> {
+        Ok(Self(match build(&transform)? {
+            AnyTransform::Float32(it) => AnyPrepared::Float32(it.prepare()?),
+            AnyTransform::Float16(it) => AnyPrepared::Float16(it.prepare()?),
+            AnyTransform::Uint8(it) => AnyPrepared::Uint8(it.prepare()?),
+        }))
+    }
+
+    /// Transforms one image, and returns the pixels. If `targets` is given, it returns a tuple of
+    /// the pixels, the transformed targets, the operations applied and the 3x3 matrix.
+    fn apply<'py>(
+        &self,
+        image: Object<'py>,
+        seed: Object<'py>,
+        targets: Option<Object<'py>>,
+    ) -> Result<Object<'py>> {
+        let targets = targets.as_ref().map(GivenTargets::read).transpose()?;
+        let generator = optional("seed", Some(seed))?.map(|seed| Generator::for_sample(seed, 0, 0));
+        match &self.0 {
+            AnyPrepared::Float32(it) => apply(it, &image, generator, targets.as_ref()),
+            AnyPrepared::Float16(it) => apply(it, &image, generator, targets.as_ref()),
+            AnyPrepared::Uint8(it) => apply(it, &image, generator, targets.as_ref()),
+        }
     }
 }
 
 fn apply<'py, T: Pixel + numpy::Element>(
-    py: Python<'py>,
-    transform: &Transform<T>,
-    image: Image<'_>,
+    transform: &Prepared<T>,
+    image: &Object<'py>,
     generator: Option<Generator>,
     given: Option<&GivenTargets>,
 ) -> Result<Object<'py>> {
+    let py = image.py();
+    let image = GivenImage::read(image, &transform.reader())?;
+    let image = image.borrow()?;
     let done = py.detach(|| {
         let targets = given.map(|given| given.decode(&transform.reader())).transpose()?;
-        transform.trace_with(image, targets.unwrap_or_default(), generator)
+        transform.trace_with(&image, targets.unwrap_or_default(), generator)
     })?;
     let pixels = done.pixels.into_pyarray(py).into_any();
     if given.is_none() {

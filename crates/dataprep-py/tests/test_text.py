@@ -135,3 +135,12 @@ def test_noise_subtracts_1_from_half_of_each_channel():
     assert set(noisy[1:].flat) == {6, 7}
     assert np.allclose(noisy[1:].mean((0, 1)), 6.5, atol=0.02)
     assert np.mean(noisy[1:, :, 0] == noisy[1:, :, 1]) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_nested_pad_width_gives_valid_widths():
+    data = [{"image": np.full((8, 8, 3), 255, np.uint8)}] * 32
+    sometimes = dp.steps.RandomApply([dp.steps.Resize((8, 4)), dp.steps.PadWidth()])
+    transform = dp.Transform((8, 16), steps=[dp.steps.Resize(), sometimes])
+    (batch,) = dp.Loader(data, dp.BatchSampler(dp.SequentialSampler(data), 32), transform)
+    assert set(batch["valid_width"]) == {4, 16}
+    assert batch["valid_width"].tolist() == np.count_nonzero(batch["image"][:, 0, 0], 1).tolist()

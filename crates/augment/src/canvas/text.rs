@@ -28,10 +28,8 @@ impl Canvas<'_> {
 
     /// Each channel gets independent noise, so a grey image is first expanded to three channels.
     pub(super) fn add_faint_noise(&mut self, seed: u64) -> Result<(), Error> {
-        self.run_flip()?;
         self.add_color()?;
-        kernels::decrement_half(Generator::for_sample(seed, 0, 0), self.values_mut()?);
-        Ok(())
+        self.filter(|from, to| kernels::decrement_half(Generator::for_sample(seed, 0, 0), from, to))
     }
 
     /// Appends `image` on the right, resized to this image's height and to `width`.

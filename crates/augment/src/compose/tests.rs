@@ -66,6 +66,27 @@ fn deferring_work_does_not_change_the_pixels() {
     }
 }
 
+/// New buffers are rendered in bands of rows, and reused ones in a single pass.
+#[test]
+fn rendering_in_bands_does_not_change_the_pixels() {
+    let large = Array3::zeros((200, 200, 3));
+    let mut scratch = Scratch::default();
+    for (case, mut random) in cases(200) {
+        let compose = arbitrary::compose(&mut random);
+        let image = Array3::from_shape_simple_fn((131, 97, 3), || random.up_to(255) as u8);
+        // Two operations grow both buffers, so that the steps reuse them.
+        let mut canvas = Canvas::new(large.view(), Some(Rgb), &mut scratch).unwrap();
+        canvas.apply(Tone::Invert).unwrap();
+        canvas.apply(Tone::Invert).unwrap();
+
+        let generator = Generator::for_sample(2, 0, case);
+        let mut canvas = Canvas::new(image.view(), Some(Rgb), &mut scratch).unwrap();
+        compose.run(&mut canvas, None, generator.clone()).unwrap();
+        let in_bands = compose.apply(&image, generator).unwrap();
+        assert!(canvas.to_array().unwrap() == in_bands, "case {case}");
+    }
+}
+
 #[test]
 fn bgr_is_rgb_reversed() {
     for (case, mut random) in cases(1000) {

@@ -7,30 +7,59 @@ use resample_ops::simd::dispatch;
 
 use super::ChannelOrder;
 use super::gray::luma;
-use super::lanes::{Planes, WIDEST, even_and_odd, pack, three, truncate, unpack, unpack_wide};
+use super::lanes::{
+    Planes, WIDEST, even_and_odd, load, pack_clamped, store, three, truncate, unpack, unpack_wide,
+};
 
-/// Pillow's `Image.blend`: `from` at a `factor` of 0 and `to` at 1, truncated and clamped.
-pub(crate) fn blend(from: u8, to: u8, factor: f32) -> u8 {
-    let from = f32::from(from);
-    (from + factor * (f32::from(to) - from)) as u8
-}
-
-/// The vector form of [`blend`]. Pillow rounds the product before adding it, so a fused
-/// multiply-add would give different bytes.
+/// Pillow's `Image.blend`: `from` at a `factor` of 0 and `to` at 1, truncated but not yet
+/// clamped. Pillow rounds the product before adding it, so a fused multiply-add would differ.
 #[inline(always)]
 fn blend_lanes<S: Simd>(from: S::f32s, to: S::f32s, factor: f32) -> S::i32s {
-    truncate::<S>((from + (to - from) * factor).max(0.0).min(255.0))
+    // Any larger factor gives the same bytes, and this one cannot overflow the conversion.
+    truncate::<S>(from + (to - from) * factor.clamp(-256.0, 256.0))
+}
+
+/// Blends the constant `from` with each value. This is `ImageEnhance.Brightness` if `from` is 0, and
+/// `ImageEnhance.Contrast` if it is the image's mean luma.
+pub(crate) fn blend_from(level: Level, from: u8, factor: f32, source: &[u8], target: &mut [u8]) {
+    dispatch!(level, simd => blend_from_with(simd, from, factor, source, target));
+}
+
+#[inline(always)]
+fn blend_from_with<S: Simd>(simd: S, from: u8, factor: f32, source: &[u8], target: &mut [u8]) {
+    let from = S::f32s::splat(simd, f32::from(from));
+    for (source, target) in source.chunks(S::u8s::LEN).zip(target.chunks_mut(S::u8s::LEN)) {
+        let [values] = load(simd, source);
+        let blended = pack_clamped::<S>(
+            #[inline(always)]
+            |quarter| blend_lanes::<S>(from, unpack::<S>(values, quarter), factor),
+        );
+        store::<S, 1>([blended], target);
+    }
 }
 
 /// `ImageEnhance.Color`, which blends each pixel with its luma.
-pub(crate) fn saturate(level: Level, order: ChannelOrder, factor: f32, rgb: &mut [u8]) {
-    dispatch!(level, simd => saturate_with(simd, order, factor, rgb));
+pub(crate) fn saturate(
+    level: Level,
+    order: ChannelOrder,
+    factor: f32,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    dispatch!(level, simd => saturate_with(simd, order, factor, source, target));
 }
 
 #[inline(always)]
-fn saturate_with<S: Simd>(simd: S, order: ChannelOrder, factor: f32, rgb: &mut [u8]) {
-    Planes::new(simd).update(
-        rgb,
+fn saturate_with<S: Simd>(
+    simd: S,
+    order: ChannelOrder,
+    factor: f32,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    Planes::new(simd).map(
+        source,
+        target,
         #[inline(always)]
         |channels| {
             let gray = luma::<S>(order, channels);
@@ -44,7 +73,7 @@ fn saturate_with<S: Simd>(simd: S, order: ChannelOrder, factor: f32, rgb: &mut [
 
 #[inline(always)]
 fn blend_bytes<S: Simd>(from: S::u8s, to: S::u8s, factor: f32) -> S::u8s {
-    pack::<S>(
+    pack_clamped::<S>(
         #[inline(always)]
         |quarter| blend_lanes::<S>(unpack::<S>(from, quarter), unpack::<S>(to, quarter), factor),
     )
@@ -116,7 +145,7 @@ fn sharpen_with<S: Simd>(
                 sums = [sums[0] + even, sums[1] + odd];
             }
         }
-        let sharpened = pack::<S>(
+        let sharpened = pack_clamped::<S>(
             #[inline(always)]
             |quarter| {
                 // A multiple of 1/13 is never close to a rounding tie, so this rounds like Pillow's

@@ -4,24 +4,31 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16};
 use resample_ops::simd::dispatch;
 
-/// Writes the pixels of `source` to `target` from last to first.
-#[inline]
-pub(crate) fn flip_row(level: Level, source: &[u8], target: &mut [u8], channels: usize) {
-    debug_assert_eq!(source.len(), target.len());
+/// For each (source, target) pair of `rows`, writes the source's pixels from last to first.
+pub(crate) fn flip_rows<'a>(
+    level: Level,
+    channels: usize,
+    rows: impl Iterator<Item = (&'a [u8], &'a mut [u8])>,
+) {
     match channels {
-        1 => dispatch!(level, simd => flip::<_, 1>(simd, source, target)),
-        3 => dispatch!(level, simd => flip::<_, 3>(simd, source, target)),
-        _ => dispatch!(level, simd => flip::<_, 4>(simd, source, target)),
+        1 => dispatch!(level, simd => flip::<_, 1>(simd, rows)),
+        3 => dispatch!(level, simd => flip::<_, 3>(simd, rows)),
+        _ => dispatch!(level, simd => flip::<_, 4>(simd, rows)),
     }
 }
 
 #[inline(always)]
-fn flip<S: Simd, const CHANNELS: usize>(simd: S, source: &[u8], target: &mut [u8]) {
-    let (source, target) = flip_vectors::<S, S::u8s, CHANNELS>(simd, source, target);
-    let (source, target) = flip_vectors::<S, u8x16<S>, CHANNELS>(simd, source, target);
-    let pixels = source.as_chunks::<CHANNELS>().0.iter().rev();
-    for (target, pixel) in target.as_chunks_mut().0.iter_mut().zip(pixels) {
-        *target = *pixel;
+fn flip<'a, S: Simd, const CHANNELS: usize>(
+    simd: S,
+    rows: impl Iterator<Item = (&'a [u8], &'a mut [u8])>,
+) {
+    for (source, target) in rows {
+        let (source, target) = flip_vectors::<S, S::u8s, CHANNELS>(simd, source, target);
+        let (source, target) = flip_vectors::<S, u8x16<S>, CHANNELS>(simd, source, target);
+        let pixels = source.as_chunks::<CHANNELS>().0.iter().rev();
+        for (target, pixel) in target.as_chunks_mut().0.iter_mut().zip(pixels) {
+            *target = *pixel;
+        }
     }
 }
 

@@ -8,8 +8,9 @@ use resample_ops::simd::dispatch;
 use super::ChannelOrder;
 use super::lanes::{Planes, even_and_odd, high_bytes, load, store, three};
 
-/// The weights of red, green and blue, out of 65536.
-const WEIGHTS: [u16; 3] = [19595, 38470, 7471];
+/// The weights of red and blue, out of 65536. Green has the rest, 38470.
+const RED_WEIGHT: i16 = 19595;
+const BLUE_WEIGHT: i16 = 7471;
 
 /// Writes the luma of each pixel of `rgb` to `gray`.
 pub(crate) fn to_gray(level: Level, order: ChannelOrder, rgb: &[u8], gray: &mut [u8]) {
@@ -77,20 +78,26 @@ fn luma_sum_with<S: Simd>(simd: S, order: ChannelOrder, pixels: &[u8], channels:
     total
 }
 
-/// Computes the rounded luma of three channel vectors. The high and low bytes of the weights are
-/// multiplied separately, so that everything fits in 16-bit lanes.
+/// Computes the rounded luma of three channel vectors, entirely in 16-bit lanes.
+///
+/// The weights add up to 1, so luma is green plus a weighted sum of red − green and blue − green.
+/// Each weight is split into `256 * high + low`, with `low` from −128 to 127, and the two parts are
+/// summed separately so that neither sum overflows.
 #[inline(always)]
 pub(super) fn luma<S: Simd>(order: ChannelOrder, channels: [S::u8s; 3]) -> S::u8s {
-    let zero = S::u16s::splat(channels[0].token(), 0);
-    let weights = order.arrange(WEIGHTS);
-    let mut high = [zero + 0x80; 2];
-    let mut low = [zero; 2];
-    for channel in 0..3 {
-        let halves = even_and_odd::<S>(channels[channel]);
-        for half in 0..2 {
-            high[half] += halves[half] * (weights[channel] >> 8);
-            low[half] += halves[half] * (weights[channel] & 0xff);
-        }
+    let [reds, greens, blues] = order.arrange(three(
+        #[inline(always)]
+        |channel| even_and_odd::<S>(channels[channel]),
+    ));
+    let high = |weight: i16| (weight + 128) >> 8;
+    let low = |weight: i16| weight - 256 * high(weight);
+    let mut sums = greens;
+    for half in 0..2 {
+        let red = (reds[half] - greens[half]).cast_signed();
+        let blue = (blues[half] - greens[half]).cast_signed();
+        let low_sum = red * low(RED_WEIGHT) + blue * low(BLUE_WEIGHT);
+        let high_sum = red * high(RED_WEIGHT) + blue * high(BLUE_WEIGHT);
+        sums[half] = (high_sum + (low_sum >> 8) + 128).cast_unsigned();
     }
-    high_bytes::<S>([high[0] + (low[0] >> 8), high[1] + (low[1] >> 8)])
+    channels[1] + high_bytes::<S>(sums)
 }

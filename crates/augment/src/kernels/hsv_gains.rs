@@ -20,21 +20,30 @@ const FRACTION_BITS: u32 = 12;
 const ONE: f32 = (1 << FRACTION_BITS) as f32;
 
 /// The number of bytes that go through all three passes together, chosen to fit in the L1 cache.
-const RUN: usize = 3 * WIDEST * 128;
+const RUN: usize = 3 * WIDEST * 32;
 
-/// Replaces each pixel's hue, saturation and value by their entries in the three `tables`.
-pub(crate) fn look_up_hsv(level: Level, order: ChannelOrder, tables: &[Table; 3], rgb: &mut [u8]) {
-    for run in rgb.chunks_mut(RUN) {
-        dispatch!(level, simd => to_hsv(simd, order, run));
-        look_up(level, tables, run);
-        dispatch!(level, simd => from_hsv(simd, order, run));
+/// Maps each pixel's hue, saturation and value through the three `tables`.
+pub(crate) fn look_up_hsv(
+    level: Level,
+    order: ChannelOrder,
+    tables: &[Table; 3],
+    source: &[u8],
+    target: &mut [u8],
+) {
+    let mut mapped = [0; RUN];
+    for (from, to) in source.chunks(RUN).zip(target.chunks_mut(RUN)) {
+        let mapped = &mut mapped[..from.len()];
+        dispatch!(level, simd => to_hsv(simd, order, from, to));
+        look_up(level, tables, to, mapped);
+        dispatch!(level, simd => from_hsv(simd, order, mapped, to));
     }
 }
 
 #[inline(always)]
-pub(super) fn to_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
-    Planes::new(simd).update(
-        pixels,
+pub(super) fn to_hsv<S: Simd>(simd: S, order: ChannelOrder, source: &[u8], target: &mut [u8]) {
+    Planes::new(simd).map(
+        source,
+        target,
         #[inline(always)]
         |channels| {
             let [red, green, blue] = order.arrange(channels);
@@ -75,9 +84,10 @@ fn ratio<S: Simd>(scale: f32, part: S::f32s, whole: S::u8s, quarter: u32) -> S::
 }
 
 #[inline(always)]
-pub(super) fn from_hsv<S: Simd>(simd: S, order: ChannelOrder, pixels: &mut [u8]) {
-    Planes::new(simd).update(
-        pixels,
+pub(super) fn from_hsv<S: Simd>(simd: S, order: ChannelOrder, source: &[u8], target: &mut [u8]) {
+    Planes::new(simd).map(
+        source,
+        target,
         #[inline(always)]
         |[hue, saturation, value]| {
             // Each channel is `value * (1 - saturation / 255 * fade / SIXTH)`. `fade` is 0 within a

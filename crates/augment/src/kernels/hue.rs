@@ -38,21 +38,34 @@ const ROUNDED_DOWN_BITS: [u8; 32] = {
 
 /// Adds `shift` to each pixel's hue, modulo 256, as torchvision's `adjust_hue` does. The round trip
 /// through HSV is lossy, so even a `shift` of zero changes pixels.
-pub(crate) fn shift_hue(level: Level, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
-    dispatch!(level, simd => shift_hue_with(simd, order, shift, rgb));
+pub(crate) fn shift_hue(
+    level: Level,
+    order: ChannelOrder,
+    shift: u8,
+    source: &[u8],
+    target: &mut [u8],
+) {
+    dispatch!(level, simd => shift_hue_with(simd, order, shift, source, target));
 }
 
 #[inline(always)]
-fn shift_hue_with<S: Simd>(simd: S, order: ChannelOrder, shift: u8, rgb: &mut [u8]) {
+fn shift_hue_with<S: Simd>(
+    simd: S,
+    order: ChannelOrder,
+    shift: u8,
+    source: &[u8],
+    target: &mut [u8],
+) {
     let planes = Planes::new(simd);
     // The two conversions run in separate loops. Combined, their dependency chain is too long for
     // the CPU to overlap consecutive iterations.
     let mut hsv = [[S::u8s::splat(simd, 0); 3]; 16];
-    for run in rgb.chunks_mut(hsv.len() * Planes::<S>::BLOCK) {
-        for (block, hsv) in run.chunks(Planes::<S>::BLOCK).zip(&mut hsv) {
+    let run = hsv.len() * Planes::<S>::BLOCK;
+    for (from, to) in source.chunks(run).zip(target.chunks_mut(run)) {
+        for (block, hsv) in from.chunks(Planes::<S>::BLOCK).zip(&mut hsv) {
             *hsv = to_hsv::<S>(order.arrange(planes.load(block)));
         }
-        for (block, &[hue, saturation, value]) in run.chunks_mut(Planes::<S>::BLOCK).zip(&hsv) {
+        for (block, &[hue, saturation, value]) in to.chunks_mut(Planes::<S>::BLOCK).zip(&hsv) {
             planes.store(order.arrange(from_hsv::<S>([hue + shift, saturation, value])), block);
         }
     }

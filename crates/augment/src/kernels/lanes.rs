@@ -105,11 +105,16 @@ impl<S: Simd> Planes<S> {
         store::<S, 3>(joined, pixels);
     }
 
-    /// Applies `change` in place to the deinterleaved channels of all `pixels`.
+    /// Applies `change` to the deinterleaved channels of `source`, and writes them to `target`.
     #[inline(always)]
-    pub(super) fn update(self, pixels: &mut [u8], change: impl Fn([S::u8s; 3]) -> [S::u8s; 3]) {
-        for block in pixels.chunks_mut(Self::BLOCK) {
-            self.store(change(self.load(block)), block);
+    pub(super) fn map(
+        self,
+        source: &[u8],
+        target: &mut [u8],
+        change: impl Fn([S::u8s; 3]) -> [S::u8s; 3],
+    ) {
+        for (from, to) in source.chunks(Self::BLOCK).zip(target.chunks_mut(Self::BLOCK)) {
+            self.store(change(self.load(from)), to);
         }
     }
 }
@@ -130,6 +135,44 @@ pub(super) fn unpack<S: Simd>(bytes: S::u8s, quarter: u32) -> S::f32s {
 #[inline(always)]
 pub(super) fn pack<S: Simd>(make: impl Fn(u32) -> S::i32s) -> S::u8s {
     (make(0) | (make(1) << 8) | (make(2) << 16) | (make(3) << 24)).bitcast()
+}
+
+/// Like [`pack`], but clamps each value to the range from 0 to 255.
+#[inline(always)]
+pub(super) fn pack_clamped<S: Simd>(make: impl Fn(u32) -> S::i32s) -> S::u8s {
+    let quarters = [make(0), make(1), make(2), make(3)];
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = quarters[0].token().level() {
+        let load =
+            |quarter: usize| fearless_simd::i32x8::from_slice(avx2, quarters[quarter].as_slice());
+        let bytes = x86::pack_clamped(avx2, [load(0), load(1), load(2), load(3)]);
+        return S::u8s::from_slice(quarters[0].token(), bytes.as_slice());
+    }
+    pack::<S>(
+        #[inline(always)]
+        |quarter| quarters[quarter as usize].max(0).min(255),
+    )
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{_mm256_packs_epi32, _mm256_packus_epi16};
+
+    use fearless_simd::prelude::*;
+    use fearless_simd::{Avx2, i32x8, u8x32};
+
+    fearless_simd::kernel!(
+        /// AVX2's saturating packs clamp for free, which takes 4 instructions instead of 14. They
+        /// leave each 16-byte block in the order of quarters, so a 4×4 transpose follows.
+        #[inline(always)]
+        pub(super) fn pack_clamped(avx2: Avx2, quarters: [i32x8<Avx2>; 4]) -> u8x32<Avx2> {
+            let low = _mm256_packs_epi32(quarters[0].into(), quarters[1].into());
+            let high = _mm256_packs_epi32(quarters[2].into(), quarters[3].into());
+            let bytes: u8x32<Avx2> = _mm256_packus_epi16(low, high).simd_into(avx2);
+            let transpose = u8x32::from_fn(avx2, |lane| (lane % 4 * 4 + lane % 16 / 4) as u8);
+            bytes.swizzle_dyn_within_blocks(transpose)
+        }
+    );
 }
 
 /// Rounds toward zero.

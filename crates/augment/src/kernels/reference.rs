@@ -1,7 +1,11 @@
 //! Scalar reference implementations for the tests. They follow Pillow's arithmetic unless they name
 //! OpenCV.
 
-use super::blend;
+/// Pillow's `Image.blend`: `from` at a `factor` of 0 and `to` at 1, truncated and clamped.
+pub(super) fn blend(from: u8, to: u8, factor: f32) -> u8 {
+    let from = f32::from(from);
+    (from + factor * (f32::from(to) - from)) as u8
+}
 
 pub(super) fn luma(rgb: [u8; 3]) -> u8 {
     let [red, green, blue] = rgb.map(u32::from);

@@ -9,22 +9,25 @@ use super::lanes::{Planes, load};
 /// Counts each value in each channel. With one channel, the other two histograms are zero.
 pub(crate) fn histograms(pixels: &[u8], channels: usize) -> [[u64; 256]; 3] {
     // Neighbouring values are often equal, and incrementing one counter twice in a row stalls on
-    // store forwarding. So consecutive bytes use separate histograms.
+    // store forwarding. So byte `i` goes to counter `i % WAYS` of its value.
     const WAYS: usize = 6;
-    let mut counts = [[0_u64; 256]; WAYS];
-    let (groups, rest) = pixels.as_chunks::<WAYS>();
-    for group in groups {
-        for way in 0..WAYS {
-            counts[way][usize::from(group[way])] += 1;
-        }
-    }
-    for (counts, &value) in counts.iter_mut().zip(rest) {
-        counts[usize::from(value)] += 1;
-    }
     let mut totals = [[0; 256]; 3];
-    for (way, counts) in counts.iter().enumerate() {
-        for (total, count) in totals[way % channels].iter_mut().zip(counts) {
-            *total += count;
+    // The counters are 32 bits wide, which is faster. A run is too short to overflow them.
+    for run in pixels.chunks(WAYS << 28) {
+        let mut counts = [[0_u32; WAYS]; 256];
+        let (groups, rest) = run.as_chunks::<WAYS>();
+        for group in groups {
+            for way in 0..WAYS {
+                counts[usize::from(group[way])][way] += 1;
+            }
+        }
+        for (way, &value) in rest.iter().enumerate() {
+            counts[usize::from(value)][way] += 1;
+        }
+        for way in 0..WAYS {
+            for (total, counts) in totals[way % channels].iter_mut().zip(&counts) {
+                *total += u64::from(counts[way]);
+            }
         }
     }
     totals

@@ -1,31 +1,45 @@
 //! Look-up tables.
 
+use std::array;
+
 use fearless_simd::Level;
 
 /// A look-up table from bytes to bytes.
 pub(crate) type Table = [u8; 256];
 
-/// Replaces each byte by its entry in a table. There is one table, or one for each of 3 channels.
-pub(crate) fn look_up(level: Level, tables: &[Table], pixels: &mut [u8]) {
+/// Whether [`look_up`] is faster than a few floating-point operations on each value.
+pub(crate) const fn has_fast_look_up(level: Level) -> bool {
+    match level {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
+/// Maps each byte of `source` through a table. There is one table, or one for each of 3 channels.
+pub(crate) fn look_up(level: Level, tables: &[Table], source: &[u8], target: &mut [u8]) {
     debug_assert!(matches!(tables.len(), 1 | 3));
     match level {
         #[cfg(target_arch = "x86_64")]
-        Level::Avx512(simd) => x86::look_up::<_, x86::Permutes>(simd, tables, pixels),
+        Level::Avx512(simd) => x86::look_up::<_, x86::Permutes>(simd, tables, source, target),
         #[cfg(target_arch = "x86_64")]
-        Level::Avx2(simd) => x86::look_up::<_, x86::Shuffles>(simd, tables, pixels),
+        Level::Avx2(simd) => x86::look_up::<_, x86::Shuffles>(simd, tables, source, target),
         // With 16-byte vectors a look-up takes 16 shuffles, which is no faster than scalar code.
         _ => match tables {
-            [first, second, third] => look_up_bytes([first, second, third], pixels),
-            _ => look_up_bytes([&tables[0]], pixels),
+            [first, second, third] => look_up_bytes([first, second, third], source, target),
+            _ => look_up_bytes([&tables[0]], source, target),
         },
     }
 }
 
-fn look_up_bytes<const CHANNELS: usize>(tables: [&Table; CHANNELS], pixels: &mut [u8]) {
-    for pixel in pixels.as_chunks_mut::<CHANNELS>().0 {
-        for (value, table) in pixel.iter_mut().zip(tables) {
-            *value = table[usize::from(*value)];
-        }
+fn look_up_bytes<const CHANNELS: usize>(
+    tables: [&Table; CHANNELS],
+    source: &[u8],
+    target: &mut [u8],
+) {
+    for (from, to) in source.as_chunks::<CHANNELS>().0.iter().zip(target.as_chunks_mut().0) {
+        *to =
+            array::from_fn::<_, CHANNELS, _>(|channel| tables[channel][usize::from(from[channel])]);
     }
 }
 
@@ -45,23 +59,30 @@ mod x86 {
         fn get(&self, indices: S::u8s) -> S::u8s;
     }
 
-    pub(super) fn look_up<S: Simd, H: HalfTable<S>>(simd: S, tables: &[Table], pixels: &mut [u8]) {
+    pub(super) fn look_up<S: Simd, H: HalfTable<S>>(
+        simd: S,
+        tables: &[Table],
+        source: &[u8],
+        target: &mut [u8],
+    ) {
         simd.vectorize(
             #[inline(always)]
             || {
                 if let [table] = tables {
                     let table = halves::<S, H>(simd, table);
-                    for block in pixels.chunks_mut(3 * S::u8s::LEN) {
-                        let [a, b, c] = load(simd, block);
-                        store::<S, 3>([get(&table, a), get(&table, b), get(&table, c)], block);
+                    let block = 3 * S::u8s::LEN;
+                    for (from, to) in source.chunks(block).zip(target.chunks_mut(block)) {
+                        let [a, b, c] = load(simd, from);
+                        store::<S, 3>([get(&table, a), get(&table, b), get(&table, c)], to);
                     }
                 } else {
                     let tables = three(
                         #[inline(always)]
                         |channel| halves::<S, H>(simd, &tables[channel]),
                     );
-                    Planes::new(simd).update(
-                        pixels,
+                    Planes::new(simd).map(
+                        source,
+                        target,
                         #[inline(always)]
                         |[a, b, c]| [get(&tables[0], a), get(&tables[1], b), get(&tables[2], c)],
                     );

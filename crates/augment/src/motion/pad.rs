@@ -1,10 +1,9 @@
 //! Padding with a constant colour, or with repeated or mirrored edge pixels.
 
-use ndarray::{ArrayRef3, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::Size;
-use crate::arrays::PACKED;
+use crate::arrays::{Rows, fill_pixels};
 
 /// How many pixels are added on each side.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -61,39 +60,34 @@ impl PaddingMode {
     }
 }
 
+/// Renders the rows of the padded `source` from `first_row` on, until `band` is full. `fill` is one
+/// pixel.
 pub(super) fn render(
     margins: Margins,
     mode: PaddingMode,
-    fill: [u8; 4],
-    source: &ArrayRef3<u8>,
-    target: &mut ArrayRef3<u8>,
+    fill: &[u8],
+    source: Rows<'_>,
+    first_row: usize,
+    band: &mut [u8],
 ) {
-    match source.dim().2 {
-        1 => render_pixels(margins, mode, [fill[0]], source, target),
-        3 => render_pixels(margins, mode, [fill[0], fill[1], fill[2]], source, target),
-        _ => render_pixels(margins, mode, fill, source, target),
+    let Size { height, width } = source.size;
+    let channels = source.channels;
+    let padded_width = margins.around(source.size).width;
+    if mode == PaddingMode::Constant {
+        fill_pixels(band, fill);
     }
-}
-
-fn render_pixels<const CHANNELS: usize>(
-    Margins { left, top, .. }: Margins,
-    mode: PaddingMode,
-    fill: [u8; CHANNELS],
-    source: &ArrayRef3<u8>,
-    target: &mut ArrayRef3<u8>,
-) {
-    let (height, width, _) = source.dim();
-    let padded_width = target.dim().1;
-    let pixels = target.as_slice_mut().expect(PACKED).as_chunks_mut().0;
-    for (y, row) in pixels.chunks_exact_mut(padded_width).enumerate() {
-        let Some(y) = mode.source_of(y, top, height) else {
-            row.fill(fill);
+    for (row, y) in band.chunks_exact_mut(padded_width * channels).zip(first_row..) {
+        let Some(y) = mode.source_of(y, margins.top, height) else { continue };
+        let source_row = source.row(y);
+        row[margins.left * channels..][..source_row.len()].copy_from_slice(source_row);
+        if mode == PaddingMode::Constant {
             continue;
-        };
-        let from = source.index_axis(Axis(0), y).to_slice().expect(PACKED).as_chunks().0;
-        row[left..left + width].copy_from_slice(from);
-        for x in (0..left).chain(left + width..padded_width) {
-            row[x] = mode.source_of(x, left, width).map_or(fill, |x| from[x]);
+        }
+        for x in (0..margins.left).chain(margins.left + width..padded_width) {
+            let from = mode.source_of(x, margins.left, width).unwrap_or_default();
+            for channel in 0..channels {
+                row[x * channels + channel] = source_row[from * channels + channel];
+            }
         }
     }
 }

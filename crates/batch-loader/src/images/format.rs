@@ -48,10 +48,13 @@ impl Output {
     fn store<T: Pixel>(&self, image: &Augmented<'_>, channels: &[Channel<T>], target: &mut [T]) {
         let (channels, size) = (&channels[..self.color.channels()], image.size());
         store::store(image, channels, self.layout, size.width, target);
-        if let Some(erasure) = image.erasure() {
-            let result = ArrayViewMut3::from_shape(self.shape(size), target).expect(SHAPED);
-            erasure.apply(result.permuted_axes(self.channels_last()), T::from_f32);
-        }
+        let result = ArrayViewMut3::from_shape(self.shape(size), target).expect(SHAPED);
+        image.pad_and_erase(result.permuted_axes(self.channels_last()), T::from_f32);
+    }
+
+    /// Whether a result has the same bytes, in the same order, as the image that the steps leave.
+    pub(crate) fn is_interleaved_bytes(&self) -> bool {
+        self.dtype == DType::U8 && (self.layout == Layout::Hwc || self.color == Color::Gray)
     }
 
     /// The axis permutation that turns this layout into (height, width, channels).

@@ -136,7 +136,7 @@ impl fmt::Display for PerChannel {
 }
 
 /// A type that batches can hold their pixels in: `f32`, [`f16`](struct@f16) or `u8`.
-pub trait Pixel: Element + fmt::Debug + bytemuck::Zeroable + Send + Sync + sealed::Convert {}
+pub trait Pixel: Element + fmt::Debug + bytemuck::Pod + Send + Sync + sealed::Convert {}
 
 impl Pixel for f32 {}
 impl Pixel for f16 {}

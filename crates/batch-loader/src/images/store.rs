@@ -1,5 +1,4 @@
-//! Writes a finished image into a batch, flipping, normalising, transposing and padding it in one
-//! pass.
+//! Writes a finished image into a batch, flipping, normalising and transposing it in one pass.
 //!
 //! The loops are scalar code that the compiler auto-vectorises for each instruction set.
 
@@ -13,7 +12,7 @@ use super::normalize::Channel;
 use crate::Pixel;
 
 /// Writes `image` to `target`. The image has one channel, or one for each of `channels`. `target`
-/// has the same height, and is `width` pixels wide.
+/// has the same height, and is `width` pixels wide. Any columns beyond the image are left as they are.
 pub(super) fn store<T: Pixel>(
     image: &Augmented<'_>,
     channels: &[Channel<T>],
@@ -69,7 +68,7 @@ impl Rows<'_> {
                 *third = converters[2](pixel[2 % FROM]);
             }
             for row in [first, second, third] {
-                self.finish(row, T::zeroed());
+                self.flip(row);
             }
         }
     }
@@ -88,16 +87,14 @@ impl Rows<'_> {
                     slot[channel] = converters[channel](pixel[channel % FROM]);
                 }
             }
-            self.finish(row, [T::zeroed(); TO]);
+            self.flip(row);
         }
     }
 
     #[inline(always)]
-    fn finish<P: Copy>(&self, row: &mut [P], zero: P) {
-        let (valid, padding) = row.split_at_mut(self.valid_width);
+    fn flip<P>(&self, row: &mut [P]) {
         if self.flipped {
-            valid.reverse();
+            row[..self.valid_width].reverse();
         }
-        padding.fill(zero);
     }
 }

@@ -51,7 +51,7 @@ impl<S> Task<'_, S> {
         output: &mut SampleOutput,
     ) -> Result<(), Error> {
         let picture = canvas.finish()?;
-        check_result(&picture, self.sizes[view])?;
+        check_result(picture.size(), self.sizes[view])?;
         self.views[view].store(self.row, &picture);
         output.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
         if view == 0 {

@@ -1,13 +1,14 @@
 //! Runs a transform on a single image, without a loader, as a server does.
 
-use std::mem;
+mod prepared;
 
-use augment::{Annotations, Augmented, Matrix, Operation, Targets};
-use ndarray::{Array3, Axis};
-use sampling::{Generator, Size};
+use augment::{Annotations, Matrix, Operation, Targets};
+use ndarray::Array3;
+use sampling::Generator;
 
-use super::{Pipeline, Transform, check_batch_bytes, check_result};
-use crate::decoder::Decoder;
+pub use prepared::Prepared;
+
+use super::{Transform, check_batch_bytes, check_result};
 use crate::{Error, Image, Pixel, SettingError};
 
 /// The result of [`Transform::trace`]: one transformed image, and what was done to it.
@@ -57,13 +58,15 @@ impl<T: Pixel> Transform<T> {
         image: impl Into<Image<'a>>,
         output: &mut [T],
     ) -> Result<(), Error> {
-        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
-        let (size, format) = (pipeline.size(None)?, self.definition.output());
+        let size = self.definition.check()?.output_size(None).map_err(SettingError::from)?;
+        let format = self.definition.output();
         let len = format.len(1, size);
         let expected = format_args!("{len}, for the shape {:?}", format.shape(size));
         SettingError::check(output.len() == len, "the buffer's length", expected, output.len())?;
-        run(&pipeline, &image.into(), Annotations::default(), None, Some(size), |picture| {
-            format.store_one(&picture, output);
+        self.prepare()?.run(&image.into(), Annotations::default(), None, |canvas| {
+            let result = canvas.finish()?;
+            check_result(result.size(), size)?;
+            format.store_one(&result, output);
             Ok(())
         })
     }
@@ -121,55 +124,21 @@ impl<T: Pixel> Transform<T> {
     ///
     /// # Errors
     /// As [`apply`](Self::apply), or if a mask has another size than the image.
-    #[expect(clippy::missing_panics_doc, reason = "the pipeline has the transform's pixel type")]
     pub fn trace_with<'a>(
         &self,
         image: impl Into<Image<'a>>,
-        mut targets: Targets,
+        targets: Targets,
         generator: Option<Generator>,
     ) -> Result<Transformed<T>, Error> {
-        let mut annotations = Annotations::default();
-        if self.definition.targets {
-            annotations.targets = mem::take(&mut targets);
-        }
-        let pipeline = Pipeline::new(self.definition.clone(), 0)?;
-        // Unlike a batch, a single image may have whatever size the steps give it.
-        let expected = match pipeline.size(None) {
-            Err(SettingError::NoSize) => return Err(SettingError::NoSize.into()),
-            size => size.ok(),
-        };
-        run(&pipeline, &image.into(), annotations, generator, expected, |picture| {
-            let result = pipeline.allocate(1, picture.size())?;
-            result.store(0, &picture);
-            let pixels = result.finish().into_array().expect("it is of type T");
-            let Augmented { applied, matrix, annotations, .. } = picture;
-            let targets = if self.definition.targets { annotations.targets } else { targets };
-            Ok(Transformed { pixels: pixels.index_axis_move(Axis(0), 0), applied, matrix, targets })
-        })
+        self.prepare()?.trace_with(&image.into(), targets, generator)
     }
-}
 
-/// Decodes `image`, runs the steps, checks that the result has the `expected` size if there is one,
-/// and passes it to `store`.
-fn run<R>(
-    pipeline: &Pipeline,
-    image: &Image<'_>,
-    annotations: Annotations,
-    generator: Option<Generator>,
-    expected: Option<Size>,
-    store: impl FnOnce(Augmented<'_>) -> Result<R, Error>,
-) -> Result<R, Error> {
-    let generator = match generator {
-        Some(generator) => generator,
-        None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
-    };
-    check_batch_bytes(1, expected.map(|size| (pipeline.definition.output(), size)))?;
-    Decoder::default().with_pixels(image, &pipeline.definition.reader, None, |pixels, _| {
-        let mut scratch = augment::Scratch::default();
-        let mut canvas = pipeline.canvas(&pixels, annotations, &mut scratch)?;
-        pipeline.compose.run(&mut canvas, None, generator)?;
-        let picture = canvas.finish()?;
-        check_result(&picture, expected.unwrap_or(picture.size()))?;
-        store(picture)
-    })
+    /// Checks the settings once, for a caller that transforms many single images.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or a step needs a size and there is none.
+    #[doc(hidden)]
+    pub fn prepare(&self) -> Result<Prepared<T>, Error> {
+        Prepared::new(self.definition.clone())
+    }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Pipeline {
     pub(crate) definition: Definition,
     pub(crate) compose: Compose,
     format: Arc<dyn Format>,
+    /// Whether some step, at any depth, may pad the width, so that batches have `valid_width`.
+    pads_width: bool,
 }
 
 /// What the `fit` and `flip` settings did to one image, for a batch's `box`, `flipped` and
@@ -33,7 +35,10 @@ impl Pipeline {
     /// Validates `definition`. The pipeline keeps up to `spares` batch buffers for reuse.
     pub(crate) fn new(definition: Definition, spares: usize) -> Result<Self, SettingError> {
         let compose = definition.check()?;
-        Ok(Self { format: images::format(definition.output(), spares), definition, compose })
+        let pads_width = definition.shorthand.fit == Fit::PadWidth
+            || compose.all_steps().any(|step| matches!(step, Step::PadWidth(_)));
+        let format = images::format(definition.output(), spares);
+        Ok(Self { definition, compose, format, pads_width })
     }
 
     /// The output size. `requested` is the size that a multi-scale sampler has set for the batch.
@@ -73,8 +78,6 @@ impl Pipeline {
     pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
         use augment::Motion::{Crop, HorizontalFlip};
         let shorthand = &self.definition.shorthand;
-        let mut steps = self.definition.steps.iter().flatten();
-        let pads_width = |step: &Step| matches!(step, Step::PadWidth(_));
         let applied = picture.map_or(&[][..], |picture| &picture.applied);
         let crop = match applied.first() {
             Some(&Operation::Motion(Crop(rect))) => rect,
@@ -83,7 +86,8 @@ impl Pipeline {
         Choices {
             crop: matches!(shorthand.fit, Fit::RandomCrop { .. }).then_some(crop),
             flipped: (shorthand.flip > 0.0).then(|| applied.contains(&HorizontalFlip.into())),
-            valid_width: (shorthand.fit == Fit::PadWidth || steps.any(pads_width))
+            valid_width: self
+                .pads_width
                 .then(|| picture.map_or(0, |picture| picture.pixels.dim().1)),
         }
     }
@@ -106,8 +110,7 @@ pub(crate) fn check_batch_bytes(
 }
 
 /// Checks that the steps produced the `expected` size. Only a `Lambda` can produce another.
-pub(crate) fn check_result(picture: &Augmented<'_>, expected: Size) -> Result<(), Error> {
-    let found = picture.size();
+pub(crate) fn check_result(found: Size, expected: Size) -> Result<(), Error> {
     if found == expected {
         Ok(())
     } else {

@@ -127,6 +127,8 @@ def _without_rows(one: Any, two: Any) -> Any:
 
 def plain_image(image: Any) -> object:
     """Convert a Hugging Face, PyTorch or Pillow image to a form that the native code accepts."""
+    if type(image) is np.ndarray:
+        return image
     torch = sys.modules.get("torch")
     if torch and isinstance(image, torch.Tensor) and image.ndim == 3:
         return image if image.shape[-1] in (1, 3) else image.permute(1, 2, 0)

@@ -54,6 +54,9 @@ class Transform:
             `apply`.
     """
 
+    # The prepared transform is in a slot, so that `vars` shows only the settings.
+    __slots__ = ("__dict__", "__weakref__", "_prepared")
+
     size: Size | None = None
     _: KW_ONLY
     color: Color | None = None
@@ -81,6 +84,17 @@ class Transform:
         if self.steps is not None:
             vars(self)["steps"] = as_tuple("steps", self.steps)
         _native.check_transform(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def _prepare(self) -> _native.PreparedTransform:
+        """Convert the settings on first use. That takes longer than transforming a small image."""
+        prepared: _native.PreparedTransform | None = getattr(self, "_prepared", None)
+        if prepared is None:
+            prepared = _native.PreparedTransform(self)
+            object.__setattr__(self, "_prepared", prepared)
+        return prepared
 
     @staticmethod
     def from_json(text: str) -> "Transform":
@@ -119,7 +133,7 @@ class Transform:
         `image` is a path, a file's bytes, a Pillow image, or a uint8 array that is grayscale or
         already has its channels in the order of `color`.
         """
-        pixels: NDArray[Any] = _native.apply_transform(self, plain_image(image), seed, None)
+        pixels: NDArray[Any] = self._prepare().apply(plain_image(image), seed, None)
         return pixels
 
     def apply(self, sample: Mapping[str, Any], seed: int | None = None) -> dict[str, Any]:
@@ -133,7 +147,7 @@ class Transform:
             fields |= self.encoder.encode(fields["label"])
         exif = self.exif is not False
         targets = NO_TARGETS if self.targets is False else take_targets(fields, exif=exif)
-        pixels, moved, applied, matrix = _native.apply_transform(self, image, seed, targets)
+        pixels, moved, applied, matrix = self._prepare().apply(image, seed, targets)
         return {"image": pixels, **fields, **moved, "applied": applied, "matrix": matrix}
 
     def __eq__(self, other: object) -> bool:
