@@ -9,11 +9,11 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 use std::{io, thread};
 
-use support::{PICTURES, PROGRAM, command, dataprep, outcome};
+use support::{PICTURES, command, dataprep, in_shell, outcome};
 use tempfile::tempdir;
 
 fn contents(folder: &Path) -> BTreeMap<OsString, Vec<u8>> {
@@ -46,9 +46,8 @@ fn a_job_that_is_killed_at_any_moment_ends_with_the_files_of_a_clean_run() {
 #[test]
 fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
     let folder = tempdir().unwrap();
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 100; exec \"$0\" batches --out out", PROGRAM]);
-    let (status, _, errors) = outcome(limited.current_dir(&folder));
+    let call = "trap '' XFSZ; ulimit -f 100; exec \"$@\" batches --out out";
+    let (status, _, errors) = outcome(&mut in_shell(&folder, call));
     assert!(
         status == 1 && errors.contains("step-0000000.safetensors\": File too large"),
         "{errors}"
@@ -68,12 +67,12 @@ fn a_write_that_fails_is_named_and_leaves_no_part_of_a_file() {
 #[test]
 fn a_preview_too_large_for_memory_is_an_error() {
     let folder = tempdir().unwrap();
-    let call = "ulimit -v 900000; exec \"$0\" batches --out out --size 16000 --fit stretch \
+    let call = "ulimit -v 900000; exec \"$@\" batches --out out --size 16000 --fit stretch \
                 --color gray --dtype uint8 --batch-size 1 --threads 1 --prefetch 1";
-    let mut limited = Command::new("sh");
+    let mut limited = in_shell(&folder, call);
     // Each extra thread gets its own malloc arena, which would use up the limited address space.
-    limited.args(["-c", call, PROGRAM]).env("RAYON_NUM_THREADS", "1").env("MALLOC_ARENA_MAX", "1");
-    let (status, _, errors) = outcome(limited.current_dir(&folder));
+    limited.env("RAYON_NUM_THREADS", "1").env("MALLOC_ARENA_MAX", "1");
+    let (status, _, errors) = outcome(&mut limited);
     assert!(status == 1 && errors.contains("there is no memory for"), "{errors}");
 }
 

@@ -6,18 +6,15 @@ mod support;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use support::{PICTURES, PROGRAM, outcome};
+use support::{PICTURES, in_shell, outcome};
 use tempfile::{TempDir, tempdir};
 
 /// Runs the command with at most 1.5 GB of address space and 10 s of CPU time. Returns the call,
 /// its exit status and the first line that it printed.
 fn capped(folder: &TempDir, call: &str) -> String {
-    let script = format!("ulimit -v 1500000; ulimit -t 10; exec \"$0\" {call} --threads 1");
-    let mut shell = Command::new("sh");
-    let (status, output, errors) =
-        outcome(shell.args(["-c", &script, PROGRAM]).current_dir(folder));
+    let script = format!("ulimit -v 1500000; ulimit -t 10; exec \"$@\" {call} --threads 1");
+    let (status, output, errors) = outcome(&mut in_shell(folder, &script));
     format!("$ dataprep {call}\n[{status}] {}\n", (errors + &output).lines().next().unwrap())
 }
 

@@ -2,15 +2,32 @@
 
 #![allow(dead_code, reason = "each test binary uses only some of these items")]
 
+use std::env;
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
 pub(crate) const PICTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pictures");
-pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_dataprep");
+
+/// The command line that starts `dataprep`. In a cross-compiled test it begins with the emulator
+/// that `cargo xtask test --arm` names in `DATAPREP_TEST_RUNNER`, because Cargo applies its own
+/// runner to the test but not to the test's child processes.
+fn program() -> Vec<String> {
+    let runner = env::var("DATAPREP_TEST_RUNNER").unwrap_or_default();
+    runner.split_whitespace().chain([env!("CARGO_BIN_EXE_dataprep")]).map(String::from).collect()
+}
+
+/// Runs `dataprep` from a shell `script`, in which `"$@"` stands for the program.
+pub(crate) fn in_shell(folder: &TempDir, script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, "sh"]).args(program()).current_dir(folder);
+    shell
+}
 
 pub(crate) fn command(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = Command::new(PROGRAM);
+    let program = program();
+    let mut command = Command::new(&program[0]);
+    command.args(&program[1..]);
     command.args(arguments.split(' ').map(|word| word.replace("PICTURES", PICTURES)));
     command.current_dir(folder).env_clear();
     command
