@@ -19,6 +19,7 @@ mod dataset;
 mod decoder;
 mod error;
 mod location;
+mod portable_path;
 mod threads;
 
 pub use archive::Member;
@@ -38,4 +39,6 @@ pub use image_decode::{
 };
 pub use image_size::Size;
 pub use location::Location;
+#[doc(hidden)]
+pub use portable_path::portable_bytes;
 pub use threads::Progress;

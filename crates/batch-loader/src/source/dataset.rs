@@ -132,7 +132,7 @@ fn hash_of_paths_and_labels(paths: impl Iterator<Item = PathBuf>, labels: &impl 
         hasher.update(bytes);
     };
     for (index, path) in paths.enumerate() {
-        add(path.as_os_str().as_encoded_bytes());
+        add(&image_dataset::portable_bytes(&path));
         for found in labels.annotations().and_then(|it| it.stored_boxes(index)).unwrap_or_default()
         {
             add(found.edges.map(f32::to_le_bytes).as_flattened());

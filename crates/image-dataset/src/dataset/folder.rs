@@ -12,6 +12,7 @@ use super::files::{Files, Paths};
 use super::{AnyLabels, ImageDataset, OnProblem, has_image_extension};
 use crate::archive::has_archive_extension;
 use crate::error::escape_name;
+use crate::portable_path::{self, portable_bytes};
 use crate::{Error, LineError};
 
 /// One folder, on disk or in an archive, with the images directly in it.
@@ -75,7 +76,7 @@ pub(super) fn sort_and_label<Image>(
     // torchvision sorts the classes by name, then their subfolders by the whole path as a string,
     // and then the files. The root has no class, so it comes first.
     folders.sort_by_cached_key(|it| {
-        (it.class().map(OsStr::to_owned), it.relative.as_os_str().to_owned())
+        (it.class().map(OsStr::to_owned), portable_bytes(&it.relative).into_owned())
     });
     let classes = folders.chunk_by(|a, b| a.class() == b.class()).skip(1);
     let empty_classes = classes.filter(|class| class.iter().all(|it| it.images.is_empty()));
@@ -111,7 +112,7 @@ pub(super) fn all_images(
 ) -> Result<Vec<PathBuf>, Error> {
     let folders = walk(root, passed_over, on_problem)?;
     let mut images: Vec<_> = folders.into_iter().flat_map(|folder| folder.images).collect();
-    images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    portable_path::sort(&mut images);
     if images.is_empty() { Err(Error::NoSamples { path: root.to_owned() }) } else { Ok(images) }
 }
 
@@ -155,13 +156,12 @@ fn walk(
     }
     // Hidden files are listed last. A report shows only the first few skipped files, and a misnamed
     // image matters more.
-    for paths in [&mut *passed_over, &mut hidden] {
-        paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    }
+    portable_path::sort(passed_over);
+    portable_path::sort(&mut hidden);
     passed_over.append(&mut hidden);
     done.append(&mut open);
     for folder in &mut done {
-        folder.images.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        portable_path::sort(&mut folder.images);
     }
     Ok(done)
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use crate::LineError;
 use crate::dataset::has_image_extension;
@@ -61,7 +61,7 @@ impl<'a> Finder<'a> {
     /// Finds the file named exactly `id`, or else the one image whose name is `id` plus an
     /// extension.
     fn resolve_id(&mut self, id: &str) -> Result<Option<String>, LineError> {
-        let (folder, stem) = id.split_at(id.rfind('/').map_or(0, |slash| slash + 1));
+        let (folder, stem) = id.split_at(id.rfind(is_separator).map_or(0, |slash| slash + 1));
         let files = self.folders.entry(folder.to_owned());
         let files = files.or_insert_with(|| files_in(&Path::new(".").join(self.root).join(folder)));
         if files.contains(stem) {
