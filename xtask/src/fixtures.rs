@@ -1,4 +1,8 @@
-//! `cargo xtask fixtures`.
+//! `cargo xtask fixtures`: regenerates the expected values in `fixtures/`.
+//!
+//! Most come from running the reference implementations, such as Pillow and PyTorch. The rest are
+//! *pins*: snapshots of results that only dataprep defines, such as a seed's order. A pin is written
+//! once and never changed.
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -19,7 +23,7 @@ pub(crate) enum Group {
 }
 
 impl Group {
-    /// Its module in `xtask/python/fixtures`, and the original systems that this runs.
+    /// The group's generator module in `xtask/python/fixtures`, and the packages that it imports.
     const fn generator(self) -> (&'static str, &'static [&'static str]) {
         match self {
             Self::Sampling => ("sampling", &["paddlepaddle", "torch"]),
@@ -46,7 +50,7 @@ impl Group {
         }
     }
 
-    /// The tests that pin what only we define.
+    /// The `cargo test` arguments that select the tests of the group's pins, if it has any.
     const fn pins(self) -> Option<&'static str> {
         match self {
             Self::Sampling => Some("--package dataprep-sampling --test pins"),
@@ -62,7 +66,7 @@ impl Group {
         let python =
             Environment::with("fixtures", &[&["numpy", "safetensors"], originals].concat())?;
         if let Self::Sampling | Self::ResampleOps | Self::BatchLoader = self {
-            // Only single files of these are loaded.
+            // The generators load single files from these packages, so no dependencies are needed.
             python.add_bare(&["modelscope", "paddleocr"])?;
         }
         let mut generate = python.module("fixtures");
@@ -70,17 +74,18 @@ impl Group {
             .arg(module)
             .args(check.then_some("--check"))
             .current_dir(root().join("xtask/python"));
-        // Otherwise the originals' floats vary with the processor.
+        // Without these settings, OpenCV's and PyTorch's floating-point results depend on the CPU.
         run(generate.env("OPENCV_IPP", "disabled").env("ATEN_CPU_CAPABILITY", "default"))?;
 
         let Some(tests) = self.pins() else { return Ok(()) };
-        // `unseen` writes a missing pin, and fails on one that differs.
+        // In `unseen` mode, insta writes a missing pin, but fails on one that differs.
         let update = if check { "no" } else { "unseen" };
         run(cargo(&format!("test --quiet {tests}")).env("INSTA_UPDATE", update))
     }
 }
 
-/// Goes on after a group fails, so that one run shows all that is stale.
+/// Updates or checks one group, or all. It continues after a group fails, so that one run reports
+/// every stale fixture.
 pub(crate) fn update(only: Option<Group>, check: bool) -> Result<()> {
     let groups = only.as_ref().map_or(Group::value_variants(), std::slice::from_ref);
     let fails =

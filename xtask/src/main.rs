@@ -1,4 +1,4 @@
-//! The project's own tasks, run as `cargo xtask TASK`.
+//! Development tasks for this repository, run as `cargo xtask TASK`.
 
 mod bench;
 mod fixtures;
@@ -15,7 +15,7 @@ use clap::Parser;
 use python::Environment;
 use shell::{cargo, run};
 
-/// The project's own tasks. Each makes the Python environment that it needs, under target/.
+/// Development tasks. Each creates the Python virtual environment that it needs, under target/.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
@@ -24,25 +24,25 @@ enum Task {
         /// Instead, run the Python tests with PyTorch, Paddle and PaddleOCR, which take several GB
         #[arg(long)]
         peers: bool,
-        /// Instead, install the last commit in every way that users do, and run each
+        /// Instead, install the last commit in every way that users do, and run each installation
         #[arg(long, conflicts_with = "peers")]
         installs: bool,
     },
     /// Run rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
     Lint,
-    /// Write the answers of the original systems to fixtures/, and add any missing pins
+    /// Regenerate the expected values in fixtures/ with Pillow, PyTorch and the other references
     Fixtures {
-        /// Only this crate's
+        /// Regenerate only this crate's fixtures
         group: Option<fixtures::Group>,
         /// Write nothing, and fail if any fixture is missing or stale
         #[arg(long)]
         check: bool,
     },
-    /// Race a release build against its peers, and print the tables of docs/performance.md
+    /// Benchmark a release build against other libraries, and print docs/performance.md's tables
     Bench {
-        /// Only these jobs
+        /// Run only this suite of benchmarks
         suite: Option<bench::Suite>,
-        /// --only TEXT, --seed N, --threads N, --photos FOLDER or --words LIST
+        /// Options for the suite: --only TEXT, --seed N, --threads N, --photos FOLDER or --words LIST
         #[arg(last = true)]
         options: Vec<OsString>,
     },
@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test { peers: true, .. } => test::with_peers(),
         Task::Test { installs: true, .. } => test::installs(),
-        Task::Test { .. } => test::alone(),
+        Task::Test { .. } => test::without_peers(),
         Task::Lint => lint(),
         Task::Fixtures { group, check } => fixtures::update(group, check),
         Task::Bench { suite, options } => bench::race(suite, &options),
@@ -66,6 +66,7 @@ fn main() -> ExitCode {
     }
 }
 
+/// Runs every formatter, linter and type checker, without changing any file.
 fn lint() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;

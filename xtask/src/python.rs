@@ -1,4 +1,5 @@
-//! Python environments under `target/`, with the versions in `xtask/python/constraints.txt`.
+//! Python virtual environments under `target/python`, in which the tasks run their Python tools.
+//! Packages are installed at the versions pinned in `xtask/python/constraints.txt`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -7,17 +8,20 @@ use anyhow::Result;
 
 use crate::shell::{command, root, run, target};
 
+/// The folder of the Python package.
 const PACKAGE: &str = "crates/dataprep-py";
 const CONSTRAINTS: &str = "--constraint=xtask/python/constraints.txt";
+/// The folder within a virtual environment that holds its executables.
 const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
+/// A Python virtual environment.
 pub(crate) struct Environment {
     folder: PathBuf,
 }
 
 impl Environment {
-    /// Makes the environment called `name` if need be, and installs `packages` in it.
+    /// Creates the environment called `name` if it is missing, and installs `packages` in it.
     pub(crate) fn with(name: &str, packages: &[&str]) -> Result<Self> {
         let environment = Self { folder: target().join("python").join(name) };
         let uv = environment.folder.join(PROGRAMS).join("uv");
@@ -29,21 +33,23 @@ impl Environment {
         Ok(environment)
     }
 
-    /// Installs `packages` without what they depend on.
+    /// Installs `packages` without their dependencies.
     pub(crate) fn add_bare(&self, packages: &[&str]) -> Result<()> {
         run(self.module("uv pip install --quiet --no-deps").arg(CONSTRAINTS).args(packages))
     }
 
-    /// Builds the package with Cargo's `profile`, and installs it. This needs maturin.
+    /// Builds `dataprep_rs` with the Cargo `profile`, and installs it in editable mode. The
+    /// environment must have maturin.
     pub(crate) fn add_dataprep(&self, profile: &str) -> Result<()> {
         let mut develop = self.module("maturin develop --uv --locked --profile");
         run(develop.arg(profile).current_dir(root().join(PACKAGE)))
     }
 
-    /// `python -m`, with `arguments` split at spaces.
+    /// A command that runs `python -m` in this environment. `arguments` are split at spaces.
     pub(crate) fn module(&self, arguments: &str) -> Command {
         let mut python = command(self.folder.join(PROGRAMS).join("python"));
         python.arg("-m").args(arguments.split(' '));
+        // maturin refuses to run when both a virtual environment and a conda one are active.
         python.env("VIRTUAL_ENV", &self.folder).env_remove("CONDA_PREFIX");
         python
     }

@@ -1,15 +1,19 @@
-//! `cargo xtask test`.
+//! `cargo xtask test`: the Rust and Python test suites, and the packages that each needs.
 
 use anyhow::Result;
 
 use crate::python::Environment;
 use crate::shell::{cargo, command, run, target};
 
-/// Resampling's fixtures are checked again with dispatch held down to each of these.
+/// Values of `DATAPREP_SIMD`. The fixture tests run again with each, because a normal run uses only
+/// the best instruction set that the CPU has.
 const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
+/// The Cargo examples that run without any input files.
 const EXAMPLES: [&str; 5] = ["sample", "flatten", "resample", "train", "serve"];
 
+/// The Python packages that every test environment has.
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];
+/// The libraries that `--peers` compares dataprep with, or runs it inside.
 const FRAMEWORKS: &[&str] = &[
     "accelerate",
     "datasets",
@@ -23,8 +27,9 @@ const FRAMEWORKS: &[&str] = &[
     "transformers",
     "webdataset",
 ];
-/// What PaddleOCR's `ppocr.data` imports.
-const FOR_PADDLEOCR: &[&str] = &[
+/// The packages that PaddleOCR's `ppocr.data` imports. PaddleOCR itself is installed without its
+/// dependencies, since the tests need only these.
+const PADDLEOCR_DEPENDENCIES: &[&str] = &[
     "albumentations",
     "lmdb",
     "opencv-python-headless",
@@ -37,15 +42,16 @@ const FOR_PADDLEOCR: &[&str] = &[
     "tqdm",
 ];
 
-/// Everything that needs no framework, in an environment that has none.
-pub(crate) fn alone() -> Result<()> {
+/// Runs the Rust tests, the examples and the Python tests. The environment has no machine-learning
+/// framework, which also shows that the package works without one.
+pub(crate) fn without_peers() -> Result<()> {
     run(&mut cargo("test --workspace --locked"))?;
     for name in INSTRUCTION_SETS {
         let mut fixtures = cargo("test --workspace --locked --quiet --test originals");
         run(fixtures.env("DATAPREP_SIMD", name))?;
     }
     for example in EXAMPLES {
-        // The tests have built them.
+        // `cargo test` has already built the examples.
         run(&mut command(target().join("debug/examples").join(example)))?;
     }
 
@@ -54,15 +60,17 @@ pub(crate) fn alone() -> Result<()> {
     run(&mut python.module("pytest crates/dataprep-py/tests"))
 }
 
+/// Runs the Python tests with PyTorch, Paddle and the other frameworks installed.
 pub(crate) fn with_peers() -> Result<()> {
-    let python = Environment::with("peers", &[TOOLS, FRAMEWORKS, FOR_PADDLEOCR].concat())?;
+    let python = Environment::with("peers", &[TOOLS, FRAMEWORKS, PADDLEOCR_DEPENDENCIES].concat())?;
     python.add_bare(&["paddleocr"])?;
     python.add_dataprep("dev")?;
-    // Those that skip without a framework now run.
+    // The main suite runs again, because some of its tests are skipped without a framework.
     run(&mut python.module("pytest crates/dataprep-py/tests"))?;
     run(&mut python.module("pytest crates/dataprep-py/tests/peers"))
 }
 
+/// Installs the last commit outside the checkout in every way that users do.
 pub(crate) fn installs() -> Result<()> {
     let python = Environment::with("test", TOOLS)?;
     run(&mut python.module("pytest --verbose crates/dataprep-py/tests/installs"))
