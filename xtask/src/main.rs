@@ -1,7 +1,9 @@
 //! Development tasks for this repository, run as `cargo xtask TASK`.
 
 mod bench;
+mod dist;
 mod fixtures;
+mod platforms;
 mod python;
 mod shell;
 mod test;
@@ -27,9 +29,18 @@ enum Task {
         /// Instead, install the last commit in every way that users do, and run each installation
         #[arg(long, conflicts_with = "peers")]
         installs: bool,
+        /// Instead, run the Rust tests for 64-bit ARM Linux under QEMU
+        #[arg(long, conflicts_with_all = ["peers", "installs"])]
+        arm: bool,
     },
     /// Run rustfmt, clippy, rustdoc, ruff and mypy, with warnings denied
-    Lint,
+    Lint {
+        /// Instead, run clippy for Windows and macOS
+        #[arg(long)]
+        platforms: bool,
+    },
+    /// Build a wheel, a Python source package and the packaged crates into target/dist
+    Dist,
     /// Regenerate the expected values in fixtures/ with Pillow, PyTorch and the other references
     Fixtures {
         /// Regenerate only this crate's fixtures
@@ -52,8 +63,11 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Test { peers: true, .. } => test::with_peers(),
         Task::Test { installs: true, .. } => test::installs(),
+        Task::Test { arm: true, .. } => platforms::test_arm(),
         Task::Test { .. } => test::without_peers(),
-        Task::Lint => lint(),
+        Task::Lint { platforms: true } => platforms::lint(),
+        Task::Lint { .. } => lint(),
+        Task::Dist => dist::build(),
         Task::Fixtures { group, check } => fixtures::update(group, check),
         Task::Bench { suite, options } => bench::race(suite, &options),
     };

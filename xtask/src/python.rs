@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::shell::{command, root, run, target};
 
 /// The folder of the Python package.
-const PACKAGE: &str = "crates/dataprep-py";
+pub(crate) const PACKAGE: &str = "crates/dataprep-py";
 const CONSTRAINTS: &str = "--constraint=xtask/python/constraints.txt";
 /// The folder within a virtual environment that holds its executables.
 const PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
@@ -47,10 +47,19 @@ impl Environment {
 
     /// A command that runs `python -m` in this environment. `arguments` are split at spaces.
     pub(crate) fn module(&self, arguments: &str) -> Command {
-        let mut python = command(self.folder.join(PROGRAMS).join("python"));
+        let mut python = self.program("python");
         python.arg("-m").args(arguments.split(' '));
-        // maturin refuses to run when both a virtual environment and a conda one are active.
-        python.env("VIRTUAL_ENV", &self.folder).env_remove("CONDA_PREFIX");
         python
+    }
+
+    /// A command that runs one of this environment's executables.
+    pub(crate) fn program(&self, name: &str) -> Command {
+        let programs = self.folder.join(PROGRAMS);
+        let mut program = command(programs.join(name));
+        // maturin refuses to run when both a virtual environment and a conda one are active.
+        program.env("VIRTUAL_ENV", &self.folder).env_remove("CONDA_PREFIX");
+        // maturin and cargo-zigbuild look for the `ziglang` package with this interpreter.
+        program.env("CARGO_ZIGBUILD_PYTHON_PATH", programs.join("python"));
+        program
     }
 }

@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -33,10 +33,21 @@ pub(crate) fn cargo(arguments: &str) -> Command {
 
 /// Prints the command line, runs it, and fails unless it exits successfully.
 pub(crate) fn run(command: &mut Command) -> Result<()> {
+    execute(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// Like [`run`], but returns the standard output instead of showing it.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8(execute(command.stdout(Stdio::piped()))?)?)
+}
+
+/// Runs `command`, and returns its standard output if that is a pipe.
+fn execute(command: &mut Command) -> Result<Vec<u8>> {
     let words = [command.get_program()].into_iter().chain(command.get_args());
     let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
     eprintln!("$ {line}");
-    let status = command.status().with_context(|| format!("cannot start `{line}`"))?;
-    ensure!(status.success(), "`{line}` failed with {status}");
-    Ok(())
+    let child = command.spawn().with_context(|| format!("cannot start `{line}`"))?;
+    let finished = child.wait_with_output()?;
+    ensure!(finished.status.success(), "`{line}` failed with {}", finished.status);
+    Ok(finished.stdout)
 }
