@@ -5,7 +5,7 @@ mod support;
 use std::ops::ControlFlow;
 
 use image_dataset::{DatasetBuilder, Error, ImageDataset, LabelKind};
-use support::{folder_with, jpeg, png, without_folder};
+use support::{folder_with, jpeg, png};
 
 fn classes(builder: &DatasetBuilder) -> (Vec<i64>, Vec<String>) {
     let data = builder.open().unwrap().into_classes().unwrap();
@@ -125,6 +125,6 @@ fn errors_name_the_place_and_the_cause() {
         open("pets").path_column("scan"),
     ];
     insta::assert_snapshot!(
-        builders.map(|it| without_folder(&folder, &it.open().unwrap_err())).join("\n")
+        builders.map(|it| support::without_folder(&folder, &it.open().unwrap_err())).join("\n")
     );
 }

@@ -2,11 +2,10 @@
 
 mod support;
 
-use std::fs::File;
 use std::io::Cursor;
 
-use image_decode::{Color, DecodeError, Error, ImageReader};
-use support::{folder_with, jpeg, png, without_folder};
+use image_decode::{Color, DecodeError, ImageReader};
+use support::{jpeg, png};
 use tiff::tags::Tag;
 
 #[test]
@@ -56,7 +55,12 @@ fn a_pngs_orientation_is_found_after_any_number_of_chunks() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_huge_file_is_refused_before_it_is_read() {
-    let folder = folder_with(&[("film", b"<html>"), ("map", &jpeg(65_535, 65_535, 8, false))]);
+    use std::fs::File;
+
+    use image_decode::Error;
+
+    let folder =
+        support::folder_with(&[("film", b"<html>"), ("map", &jpeg(65_535, 65_535, 8, false))]);
     let [film, map] = ["film", "map"].map(|name| {
         let path = folder.path().join(name);
         File::options().append(true).open(&path).unwrap().set_len(1 << 40).unwrap();
@@ -191,9 +195,9 @@ fn errors_name_the_file_and_the_cause() {
         &jpeg(65_535, 65_535, 8, false),
     ];
     let messages = files.map(|bytes| {
-        let folder = folder_with(&[("a\x1b.jpg", bytes)]);
+        let folder = support::folder_with(&[("a\x1b.jpg", bytes)]);
         let error = ImageReader::default().read(folder.path().join("a\x1b.jpg")).unwrap_err();
-        without_folder(&folder, &error)
+        support::without_folder(&folder, &error)
     });
     insta::assert_snapshot!(messages.join("\n"));
 }

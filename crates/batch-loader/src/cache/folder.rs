@@ -83,6 +83,7 @@ mod other {
         File::options()
     }
 
+    #[expect(clippy::unnecessary_wraps, reason = "the Unix version can fail")]
     pub(crate) fn leaves_a_tenth_free(_: &Path, _: u64) -> io::Result<bool> {
         Ok(true)
     }

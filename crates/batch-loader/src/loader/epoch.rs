@@ -42,6 +42,7 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
 pub(super) struct Unplanned(u64);
 
 /// A batch in the prefetch queue.
+#[cfg_attr(windows, allow(clippy::large_enum_variant, reason = "the queue is short"))]
 enum Pending<S: Source> {
     /// The sampler has chosen its indices, but they have not been fetched.
     Planned(sampling::Batch),
