@@ -8,8 +8,8 @@ use crate::shell::{cargo, command, run, target};
 /// Values of `DATAPREP_SIMD`. The fixture tests run again with each, because a normal run uses only
 /// the best instruction set that the CPU has.
 const INSTRUCTION_SETS: [&str; 3] = ["avx2", "sse4.2", "portable"];
-/// The Cargo examples that run without any input files.
-const EXAMPLES: [&str; 5] = ["sample", "flatten", "resample", "train", "serve"];
+/// The Cargo examples that run without any input files. `test_docs.py` runs the others.
+const EXAMPLES: [&str; 3] = ["sample", "flatten", "resample"];
 
 /// The Python packages that every test environment has.
 const TOOLS: &[&str] = &["maturin", "mypy", "numpy", "pytest", "safetensors"];

@@ -122,6 +122,7 @@ fn failures_name_the_cause_and_leave_no_file() {
         "batches --labels class --out out",
         "batches --out out --on-error ignore",
         "batches --out out --cache lots",
+        "batches --out out --cache 0.5",
         "batches --out list.txt",
         "batches --out out --sise 224",
         "batches --out out --size 48,320",

@@ -45,7 +45,7 @@ def test_every_language_is_tested():
 
 @samples("python", [page for page in PAGES if page != TUTORIAL])
 def test_python(code, run_python, tmp_path):
-    optional = "torch|torchvision|timm|lightning|accelerate|transformers|datasets|lmdb|fsspec"
+    optional = "PIL|torch|torchvision|timm|lightning|accelerate|transformers|datasets|lmdb|fsspec"
     for module in re.findall(rf"^(?:import|from) ({optional})\b", code, re.MULTILINE):
         pytest.importorskip(module)
         if write := sample_data.FOR_LIBRARY.get(module):

@@ -165,6 +165,16 @@ def test_bad_settings_are_reported(settings, message):
         dp.Loader(transform=dp.Transform(8), **(good | settings))
 
 
+def test_torchvisions_habits_get_advice(pictures):
+    data = dp.ImageDataset(pictures)
+    batches = dp.BatchSampler(dp.SequentialSampler(data), 1)
+    with pytest.raises(TypeError, match=r"not a function: Transform\.from_torchvision converts"):
+        dp.Loader(data, batches, lambda image: image)
+    data.transform = dp.Transform(8, flip=1)
+    with pytest.raises(TypeError, match="transform attribute is never used"):
+        dp.Loader(data, batches, dp.Transform(8))
+
+
 def test_torchs_loader_yields_tensors_over_the_same_memory(pictures):
     torch = pytest.importorskip("torch")
     data = [{"image": path, "name": path.name, "id": 7} for path in pictures.glob("*/*")]

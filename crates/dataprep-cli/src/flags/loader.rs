@@ -41,8 +41,9 @@ fn bytes(text: &str) -> Result<usize, &'static str> {
     let mut units = [('K', 1e3), ('M', 1e6), ('G', 1e9), ('T', 1e12)].into_iter();
     let scaled = units.find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
     let (number, unit) = scaled.unwrap_or((text, 1.0));
-    match number.trim().parse::<f64>() {
-        Ok(number) if number >= 0.0 => Ok((number * unit) as usize),
+    match number.trim().parse::<f64>().map(|number| number * unit) {
+        // A fraction such as 0.5 is refused, since it would silently cache nothing.
+        Ok(bytes) if bytes == 0.0 || bytes >= 1.0 => Ok(bytes as usize),
         _ => Err("expected a number of bytes, which may end in K, M, G or T"),
     }
 }

@@ -276,7 +276,7 @@ def _check_types(batch_sampler: object, views: object, mix: object) -> None:
     if not isinstance(batch_sampler, Iterable) or isinstance(batch_sampler, Order | str):
         raise TypeError(
             "batch_sampler must be a batch sampler, or an iterable of lists of indices, not "
-            f"{batch_sampler!r:.100}"
+            f"{batch_sampler!r:.100}: for example, BatchSampler(RandomSampler(data), 64)"
         )
     if not isinstance(mix, Mix | None):
         raise TypeError(f"mix must be a Mix of dataprep_rs, not {mix!r:.100}")
@@ -285,7 +285,10 @@ def _check_types(batch_sampler: object, views: object, mix: object) -> None:
     instead = "use PyTorch's DataLoader, which calls it"
     for view in views if isinstance(views, tuple) else (views,):
         if not isinstance(view, Transform):
-            raise TypeError(f"transform must be a Transform of dataprep_rs, not {view!r:.100}")
+            raise TypeError(
+                f"transform must be a Transform of dataprep_rs, not a {type(view).__name__}: "
+                "Transform.from_torchvision converts a Compose"
+            )
         refuse_overrides(view, "__call__", instead=instead)
 
 
@@ -314,6 +317,10 @@ def _source(
         )
     instead = "give it a __getitem__ that returns a dict with an 'image'"
     refuse_overrides(data, "__len__", "paths", "labels", instead=instead)
+    if getattr(data, "transform", None) is not None:
+        raise TypeError(
+            "an ImageDataset's transform attribute is never used: give it to the loader"
+        )
     if any(setting is not None for setting in padding.values()):
         raise ValueError("pad and pad_to_multiple apply only to the items of a Python data set")
     return data

@@ -149,7 +149,7 @@ def test_the_readmes_cargo_run_command(clone):
 @pytest.mark.parametrize(
     ("crate", "example", "others", "line", "expected_crates"),
     [
-        ("dataprep", "readme", [], "(5, 3, 224, 224) [", LIBRARIES),
+        ("dataprep", "load", [], "(5, 3, 224, 224) [", LIBRARIES),
         ("dataprep-sampling", "sample", [], "Eight ranks would finish", {"image-size"}),
         ("batch-structure", "flatten", ["ndarray"], "with shape [2]", set()),
         ("resample-ops", "resample", ["ndarray"], "(224, 224, 3) at level 30", {"image-size"}),
@@ -166,7 +166,7 @@ def test_a_project_that_uses_one_crate(crate, example, others, line, expected_cr
 def test_a_project_without_a_c_compiler(crates, home, monkeypatch):
     monkeypatch.setenv("CC", "false")
     dependencies = ['dataprep = { version = "*", default-features = false }']
-    program = crates["dataprep"] / "examples/readme.rs"
+    program = crates["dataprep"] / "examples/load.rs"
     output, used = run_new_project(program, dependencies, crates, home)
     assert "(5, 3, 224, 224) [" in output
     assert "libwebp-sys" not in used

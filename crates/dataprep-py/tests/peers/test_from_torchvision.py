@@ -245,6 +245,8 @@ def add_noise(image):
         ([v2.ElasticTransform()], "ElasticTransform.*Lambda"),
         ([Resize(8)], "test_from_torchvision.Resize.*Lambda"),
         ([add_noise], "add_noise.*Lambda"),
+        ([v2.CutMix(num_classes=2)], "torchvision.CutMix.*dataprep_rs.Mix"),
+        ([v2.JPEG(50)], "torchvision.JPEG.*steps.Lambda.*Image.fromarray"),
         ([v1.Lambda(add_noise)], "torchvision.Lambda.*steps.Lambda"),
         ([v2.RandomApply([v2.RandomOrder([v2.Pad(1)])])], "RandomOrder"),
         ([v2.RandomApply([v2.Grayscale()])], "Grayscale.*random"),

@@ -72,8 +72,12 @@ def to_step(transform: Any, pixels: Pixels) -> steps.Step:
     name = class_name(type(transform))
     if name in TIMM_STEPS:
         return TIMM_STEPS[name](transform)
+    if name in ("torchvision.MixUp", "torchvision.CutMix"):
+        raise unsupported(transform, "it mixes whole batches, so give the loader a dataprep_rs.Mix")
     if name not in _STEPS_BY_NAME:
-        raise unsupported(transform, f"no step does the same, so {USE_LAMBDA} in its place")
+        # A v2 transform returns a NumPy array unchanged, so the advice shows the conversion.
+        wrapper = "lambda pixels, rng: np.asarray(transform(PIL.Image.fromarray(pixels)))"
+        raise unsupported(transform, f"no step does the same, so {USE_LAMBDA}({wrapper})")
     kind = _STEPS_BY_NAME[name]
     arguments = {it.name: getattr(transform, it.name) for it in fields(kind) if not it.kw_only}
     if "interpolation" in arguments:

@@ -1,4 +1,4 @@
-//! The README's sample, which reads a folder of class folders called `photos`.
+//! Loads one epoch with a built-in recipe, from a folder of class folders called `photos`.
 
 use dataprep::{FixedSize, ImageDataset, Loader, Random, Transform};
 
