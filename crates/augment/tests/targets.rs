@@ -188,3 +188,11 @@ fn pixels_mask_and_boxes_stay_together_under_random_pipelines() {
     }
     assert!(boxes > 600, "only {boxes} boxes were checked");
 }
+
+/// Otherwise a mosaic of large masks would abort when memory runs out, instead of failing.
+#[test]
+fn cloning_a_mask_allocates_nothing() {
+    let mask = Mask::from(Array2::<u8>::zeros((4, 4)));
+    let clone = mask.clone();
+    assert_eq!(clone.as_u8().unwrap().as_ptr(), mask.as_u8().unwrap().as_ptr());
+}

@@ -1,6 +1,6 @@
 //! Segmentation masks, which are transformed with nearest-neighbour sampling.
 
-use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis, s};
+use ndarray::{ArcArray, Array2, Array3, ArrayView2, ArrayView3, Axis, Ix3, s};
 use resample_ops::Rect;
 
 use crate::arrays::{PACKED, zeros};
@@ -17,7 +17,10 @@ const I32_BYTES: usize = size_of::<i32>();
 pub struct Mask {
     /// The ids as an image with one channel per byte, so that the image kernels can move them. Each
     /// row is contiguous.
-    bytes: Array3<u8>,
+    ///
+    /// Clones share the bytes. A mask is cloned for each view and each mosaic, and a copy could
+    /// abort the process if memory ran out.
+    bytes: ArcArray<u8, Ix3>,
     fill: i32,
 }
 
@@ -25,7 +28,7 @@ impl From<Array2<u8>> for Mask {
     fn from(ids: Array2<u8>) -> Self {
         let is_packed = ids.is_standard_layout();
         let ids = if is_packed { ids } else { ids.as_standard_layout().into_owned() };
-        Self { bytes: ids.insert_axis(Axis(2)), fill: Self::FILL }
+        Self { bytes: ids.insert_axis(Axis(2)).into_shared(), fill: Self::FILL }
     }
 }
 
@@ -34,7 +37,7 @@ impl From<Array2<i32>> for Mask {
         let (height, width) = ids.dim();
         let bytes: Vec<_> = ids.iter().map(|id| id.to_ne_bytes()).collect();
         let bytes = Array3::from_shape_vec((height, width, I32_BYTES), bytes.into_flattened());
-        Self { bytes: bytes.expect("there are that many bytes"), fill: Self::FILL }
+        Self { bytes: bytes.expect("there are that many bytes").into_shared(), fill: Self::FILL }
     }
 }
 
@@ -104,7 +107,7 @@ impl Mask {
         let fill = if channels == 1 { [self.fill as u8; 4] } else { self.fill.to_ne_bytes() };
         let mut bytes = zeros(size, channels)?;
         render(self.bytes.view(), &mut bytes, fill)?;
-        self.bytes = bytes;
+        self.bytes = bytes.into_shared();
         Ok(())
     }
 
