@@ -6,9 +6,7 @@ mod fixed;
 mod float;
 mod nearest;
 mod permute;
-mod wide;
 
-pub(crate) use fixed::Fixed;
+pub(crate) use fixed::{Finish, Fixed, WideSums};
 pub(crate) use float::Floating;
 pub(crate) use nearest::Nearest;
-pub(crate) use wide::{Finish, WideSums};

@@ -1,7 +1,6 @@
 //! The curves that give a tap its weight, by its distance from the point being sampled.
 
 use std::f64::consts::PI;
-use std::ops::Range;
 
 use crate::element::Real;
 
@@ -50,13 +49,6 @@ impl Curve {
             (Self::Lanczos3, d) if (-3.0..3.0).contains(&distance) => sinc(d) * sinc(d / 3.0),
             _ => 0.0,
         }
-    }
-
-    /// The taps around `x` when the curve is `stretch` times as wide.
-    #[inline]
-    pub(crate) fn taps(self, x: f64, stretch: f64) -> Range<i64> {
-        let reach = self.radius() * stretch;
-        floor(x - reach) + 1..floor(x + reach) + 1
     }
 
     /// The first of the `TAPS` taps around `x`, and their weights.

@@ -48,7 +48,7 @@ pub(crate) mod horizontal;
 mod pass;
 mod reader;
 mod ring;
-mod stream;
+
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -63,9 +63,7 @@ use crate::simd::LINE;
 use crate::table::Table;
 use crate::threads::Team;
 use crate::{Error, memory};
-use pass::{RowBuffer, batches};
-use ring::RingState;
-use stream::Stream;
+
 use sweep::Sweep;
 
 /// Rounding errors build up in a long float sum, so a step of compensated summation (Knuth's
@@ -97,8 +95,21 @@ pub(crate) trait Arithmetic {
         false
     }
 
-    /// Builds the pass that resamples the innermost axis of rows with `channels` interleaved.
-    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error>;
+    /// Whether the horizontal pass can read stored elements, and so do the work of
+    /// [`preprocess`](Self::preprocess) too.
+    fn horizontal_converts(&self) -> bool {
+        false
+    }
+
+    /// Builds the pass that resamples the innermost axis of rows with `channels` interleaved. It
+    /// must read stored elements if `converts` is set, which
+    /// [`horizontal_converts`](Self::horizontal_converts) allows.
+    fn horizontal(
+        &self,
+        table: Table,
+        channels: usize,
+        converts: bool,
+    ) -> Result<Box<dyn Pass>, Error>;
 
     /// Returns a scalar function with the same results as [`horizontal`](Self::horizontal), if
     /// there is one for this many `channels`. See [`direct`].
@@ -191,10 +202,9 @@ impl Engine {
         let row_len = self.outermost.target_row_len();
         let rows = target.len() / row_len;
         let images = rows / self.outermost.outputs;
-        let streams = Stream::suits(target.len(), self.outermost.target_buffer().len());
         let is_large = parallel && self.work * images as f64 >= MIN_PARALLEL_WORK;
         let Some(team) = is_large.then(Team::gather).flatten() else {
-            return self.run_band(source, 0, target, streams, scratch);
+            return self.run_band(source, 0, target, scratch);
         };
         // Adjacent bands both compute the intermediate rows at their boundary, so short bands waste
         // work. Use them only if a thread would otherwise be idle.
@@ -203,7 +213,7 @@ impl Engine {
         team.share(target.chunks_mut(height * row_len).enumerate(), |bands| {
             let mut scratch = Vec::new();
             for (band, target) in bands {
-                self.run_band(source, band * height, target, streams, &mut scratch)?;
+                self.run_band(source, band * height, target, &mut scratch)?;
             }
             Ok(())
         })
@@ -216,41 +226,20 @@ impl Engine {
         source: Rows<'_>,
         first: usize,
         target: &mut [u8],
-        streams: bool,
+
         scratch: &mut Vec<u8>,
     ) -> Result<(), Error> {
         let (sweep, row_len) = (&self.outermost, self.outermost.target_row_len());
-        let stage = if streams { sweep.target_buffer() } else { RowBuffer { rows: 0, stride: 0 } };
-        let len = sweep.scratch_len().saturating_add(stage.len() + LINE);
+        let len = sweep.scratch_len().saturating_add(LINE);
         if scratch.len() < len {
             *scratch = memory::zeroed(&[len])?;
         }
         let misaligned = scratch.as_ptr().addr().wrapping_neg() % LINE;
-        let (staged, scratch) = scratch[misaligned..].split_at_mut(stage.len());
-
         let images = self.images(source, first..first + target.len() / row_len);
-        if streams {
-            let mut stream = Stream::new(target);
-            for (source, wanted) in images {
-                let mut ring_state = RingState::default();
-                for wanted in batches(wanted, stage.rows) {
-                    let staged = &mut staged[..wanted.len() * row_len];
-                    sweep.run(
-                        source,
-                        wanted,
-                        &mut ring_state,
-                        Strip::new(staged, row_len),
-                        scratch,
-                    );
-                    stream.append(staged);
-                }
-            }
-        } else {
-            let mut targets = Strip::new(target, row_len);
-            for (source, wanted) in images {
-                let targets = targets.take(wanted.len());
-                sweep.run(source, wanted, &mut RingState::default(), targets, scratch);
-            }
+        let mut targets = Strip::new(target, row_len);
+        for (source, wanted) in images {
+            let targets = targets.take(wanted.len());
+            sweep.run(source, wanted, targets, &mut scratch[misaligned..]);
         }
         Ok(())
     }

@@ -24,6 +24,7 @@ pub(crate) fn collect<T>(most: usize, items: impl IntoIterator<Item = T>) -> Res
 }
 
 /// Appends `count` copies of `item`, and returns the new elements.
+#[inline(always)]
 pub(crate) fn append<T: Clone>(
     items: &mut Vec<T>,
     count: usize,

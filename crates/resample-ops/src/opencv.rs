@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::arithmetic::{Finish, WideSums};
 use crate::convention::{AxisJob, Job, Method};
 use crate::engine::{AxisPlan, PassOrder};
-use crate::table::{Table, weighed};
-use crate::{Error, pillow};
+use crate::table::{Draft, Table};
+use crate::{Error, memory, pillow};
 use taps::{Taps, ratio};
 
 /// Fractional bits of the weights for 8-bit images.
@@ -54,22 +54,22 @@ impl Filter {
             Self::Lanczos4 => Taps::Lanczos4,
         };
         if !job.is_8_bit() {
-            return Ok(job.in_floats(job.axes(|axis_job| taps.table(axis_job, None, true))?));
+            return Ok(job.in_floats(
+                job.axes(|axis_job| taps.draft(axis_job, None, true)?.finish(axis_job.inputs))?,
+            ));
         }
-        let (precision, finish) = match taps {
-            Taps::LinearExact => (EXACT_PRECISION, Finish::Shift(2 * EXACT_PRECISION)),
-            Taps::Cubic | Taps::Lanczos4 => (PRECISION, Finish::Shift(2 * PRECISION)),
-            Taps::Linear | Taps::GrowingArea => {
-                (PRECISION, Finish::Truncate(taps.pairs(&job.height, PRECISION)?))
-            }
+        let precision = if matches!(taps, Taps::LinearExact) { EXACT_PRECISION } else { PRECISION };
+        let height = taps.draft(&job.height, Some(precision), false)?;
+        let width = taps.draft(&job.width, Some(precision), true)?;
+        let finish = match taps {
+            Taps::Linear | Taps::GrowingArea => Finish::Truncate(memory::collect(
+                height.weights.len(),
+                height.weights.iter().copied(),
+            )?),
+            Taps::LinearExact | Taps::Cubic | Taps::Lanczos4 => Finish::Shift(2 * precision),
         };
-        let height = taps.table(&job.height, Some(precision), false)?;
-        Ok(in_wide_sums(
-            job,
-            [height, taps.table(&job.width, Some(precision), true)?],
-            precision,
-            finish,
-        ))
+        let tables = [height.finish(job.height.inputs)?, width.finish(job.width.inputs)?];
+        Ok(in_wide_sums(job, tables, precision, finish))
     }
 }
 
@@ -107,21 +107,21 @@ fn area(job: &Job, halves: bool) -> Result<Method, Error> {
 
 fn blocks(axis_job: &AxisJob) -> Result<Table, Error> {
     let block = axis_job.inputs / axis_job.outputs;
-    Table::new(axis_job.inputs, axis_job.wanted.clone(), block, |output, weights| {
-        weighed((output * block) as i64..((output + 1) * block) as i64, weights, |_| 1.0)
-    })
+    let taps = |output: f64| output * block as f64..(output + 1.0) * block as f64;
+    Draft::new(axis_job.wanted.clone(), block, taps, |_, _| 1.0)?.finish(axis_job.inputs)
 }
 
 /// Builds the area table: each input is weighted by how much of it the output covers.
 fn overlaps(axis_job: &AxisJob) -> Result<Table, Error> {
     const NEGLIGIBLE: f64 = 1e-3;
-    let (ratio, inputs) = (ratio(axis_job), axis_job.inputs);
-    Table::new(inputs, axis_job.wanted.clone(), ratio as usize + 2, |output, weights| {
-        let low = output as f64 * ratio;
-        let (high, cell) = (low + ratio, ratio.min(inputs as f64 - low));
-        weighed(low as i64..(inputs as i64).min(high as i64 + 1), weights, |input| {
-            let overlap = high.min(input as f64 + 1.0) - low.max(input as f64);
-            if overlap > NEGLIGIBLE { f64::from((overlap / cell) as f32) } else { 0.0 }
-        })
-    })
+    let (ratio, len) = (ratio(axis_job), axis_job.inputs as f64);
+    let taps =
+        |output: f64| (output * ratio).floor()..len.min((output * ratio + ratio).floor() + 1.0);
+    let weigh = move |output: f64, input: f64| {
+        let low = output * ratio;
+        let (high, cell) = (low + ratio, ratio.min(len - low));
+        let overlap = high.min(input + 1.0) - low.max(input);
+        if overlap > NEGLIGIBLE { f64::from((overlap / cell) as f32) } else { 0.0 }
+    };
+    Draft::new(axis_job.wanted.clone(), ratio as usize + 2, taps, weigh)?.finish(axis_job.inputs)
 }

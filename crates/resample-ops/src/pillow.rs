@@ -6,9 +6,9 @@ pub use crate::sample::Transform;
 
 use crate::arithmetic::Fixed;
 use crate::convention::{AxisJob, Job, Method};
-use crate::curve::{CATMULL_ROM, Curve, floor};
+use crate::curve::{CATMULL_ROM, Curve};
 use crate::engine::PassOrder;
-use crate::table::{Table, normalized};
+use crate::table::{Draft, Table};
 use crate::{Error, Size};
 
 /// Fractional bits of the weights for 8-bit images.
@@ -94,11 +94,14 @@ pub(crate) fn nearest(axis_job: &AxisJob) -> Result<Table, Error> {
 pub(crate) fn windows(axis_job: &AxisJob, ratio: f64, curve: Curve) -> Result<Table, Error> {
     let AxisJob { inputs, covered, wanted, .. } = axis_job.clone();
     let (reach, squeeze) = (curve.radius() * ratio.max(1.0), 1.0 / ratio.max(1.0));
-    let max_taps = inputs.min(2 * reach.ceil() as usize + 1);
-    Table::new(inputs, wanted, max_taps, |output, weights| {
-        let centre = f64::from(covered.start) + (output as f64 + 0.5) * ratio;
-        let first = floor(centre - reach + 0.5).clamp(0, inputs as i64 - 1);
-        let end = floor(centre + reach + 0.5).min(inputs as i64);
-        normalized(first..end, weights, |tap| curve.at((tap as f64 - centre + 0.5) * squeeze))
-    })
+    // The margin allows for rounding errors in the two ends of the range of taps.
+    let max_taps = inputs.min((2.0 * reach + 1e-6) as usize + 1);
+    let (origin, len) = (f64::from(covered.start), inputs as f64);
+    let centre = move |output: f64| origin + (output + 0.5) * ratio;
+    let taps = move |output| {
+        let first = (centre(output) - reach + 0.5).floor().max(0.0).min(len - 1.0);
+        first..(centre(output) + reach + 0.5).floor().min(len)
+    };
+    let distance = move |output, input: f64| (input - centre(output) + 0.5) * squeeze;
+    Draft::of_curve(wanted, max_taps, curve, taps, distance)?.finish(inputs)
 }

@@ -17,7 +17,7 @@ pub use options::{AspectPolicy, Coordinates, Rounding};
 
 use crate::curve::SHARP;
 use crate::plan::recent;
-use crate::{Element, Error, Mode, Plan, memory, threads};
+use crate::{Element, Error, Layout, Mode, Plan, memory, threads};
 
 /// The longest that an axis may be, before and after [`Resize`], unless it is left unchanged.
 pub const MAX_RESIZED_LEN: usize = 1 << 28;
@@ -230,6 +230,11 @@ impl Resize {
         source: &ArrayRef<T, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
+        if let Some(interleaved) = self.for_interleaved(source, target) {
+            let (source, mut target) =
+                (Layout::channels_last(source.view()), Layout::channels_last(target.view_mut()));
+            return recent::run_into(&interleaved, Self::prepare, &source, &mut target);
+        }
         recent::run_into(self, Self::prepare, source, target)
     }
 }

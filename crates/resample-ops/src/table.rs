@@ -1,150 +1,138 @@
 //! The resampling table of one axis: which inputs each output reads, and with what weights.
+//!
+//! A stream of random crops needs new tables for every image, so building them must be cheap. They
+//! are therefore stored as a structure of arrays, and every loop over outputs auto-vectorises.
 
-mod points;
+mod draft;
 
 use std::ops::Range;
 
+use fearless_simd::Level;
+
+pub(crate) use draft::Draft;
+
+use crate::simd::dispatch;
 use crate::{Error, memory};
 
 /// The taps of each output: a *run* of consecutive inputs, and a weight for each.
 #[derive(Debug, Clone)]
 pub(crate) struct Table {
-    runs: Vec<Range<usize>>,
+    level: Level,
+    /// The first input of each output's run.
+    starts: Vec<i32>,
+    /// The length of each output's run, which is at least 1.
+    lens: Vec<i32>,
+    /// The weight of every output's first tap, then of every output's second tap, and so on. A
+    /// weight past the end of its output's run is 0.
     weights: Vec<f64>,
-    max_taps: usize,
     /// The smallest range that contains all the runs.
     read: Range<usize>,
 }
 
 impl Table {
-    /// Builds a table for the `wanted` outputs. For each output, `taps` writes up to `max_taps`
-    /// weights and returns the range of inputs that they apply to. The weight of a tap outside
-    /// `0..inputs` is added to that of the nearest edge. Leading and trailing zero weights are
-    /// dropped, but one tap always remains.
-    pub(crate) fn new(
-        inputs: usize,
-        wanted: Range<usize>,
-        max_taps: usize,
-        mut taps: impl FnMut(usize, &mut [f64]) -> Range<i64>,
-    ) -> Result<Self, Error> {
-        let mut runs = memory::with_capacity(&[wanted.len()])?;
-        let room = wanted.len().saturating_mul(max_taps.min(inputs)).saturating_add(max_taps);
-        let mut weights = memory::zeroed(&[room])?;
-        let (mut rest, mut longest, mut first, mut end) = (weights.as_mut_slice(), 0, inputs, 0);
-        for output in wanted {
-            let own = &mut rest[..max_taps];
-            let tapped = taps(output, own);
-            let mut run = tapped.start as usize..tapped.end as usize;
-            if tapped.start < 0 || tapped.is_empty() || tapped.end > inputs as i64 {
-                run = fold(tapped, own, inputs as i64);
-            }
-            while run.start + 1 < run.end && own[run.end - run.start - 1] == 0.0 {
-                run.end -= 1;
-            }
-            if own[0] == 0.0 {
-                let zeros = own[..run.len()].iter().position(|&weight| weight != 0.0).unwrap_or(0);
-                own.copy_within(zeros..run.len(), 0);
-                run.start += zeros;
-            }
-            let len = run.end - run.start;
-            (longest, first, end) = (longest.max(len), first.min(run.start), end.max(run.end));
-            rest = &mut rest[len..];
-            runs.push(run);
-        }
-        let used = room - rest.len();
-        weights.truncate(used);
-        Ok(Self { runs, weights, max_taps: longest, read: first..end })
+    pub(crate) fn level(&self) -> Level {
+        self.level
     }
 
-    /// One more than the last input that is read.
+    /// Returns one more than the last input that is read.
     pub(crate) fn inputs(&self) -> usize {
         self.read.end
     }
 
-    /// The inputs that each output reads.
-    pub(crate) fn runs(&self) -> &[Range<usize>] {
-        &self.runs
-    }
-
-    /// The first input and the weights of each output.
-    pub(crate) fn taps(&self) -> impl Iterator<Item = (usize, &[f64])> {
-        let mut rest = self.weights.as_slice();
-        self.runs.iter().map(move |run| {
-            let weights;
-            (weights, rest) = rest.split_at(run.end - run.start);
-            (run.start, weights)
-        })
+    pub(crate) fn outputs(&self) -> usize {
+        self.starts.len()
     }
 
     pub(crate) fn max_taps(&self) -> usize {
-        self.max_taps
+        self.weights.len() / self.outputs()
+    }
+
+    /// Returns the first input that each output reads.
+    pub(crate) fn starts(&self) -> &[i32] {
+        &self.starts
+    }
+
+    /// Returns the inputs that each output reads.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let run = |(&start, &len): (&i32, &i32)| start as usize..(start + len) as usize;
+        self.starts.iter().zip(&self.lens).map(run)
+    }
+
+    /// Returns all the weights. That of an output's tap is at `tap * self.outputs() + output`.
+    pub(crate) fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// Returns the greatest absolute value of any weight.
     pub(crate) fn greatest_weight(&self) -> f64 {
-        self.weights.iter().fold(0.0, |greatest, weight| weight.abs().max(greatest))
+        // Positive floats are ordered like their bits, and only an integer maximum vectorises.
+        let magnitudes = self.weights.iter().map(|weight| weight.abs().to_bits());
+        f64::from_bits(dispatch!(self.level, _ => magnitudes.fold(0, u64::max)))
     }
 
     /// Renumbers the inputs so that the first one read is 0. Returns the range read, in the old
     /// numbering.
     pub(crate) fn crop(&mut self) -> Range<usize> {
-        let (read, len) = (self.read.clone(), self.read.len());
-        self.read = 0..len;
-        for run in &mut self.runs {
-            *run = run.start - read.start..run.end - read.start;
+        let read = self.read.clone();
+        self.read = 0..read.len();
+        for start in &mut self.starts {
+            *start -= read.start as i32;
         }
         read
     }
 
-    /// Renumbers the inputs to skip those that no output reads. If any were skipped, returns the
-    /// old index of each remaining input.
+    /// Renumbers the inputs in the order in which outputs read them, skipping those that none
+    /// reads. If that changes anything, returns the old index of each new input.
+    #[expect(clippy::needless_bitwise_bool, reason = "branches prevent auto-vectorisation")]
     pub(crate) fn compact(&mut self) -> Result<Option<Vec<usize>>, Error> {
-        let inputs = self.inputs();
-        let leaves_no_gap = |[run, next]: &[Range<usize>; 2]| next.start <= run.end;
-        if self.runs[0].start == 0 && self.runs.array_windows().all(leaves_no_gap) {
+        let steps = self.starts[1..].iter().zip(&self.starts).zip(&self.lens);
+        if !steps.fold(false, |jumps, ((next, start), &len)| {
+            jumps | (next < start) | (next - start > len)
+        }) {
             return Ok(None);
         }
-        let mut is_read = memory::zeroed(&[inputs])?;
-        for run in &self.runs {
-            is_read[run.clone()].fill(true);
-        }
-        if !is_read.contains(&false) {
-            return Ok(None);
-        }
-        let kept = (0..inputs).filter(|&input| is_read[input]);
-        let kept = memory::collect(inputs.min(self.weights.len()), kept)?;
-        for run in &mut self.runs {
-            let first = kept.partition_point(|&input| input < run.start);
-            *run = first..first + run.len();
+        let mut kept = memory::with_capacity(&[self.weights.len()])?;
+        // The last inputs in `kept` are this range of consecutive old ones.
+        let mut recent = 0..0;
+        for (start, &len) in self.starts.iter_mut().zip(&self.lens) {
+            if !(recent.start..=recent.end).contains(start) {
+                recent = *start..*start;
+            }
+            while recent.end < *start + len {
+                kept.push(recent.end as usize);
+                recent.end += 1;
+            }
+            *start += kept.len() as i32 - recent.end;
         }
         self.read = 0..kept.len();
         Ok(Some(kept))
     }
 
+    /// Moves the start of each run back to `new_start(start)`, by adding taps of zero weight.
+    pub(crate) fn pad_front(&mut self, new_start: impl Fn(i32) -> i32) -> Result<(), Error> {
+        let outputs = self.outputs();
+        for output in 0..outputs {
+            let added = (self.starts[output] - new_start(self.starts[output])) as usize;
+            if added == 0 {
+                continue;
+            }
+            let len = self.lens[output] as usize + added;
+            let missing = (len * outputs).saturating_sub(self.weights.len());
+            memory::append(&mut self.weights, missing, 0.0)?;
+            for tap in (0..len).rev() {
+                let moved = tap.checked_sub(added).map(|tap| self.weights[tap * outputs + output]);
+                self.weights[tap * outputs + output] = moved.unwrap_or(0.0);
+            }
+            self.starts[output] -= added as i32;
+            self.lens[output] = len as i32;
+        }
+        Ok(())
+    }
+
     /// Returns the memory used by the table, in bytes.
     pub(crate) fn footprint(&self) -> usize {
-        size_of_val(&*self.runs) + size_of_val(&*self.weights)
+        2 * size_of_val(&*self.starts) + size_of_val(&*self.weights)
     }
-
-    pub(crate) fn into_runs(self) -> Vec<Range<usize>> {
-        self.runs
-    }
-}
-
-/// Clamps the `tapped` range to `0..inputs`, adding the weights of outside taps to the edge taps.
-/// Moves the resulting weights to the front of `weights`, and returns their inputs.
-#[cold]
-fn fold(tapped: Range<i64>, weights: &mut [f64], inputs: i64) -> Range<usize> {
-    let (first, mut count) = (tapped.start.clamp(0, inputs - 1), 1);
-    if tapped.is_empty() {
-        weights[0] = 0.0;
-    }
-    for (tap, input) in tapped.enumerate().skip(1) {
-        let slot = (input.clamp(0, inputs - 1) - first) as usize;
-        weights[slot] = weights[tap] + if slot < count { weights[slot] } else { 0.0 };
-        count = slot + 1;
-    }
-    first as usize..first as usize + count
 }
 
 /// Returns the smallest range that contains all of `runs`.
@@ -152,36 +140,4 @@ pub(crate) fn span(runs: &[Range<usize>]) -> Range<usize> {
     let merge =
         |all: Range<usize>, run: Range<usize>| all.start.min(run.start)..all.end.max(run.end);
     runs.iter().cloned().reduce(merge).unwrap_or_default()
-}
-
-/// Writes `weigh(tap)` for each of `taps` into `weights`, normalised to sum to 1 unless the sum is
-/// 0.
-#[inline]
-pub(crate) fn normalized(
-    taps: Range<i64>,
-    weights: &mut [f64],
-    weigh: impl Fn(i64) -> f64,
-) -> Range<i64> {
-    let (weights, mut sum) = (&mut weights[..(taps.end - taps.start).max(0) as usize], 0.0);
-    for (tap, weight) in (taps.start..).zip(&mut *weights) {
-        *weight = weigh(tap);
-        sum += *weight;
-    }
-    if sum != 0.0 && sum != 1.0 {
-        for weight in weights {
-            *weight /= sum;
-        }
-    }
-    taps
-}
-
-/// Writes `weigh(tap)` for each of `taps` into `weights`.
-#[inline]
-pub(crate) fn weighed(
-    taps: Range<i64>,
-    weights: &mut [f64],
-    weigh: impl Fn(i64) -> f64,
-) -> Range<i64> {
-    taps.clone().zip(weights).for_each(|(tap, weight)| *weight = weigh(tap));
-    taps
 }

@@ -6,7 +6,7 @@ use crate::arithmetic::Fixed;
 use crate::convention::{AxisJob, Job, Method};
 use crate::curve::{CATMULL_ROM, Curve, SHARP};
 use crate::engine::{AxisPlan, PassOrder};
-use crate::table::{Table, normalized};
+use crate::table::{Draft, Table};
 use crate::{Error, pillow};
 
 /// A `mode` of PyTorch's `interpolate`.
@@ -77,11 +77,11 @@ fn nearest(axis_job: &AxisJob, offset: f32) -> Result<Table, Error> {
 }
 
 fn area(axis_job: &AxisJob) -> Result<Table, Error> {
-    let (n, m) = (axis_job.inputs as u64, axis_job.outputs as u64);
-    Table::new(axis_job.inputs, axis_job.wanted.clone(), (n / m) as usize + 2, |output, weights| {
-        let taps = (output as u64 * n / m) as i64..((output as u64 + 1) * n).div_ceil(m) as i64;
-        normalized(taps, weights, |_| 1.0)
-    })
+    // The products are below 2^48, so they are exact, and rounding cannot make a quotient whole.
+    let (n, m) = (axis_job.inputs as f64, axis_job.outputs as f64);
+    let taps = |output: f64| (output * n / m).floor()..((output + 1.0) * n / m).ceil();
+    Draft::of_curve(axis_job.wanted.clone(), (n / m) as usize + 2, Curve::Box, taps, |_, _| 0.0)?
+        .finish(axis_job.inputs)
 }
 
 /// Builds a table without antialiasing: each output interpolates at one position, whatever the
@@ -95,12 +95,16 @@ fn points(
     let offset = if align_corners { 0.0 } else { 0.5 };
     let (inputs, wanted) = (axis_job.inputs, axis_job.wanted.clone());
     let x = move |output| (output + offset) * ratio - offset;
-    match curve {
-        Curve::Cubic(a) => {
-            Table::of_points(inputs, wanted, |it| Curve::Cubic(a).around::<4>(x(it)))
-        }
-        _ => Table::of_points(inputs, wanted, |it| Curve::Triangle.around::<2>(x(it))),
-    }
+    let draft = match curve {
+        Curve::Cubic(a) => Draft::of_four_taps(
+            wanted,
+            x,
+            #[inline(always)]
+            move |distance| Curve::Cubic(a).at(distance),
+        ),
+        _ => Draft::of_points(wanted, move |it| Curve::Triangle.around::<2>(x(it))),
+    };
+    draft?.finish(inputs)
 }
 
 /// Returns the number of fractional bits that PyTorch uses: the most for which the greatest weight

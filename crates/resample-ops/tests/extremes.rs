@@ -166,3 +166,21 @@ fn a_warp_past_the_range_of_f32_still_repeats_the_border() {
     let far = Warp::affine([[1.0, 0.0, -1e39], [0.0, 1.0, 0.0]], size).padding(Padding::Border);
     assert_eq!(far.run(&row).unwrap(), ndarray::array![[3.0, 3.0]]);
 }
+
+#[test]
+fn a_channels_first_view_gives_the_bytes_of_its_contiguous_copy() {
+    for (channels, size) in [(3, [17, 40]), (4, [50, 9]), (2, [61, 30]), (20, [17, 40])] {
+        let pixels = Array3::from_shape_fn((61, 83, channels), |(y, x, c)| {
+            f32::from(noise(y * 9999 + x * 99 + c))
+        });
+        let view = pixels.view().permuted_axes([2, 0, 1]);
+        for resize in [
+            Resize::to(size).axes([-2, -1]),
+            Resize::to([channels, size[0], size[1]]),
+            Resize::to([1, size[0], size[1]]),
+        ] {
+            let resize = resize.mode(Mode::Cubic);
+            assert_eq!(resize.run(&view).unwrap(), resize.run(&view.as_standard_layout()).unwrap());
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod sum;
 mod transposed;
 #[cfg(target_arch = "x86_64")]
 mod vnni;
+mod wide;
 
 use fearless_simd::{Fallback, Level};
 
@@ -21,13 +22,15 @@ use crate::engine::{Arithmetic, Map, Pass, VerticalPass, horizontal, vertical};
 use crate::table::Table;
 use dot::Dot;
 use sum::Sum;
+pub(crate) use wide::{Finish, WideSums};
 
 /// Evaluates `$body` with `$dot` bound to the best [`Dot`] for the instruction set `$level`.
+/// AVX-512 has a choice of group sizes, and uses `$taps`.
 macro_rules! with_dot {
-    ($level:expr, $dot:ident => $body:expr) => {
+    ($level:expr, $taps:tt, $dot:ident => $body:expr) => {
         with_dot!(@ $level, $dot => $body;
-            #[cfg(target_arch = "x86_64")] Avx512: vnni::Vnni::<false>,
-            #[cfg(target_arch = "x86_64")] Avx2: avx2::Avx2Pairs,
+            #[cfg(target_arch = "x86_64")] Avx512: vnni::Vnni::<$taps, false>,
+            #[cfg(target_arch = "x86_64")] Avx2: avx2::Avx2Pairs::<2>,
             #[cfg(target_arch = "x86_64")] Sse4_2: dot::Pairs,
             #[cfg(target_arch = "aarch64")] Neon: dot::Pairs)
     };
@@ -90,22 +93,22 @@ impl Arithmetic for Fixed {
         self.with_alpha.map(|channels| alpha::unpremultiply(self.level, channels, len))
     }
 
-    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: Table, channels: usize, _: bool) -> Result<Box<dyn Pass>, Error> {
         fn plan<D: Dot, const LONG: bool>(
             fixed: &Fixed,
             dot: D,
-            table: &Table,
+            table: Table,
             channels: usize,
         ) -> Result<Box<dyn Pass>, Error> {
             let Fixed { level, horizontal_precision: precision, .. } = *fixed;
-            if const { D::TRANSPOSES } && transposed::suits(table, channels) {
+            if const { D::TRANSPOSES } && transposed::suits(&table, channels) {
                 return with_digits!(D, LONG, DIGITS => {
                     transposed::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, channels)
                 });
             }
-            plan_windows::<LONG, 1>(level, table, channels, precision)
+            plan_windows::<LONG, 1, 4>(level, table, channels, precision)
         }
-        with_dot!(self.level, dot => if is_short(table, self.horizontal_precision) {
+        with_dot!(self.level, 4, dot => if is_short(&table, self.horizontal_precision) {
             plan::<_, false>(self, dot, table, channels)
         } else {
             plan::<_, true>(self, dot, table, channels)
@@ -119,10 +122,13 @@ impl Arithmetic for Fixed {
             len: usize,
             precision: u32,
         ) -> Result<Box<dyn VerticalPass>, Error> {
-            with_digits!(D, LONG, DIGITS => vertical::plan(Sum::<D, DIGITS, 1> { dot, precision }, table, len))
+            let (weights, outputs) = (table.weights(), table.outputs());
+            with_digits!(D, LONG, DIGITS => {
+                vertical::plan(Sum::<D, DIGITS, 1> { dot, precision }, weights, outputs, len)
+            })
         }
         let precision = self.vertical_precision;
-        let pass = with_dot!(self.level, dot => if is_short(table, precision) {
+        let pass = with_dot!(self.level, 4, dot => if is_short(table, precision) {
             plan::<_, false>(dot, table, len, precision)
         } else {
             plan::<_, true>(dot, table, len, precision)
@@ -131,22 +137,28 @@ impl Arithmetic for Fixed {
     }
 }
 
+/// Builds the vertical pass of [`WideSums`], for every [`Finish`] but `Truncate`.
+fn plan_exact(sums: &WideSums, table: &Table, len: usize) -> Result<Box<dyn VerticalPass>, Error> {
+    let (weights, outputs) = (table.weights(), table.outputs());
+    with_dot!(sums.level, 4, dot => vertical::plan(sums.exact(dot), weights, outputs, len))
+}
+
 /// Whether every weight fits in two signed bytes, and so needs one digit fewer.
 fn is_short(table: &Table, precision: u32) -> bool {
     table.greatest_weight() * f64::from(1 << precision) <= f64::from(0x7f7f)
 }
 
 /// Builds the window-based horizontal pass, with output elements of `SIZE` bytes. `LONG` says
-/// whether weights need more than 16 bits.
-pub(super) fn plan_windows<const LONG: bool, const SIZE: usize>(
+/// whether weights need more than 16 bits, and `TAPS` is the group size to use with AVX-512.
+fn plan_windows<const LONG: bool, const SIZE: usize, const TAPS: usize>(
     level: Level,
-    table: &Table,
+    table: Table,
     channels: usize,
     precision: u32,
 ) -> Result<Box<dyn Pass>, Error> {
     fn plan<D: Dot, const LONG: bool, const SIZE: usize>(
         dot: D,
-        table: &Table,
+        table: Table,
         channels: usize,
         precision: u32,
     ) -> Result<Box<dyn Pass>, Error> {
@@ -154,9 +166,15 @@ pub(super) fn plan_windows<const LONG: bool, const SIZE: usize>(
     }
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = level.as_avx512()
-        && !horizontal::fills_its_lanes::<Sum<vnni::Vnni<false>, 1, SIZE>>(table, channels)
+        && !horizontal::fills_its_lanes::<Sum<vnni::Vnni<TAPS, false>, 1, SIZE>>(&table, channels)
     {
-        return plan::<_, LONG, SIZE>(vnni::Vnni::<true>(simd), table, channels, precision);
+        return plan::<_, LONG, SIZE>(vnni::Vnni::<TAPS, true>(simd), table, channels, precision);
     }
-    with_dot!(level, dot => plan::<_, LONG, SIZE>(dot, table, channels, precision))
+    #[cfg(target_arch = "x86_64")]
+    if let Level::Avx2(simd) = level
+        && horizontal::fills_its_lanes::<Sum<avx2::Avx2Pairs<1>, 1, SIZE>>(&table, channels)
+    {
+        return plan::<_, LONG, SIZE>(avx2::Avx2Pairs::<1>(simd), table, channels, precision);
+    }
+    with_dot!(level, TAPS, dot => plan::<_, LONG, SIZE>(dot, table, channels, precision))
 }

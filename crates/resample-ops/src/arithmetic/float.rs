@@ -3,6 +3,7 @@
 //! Products are added one at a time in tap order, without fused multiply-add, so that every
 //! instruction set gives the same result.
 
+mod bytes;
 mod sum;
 
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -16,6 +17,7 @@ use crate::engine::{
 };
 use crate::simd::dispatch;
 use crate::table::Table;
+use bytes::ByteSum;
 use sum::{Sum, two_sum};
 
 #[derive(Debug, Clone, Copy)]
@@ -71,24 +73,35 @@ impl Arithmetic for Floating {
         true
     }
 
-    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(
+        &self,
+        table: Table,
+        channels: usize,
+        converts: bool,
+    ) -> Result<Box<dyn Pass>, Error> {
         fn plan<S: Simd, R: Real>(
             simd: S,
             uncompensated: bool,
-            table: &Table,
+            table: Table,
             channels: usize,
         ) -> Result<Box<dyn Pass>, Error> {
-            if horizontal::fills_its_lanes::<Sum<S, R, false>>(table, channels) {
+            if horizontal::fills_its_lanes::<Sum<S, R, false>>(&table, channels) {
                 horizontal::plan(Sum::<S, R, false>::new(simd, uncompensated), table, channels)
             } else {
                 horizontal::plan(Sum::<S, R, true>::new(simd, uncompensated), table, channels)
             }
         }
-        dispatch!(self.level, simd => if self.is_double() {
+        dispatch!(self.level, simd => if converts {
+            horizontal::plan(ByteSum(simd), table, channels)
+        } else if self.is_double() {
             plan::<_, f64>(simd, self.uncompensated, table, channels)
         } else {
             plan::<_, f32>(simd, self.uncompensated, table, channels)
         })
+    }
+
+    fn horizontal_converts(&self) -> bool {
+        self.scalar == Scalar::U8 && self.uncompensated
     }
 
     fn direct(&self, _: usize) -> Option<direct::Apply> {
@@ -97,11 +110,15 @@ impl Arithmetic for Floating {
     }
 
     fn vertical(&self, table: &Table, len: usize) -> Result<Option<Box<dyn VerticalPass>>, Error> {
-        dispatch!(self.level, simd => if self.is_double() {
-            vertical::plan(Sum::<_, f64, false>::new(simd, self.uncompensated), table, len).map(Some)
+        let (weights, outputs) = (table.weights(), table.outputs());
+        let pass = dispatch!(self.level, simd => if self.is_double() {
+            let kernel = Sum::<_, f64, false>::new(simd, self.uncompensated);
+            vertical::plan(kernel, weights, outputs, len)
         } else {
-            vertical::plan(Sum::<_, f32, false>::new(simd, self.uncompensated), table, len).map(Some)
-        })
+            let kernel = Sum::<_, f32, false>::new(simd, self.uncompensated);
+            vertical::plan(kernel, weights, outputs, len)
+        });
+        pass.map(Some)
     }
 }
 
@@ -121,25 +138,35 @@ fn convert<A: Number, B: Number>(
 
 fn sum_directly<R: Real>(table: &Table, channels: usize, source: &[u8], target: &mut [u8]) {
     let (source, target): (&[R], &mut [R]) = (cast_slice(source), cast_slice_mut(target));
-    for channel in 0..channels {
-        for ((first, weights), slot) in
-            table.taps().zip(target[channel..].iter_mut().step_by(channels))
+    let (outputs, weights) = (table.outputs(), table.weights());
+    // A tap with zero weight adds nothing, even if it is NaN.
+    let term = |at: usize, weight: f64, zero: R| match R::from_f64(weight) {
+        weight if weight == R::default() => zero,
+        weight => source[at] * weight,
+    };
+    if (channels, table.max_taps()) == (1, 2) {
+        // Linear interpolation of a signal is common, and three times as fast in a loop of its own.
+        let weights = weights.iter().zip(&weights[outputs..]);
+        for ((slot, &start), (&first, &second)) in
+            target.iter_mut().zip(table.starts()).zip(weights)
         {
-            let start = first * channels + channel;
+            let start = start as usize;
+            *slot = term(start, first, R::default()) + term(start + 1, second, -R::default());
+        }
+        return;
+    }
+    for channel in 0..channels {
+        let slots = target[channel..].iter_mut().step_by(channels);
+        for ((output, run), slot) in table.runs().enumerate().zip(slots) {
             let term = |tap: usize| {
-                let weight = R::from_f64(weights[tap]);
-                // A tap with zero weight adds nothing, even if it is NaN.
-                if weight == R::default() {
-                    weight
-                } else {
-                    source[start + tap * channels] * weight
-                }
+                term(
+                    (run.start + tap) * channels + channel,
+                    weights[tap * outputs + output],
+                    R::default(),
+                )
             };
-            *slot = if weights.len() == 2 {
-                term(0) + term(1)
-            } else {
-                compensated_sum(weights.len(), term)
-            };
+            *slot =
+                if run.len() == 2 { term(0) + term(1) } else { compensated_sum(run.len(), term) };
         }
     }
 }

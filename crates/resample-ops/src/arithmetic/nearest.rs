@@ -8,7 +8,7 @@ use fearless_simd::{Level, u8x16};
 
 use super::permute::{Vector, permute, set_index, shuffle};
 use crate::Error;
-use crate::engine::groups::MAX_TAPS;
+use crate::engine::groups::{Batch, Packed};
 use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
 use crate::engine::{Arithmetic, Pass, VerticalPass, direct};
 use crate::simd::dispatch;
@@ -30,7 +30,7 @@ impl Arithmetic for Nearest {
         true
     }
 
-    fn horizontal(&self, table: &Table, channels: usize) -> Result<Box<dyn Pass>, Error> {
+    fn horizontal(&self, table: Table, channels: usize, _: bool) -> Result<Box<dyn Pass>, Error> {
         let bytes = channels * self.size;
         if bytes.is_multiple_of(4) {
             return dispatch!(self.level, simd => plan_words(simd, table, bytes / 4));
@@ -61,22 +61,22 @@ impl Arithmetic for Nearest {
 /// Resizes one row of `LEN`-byte pixels with scalar code.
 fn copy_directly<const LEN: usize>(table: &Table, _: usize, source: &[u8], target: &mut [u8]) {
     let (source, _) = source.as_chunks::<LEN>();
-    for (pixel, run) in target.as_chunks_mut().0.iter_mut().zip(table.runs()) {
-        *pixel = source[run.start];
+    for (pixel, &start) in target.as_chunks_mut().0.iter_mut().zip(table.starts()) {
+        *pixel = source[start as usize];
     }
 }
 
-fn plan_words<S: Simd>(simd: S, table: &Table, words: usize) -> Result<Box<dyn Pass>, Error> {
+fn plan_words<S: Simd>(simd: S, table: Table, words: usize) -> Result<Box<dyn Pass>, Error> {
     plan::<S, S::u8s, 4>(simd, table, words)
 }
 
 /// Builds the horizontal pass for pixels that consist of `len` units of `SIZE` bytes.
 fn plan<S: Simd, V: Vector<S>, const SIZE: usize>(
     simd: S,
-    table: &Table,
+    table: Table,
     len: usize,
 ) -> Result<Box<dyn Pass>, Error> {
-    if horizontal::fills_its_lanes::<Shuffle<S, V, SIZE, false>>(table, len) {
+    if horizontal::fills_its_lanes::<Shuffle<S, V, SIZE, false>>(&table, len) {
         horizontal::plan(Shuffle::<S, V, SIZE, false>(simd, PhantomData), table, len)
     } else {
         horizontal::plan(Shuffle::<S, V, SIZE, true>(simd, PhantomData), table, len)
@@ -92,13 +92,15 @@ impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> horizontal::Ker
 {
     type Simd = S;
     type Indices = V;
-    type Group = ();
+
+    type Word = u32;
     type Weights = ();
     type Sums = V;
     type Results = [V; ROW_BATCH];
 
     const SIZES: (usize, usize) = (SIZE, SIZE);
     const TAPS: usize = 1;
+    const WORDS: usize = 0;
     const LANES: usize = V::LEN / SIZE;
     const WINDOW: usize = if WIDE { 2 * Self::LANES } else { Self::LANES };
 
@@ -111,13 +113,16 @@ impl<S: Simd, V: Vector<S>, const SIZE: usize, const WIDE: bool> horizontal::Ker
         (self.start(), ())
     }
 
-    fn set_indices(indices: &mut V, lane: usize, element: impl Fn(usize) -> usize) {
+    #[inline(always)]
+    fn set_indices(indices: &mut V, lane: usize, element: impl Fn(usize) -> u32) {
         set_index(indices.as_mut_slice(), lane, element(0), SIZE);
     }
 
-    fn pack(self, _: [f64; MAX_TAPS]) {}
+    fn pack(self, _: Batch<S>, _: &mut Packed<u32>) {}
 
-    fn set_weights((): &mut (), _: usize, (): ()) {}
+    fn lanes((): &mut (), _: usize) -> &mut [u32] {
+        &mut []
+    }
 
     #[inline(always)]
     fn start(self) -> V {

@@ -11,9 +11,12 @@ impl<S: Simd, V: SimdBase<S, Element = u8, ByteVector = Self>> Vector<S> for V {
 /// Sets the byte indices of `lane` so that it selects `element` of its window. Elements have `size`
 /// bytes.
 #[inline(always)]
-pub(super) fn set_index(indices: &mut [u8], lane: usize, element: usize, size: usize) {
-    let bytes = 0x0706_0504_0302_0100 + 0x0101_0101_0101_0101 * (element * size) as u64;
-    indices[lane * size..][..size].copy_from_slice(&bytes.to_le_bytes()[..size]);
+pub(super) fn set_index(indices: &mut [u8], lane: usize, element: u32, size: usize) {
+    // Up to 4 bytes at a time, because a loop of 32-bit products vectorises.
+    for (word, bytes) in (0..).zip(indices[lane * size..][..size].chunks_mut(4)) {
+        let first = element * size as u32 + 4 * word;
+        bytes.copy_from_slice(&(0x0302_0100 + 0x0101_0101 * first).to_le_bytes()[..bytes.len()]);
+    }
 }
 
 /// Selects the bytes at `indices` from a `window` that is one or two vectors long.

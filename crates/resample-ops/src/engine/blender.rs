@@ -40,7 +40,7 @@ pub(super) struct Blender<'a> {
     pub(super) slots: &'a mut [u8],
     /// The partial sums of an output row whose taps are added in chunks.
     pub(super) sums: &'a mut [u8],
-    pub(super) ring_state: &'a mut RingState,
+    pub(super) ring_state: RingState,
 }
 
 impl Blender<'_> {
@@ -68,7 +68,7 @@ impl Blender<'_> {
             self.ensure(&upcoming[0], scratch);
             let (first_row, ready) = if let Some(ring) = &blend.before {
                 let Range { start, end } = self.ring_state.rows;
-                ring.list(self.ring_state, start..end, self.slots, &mut rows);
+                ring.list(&self.ring_state, start..end, self.slots, &mut rows);
                 let is_held = |run: &&Range<usize>| start <= run.start && run.end <= end;
                 (start, upcoming.iter().take_while(is_held).count())
             } else {
@@ -95,7 +95,7 @@ impl Blender<'_> {
             let (mut rows, first) = (List::new(), taps.start - run.start);
             self.ensure(&taps, scratch);
             match &blend.before {
-                Some(ring) => ring.list(self.ring_state, taps, self.slots, &mut rows),
+                Some(ring) => ring.list(&self.ring_state, taps, self.slots, &mut rows),
                 None => self.reader.list(self.source, taps, &mut rows),
             }
             blend.vertical.add(output, first, &rows, self.sums);
@@ -106,7 +106,7 @@ impl Blender<'_> {
     /// Ensures that `rows` are in the ring buffer, if there is one.
     fn ensure(&mut self, rows: &Range<usize>, scratch: &mut [u8]) {
         if let Some(ring) = &self.blend.before {
-            ring.ensure(rows, self.ring_state, self.slots, |fresh, slots| {
+            ring.ensure(rows, &mut self.ring_state, self.slots, |fresh, slots| {
                 self.reader.feed(self.source, fresh, &*ring.pass, slots, scratch);
             });
         }

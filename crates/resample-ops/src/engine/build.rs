@@ -88,7 +88,7 @@ impl Span {
             AxisPlan::Keep(kept) => (kept, None),
             AxisPlan::Resample(mut table) => (table.crop(), Some(table)),
         };
-        let outputs = table.as_ref().map_or(read.len(), |table| table.runs().len());
+        let outputs = table.as_ref().map_or(read.len(), Table::outputs);
         let taps = outputs as f64 * table.as_ref().map_or(1, Table::max_taps) as f64;
         let (target_len, inner_first, work) = match &inner {
             None => (
@@ -122,9 +122,15 @@ impl Span {
         if self.inner.is_some() {
             return Ok(Some(Box::new(self.sweep(role, arithmetic)?)));
         }
+        let converts = role.preprocess && self.table.is_some() && arithmetic.horizontal_converts();
         let passes = [
-            arithmetic.preprocess(self.source_len()).filter(|_| role.preprocess).map(Map::boxed),
-            self.table.map(|table| horizontal(table, self.stride, role, arithmetic)).transpose()?,
+            arithmetic
+                .preprocess(self.source_len())
+                .filter(|_| role.preprocess && !converts)
+                .map(Map::boxed),
+            self.table
+                .map(|table| horizontal(table, self.stride, role.single_use, converts, arithmetic))
+                .transpose()?,
             arithmetic.postprocess(self.target_len).filter(|_| role.postprocess).map(Map::boxed),
         ];
         Ok(passes.into_iter().flatten().reduce(chain))
@@ -170,26 +176,21 @@ impl Span {
                 let chunk_taps = (!fits || table.max_taps() > vertical.max_taps())
                     .then_some(COMPENSATION_INTERVAL.min(1 << room.ilog2()));
                 let ring_rows = chunk_taps.filter(|_| !fits).unwrap_or(table.max_taps());
-                let before = before.map(|pass| Ring::new(pass, &table, ring_rows));
+                let before = before.map(|pass| Ring::new(pass, table.inputs(), ring_rows));
                 let after = after
                     .map(|pass| (RowBuffer::new(vertical.target_len(), pass.batch_rows()), pass));
-                Method::Blend(Blend {
-                    before,
-                    runs: table.into_runs(),
-                    vertical,
-                    chunk_taps,
-                    after,
-                })
+                let runs = memory::collect(outputs, table.runs())?;
+                Method::Blend(Blend { before, runs, vertical, chunk_taps, after })
             }
             (table, _) => {
                 let copy = Map::copy(inner.source_len() * size);
                 let mut pass = inner.pass(role, arithmetic)?.unwrap_or_else(|| copy.boxed());
-                if let Some(runs) = table.as_ref().map(Table::runs) {
+                if let Some(starts) = table.as_ref().map(Table::starts) {
                     let repeats_each_row =
-                        runs.chunks(2).all(|pair| matches!(pair, [a, b] if a == b));
+                        starts.chunks(2).all(|pair| matches!(pair, [a, b] if a == b));
                     let step = if repeats_each_row && pass.double() { 2 } else { 1 };
                     outputs /= step;
-                    let firsts = runs.iter().step_by(step).map(|run| run.start);
+                    let firsts = starts.iter().step_by(step).map(|&start| start as usize);
                     reader.row_indices = Some(memory::collect(outputs, firsts)?);
                 }
                 Method::Select(pass)
@@ -202,14 +203,15 @@ impl Span {
 fn horizontal(
     table: Table,
     channels: usize,
-    role: Role,
+    single_use: bool,
+    converts: bool,
     arithmetic: &dyn Arithmetic,
 ) -> Result<Box<dyn Pass>, Error> {
     // At extreme downscaling ratios, each SIMD window serves one pixel but still stores a full
     // vector of weights per tap, so the scalar pass needs far less memory.
-    let is_sparse = table.max_taps() > 256 && table.max_taps() * table.runs().len() > 1 << 16;
-    match arithmetic.direct(channels).filter(|_| role.single_use || is_sparse) {
+    let is_sparse = table.max_taps() > 256 && table.max_taps() * table.outputs() > 1 << 16;
+    match arithmetic.direct(channels).filter(|_| !converts && (single_use || is_sparse)) {
         Some(apply) => Ok(Box::new(Direct { table, channels, size: arithmetic.sizes().1, apply })),
-        None => arithmetic.horizontal(&table, channels),
+        None => arithmetic.horizontal(table, channels, converts),
     }
 }

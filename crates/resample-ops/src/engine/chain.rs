@@ -32,7 +32,7 @@ impl Pass for Chain {
     }
 
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
-        for sources in sources.chunks(self.between.rows) {
+        for sources in sources[..targets.count()].chunks(self.between.rows) {
             let make = |rows: Strip<'_>, scratch: &mut [u8]| self.first.run(sources, rows, scratch);
             let targets = targets.take(sources.len());
             self.between.pipe(sources.len(), make, &*self.second, targets, scratch);

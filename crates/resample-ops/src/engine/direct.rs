@@ -19,7 +19,7 @@ pub(crate) struct Direct {
 
 impl Pass for Direct {
     fn target_len(&self) -> usize {
-        self.table.runs().len() * self.channels * self.size
+        self.table.outputs() * self.channels * self.size
     }
 
     fn footprint(&self) -> usize {

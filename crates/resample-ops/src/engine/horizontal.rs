@@ -11,12 +11,13 @@ mod windows;
 
 use std::fmt::Debug;
 
+use bytemuck::Pod;
 use fearless_simd::Simd;
 
 pub(crate) use windows::{fills_its_lanes, plan};
 
-use super::groups::MAX_TAPS;
-use super::pass::{Pass, Strip};
+use super::groups::{Batch, Packed};
+use super::pass::{LOOKAHEAD, Pass, Strip};
 use crate::simd::LINE;
 use sums::Sums;
 
@@ -32,9 +33,9 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
     /// The shuffle indices that select each lane's taps from its window.
     type Indices: Copy + Debug + Send + Sync;
-    /// The packed weights of one output for one group of taps.
-    type Group: Copy;
-    /// One `Group` for each lane, as vectors.
+    /// The type of one lane of `Weights`.
+    type Word: Pod;
+    /// The weights of one group of taps, as [`WORDS`](Self::WORDS) vectors.
     type Weights: Copy + Debug + Send + Sync;
     type Sums: Copy;
     type Results;
@@ -43,6 +44,8 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     const SIZES: (usize, usize);
     /// The maximum number of taps in a group.
     const TAPS: usize;
+    /// The number of words that the weights of a group are packed into.
+    const WORDS: usize;
     /// The number of windows that feed one vector. AVX2 shuffles only within 128-bit halves, so it
     /// needs a window for each half.
     const WINDOWS: usize = 1;
@@ -59,11 +62,12 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     fn blank(self) -> (Self::Indices, Self::Weights);
 
     /// Sets the shuffle indices of one `lane`. `element` maps each tap to its index in the window.
-    fn set_indices(indices: &mut Self::Indices, lane: usize, element: impl Fn(usize) -> usize);
+    fn set_indices(indices: &mut Self::Indices, lane: usize, element: impl Fn(usize) -> u32);
 
-    fn pack(self, weights: [f64; MAX_TAPS]) -> Self::Group;
+    fn pack(self, weights: Batch<Self::Simd>, packed: &mut Packed<Self::Word>);
 
-    fn set_weights(weights: &mut Self::Weights, lane: usize, group: Self::Group);
+    /// Returns the lanes of `weights` that hold this `word` of each output's group.
+    fn lanes(weights: &mut Self::Weights, word: usize) -> &mut [Self::Word];
 
     fn start(self) -> Self::Sums;
 
@@ -138,14 +142,16 @@ impl<K: Kernel> Pass for Horizontal<K> {
     }
 
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
+        let ahead = sources.get(LOOKAHEAD..).unwrap_or_default();
+        let sources = &sources[..targets.count()];
         let is_short = |row: &&[u8]| row.len() < self.sums.swept();
         let first_short = self.may_be_short.then(|| sources.iter().position(is_short)).flatten();
         let long = &sources[..first_short.unwrap_or(sources.len())];
         let done = if const { Sums::<K>::DOUBLES } && self.copies == 2 {
             targets.stride /= 2;
-            self.run_batches::<{ ROW_BATCH / 2 }>(long, &mut targets)
+            self.run_batches::<{ ROW_BATCH / 2 }>(long, ahead, &mut targets)
         } else {
-            self.run_batches::<ROW_BATCH>(long, &mut targets)
+            self.run_batches::<ROW_BATCH>(long, ahead, &mut targets)
         };
         for &(mut row) in &sources[done..] {
             if is_short(&row) {
@@ -153,7 +159,7 @@ impl<K: Kernel> Pass for Horizontal<K> {
                 row = scratch;
             }
             for _ in 0..self.copies {
-                self.sums.run::<1, 1>(&[[row]], targets.take(1));
+                self.sums.run::<1, 1>(&[[row]], &[], targets.take(1));
             }
         }
     }
@@ -161,9 +167,14 @@ impl<K: Kernel> Pass for Horizontal<K> {
 
 impl<K: Kernel> Horizontal<K> {
     /// Resizes `sources` in full batches of `ROWS`, and returns how many rows that covered.
-    fn run_batches<const ROWS: usize>(&self, sources: &[&[u8]], targets: &mut Strip<'_>) -> usize {
+    fn run_batches<const ROWS: usize>(
+        &self,
+        sources: &[&[u8]],
+        ahead: &[&[u8]],
+        targets: &mut Strip<'_>,
+    ) -> usize {
         let (batches, _) = sources.as_chunks::<ROWS>();
-        self.sums.run::<ROWS, ROW_BATCH>(batches, targets.take(batches.len() * ROW_BATCH));
+        self.sums.run::<ROWS, ROW_BATCH>(batches, ahead, targets.take(batches.len() * ROW_BATCH));
         batches.len() * ROWS
     }
 }

@@ -17,10 +17,13 @@ use crate::simd::LINE;
 /// The maximum number of rows that one pass hands to the next at a time.
 pub(super) const MAX_BATCH: usize = 32;
 
-/// The number of rows that a [`List`] holds without allocating.
+/// How many rows ahead of its position a pass may prefetch.
+pub(super) const LOOKAHEAD: usize = 4;
+
+/// The number of rows that a [`List`] holds without allocating, not counting those to prefetch.
 pub(super) const LISTED: usize = 128;
 
-pub(super) type List<'a> = SmallVec<[&'a [u8]; LISTED]>;
+pub(super) type List<'a> = SmallVec<[&'a [u8]; LISTED + LOOKAHEAD]>;
 
 /// A step that turns each source row into one target row, such as a horizontal resize.
 pub(crate) trait Pass: Debug + Send + Sync {
@@ -49,6 +52,8 @@ pub(crate) trait Pass: Debug + Send + Sync {
         false
     }
 
+    /// Computes each of `targets` from one of `sources`. Any further `sources` are the rows that
+    /// the next call will read, and are only there to be prefetched.
     fn run(&self, sources: &[&[u8]], targets: Strip<'_>, scratch: &mut [u8]);
 }
 
@@ -97,6 +102,11 @@ pub(crate) struct Strip<'a> {
 impl<'a> Strip<'a> {
     pub(super) fn new(bytes: &'a mut [u8], stride: usize) -> Self {
         Self { bytes, stride }
+    }
+
+    /// Returns the number of rows.
+    pub(crate) fn count(&self) -> usize {
+        self.bytes.len() / self.stride
     }
 
     /// Splits off the first `rows`.

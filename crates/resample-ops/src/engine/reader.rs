@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pass::{List, Pass, Strip};
+use super::pass::{LOOKAHEAD, List, Pass, Strip};
 
 /// The rows of a source array, as bytes.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +59,12 @@ impl Reader {
         scratch: &mut [u8],
     ) {
         let mut list = List::new();
-        self.list(source, rows, &mut list);
+        let available = match (&self.row_indices, source) {
+            (Some(indices), _) => indices.len(),
+            (None, Rows::Packed(bytes)) => bytes.len() / self.stride - self.first_row,
+            (None, Rows::Listed(all)) => all.len() - self.first_row,
+        };
+        self.list(source, rows.start..available.min(rows.end + LOOKAHEAD), &mut list);
         pass.run(&list, targets, scratch);
     }
 }

@@ -4,7 +4,6 @@
 use std::ops::Range;
 
 use super::pass::{List, Pass, RowBuffer, Strip};
-use crate::table::Table;
 
 /// The layout of a ring buffer, and the pass that fills it. The rows live in scratch space.
 #[derive(Debug)]
@@ -26,12 +25,10 @@ pub(super) struct RingState {
 }
 
 impl Ring {
-    /// Creates a ring that can hold at least `taps` consecutive rows.
-    pub(super) fn new(pass: Box<dyn Pass>, table: &Table, taps: usize) -> Self {
-        let (runs, buffer) = (table.runs(), RowBuffer::new(pass.target_len(), pass.batch_rows()));
-        // If the table flips the axis, rows computed ahead would never be used, so do not batch.
-        let batch = if runs[0].start <= runs[runs.len() - 1].start { buffer.rows } else { 1 };
-        let inputs = table.inputs();
+    /// Creates a ring that can hold at least `taps` consecutive rows, out of so many `inputs`.
+    pub(super) fn new(pass: Box<dyn Pass>, inputs: usize, taps: usize) -> Self {
+        let buffer = RowBuffer::new(pass.target_len(), pass.batch_rows());
+        let batch = buffer.rows;
         let rows = (taps + batch - 1).next_multiple_of(batch).min(inputs);
         Self { pass, slots: RowBuffer { rows, ..buffer }, batch, inputs }
     }

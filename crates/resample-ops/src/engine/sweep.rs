@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::blender::{Blend, Blender};
-use super::pass::{LISTED, Pass, RowBuffer, Strip, batches};
+use super::pass::{LISTED, Pass, Strip, batches};
 use super::reader::{Reader, Rows};
 use super::ring::RingState;
 
@@ -24,33 +24,22 @@ pub(super) enum Method {
 }
 
 impl Sweep {
-    /// Returns the length in bytes of an output row, and the preferred batch size in rows.
-    fn target_rows(&self) -> (usize, usize) {
+    /// Returns the length in bytes of an output row.
+    pub(super) fn target_row_len(&self) -> usize {
         match &self.method {
             Method::Select(last) | Method::Blend(Blend { after: Some((_, last)), .. }) => {
-                (last.target_len(), last.batch_rows())
+                last.target_len()
             }
-            Method::Blend(blend) => (blend.vertical.target_len(), 1),
+            Method::Blend(blend) => blend.vertical.target_len(),
         }
     }
 
-    pub(super) fn target_row_len(&self) -> usize {
-        self.target_rows().0
-    }
-
-    /// Returns the layout of a buffer that holds one batch of output rows.
-    pub(super) fn target_buffer(&self) -> RowBuffer {
-        let (len, multiple) = self.target_rows();
-        RowBuffer::new(len, multiple)
-    }
-
-    /// Computes the `wanted` output rows. A later call with the same source, `ring_state` and
-    /// `scratch` reuses the rows that are still in the ring buffer.
+    /// Computes the `wanted` output rows.
     pub(super) fn run(
         &self,
         source: Rows<'_>,
         wanted: Range<usize>,
-        ring_state: &mut RingState,
+
         mut targets: Strip<'_>,
         scratch: &mut [u8],
     ) {
@@ -65,6 +54,7 @@ impl Sweep {
                 let (slots, sums) = blend.own_scratch();
                 let (own, scratch) = scratch.split_at_mut(slots + sums);
                 let (slots, sums) = own.split_at_mut(slots);
+                let ring_state = RingState::default();
                 let mut blender =
                     Blender { blend, reader: &self.reader, source, slots, sums, ring_state };
                 let Some((between, after)) = &blend.after else {
@@ -126,13 +116,7 @@ impl Pass for Sweep {
         let len = self.target_row_len();
         for (source, target) in sources.iter().zip(targets.rows()) {
             let targets = Strip::new(&mut target[..self.outputs * len], len);
-            self.run(
-                Rows::Packed(source),
-                0..self.outputs,
-                &mut RingState::default(),
-                targets,
-                scratch,
-            );
+            self.run(Rows::Packed(source), 0..self.outputs, targets, scratch);
         }
     }
 }

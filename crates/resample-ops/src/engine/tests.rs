@@ -12,7 +12,7 @@ use super::*;
 use crate::arithmetic::{Finish, Fixed, Floating, Nearest, WideSums};
 use crate::element::{Real, Scalar};
 use crate::simd;
-use crate::table::weighed;
+use crate::table::Draft;
 
 #[derive(Debug, Clone)]
 struct Job {
@@ -38,12 +38,12 @@ impl Job {
                 array.slice_axis(Axis(number + 1), Slice::from(kept.clone())).to_owned()
             }
             AxisPlan::Resample(table) => {
-                let (taps, mut shape) = (table.taps().collect::<Vec<_>>(), array.raw_dim());
+                let (taps, mut shape) = (taps(table), array.raw_dim());
                 shape[number + 1] = taps.len();
                 ArrayD::from_shape_fn(shape, |mut place| {
                     let output = place[number + 1];
-                    let (first, weights) = taps[output];
-                    let read = (first..).zip(weights).map(|(input, &weight)| {
+                    let (first, weights) = &taps[output];
+                    let read = (*first..).zip(weights).map(|(input, &weight)| {
                         place[number + 1] = input;
                         (array[place.slice()], weight)
                     });
@@ -74,6 +74,15 @@ impl Job {
             }
         }
     }
+}
+
+/// Returns the first input and the weights of each output.
+fn taps(table: &Table) -> Vec<(usize, Vec<f64>)> {
+    let weights = |output| table.weights()[output..].iter().step_by(table.outputs()).copied();
+    (0..)
+        .zip(table.runs())
+        .map(|(output, run)| (run.start, weights(output).take(run.len()).collect()))
+        .collect()
 }
 
 /// Limits on the random tables of a job.
@@ -107,16 +116,19 @@ fn axis_plans(
             2 => runs.sort_by_key(|(first, _)| -first),
             _ => runs.sort_by_key(|(first, _)| *first),
         }
-        let table = Table::new(inputs, 0..runs.len(), limits.taps, |output, weights| {
-            let (first, own) = &runs[output];
-            weighed(*first..first + own.len() as i64, weights, |tap| {
-                match (own[(tap - first) as usize] / own.len() as f64, limits.step) {
-                    (share, 0.0) => share,
-                    (share, step) => (share / step).round() * step,
-                }
-            })
-        });
-        (inputs, AxisPlan::Resample(table.unwrap()))
+        let taps = |output: f64| {
+            let (first, own) = &runs[output as usize];
+            *first as f64..*first as f64 + own.len() as f64
+        };
+        let weigh = |output: f64, input: f64| {
+            let (first, own) = &runs[output as usize];
+            let weight =
+                own.get((input as i64 - first) as usize).map_or(9.0, |it| it / own.len() as f64);
+            if limits.step == 0.0 { weight } else { (weight / limits.step).round() * limits.step }
+        };
+        let table =
+            Draft::new(0..runs.len(), limits.taps, taps, weigh).unwrap().finish(inputs).unwrap();
+        (inputs, AxisPlan::Resample(table))
     })
 }
 
@@ -206,7 +218,7 @@ proptest! {
     #[test]
     fn truncated_sums(job in jobs(Limits { taps: 2, least_weight: 0.0, ..OPENCV })) {
         let AxisPlan::Resample(height) = &job.spec.axes[0].1 else { unreachable!() };
-        let pairs: Vec<_> = (height.taps()).map(|(_, weights)| match *weights {
+        let pairs: Vec<_> = taps(height).into_iter().map(|(_, weights)| match *weights {
             [first, second] => [first, second],
             _ => [0.25, 0.75],
         }).collect();
@@ -217,7 +229,9 @@ proptest! {
             let term = |slot: usize| fixed_sum(&[(taps[slot.min(taps.len() - 1)].0, pairs[output][slot])], 11) >> 16;
             rounded(term(0) + term(1), 2)
         });
-        let whole = |level| WideSums { level, precision: 11, finish: Finish::Truncate(pairs.clone()) };
+        let planes = (0..2).flat_map(|slot| pairs.iter().map(move |pair| pair[slot]));
+        let finish = Finish::Truncate(planes.collect());
+        let whole = |level| WideSums { level, precision: 11, finish: finish.clone() };
         job.check(|byte| byte, whole, &expected.mapv(|pixel| pixel as u8));
     }
 

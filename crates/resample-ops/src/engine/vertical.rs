@@ -7,14 +7,15 @@ mod steps;
 use std::fmt::Debug;
 use std::ops::Range;
 
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
 use super::COMPENSATION_INTERVAL;
-use super::groups::{MAX_TAPS, pack};
+use super::groups::{Batch, MAX_TAPS, Packed, by_output, pack_planes};
 use super::pass::{Strip, VerticalPass};
 use crate::Error;
 use crate::simd::LINE;
-use crate::table::Table;
+
 use steps::Steps;
 
 /// The SIMD operations of one [`Arithmetic`](super::Arithmetic) for the vertical pass. One *step*
@@ -22,7 +23,9 @@ use steps::Steps;
 pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
     type Simd: Simd;
     /// The packed weights of one group of taps.
-    type Group: Copy + Debug + Send + Sync;
+    type Group: Copy;
+    /// The type that a `Group` is an array of.
+    type Word: Pod + Debug + Send + Sync;
     type Sums: Copy;
     /// The vector type that `Sums` consists of.
     type Vector: SimdBase<Self::Simd>;
@@ -38,7 +41,10 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 
     fn simd(self) -> Self::Simd;
 
-    fn pack(self, weights: [f64; MAX_TAPS]) -> Self::Group;
+    fn pack(self, weights: Batch<Self::Simd>, packed: &mut Packed<Self::Word>);
+
+    /// Views packed words as groups.
+    fn groups(words: &[Self::Word]) -> &[Self::Group];
 
     fn start(self) -> Self::Sums;
 
@@ -59,47 +65,30 @@ pub(crate) trait Kernel: Copy + Debug + Send + Sync + 'static {
 #[derive(Debug)]
 struct Pass<K: Kernel> {
     kernel: K,
-    /// The weights: `groups` consecutive entries for each output row.
-    weights: Vec<K::Group>,
+    /// The weights: `groups` consecutive groups for each output row.
+    weights: Vec<K::Word>,
     groups: usize,
     /// The number of elements in a row.
     len: usize,
 }
 
-/// Builds the vertical pass for rows of `len` elements.
+/// Builds the vertical pass that makes `outputs` rows of `len` elements. The `weights` are in the
+/// order of [`Table::weights`](crate::table::Table::weights).
 pub(crate) fn plan<K: Kernel>(
     kernel: K,
-    table: &Table,
-    len: usize,
-) -> Result<Box<dyn VerticalPass>, Error> {
-    plan_with(
-        kernel,
-        table.max_taps(),
-        table.taps().map(|(_, weights)| weights),
-        table.runs().len(),
-        len,
-    )
-}
-
-/// Like [`plan`], but takes the `weights` of each of the `outputs` directly instead of from a
-/// table.
-pub(crate) fn plan_with<'a, K: Kernel>(
-    kernel: K,
-    max_taps: usize,
-    weights: impl Iterator<Item = &'a [f64]>,
+    weights: &[f64],
     outputs: usize,
     len: usize,
 ) -> Result<Box<dyn VerticalPass>, Error> {
-    let groups = max_taps.div_ceil(K::TAPS);
-    let weights = weights.map(|own| (0, own));
-    let packed = pack(
+    let planes = pack_planes(
         kernel.simd(),
-        [outputs, groups, K::TAPS],
         weights,
+        [outputs, K::TAPS, size_of::<K::Group>() / size_of::<K::Word>()],
         #[inline(always)]
-        move |it| kernel.pack(it),
+        move |batch, packed| kernel.pack(batch, packed),
     )?;
-    Ok(Box::new(Pass { kernel, weights: packed, groups, len }))
+    let weights = by_output(&planes, outputs)?;
+    Ok(Box::new(Pass { kernel, groups: K::groups(&weights).len() / outputs, weights, len }))
 }
 
 impl<K: Kernel> VerticalPass for Pass<K> {
@@ -129,7 +118,7 @@ impl<K: Kernel> VerticalPass for Pass<K> {
         let shares_rows = runs.get(1).is_some_and(|next| next.start < runs[0].end);
         let overflows = self.len * K::SIZES.0 * (runs[0].len() + 1) > 4 * CACHED;
         let tiles = if shares_rows && overflows { (self.len / tile).max(1) } else { 1 };
-        let weights = &self.weights[first * self.groups..];
+        let weights = &K::groups(&self.weights)[first * self.groups..];
         for number in 0..tiles {
             let mut steps = Steps { first: number * tile, ..self.steps() };
             steps.end = if number + 1 < tiles { steps.first + tile } else { steps.end };
@@ -149,7 +138,7 @@ impl<K: Kernel> VerticalPass for Pass<K> {
     }
 
     fn add(&self, output: usize, first: usize, rows: &[&[u8]], sums: &mut [u8]) {
-        let weights = &self.weights[output * self.groups + first / K::TAPS..];
+        let weights = &K::groups(&self.weights)[output * self.groups + first / K::TAPS..];
         chunks::add(self.steps(), self.len, first, rows, weights, sums);
     }
 
@@ -189,10 +178,10 @@ impl<K: Kernel> Pass<K> {
         while let Some(run) = work.runs.first() {
             let left = work.runs.len();
             // Common tap counts get specialised loops that keep rows and weights in registers.
-            match run.len() {
-                1 => self.sum_while::<1>(&mut work),
-                2 => self.sum_while::<2>(&mut work),
-                3 => self.sum_while::<3>(&mut work),
+            match run.len().next_multiple_of(K::TAPS) {
+                1 if const { K::TAPS == 1 } => self.sum_while::<1>(&mut work),
+                2 if const { K::TAPS <= 2 } => self.sum_while::<2>(&mut work),
+                3 if const { K::TAPS == 1 } => self.sum_while::<3>(&mut work),
                 4 => self.sum_while::<4>(&mut work),
                 _ => self.sum_while::<0>(&mut work),
             }
@@ -208,8 +197,8 @@ impl<K: Kernel> Pass<K> {
         }
     }
 
-    /// Computes outputs until one does not have exactly `TAPS` taps (more than [`MAX_TAPS`], if
-    /// `TAPS` is 0), or its rows are too short for a whole step.
+    /// Computes outputs while their taps, rounded up to whole groups, number `TAPS` (more than
+    /// [`MAX_TAPS`], if `TAPS` is 0), and their rows are long enough for a whole step.
     fn sum_while<const TAPS: usize>(&self, shared: &mut Work<'_, K>) {
         self.kernel.simd().vectorize(
             #[inline(always)]
@@ -220,7 +209,11 @@ impl<K: Kernel> Pass<K> {
                 let mut work = Work { targets: shared.targets.take_all(), ..*shared };
                 while let [run, later @ ..] = work.runs
                     && let count = run.end - run.start
-                    && (if TAPS == 0 { count > MAX_TAPS } else { count == TAPS })
+                    && (if TAPS == 0 {
+                        count > MAX_TAPS
+                    } else {
+                        count.next_multiple_of(K::TAPS) == TAPS
+                    })
                     && let (taps, rest) = work.rows[run.start - work.first_row..].split_at(count)
                     && taps.iter().all(|row| row.len() >= steps.source_len())
                     && let Some(target) = work.targets.bytes.get_mut(..steps.target_len())

@@ -4,11 +4,11 @@
 use std::array;
 use std::f64::consts::FRAC_PI_4;
 
+use crate::Error;
 use crate::convention::AxisJob;
 use crate::curve::{Curve, SHARP};
 use crate::element::Real;
-use crate::table::Table;
-use crate::{Error, memory};
+use crate::table::Draft;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Taps {
@@ -30,45 +30,41 @@ pub(super) fn ratio(axis_job: &AxisJob) -> f64 {
 }
 
 impl Taps {
-    /// Builds the table of one axis. If `precision` is given, weights are rounded to that many
+    /// Drafts the table of one axis. If `precision` is given, weights are rounded to that many
     /// fractional bits.
-    pub(super) fn table(
+    pub(super) fn draft(
         self,
         axis_job: &AxisJob,
         precision: Option<u32>,
         is_width: bool,
-    ) -> Result<Table, Error> {
-        let (inputs, wanted) = (axis_job.inputs, axis_job.wanted.clone());
+    ) -> Result<Draft, Error> {
+        let wanted = axis_job.wanted.clone();
         let axis = Axis::new(axis_job, precision, is_width);
         match self {
-            Self::Linear | Self::GrowingArea => Table::of_points(
-                inputs,
+            Self::Linear => Draft::of_points(
                 wanted,
                 #[inline(always)]
-                |output| axis.linear(self, output),
+                move |output| axis.linear(Self::Linear, output),
             ),
-            Self::LinearExact => Table::of_points(inputs, wanted, |output| {
+            Self::GrowingArea => Draft::of_points(
+                wanted,
+                #[inline(always)]
+                move |output| axis.linear(Self::GrowingArea, output),
+            ),
+            Self::LinearExact => Draft::of_points(wanted, |output| {
                 axis.rounded(Curve::Triangle.around::<2>(axis.exact(output)))
             }),
-            Self::Cubic => Table::of_points(
-                inputs,
+            Self::Cubic => Draft::of_four_taps(
                 wanted,
+                move |output| axis.x(output),
                 #[inline(always)]
-                |output| axis.rounded(Curve::Cubic(SHARP).around::<4>(axis.x(output))),
+                move |distance| axis.round(Curve::Cubic(SHARP).at(distance)),
             ),
-            Self::Lanczos4 => Table::of_points(inputs, wanted, |output| {
+            Self::Lanczos4 => Draft::of_points(wanted, |output| {
                 let x = axis.x(output);
                 axis.rounded((x.floor() - 3.0, lanczos4((x - x.floor()) as f32).map(f64::from)))
             }),
         }
-    }
-
-    /// Returns the two weights of each output row of a linear filter, without merging them at the
-    /// edges.
-    pub(super) fn pairs(self, height: &AxisJob, precision: u32) -> Result<Vec<[f64; 2]>, Error> {
-        let axis = Axis::new(height, Some(precision), false);
-        let pairs = height.wanted.clone().map(|output| axis.linear(self, output as f64).1);
-        memory::collect(height.wanted.len(), pairs)
     }
 }
 
@@ -118,12 +114,17 @@ impl Axis {
     }
 
     #[inline(always)]
+    fn round(self, weight: f64) -> f64 {
+        weight + self.bias - self.bias
+    }
+
+    #[inline(always)]
     fn rounded<const TAPS: usize>(
         self,
         (first, mut weights): (f64, [f64; TAPS]),
     ) -> (f64, [f64; TAPS]) {
         for weight in &mut weights {
-            *weight = *weight + self.bias - self.bias;
+            *weight = self.round(*weight);
         }
         (first, weights)
     }

@@ -7,7 +7,7 @@ use super::fraction::Fraction;
 use super::{Coordinates, Resize, Rounding};
 use crate::curve::Curve;
 use crate::element::Real;
-use crate::table::{Table, normalized};
+use crate::table::{Draft, Table};
 use crate::{Error, Mode};
 
 /// How one axis is resized.
@@ -35,7 +35,7 @@ impl Axis {
     }
 
     /// Returns a function from an output's index to its coordinate in the source.
-    fn coordinates(self, mode: Coordinates) -> impl Fn(f64) -> f64 {
+    fn coordinates(self, mode: Coordinates) -> impl Fn(f64) -> f64 + Copy {
         let (n, m, ratio) =
             (self.input_len as f64, self.output_len as f64, 1.0 / self.scale.to_f64());
         let (start, end) = self.roi;
@@ -111,18 +111,17 @@ impl Axis {
         };
         if (curve, stretch, resize.exclude_outside) == (Curve::Triangle, 1.0, false) {
             // The two weights of plain linear interpolation sum to 1 without normalizing.
-            return Table::of_points(self.input_len, wanted, |it| {
-                Curve::Triangle.around::<2>(x(it))
-            });
+            let point = move |output| Curve::Triangle.around::<2>(x(output));
+            return Draft::of_points(wanted, point)?.finish(self.input_len);
         }
-        let counted =
-            if resize.exclude_outside { 0..self.input_len as i64 } else { i64::MIN..i64::MAX };
-        let squeeze = 1.0 / stretch;
-        Table::new(self.input_len, wanted, self.max_taps(resize), |output, weights| {
-            let x = x(output as f64);
-            let taps = curve.taps(x, stretch);
-            let taps = taps.start.max(counted.start)..taps.end.min(counted.end);
-            normalized(taps, weights, |tap| curve.at((tap as f64 - x) * squeeze))
-        })
+        let counted = if resize.exclude_outside { 0.0..beyond } else { f64::MIN..f64::MAX };
+        let (reach, squeeze) = (curve.radius() * stretch, 1.0 / stretch);
+        let taps = move |output| {
+            let first = (x(output) - reach).floor() + 1.0;
+            first.max(counted.start)..((x(output) + reach).floor() + 1.0).min(counted.end)
+        };
+        let distance = move |output, input: f64| (input - x(output)) * squeeze;
+        Draft::of_curve(wanted, self.max_taps(resize), curve, taps, distance)?
+            .finish(self.input_len)
     }
 }

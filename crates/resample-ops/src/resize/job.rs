@@ -24,6 +24,8 @@ pub(super) struct Job {
 
 /// About how many weights the table of one tile holds.
 const TILE_TAPS: usize = 1 << 14;
+/// Tables are built by SIMD loops over outputs, which are slow on fewer than this.
+const MIN_TILE_OUTPUTS: usize = 32;
 /// About how many inputs one tile may read. This bounds the buffer that they are converted to
 /// floats in.
 const TILE_INPUTS: usize = 1 << 18;
@@ -102,7 +104,10 @@ impl Tiles for Job {
         let longest = (0..self.axes.len()).max_by_key(|&it| self.taps(self.axes[it])).unwrap_or(0);
         let axis = self.axes[longest];
         let within_span = axis.output_len.saturating_mul(TILE_INPUTS).div_ceil(axis.input_len);
-        (longest, TILE_TAPS.div_ceil(axis.max_taps(&self.resize)).min(within_span))
+        (
+            longest,
+            TILE_TAPS.div_ceil(axis.max_taps(&self.resize)).max(MIN_TILE_OUTPUTS).min(within_span),
+        )
     }
 
     fn engine(&self, wanted: Range<usize>) -> Result<Engine, Error> {

@@ -1,7 +1,7 @@
 //! Checks the settings of ONNX's `Resize` against an input shape, and works out each axis's output
 //! length, scale and region of interest.
 
-use ndarray::IxDyn;
+use ndarray::{ArrayRef, Dimension, IxDyn};
 
 use super::axis::Axis;
 use super::fraction::Fraction;
@@ -9,7 +9,7 @@ use super::job::Job;
 use super::{AspectPolicy, Coordinates, MAX_RESIZED_LEN, Resize};
 use crate::element::Type;
 use crate::plan::{Prepared, Work};
-use crate::{Error, Mode, memory};
+use crate::{Error, Layout, Mode, memory};
 
 impl Resize {
     pub(super) fn prepare(&self, shape: &[usize], element: Type) -> Result<Prepared, Error> {
@@ -60,6 +60,36 @@ impl Resize {
         memory::check_possible(shape)?;
         memory::check_possible(&resolved.iter().map(|axis| axis.output_len).collect::<Vec<_>>())?;
         Ok(resolved)
+    }
+
+    /// If `source` is a channels-first view of interleaved pixels, and no smaller than `target`,
+    /// returns the same resize for channels-last views of both. That avoids transposing the source.
+    pub(super) fn for_interleaved<T, D: Dimension>(
+        &self,
+        source: &ArrayRef<T, D>,
+        target: &ArrayRef<T, D>,
+    ) -> Option<Self> {
+        /// The engine may reorder the passes for larger pixels, which would change the rounding.
+        const MAX_PIXEL_BYTES: usize = 32;
+
+        let channel_axis = source.ndim().checked_sub(3)?;
+        if source.is_standard_layout()
+            || source.len() < target.len()
+            || !Layout::channels_last(source.view()).is_standard_layout()
+        {
+            return None;
+        }
+        let (chosen, resolved) =
+            (self.chosen_axes(source.ndim()).ok()?, self.resolve(source.shape()).ok()?);
+        let channels = resolved[channel_axis];
+        let is_valid = resolved.iter().map(|axis| &axis.output_len).eq(target.shape());
+        let is_small = channels.input_len * size_of::<T>().max(size_of::<f64>()) <= MAX_PIXEL_BYTES;
+        let moved = |axis: usize| {
+            if axis == channel_axis { -1 } else { axis as isize - isize::from(axis > channel_axis) }
+        };
+        let is_plain = resolved[..=channel_axis].iter().all(|axis| axis.is_unchanged());
+        (is_valid && is_small && is_plain)
+            .then(|| self.clone().axes(chosen.into_iter().map(moved).collect::<Vec<_>>()))
     }
 
     /// The indices of the axes to resize, with negative ones resolved.

@@ -2,13 +2,14 @@
 //! portable operations keep lanes in order, which costs cross-half shuffles that are not needed
 //! here.
 
+use std::arch::asm;
 use std::arch::x86_64::{
-    _mm256_packs_epi32, _mm256_packus_epi16, _mm256_shuffle_epi8, _mm256_unpackhi_epi8,
+    __m256i, _mm256_packs_epi32, _mm256_packus_epi16, _mm256_shuffle_epi8, _mm256_unpackhi_epi8,
     _mm256_unpackhi_epi32, _mm256_unpacklo_epi8, _mm256_unpacklo_epi32,
 };
 
 use fearless_simd::prelude::{Bytes as _, *};
-use fearless_simd::{Avx2, i32x8, kernel, u8x16, u8x32};
+use fearless_simd::{Avx2, i32x8, kernel, u8x16, u8x32, u16x16};
 
 use super::dot::{Dot, Pairs, interleave_packed};
 use crate::engine::groups::MAX_TAPS;
@@ -17,10 +18,12 @@ use crate::engine::horizontal::MAX_WINDOWS;
 type Bytes = u8x32<Avx2>;
 type Lanes = i32x8<Avx2>;
 
+/// With two `WINDOWS`, each half of a vector reads its own. With one, both halves read the same 16
+/// bytes, which takes half the loads but only serves all the lanes at small downscaling ratios.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Avx2Pairs(pub(super) Avx2);
+pub(super) struct Avx2Pairs<const WINDOWS: usize>(pub(super) Avx2);
 
-impl Dot for Avx2Pairs {
+impl<const WINDOWS: usize> Dot for Avx2Pairs<WINDOWS> {
     type Simd = Avx2;
     type Bytes = Bytes;
     type Lanes = Lanes;
@@ -28,7 +31,7 @@ impl Dot for Avx2Pairs {
     const TAPS: usize = Pairs::<Avx2>::TAPS;
     const DIGITS: usize = Pairs::<Avx2>::DIGITS;
     const DIGIT_BITS: u32 = Pairs::<Avx2>::DIGIT_BITS;
-    const WINDOWS: usize = Pairs::<Avx2>::WINDOWS;
+    const WINDOWS: usize = WINDOWS;
     const WINDOW: usize = Pairs::<Avx2>::WINDOW;
     /// `pshufb` writes zero where an index has its top bit set, which widens each tap to 16 bits.
     const INDEX_FLAGS: i32 = 0x8000_8000_u32.cast_signed();
@@ -46,6 +49,7 @@ impl Dot for Avx2Pairs {
 
     #[inline(always)]
     fn gather(self, [low, high]: [&[u8]; MAX_WINDOWS], indices: Lanes) -> Bytes {
+        let high = if WINDOWS == 1 { low } else { high };
         let windows = u8x16::from_slice(self.0, low).combine(u8x16::from_slice(self.0, high));
         shuffle(self.0, windows, indices.to_bytes())
     }
@@ -114,5 +118,24 @@ kernel!(
             _mm256_unpacklo_epi32(even, odd).simd_into(simd),
             _mm256_unpackhi_epi32(even, odd).simd_into(simd),
         ]
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the intrinsic compiles to code that is three times slower")]
+    pub(super) fn multiply_high(simd: Avx2, taps: &[u16], weight: u16) -> u16x16<Avx2> {
+        let product: __m256i;
+        // SAFETY: the token proves that the CPU has this instruction, which only uses registers.
+        unsafe {
+            asm!(
+                "vpmulhuw {}, {}, {}",
+                lateout(ymm_reg) product,
+                in(ymm_reg) __m256i::from(u16x16::from_slice(simd, taps)),
+                in(ymm_reg) __m256i::from(u16x16::splat(simd, weight)),
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        product.simd_into(simd)
     }
 );

@@ -36,7 +36,7 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
 
     /// Returns one lane of shuffle indices. `byte` maps each tap to its offset in the window.
     #[inline(always)]
-    fn indices(byte: impl Fn(usize) -> usize) -> i32 {
+    fn indices(byte: impl Fn(usize) -> u32) -> i32 {
         let slots = (0..Self::TAPS).map(|tap| (byte(tap) as i32) << (tap * 32 / Self::TAPS));
         slots.fold(Self::INDEX_FLAGS, |indices, slot| indices | slot)
     }

@@ -1,10 +1,11 @@
 //! The horizontal and vertical fixed-point kernels, generic over the dot-product instruction.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, i32x8, i32x16};
 
 use super::dot::Dot;
 use crate::element::Real;
-use crate::engine::groups::MAX_TAPS;
+use crate::engine::groups::{Batch, MAX_TAPS, Packed};
 use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
 use crate::engine::vertical;
 
@@ -22,17 +23,24 @@ pub(super) type Group<const DIGITS: usize> = [i32; DIGITS];
 /// One vector for each digit position, least significant first.
 type ByDigit<D, const DIGITS: usize> = [<D as Dot>::Lanes; DIGITS];
 
+/// Rounds `weights` to integers with `precision` fractional bits, with ties away from zero.
+#[inline(always)]
+pub(super) fn to_fixed_point<S: Simd>(weights: f64x8<S>, precision: u32) -> i32x8<S> {
+    let half = f64x8::splat(weights.token(), 0.5).copysign(weights);
+    let whole = (weights * f64::from(1 << precision) + half).trunc();
+    let (low, high) = (whole + f64::ROUNDER).bitcast::<i32x16<S>>().split();
+    low.unzip_low(high)
+}
+
 impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
-    const SLOT_BITS: usize = 32 / D::TAPS;
+    const SLOT_BITS: u32 = 32 / D::TAPS as u32;
 
     #[inline(always)]
-    pub(super) fn digits(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
-        let (one, spare_bits) = (f64::from(1 << self.precision), 32 - D::DIGIT_BITS);
-        let mut group = [0; DIGITS];
-        for (tap, &weight) in weights[..D::TAPS].iter().enumerate() {
-            // Rust's float-to-integer cast saturates, which prevents auto-vectorisation.
-            let whole = (weight * one + 0.5_f64.copysign(weight)).trunc();
-            let mut rest = (whole + f64::ROUNDER).to_bits() as i32;
+    pub(super) fn digits(self, weights: Batch<D::Simd>, packed: &mut Packed<i32>) {
+        let mut group = [i32x8::splat(self.dot.simd(), 0); DIGITS];
+        let spare_bits = 32 - D::DIGIT_BITS;
+        for (tap, &weights) in (0..).zip(&weights[..D::TAPS]) {
+            let mut rest = to_fixed_point(weights, self.precision);
             for (place, word) in group.iter_mut().enumerate() {
                 let is_top = place + 1 == DIGITS;
                 let digit = if is_top { rest } else { rest << spare_bits >> spare_bits };
@@ -40,7 +48,9 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
                 rest = (rest - digit) >> D::DIGIT_BITS;
             }
         }
-        group
+        for (words, vector) in packed.iter_mut().zip(group) {
+            vector.store_array(words);
+        }
     }
 
     #[inline(always)]
@@ -96,13 +106,15 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> Sum<D, DIGITS, SIZE> {
 impl<D: Dot, const DIGITS: usize, const SIZE: usize> horizontal::Kernel for Sum<D, DIGITS, SIZE> {
     type Simd = D::Simd;
     type Indices = D::Lanes;
-    type Group = Group<DIGITS>;
+
+    type Word = i32;
     type Weights = ByDigit<D, DIGITS>;
     type Sums = ByDigit<D, DIGITS>;
     type Results = [D::Bytes; SIZE];
 
     const SIZES: (usize, usize) = (1, SIZE);
     const TAPS: usize = D::TAPS;
+    const WORDS: usize = DIGITS;
     const WINDOWS: usize = D::WINDOWS;
     const LANES: usize = D::Lanes::LEN / D::WINDOWS;
     const WINDOW: usize = D::WINDOW;
@@ -116,19 +128,19 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> horizontal::Kernel for Sum<
         (D::Lanes::splat(self.dot.simd(), D::indices(|_| 0)), self.splat(&[0; DIGITS]))
     }
 
-    fn set_indices(indices: &mut D::Lanes, lane: usize, element: impl Fn(usize) -> usize) {
+    #[inline(always)]
+    fn set_indices(indices: &mut D::Lanes, lane: usize, element: impl Fn(usize) -> u32) {
         indices[lane] = D::indices(element);
     }
 
     #[inline(always)]
-    fn pack(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
-        self.digits(weights)
+    fn pack(self, weights: Batch<D::Simd>, packed: &mut Packed<i32>) {
+        self.digits(weights, packed);
     }
 
-    fn set_weights(weights: &mut ByDigit<D, DIGITS>, lane: usize, group: Group<DIGITS>) {
-        for (digit, word) in weights.iter_mut().zip(group) {
-            digit[lane] = word;
-        }
+    #[inline(always)]
+    fn lanes(weights: &mut ByDigit<D, DIGITS>, word: usize) -> &mut [i32] {
+        weights[word].as_mut_slice()
     }
 
     #[inline(always)]
@@ -171,6 +183,7 @@ impl<D: Dot, const DIGITS: usize, const SIZE: usize> horizontal::Kernel for Sum<
 impl<D: Dot, const DIGITS: usize> vertical::Kernel for Sum<D, DIGITS, 1> {
     type Simd = D::Simd;
     type Group = Group<DIGITS>;
+    type Word = i32;
     type Sums = [ByDigit<D, DIGITS>; 4];
     type Vector = D::Lanes;
     type Bytes = D::Bytes;
@@ -184,8 +197,12 @@ impl<D: Dot, const DIGITS: usize> vertical::Kernel for Sum<D, DIGITS, 1> {
     }
 
     #[inline(always)]
-    fn pack(self, weights: [f64; MAX_TAPS]) -> Group<DIGITS> {
-        self.digits(weights)
+    fn pack(self, weights: Batch<D::Simd>, packed: &mut Packed<i32>) {
+        self.digits(weights, packed);
+    }
+
+    fn groups(words: &[i32]) -> &[Group<DIGITS>] {
+        words.as_chunks().0
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 
 use super::dot::Dot;
 use super::sum::{Group, Sum};
-use crate::engine::groups::pack;
+use crate::engine::groups::{by_output, pack_planes};
 use crate::engine::{Pass, Strip};
 use crate::simd::{self, LINE};
 use crate::table::{Table, span};
@@ -34,7 +34,8 @@ struct Transposed<D, const DIGITS: usize> {
     channels: usize,
     /// The range of groups that each output pixel reads. All ranges have the same length.
     runs: Vec<Range<usize>>,
-    weights: Vec<Group<DIGITS>>,
+    /// The [`Group`]s of weights of each output pixel.
+    weights: Vec<i32>,
     /// The maximum number of groups that one tile reads.
     max_groups: usize,
 }
@@ -42,7 +43,7 @@ struct Transposed<D, const DIGITS: usize> {
 /// Whether this pass is faster than the window-based one. The threshold comes from benchmarks.
 pub(super) fn suits(table: &Table, channels: usize) -> bool {
     const MAX_BYTES: usize = 256 << 10;
-    let longest = table.inputs().max(table.runs().len());
+    let longest = table.inputs().max(table.outputs());
     channels <= MAX_CHANNELS
         && longest * channels <= MAX_BYTES
         && table.max_taps() * (channels + 1) > 64
@@ -50,22 +51,21 @@ pub(super) fn suits(table: &Table, channels: usize) -> bool {
 
 pub(super) fn plan<D: Dot, const DIGITS: usize>(
     sum: Sum<D, DIGITS, 1>,
-    table: &Table,
+    mut table: Table,
     channels: usize,
 ) -> Result<Box<dyn Pass>, Error> {
-    let groups_of = |run: &Range<usize>| run.end.div_ceil(D::TAPS) - run.start / D::TAPS;
-    let (pixels, groups) =
-        (table.runs().len(), table.runs().iter().map(groups_of).max().unwrap_or(1));
-    let firsts = table.runs().iter().map(|run| run.start / D::TAPS);
+    table.pad_front(|start| start - start % D::TAPS as i32)?;
+    let (pixels, groups) = (table.outputs(), table.max_taps().div_ceil(D::TAPS));
+    let firsts = table.starts().iter().map(|&start| start as usize / D::TAPS);
     let runs = memory::collect(pixels, firsts.map(|first| first..first + groups))?;
-    let weights = table.taps().map(|(first, own)| (first % D::TAPS, own));
-    let weights = pack(
+    let planes = pack_planes(
         sum.dot.simd(),
-        [pixels, groups, D::TAPS],
-        weights,
+        table.weights(),
+        [pixels, D::TAPS, DIGITS],
         #[inline(always)]
-        move |it| sum.digits(it),
+        move |batch, packed| sum.digits(batch, packed),
     )?;
+    let weights = by_output(&planes, pixels)?;
     let max_groups = runs.chunks(TILE).map(|tile| span(tile).len()).max().unwrap_or(0);
     Ok(Box::new(Transposed { sum, channels, runs, weights, max_groups }))
 }
@@ -88,7 +88,7 @@ impl<D: Dot, const DIGITS: usize> Pass for Transposed<D, DIGITS> {
     }
 
     fn run(&self, sources: &[&[u8]], mut targets: Strip<'_>, scratch: &mut [u8]) {
-        for sources in sources.chunks(Self::ROWS) {
+        for sources in sources[..targets.count()].chunks(Self::ROWS) {
             // In an incomplete batch, unused lanes read the first row and write to empty targets.
             let mut rows = [sources[0]; MAX_ROWS];
             rows[..sources.len()].copy_from_slice(sources);
@@ -121,7 +121,7 @@ impl<D: Dot, const DIGITS: usize> Transposed<D, DIGITS> {
                 let (sum, groups) = (self.sum, self.runs[0].len());
                 let (group_len, pixel_len) = (D::TAPS * CHANNELS, CHANNELS * D::Bytes::LEN);
                 let mut totals = [[D::Lanes::splat(simd, 0); CHANNELS]; TILE];
-                let mut weights = self.weights.as_slice();
+                let mut weights = self.weights.as_chunks().0;
                 for (tile, runs) in self.runs.chunks(TILE).enumerate() {
                     let read = span(runs);
                     load::<D, CHANNELS>(sum.dot, rows, read.clone(), scratch);

@@ -1,12 +1,13 @@
 //! [`Dot`] for AVX-512 VNNI (`vpdpbusd`), which `fearless_simd` has no portable operation for.
 
+use std::arch::asm;
 use std::arch::x86_64::{
     __m512i, _mm512_dpbusd_epi32, _mm512_packs_epi32, _mm512_packus_epi16, _mm512_unpackhi_epi8,
     _mm512_unpackhi_epi16, _mm512_unpacklo_epi8, _mm512_unpacklo_epi16,
 };
 
 use fearless_simd::prelude::{Bytes as _, *};
-use fearless_simd::{Avx512, i32x16, kernel, u8x64};
+use fearless_simd::{Avx512, i16x32, i32x16, kernel, u8x64, u16x32};
 
 use super::dot::{Dot, interleave_packed};
 use crate::arithmetic::permute::shuffle;
@@ -16,18 +17,19 @@ use crate::engine::horizontal::MAX_WINDOWS;
 type Bytes = u8x64<Avx512>;
 type Lanes = i32x16<Avx512>;
 
-/// Sums four 8-bit products in each lane. A window is one vector, or two if `WIDE`.
+/// Sums `TAPS` products in each lane: four of 8 bits, or two of 16. A window is one vector, or two
+/// if `WIDE`. Only groups of four can be used in the vertical pass.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Vnni<const WIDE: bool>(pub(super) Avx512);
+pub(super) struct Vnni<const TAPS: usize, const WIDE: bool>(pub(super) Avx512);
 
-impl<const WIDE: bool> Dot for Vnni<WIDE> {
+impl<const TAPS: usize, const WIDE: bool> Dot for Vnni<TAPS, WIDE> {
     type Simd = Avx512;
     type Bytes = Bytes;
     type Lanes = Lanes;
 
-    const TAPS: usize = 4;
-    const DIGITS: usize = 3;
-    const DIGIT_BITS: u32 = 8;
+    const TAPS: usize = TAPS;
+    const DIGITS: usize = if TAPS == 4 { 3 } else { 2 };
+    const DIGIT_BITS: u32 = if TAPS == 4 { 8 } else { 11 };
     const WINDOWS: usize = 1;
     const WINDOW: usize = if WIDE { 128 } else { 64 };
     const TRANSPOSES: bool = true;
@@ -39,12 +41,17 @@ impl<const WIDE: bool> Dot for Vnni<WIDE> {
 
     #[inline(always)]
     fn multiply_add(self, sums: Lanes, taps: Bytes, digits: Lanes) -> Lanes {
-        multiply_add(self.0, sums, taps, digits)
+        if TAPS == 4 {
+            multiply_add(self.0, sums, taps, digits)
+        } else {
+            sums + taps.bitcast::<i16x32<_>>().pairwise_dot_product(digits.bitcast::<i16x32<_>>())
+        }
     }
 
     #[inline(always)]
     fn gather(self, [window, _]: [&[u8]; MAX_WINDOWS], indices: Lanes) -> Bytes {
-        shuffle(window, indices.to_bytes())
+        let taps = shuffle(window, indices.to_bytes());
+        if TAPS == 4 { taps } else { (taps.bitcast::<i16x32<_>>() & 0xff).to_bytes() }
     }
 
     #[inline(always)]
@@ -66,6 +73,7 @@ impl<const WIDE: bool> Dot for Vnni<WIDE> {
 
     #[inline(always)]
     fn interleave_rows(self, rows: [Bytes; MAX_TAPS]) -> [Bytes; 4] {
+        const { assert!(TAPS == 4) };
         unpack(self.0, rows)
     }
 
@@ -104,5 +112,24 @@ kernel!(
         let left = _mm512_packs_epi32(lanes[0].into(), lanes[1].into());
         let right = _mm512_packs_epi32(lanes[2].into(), lanes[3].into());
         _mm512_packus_epi16(left, right).simd_into(simd)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the intrinsic compiles to code that is three times slower")]
+    pub(super) fn multiply_high(simd: Avx512, taps: &[u16], weight: u16) -> u16x32<Avx512> {
+        let product: __m512i;
+        // SAFETY: the token proves that the CPU has this instruction, which only uses registers.
+        unsafe {
+            asm!(
+                "vpmulhuw {}, {}, {}",
+                lateout(zmm_reg) product,
+                in(zmm_reg) __m512i::from(u16x32::from_slice(simd, taps)),
+                in(zmm_reg) __m512i::from(u16x32::splat(simd, weight)),
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        product.simd_into(simd)
     }
 );

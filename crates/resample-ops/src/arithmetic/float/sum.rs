@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use crate::arithmetic::permute::{permute, set_index};
 use crate::element::{Lanes, Real};
-use crate::engine::groups::MAX_TAPS;
+use crate::engine::groups::{Batch, MAX_TAPS, Packed};
 use crate::engine::horizontal::{self, MAX_WINDOWS, ROW_BATCH};
 use crate::engine::vertical;
 
@@ -57,13 +57,15 @@ impl<S: Simd, R: Real, const WIDE: bool> Sum<S, R, WIDE> {
 impl<S: Simd, R: Real, const WIDE: bool> horizontal::Kernel for Sum<S, R, WIDE> {
     type Simd = S;
     type Indices = [S::u8s; 2];
-    type Group = [R; 2];
+
+    type Word = R;
     type Weights = [Lanes<R, S>; 2];
     type Sums = Sums<R, S>;
     type Results = [Lanes<R, S>; ROW_BATCH];
 
     const SIZES: (usize, usize) = (size_of::<R>(), size_of::<R>());
     const TAPS: usize = 2;
+    const WORDS: usize = 2;
     const LANES: usize = Lanes::<R, S>::LEN;
     const WINDOW: usize = if WIDE { 2 * Self::LANES } else { Self::LANES };
     const COMPENSATED: bool = true;
@@ -77,19 +79,23 @@ impl<S: Simd, R: Real, const WIDE: bool> horizontal::Kernel for Sum<S, R, WIDE> 
         ([S::u8s::splat(self.simd, 0); 2], [self.zero(); 2])
     }
 
-    fn set_indices(indices: &mut Self::Indices, lane: usize, element: impl Fn(usize) -> usize) {
+    #[inline(always)]
+    fn set_indices(indices: &mut Self::Indices, lane: usize, element: impl Fn(usize) -> u32) {
         for (tap, indices) in indices.iter_mut().enumerate() {
             set_index(indices.as_mut_slice(), lane, element(tap), size_of::<R>());
         }
     }
 
     #[inline(always)]
-    fn pack(self, [first, second, ..]: [f64; MAX_TAPS]) -> [R; 2] {
-        [R::from_f64(first), R::from_f64(second)]
+    fn pack(self, weights: Batch<S>, packed: &mut Packed<R>) {
+        for (words, weights) in packed[..2].iter_mut().zip(weights) {
+            *words = weights.to_array().map(R::from_f64);
+        }
     }
 
-    fn set_weights(weights: &mut Self::Weights, lane: usize, group: [R; 2]) {
-        [weights[0][lane], weights[1][lane]] = group;
+    #[inline(always)]
+    fn lanes(weights: &mut Self::Weights, word: usize) -> &mut [R] {
+        weights[word].as_mut_slice()
     }
 
     #[inline(always)]
@@ -130,6 +136,7 @@ impl<S: Simd, R: Real, const WIDE: bool> horizontal::Kernel for Sum<S, R, WIDE> 
 impl<S: Simd, R: Real> vertical::Kernel for Sum<S, R, false> {
     type Simd = S;
     type Group = R;
+    type Word = R;
     type Sums = Sums<R, S>;
     type Vector = Lanes<R, S>;
     type Bytes = S::u8s;
@@ -143,8 +150,12 @@ impl<S: Simd, R: Real> vertical::Kernel for Sum<S, R, false> {
     }
 
     #[inline(always)]
-    fn pack(self, [weight, ..]: [f64; MAX_TAPS]) -> R {
-        R::from_f64(weight)
+    fn pack(self, weights: Batch<S>, packed: &mut Packed<R>) {
+        packed[0] = weights[0].to_array().map(R::from_f64);
+    }
+
+    fn groups(words: &[R]) -> &[R] {
+        words
     }
 
     #[inline(always)]

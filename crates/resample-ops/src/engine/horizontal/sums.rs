@@ -8,7 +8,7 @@ use fearless_simd::Simd;
 use super::{Block, Kernel, MAX_WINDOWS, ROW_BATCH};
 use crate::engine::COMPENSATION_INTERVAL;
 use crate::engine::pass::Strip;
-use crate::simd;
+use crate::simd::{self, LINE};
 
 /// How the taps of an output are divided into groups.
 #[derive(Debug, Clone, Copy)]
@@ -74,24 +74,33 @@ impl<K: Kernel> Sums<K> {
     }
 
     /// Resizes each batch of `ROWS` source rows into `MADE` target rows. `MADE` is `ROWS`, or twice
-    /// that to write each row twice.
+    /// that to write each row twice. While a row is read, the one at the same index in `ahead` is
+    /// prefetched.
     pub(super) fn run<const ROWS: usize, const MADE: usize>(
         &self,
         batches: &[[&[u8]; ROWS]],
+        ahead: &[&[u8]],
         mut strip: Strip<'_>,
     ) {
         let fits = |&&(_, reach): &&(usize, usize)| reach <= strip.stride;
         let whole = self.whole.iter().find(fits).map_or(0, |&(count, _)| count);
         // Common group counts get specialised loops, which the compiler unrolls.
         if const { K::TAPS == 1 } || const { ROWS > 1 } && self.groups.count == 1 {
-            self.run_blocks::<ROWS, MADE, 1, true>(0..whole, batches, &mut strip);
+            self.run_blocks::<ROWS, MADE, 1, true>(0..whole, batches, ahead, &mut strip);
         } else if const { ROWS > 1 } && self.groups.count == 2 {
-            self.run_blocks::<ROWS, MADE, 2, true>(0..whole, batches, &mut strip);
+            self.run_blocks::<ROWS, MADE, 2, true>(0..whole, batches, ahead, &mut strip);
+        } else if const { ROWS > 1 } && self.groups.count == 3 {
+            self.run_blocks::<ROWS, MADE, 3, true>(0..whole, batches, ahead, &mut strip);
         } else {
-            self.run_blocks::<ROWS, MADE, 0, true>(0..whole, batches, &mut strip);
+            self.run_blocks::<ROWS, MADE, 0, true>(0..whole, batches, ahead, &mut strip);
         }
         if whole < self.blocks.len() {
-            self.run_blocks::<ROWS, MADE, 0, false>(whole..self.blocks.len(), batches, &mut strip);
+            self.run_blocks::<ROWS, MADE, 0, false>(
+                whole..self.blocks.len(),
+                batches,
+                ahead,
+                &mut strip,
+            );
         }
     }
 
@@ -102,6 +111,7 @@ impl<K: Kernel> Sums<K> {
         &self,
         blocks: Range<usize>,
         batches: &[[&[u8]; ROWS]],
+        ahead: &[&[u8]],
         strip: &mut Strip<'_>,
     ) {
         self.kernel.simd().vectorize(
@@ -116,8 +126,9 @@ impl<K: Kernel> Sums<K> {
                     BlockRange { kernel, groups, swept, blocks: &self.blocks[blocks], weights };
                 let mut strip = Strip::new(strip.bytes, strip.stride);
 
-                for &rows in batches {
-                    range.resize::<ROWS, MADE, WHOLE>(rows, strip.take_each());
+                let mut ahead = ahead.as_chunks().0.iter();
+                for rows in batches {
+                    range.resize::<ROWS, MADE, WHOLE>(*rows, ahead.next(), strip.take_each());
                 }
             },
         );
@@ -139,37 +150,71 @@ impl<K: Kernel> BlockRange<'_, K> {
     fn resize<const ROWS: usize, const MADE: usize, const WHOLE: bool>(
         &self,
         rows: [&[u8]; ROWS],
+        ahead: Option<&[&[u8]; ROWS]>,
         mut targets: [&mut [u8]; MADE],
     ) {
         assert!(rows.iter().all(|row| row.len() >= self.swept));
-        for (block, weights) in self.blocks.iter().zip(self.weights.chunks_exact(self.groups.count))
-        {
+        let mut rest = self.weights;
+        for (number, block) in self.blocks.iter().enumerate() {
+            let weights;
+            (weights, rest) = rest.split_at(self.groups.count);
             // SAFETY: the assertion above shows that each row has the `swept` bytes that
             // `Sums::new` found the windows to read.
             let (windows, results) = (block.windows, unsafe { self.sum(block, weights, rows) });
-            if const { MADE > ROWS } {
-                // 2× upscaling is memory-bound, and its reads are too short for the hardware
-                // prefetcher, so prefetch by hand.
-                const AHEAD: usize = 2048;
-                let start = ROWS * windows[0].source as usize + AHEAD;
-                let level = self.kernel.simd().level();
-                simd::prefetch_line(level, rows[0].as_ptr().wrapping_add(start), true);
-            }
-            for (share, window) in windows[..K::WINDOWS].iter().enumerate() {
-                let (start, len) = (window.target as usize, Sums::<K>::SHARE);
-                for (row, target) in targets.iter_mut().enumerate() {
-                    let place = if WHOLE {
-                        // SAFETY: each target is `stride` bytes long, and `Sums::run` passes
-                        // `WHOLE` only for blocks whose lanes all end within `stride`.
-                        unsafe { target.get_unchecked_mut(start..start + len) }
-                    } else {
-                        let end = target.len().min(start + len);
-                        &mut target[start..end]
-                    };
-                    let lanes = &K::row(&results, row * ROWS / MADE)[share * len..];
-                    place.copy_from_slice(&lanes[..place.len()]);
+            // A row is too short for the hardware prefetcher to get up to speed, so a source that
+            // is not in the cache is prefetched by hand. Several blocks share a cache line, so the
+            // rows take turns.
+            if const { ROWS > 1 }
+                && let Some(ahead) = ahead
+            {
+                let count = (Sums::<K>::READ / (LINE / 2)).clamp(1, ROWS);
+                for turn in (number * count..).take(count) {
+                    let address =
+                        ahead[turn % ROWS].as_ptr().wrapping_add(windows[0].source as usize);
+                    simd::prefetch_line(self.kernel.simd().level(), address, true);
                 }
             }
+            let ([first, second], len) =
+                ([windows[0].target as usize, windows[1].target as usize], Sums::<K>::SHARE);
+            // SAFETY: each target is `stride` bytes long, and `Sums::run` passes `WHOLE` only for
+            // blocks whose lanes all end within `stride`.
+            unsafe {
+                if K::WINDOWS == 1 || second == first + len {
+                    Self::store::<ROWS, MADE, WHOLE>(
+                        &results,
+                        0..K::WINDOWS * len,
+                        &mut targets,
+                        first,
+                    );
+                } else {
+                    Self::store::<ROWS, MADE, WHOLE>(&results, 0..len, &mut targets, first);
+                    Self::store::<ROWS, MADE, WHOLE>(&results, len..2 * len, &mut targets, second);
+                }
+            }
+        }
+    }
+
+    /// Copies these `bytes` of each row's `results` to offset `start` of its target.
+    ///
+    /// # Safety
+    /// If `WHOLE` is set, every target must have room for them. Otherwise they are cut short.
+    #[inline(always)]
+    unsafe fn store<const ROWS: usize, const MADE: usize, const WHOLE: bool>(
+        results: &K::Results,
+        bytes: Range<usize>,
+        targets: &mut [&mut [u8]; MADE],
+        start: usize,
+    ) {
+        for (row, target) in targets.iter_mut().enumerate() {
+            let place = if WHOLE {
+                // SAFETY: the caller guarantees that the target has room.
+                unsafe { target.get_unchecked_mut(start..start + bytes.len()) }
+            } else {
+                let end = target.len().min(start + bytes.len());
+                &mut target[start..end]
+            };
+            place
+                .copy_from_slice(&K::row(results, row * ROWS / MADE)[bytes.start..][..place.len()]);
         }
     }
 

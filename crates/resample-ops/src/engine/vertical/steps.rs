@@ -84,8 +84,13 @@ impl<K: Kernel> Steps<K> {
         weights: &[K::Group],
         target: &mut [u8],
     ) {
+        /// How many bytes ahead the target is prefetched. With two taps, the loop is bound by
+        /// writing the target. With more, it is bound by loads, and a prefetch only adds to them.
+        const TARGET_AHEAD: usize = 2048;
+
+        let level = self.kernel.simd().level();
         let (len, weights) = (self.source_len(), &weights[..TAPS.div_ceil(K::TAPS)]);
-        let tap = |tap: usize| &taps[tap.min(TAPS - 1)][..len];
+        let tap = |tap: usize| &taps[tap.min(TAPS - 1).min(taps.len() - 1)][..len];
         let taps = [tap(0), tap(1), tap(2), tap(3)];
         let group = |group: usize| weights[group.min((TAPS - 1) / K::TAPS)];
         let weights = [group(0), group(1), group(2), group(3)];
@@ -97,6 +102,9 @@ impl<K: Kernel> Steps<K> {
             .chunks_exact_mut(K::Bytes::LEN)
             .zip(a.zip(b).zip(c).zip(d))
         {
+            if TAPS <= 2 {
+                simd::prefetch_line(level, target.as_ptr().wrapping_add(TARGET_AHEAD), true);
+            }
             self.step(&[a, b, c, d][..TAPS], &weights, 0).store_slice(target);
         }
         if !self.end.is_multiple_of(Self::COLUMNS) {

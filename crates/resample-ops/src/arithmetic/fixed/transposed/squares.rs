@@ -59,7 +59,7 @@ fn load_square<D: Dot, const CHANNELS: usize>(
             lane % side::<D>() / CHANNELS % (side::<D>() / CHANNELS),
             lane % side::<D>() % CHANNELS,
         );
-        D::indices(|tap| (group * D::TAPS + tap) * CHANNELS + channel)
+        D::indices(|tap| ((group * D::TAPS + tap) * CHANNELS + channel) as u32)
     });
     let mut square = [indices; MAX_ROWS];
     for (row, vector) in square[..side::<D>()].iter_mut().enumerate() {
