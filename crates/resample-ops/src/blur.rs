@@ -1,9 +1,12 @@
 mod boxes;
+#[cfg(test)]
+mod tests;
 
+use fearless_simd::Level;
 use ndarray::{Array3, ArrayRef3};
 
 use crate::row_filter::{Edge, RowFilter};
-use crate::{Error, Layout, Size, memory, packed};
+use crate::{Error, Layout, Size, memory, packed, simd};
 use boxes::BoxFilter;
 
 /// A Gaussian blur of 8-bit images of (height, width, channels), done on the calling thread.
@@ -86,6 +89,16 @@ impl Blur {
         source: &ArrayRef3<u8>,
         target: &mut ArrayRef3<u8>,
     ) -> Result<(), Error> {
+        self.run_on(simd::level()?, source, target)
+    }
+
+    /// As [`run_into`](Self::run_into), with the given instruction set.
+    fn run_on(
+        &self,
+        level: Level,
+        source: &ArrayRef3<u8>,
+        target: &mut ArrayRef3<u8>,
+    ) -> Result<(), Error> {
         self.check()?;
         let (size, channels) = Layout::Hwc.image(source.shape())?;
         Error::check_shape("output", source.shape(), target.shape())?;
@@ -95,7 +108,7 @@ impl Blur {
                 let (rows, columns) = (taps(kernel.height, sigma), taps(kernel.width, sigma));
                 let reach = columns.len() / 2;
                 let mut filter =
-                    RowFilter::new(&source, size, channels, Edge::Reflect, reach, 0.0)?;
+                    RowFilter::new(level, &source, size, channels, Edge::Reflect, reach, 0.0)?;
                 for (row, target) in (0..).zip(target.chunks_exact_mut(size.width * channels)) {
                     let rows = rows.iter().map(|&(offset, weight)| (row + offset, weight));
                     filter.run(rows, columns.iter().copied(), target);
@@ -103,7 +116,7 @@ impl Blur {
                 Ok(())
             }
             Kind::Pillow { radius } => {
-                BoxFilter::new(radius as f32).run(&source, size, channels, target)
+                BoxFilter::new(radius as f32).run(level, &source, size, channels, target)
             }
         })
     }

@@ -3,10 +3,12 @@
 //! Unlike a resize, such a filter needs no table and no shuffles: each tap is the same run of
 //! numbers at another offset, whatever the number of channels.
 
-use fearless_simd::Level;
+use bytemuck::cast_slice_mut;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x16, i16x32, i32x16};
 
-use crate::element::Number;
-use crate::simd::{self, dispatch};
+use crate::element::{Number, Real};
+use crate::simd::dispatch;
 use crate::{Error, Size, memory};
 
 /// What a tap outside the image reads.
@@ -53,6 +55,7 @@ impl<'a> RowFilter<'a> {
     /// A filter whose taps `reach` so many pixels past the left and right edges. `bias` is added to
     /// each result before it is rounded.
     pub(crate) fn new(
+        level: Level,
         source: &'a [u8],
         Size { height, width }: Size,
         channels: usize,
@@ -67,7 +70,6 @@ impl<'a> RowFilter<'a> {
             (pixel * channels..).zip(read * channels..).take(channels)
         });
         let copies = memory::collect(2 * margin, copies)?;
-        let level = simd::level()?;
         Ok(Self {
             level,
             source,
@@ -115,32 +117,52 @@ fn sum<I: Number<Real = f32>, O: Number<Real = f32>>(
     bias: f32,
     target: &mut [O],
 ) {
-    dispatch!(level, _ => match target.len() {
-        64.. => sum_by::<I, O, 64>(source, taps, bias, target),
-        16.. => sum_by::<I, O, 16>(source, taps, bias, target),
-        _ => sum_by::<I, O, 1>(source, taps, bias, target),
+    dispatch!(level, simd => match target.len() {
+        64.. => sum_vectors::<_, I, O, 4>(simd, source, taps, bias, target),
+        16.. => sum_vectors::<_, I, O, 1>(simd, source, taps, bias, target),
+        _ => for (index, slot) in target.iter_mut().enumerate() {
+            let terms = taps.iter().map(|&(offset, weight)| source[index + offset].to_real() * weight);
+            *slot = O::from_real(terms.fold(bias, |sum, term| sum + term));
+        },
     });
 }
 
+/// As [`sum`], on `VECTORS` vectors of 16 numbers at a time. `O` is `f32` or `u8`.
 #[inline(always)]
-fn sum_by<I: Number<Real = f32>, O: Number<Real = f32>, const LANES: usize>(
+fn sum_vectors<S: Simd, I: Number<Real = f32>, O: Number<Real = f32>, const VECTORS: usize>(
+    simd: S,
     source: &[I],
     taps: &[(usize, f32)],
     bias: f32,
     target: &mut [O],
 ) {
-    for step in 0..target.len().div_ceil(LANES) {
+    let len = 16 * VECTORS;
+    for step in 0..target.len().div_ceil(len) {
         // The last step overlaps the one before it.
-        let start = (step * LANES).min(target.len() - LANES);
-        let mut sums = [bias; LANES];
+        let start = (step * len).min(target.len() - len);
+        let mut sums = [f32x16::splat(simd, bias); VECTORS];
         for &(offset, weight) in taps {
-            let numbers = &source[start + offset..][..LANES];
-            for lane in 0..LANES {
-                sums[lane] += numbers[lane].to_real() * weight;
+            let numbers = &source[start + offset..][..len];
+            for (vector, sum) in sums.iter_mut().enumerate() {
+                *sum +=
+                    f32x16::from_fn(simd, |lane| numbers[16 * vector + lane].to_real()) * weight;
             }
         }
-        for (slot, sum) in target[start..][..LANES].iter_mut().zip(&sums) {
-            *slot = O::from_real(*sum);
+        let slots = &mut target[start..][..len];
+        if const { size_of::<O>() == size_of::<f32>() } {
+            for (sum, slots) in sums.iter().zip(cast_slice_mut(slots).chunks_exact_mut(16)) {
+                sum.store_slice(slots);
+            }
+        } else {
+            // Saturating packs do the clamping, for several vectors at once.
+            let mut whole = [i32x16::splat(simd, 0); 4];
+            for (whole, sum) in whole.iter_mut().zip(sums) {
+                *whole = ((sum + f32::ROUNDER).to_bits() - f32::ROUNDER.to_bits()).cast_signed();
+            }
+            let zero = i16x32::splat(simd, 0);
+            let low = whole[0].saturating_narrow(whole[1]).max(zero).cast_unsigned();
+            let high = whole[2].saturating_narrow(whole[3]).max(zero).cast_unsigned();
+            cast_slice_mut(slots).copy_from_slice(&low.saturating_narrow(high).as_slice()[..len]);
         }
     }
 }

@@ -5,6 +5,7 @@
 //! [`copy`] the nearest pixel, or to sum short pixels in [`blend`] and long ones in [`pixels`].
 
 mod axis;
+mod bilinear;
 mod blend;
 mod cells;
 mod copy;

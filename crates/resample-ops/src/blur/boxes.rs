@@ -2,11 +2,12 @@
 //! bits. See Gwosdek et al., "Theoretical foundations of Gaussian convolution by extended box
 //! filtering" (2011).
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use ndarray::{ArrayViewMut3, Axis};
+use ndarray::ArrayView2;
 
-use crate::simd::{self, dispatch};
-use crate::{Error, Size, memory};
+use crate::simd::dispatch;
+use crate::{Error, Size, memory, packed};
 
 const PASSES: usize = 3;
 
@@ -15,9 +16,9 @@ const PRECISION: u32 = 24;
 
 const HALF: u32 = 1 << (PRECISION - 1);
 
-/// Up to this radius, adding up each box anew in vectors beats a running sum. Such a box's sum fits
-/// in 16 bits.
-const MAX_VECTOR_RADIUS: usize = 24;
+/// Up to this radius, summing each box directly is faster than a running sum, which needs the image
+/// transposed twice.
+const MAX_DIRECT_RADIUS: usize = 1;
 
 /// The bytes in the widest vector.
 const VECTOR: usize = 64;
@@ -26,9 +27,9 @@ const VECTOR: usize = 64;
 /// Pixels past an edge repeat it.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct BoxFilter {
-    radius: usize,
-    inner: u32,
-    outer: u32,
+    pub(super) radius: usize,
+    pub(super) inner: u32,
+    pub(super) outer: u32,
 }
 
 impl BoxFilter {
@@ -51,55 +52,81 @@ impl BoxFilter {
 
     pub(super) fn run(
         self,
+        level: Level,
         source: &[u8],
         size: Size,
         channels: usize,
         target: &mut [u8],
     ) -> Result<(), Error> {
-        // Margins wider than the image would take more memory than it does.
-        if self.radius <= MAX_VECTOR_RADIUS.min(size.height).min(size.width) {
-            return self.run_in_vectors(source, size, channels, target);
+        if self.radius <= MAX_DIRECT_RADIUS {
+            return self.run_direct(level, source, size, channels, target);
         }
-        target.copy_from_slice(source);
-        let mut image = ArrayViewMut3::from_shape((size.height, size.width, channels), target)
-            .expect("the caller checks the shape");
-        for axis in [Axis(1), Axis(0)] {
-            for mut line in image.lanes_mut(axis) {
-                let blurred = (0..PASSES).fold(line.to_vec(), |line, _| self.slide(&line));
-                line.iter_mut().zip(blurred).for_each(|(slot, value)| *slot = value);
-            }
+        // A running sum can be vectorised only from row to row, so the horizontal passes run on the
+        // transposed image. One of its rows holds all channels of a column of pixels.
+        let row_len = size.width * channels;
+        let mut image = transposed(source, row_len)?;
+        self.run_vertical(level, &mut image, size.height * channels, target)?;
+        drop(image);
+        self.run_vertical(level, &mut transposed(target, size.height)?, row_len, target)
+    }
+
+    /// Runs all passes down the rows of `source`, which is overwritten, into `target`.
+    fn run_vertical(
+        self,
+        level: Level,
+        source: &mut [u8],
+        row_len: usize,
+        target: &mut [u8],
+    ) -> Result<(), Error> {
+        let mut sums = memory::zeroed(&[row_len])?;
+        let (mut from, mut to) = (source, target);
+        // The number of passes is odd, so the last one writes to `target`.
+        for _ in 0..PASSES {
+            dispatch!(level, _ => self.slide(from, &mut sums, to));
+            (from, to) = (to, from);
         }
         Ok(())
     }
 
-    /// One pass along `line`, with a running sum, so that the radius costs no time.
-    fn slide(self, line: &[u8]) -> Vec<u8> {
-        let (radius, last) = (self.radius, line.len() - 1);
-        let at = |pixel: usize| u64::from(line[pixel.min(last)]);
-        // The sum starts as that of the box around the pixel before the first.
-        let mut sum = (0..radius.min(last)).map(at).sum::<u64>()
-            + at(0) * (radius as u64 + 1)
-            + at(last) * radius.saturating_sub(last) as u64;
-        let blurred = (0..line.len()).map(|pixel| {
-            let before = at(pixel.saturating_sub(radius + 1));
-            sum = sum + at(pixel + radius) - before;
-            let ends = before + at(pixel + radius + 1);
-            let total = sum * u64::from(self.inner) + ends * u64::from(self.outer);
-            ((total + u64::from(HALF)) >> PRECISION) as u8
-        });
-        blurred.collect()
+    /// One vertical pass with a running sum for each column, whose cost does not depend on the radius.
+    /// The arithmetic wraps at 32 bits, as Pillow's does.
+    #[inline(always)]
+    fn slide(self, source: &[u8], sums: &mut [u32], target: &mut [u8]) {
+        let (radius, len) = (self.radius, sums.len());
+        let last = source.len() / len - 1;
+        let row = |row: usize| &source[row.min(last) * len..][..len];
+        // The sums start as those of the box around row -1.
+        sums.fill(0);
+        let edges = [(0, radius + 1), (last, radius.saturating_sub(last))];
+        for (number, repeats) in (0..radius.min(last)).map(|number| (number, 1)).chain(edges) {
+            for (sum, &value) in sums.iter_mut().zip(row(number)) {
+                *sum = sum.wrapping_add(u32::from(value).wrapping_mul(repeats as u32));
+            }
+        }
+        for (number, target) in target.chunks_exact_mut(len).enumerate() {
+            let leaving = row(number.saturating_sub(radius + 1));
+            let (entering, next) = (row(number + radius), row(number + radius + 1));
+            for column in 0..len {
+                let leaving = u32::from(leaving[column]);
+                let sum = sums[column].wrapping_add(entering[column].into()).wrapping_sub(leaving);
+                let ends = (leaving + u32::from(next[column])).wrapping_mul(self.outer);
+                let total = sum.wrapping_mul(self.inner).wrapping_add(ends).wrapping_add(HALF);
+                sums[column] = sum;
+                target[column] = (total >> PRECISION) as u8;
+            }
+        }
     }
 
     /// Copies the image into a buffer with a margin around it, where each pass is one long loop in
     /// place. A result overwrites its first tap, so each pass moves the image back by a margin.
-    fn run_in_vectors(
+    fn run_direct(
         self,
+        level: Level,
         source: &[u8],
         size: Size,
         channels: usize,
         target: &mut [u8],
     ) -> Result<(), Error> {
-        let level = simd::level()?;
         let margin = self.radius + 1;
         let row_len = size.width * channels;
         let stride = row_len + 2 * margin * channels;
@@ -118,11 +145,10 @@ impl BoxFilter {
                 for line in padded.chunks_exact_mut((len + 2 * margin) * step).take(lines) {
                     repeat_ends(line, step, margin);
                 }
-                // The commonest radii get loops of their own, which are unrolled.
+                // A constant radius lets the compiler unroll the sums.
                 dispatch!(level, simd => match self.radius {
                     0 => Self { radius: 0, ..self }.pass(simd, padded, image_len, step),
-                    1 => Self { radius: 1, ..self }.pass(simd, padded, image_len, step),
-                    _ => self.pass(simd, padded, image_len, step),
+                    _ => Self { radius: 1, ..self }.pass(simd, padded, image_len, step),
                 });
             }
         }
@@ -155,6 +181,13 @@ impl BoxFilter {
         let high = (boxes >> 16) * self.inner + (ends >> 16) * self.outer + HALF;
         (low >> PRECISION | high >> PRECISION << 16).bitcast()
     }
+}
+
+/// Transposes a matrix of `bytes` whose rows are `row_len` long.
+fn transposed(bytes: &[u8], row_len: usize) -> Result<Vec<u8>, Error> {
+    let matrix = ArrayView2::from_shape((bytes.len() / row_len, row_len), bytes)
+        .expect("the bytes are whole rows");
+    Ok(packed::read(&matrix.t())?.into_owned())
 }
 
 /// Sums the vectors at the `taps`, which count `step`s: their even bytes, and their odd bytes.

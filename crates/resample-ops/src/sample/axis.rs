@@ -79,18 +79,44 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         }
     }
 
-    /// `None` unless all points are well inside.
+    /// Converts coordinate `u` to a position in pixels.
     #[inline(always)]
-    pub(super) fn inner_taps(&self, u: V) -> Option<Taps<V, TAPS>> {
-        let (first, weights) = around(self.in_pixels(u), self.slope);
-        let inside = first.simd_ge(V::Element::default()) & first.simd_le(self.last_first);
-        inside.all_true().then_some(Taps { first, weights })
+    pub(super) fn to_pixels(&self, u: V) -> V {
+        u * self.scale + self.offset
     }
 
+    /// As [`to_pixels`](Self::to_pixels), but rounded if there is only one tap.
     #[inline(always)]
-    fn in_pixels(&self, u: V) -> V {
-        let x = u * self.scale + self.offset;
-        if TAPS == 1 { x.round_ties_even() } else { x }
+    fn position(&self, u: V) -> V {
+        if TAPS == 1 { self.to_pixels(u).round_ties_even() } else { self.to_pixels(u) }
+    }
+
+    /// The taps around position `x`, in pixels, as if the image had no edges.
+    #[inline(always)]
+    pub(super) fn unpadded_taps(&self, x: V) -> Taps<V, TAPS> {
+        let (first, weights) = around(x, self.slope);
+        Taps { first, weights }
+    }
+
+    /// The taps around coordinate `u`, or `None` unless every tap of every lane is in the image.
+    #[inline(always)]
+    pub(super) fn inner_taps(&self, u: V) -> Option<Taps<V, TAPS>> {
+        let taps = self.unpadded_taps(self.position(u));
+        let inside =
+            taps.first.simd_ge(V::Element::default()) & taps.first.simd_le(self.last_first);
+        inside.all_true().then_some(taps)
+    }
+
+    /// Whether every lane of `u` belongs to a warp and simply gets its fill value.
+    #[inline(always)]
+    pub(super) fn is_all_fill(&self, u: V) -> bool {
+        let reach = splat::<S, V>(u.token(), 2.0);
+        self.axis.units == Units::Pixels
+            && if self.axis.padding == Padding::Zeros {
+                (u.simd_le(-reach) | u.simd_ge(self.last + reach)).all_true()
+            } else {
+                u.is_finite().all_false()
+            }
     }
 
     /// Gives the points that are well inside just what [`inner_taps`](Self::inner_taps) would.
@@ -98,7 +124,7 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
     /// point that names no place.
     #[inline(always)]
     pub(super) fn padded_taps(&self, u: V) -> (Taps<V, TAPS>, V) {
-        let mut x = self.in_pixels(u);
+        let mut x = self.position(u);
         let (simd, Axis { padding, units, .. }) = (u.token(), self.axis);
         let [zero, one, two]: [V; 3] = [splat(simd, 0.0), splat(simd, 1.0), splat(simd, 2.0)];
         let mirrors = padding == Padding::Reflection;
@@ -106,7 +132,7 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         if mirrors && units != Units::Pixels {
             // Whole periods go first, exactly, or a far point would lose its fraction.
             let periods = (u * splat::<S, V>(simd, 0.25)).trunc();
-            x = self.in_pixels(u - periods * (two + two));
+            x = self.position(u - periods * (two + two));
         }
         // An infinity stays one even where the scale is 0.
         x = nowhere.select(zero, x.is_nan().select(u, x));

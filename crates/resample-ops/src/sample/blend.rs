@@ -8,9 +8,10 @@ use bytemuck::{cast_slice_mut, pod_read_unaligned};
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
+use super::bilinear;
 use super::cells::Cells;
 use super::line::{BLOCK, Line, vectors};
-use super::origins::Spare;
+use super::origins::WordCopies;
 use super::pair::{Pair, WORD};
 use crate::Error;
 use crate::element::{Lanes, Number, Real};
@@ -24,7 +25,7 @@ pub(super) struct Blender<R> {
     fill: Vec<R>,
     /// Each sum starts from this, which decides how it is rounded.
     bias: R,
-    spare: Option<Box<Spare>>,
+    copies: Option<Box<WordCopies>>,
     row_weights: Vec<Line<R>>,
 }
 
@@ -33,17 +34,23 @@ impl<R: Real> Blender<R> {
     pub(super) fn new<T: Number<Real = R>>(
         level: Level,
         axes: usize,
-        taps: usize,
         channels: usize,
         fill: &[u8],
         bias: R,
     ) -> Result<Self, Error> {
-        let (columns, sums) = (Line::several(taps * channels)?, Line::several(channels)?);
         let fill =
             fill.chunks_exact(size_of::<T>()).map(|it| pod_read_unaligned::<T>(it).to_real());
         let fill = fill.cycle().take(channels).collect();
         let row_weights = Line::several(if axes > 2 { 2 } else { 0 })?;
-        Ok(Self { level, columns, sums, fill, bias, spare: None, row_weights })
+        Ok(Self {
+            level,
+            columns: Vec::new(),
+            sums: Vec::new(),
+            fill,
+            bias,
+            copies: None,
+            row_weights,
+        })
     }
 
     /// Samples `image`, which may run on past its end, into a pixel of `target` for each point.
@@ -57,22 +64,24 @@ impl<R: Real> Blender<R> {
         let words = |rows: &[usize; 2], word: usize| {
             rows.map(|row| image.get(row + word * WORD..).unwrap_or_default())
         };
-        let fills = cells.edge_chunks != 0 && self.fill.iter().any(|&fill| fill != R::default());
-
+        if bilinear::run::<T>(
+            level,
+            cells,
+            image,
+            (&self.fill, self.bias),
+            &mut self.copies,
+            target,
+        ) {
+            return;
+        }
+        // Allocating these only now saves a tenth of the time of a small bilinear warp.
+        let zeros = || Line([R::default(); _]);
+        self.columns.resize_with(cells.taps * self.fill.len(), zeros);
+        self.sums.resize_with(self.fill.len(), zeros);
         for (number, rows) in cells.rows.as_chunks::<2>().0.iter().enumerate() {
             let weights = cells.row_weights(level, 2 * number, &mut self.row_weights);
-            // The commonest cells are one word of two rows, and need no columns.
-            if let ([_, _], Ok(taps)) = (&cells.rows[..], cells.weights(0).try_into())
-                && const { size_of::<T>() < WORD }
-                && self.columns.len() <= per_word
-                && !fills
-            {
-                let words = cells.origins.words(words(rows, 0), &mut self.spare);
-                let pair = Pair { level, words, weights, count: cells.count };
-                return pair.finish::<T>(taps, self.bias, &mut self.sums, target);
-            }
             for (word, columns) in self.columns.chunks_mut(per_word).enumerate() {
-                let words = cells.origins.words(words(rows, word), &mut self.spare);
+                let words = cells.origins.words(words(rows, word), &mut self.copies);
                 Pair { level, words, weights, count: cells.count }
                     .add_to::<T>(columns, number == 0);
             }

@@ -1,45 +1,51 @@
-//! The pixels around each point of a block, and their weights.
+//! Turns the coordinates of a block of points into cells: the pixels around each point, and their
+//! weights.
+
+mod interior;
 
 use std::ops::Range;
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use super::axis::{Axis, Ruler, Taps};
+use super::axis::{Axis, Ruler, Units};
 use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
-use crate::Error;
 use crate::element::{Lanes, Real};
 use crate::simd::dispatch;
+use crate::{Error, Padding};
 
-/// A point's cell is made of *rows*: runs of pixels along the innermost axis.
+/// The cells of one block of points. A cell consists of *rows*, which are runs of `taps` pixels along
+/// the innermost axis. It always lies inside the image: padding only changes its weights.
 pub(super) struct Cells<R> {
-    /// From the innermost out, each with the bytes from one pixel to the next.
+    /// The axes from the innermost out, each with its stride in bytes.
     axes: Vec<(Axis, usize)>,
-    /// Points in this block.
+    /// How many points this block has.
     pub(super) count: usize,
     pub(super) origins: Origins,
-    /// Where each row starts in its cell, in bytes.
+    /// The byte offset of each row from the origin of its cell.
     pub(super) rows: Vec<usize>,
-    /// On each axis.
+    /// How many taps a cell has on each axis.
     pub(super) taps: usize,
-    /// For each tap on each axis, unless there is only one.
+    /// A line for each tap of each axis. Nearest-neighbour sampling has none.
     weights: Vec<Line<R>>,
-    /// The share of each point's weight that does not go to the fill.
+    /// The share of each point's weight that falls on the image. The rest goes to the fill value.
     pub(super) covered: Line<R>,
-    /// A bit for each [`CHUNK`] of points in which that is not all 1.
-    pub(super) edge_chunks: u64,
-    /// A bit for each point that names no place.
-    lost: [u64; BLOCK / 64],
+    /// A bit for each [`CHUNK`] of points, set if `covered` may be other than 1 there.
+    pub(super) edge_chunks: u32,
+    /// A bit for each point, set if the point is not sampled but given a fixed value.
+    unsampled: [u16; BLOCK / CHUNK],
 }
 
 impl<R: Real> Cells<R> {
-    /// For `taps` on each of `axes`, which go from the innermost out, and pixels of `stride` bytes.
+    /// Makes room for cells of `taps` pixels on each of `axes`, which go from the innermost out.
+    /// `stride` is the size of a pixel in bytes.
     pub(super) fn new(axes: &[Axis], taps: usize, mut stride: usize) -> Result<Self, Error> {
-        let (mut strided, mut rows) = (Vec::new(), vec![0]);
+        let mut strided = Vec::new();
+        let mut rows = vec![0];
         for &axis in axes {
             if !strided.is_empty() {
-                // An axis with fewer pixels than taps gives the spare rows no weight.
+                // If the axis has fewer pixels than taps, its last pixel repeats with a weight of 0.
                 let offsets = (0..taps).map(|tap| tap.min(axis.len - 1) * stride);
                 rows =
                     offsets.flat_map(|offset| rows.iter().map(move |row| row + offset)).collect();
@@ -48,13 +54,13 @@ impl<R: Real> Cells<R> {
             stride *= axis.len;
         }
         if rows.len() == 1 {
-            // Rows are summed in pairs, so a lone one gets a twin of no weight.
+            // Rows are summed in pairs, so a 1-D cell gets a second row with a weight of 0.
             rows.push(0);
         }
-        let ones = Line([R::from(true); BLOCK]);
+        let ones = Line([R::from(true); _]);
         let mut weights = Line::several(if taps > 1 { taps * axes.len().max(2) } else { 0 })?;
-        if let Some(lone_row) = weights.get_mut(taps) {
-            *lone_row = ones;
+        if let ([_], Some(only_row)) = (axes, weights.get_mut(taps)) {
+            *only_row = ones;
         }
         Ok(Self {
             axes: strided,
@@ -65,44 +71,49 @@ impl<R: Real> Cells<R> {
             weights,
             covered: ones,
             edge_chunks: 0,
-            lost: [0; BLOCK / 64],
+            unsampled: [0; _],
         })
     }
 
-    /// For each tap on an `axis`, counted from the innermost.
+    /// The weights of each tap on `axis`, where axis 0 is the innermost.
     #[inline(always)]
     pub(super) fn weights(&self, axis: usize) -> &[Line<R>] {
         &self.weights[axis * self.taps..][..self.taps]
     }
 
-    /// The weights of row number `first` and the next. With more than two axes they are products,
-    /// which are made in `spare`.
+    /// The weights of rows `first` and `first + 1`. With more than two axes, a row's weight is a
+    /// product over the outer axes, which is computed in `scratch`.
     pub(super) fn row_weights<'a>(
         &'a self,
         level: Level,
         first: usize,
-        spare: &'a mut [Line<R>],
+        scratch: &'a mut [Line<R>],
     ) -> &'a [Line<R>; 2] {
         let mut pair = &self.weights(1)[first % self.taps..][..2];
         if self.axes.len() > 2 {
             dispatch!(level, simd => for axis in 2..self.axes.len() {
                 let tap = first / self.taps.pow(axis as u32 - 1) % self.taps;
                 let factors = &self.weights(axis)[tap];
-                for (product, own) in spare.iter_mut().zip(pair) {
+                for (product, own) in scratch.iter_mut().zip(pair) {
                     for first in vectors::<R, _>(simd, self.count) {
                         let so_far = if axis == 2 { own } else { &*product }.load(simd, first);
                         product.store(first, so_far * factors.load(simd, first));
                     }
                 }
             });
-            pair = spare;
+            pair = scratch;
         }
         pair.first_chunk().expect("there are two lines")
     }
 
-    /// Finds the cells of `count` points, with these `coordinates` on each axis.
+    /// Finds the cells of `count` points. `coordinates` has a line for each axis.
     pub(super) fn place<C: Real>(&mut self, level: Level, coordinates: &[Line<C>], count: usize) {
         self.count = count;
+        self.unsampled.fill(0);
+        for chunk in set_bits(self.edge_chunks) {
+            self.covered[chunk * CHUNK..][..CHUNK].fill(R::from(true));
+        }
+        self.edge_chunks = 0;
         match self.taps {
             1 => dispatch!(level, simd => self.place_taps::<_, C, 1>(simd, coordinates)),
             2 => dispatch!(level, simd => self.place_taps::<_, C, 2>(simd, coordinates)),
@@ -110,26 +121,36 @@ impl<R: Real> Cells<R> {
         }
     }
 
-    /// Calls `visit` with each run of points that name no place.
-    pub(super) fn for_each_lost_run(&self, mut visit: impl FnMut(Range<usize>)) {
-        for (first, mut bits) in (0..self.count).step_by(64).zip(self.lost) {
+    /// Whether no point of a [`CHUNK`] needs to be sampled.
+    #[inline(always)]
+    pub(super) fn skips(&self, chunk: usize) -> bool {
+        self.unsampled[chunk] == u16::MAX
+    }
+
+    /// Calls `visit` with each run of consecutive points that are not sampled.
+    #[inline]
+    pub(super) fn for_each_unsampled_run(&self, mut visit: impl FnMut(Range<usize>)) {
+        for (first, chunks) in (0..self.count).step_by(64).zip(self.unsampled.as_chunks::<4>().0) {
+            let mut bits = chunks.iter().rfold(0, |bits, &next| bits << 16 | u64::from(next));
             while bits != 0 {
                 let start = bits.trailing_zeros();
                 let end = start + (bits >> start).trailing_ones();
                 bits &= u64::MAX.unbounded_shl(end);
-                let [start, end] = [start, end].map(|bit| self.count.min(first + bit as usize));
-                visit(start..end);
+                let point = |bit: u32| self.count.min(first + bit as usize);
+                visit(point(start)..point(end));
             }
         }
     }
 
-    /// The bytes of a plane that the next blocks may be the first to read, past those `fetched`.
-    /// Most grids move down the image, but on a curve that the processor cannot follow.
+    /// The bytes of a plane to prefetch for the next blocks. `fetched` records where the last such
+    /// range ended. Most grids move down the image, but along a curve that the hardware prefetcher
+    /// cannot follow.
     pub(super) fn upcoming(&self, fetched: &mut Option<usize>) -> Range<usize> {
-        let (extent, pace) = (self.origins.extent(), 2 * self.count * self.axes[0].1);
+        let extent = self.origins.extent();
+        let max_len = 2 * self.count * self.axes[0].1;
         let start = fetched.unwrap_or(extent.start);
-        let frontier = extent.end + self.rows[self.rows.len() - 1] + pace;
-        start..*fetched.insert(frontier.clamp(start, start + pace))
+        let frontier = extent.end + self.rows[self.rows.len() - 1] + max_len;
+        start..*fetched.insert(frontier.clamp(start, start + max_len))
     }
 
     #[inline(always)]
@@ -138,59 +159,73 @@ impl<R: Real> Cells<R> {
         simd: S,
         coordinates: &[Line<C>],
     ) {
-        let count = self.count;
-        self.lost.fill(0);
-        while self.edge_chunks != 0 {
-            let chunk = self.edge_chunks.trailing_zeros() as usize;
-            self.covered[chunk * CHUNK..][..CHUNK].fill(R::from(true));
-            self.edge_chunks &= self.edge_chunks - 1;
-        }
+        let Self { axes, count, weights, covered, edge_chunks, unsampled, .. } = self;
+        let (chunks, lanes) = (count.div_ceil(CHUNK), Lanes::<C, S>::LEN);
+        let lines_per_axis = if TAPS > 1 { TAPS } else { 0 };
         self.origins.update(
             #[inline(always)]
             |origins| {
-                origins.fill(0);
-                for (number, (&(axis, stride), us)) in self.axes.iter().zip(coordinates).enumerate()
+                origins[chunks * CHUNK..].fill(0);
+                let origins = &mut origins[..chunks * CHUNK];
+                let mut remaining = ((1_u64 << chunks) - 1) as u32;
+                if let Some(outside) =
+                    interior::place::<S, C, R, TAPS>(simd, axes, coordinates, origins, weights)
                 {
-                    let kept = if TAPS > 1 { TAPS } else { 0 };
-                    let lines = &mut self.weights[number * kept..][..kept];
-                    let (ruler, mut edge_chunks) = (Ruler::<_, TAPS>::new(simd, axis), 0);
-                    for first in vectors::<C, _>(simd, count) {
-                        let us = us.load(simd, first);
-                        if let Some(taps) = ruler.inner_taps(us) {
-                            record::<S, C, R, TAPS>(taps, stride, first, origins, lines);
-                            continue;
-                        }
-                        let (taps, covered) = ruler.padded_taps(us);
-                        record::<S, C, R, TAPS>(taps, stride, first, origins, lines);
-                        edge_chunks |= 1 << (first / CHUNK);
-                        self.lost[first / 64] |= covered.is_nan().to_bitmask() << (first % 64);
-                        let slots = self.covered[first..first + Lanes::<C, S>::LEN]
-                            .iter_mut()
-                            .zip(covered.as_slice());
-                        slots.for_each(|(slot, &share)| *slot *= R::from_f64(share.into()));
+                    // In a nearest-neighbour warp with a fill value, the other points all get that.
+                    let Axis { padding, units, .. } = axes[0].0;
+                    if TAPS == 1 && padding == Padding::Zeros && units == Units::Pixels {
+                        *unsampled = outside;
+                        return;
                     }
-                    self.edge_chunks |= edge_chunks;
+                    remaining = 0;
+                    for (chunk, &bits) in outside.iter().enumerate() {
+                        remaining |= u32::from(bits != 0) << chunk;
+                    }
+                }
+                set_bits(remaining).for_each(|chunk| origins[chunk * CHUNK..][..CHUNK].fill(0));
+                for (number, (&(axis, stride), line)) in axes.iter().zip(coordinates).enumerate() {
+                    let weights = &mut weights[number * lines_per_axis..][..lines_per_axis];
+                    let ruler = Ruler::<_, TAPS>::new(simd, axis);
+                    for chunk in set_bits(remaining) {
+                        for vector in 0..CHUNK / lanes {
+                            let first = chunk * CHUNK + vector * lanes;
+                            let coordinate = line.load(simd, first);
+                            let taps = if let Some(taps) = ruler.inner_taps(coordinate) {
+                                taps
+                            } else if ruler.is_all_fill(coordinate) {
+                                unsampled[chunk] |=
+                                    (((1_u32 << lanes) - 1) << (vector * lanes)) as u16;
+                                continue;
+                            } else {
+                                let (taps, share) = ruler.padded_taps(coordinate);
+                                *edge_chunks |= 1 << chunk;
+                                unsampled[chunk] |=
+                                    (share.is_nan().to_bitmask() << (vector * lanes)) as u16;
+                                let slots = covered[first..first + lanes].iter_mut();
+                                for (slot, &share) in slots.zip(share.as_slice()) {
+                                    *slot *= R::from_f64(share.into());
+                                }
+                                taps
+                            };
+                            let origins = &mut origins[first..first + lanes];
+                            C::add_products::<S>(taps.first, stride as u32, origins);
+                            for (line, weight) in weights.iter_mut().zip(taps.weights) {
+                                line.store(first, weight);
+                            }
+                        }
+                    }
                 }
             },
         );
     }
 }
 
-/// Notes the `taps` of the points from `first`, on an axis whose pixels are `stride` bytes apart.
+/// The index of each bit that is set in `bits`, from the lowest up.
 #[inline(always)]
-fn record<S: Simd, C: Real, R: Real, const TAPS: usize>(
-    taps: Taps<Lanes<C, S>, TAPS>,
-    stride: usize,
-    first: usize,
-    origins: &mut [u32; BLOCK],
-    lines: &mut [Line<R>],
-) {
-    let len = Lanes::<C, S>::LEN;
-    C::add_products::<S>(taps.first, stride as u32, &mut origins[first..first + len]);
-    for (tap, line) in lines.iter_mut().enumerate().take(TAPS) {
-        let weights = taps.weights[tap];
-        for lane in 0..len {
-            line[first + lane] = R::from_f64(weights[lane].into());
-        }
-    }
+pub(super) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
 }

@@ -1,70 +1,76 @@
-//! Sampling the nearest pixel, whatever its type.
+//! Nearest-neighbour sampling, which copies pixels as bytes and so works for every element type.
 
-use std::hint::select_unpredictable;
+use bytemuck::{Pod, bytes_of};
 
-use bytemuck::{Pod, bytes_of, bytes_of_mut};
-
-use super::cells::Cells;
+use super::cells::{Cells, set_bits};
 use super::line::{BLOCK, CHUNK};
 
-/// Copies the pixel of each cell to `target`, or `fill` for a point outside the `image`.
+/// Copies the pixel of each cell to `target`. Points outside the `image` get `fill`, a whole pixel.
 pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u8]) {
-    // One load takes an odd pixel along with a little of the next, if there is one.
-    let copy: &[Copier] = match fill.len() {
+    // A pixel of 3 or 6 bytes is moved with one wider load, unless that would pass the image's end.
+    let copiers: &[Copier] = match fill.len() {
         1 => &[copy_as::<u8, 1>],
         2 => &[copy_as::<u16, 2>],
         3 => &[copy_as::<u32, 3>, copy_as::<[u8; 3], 3>],
         4 => &[copy_as::<u32, 4>],
         6 => &[copy_as::<u64, 6>],
         8 => &[copy_as::<u64, 8>],
-        12 => &[copy_as::<Twelve, 12>],
+        12 => &[copy_as::<TwelveBytes, 12>],
         16 => &[copy_as::<u128, 16>],
         _ => &[],
     };
-    let done = copy.iter().find_map(|copy| copy(cells, image, fill, target)).unwrap_or(0);
+    let done = copiers.iter().find_map(|copy| copy(cells, image, fill, target)).unwrap_or(0);
     for (point, pixel) in (done..).zip(target[done * fill.len()..].chunks_exact_mut(fill.len())) {
-        let own = &image[cells.origins.each()[point] as usize..][..fill.len()];
+        let own = &image[cells.origins.offsets()[point] as usize..][..fill.len()];
         pixel.copy_from_slice(if cells.covered[point] == 1.0 { own } else { fill });
     }
 }
 
+/// A pixel of three `f32`, which a volatile read loads in two steps rather than byte by byte.
 #[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
 #[repr(C, packed)]
-struct Twelve(u64, u32);
+struct TwelveBytes(u64, u32);
 
-/// Gives how many points it has done, or `None` if it would read past the image.
+/// An instance of [`copy_as`].
 type Copier = fn(&Cells<f32>, &[u8], &[u8], &mut [u8]) -> Option<usize>;
 
-/// Copies whole chunks of pixels of `LEN` bytes, each as a `T` that is at least as long.
+/// Copies whole chunks of pixels of `LEN` bytes, moving each as a `T` that is at least as long.
+/// Returns how many points are done, or `None` if a `T` would reach past the end of the image.
 fn copy_as<T: Pod, const LEN: usize>(
     cells: &Cells<f32>,
     image: &[u8],
     fill: &[u8],
     target: &mut [u8],
 ) -> Option<usize> {
-    let (reader, mut filler) = (cells.origins.reader::<T, 1>([image])?, T::zeroed());
-    bytes_of_mut(&mut filler)[..LEN].copy_from_slice(fill);
-    for (chunk, pixels) in (0..BLOCK / CHUNK).zip(target.chunks_exact_mut(CHUNK * LEN)) {
-        let read = |point| reader.read(0, chunk * CHUNK + point);
-        let covered = &cells.covered[chunk * CHUNK..][..CHUNK];
-        if cells.edge_chunks >> chunk & 1 == 0 {
-            write::<T, LEN>(pixels, read);
-        } else if covered.iter().fold(0, |any, share| any | share.to_bits()) == 0 {
-            write::<T, LEN>(pixels, |_| filler);
-        } else {
-            write::<T, LEN>(pixels, |it| {
-                select_unpredictable(covered[it] == 1.0, read(it), filler)
-            });
+    let reader = cells.origins.reader::<T, 1>([image])?;
+    let fill: [u8; LEN] = *fill.first_chunk()?;
+    let chunks = target.as_chunks_mut::<LEN>().0.as_chunks_mut().0;
+    for (chunk, pixels) in (0..BLOCK / CHUNK).zip(chunks) {
+        if !cells.skips(chunk) {
+            write_chunk(pixels, |point| reader.read(chunk * CHUNK + point)[0]);
+        }
+    }
+    for chunk in set_bits(cells.edge_chunks) {
+        let pixels = target.as_chunks_mut().0.iter_mut().skip(chunk * CHUNK);
+        for (pixel, &share) in pixels.zip(&cells.covered[chunk * CHUNK..][..CHUNK]) {
+            if share != 1.0 {
+                *pixel = fill;
+            }
         }
     }
     Some(cells.count / CHUNK * CHUNK)
 }
 
-/// Each pixel overwrites the spare bytes of the one before.
+/// Writes the first `LEN` bytes of each `pixel`. All but the last are stored as a whole `T`, whose
+/// excess bytes the next store overwrites.
 #[inline(always)]
-fn write<T: Pod, const LEN: usize>(chunk: &mut [u8], pixel: impl Fn(usize) -> T) {
+fn write_chunk<T: Pod, const LEN: usize>(
+    chunk: &mut [[u8; LEN]; CHUNK],
+    pixel: impl Fn(usize) -> T,
+) {
     for point in 0..CHUNK - 1 {
-        chunk[point * LEN..][..size_of::<T>()].copy_from_slice(bytes_of(&pixel(point)));
+        chunk.as_flattened_mut()[point * LEN..][..size_of::<T>()]
+            .copy_from_slice(bytes_of(&pixel(point)));
     }
-    chunk[(CHUNK - 1) * LEN..][..LEN].copy_from_slice(&bytes_of(&pixel(CHUNK - 1))[..LEN]);
+    chunk[CHUNK - 1].copy_from_slice(&bytes_of(&pixel(CHUNK - 1))[..LEN]);
 }

@@ -183,7 +183,7 @@ impl Grid<'_> {
 }
 
 impl Points for Grid<'_> {
-    fn are_double(&self) -> bool {
+    fn need_f64(&self) -> bool {
         self.scalar == Scalar::F64
     }
 

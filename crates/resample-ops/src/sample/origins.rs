@@ -1,5 +1,5 @@
-//! Reading the image at each point of a block. One check for the block stands for one at each
-//! point, which would cost as much as the read.
+//! Gathers: reading the image at each point of a block. The bounds are checked once per block,
+//! against the largest offset, because a check per point would cost as much as the read.
 
 use std::array;
 use std::marker::PhantomData;
@@ -10,124 +10,124 @@ use fearless_simd::prelude::*;
 
 use super::line::{BLOCK, Line};
 
-/// Where each point's cell starts in the image, in bytes.
+/// The byte offset in the image at which each point's cell starts.
 pub(super) struct Origins {
-    each: Line<u32>,
-    /// None of `each` is greater.
-    furthest: u32,
+    offsets: Line<u32>,
+    /// An upper bound on the first [`BLOCK`] offsets. The unchecked reads rely on it.
+    max: u32,
 }
 
 impl Origins {
     pub(super) fn new() -> Self {
-        Self { each: Line([0; BLOCK]), furthest: 0 }
+        Self { offsets: Line([0; _]), max: 0 }
+    }
+
+    /// Lets `change` rewrite the offsets, and then recomputes their upper bound.
+    #[inline(always)]
+    pub(super) fn update(&mut self, change: impl FnOnce(&mut [u32; BLOCK])) {
+        // The bound must stay valid even if `change` panics.
+        self.max = u32::MAX;
+        change(self.offsets.first_chunk_mut().expect("a line holds a block"));
+        self.max = self.offsets().iter().fold(0, |max, &offset| max.max(offset));
     }
 
     #[inline(always)]
-    pub(super) fn update(&mut self, change: impl FnOnce(&mut [u32; BLOCK])) {
-        // This holds even if `change` panics.
-        self.furthest = u32::MAX;
-        change(&mut self.each);
-        self.furthest = self.each.iter().fold(0, |furthest, &origin| furthest.max(origin));
+    pub(super) fn offsets(&self) -> &[u32; BLOCK] {
+        self.offsets.first_chunk().expect("a line holds a block")
     }
 
-    /// The first point's, and the furthest.
+    /// The range from the first point's offset to the largest offset.
     pub(super) fn extent(&self) -> Range<usize> {
-        self.each[0] as usize..self.furthest as usize
+        self.offsets[0] as usize..self.max as usize
     }
 
-    /// `None` if some point's `T` would lie past the end of one of the `rows`.
+    /// A reader of one `T` per point from each of `rows`, or `None` if a read would be out of bounds.
     pub(super) fn reader<'a, T: Pod, const ROWS: usize>(
         &'a self,
         rows: [&'a [u8]; ROWS],
     ) -> Option<Reader<'a, T, ROWS>> {
-        let fits =
-            |row: &&[u8]| (self.furthest as usize).saturating_add(size_of::<T>()) <= row.len();
-        rows.iter().all(fits).then_some(Reader { origins: &self.each, rows, item: PhantomData })
+        let fits = |row: &&[u8]| (self.max as usize).saturating_add(size_of::<T>()) <= row.len();
+        rows.iter().all(fits).then_some(Reader { offsets: self.offsets(), rows, item: PhantomData })
     }
 
-    /// Reads the 64-bit word at each origin in two rows. Bytes past the end are zeros: they belong
-    /// to no channel, or to a tap that has no weight.
+    /// A reader of one 64-bit word per point from each of two rows. Bytes past the end of a row read
+    /// as zeros, which is harmless: they belong to no channel, or to a tap whose weight is 0.
     pub(super) fn words<'a>(
         &'a self,
         rows: [&'a [u8]; 2],
-        spare: &'a mut Option<Box<Spare>>,
+        copies: &'a mut Option<Box<WordCopies>>,
     ) -> Reader<'a, u64, 2> {
-        self.reader(rows).unwrap_or_else(|| spare.get_or_insert_with(Spare::new).copy(self, rows))
-    }
-
-    /// Each point's.
-    pub(super) fn each(&self) -> &[u32; BLOCK] {
-        &self.each
+        self.reader(rows)
+            .unwrap_or_else(|| copies.get_or_insert_with(WordCopies::new).copy(self, rows))
     }
 }
 
-/// Each origin leaves room for a `T` in each of the rows.
+/// Reads a `T` at each point's offset, in any of several rows. Every such read is in bounds.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a, T, const ROWS: usize> {
-    origins: &'a [u32; BLOCK],
+    offsets: &'a [u32; BLOCK],
     rows: [&'a [u8]; ROWS],
     item: PhantomData<T>,
 }
 
 impl<T: Pod, const ROWS: usize> Reader<'_, T, ROWS> {
-    /// Being volatile keeps the compiler from merging reads into a gather instruction, which takes
-    /// nearly twice as long.
+    /// Reads at the offset of `point` in each row. The reads are volatile so that the compiler does
+    /// not merge them into a gather instruction, which is slower on AMD processors.
     #[inline(always)]
     #[expect(unsafe_code, reason = "checking each read would cost as much as the read")]
-    fn read_at(&self, row: usize, origin: u32) -> T {
+    pub(super) fn read(&self, point: usize) -> [T; ROWS] {
         #[repr(C, packed)]
         struct Unaligned<T>(T);
-        // SAFETY: `Origins::reader` has checked that the furthest origin leaves room in this row.
-        // Any bytes are a `T`, and `Unaligned` needs no alignment.
-        unsafe {
-            self.rows[row].as_ptr().add(origin as usize).cast::<Unaligned<T>>().read_volatile().0
+        let offset = self.offsets[point] as usize;
+        let mut values = [T::zeroed(); ROWS];
+        for (value, row) in values.iter_mut().zip(self.rows) {
+            // SAFETY: `Origins::reader` has checked that the largest offset leaves room for a `T` in
+            // this row. Any bytes are a valid `T`, and `Unaligned` needs no alignment.
+            *value = unsafe { row.as_ptr().add(offset).cast::<Unaligned<T>>().read_volatile().0 };
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn read(&self, row: usize, point: usize) -> T {
-        self.read_at(row, self.origins[point])
+        values
     }
 }
 
 impl Reader<'_, u64, 2> {
-    /// A vector of words from each row, from point `first` on.
+    /// Gathers a vector of words from each row, with the `point` that belongs in each lane.
     #[inline(always)]
-    pub(super) fn vectors<S: Simd>(&self, simd: S, first: usize) -> [S::u64s; 2] {
+    pub(super) fn vectors<S: Simd>(&self, simd: S, point: impl Fn(usize) -> usize) -> [S::u64s; 2] {
         let mut vectors = [S::u64s::splat(simd, 0); 2];
-        for (lane, &origin) in self.origins[first..first + S::u64s::LEN].iter().enumerate() {
-            vectors[0][lane] = u64::from_le(self.read_at(0, origin));
-            vectors[1][lane] = u64::from_le(self.read_at(1, origin));
+        for lane in 0..S::u64s::LEN {
+            let [upper, lower] = self.read(point(lane));
+            (vectors[0][lane], vectors[1][lane]) = (u64::from_le(upper), u64::from_le(lower));
         }
         vectors
     }
 }
 
-/// Copies of a block's words, for when some lie partly past the end of the image.
-pub(super) struct Spare {
+/// Zero-padded copies of a block's words, for blocks in which a word crosses the end of the image.
+pub(super) struct WordCopies {
     words: [[[u8; 8]; BLOCK]; 2],
     origins: Origins,
 }
 
-impl Spare {
+impl WordCopies {
     fn new() -> Box<Self> {
         let mut origins = Origins::new();
-        origins.update(|each| *each = array::from_fn(|point| 8 * point as u32));
+        origins.update(|offsets| *offsets = array::from_fn(|point| 8 * point as u32));
         Box::new(Self { words: [[[0; 8]; BLOCK]; 2], origins })
     }
 
     fn copy(&mut self, origins: &Origins, rows: [&[u8]; 2]) -> Reader<'_, u64, 2> {
         for (words, row) in self.words.iter_mut().zip(rows) {
-            let (mut end, tail) = ([0; 16], row.len().saturating_sub(8));
+            let tail = row.len().saturating_sub(8);
+            let mut end = [0; 16];
             end[..row.len() - tail].copy_from_slice(&row[tail..]);
-            for (word, &origin) in words.iter_mut().zip(origins.each.iter()) {
-                let origin = origin as usize;
+            for (word, &offset) in words.iter_mut().zip(origins.offsets()) {
+                let offset = offset as usize;
                 let from =
-                    if origin < tail { &row[origin..] } else { &end[(origin - tail).min(8)..] };
+                    if offset < tail { &row[offset..] } else { &end[(offset - tail).min(8)..] };
                 *word = *from.first_chunk().unwrap_or(&[0; 8]);
             }
         }
         let rows = self.words.each_ref().map(|words| words.as_flattened());
-        self.origins.reader(rows).expect("each word has its origin")
+        self.origins.reader(rows).expect("each offset is that of a word")
     }
 }

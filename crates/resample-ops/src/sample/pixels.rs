@@ -92,7 +92,7 @@ impl<T: Number> Pixels<'_, T> {
 
         // Sizes of 32 bits cannot overflow, which spares checks. A plane has no more bytes.
         let (origins, target, stride) =
-            (cells.origins.each(), &mut target[first..], channels as u32);
+            (cells.origins.offsets(), &mut target[first..], channels as u32);
         let mut all = [zero; LANES];
         for point in 0..cells.count.min(BLOCK) {
             let upcoming = origins[(point + AHEAD) % BLOCK] as usize;
@@ -138,7 +138,7 @@ impl<T: Number> Pixels<'_, T> {
         let weigh = |weight: T::Real, value: &dyn Fn() -> T::Real| {
             if weight == zero { zero } else { value() * weight }
         };
-        let origin = cells.origins.each()[point] as usize;
+        let origin = cells.origins.offsets()[point] as usize;
         for ((channel, slot), fill) in (first..).zip(slots).zip(self.fill) {
             let term = |row: usize, tap: usize| {
                 let at =

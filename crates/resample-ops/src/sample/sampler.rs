@@ -9,9 +9,9 @@ use super::axis::{Axis, Units};
 use super::blend::Blender;
 use super::cells::Cells;
 use super::line::{BLOCK, Line};
-use super::{copy, pixels};
+use super::{bilinear, copy, pixels};
 use crate::curve::SHARPEST;
-use crate::element::{Number, Real, Stored, TRUNCATING_BIAS, Type, with_number};
+use crate::element::{Number, Real, Scalar, Stored, TRUNCATING_BIAS, Type, with_number};
 use crate::geometry::check_side;
 use crate::threads::Team;
 use crate::{Error, Layout, Mode, Padding, Size, simd};
@@ -19,13 +19,16 @@ use crate::{Error, Layout, Mode, Padding, Size, simd};
 /// Jobs of fewer taps end before other threads could wake.
 const LEAST_SHARED_WORK: usize = 1 << 19;
 
+/// A smaller source is likely to be in L2 already, so prefetching it only costs time.
+const MIN_PREFETCHED_BYTES: usize = 1 << 18;
+
 /// Up to this side, rounding a coordinate to `f32` moves an 8-bit result by well under a level.
 pub(super) const F32_SIDE: usize = 4096;
 
 /// Says where the points are.
 pub(super) trait Points: Sync {
     /// Whether `f32` would lose some of their precision.
-    fn are_double(&self) -> bool;
+    fn need_f64(&self) -> bool;
 
     /// Writes the coordinates of one image's `points`, from the innermost axis out.
     fn locate<C: Real>(
@@ -68,16 +71,21 @@ impl<'a> Sampler<'a> {
     /// A sampler for one 8-bit image of `source_shape`, which repeats its edges, truncates and stays
     /// on the calling thread. Points that name no place get `lost`, which has a byte for each channel.
     pub(super) fn truncating(
+        level: Level,
         mode: Mode,
         source_shape: &[usize],
         result: Size,
         lost: &'a [u8; 4],
     ) -> Result<Self, Error> {
         let (Size { height, width }, channels) = Layout::Hwc.image(source_shape)?;
-        let axis =
-            |len| Axis { len, padding: Padding::Border, units: Units::Pixels, slope: SHARPEST };
+        let lost = lost.get(..channels).ok_or(Error::TooManyChannels { channels })?;
+        let (padding, fill) = match mode {
+            Mode::Nearest => (Padding::Zeros, lost),
+            _ => (Padding::Border, &[0][..]),
+        };
+        let axis = |len| Axis { len, padding, units: Units::Pixels, slope: SHARPEST };
         let sampler = Self {
-            level: simd::level()?,
+            level,
             mode,
             parallel: false,
             element: u8::TYPE,
@@ -85,8 +93,8 @@ impl<'a> Sampler<'a> {
             axes: vec![axis(width), axis(height)],
             channels,
             points: result.height * result.width,
-            fill: &[0],
-            lost: lost.get(..channels).ok_or(Error::TooManyChannels { channels })?,
+            fill,
+            lost,
             truncates: true,
         };
         sampler.check()?;
@@ -162,7 +170,7 @@ impl Sampler<'_> {
         tasks: &mut dyn Iterator<Item = Task<'_>>,
     ) -> Result<(), Error> {
         if self.mode == Mode::Nearest {
-            let fill = self.fill.repeat(self.channels);
+            let fill = self.fill.repeat(self.pixel_len() / self.fill.len());
             let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
                 copy::run(cells, plane, &fill, target);
             };
@@ -170,14 +178,16 @@ impl Sampler<'_> {
         }
         with_number!(self.element.scalar, T => {
             let numbers = self.channels * self.element.parts;
-            if pixels::suit(numbers, self.pixel_len(), self.taps()) {
+            let is_f32 = self.element.scalar == Scalar::F32;
+            if pixels::suit(numbers, self.pixel_len(), self.taps()) || is_f32 && numbers == 3 {
                 return self.work_with(points, source, tasks, &mut |cells, plane, target| {
-                    pixels::blend::<T>(self.level, cells, plane, self.fill, target);
+                    if !(is_f32 && bilinear::run_on_floats(self.level, cells, plane, self.fill, target)) {
+                        pixels::blend::<T>(self.level, cells, plane, self.fill, target);
+                    }
                 });
             }
-            let (axes, taps) = (self.axes.len(), self.taps());
             let bias = Real::from_f64(if self.truncates { TRUNCATING_BIAS.into() } else { -0.0 });
-            let mut blender = Blender::new::<T>(self.level, axes, taps, numbers, self.fill, bias)?;
+            let mut blender = Blender::new::<T>(self.level, self.axes.len(), numbers, self.fill, bias)?;
             self.work_with::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
                 blender.run::<T>(cells, plane, target);
             })
@@ -192,7 +202,7 @@ impl Sampler<'_> {
         sample: &mut Sample<'_, R>,
     ) -> Result<(), Error> {
         let is_double = self.element.scalar.real_size() == size_of::<f64>();
-        if const { size_of::<R>() == size_of::<f64>() } || is_double || points.are_double() {
+        if const { size_of::<R>() == size_of::<f64>() } || is_double || points.need_f64() {
             self.work_in::<f64, R>(points, source, tasks, sample)
         } else {
             self.work_in::<f32, R>(points, source, tasks, sample)
@@ -210,29 +220,31 @@ impl Sampler<'_> {
         let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
         let mut coordinates = Line::<C>::several(self.axes.len())?;
         let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
-        let lost = self.lost.repeat(64);
+        let lost = self.lost.repeat(256);
 
         for Task { image, mut first, target } in tasks {
             let mut fetched = None;
             for block in target.into_axis_chunks_iter_mut(Along(1), BLOCK * pixel_len) {
                 let count = block.ncols() / pixel_len;
                 points.locate(self.level, image, first..first + count, &mut coordinates);
+                first += count;
                 cells.place(self.level, &coordinates, count);
                 let upcoming = cells.upcoming(&mut fetched);
                 let targets = block.into_outer_iter_mut().filter_map(ArrayViewMut::into_slice);
                 for (plane, target) in (image * self.planes..).zip(targets) {
                     let plane = &source[plane * plane_len..];
-                    simd::prefetch(self.level, plane, upcoming.start, upcoming.len());
-                    simd::prefetch(self.level, target, target.len(), target.len());
+                    if source.len() >= MIN_PREFETCHED_BYTES {
+                        simd::prefetch(self.level, plane, upcoming.start, upcoming.len());
+                        simd::prefetch(self.level, target, target.len(), target.len());
+                    }
                     sample(&cells, plane, target);
-                    cells.for_each_lost_run(|run| {
+                    cells.for_each_unsampled_run(|run| {
                         let run = &mut target[run.start * pixel_len..run.end * pixel_len];
                         for part in run.chunks_mut(lost.len()) {
                             part.copy_from_slice(&lost[..part.len()]);
                         }
                     });
                 }
-                first += count;
             }
         }
         Ok(())

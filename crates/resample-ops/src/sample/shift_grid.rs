@@ -9,7 +9,7 @@ use super::sampler::{F32_SIDE, Points, Sampler};
 use crate::element::Real;
 use crate::geometry::checked;
 use crate::simd::dispatch;
-use crate::{Error, Mode, Size, memory, packed};
+use crate::{Error, Mode, Size, memory, packed, simd};
 
 /// A shift past any image, which is still finite in `f32`.
 const FAR: f64 = 1e30;
@@ -87,7 +87,8 @@ impl ShiftGrid {
         let shape = [self.size.height, self.size.width, source.dim().2];
         Error::check_shape("input", &shape, source.shape())?;
         Error::check_shape("output", &shape, target.shape())?;
-        let sampler = Sampler::truncating(Mode::Linear, &shape, self.size, &[0; 4])?;
+        let sampler =
+            Sampler::truncating(simd::level()?, Mode::Linear, &shape, self.size, &[0; 4])?;
         let source = packed::read(source)?;
         packed::write(target, |target| sampler.run(self, &source, target))
     }
@@ -131,14 +132,14 @@ fn write_steps<C: Real>(start: f64, step: f64, slots: &mut [C]) {
 }
 
 impl Points for ShiftGrid {
-    fn are_double(&self) -> bool {
+    fn need_f64(&self) -> bool {
         self.size.height.max(self.size.width) > F32_SIDE
     }
 
     fn locate<C: Real>(&self, level: Level, _: usize, points: Range<usize>, lines: &mut [Line<C>]) {
         let [xs, ys] = lines else { return };
-        dispatch!(level, _ => for (row, columns, slots) in row_segments(points, self.size.width) {
-            self.trace(row, columns, &mut xs[slots.clone()], &mut ys[slots]);
+        dispatch!(level, _ => for (row, columns, first) in row_segments(points, self.size.width) {
+            self.trace(row, columns, &mut xs[first..], &mut ys[first..]);
         });
     }
 }

@@ -1,10 +1,11 @@
 mod coordinates;
 mod shift;
 
+use fearless_simd::Level;
 use ndarray::{Array3, ArrayRef3, Dimension};
 
 use super::sampler::Sampler;
-use crate::{Error, Layout, Mode, Size, memory, packed};
+use crate::{Error, Layout, Mode, Size, memory, packed, simd};
 use coordinates::Coordinates;
 
 type Matrix = [[f64; 3]; 3];
@@ -71,20 +72,34 @@ impl Transform {
         source: &ArrayRef3<u8>,
         target: &mut ArrayRef3<u8>,
     ) -> Result<(), Error> {
+        self.run_on(simd::level()?, source, target)
+    }
+
+    /// As [`run_into`](Self::run_into), with the given instruction set.
+    pub(super) fn run_on(
+        &self,
+        level: Level,
+        source: &ArrayRef3<u8>,
+        target: &mut ArrayRef3<u8>,
+    ) -> Result<(), Error> {
         let shape = Layout::Hwc.resized(source.raw_dim(), self.size)?;
         Error::check_shape("output", shape.slice(), target.shape())?;
         if !self.backward.as_flattened().iter().all(|entry| entry.is_finite()) {
             return Err(Error::MatrixNotFinite { matrix: self.backward });
         }
-        let sampler = Sampler::truncating(self.mode, source.shape(), self.size, &self.fill)?;
+        let sampler = Sampler::truncating(level, self.mode, source.shape(), self.size, &self.fill)?;
         let (source_size, channels) = Layout::Hwc.image(source.shape())?;
         let source = packed::read(source)?;
         packed::write(target, |target| {
-            if shift::suits(self) {
-                shift::run(self, &source, source_size, channels, target)
-            } else {
-                sampler.run(&Coordinates::new(self, source_size)?, &source, target)
+            if shift::can_filter(self) {
+                return shift::filter(level, self, &source, source_size, channels, target);
             }
+            let coordinates = Coordinates::new(self, source_size)?;
+            if let Some(row_start) = coordinates.row_starts() {
+                shift::copy(self, row_start, &source, source_size, channels, target);
+                return Ok(());
+            }
+            sampler.run(&coordinates, &source, target)
         })
     }
 

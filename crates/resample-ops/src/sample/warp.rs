@@ -1,6 +1,7 @@
 mod matrix;
 
 use bytemuck::{bytes_of, cast_slice};
+use fearless_simd::Level;
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 use serde::{Deserialize, Serialize};
 
@@ -125,6 +126,16 @@ impl Warp {
         source: &ArrayRef<T, D>,
         target: &mut ArrayRef<T, D>,
     ) -> Result<(), Error> {
+        self.run_on(simd::level()?, source, target)
+    }
+
+    /// As [`run_into`](Self::run_into), with the given instruction set.
+    pub(super) fn run_on<T: Element, D: Dimension>(
+        &self,
+        level: Level,
+        source: &ArrayRef<T, D>,
+        target: &mut ArrayRef<T, D>,
+    ) -> Result<(), Error> {
         Error::check_shape("output", self.result_shape(source.raw_dim())?.slice(), target.shape())?;
         if self.mode != Mode::Nearest {
             T::TYPE.check_blends()?;
@@ -139,7 +150,7 @@ impl Warp {
         let axis = |len| Axis { len, padding: self.padding, units: Units::Pixels, slope: SHARP };
         let fill = T::nearest_to(self.fill);
         let sampler = Sampler {
-            level: simd::level()?,
+            level,
             mode: self.mode,
             parallel: self.parallel,
             element: T::TYPE,

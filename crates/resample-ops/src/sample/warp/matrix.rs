@@ -4,10 +4,11 @@ use std::array;
 use std::ops::Range;
 
 use fearless_simd::Level;
+use fearless_simd::prelude::*;
 
 use crate::Error;
-use crate::element::Real;
-use crate::sample::line::Line;
+use crate::element::{Lanes, Real};
+use crate::sample::line::{Line, lane_indices, vectors};
 use crate::sample::sampler::{Points, Sampler};
 use crate::simd::dispatch;
 
@@ -20,6 +21,7 @@ const STEPS: usize = 256;
 const FAR: f64 = 1e35;
 
 /// The map from a result that is `width` wide to the source.
+#[derive(Clone, Copy)]
 pub(super) struct Backward {
     matrix: Matrix,
     width: usize,
@@ -48,28 +50,40 @@ impl Backward {
         sampler.run(self, source, target)
     }
 
-    /// Writes the coordinates of the pixels from `column` on, as many as `xs` and `ys` have room
-    /// for. They start from an exact place, and are few enough for `f32` steps from there.
+    /// Writes the coordinates of a run of pixels that starts at `[column, row]` into `slots` of the
+    /// `lines`. Only the first is computed in `f64`. The others are steps from it, in `C`.
     #[inline(always)]
-    fn trace<C: Real>(&self, row: usize, column: usize, xs: &mut [C], ys: &mut [C]) {
-        let start = self.matrix.map(|[by_column, by_row, constant]| {
-            C::from_f64(
-                (by_column * column as f64 + by_row * row as f64 + constant).clamp(-FAR, FAR),
-            )
-        });
-        let by_column = self.matrix.map(|[by_column, ..]| C::from_f64(by_column.clamp(-FAR, FAR)));
-        let is_affine = self.matrix[2] == [0.0, 0.0, 1.0];
-        for (steps, (x, y)) in (0..STEPS as i32).zip(xs.iter_mut().zip(ys)) {
-            let component =
-                |axis: usize| start[axis] + by_column[axis] * C::from_f64((steps as f32).into());
-            let scale = if is_affine { C::from(true) } else { C::from(true) / component(2) };
-            (*x, *y) = (component(0) * scale, component(1) * scale);
+    fn trace<S: Simd, C: Real>(
+        &self,
+        simd: S,
+        [column, row]: [usize; 2],
+        (step, is_affine): ([C; 3], bool),
+        slots: Range<usize>,
+        [xs, ys]: [&mut Line<C>; 2],
+    ) {
+        let (column, row) = (f64::from(column as i32), f64::from(row as i32));
+        let start = |axis: usize| {
+            let [by_column, by_row, constant] = self.matrix[axis];
+            limited::<C>(by_column * column + by_row * row + constant)
+        };
+        let start = [start(0), start(1), start(2)];
+        let mut steps = lane_indices::<C, S>(simd);
+        for offset in vectors::<C, S>(simd, slots.len()) {
+            let (mut x, mut y) = (steps * step[0] + start[0], steps * step[1] + start[1]);
+            if !is_affine {
+                let one = Lanes::<C, S>::splat(simd, C::from(true));
+                let scale = one / (steps * step[2] + start[2]);
+                (x, y) = (x * scale, y * scale);
+            }
+            xs.store(slots.start + offset, x);
+            ys.store(slots.start + offset, y);
+            steps += C::from(Lanes::<C, S>::LEN as u8);
         }
     }
 }
 
 impl Points for Backward {
-    fn are_double(&self) -> bool {
+    fn need_f64(&self) -> bool {
         false
     }
 
@@ -81,17 +95,30 @@ impl Points for Backward {
         coordinates: &mut [Line<C>],
     ) {
         let [xs, ys] = coordinates else { return };
-        let (mut row, mut column, mut done) =
-            (points.start / self.width, points.start % self.width, 0);
-        dispatch!(level, _ => while done < points.len() {
-            let end = points.len().min(done + self.width - column).min((done / STEPS + 1) * STEPS);
-            self.trace(row, column, &mut xs[done..end], &mut ys[done..end]);
-            (column, done) = (column + end - done, end);
-            if column == self.width {
-                (row, column) = (row + 1, 0);
+        dispatch!(level, simd => {
+            // Local copies stay in registers, which the closure's captured references do not.
+            let (this, count) = (*self, points.len());
+            let (mut row, mut column) = (points.start / this.width, points.start % this.width);
+            let [x, y, divisor] = this.matrix;
+            let step = [limited(x[0]), limited(y[0]), limited(divisor[0])];
+            let is_affine = divisor == [0.0, 0.0, 1.0];
+            let mut done = 0;
+            while done < count {
+                let end = count.min(done + this.width - column).min((done / STEPS + 1) * STEPS);
+                this.trace(simd, [column, row], (step, is_affine), done..end, [&mut *xs, &mut *ys]);
+                (column, done) = (column + end - done, end);
+                if column == this.width {
+                    (row, column) = (row + 1, 0);
+                }
             }
         });
     }
+}
+
+/// Converts `value` to `C`, limited to [`FAR`].
+#[inline(always)]
+fn limited<C: Real>(value: f64) -> C {
+    C::from_f64(value.clamp(-FAR, FAR))
 }
 
 /// Not finite if there is none.

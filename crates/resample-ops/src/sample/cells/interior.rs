@@ -1,0 +1,70 @@
+//! The fast first pass of finding cells, for 2-D images and `f32` coordinates. It handles both axes in
+//! one loop without branches, ignores padding, and reports the points for which padding matters.
+
+use bytemuck::cast_slice;
+use fearless_simd::prelude::*;
+
+use crate::element::Real;
+use crate::sample::axis::{Axis, Ruler, Units};
+use crate::sample::line::{BLOCK, CHUNK, Line};
+
+/// The longest side for which adding [`Real::ROUNDER`] turns every pixel's index into an integer.
+const MAX_LEN: usize = 1 << 22;
+
+/// Writes the `origins` and `weights` of the cells that lie inside the image. Returns a bit for each
+/// point that is left to do, whose origin is set to 0, or `None` if this pass does not apply.
+#[inline(always)]
+pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
+    simd: S,
+    axes: &[(Axis, usize)],
+    coordinates: &[Line<C>],
+    origins: &mut [u32],
+    weights: &mut [Line<R>],
+) -> Option<[u16; BLOCK / CHUNK]> {
+    if const { size_of::<C>() != size_of::<f32>() } {
+        return None;
+    }
+    let (&[(x_axis, x_stride), (y_axis, y_stride)], [xs, ys]) = (axes, coordinates) else {
+        return None;
+    };
+    if x_axis.len.min(y_axis.len) < TAPS || x_axis.len.max(y_axis.len) > MAX_LEN {
+        return None;
+    }
+    let weights = &mut weights[..if TAPS > 1 { 2 * TAPS } else { 0 }];
+    let (xs, ys): (&[f32], &[f32]) = (cast_slice(&xs[..]), cast_slice(&ys[..]));
+    let x_ruler = Ruler::<_, TAPS>::new(simd, x_axis);
+    let y_ruler = Ruler::<_, TAPS>::new(simd, y_axis);
+    let lanes = S::f32s::LEN;
+    let mut outside = [0; BLOCK / CHUNK];
+
+    for (vector, origins) in (0..BLOCK / lanes).zip(origins.chunks_exact_mut(lanes)) {
+        let first = vector * lanes;
+        let mut x = S::f32s::from_slice(simd, &xs[first..first + lanes]);
+        let mut y = S::f32s::from_slice(simd, &ys[first..first + lanes]);
+        if x_axis.units != Units::Pixels {
+            (x, y) = (x_ruler.to_pixels(x), y_ruler.to_pixels(y));
+        }
+        let (x, y) = (x_ruler.unpadded_taps(x), y_ruler.unpadded_taps(y));
+        if TAPS > 1 {
+            for tap in 0..TAPS {
+                weights[tap].store(first, x.weights[tap]);
+                weights[TAPS + tap].store(first, y.weights[tap]);
+            }
+        }
+        let (column, row) = (index::<S>(x.first), index::<S>(y.first));
+        let is_inside =
+            column.simd_le((x_axis.len - TAPS) as u32) & row.simd_le((y_axis.len - TAPS) as u32);
+        let origin = column * x_stride as u32 + row * y_stride as u32;
+        is_inside.select(origin, S::u32s::splat(simd, 0)).store_slice(origins);
+        let bits = is_inside.to_bitmask() ^ ((1 << lanes) - 1);
+        outside[first / CHUNK] |= (bits << (first % CHUNK)) as u16;
+    }
+    Some(outside)
+}
+
+/// Rounds `position` to an integer. A negative or non-finite one gives an index past [`MAX_LEN`], so a
+/// single unsigned comparison checks both ends of an axis.
+#[inline(always)]
+fn index<S: Simd>(position: S::f32s) -> S::u32s {
+    (position + f32::ROUNDER).to_bits() - f32::ROUNDER.to_bits()
+}
