@@ -1,3 +1,5 @@
+//! Builds the sampling grid of an affine map: ONNX's `AffineGrid` and PyTorch's `affine_grid`.
+
 use ndarray::{Array, ArrayD, ArrayRef, ArrayRef3, Dimension, IxDyn};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +45,7 @@ impl AffineGrid {
     /// The shape of the grid for a `theta` of this shape.
     ///
     /// # Errors
-    /// If that does not fit the size, or a side is empty.
+    /// If `theta_shape` does not match the size, or a side is 0.
     pub fn result_shape(&self, theta_shape: &[usize]) -> Result<IxDyn, Error> {
         match (theta_shape, self.size.as_slice()) {
             (&[count, rank @ (2 | 3), columns], [images, _, sides @ ..])
@@ -58,7 +60,7 @@ impl AffineGrid {
         }
     }
 
-    /// Makes the grid in a new array.
+    /// Computes the grid into a new array.
     ///
     /// # Errors
     /// As [`result_shape`](Self::result_shape), or if the grid does not fit in memory.
@@ -68,7 +70,7 @@ impl AffineGrid {
         Ok(grid)
     }
 
-    /// Makes the grid in `grid`.
+    /// Computes the grid into `grid`.
     ///
     /// # Errors
     /// As [`result_shape`](Self::result_shape), or if `grid` has the wrong shape.
@@ -95,7 +97,8 @@ impl AffineGrid {
         })
     }
 
-    /// `sides` go from the innermost out.
+    /// Fills `grid` for results with `RANK` spatial axes, whose lengths `sides` lists from the
+    /// innermost out.
     fn fill_as<T: Number, const RANK: usize>(
         &self,
         theta: &[f64],
@@ -103,8 +106,7 @@ impl AffineGrid {
         grid: &mut [T],
     ) -> Result<(), Error> {
         let (level, width) = (simd::level()?, sides[0]);
-        let across =
-            memory::collect(width, (0..width).map(|column| self.component(column, width)))?;
+        let xs = memory::collect(width, (0..width).map(|column| self.component(column, width)))?;
         let images = grid.chunks_exact_mut(grid.len() / self.size[0]);
         for (theta, image) in theta.chunks_exact(RANK * (RANK + 1)).zip(images) {
             let entry = |component: usize, axis: usize| theta[component * (RANK + 1) + axis];
@@ -118,9 +120,9 @@ impl AffineGrid {
                     (1..RANK).map(term).sum::<f64>() + entry(component, RANK)
                 });
                 dispatch!(level, _ => {
-                    for (point, across) in row.iter_mut().zip(&across) {
+                    for (point, x) in row.iter_mut().zip(&xs) {
                         for ((slot, start), slope) in point.iter_mut().zip(starts).zip(slopes) {
-                            *slot = T::from_real(T::Real::from_f64(start + slope * across));
+                            *slot = T::from_real(T::Real::from_f64(start + slope * x));
                         }
                     }
                 });
@@ -129,7 +131,7 @@ impl AffineGrid {
         Ok(())
     }
 
-    /// Where pixel `index` of `len` is, from -1 to 1.
+    /// The normalised coordinate, from -1 to 1, of pixel `index` on an axis of `len` pixels.
     fn component(&self, index: usize, len: usize) -> f64 {
         let span = len - usize::from(self.align_corners);
         ((2 * index + 1) as f64 - len as f64) / span.max(1) as f64

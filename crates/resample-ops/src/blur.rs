@@ -1,3 +1,6 @@
+//! Gaussian blurs of 8-bit images: torchvision's true Gaussian, and Pillow's approximation by
+//! boxes.
+
 mod boxes;
 #[cfg(test)]
 mod tests;
@@ -30,14 +33,14 @@ enum Kind {
 }
 
 impl Blur {
-    /// The longest side of a kernel.
+    /// The longest side that a kernel may have, in pixels.
     pub const MAX_KERNEL: usize = 4095;
 
-    /// The greatest radius. Pillow's own arithmetic overflows not far past it.
+    /// The largest radius of [`Blur::pillow`]. Pillow's own arithmetic overflows not far above it.
     pub const MAX_RADIUS: f64 = 1e9;
 
-    /// torchvision's `gaussian_blur`, within one level. The kernel's sides are odd. The image is
-    /// mirrored without repeating its edge, as many times as the kernel needs.
+    /// torchvision's `gaussian_blur`, within one level. The kernel's sides must be odd. The image
+    /// is mirrored without repeating its edge, as many times as the kernel needs.
     pub fn gaussian(kernel: Size, sigma: f64) -> Self {
         Self(Kind::Gaussian { kernel, sigma })
     }
@@ -47,11 +50,11 @@ impl Blur {
         Self(Kind::Pillow { radius })
     }
 
-    /// Checks the settings, as running does.
+    /// Checks the settings without blurring anything. [`run`](Self::run) makes the same checks.
     ///
     /// # Errors
-    /// If a side of the kernel is even or past [`MAX_KERNEL`](Self::MAX_KERNEL), sigma is not above 0
-    /// and finite, or the radius is not from 0 to [`MAX_RADIUS`](Self::MAX_RADIUS).
+    /// If a side of the kernel is even or past [`MAX_KERNEL`](Self::MAX_KERNEL), sigma is not above
+    /// 0 and finite, or the radius is not from 0 to [`MAX_RADIUS`](Self::MAX_RADIUS).
     pub fn check(&self) -> Result<(), Error> {
         let is_valid = |side: usize| side % 2 == 1 && side <= Self::MAX_KERNEL;
         match self.0 {
@@ -83,7 +86,7 @@ impl Blur {
     /// Blurs `source` into `target`.
     ///
     /// # Errors
-    /// As [`run`](Self::run), or if `target` has another shape.
+    /// As [`run`](Self::run), or if `target` has a different shape.
     pub fn run_into(
         &self,
         source: &ArrayRef3<u8>,
@@ -122,8 +125,8 @@ impl Blur {
     }
 }
 
-/// The offset and the weight of each tap of a Gaussian kernel of `len`. Taps past four sigmas are
-/// left out, since together they weigh less than a fiftieth of a level.
+/// The offset and the weight of each tap of a Gaussian kernel of `len`. Taps beyond four sigmas
+/// are left out, since together they change a result by less than 1/50 of an 8-bit level.
 fn taps(len: usize, sigma: f64) -> Vec<(i64, f32)> {
     let reach = (len / 2).min((4.0 * sigma + 0.5) as usize) as i64;
     let weight = |offset: i64| {

@@ -1,4 +1,5 @@
-//! The curves that give a tap its weight, by its distance from the point being sampled.
+//! Interpolation kernels: the functions that give a pixel its weight, by its distance from the
+//! point being sampled.
 
 use std::f64::consts::PI;
 
@@ -13,13 +14,13 @@ pub(crate) const CATMULL_ROM: f64 = -0.5;
 /// The slope of [`Curve::Cubic`] in Pillow's `transform`.
 pub(crate) const SHARPEST: f64 = -1.0;
 
-/// A curve, which is 0 beyond its radius.
+/// An interpolation kernel. Its value is 0 beyond its radius.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Curve {
     Box,
     Triangle,
     Hamming,
-    /// Keys's cubic convolution, whose slope at a distance of 1 is this.
+    /// Keys's cubic convolution. The value is its parameter `a`, the slope at a distance of 1.
     Cubic(f64),
     Lanczos3,
 }
@@ -34,7 +35,8 @@ impl Curve {
         }
     }
 
-    /// The order of the operations, and the constants' precision, are Pillow's.
+    /// The weight at `distance`. The order of the operations and the precision of the constants are
+    /// Pillow's, so that the weights match it to the bit.
     #[inline(always)]
     pub(crate) fn at(self, distance: f64) -> f64 {
         match (self, distance.abs()) {
@@ -51,7 +53,7 @@ impl Curve {
         }
     }
 
-    /// The first of the `TAPS` taps around `x`, and their weights.
+    /// The position of the first of the `TAPS` pixels around `x`, and the weight of each.
     #[inline(always)]
     pub(crate) fn around<const TAPS: usize>(self, x: f64) -> (f64, [f64; TAPS]) {
         let (first, mut weights) = (x.floor() - (TAPS / 2 - 1) as f64, [0.0; TAPS]);
@@ -66,8 +68,8 @@ fn sinc(x: f64) -> f64 {
     (x * PI).sin() / (x * PI)
 }
 
-/// For `x` within 2^51 of 0. Without a vector instruction set, `f64::floor` is a call into the C
-/// library, and a cast has to saturate.
+/// Rounds `x` down to an integer, for `x` within 2^51 of 0. This is faster than `x.floor() as i64`,
+/// which on baseline x86-64 calls the C library and then saturates.
 #[inline]
 pub(crate) fn floor(x: f64) -> i64 {
     let rounded = x + f64::ROUNDER;

@@ -1,7 +1,8 @@
-//! Separable filters on 8-bit images, where all the pixels of a row have the same weights.
+//! Separable filters on 8-bit images, in which all pixels of a row have the same weights: blurs and
+//! fractional shifts.
 //!
-//! Unlike a resize, such a filter needs no table and no shuffles: each tap is the same run of
-//! numbers at another offset, whatever the number of channels.
+//! Unlike a resize, such a filter needs no table of weights and no shuffles. Each tap reads a
+//! contiguous run of numbers at a fixed offset, whatever the number of channels.
 
 use bytemuck::cast_slice_mut;
 use fearless_simd::prelude::*;
@@ -11,12 +12,12 @@ use crate::element::{Number, Real};
 use crate::simd::dispatch;
 use crate::{Error, Size, memory};
 
-/// What a tap outside the image reads.
+/// The value of pixels outside the image.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Edge {
-    /// The nearest pixel.
+    /// The nearest pixel on the edge.
     Repeat,
-    /// The image, mirrored over and over without repeating the edge pixel.
+    /// The image, mirrored as many times as needed, without repeating the edge pixel.
     Reflect,
 }
 
@@ -33,8 +34,8 @@ impl Edge {
     }
 }
 
-/// Makes one row of a result at a time: it sums source rows into a line of floats, extends the line
-/// past its edges, and sums along it.
+/// Computes one row of a result at a time. It filters vertically into a line of floats, pads that
+/// line at both ends, and then filters it horizontally.
 pub(crate) struct RowFilter<'a> {
     level: Level,
     source: &'a [u8],
@@ -42,18 +43,19 @@ pub(crate) struct RowFilter<'a> {
     channels: usize,
     edge: Edge,
     bias: f32,
+    /// The result of the vertical pass, with a margin at each end.
     line: Vec<f32>,
-    /// How many numbers the line has on each side of the row.
+    /// How many numbers each margin of the line has.
     margin: usize,
-    /// Each of those numbers' place in the line, and the place that it is copied from.
+    /// For each number in the margins, its index in the line and the index that it is copied from.
     copies: Vec<(usize, usize)>,
-    /// The offset and the weight of each tap of the sum in hand.
+    /// The offset and the weight of each tap of the current pass.
     taps: Vec<(usize, f32)>,
 }
 
 impl<'a> RowFilter<'a> {
-    /// A filter whose taps `reach` so many pixels past the left and right edges. `bias` is added to
-    /// each result before it is rounded.
+    /// A filter whose taps go at most `reach` pixels past the left and right edges. `bias` is added
+    /// to each result before it is rounded.
     pub(crate) fn new(
         level: Level,
         source: &'a [u8],
@@ -84,8 +86,9 @@ impl<'a> RowFilter<'a> {
         })
     }
 
-    /// Fills `target` with a run of pixels. The taps are the `rows` and the `columns` that the first
-    /// of them reads, each with its weight.
+    /// Fills `target` with consecutive pixels of one row. `rows` and `columns` are the indices and
+    /// the weights of the first pixel's taps. Each later pixel reads one column further to the
+    /// right.
     pub(crate) fn run(
         &mut self,
         rows: impl Iterator<Item = (i64, f32)>,
@@ -138,7 +141,7 @@ fn sum_vectors<S: Simd, I: Number<Real = f32>, O: Number<Real = f32>, const VECT
 ) {
     let len = 16 * VECTORS;
     for step in 0..target.len().div_ceil(len) {
-        // The last step overlaps the one before it.
+        // The last step overlaps the one before it, so that there is no scalar tail.
         let start = (step * len).min(target.len() - len);
         let mut sums = [f32x16::splat(simd, bias); VECTORS];
         for &(offset, weight) in taps {

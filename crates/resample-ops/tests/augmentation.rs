@@ -1,4 +1,5 @@
-//! What the goldens cannot show of Pillow's `transform`, shift grids and the blurs.
+//! Edge cases of Pillow's `transform`, shift grids and the blurs, which the fixtures recorded from
+//! the original libraries do not cover.
 
 use std::num::NonZeroUsize;
 
@@ -30,7 +31,7 @@ fn truncation_does_not_darken_a_flat_image() {
 }
 
 #[test]
-fn a_long_image_keeps_the_fraction_of_a_far_coordinate() {
+fn large_coordinates_keep_their_fractional_part() {
     let stripes = Array3::from_shape_fn((1, 1 << 20, 1), |(_, x, _)| 200 * (x % 2) as u8);
     let matrix = [[2.0, 0.0, 999_999.512_5], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
     let warp = Transform::new(matrix, Size { height: 1, width: 2 });

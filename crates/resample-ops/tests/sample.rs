@@ -1,4 +1,4 @@
-//! `GridSample`, `AffineGrid` and `Warp` where exact arithmetic decides.
+//! Edge cases of `GridSample`, `AffineGrid` and `Warp`, with expected values worked out by hand.
 
 use std::fmt::Debug;
 
@@ -16,7 +16,7 @@ fn with(mode: Mode, padding: Padding) -> GridSample {
     GridSample::default().mode(mode).padding(padding)
 }
 
-/// Prints the values, so that a NaN can be compared.
+/// Samples a 1-D `row` at `points`. Returns the values as text, so that NaNs compare equal.
 fn sampled<T: Element + Debug>(sample: GridSample, row: &[T], points: &[f32]) -> String {
     let row = Array::from_shape_vec((1, 1, row.len()), row.to_vec()).unwrap();
     let grid = Array::from_shape_vec((1, points.len(), 1), points.to_vec()).unwrap();
@@ -24,7 +24,7 @@ fn sampled<T: Element + Debug>(sample: GridSample, row: &[T], points: &[f32]) ->
 }
 
 #[test]
-fn far_points_follow_the_padding() {
+fn padding_applies_to_huge_and_infinite_coordinates() {
     let far = [NAN, INF, -INF, 1e30, -1e10, 3e38];
     for (mode, centre) in MODES.into_iter().zip([4.0, 3.0, 2.71875]) {
         let padded = |padding| sampled(with(mode, padding), &ROW, &far);
@@ -36,7 +36,7 @@ fn far_points_follow_the_padding() {
 }
 
 #[test]
-fn a_nan_reaches_only_the_points_that_tap_it() {
+fn a_nan_pixel_affects_only_points_that_give_it_weight() {
     for mode in MODES {
         let row = [NAN, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, INF];
         let points = [-3.0, 3.0, 0.0, -0.625, 0.625, -0.875, 0.875];
@@ -48,7 +48,7 @@ fn a_nan_reaches_only_the_points_that_tap_it() {
 }
 
 #[test]
-fn padding_acts_on_each_tap() {
+fn padding_applies_to_each_tap_separately() {
     let cubic = sampled(with(Mode::Cubic, Padding::Border), &ROW, &[-1.25, -1.0, 1.0, 1.125]);
     assert_eq!(cubic, "[1.0, 0.90625, 8.375, 8.140625]");
     let ties = [-1.5, -1.0, -0.5, 0.0, 0.5, 1.0];
@@ -79,7 +79,7 @@ fn integers_round_half_to_even_and_saturate() {
 }
 
 #[test]
-fn takes_every_other_type() {
+fn samples_half_floats_complex_numbers_bools_and_strings() {
     let (linear, nearest) = (GridSample::default(), with(Mode::Nearest, Padding::Zeros));
     assert_eq!(sampled(linear, &ROW.map(f16::from_f32), &[0.0]), "[3.0]");
     assert_eq!(sampled(linear, &ROW.map(bf16::from_f32), &[0.0]), "[3.0]");
@@ -95,7 +95,7 @@ fn takes_every_other_type() {
 }
 
 #[test]
-fn coordinates_are_as_fine_as_the_grid_or_finer() {
+fn coordinates_keep_at_least_the_precision_of_the_grid() {
     let spike = Array3::from_shape_fn((1, 1, 1002), |(.., x)| f32::from(x == 501));
     let half = GridSample::default().run(&spike, &array![[[f16::from_f32(1.0 / 1024.0)]]]);
     assert_eq!(half.unwrap(), array![[[0.989_257_8]]]);
@@ -104,7 +104,7 @@ fn coordinates_are_as_fine_as_the_grid_or_finer() {
 }
 
 #[test]
-fn a_single_pixel_with_aligned_corners_is_everywhere() {
+fn with_aligned_corners_every_point_reads_a_single_pixel() {
     for padding in [Padding::Zeros, Padding::Border, Padding::Reflection] {
         for sample in MODES.map(|mode| with(mode, padding).align_corners(true)) {
             assert_eq!(sampled(sample, &[5_u8], &[0.0, 0.3, -7.0]), "[5, 5, 5]");
@@ -116,7 +116,7 @@ fn a_single_pixel_with_aligned_corners_is_everywhere() {
 }
 
 #[test]
-fn threads_change_no_byte() {
+fn results_do_not_depend_on_the_number_of_threads() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
     let image =
         Array4::from_shape_fn((3, 2, 90, 110), |(n, c, y, x)| ((n + c + y * x) % 251) as f32);
@@ -151,7 +151,7 @@ fn the_fill_is_read_on_every_channel_and_saturates() {
 }
 
 #[test]
-fn the_horizon_reads_the_fill_whatever_the_padding() {
+fn points_mapped_to_infinity_get_the_fill_with_any_padding() {
     let matrix = [[1.0, 0.0, 1.0], [0.0, 1.0, 0.0], [1.0, 0.0, -1.0]];
     let warp = Warp::perspective(matrix, Size { height: 1, width: 4 }).inverse(true).fill(9.0);
     let row = array![[1.0, 2.0, 4.0, 8.0]];
@@ -160,7 +160,7 @@ fn the_horizon_reads_the_fill_whatever_the_padding() {
 }
 
 #[test]
-fn a_step_past_any_image_leaves_the_first_column_alone() {
+fn a_huge_scale_does_not_corrupt_the_first_column() {
     let warp = Warp::affine([[1e39, 0.0, 0.0], [0.0, 1.0, 0.0]], Size { height: 1, width: 2 });
     let warped = warp.inverse(true).padding(Padding::Border).run(&array![[1_u8, 2, 3]]);
     assert_eq!(warped.unwrap(), array![[1, 3]]);

@@ -1,5 +1,5 @@
-//! Pillow's Gaussian blur: three passes of an extended box filter along each axis, each rounded to 8
-//! bits. See Gwosdek et al., "Theoretical foundations of Gaussian convolution by extended box
+//! Pillow's Gaussian blur: three passes of an extended box filter along each axis, each rounded to
+//! 8 bits. See Gwosdek et al., "Theoretical foundations of Gaussian convolution by extended box
 //! filtering" (2011).
 
 use fearless_simd::Level;
@@ -9,22 +9,24 @@ use ndarray::ArrayView2;
 use crate::simd::dispatch;
 use crate::{Error, Size, memory, packed};
 
+/// How many times the box filter runs along each axis.
 const PASSES: usize = 3;
 
-/// Fractional bits of the weights.
+/// The number of fractional bits in the fixed-point weights.
 const PRECISION: u32 = 24;
 
+/// One half in fixed point, which is added to round a result.
 const HALF: u32 = 1 << (PRECISION - 1);
 
 /// Up to this radius, summing each box directly is faster than a running sum, which needs the image
 /// transposed twice.
 const MAX_DIRECT_RADIUS: usize = 1;
 
-/// The bytes in the widest vector.
+/// The size of the widest SIMD vector in bytes.
 const VECTOR: usize = 64;
 
-/// A box of `2 * radius + 1` pixels of the `inner` weight, between two pixels of the `outer` weight.
-/// Pixels past an edge repeat it.
+/// A box of `2 * radius + 1` pixels of the `inner` weight, between two pixels of the `outer`
+/// weight. Pixels beyond an edge of the image repeat the edge pixel.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct BoxFilter {
     pub(super) radius: usize,
@@ -33,8 +35,8 @@ pub(super) struct BoxFilter {
 }
 
 impl BoxFilter {
-    /// The box whose passes together have the deviation `sigma`. The order and the precision of the
-    /// operations are Pillow's.
+    /// The box whose passes together have a standard deviation of `sigma`. The order and the
+    /// precision of the operations are Pillow's.
     pub(super) fn new(sigma: f32) -> Self {
         let variance = sigma * sigma / PASSES as f32;
         let length = (12.0 * f64::from(variance) + 1.0).sqrt() as f32;
@@ -50,6 +52,7 @@ impl BoxFilter {
         Self { radius: radius as usize, inner, outer }
     }
 
+    /// Blurs `source` into `target`: first all horizontal passes, then all vertical ones.
     pub(super) fn run(
         self,
         level: Level,
@@ -88,8 +91,8 @@ impl BoxFilter {
         Ok(())
     }
 
-    /// One vertical pass with a running sum for each column, whose cost does not depend on the radius.
-    /// The arithmetic wraps at 32 bits, as Pillow's does.
+    /// One vertical pass with a running sum for each column, whose cost does not depend on the
+    /// radius. The arithmetic wraps at 32 bits, as Pillow's does.
     #[inline(always)]
     fn slide(self, source: &[u8], sums: &mut [u32], target: &mut [u8]) {
         let (radius, len) = (self.radius, sums.len());
@@ -117,8 +120,9 @@ impl BoxFilter {
         }
     }
 
-    /// Copies the image into a buffer with a margin around it, where each pass is one long loop in
-    /// place. A result overwrites its first tap, so each pass moves the image back by a margin.
+    /// Blurs by summing each box directly. The image is copied into a buffer with a margin around
+    /// it, so that each pass is one long loop that works in place. Each result overwrites its own
+    /// first tap, so each pass moves the image towards the start of the buffer by one margin.
     fn run_direct(
         self,
         level: Level,
@@ -137,7 +141,8 @@ impl BoxFilter {
             padded[..row_len].copy_from_slice(row);
         }
 
-        // Horizontally, each row is a line of pixels. Vertically, the image is one line of rows.
+        // A horizontal pass sees each row as a line of pixels, and a vertical pass sees the whole
+        // image as one line of rows. `step` is the distance in bytes between the items of a line.
         for (step, len, lines) in [(channels, size.width, size.height), (stride, size.height, 1)] {
             for _ in 0..PASSES {
                 start -= margin * step;
@@ -159,7 +164,8 @@ impl BoxFilter {
         Ok(())
     }
 
-    /// Replaces each of the first `len` bytes with the filter of those from it on, `step` apart.
+    /// Runs one pass in place. Each of the first `len` bytes becomes the weighted sum of the taps
+    /// that start at it and are `step` bytes apart.
     #[inline(always)]
     fn pass<S: Simd>(self, simd: S, bytes: &mut [u8], len: usize, step: usize) {
         let last_tap = 2 * self.radius + 2;
@@ -173,7 +179,8 @@ impl BoxFilter {
         }
     }
 
-    /// The rounded result in each lane, from the sums of the box and of the two ends.
+    /// Computes the rounded result in each lane, from the sum of the box and that of its two outer
+    /// pixels. The products need 32 bits, so even and odd lanes are multiplied separately.
     #[inline(always)]
     fn weigh<S: Simd>(self, boxes: S::u16s, ends: S::u16s) -> S::u16s {
         let (boxes, ends): (S::u32s, S::u32s) = (boxes.bitcast(), ends.bitcast());
@@ -190,8 +197,8 @@ fn transposed(bytes: &[u8], row_len: usize) -> Result<Vec<u8>, Error> {
     Ok(packed::read(&matrix.t())?.into_owned())
 }
 
-/// Sums the vectors at the `taps`, which count `step`s: their even bytes, and their odd bytes.
-/// Splitting them so takes no shuffles.
+/// Sums the vectors at offsets of `tap * step` in 16-bit lanes. Returns the sums of the even bytes
+/// and those of the odd bytes, because splitting bytes that way needs no shuffles.
 #[inline(always)]
 fn sum_bytes<S: Simd>(
     simd: S,
@@ -209,7 +216,8 @@ fn sum_bytes<S: Simd>(
     [even, odd]
 }
 
-/// Fills the `margin` items at each end of `line` with the item next to them. Each is `step` bytes.
+/// Pads `line` by copying its outermost real item into the `margin` items at each end. An item is
+/// `step` bytes long.
 fn repeat_ends(line: &mut [u8], step: usize, margin: usize) {
     let (first, last) = (margin * step, line.len() - (margin + 1) * step);
     for item in 1..=margin {

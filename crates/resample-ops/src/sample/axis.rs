@@ -1,4 +1,5 @@
-//! What a coordinate means on one axis: which pixels it taps, and how much.
+//! Converts coordinates on one axis into taps: the pixels to read, and their weights. All padding
+//! rules are here.
 
 use fearless_simd::ExtractToken;
 use fearless_simd::prelude::*;
@@ -16,37 +17,40 @@ pub(super) struct Axis {
     pub(super) slope: f64,
 }
 
-/// What a point's coordinates count.
+/// The units of a point's coordinates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Units {
     /// From -1 to 1 between the outer edges of the first and the last pixel.
     Edges,
-    /// From -1 to 1 between their centres.
+    /// From -1 to 1 between the centres of the first and the last pixel.
     Centres,
-    /// Pixels. An infinity names no place, whatever the padding.
+    /// Pixels, with their centres at integers. A point at infinity is undefined, whatever the
+    /// padding.
     Pixels,
 }
 
-/// `TAPS` neighbouring pixels for each point, all in the image if it has that many. The weight of a
-/// tap outside has gone to the pixel that it reads.
+/// The position of the first of `TAPS` neighbouring pixels, and the weight of each, for a vector of
+/// points.
 #[derive(Clone, Copy)]
 pub(super) struct Taps<V, const TAPS: usize> {
     pub(super) first: V,
     pub(super) weights: [V; TAPS],
 }
 
-/// An [`Axis`] with `TAPS` taps, whose measures are in vectors.
+/// Computes the [`Taps`] on an [`Axis`], whose constants it holds broadcast to vectors of type `V`.
 #[derive(Clone, Copy)]
 pub(super) struct Ruler<V, const TAPS: usize> {
     axis: Axis,
-    /// From a coordinate to pixels.
+    /// A coordinate times `scale` plus `offset` is a position in pixels.
     scale: V,
     offset: V,
+    /// The position of the last pixel.
     last: V,
     /// The last pixel that a run of taps can start at.
     last_first: V,
-    /// How far outside the edge pixels' centres the mirrors stand.
+    /// How far outside the centres of the edge pixels the lines of reflection are.
     margin: V,
+    /// The distance in pixels after which the reflected image repeats.
     period: V,
     slope: V,
 }
@@ -119,23 +123,29 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
             }
     }
 
-    /// Gives the points that are well inside just what [`inner_taps`](Self::inner_taps) would.
-    /// After the taps comes the share of the weight that does not go to the fill, or NaN for a
-    /// point that names no place.
+    /// The taps around coordinate `u`, with padding applied. The taps are moved into the image, and
+    /// the weight of a tap that was outside goes to the pixel that the padding reads for it. Points
+    /// that need no padding get exactly what [`inner_taps`](Self::inner_taps) gives.
+    ///
+    /// Also returns the share of the weight that falls on the image rather than on the fill value,
+    /// or NaN for a point whose position is undefined.
     #[inline(always)]
     pub(super) fn padded_taps(&self, u: V) -> (Taps<V, TAPS>, V) {
         let mut x = self.position(u);
         let (simd, Axis { padding, units, .. }) = (u.token(), self.axis);
         let [zero, one, two]: [V; 3] = [splat(simd, 0.0), splat(simd, 1.0), splat(simd, 2.0)];
         let mirrors = padding == Padding::Reflection;
-        let nowhere = if mirrors || units == Units::Pixels { !u.is_finite() } else { u.is_nan() };
+        let is_undefined =
+            if mirrors || units == Units::Pixels { !u.is_finite() } else { u.is_nan() };
         if mirrors && units != Units::Pixels {
-            // Whole periods go first, exactly, or a far point would lose its fraction.
+            // Subtract whole periods before scaling. That is exact, whereas scaling a large
+            // coordinate first would round its fraction away.
             let periods = (u * splat::<S, V>(simd, 0.25)).trunc();
             x = self.position(u - periods * (two + two));
         }
-        // An infinity stays one even where the scale is 0.
-        x = nowhere.select(zero, x.is_nan().select(u, x));
+        // An axis of one pixel can have a scale of 0, which turned an infinite `u` into NaN. Undo
+        // that.
+        x = is_undefined.select(zero, x.is_nan().select(u, x));
         x = if mirrors { self.mirror(x) } else { x.max(-two).min(self.last + two) };
 
         let (mut tap, own_weights) = around::<S, V, TAPS>(x, self.slope);
@@ -154,9 +164,10 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
             }
             tap += one;
         }
-        (Taps { first, weights }, nowhere.select(splat(simd, f64::NAN), covered))
+        (Taps { first, weights }, is_undefined.select(splat(simd, f64::NAN), covered))
     }
 
+    /// Reflects position `x` into the image.
     #[inline(always)]
     fn mirror(&self, x: V) -> V {
         let (zero, shifted) = (V::Element::default(), x + self.margin);
@@ -166,30 +177,31 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
     }
 }
 
-/// The first tap around `x`, and the weight of each. A single tap's `x` is already whole.
+/// The first of the taps around position `x`, and the weight of each. With one tap, `x` is returned
+/// as it is, and the caller rounds it.
 #[inline(always)]
 fn around<S: Simd, V: SimdFloat<S, Element: Real>, const TAPS: usize>(
     x: V,
     slope: V,
 ) -> (V, [V; TAPS]) {
     let (one, floor) = (splat::<S, V>(x.token(), 1.0), if TAPS == 1 { x } else { x.floor() });
-    let (past, short) = (x - floor, one - (x - floor));
+    let (fraction, complement) = (x - floor, one - (x - floor));
     let mut weights = [one; TAPS];
     match TAPS {
         1 => (floor, weights),
         2 => {
-            weights.copy_from_slice(&[short, past]);
+            weights.copy_from_slice(&[complement, fraction]);
             (floor, weights)
         }
         _ => {
             let cubed = slope + splat::<S, V>(x.token(), 2.0);
             let squared = slope + splat::<S, V>(x.token(), 3.0);
-            let lobes = slope * past * short;
+            let lobes = slope * fraction * complement;
             weights.copy_from_slice(&[
-                lobes * short,
-                (cubed * past - squared) * past * past + one,
-                (cubed * short - squared) * short * short + one,
-                lobes * past,
+                lobes * complement,
+                (cubed * fraction - squared) * fraction * fraction + one,
+                (cubed * complement - squared) * complement * complement + one,
+                lobes * fraction,
             ]);
             (floor - one, weights)
         }

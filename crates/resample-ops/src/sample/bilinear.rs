@@ -1,5 +1,6 @@
-//! Bilinear sampling in a single pass, for the commonest pixels: one number of up to 32 bits, or three
-//! or four bytes. Two such pixels fit in a 64-bit word, so a cell is one word in each of two rows.
+//! Bilinear sampling in a single pass, for the commonest pixels: one number of up to 32 bits, or
+//! three or four bytes. Two such pixels fit in a 64-bit word, so a cell is one word in each of two
+//! rows.
 //!
 //! The operations and their order are those of the [general code](super::blend), so the results are
 //! the same to the bit.
@@ -19,10 +20,11 @@ use super::pair::{Pair, WORD, unpack};
 use crate::element::{Bits, Lanes, Number, Real};
 use crate::simd::dispatch;
 
-/// Samples `image` into `target`, with a `fill` value for each channel and a `bias` added to each sum.
+/// Samples `image` into `target`, with a `fill` value for each channel and a `bias` added to each
+/// sum.
 ///
-/// Returns `false` if the general code must do the block instead. That is so for other kinds of cell,
-/// and when a result is NaN, since it may stem from a tap with a weight of 0.
+/// Returns `false` if the general code must do the block instead. That is so for other kinds of
+/// cell, and when a result is NaN, since it may stem from a tap with a weight of 0.
 pub(super) fn run<T: Number>(
     level: Level,
     cells: &Cells<T::Real>,
@@ -186,8 +188,9 @@ fn store<S: Simd, T: Number, const CHANNELS: usize>(
     for (channel, sums) in sums.into_iter().enumerate() {
         pixels |= (sums + T::Real::ROUNDER).to_bits() << 24 >> (24 - 8 * channel as u32);
     }
-    // The shuffle closes the gaps between the pixels: over the whole vector for one channel, and else
-    // within each 128-bit block, whose store then overwrites the excess bytes of the block before.
+    // The shuffle closes the gaps between the pixels: over the whole vector for one channel, and
+    // else within each 128-bit block, whose store then overwrites the excess bytes of the block
+    // before.
     let group = if CHANNELS == 1 { Lanes::<T::Real, S>::LEN } else { 4 };
     let shuffle: <Bits<T::Real, S> as Bytes>::Bytes = SimdBase::from_fn(simd, |byte| {
         (byte % 16 / CHANNELS % group * 4 + byte % 16 % CHANNELS) as u8

@@ -1,8 +1,10 @@
-//! The weighted sum over each point's cell, with a point in each lane. Longer pixels have
-//! [their own way](super::pixels).
+//! The general weighted sum over each point's cell, with one point in each SIMD lane. It handles
+//! any element type and any number of axes. Pixels with many channels go to
+//! [`pixels`](super::pixels).
 //!
-//! A cell's row is read as 64-bit words, whatever the type and the channel count. Summing the rows
-//! gives a *column* for each element in a row, and summing each channel's columns gives the pixel.
+//! Each row of a cell is read as 64-bit words. The weighted sum of the rows gives one *column* for
+//! each element of a row, and the weighted sum of a channel's columns gives that channel of the
+//! result.
 
 use bytemuck::{cast_slice_mut, pod_read_unaligned};
 use fearless_simd::Level;
@@ -17,20 +19,23 @@ use crate::Error;
 use crate::element::{Lanes, Number, Real};
 use crate::simd::dispatch;
 
+/// The settings and scratch buffers of the weighted sum, which are reused from block to block.
 pub(super) struct Blender<R> {
     level: Level,
+    /// A line for each element of a row of a cell.
     columns: Vec<Line<R>>,
-    /// A sum and a fill for each channel.
+    /// The unrounded results, with a line for each channel.
     sums: Vec<Line<R>>,
+    /// The value outside the image, for each channel.
     fill: Vec<R>,
-    /// Each sum starts from this, which decides how it is rounded.
+    /// The value that each sum starts from. About -0.5 turns rounding into truncation.
     bias: R,
     copies: Option<Box<WordCopies>>,
     row_weights: Vec<Line<R>>,
 }
 
 impl<R: Real> Blender<R> {
-    /// For pixels of `channels` numbers, whose `fill` repeats these bytes.
+    /// A blender for pixels of `channels` numbers of type `T`. `fill` is the bytes of one element.
     pub(super) fn new<T: Number<Real = R>>(
         level: Level,
         axes: usize,
@@ -53,7 +58,8 @@ impl<R: Real> Blender<R> {
         })
     }
 
-    /// Samples `image`, which may run on past its end, into a pixel of `target` for each point.
+    /// Writes a pixel of `target` for each cell. `image` starts with the plane to sample, and may
+    /// go on into later planes, which lets more words be read in place.
     pub(super) fn run<T: Number<Real = R>>(
         &mut self,
         cells: &Cells<R>,
@@ -74,7 +80,7 @@ impl<R: Real> Blender<R> {
         ) {
             return;
         }
-        // Allocating these only now saves a tenth of the time of a small bilinear warp.
+        // The buffers are allocated on first use, since a bilinear job usually never needs them.
         let zeros = || Line([R::default(); _]);
         self.columns.resize_with(cells.taps * self.fill.len(), zeros);
         self.sums.resize_with(self.fill.len(), zeros);
@@ -93,6 +99,7 @@ impl<R: Real> Blender<R> {
         store::<T>(level, &self.sums, cast_slice_mut(target));
     }
 
+    /// Sums each channel's columns with the weights of the innermost axis.
     fn sum_columns<const TAPS: usize>(&mut self, cells: &Cells<R>) {
         let channels = self.sums.len();
         dispatch!(self.level, simd => {
@@ -107,6 +114,8 @@ impl<R: Real> Blender<R> {
     }
 }
 
+/// Sums `taps`, each a column and its weights, into `sums`. `fill` is the fill value and the share
+/// of each point's weight that falls on the image.
 #[inline(always)]
 fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
     simd: S,
@@ -129,7 +138,8 @@ fn sum_taps<S: Simd, R: Real, const TAPS: usize>(
     }
 }
 
-pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mut [T]) {
+/// Rounds the `sums` of each channel to `T`, and interleaves them in `target`.
+fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mut [T]) {
     #[inline(always)]
     fn interleave<T: Number, const CHANNELS: usize>(sums: &[Line<T::Real>], target: &mut [T]) {
         let sums = &sums[..CHANNELS];
@@ -139,7 +149,8 @@ pub(super) fn store<T: Number>(level: Level, sums: &[Line<T::Real>], target: &mu
             }
         }
     }
-    // A known count lets the loop be vectorised. Only bytes come here four at a time.
+    // A constant channel count lets the compiler vectorise the loop. Four-channel pixels of types
+    // wider than a byte go to `pixels` instead.
     dispatch!(level, _ => match sums.len() {
         4 if const { size_of::<T>() == 1 } => interleave::<T, 4>(sums, target),
         3 => interleave::<T, 3>(sums, target),

@@ -15,8 +15,8 @@ use crate::element::{Lanes, Real};
 use crate::simd::dispatch;
 use crate::{Error, Padding};
 
-/// The cells of one block of points. A cell consists of *rows*, which are runs of `taps` pixels along
-/// the innermost axis. It always lies inside the image: padding only changes its weights.
+/// The cells of one block of points. A cell consists of *rows*, which are runs of `taps` pixels
+/// along the innermost axis. It always lies inside the image: padding only changes its weights.
 pub(super) struct Cells<R> {
     /// The axes from the innermost out, each with its stride in bytes.
     axes: Vec<(Axis, usize)>,
@@ -45,7 +45,8 @@ impl<R: Real> Cells<R> {
         let mut rows = vec![0];
         for &axis in axes {
             if !strided.is_empty() {
-                // If the axis has fewer pixels than taps, its last pixel repeats with a weight of 0.
+                // If the axis has fewer pixels than taps, its last pixel repeats with a weight of
+                // 0.
                 let offsets = (0..taps).map(|tap| tap.min(axis.len - 1) * stride);
                 rows =
                     offsets.flat_map(|offset| rows.iter().map(move |row| row + offset)).collect();

@@ -1,3 +1,5 @@
+//! Sampling at the points of a grid: ONNX's `GridSample` and PyTorch's `grid_sample`.
+
 use std::ops::Range;
 
 use bytemuck::{bytes_of, cast_slice};
@@ -32,7 +34,7 @@ pub const MAX_SPATIAL_AXES: usize = 8;
 /// # Ok::<(), resample_ops::Error>(())
 /// ```
 ///
-/// Serde knows the settings by the names of ONNX's attributes.
+/// The settings serialise under the names of ONNX's attributes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
@@ -53,12 +55,12 @@ impl Default for GridSample {
 }
 
 impl GridSample {
-    /// Chooses how values are made.
+    /// Sets the interpolation. The default is [`Mode::Linear`].
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
-    /// Chooses what taps outside the input read.
+    /// Sets the value of pixels outside the input. The default is [`Padding::Zeros`].
     pub fn padding(self, padding: Padding) -> Self {
         Self { padding, ..self }
     }
@@ -68,7 +70,7 @@ impl GridSample {
         Self { align_corners, ..self }
     }
 
-    /// Says whether large jobs may be split over threads, as they are by default. The bytes are the
+    /// Sets whether large jobs may be split over threads, as they are by default. The result is the
     /// same either way.
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
@@ -77,7 +79,8 @@ impl GridSample {
     /// The shape of the result for an input and a grid of these shapes.
     ///
     /// # Errors
-    /// If they do not fit each other.
+    /// If the shapes differ in their batch size or rank, or the grid's last axis is not the number
+    /// of spatial axes.
     pub fn result_shape<S: IntoDimension>(
         &self,
         input_shape: S,
@@ -101,8 +104,8 @@ impl GridSample {
     /// Samples `input` into a new array.
     ///
     /// # Errors
-    /// If the shapes do not fit each other, the input is empty or too large, or the mode would
-    /// blend `bool`s.
+    /// As [`result_shape`](Self::result_shape), or if the input is empty or too large, or the
+    /// elements are `bool` and the mode is not nearest.
     pub fn run<T: Element, G: Float, D: Dimension>(
         &self,
         input: &ArrayRef<T, D>,
@@ -126,6 +129,7 @@ impl GridSample {
         self.run_on(simd::level()?, input, grid, target)
     }
 
+    /// As [`run_into`](Self::run_into), with the given instruction set.
     pub(super) fn run_on<T: Element, G: Float, D: Dimension>(
         self,
         level: Level,
@@ -146,7 +150,7 @@ impl GridSample {
         }
         let units = if self.align_corners { Units::Centres } else { Units::Edges };
         let axis = |&len| Axis { len, padding: self.padding, units, slope: SHARP };
-        let (zero, lost) = (T::zeroed(), T::nearest_to(f64::NAN));
+        let (zero, nan) = (T::zeroed(), T::nearest_to(f64::NAN));
         let sampler = Sampler {
             level,
             mode: self.mode,
@@ -157,7 +161,7 @@ impl GridSample {
             channels: 1,
             points: shape.slice()[2..].iter().product(),
             fill: bytes_of(&zero),
-            lost: bytes_of(&lost),
+            unsampled: bytes_of(&nan),
             truncates: false,
         };
         sampler.check()?;
@@ -168,15 +172,17 @@ impl GridSample {
     }
 }
 
+/// The bytes of a contiguous grid, whose elements are of type `scalar`.
 struct Grid<'a> {
     bytes: &'a [u8],
     scalar: Scalar,
-    /// For each image.
+    /// How many points the grid has for each image.
     points: usize,
 }
 
 impl Grid<'_> {
-    /// Not being generic, this keeps the kernels in this crate.
+    /// Runs `sampler` on these points. This function is not generic, so the kernels are compiled
+    /// once, in this crate, rather than in each caller's.
     fn sample(&self, sampler: &Sampler<'_>, source: &[u8], target: &mut [u8]) -> Result<(), Error> {
         sampler.run(self, source, target)
     }
@@ -199,20 +205,20 @@ impl Points for Grid<'_> {
             let grid = &cast_slice::<_, G>(self.bytes)[first * rank..][..points.len() * rank];
             let (end, len) = ((first + points.len()) * rank * size_of::<G>(), size_of_val(grid));
             simd::prefetch(level, self.bytes, end + len, len);
-            // A known rank lets the loop be vectorised.
+            // A constant rank lets the compiler vectorise the loop.
             dispatch!(level, _ => match rank {
-                1 => separate(grid, 1, coordinates),
-                2 => separate(grid, 2, coordinates),
-                3 => separate(grid, 3, coordinates),
-                _ => separate(grid, rank, coordinates),
+                1 => deinterleave(grid, 1, coordinates),
+                2 => deinterleave(grid, 2, coordinates),
+                3 => deinterleave(grid, 3, coordinates),
+                _ => deinterleave(grid, rank, coordinates),
             });
         });
     }
 }
 
-/// Gives each component of the `points` a line of its own.
+/// De-interleaves `points` of `rank` components each into one line per component.
 #[inline(always)]
-fn separate<G: Number, C: Real>(points: &[G], rank: usize, components: &mut [Line<C>]) {
+fn deinterleave<G: Number, C: Real>(points: &[G], rank: usize, components: &mut [Line<C>]) {
     let components = &mut components[..rank];
     for (number, point) in (0..BLOCK).zip(points.chunks_exact(rank)) {
         for (components, component) in components.iter_mut().zip(point) {

@@ -41,7 +41,8 @@ impl Origins {
         self.offsets[0] as usize..self.max as usize
     }
 
-    /// A reader of one `T` per point from each of `rows`, or `None` if a read would be out of bounds.
+    /// A reader of one `T` per point from each of `rows`, or `None` if a read would be out of
+    /// bounds.
     pub(super) fn reader<'a, T: Pod, const ROWS: usize>(
         &'a self,
         rows: [&'a [u8]; ROWS],
@@ -50,8 +51,8 @@ impl Origins {
         rows.iter().all(fits).then_some(Reader { offsets: self.offsets(), rows, item: PhantomData })
     }
 
-    /// A reader of one 64-bit word per point from each of two rows. Bytes past the end of a row read
-    /// as zeros, which is harmless: they belong to no channel, or to a tap whose weight is 0.
+    /// A reader of one 64-bit word per point from each of two rows. Bytes past the end of a row
+    /// read as zeros, which is harmless: they belong to no channel, or to a tap whose weight is 0.
     pub(super) fn words<'a>(
         &'a self,
         rows: [&'a [u8]; 2],
@@ -81,8 +82,8 @@ impl<T: Pod, const ROWS: usize> Reader<'_, T, ROWS> {
         let offset = self.offsets[point] as usize;
         let mut values = [T::zeroed(); ROWS];
         for (value, row) in values.iter_mut().zip(self.rows) {
-            // SAFETY: `Origins::reader` has checked that the largest offset leaves room for a `T` in
-            // this row. Any bytes are a valid `T`, and `Unaligned` needs no alignment.
+            // SAFETY: `Origins::reader` has checked that the largest offset leaves room for a `T`
+            // in this row. Any bytes are a valid `T`, and `Unaligned` needs no alignment.
             *value = unsafe { row.as_ptr().add(offset).cast::<Unaligned<T>>().read_volatile().0 };
         }
         values

@@ -21,8 +21,9 @@ pub(super) struct Pair<'a, R> {
     pub(super) count: usize,
 }
 
-/// Evaluates `$body` with the constant `$used` set to `$count`, the number of elements of `$type` to
-/// take from a word. A row has 2 or 4 taps, so the count is even unless a word holds one element.
+/// Evaluates `$body` with the constant `$used` set to `$count`, the number of elements of `$type`
+/// to take from a word. A row has 2 or 4 taps, so the count is even unless a word holds one
+/// element.
 macro_rules! with_count {
     ($type:ty, $count:expr, $used:ident => $body:expr) => {
         with_count!(@ $type, $count, $used => $body; 8, 6, 4, 2, 1)
@@ -57,8 +58,8 @@ impl<R: Real> Pair<'_, R> {
     /// Gathers the words of a vector of points from both rows, each as its low and its high half.
     #[inline(always)]
     pub(super) fn gather<S: Simd>(&self, simd: S, first: usize) -> [[Bits<R, S>; 2]; 2] {
-        // Splitting the words of 256-bit vectors ends with a swap of their middle quarters, which is
-        // slow. If the points are gathered in that swapped order, a second swap cancels it.
+        // Splitting the words of 256-bit vectors ends with a swap of their middle quarters, which
+        // is slow. If the points are gathered in that swapped order, a second swap cancels it.
         let swaps = const { S::u64s::LEN == 4 && size_of::<R>() == size_of::<f32>() };
         let order = |lane| if swaps { [0, 1, 4, 5, 2, 3, 6, 7][lane] } else { lane };
         let mut rows = R::split_words::<S>(

@@ -1,6 +1,7 @@
-//! The weighted sum over the cells of an image whose pixels are long enough to fill vectors with
-//! their own channels. It goes a point at a time, and so needs no scratch space. The terms come in
-//! the order that [`blend`](super::blend) has, so a layout changes no result.
+//! The weighted sum over each cell, for pixels with enough channels to fill a SIMD vector. It
+//! handles one point at a time, so it needs no scratch buffers. It adds the terms in the same order
+//! as [`blend`](super::blend), so a channels-last image gives the same values as a channels-first
+//! one.
 
 use std::array;
 
@@ -12,13 +13,14 @@ use super::line::BLOCK;
 use crate::element::{Number, Real};
 use crate::simd::{self, dispatch};
 
-/// Whether this is the quicker way for pixels of so many `numbers` and `bytes`, as measured. Only
-/// warps, which have two axes, have such.
-pub(super) fn suit(numbers: usize, bytes: usize, taps: usize) -> bool {
+/// Whether pixels of so many `numbers` and `bytes` are long enough for this kernel to be faster
+/// than [`blend`](super::blend), as measured. Only warps have such pixels, so there are always two
+/// axes.
+pub(super) fn are_long(numbers: usize, bytes: usize, taps: usize) -> bool {
     bytes > 4 && (numbers > 3 || numbers == 3 && taps > 2)
 }
 
-/// Samples `image` into a pixel of `target` for each point. `fill` is one element.
+/// Samples `image` into a pixel of `target` for each point. `fill` is the bytes of one element.
 pub(super) fn blend<T: Number>(
     level: Level,
     cells: &Cells<T::Real>,
@@ -33,7 +35,8 @@ pub(super) fn blend<T: Number>(
         Pixels { cells, image: cast_slice(image), channels: target.len() / cells.count, fill };
     let lanes = if pixels.channels >= MANY { MANY } else { FEW };
     for first in (0..pixels.channels).step_by(lanes) {
-        // The last step overlaps the one before it, or spills into the next pixel.
+        // The last group of channels overlaps the one before it. If a pixel has fewer channels than
+        // a group, the excess is written to the next pixel, which then overwrites it.
         let first = first.min(pixels.channels.saturating_sub(lanes));
         let is_done = match (cells.taps, lanes) {
             (2, FEW) => dispatch!(level, _ => pixels.blend::<2, FEW>(level, first, target)),
@@ -45,17 +48,20 @@ pub(super) fn blend<T: Number>(
             for (point, pixel) in target.chunks_exact_mut(pixels.channels).enumerate() {
                 let slots = &mut pixel[first..pixels.channels.min(first + lanes)];
                 if slots.iter().any(|slot| slot.to_real().into().is_nan()) {
-                    pixels.blend_carefully(point, first, slots);
+                    pixels.blend_nonzero_taps(point, first, slots);
                 }
             }
         }
     }
 }
 
-/// Channels that are summed together.
+/// How many channels are summed at a time, for pixels with fewer than [`MANY`].
 const FEW: usize = 4;
+
+/// How many channels are summed at a time, for pixels with at least this many.
 const MANY: usize = 16;
 
+/// A block's cells, and the image that they are in.
 struct Pixels<'a, T: Number> {
     cells: &'a Cells<T::Real>,
     image: &'a [T],
@@ -64,8 +70,9 @@ struct Pixels<'a, T: Number> {
 }
 
 impl<T: Number> Pixels<'_, T> {
-    /// Makes the channels from `first` on, and says whether none is a NaN, which may have come from
-    /// a tap of no weight.
+    /// Computes `LANES` channels of each pixel, starting at channel `first`. Returns `false` if a
+    /// result is NaN, since that may stem from a tap with a weight of 0 and must then be computed
+    /// again.
     #[inline(always)]
     fn blend<const TAPS: usize, const LANES: usize>(
         &self,
@@ -73,14 +80,15 @@ impl<T: Number> Pixels<'_, T> {
         first: usize,
         target: &mut [T],
     ) -> bool {
-        /// So many points on, the image is asked for.
+        /// How many points ahead the image is prefetched.
         const AHEAD: usize = 32;
 
         let (&Self { cells, image, channels, fill }, zero) = (self, T::Real::default());
-        let (across, down) = (&cells.weights(0)[..TAPS], &cells.weights(1)[..TAPS]);
+        let (horizontal, vertical) = (&cells.weights(0)[..TAPS], &cells.weights(1)[..TAPS]);
         let one = T::Real::from(true);
         let fills = cells.edge_chunks != 0 && fill.iter().any(|&fill| fill != zero);
-        // With equal lengths, one bounds check serves all the taps.
+        // Each tap gets its own slice of the image. Their equal lengths let one bounds check serve
+        // all.
         let offset = |row: usize, tap| cells.rows[row] / size_of::<T>() + tap * channels + first;
         let len = image.len().saturating_sub(offset(TAPS - 1, TAPS - 1));
         let mut taps = [[image; TAPS]; TAPS];
@@ -90,7 +98,8 @@ impl<T: Number> Pixels<'_, T> {
             }
         }
 
-        // Sizes of 32 bits cannot overflow, which spares checks. A plane has no more bytes.
+        // A plane is under 4 GiB, so the stride fits in `u32`. That shows the compiler that its
+        // products cannot overflow, which removes checks from the loop.
         let (origins, target, stride) =
             (cells.origins.offsets(), &mut target[first..], channels as u32);
         let mut all = [zero; LANES];
@@ -103,17 +112,17 @@ impl<T: Number> Pixels<'_, T> {
                 && let Some(slots) = target.get_mut(place..place + LANES)
             {
                 let mut sums = [-zero; LANES];
-                for (tap, across) in across.iter().enumerate() {
+                for (tap, horizontal) in horizontal.iter().enumerate() {
                     let mut column = [-zero; LANES];
-                    for (rows, down) in taps.chunks_exact(2).zip(down.chunks_exact(2)) {
+                    for (rows, vertical) in taps.chunks_exact(2).zip(vertical.chunks_exact(2)) {
                         let mut pair = [-zero; LANES];
-                        for (taps, down) in rows.iter().zip(down) {
+                        for (taps, vertical) in rows.iter().zip(vertical) {
                             let numbers = &taps[tap][start..start + LANES];
-                            add(&mut pair, |lane| numbers[lane].to_real(), down[point]);
+                            add(&mut pair, |lane| numbers[lane].to_real(), vertical[point]);
                         }
                         add(&mut column, |lane| pair[lane], one);
                     }
-                    add(&mut sums, |lane| column[lane], across[point]);
+                    add(&mut sums, |lane| column[lane], horizontal[point]);
                 }
                 if fills && cells.covered[point] != one {
                     add(&mut sums, |lane| fill[lane], one - cells.covered[point]);
@@ -123,17 +132,18 @@ impl<T: Number> Pixels<'_, T> {
                     *slot = T::from_real(sums[lane]);
                 }
             } else {
-                self.blend_carefully(point, first, &mut target[place..][..LANES.min(channels)]);
+                self.blend_nonzero_taps(point, first, &mut target[place..][..LANES.min(channels)]);
             }
         }
         T::ALWAYS_FINITE || !all.iter().any(|&sum| sum.into().is_nan())
     }
 
-    /// The same sums for the channels from `first` on, without reading taps that have no weight:
-    /// they may lie past the end of the image, or hold a NaN or an infinity.
+    /// Computes the channels of one point from `first` on, like [`blend`](Self::blend), but skips
+    /// taps with a weight of 0. Those may lie past the end of the image, or hold a NaN or an
+    /// infinity.
     #[cold]
     #[inline(never)]
-    fn blend_carefully(&self, point: usize, first: usize, slots: &mut [T]) {
+    fn blend_nonzero_taps(&self, point: usize, first: usize, slots: &mut [T]) {
         let (cells, zero) = (self.cells, T::Real::default());
         let weigh = |weight: T::Real, value: &dyn Fn() -> T::Real| {
             if weight == zero { zero } else { value() * weight }
@@ -155,6 +165,7 @@ impl<T: Number> Pixels<'_, T> {
     }
 }
 
+/// Adds `value(lane) * weight` to each of the `sums`.
 #[inline(always)]
 fn add<R: Real, const LANES: usize>(sums: &mut [R; LANES], value: impl Fn(usize) -> R, weight: R) {
     for (lane, sum) in sums.iter_mut().enumerate() {

@@ -1,9 +1,10 @@
-//! Runs the blocks of points over images and planes, on one thread or several.
+//! The driver of all sampling. It splits the points into blocks, picks a kernel, and runs it on
+//! each plane of each image, on one thread or several.
 
 use std::ops::Range;
 
 use fearless_simd::Level;
-use ndarray::{ArrayViewMut, ArrayViewMut2, ArrayViewMut3, Axis as Along};
+use ndarray::{ArrayViewMut, ArrayViewMut2, ArrayViewMut3, Axis as ArrayAxis};
 
 use super::axis::{Axis, Units};
 use super::blend::Blender;
@@ -16,21 +17,23 @@ use crate::geometry::check_side;
 use crate::threads::Team;
 use crate::{Error, Layout, Mode, Padding, Size, simd};
 
-/// Jobs of fewer taps end before other threads could wake.
-const LEAST_SHARED_WORK: usize = 1 << 19;
+/// The fewest taps for which a job uses several threads. A smaller job ends before they could wake.
+const MIN_PARALLEL_TAPS: usize = 1 << 19;
 
 /// A smaller source is likely to be in L2 already, so prefetching it only costs time.
 const MIN_PREFETCHED_BYTES: usize = 1 << 18;
 
-/// Up to this side, rounding a coordinate to `f32` moves an 8-bit result by well under a level.
+/// The longest image side for which `f32` coordinates are precise enough: rounding them changes an
+/// 8-bit result by much less than one level.
 pub(super) const F32_SIDE: usize = 4096;
 
-/// Says where the points are.
+/// A source of coordinates to sample at, such as a grid or a matrix.
 pub(super) trait Points: Sync {
-    /// Whether `f32` would lose some of their precision.
+    /// Whether the coordinates need `f64`, because `f32` would lose too much precision.
     fn need_f64(&self) -> bool;
 
-    /// Writes the coordinates of one image's `points`, from the innermost axis out.
+    /// Writes the coordinates of one image's `points`, with a line for each axis from the innermost
+    /// out.
     fn locate<C: Real>(
         &self,
         level: Level,
@@ -40,27 +43,33 @@ pub(super) trait Points: Sync {
     );
 }
 
-/// The source is `(images, planes, axes.., channels)`, and the target
-/// `(images, planes, points, channels)`. Neither is empty.
+/// The settings and the shapes of one sampling job. The source is
+/// `(images, planes, axes.., channels)` and the target is `(images, planes, points, channels)`.
+/// Neither may be empty.
 pub(super) struct Sampler<'a> {
     pub(super) level: Level,
     pub(super) mode: Mode,
     pub(super) parallel: bool,
     pub(super) element: Type,
     pub(super) planes: usize,
-    /// From the innermost out.
+    /// The source's spatial axes, from the innermost out.
     pub(super) axes: Vec<Axis>,
     pub(super) channels: usize,
+    /// How many points are sampled in each image.
     pub(super) points: usize,
-    /// The element that is read outside the image.
+    /// The bytes of the element that [`Padding::Zeros`] reads outside the image. For
+    /// nearest-neighbour sampling, this may be a whole pixel.
     pub(super) fill: &'a [u8],
-    /// The element, or the whole pixel, for a point that names no place.
-    pub(super) lost: &'a [u8],
-    /// Whether sums are truncated instead of rounded. Only pixels of up to four bytes can be.
+    /// The bytes of the element or the pixel for points that are not sampled, such as those with a
+    /// NaN coordinate. For a warp with [`Padding::Zeros`], this must equal `fill`.
+    pub(super) unsampled: &'a [u8],
+    /// Whether sums are truncated instead of rounded. This is supported only for `u8` pixels of up
+    /// to four channels.
     pub(super) truncates: bool,
 }
 
-/// Some points of one image, from number `first`, with a row of `target` for each plane.
+/// A unit of work for a thread: consecutive points of one image, starting at point `first`.
+/// `target` has a row for each plane.
 struct Task<'a> {
     image: usize,
     first: usize,
@@ -68,19 +77,20 @@ struct Task<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    /// A sampler for one 8-bit image of `source_shape`, which repeats its edges, truncates and stays
-    /// on the calling thread. Points that name no place get `lost`, which has a byte for each channel.
+    /// A single-threaded sampler for one 8-bit image of `source_shape`. It repeats the edge pixels
+    /// for blending, and truncates its sums. Points with an infinite coordinate get the colour
+    /// `outside`, and with [`Mode::Nearest`] so do all points outside the image.
     pub(super) fn truncating(
         level: Level,
         mode: Mode,
         source_shape: &[usize],
         result: Size,
-        lost: &'a [u8; 4],
+        outside: &'a [u8; 4],
     ) -> Result<Self, Error> {
         let (Size { height, width }, channels) = Layout::Hwc.image(source_shape)?;
-        let lost = lost.get(..channels).ok_or(Error::TooManyChannels { channels })?;
+        let outside = outside.get(..channels).ok_or(Error::TooManyChannels { channels })?;
         let (padding, fill) = match mode {
-            Mode::Nearest => (Padding::Zeros, lost),
+            Mode::Nearest => (Padding::Zeros, outside),
             _ => (Padding::Border, &[0][..]),
         };
         let axis = |len| Axis { len, padding, units: Units::Pixels, slope: SHARPEST };
@@ -94,7 +104,7 @@ impl<'a> Sampler<'a> {
             channels,
             points: result.height * result.width,
             fill,
-            lost,
+            unsampled: outside,
             truncates: true,
         };
         sampler.check()?;
@@ -119,13 +129,15 @@ impl Sampler<'_> {
         self.axes.iter().fold(self.pixel_len(), |len, axis| len.saturating_mul(axis.len))
     }
 
-    /// Comes before the source is packed, which could take long for one that is too large.
+    /// Checks the size limits. Call this before making the source contiguous, because copying an
+    /// oversized source could take a long time.
     pub(super) fn check(&self) -> Result<(), Error> {
         self.axes.iter().try_for_each(|axis| check_side(axis.len))?;
         let bytes = self.plane_len();
         u32::try_from(bytes).map(drop).map_err(|_| Error::TooLargeToSample { bytes })
     }
 
+    /// Samples `source` at the `points` into `target`.
     pub(super) fn run(
         &self,
         points: &impl Points,
@@ -139,22 +151,23 @@ impl Sampler<'_> {
         let target = ArrayViewMut3::from_shape((images, self.planes, row_len), target)
             .expect("the caller checks the shape");
 
-        let is_large = self.parallel && work >= LEAST_SHARED_WORK;
+        let is_large = self.parallel && work >= MIN_PARALLEL_TAPS;
         let Some(team) = is_large.then(Team::gather).flatten() else {
-            return self.work(points, source, &mut self.tasks(target, self.points));
+            return self.run_tasks(points, source, &mut self.tasks(target, self.points));
         };
         let share =
             self.points.div_ceil((8 * team.threads).div_ceil(images)).next_multiple_of(BLOCK);
-        team.share(self.tasks(target, share), |tasks| self.work(points, source, tasks))
+        team.share(self.tasks(target, share), |tasks| self.run_tasks(points, source, tasks))
     }
 
+    /// Splits `target` into tasks of up to `share` points each.
     fn tasks<'a>(
         &self,
         target: ArrayViewMut3<'a, u8>,
         share: usize,
     ) -> impl Iterator<Item = Task<'a>> {
         target.into_outer_iter_mut().enumerate().flat_map(move |(image, planes)| {
-            let shares = planes.into_axis_chunks_iter_mut(Along(1), share * self.pixel_len());
+            let shares = planes.into_axis_chunks_iter_mut(ArrayAxis(1), share * self.pixel_len());
             shares.enumerate().map(move |(number, target)| Task {
                 image,
                 first: number * share,
@@ -163,7 +176,8 @@ impl Sampler<'_> {
         })
     }
 
-    fn work(
+    /// Picks the kernel for this mode and pixel type, and runs the `tasks` on the calling thread.
+    fn run_tasks(
         &self,
         points: &impl Points,
         source: &[u8],
@@ -174,13 +188,13 @@ impl Sampler<'_> {
             let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
                 copy::run(cells, plane, &fill, target);
             };
-            return self.work_with(points, source, tasks, copy);
+            return self.run_kernel(points, source, tasks, copy);
         }
         with_number!(self.element.scalar, T => {
             let numbers = self.channels * self.element.parts;
             let is_f32 = self.element.scalar == Scalar::F32;
-            if pixels::suit(numbers, self.pixel_len(), self.taps()) || is_f32 && numbers == 3 {
-                return self.work_with(points, source, tasks, &mut |cells, plane, target| {
+            if pixels::are_long(numbers, self.pixel_len(), self.taps()) || is_f32 && numbers == 3 {
+                return self.run_kernel(points, source, tasks, &mut |cells, plane, target| {
                     if !(is_f32 && bilinear::run_on_floats(self.level, cells, plane, self.fill, target)) {
                         pixels::blend::<T>(self.level, cells, plane, self.fill, target);
                     }
@@ -188,13 +202,14 @@ impl Sampler<'_> {
             }
             let bias = Real::from_f64(if self.truncates { TRUNCATING_BIAS.into() } else { -0.0 });
             let mut blender = Blender::new::<T>(self.level, self.axes.len(), numbers, self.fill, bias)?;
-            self.work_with::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
+            self.run_kernel::<<T as Number>::Real>(points, source, tasks, &mut |cells, plane, target| {
                 blender.run::<T>(cells, plane, target);
             })
         })
     }
 
-    fn work_with<R: Real>(
+    /// Picks the precision of the coordinates, and runs the `tasks` with the kernel `sample`.
+    fn run_kernel<R: Real>(
         &self,
         points: &impl Points,
         source: &[u8],
@@ -203,14 +218,14 @@ impl Sampler<'_> {
     ) -> Result<(), Error> {
         let is_double = self.element.scalar.real_size() == size_of::<f64>();
         if const { size_of::<R>() == size_of::<f64>() } || is_double || points.need_f64() {
-            self.work_in::<f64, R>(points, source, tasks, sample)
+            self.run_blocks::<f64, R>(points, source, tasks, sample)
         } else {
-            self.work_in::<f32, R>(points, source, tasks, sample)
+            self.run_blocks::<f32, R>(points, source, tasks, sample)
         }
     }
 
-    /// With coordinates in `C` and weights in `R`.
-    fn work_in<C: Real, R: Real>(
+    /// Runs the `tasks` block by block, with coordinates of type `C` and weights of type `R`.
+    fn run_blocks<C: Real, R: Real>(
         &self,
         points: &impl Points,
         source: &[u8],
@@ -220,11 +235,11 @@ impl Sampler<'_> {
         let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
         let mut coordinates = Line::<C>::several(self.axes.len())?;
         let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
-        let lost = self.lost.repeat(256);
+        let unsampled = self.unsampled.repeat(256);
 
         for Task { image, mut first, target } in tasks {
             let mut fetched = None;
-            for block in target.into_axis_chunks_iter_mut(Along(1), BLOCK * pixel_len) {
+            for block in target.into_axis_chunks_iter_mut(ArrayAxis(1), BLOCK * pixel_len) {
                 let count = block.ncols() / pixel_len;
                 points.locate(self.level, image, first..first + count, &mut coordinates);
                 first += count;
@@ -240,8 +255,8 @@ impl Sampler<'_> {
                     sample(&cells, plane, target);
                     cells.for_each_unsampled_run(|run| {
                         let run = &mut target[run.start * pixel_len..run.end * pixel_len];
-                        for part in run.chunks_mut(lost.len()) {
-                            part.copy_from_slice(&lost[..part.len()]);
+                        for part in run.chunks_mut(unsampled.len()) {
+                            part.copy_from_slice(&unsampled[..part.len()]);
                         }
                     });
                 }
@@ -251,5 +266,6 @@ impl Sampler<'_> {
     }
 }
 
-/// Samples a plane into a pixel of a target for each of the cells.
+/// A kernel. Given a block's cells and a source plane, it writes one pixel for each cell to a
+/// target.
 type Sample<'a, R> = dyn FnMut(&Cells<R>, &[u8], &mut [u8]) + 'a;

@@ -1,3 +1,5 @@
+//! A warp that is defined by displacements on a coarse grid, as PaddleOCR's text augmentation uses.
+
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
@@ -11,14 +13,15 @@ use crate::geometry::checked;
 use crate::simd::dispatch;
 use crate::{Error, Mode, Size, memory, packed, simd};
 
-/// A shift past any image, which is still finite in `f32`.
+/// The limit of a shift: larger than any image, but still finite in `f32`.
 const FAR: f64 = 1e30;
 
 /// A smooth warp that is given by a shift at each node of a coarse grid, as in PaddleOCR's text
 /// augmentation. It takes 8-bit images of (height, width, channels), with up to four channels.
 ///
-/// Shifts between the nodes are bilinear. So is sampling, which repeats the edges and truncates.
-/// Results are within one level of PaddleOCR's, and are made on the calling thread.
+/// Shifts are interpolated bilinearly between the nodes. The image is sampled bilinearly too, with
+/// its edge pixels repeated and the results truncated. Results are within one level of PaddleOCR's,
+/// and are computed on the calling thread.
 ///
 /// ```
 /// use std::num::NonZeroUsize;
@@ -68,7 +71,7 @@ impl ShiftGrid {
     /// Warps `source` into a new array.
     ///
     /// # Errors
-    /// If `source` has another size than the grid's, or not 1 to 4 channels.
+    /// If `source` differs in size from the grid, or does not have 1 to 4 channels.
     pub fn run(&self, source: &ArrayRef3<u8>) -> Result<Array3<u8>, Error> {
         let mut target = memory::zeros(source.raw_dim())?;
         self.run_into(source, &mut target)?;
@@ -78,7 +81,7 @@ impl ShiftGrid {
     /// Warps `source` into `target`.
     ///
     /// # Errors
-    /// As [`run`](Self::run), or if `target` has another shape.
+    /// As [`run`](Self::run), or if `target` has a different shape.
     pub fn run_into(
         &self,
         source: &ArrayRef3<u8>,
@@ -93,17 +96,18 @@ impl ShiftGrid {
         packed::write(target, |target| sampler.run(self, &source, target))
     }
 
-    /// The pixels of grid cell number `cell`, on an axis of `len`.
+    /// The pixels between node `cell` and the next node, on an axis of `len` pixels.
     fn cell(&self, cell: usize, len: usize) -> Range<usize> {
         cell * self.spacing..len.min((cell + 1) * self.spacing)
     }
 
-    /// Writes where the `columns` of a `row` come from. Within a cell, that is a straight line.
+    /// Writes the source coordinates of some `columns` of a `row`. Between two nodes, they lie on a
+    /// straight line.
     #[inline(always)]
     fn trace<C: Real>(&self, row: usize, columns: Range<usize>, xs: &mut [C], ys: &mut [C]) {
         let upper = row / self.spacing;
         let rows = self.cell(upper, self.size.height);
-        let down = (row - rows.start) as f64 / rows.len() as f64;
+        let fraction = (row - rows.start) as f64 / rows.len() as f64;
         for node in columns.start / self.spacing..columns.end.div_ceil(self.spacing) {
             let cell = self.cell(node, self.size.width);
             let (start, end) = (cell.start.max(columns.start), cell.end.min(columns.end));
@@ -111,7 +115,7 @@ impl ShiftGrid {
             let shift = |axis: usize| {
                 let [left, right] = [node, node + 1].map(|node| {
                     let above = self.shifts[[upper, node]][axis];
-                    above + (self.shifts[[upper + 1, node]][axis] - above) * down
+                    above + (self.shifts[[upper + 1, node]][axis] - above) * fraction
                 });
                 let step = (right - left) / cell.len() as f64;
                 (left + step * (start - cell.start) as f64, step)
@@ -124,6 +128,7 @@ impl ShiftGrid {
     }
 }
 
+/// Fills `slots` with `start`, `start + step`, `start + 2 * step` and so on.
 #[inline(always)]
 fn write_steps<C: Real>(start: f64, step: f64, slots: &mut [C]) {
     for (steps, slot) in (0..BLOCK as i32).zip(slots) {

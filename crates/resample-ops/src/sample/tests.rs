@@ -1,4 +1,4 @@
-//! Every instruction set is held to a plain scalar reference, and to the others bit for bit.
+//! Checks that every instruction set matches a scalar reference, and that all give the same bits.
 
 use std::fmt::Debug;
 
@@ -74,8 +74,9 @@ fn on_every_level<T: Clone + PartialEq + Debug, D: Dimension>(
     first
 }
 
+/// The settings and the inputs of a [`GridSample`].
 #[derive(Debug, Clone)]
-struct Job {
+struct GridJob {
     mode: Mode,
     padding: Padding,
     corners: bool,
@@ -84,7 +85,7 @@ struct Job {
     grid: ArrayD<f32>,
 }
 
-impl Job {
+impl GridJob {
     /// The exact value of `plane` at `point`, whose components list the last axis first.
     fn reference(&self, plane: &ArrayViewD<'_, f64>, point: &[f32]) -> f64 {
         let in_pixels = |(&u, &len): (&f32, &usize)| {
@@ -96,7 +97,8 @@ impl Job {
         Reference { mode, padding, corners, slope: SHARP, fill: 0.0 }.at(plane, &position)
     }
 
-    /// With the input times `scale`, results may be off by `tolerance`.
+    /// Samples the input times `scale` as `T`, with a grid of `G`, and checks each result to within
+    /// `tolerance`.
     fn check<T: Element + Into<f64> + PartialEq + Debug, G: Float + From<f32>>(
         &self,
         scale: f64,
@@ -214,12 +216,13 @@ fn warp_jobs() -> impl Strategy<Value = WarpJob> {
     )
 }
 
-fn jobs() -> impl Strategy<Value = Job> {
+fn grid_jobs() -> impl Strategy<Value = GridJob> {
     let lengths = prop_oneof![
         prop::collection::vec(1..7_usize, 1..5),
         prop::collection::vec(9..40_usize, 1..3)
     ];
-    // Points in 256ths are exact in every precision, and many are ties.
+    // Coordinates are multiples of 1/256, so they are exact in every precision, and many fall
+    // halfway between two pixels.
     let reaches = prop::sample::select(vec![180, 260, 1300]);
     (1..3_usize, lengths, modes(), paddings(), any::<bool>(), reaches).prop_flat_map(
         |(planes, lengths, mode, padding, corners, reach)| {
@@ -234,7 +237,7 @@ fn jobs() -> impl Strategy<Value = Job> {
                 let grid = ArrayD::from_shape_vec(grid_shape, points.concat())
                     .unwrap()
                     .mapv(|it| it as f32 / 256.0);
-                Job {
+                GridJob {
                     mode,
                     padding,
                     corners,
@@ -255,7 +258,7 @@ proptest! {
     })]
 
     #[test]
-    fn grids_match_the_reference_on_every_instruction_set(job in jobs()) {
+    fn grids_match_the_reference_on_every_instruction_set(job in grid_jobs()) {
         job.check::<f32, f32>(1.0, 2e-6);
         job.check::<f32, f64>(1.0, 2e-6);
         job.check::<f64, f32>(1.0, 1e-12);

@@ -1,3 +1,6 @@
+//! Affine and perspective warps with the conventions and the rounding of Pillow's
+//! `Image.transform`.
+
 mod coordinates;
 mod shift;
 
@@ -11,10 +14,10 @@ use coordinates::Coordinates;
 type Matrix = [[f64; 3]; 3];
 
 /// Pillow's `Image.transform` with `AFFINE` or `PERSPECTIVE`, for 8-bit images of (height, width,
-/// channels). There may be up to four channels, and none is taken for alpha.
+/// channels). There may be up to four channels, and none is treated as alpha.
 ///
-/// [`Mode::Nearest`] and shifts by whole pixels give Pillow's bytes, and the rest are within one
-/// level of them. The work is done on the calling thread.
+/// [`Mode::Nearest`] and shifts by whole pixels match Pillow exactly, and other warps are within
+/// one level of it. The work is done on the calling thread.
 ///
 /// ```
 /// use ndarray::array;
@@ -35,19 +38,19 @@ pub struct Transform {
 }
 
 impl Transform {
-    /// A warp to a result of `size`. The matrix is Pillow's `data`: it maps `(x, y, 1)` in the result
-    /// to the source, where the first pixel's centre is at 0.5. It is affine if its last row is
-    /// `[0, 0, 1]`.
+    /// A warp to a result of `size`. The matrix is Pillow's `data`: it maps `(x, y, 1)` in the
+    /// result to the source, where the first pixel's centre is at 0.5. It is affine if its last row
+    /// is `[0, 0, 1]`.
     pub fn new(backward: [[f64; 3]; 3], size: Size) -> Self {
         Self { backward, size, mode: Mode::default(), fill: [0; 4] }
     }
 
-    /// Chooses how values are made. The default is [`Mode::Linear`].
+    /// Sets the interpolation. The default is [`Mode::Linear`].
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
-    /// The value on each channel of pixels that come from outside the source. The default is 0.
+    /// Sets the colour of pixels that come from outside the source, by channel. The default is 0.
     pub fn fill(self, fill: [u8; 4]) -> Self {
         Self { fill, ..self }
     }

@@ -1,3 +1,5 @@
+//! Affine and perspective warps with the conventions of OpenCV.
+
 mod matrix;
 
 use bytemuck::{bytes_of, cast_slice};
@@ -9,7 +11,7 @@ use super::axis::{Axis, Units};
 use super::sampler::Sampler;
 use crate::curve::SHARP;
 use crate::{Element, Error, Layout, Mode, Padding, Size, memory, packed, simd, threads};
-use matrix::{Backward, Matrix};
+use matrix::{InverseMap, Matrix};
 
 /// An affine or perspective warp, like OpenCV's `warpAffine` and `warpPerspective`. Matrices
 /// act on `(column, row, 1)`, where whole numbers are pixel centres.
@@ -64,32 +66,33 @@ impl Warp {
         }
     }
 
-    /// Says that the matrix maps the result to the source instead.
+    /// Sets whether the matrix maps the result to the source, rather than the source to the result.
     pub fn inverse(self, inverse: bool) -> Self {
         Self { inverse, ..self }
     }
 
-    /// Chooses how values are made. The default is [`Mode::Linear`].
+    /// Sets the interpolation. The default is [`Mode::Linear`].
     pub fn mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
-    /// Chooses what taps outside the source read. Reflection does not repeat the edge pixel.
+    /// Sets the value of pixels outside the source. Reflection does not repeat the edge pixel.
     pub fn padding(self, padding: Padding) -> Self {
         Self { padding, ..self }
     }
 
-    /// The value that [`Padding::Zeros`] reads on every channel, as do points at infinity.
+    /// Sets the value outside the source for [`Padding::Zeros`], on every channel. Pixels that a
+    /// perspective warp maps to infinity also get it, with any padding.
     pub fn fill(self, fill: f64) -> Self {
         Self { fill, ..self }
     }
 
-    /// Says where the channels are.
+    /// Sets whether the channels are the first or the last axis of an image.
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
     }
 
-    /// Says whether large images may be split over threads, as they are by default. The bytes are
+    /// Sets whether large images may be split over threads, as they are by default. The result is
     /// the same either way.
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
@@ -98,7 +101,8 @@ impl Warp {
     /// The shape that a source of this shape is warped to.
     ///
     /// # Errors
-    /// If the shape is no image's, or a size is empty or past [`MAX_SIDE`](crate::MAX_SIDE).
+    /// If the shape is not that of an image, or a size is empty or past
+    /// [`MAX_SIDE`](crate::MAX_SIDE).
     pub fn result_shape<S: IntoDimension>(&self, source_shape: S) -> Result<S::Dim, Error> {
         self.layout.resized(source_shape.into_dimension(), self.size)
     }
@@ -107,7 +111,7 @@ impl Warp {
     ///
     /// # Errors
     /// As [`result_shape`](Self::result_shape), or if the matrix is not finite or cannot be
-    /// inverted, or the mode would blend `bool`s.
+    /// inverted, or the elements are `bool` and the mode is not nearest.
     pub fn run<T: Element, D: Dimension>(
         &self,
         source: &ArrayRef<T, D>,
@@ -140,7 +144,7 @@ impl Warp {
         if self.mode != Mode::Nearest {
             T::TYPE.check_blends()?;
         }
-        let backward = Backward::new(self.matrix, self.inverse, self.size.width)?;
+        let map = InverseMap::new(self.matrix, self.inverse, self.size.width)?;
         if target.is_empty() {
             return Ok(());
         }
@@ -159,11 +163,11 @@ impl Warp {
             channels,
             points: self.size.height * self.size.width,
             fill: bytes_of(&fill),
-            lost: bytes_of(&fill),
+            unsampled: bytes_of(&fill),
             truncates: false,
         };
         sampler.check()?;
         let source = packed::read(source)?;
-        packed::write(target, |target| backward.sample(&sampler, cast_slice(&source), target))
+        packed::write(target, |target| map.sample(&sampler, cast_slice(&source), target))
     }
 }

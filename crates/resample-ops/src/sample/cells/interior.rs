@@ -1,5 +1,5 @@
-//! The fast first pass of finding cells, for 2-D images and `f32` coordinates. It handles both axes in
-//! one loop without branches, ignores padding, and reports the points for which padding matters.
+//! The fast first pass of finding cells, for 2-D images and `f32` coordinates. It handles both axes
+//! in one loop without branches, ignores padding, and reports the points for which padding matters.
 
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
@@ -11,8 +11,8 @@ use crate::sample::line::{BLOCK, CHUNK, Line};
 /// The longest side for which adding [`Real::ROUNDER`] turns every pixel's index into an integer.
 const MAX_LEN: usize = 1 << 22;
 
-/// Writes the `origins` and `weights` of the cells that lie inside the image. Returns a bit for each
-/// point that is left to do, whose origin is set to 0, or `None` if this pass does not apply.
+/// Writes the `origins` and `weights` of the cells that lie inside the image. Returns a bit for
+/// each point that is left to do, whose origin is set to 0, or `None` if this pass does not apply.
 #[inline(always)]
 pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     simd: S,
@@ -62,8 +62,8 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     Some(outside)
 }
 
-/// Rounds `position` to an integer. A negative or non-finite one gives an index past [`MAX_LEN`], so a
-/// single unsigned comparison checks both ends of an axis.
+/// Rounds `position` to an integer. A negative or non-finite one gives an index past [`MAX_LEN`],
+/// so a single unsigned comparison checks both ends of an axis.
 #[inline(always)]
 fn index<S: Simd>(position: S::f32s) -> S::u32s {
     (position + f32::ROUNDER).to_bits() - f32::ROUNDER.to_bits()

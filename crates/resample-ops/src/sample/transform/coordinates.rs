@@ -1,5 +1,6 @@
-//! Computes where in the source each pixel of a [`Transform`]'s result comes from. The arithmetic is
-//! Pillow's to the bit, because it decides which pixel is the nearest, and which points are outside.
+//! Computes where in the source each pixel of a [`Transform`]'s result comes from. The arithmetic
+//! is Pillow's to the bit, because it decides which pixel is the nearest, and which points are
+//! outside.
 
 use std::iter::successors;
 use std::ops::Range;
@@ -21,8 +22,9 @@ const FRACTION_BITS: u32 = 16;
 /// A coordinate that is outside any image, but fits in an `i32`.
 const FAR: f64 = 1e9;
 
-/// One row of the matrix applied to every pixel, as tables: `columns[column] + rows[row] + constant`.
-/// The tables go on for one vector past the result, so that loops need no scalar tail.
+/// One row of the matrix applied to every pixel, as tables:
+/// `columns[column] + rows[row] + constant`. The tables go on for one vector past the result, so
+/// that loops need no scalar tail.
 pub(super) struct Component<T> {
     columns: Vec<T>,
     rows: Vec<T>,
@@ -81,8 +83,8 @@ impl Component<i32> {
         })
     }
 
-    /// Steps by repeated addition in `f64`, for a component that depends on one axis only. The tables
-    /// hold whole pixels.
+    /// Steps by repeated addition in `f64`, for a component that depends on one axis only. The
+    /// tables hold whole pixels.
     fn accumulated([by_column, by_row, constant]: [f64; 3], size: Size) -> Result<Self, Error> {
         let pixels = |start: f64, step: f64, len| {
             let mut sums = successors(Some(start + step * 0.5), |sum| Some(sum + step));
@@ -93,7 +95,8 @@ impl Component<i32> {
         Ok(Self { columns, rows: pixels(top, by_row, size.height)?, constant: 0 })
     }
 
-    /// Writes the nearest source pixels for some `columns` of a `row`, from slot `first` of `line` on.
+    /// Writes the nearest source pixels for some `columns` of a `row`, from slot `first` of `line`
+    /// on.
     #[inline(always)]
     fn write<S: Simd, C: Real>(
         &self,
@@ -205,8 +208,9 @@ struct Target<'a, C> {
 }
 
 impl<C: Real> Target<'_, C> {
-    /// Stores a vector of points, and returns whether all are inside the source. If it `checks`, those
-    /// outside get an infinite coordinate, for which the sampler writes the fill without blending it.
+    /// Stores a vector of points, and returns whether all are inside the source. If it `checks`,
+    /// those outside get an infinite coordinate, for which the sampler writes the fill without
+    /// blending it.
     #[inline(always)]
     fn store<S: Simd>(&mut self, offset: usize, mut x: S::f64s, y: S::f64s, checks: bool) -> bool {
         let (width, height) = self.source;

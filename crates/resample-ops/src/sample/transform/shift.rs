@@ -102,15 +102,16 @@ pub(super) fn filter(
     Ok(())
 }
 
-/// The first column whose `x` reaches `edge`, or else `width`. Rounding can move it off the estimate.
+/// The first column whose source coordinate `x` is at least `edge`, or `width` if there is none.
+/// The search starts just before an estimate, because rounding can make that off by one.
 fn first_reaching(edge: f64, width: usize, x: impl Fn(usize) -> f64) -> usize {
     let estimate = (floor(edge - x(0)) - 1).clamp(0, width as i64) as usize;
     (estimate..width).find(|&column| x(column) >= edge).unwrap_or(width)
 }
 
-/// The pixels around `place` that have a weight, each with that weight.
-fn taps(mode: Mode, place: f64) -> impl Iterator<Item = (i64, f32)> {
+/// The index and the weight of each pixel around `position` whose weight is not 0.
+fn taps(mode: Mode, position: f64) -> impl Iterator<Item = (i64, f32)> {
     let curve = if mode == Mode::Cubic { Curve::Cubic(SHARPEST) } else { Curve::Triangle };
-    let (first, weights) = curve.around::<4>(place);
+    let (first, weights) = curve.around::<4>(position);
     (first as i64..).zip(weights.map(|weight| weight as f32)).filter(|&(_, weight)| weight != 0.0)
 }

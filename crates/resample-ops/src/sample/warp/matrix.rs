@@ -1,4 +1,4 @@
-//! Where each pixel of a warp's result comes from.
+//! Computes where in the source each pixel of a [`Warp`](super::Warp)'s result comes from.
 
 use std::array;
 use std::ops::Range;
@@ -14,33 +14,36 @@ use crate::simd::dispatch;
 
 pub(super) type Matrix = [[f64; 3]; 3];
 
-/// The most steps that are taken in `f32` from one exact place.
+/// The most pixels whose coordinates are stepped in `f32` from one that is computed in `f64`. This
+/// bounds the rounding error. Changing it would change results.
 const STEPS: usize = 256;
 
-/// Past any image, and yet finite in `f32` after those steps.
+/// A coordinate that is outside any image, but stays finite in `f32` over [`STEPS`] steps.
 const FAR: f64 = 1e35;
 
-/// The map from a result that is `width` wide to the source.
+/// The map from the pixels of a result that is `width` pixels wide to the source.
 #[derive(Clone, Copy)]
-pub(super) struct Backward {
+pub(super) struct InverseMap {
     matrix: Matrix,
     width: usize,
 }
 
-impl Backward {
-    pub(super) fn new(given: Matrix, is_backward: bool, width: usize) -> Result<Self, Error> {
+impl InverseMap {
+    /// Checks the `given` matrix, and inverts it unless it already `is_inverse`.
+    pub(super) fn new(given: Matrix, is_inverse: bool, width: usize) -> Result<Self, Error> {
         let is_finite = |matrix: &Matrix| matrix.as_flattened().iter().all(|it| it.is_finite());
         if !is_finite(&given) {
             return Err(Error::MatrixNotFinite { matrix: given });
         }
-        let matrix = if is_backward { given } else { inverse(&normalized(given)) };
+        let matrix = if is_inverse { given } else { inverse(&normalized(given)) };
         if !is_finite(&matrix) {
             return Err(Error::MatrixSingular { matrix: given });
         }
         Ok(Self { matrix: normalized(matrix), width })
     }
 
-    /// Not being generic, this keeps the kernels in this crate.
+    /// Runs `sampler` on these points. This function is not generic, so the kernels are compiled
+    /// once, in this crate, rather than in each caller's.
     pub(super) fn sample(
         &self,
         sampler: &Sampler<'_>,
@@ -51,7 +54,8 @@ impl Backward {
     }
 
     /// Writes the coordinates of a run of pixels that starts at `[column, row]` into `slots` of the
-    /// `lines`. Only the first is computed in `f64`. The others are steps from it, in `C`.
+    /// `lines`. Only the first is computed in `f64`. The others are multiples of `step` from it, in
+    /// `C`. `step` is the change per column of x, y and the perspective divisor.
     #[inline(always)]
     fn trace<S: Simd, C: Real>(
         &self,
@@ -82,7 +86,7 @@ impl Backward {
     }
 }
 
-impl Points for Backward {
+impl Points for InverseMap {
     fn need_f64(&self) -> bool {
         false
     }
@@ -121,14 +125,14 @@ fn limited<C: Real>(value: f64) -> C {
     C::from_f64(value.clamp(-FAR, FAR))
 }
 
-/// Not finite if there is none.
+/// The inverse of `matrix`. Its entries are not finite if the matrix is singular.
 fn inverse(matrix: &Matrix) -> Matrix {
     let cofactor = |row: usize, column: usize| {
         let at = |down: usize, right: usize| matrix[(row + down) % 3][(column + right) % 3];
         at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
     };
     let mut determinant: f64 = (0..3).map(|column| matrix[2][column] * cofactor(2, column)).sum();
-    // What is left where the terms cancel is only their rounding.
+    // A determinant that is no larger than the rounding error of its terms counts as 0.
     let terms = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
     let size: f64 =
         terms.map(|[a, b, c]| (matrix[0][a] * matrix[1][b] * matrix[2][c]).abs()).iter().sum();
@@ -138,8 +142,8 @@ fn inverse(matrix: &Matrix) -> Matrix {
     array::from_fn(|row| array::from_fn(|column| cofactor(column, row) / determinant))
 }
 
-/// The same warp at about the scale of an affine one, so that nothing overflows. A power of two
-/// changes no digit.
+/// Scales `matrix` so that the largest entry of its last row is near 1, which prevents overflow.
+/// That describes the same warp, and is exact because the factor is a power of two.
 fn normalized(matrix: Matrix) -> Matrix {
     let greatest = matrix[2].iter().fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
     let scale = f64::from_bits(greatest.to_bits() & f64::INFINITY.to_bits());
