@@ -4,12 +4,10 @@
 //! The sampler works on blocks of points, in three steps:
 //! 1. The operation writes each point's coordinates.
 //! 2. [`cells`] turns them into a *cell* for each point: the pixels around it (its *taps*) and
-//! their
-//!    weights. The cells are reused for every plane of the image.
+//!    their weights. The cells are reused for every plane of the image.
 //! 3. A kernel reads the cells. [`copy`] does nearest-neighbour sampling. [`blend`] computes
-//! weighted
-//!    sums for pixels with few channels, and [`pixels`] for pixels with many. [`bilinear`] has faster
-//!    loops for the commonest pixels.
+//!    weighted sums for pixels with few channels, and [`pixels`] for pixels with many. [`bilinear`]
+//!    has faster loops for the commonest pixels.
 //!
 //! All kernels add their terms in the same order and use no fused multiply-add, so neither the
 //! kernel nor the instruction set changes a result.

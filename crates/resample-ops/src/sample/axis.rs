@@ -85,14 +85,14 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
 
     /// Converts coordinate `u` to a position in pixels.
     #[inline(always)]
-    pub(super) fn to_pixels(&self, u: V) -> V {
+    pub(super) fn in_pixels(&self, u: V) -> V {
         u * self.scale + self.offset
     }
 
-    /// As [`to_pixels`](Self::to_pixels), but rounded if there is only one tap.
+    /// As [`in_pixels`](Self::in_pixels), but rounded if there is only one tap.
     #[inline(always)]
     fn position(&self, u: V) -> V {
-        if TAPS == 1 { self.to_pixels(u).round_ties_even() } else { self.to_pixels(u) }
+        if TAPS == 1 { self.in_pixels(u).round_ties_even() } else { self.in_pixels(u) }
     }
 
     /// The taps around position `x`, in pixels, as if the image had no edges.

@@ -94,12 +94,12 @@ impl Reader<'_, u64, 2> {
     /// Gathers a vector of words from each row, with the `point` that belongs in each lane.
     #[inline(always)]
     pub(super) fn vectors<S: Simd>(&self, simd: S, point: impl Fn(usize) -> usize) -> [S::u64s; 2] {
-        let mut vectors = [S::u64s::splat(simd, 0); 2];
+        let [mut upper, mut lower] = [S::u64s::splat(simd, 0); 2];
         for lane in 0..S::u64s::LEN {
-            let [upper, lower] = self.read(point(lane));
-            (vectors[0][lane], vectors[1][lane]) = (u64::from_le(upper), u64::from_le(lower));
+            let words = self.read(point(lane));
+            (upper[lane], lower[lane]) = (u64::from_le(words[0]), u64::from_le(words[1]));
         }
-        vectors
+        [upper, lower]
     }
 }
 

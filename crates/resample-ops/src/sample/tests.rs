@@ -198,9 +198,9 @@ fn warp_jobs() -> impl Strategy<Value = WarpJob> {
     let shear = || prop_oneof![Just(0.0), sixty_fourths(40)];
     let matrix = (scale(), shear(), sixty_fourths(500), shear(), scale(), sixty_fourths(500));
     let matrix = matrix.prop_map(|it| [[it.0, it.1, it.2], [it.3, it.4, it.5], [0.0, 0.0, 1.0]]);
-    let side = || prop_oneof![1 => 1..4_usize, 4 => 4..50_usize];
-    let size = (side(), side()).prop_map(|(height, width)| Size { height, width });
-    let source = (side(), side(), 1..5_usize).prop_flat_map(|shape| {
+    let length = || prop_oneof![1 => 1..4_usize, 4 => 4..50_usize];
+    let size = (length(), length()).prop_map(|(height, width)| Size { height, width });
+    let source = (length(), length(), 1..5_usize).prop_flat_map(|shape| {
         prop::collection::vec(any::<u8>(), shape.0 * shape.1 * shape.2)
             .prop_map(move |bytes| Array3::from_shape_vec(shape, bytes).unwrap())
     });

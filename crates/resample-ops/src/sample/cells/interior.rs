@@ -42,7 +42,7 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
         let mut x = S::f32s::from_slice(simd, &xs[first..first + lanes]);
         let mut y = S::f32s::from_slice(simd, &ys[first..first + lanes]);
         if x_axis.units != Units::Pixels {
-            (x, y) = (x_ruler.to_pixels(x), y_ruler.to_pixels(y));
+            (x, y) = (x_ruler.in_pixels(x), y_ruler.in_pixels(y));
         }
         let (x, y) = (x_ruler.unpadded_taps(x), y_ruler.unpadded_taps(y));
         if TAPS > 1 {
