@@ -185,6 +185,12 @@ def test_bad_arguments_are_named(arguments, kind, message):
         dp.resize_image(**{"x": IMAGE, "size": (4, 4), **arguments})
 
 
+def test_a_result_may_be_empty():
+    assert dp.resize(np.zeros((2, 3)), [4, 0]).shape == (4, 0)
+    out = np.empty((4, 0))
+    assert dp.resize(np.zeros((2, 3)), [4, 0], out=out) is out
+
+
 def test_an_empty_result_that_numpy_refuses_is_an_error():
     with pytest.raises(ValueError, match="no memory"):
         dp.warp_image(np.zeros((0, 2**14, 1, 1, 1), "f4"), np.eye(3), (2**24, 2**24))

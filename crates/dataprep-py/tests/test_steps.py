@@ -69,7 +69,7 @@ def test_apply_reports_what_was_done_and_where_points_went():
         (lambda: steps.Lambda(3), TypeError, "callable"),
         (lambda: dp.Transform(8, steps=steps.Resize()), TypeError, "list of steps"),
         (lambda: dp.Transform(8, steps=[], rotate=0), ValueError, "rotate is shorthand"),
-        (lambda: levels(steps.Lambda(max)).to_json(), ValueError, "no JSON"),
+        (lambda: levels(steps.Lambda(max)).to_json(), ValueError, "cannot be saved as JSON"),
         (lambda: dp.Mix(0), ValueError, "num_classes"),
         (lambda: dp.recipe("diet"), ValueError, "deit"),
         (lambda: loader(dp.Transform(8), mix=0.2), TypeError, "mix must be a Mix"),

@@ -80,12 +80,13 @@ impl<'py, T: Element> Output<'py, T> {
         self,
         write: impl FnOnce(ArrayViewMutD<'_, T>) -> Result<()>,
     ) -> Result<Object<'py>> {
-        let writable = self.target.try_readwrite();
-        write(
-            writable
-                .map_err(|cause| PyValueError::new_err(format!("out: {cause}")))?
-                .as_array_mut(),
-        )?;
+        let mut writable = self
+            .target
+            .try_readwrite()
+            .map_err(|cause| PyValueError::new_err(format!("out: {cause}")))?;
+        // NumPy gives an empty array strides of 0, which ndarray refuses for a mutable view.
+        let empty = ArrayViewMutD::from_shape(self.target.shape(), &mut []);
+        write(empty.unwrap_or_else(|_| writable.as_array_mut()))?;
         let Some(original) = self.original else { return Ok(self.target.into_any()) };
         original.set_item(original.py().Ellipsis(), self.target)?;
         Ok(original)
