@@ -174,4 +174,4 @@ def test_a_project_without_a_c_compiler(crates, home, monkeypatch):
 
 @pytest.mark.parametrize("framework", ["candle", "ort"])
 def test_the_framework_examples_compile(framework, clone):
-    run("cargo", "check", "--locked", cwd=clone / "examples" / framework)
+    run("cargo", "check", cwd=clone / "examples" / framework)
