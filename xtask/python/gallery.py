@@ -60,7 +60,7 @@ STEPS = [
     steps.PadWidth((40, 96)),
     steps.Lambda(lambda pixels, rng: pixels[:, :, rng.permutation(3)]),
 ]
-# These use other samples, so they run in a loader, among the steps that usually go with them.
+# These steps use other samples, so they run in a loader, among the steps that usually go with them.
 WITH_PARTNERS = {
     "Mosaic": [steps.ResizeLongSide(48), steps.Mosaic((32, 48))],
     "JoinWords": [steps.JoinWords(1, size=(20, 96)), steps.PadWidth((20, 96))],

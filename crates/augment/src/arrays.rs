@@ -42,7 +42,7 @@ pub(crate) fn fill_pixels(bytes: &mut [u8], pixel: &[u8]) {
 /// An image whose rows are each contiguous, such as a crop of a contiguous image.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a> {
-    /// (height, width × channels).
+    /// The image's bytes, with the shape (height, width × channels).
     bytes: ArrayView2<'a, u8>,
     pub(crate) size: Size,
     pub(crate) channels: usize,

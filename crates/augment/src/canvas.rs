@@ -178,7 +178,8 @@ impl<'a> Canvas<'a> {
                 let pad = Motion::Pad { margins, mode: PaddingMode::Constant, fill: [0; 3] };
                 self.annotations.targets.follow(pad, before)?;
             }
-            // These are only recorded here. Their steps, or the caller, change the pixels.
+            // These operations are only recorded here. Their steps, or the caller, change the
+            // pixels.
             Operation::Lambda
             | Operation::Erase(_)
             | Operation::Mosaic { .. }

@@ -19,7 +19,7 @@ const QUANTILE_COUNT: usize = 1 << NOISE_BITS;
 /// type.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Erasure {
-    /// The rectangle.
+    /// The rectangle to erase, in pixels of the result.
     #[serde(flatten)]
     pub rect: Rect<usize>,
     /// What the rectangle is filled with.

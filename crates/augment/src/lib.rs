@@ -68,7 +68,7 @@ pub use steps::Step;
 pub use targets::{Boxes, Mask, TargetKinds, Targets};
 pub use tone::Tone;
 
-// These are for the loader, and are not part of the stable API.
+// These exports are for the loader, and are not part of the stable API.
 #[doc(hidden)]
 pub use {
     augmented::{Augmented, AugmentedBytes},

@@ -32,7 +32,8 @@ pub enum Tone {
     Equalize,
 }
 
-/// A [`Tone`] whose image statistics have been worked in, so that it depends only on each value.
+/// A [`Tone`] with the image's statistics already computed, so that each output value depends only
+/// on its input value.
 #[expect(clippy::large_enum_variant, reason = "it lives on the stack for one operation")]
 pub(crate) enum ToneMap {
     InvertFrom(u8),

@@ -1,5 +1,6 @@
 //! A seeded, structure-aware fuzzer for steps as JSON. It mutates valid steps, and then parses,
-//! builds and runs them. Each stage may return an error, but none may panic or break a promise.
+//! builds and runs them. Each stage may return an error, but none may panic or produce an
+//! inconsistent result.
 
 mod support;
 

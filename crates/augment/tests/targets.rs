@@ -189,7 +189,8 @@ fn pixels_mask_and_boxes_stay_together_under_random_pipelines() {
     assert!(boxes > 600, "only {boxes} boxes were checked");
 }
 
-/// Otherwise a mosaic of large masks would abort when memory runs out, instead of failing.
+/// Cloning a mask must not copy its bytes. Otherwise a mosaic of large masks would abort the
+/// process when memory runs out, instead of returning an error.
 #[test]
 fn cloning_a_mask_allocates_nothing() {
     let mask = Mask::from(Array2::<u8>::zeros((4, 4)));

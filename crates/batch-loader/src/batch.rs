@@ -39,7 +39,7 @@ pub(crate) struct Contents<L> {
     pub(crate) mixed_labels: Option<Array2<f32>>,
     pub(crate) annotations: Vec<Annotations>,
     pub(crate) targets: TargetLayout,
-    /// Whether the transform joins or encodes texts.
+    /// Whether the transform joins text labels or encodes them as ids.
     pub(crate) uses_text: bool,
     /// The transform's text encoder, if it has one, and each sample's encoded label.
     pub(crate) encoded: Option<(Encoder, Vec<Encoded>)>,

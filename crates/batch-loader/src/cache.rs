@@ -187,8 +187,9 @@ impl Split {
         if canvas.size().area() > most_pixels {
             return None;
         }
-        // Flipping, erasing and width padding are deferred until a row is stored, but no
-        // deterministic step does any of them. These pixels are therefore the complete result.
+        // Flipping, erasing and width padding are deferred until the image is written to a batch,
+        // but no deterministic step does any of them. These pixels are therefore the complete
+        // result.
         Some(canvas.finish().ok()?.pixels)
     }
 }

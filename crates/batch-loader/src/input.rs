@@ -97,7 +97,7 @@ where
 #[cfg(feature = "image")]
 type Buffer<P> = image::ImageBuffer<P, Vec<<P as image::Pixel>::Subpixel>>;
 
-/// This is the type that `include_bytes!` returns.
+/// Accepts a reference to a byte array, which is what `include_bytes!` returns.
 impl<'a, const N: usize> From<&'a [u8; N]> for Image<'a> {
     fn from(bytes: &'a [u8; N]) -> Self {
         bytes.as_slice().into()

@@ -87,7 +87,7 @@ fn any_kind_of_range_selects_the_epochs() {
     assert!(loader(Patterns::new(2), empty, 2).epochs(0..).next().is_none());
 }
 
-/// Four samples in order, except that memory runs out in epoch 1.
+/// A sample order that yields four samples in sequence, but runs out of memory in epoch 1.
 #[derive(Debug)]
 struct FailsInEpochOne;
 

@@ -165,8 +165,8 @@ fn a_damaged_cache_folder_gives_the_same_batches() {
     });
 }
 
-/// Such an entry can hold other pixels, which no reader could detect. But a shape that no image has
-/// must be a cache miss, and no shape may cause a panic.
+/// A forged cache entry with a valid checksum can hold wrong pixels, which no reader could detect.
+/// But a shape that no image has must be a cache miss, and no shape may cause a panic.
 #[test]
 fn a_forged_cache_entry_with_a_valid_checksum_is_harmless() {
     fuzz_cache(|mutator, files, loader, expected| {

@@ -66,8 +66,8 @@ fn a_batch_that_is_too_large_is_refused_before_any_sample_is_fetched() {
     assert_eq!(source.fetched.load(Ordering::Relaxed), 0);
 }
 
-/// A batch of these records needs 256 GiB. Every fetch is interrupted, so that nothing is written
-/// on a system that grants so much.
+/// A source whose batch needs 256 GiB. Every fetch returns `Interrupted`, so that the memory is
+/// never written to, even if the operating system allows the allocation.
 struct HugeRecords;
 
 impl Source for HugeRecords {

@@ -1,5 +1,5 @@
-//! Containers without their children: the traits that describe them, and a [`Tree`](crate::Tree)'s
-//! own.
+//! Describes containers without their children: the traits for any kind of nested data, and the
+//! container type of a [`Tree`](crate::Tree).
 
 use std::fmt;
 use std::hash::Hash;

@@ -7,7 +7,7 @@ use crate::node::Node;
 
 /// The path from the root to a node. `Display` joins its keys and indices with dots.
 pub(crate) struct NodePath<'a, C> {
-    /// Each ancestor container, outermost first, with the position of the child that leads on.
+    /// Each ancestor container, outermost first, with the position of its child on this path.
     pub(crate) segments: Vec<(&'a C, usize)>,
 }
 

@@ -152,7 +152,8 @@ fn uncollate_errors_name_the_path() {
     insta::assert_snapshot!(messages.join("\n"));
 }
 
-/// A random sample with the containers of `form`, and what uncollating makes of it.
+/// Returns a random sample with the same containers as `form`, and the value that it should have
+/// after collating and uncollating.
 fn sample_like(form: &Tree, random: &mut Pcg32) -> (Tree, Tree) {
     let mut fields = |children: Vec<&Tree>| -> (Vec<_>, Vec<_>) {
         children.into_iter().map(|child| sample_like(child, random)).unzip()

@@ -1,4 +1,4 @@
-//! Saving and loading.
+//! Tests saving batches to safetensors files and loading them.
 
 mod support;
 

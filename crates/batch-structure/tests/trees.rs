@@ -1,4 +1,4 @@
-//! Flattening, restoring and reaching into trees.
+//! Tests flattening and restoring trees, and looking up their nodes by path.
 
 mod support;
 

@@ -1,9 +1,9 @@
-"""Trains a small classifier on any number of ranks, and goes on from its checkpoint if it has one.
+"""Trains a small classifier on any number of ranks, and resumes from its checkpoint if it has one.
 
     torchrun --nproc-per-node 2 train_ddp.py photos --checkpoint run.pt
 
-Stop it and start it again, and it ends with the weights of an unbroken run. On another number of
-ranks, it still sees each sample that the epoch had left exactly once.
+Stop it and start it again, and it ends with the same weights as an uninterrupted run. On another
+number of ranks, it still sees each sample that the epoch had left exactly once.
 """
 
 import argparse

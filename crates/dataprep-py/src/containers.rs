@@ -62,8 +62,8 @@ impl Custom {
 /// `None` if the container is to be rebuilt as a plain one.
 pub(crate) enum Rebuild {
     Ready(Py<PyAny>),
-    /// The function is `rebuilder(original)`. That call is slow, so it is skipped for containers
-    /// that are only read.
+    /// The rebuilding function has not been made yet: `rebuilder(original)` returns it. That call
+    /// is slow, so it is skipped for containers that are only read.
     Deferred {
         rebuilder: Py<PyAny>,
         original: Py<PyAny>,

@@ -189,7 +189,8 @@ impl Argument for Bytes {
 
     fn extract(value: &Object<'_>) -> PyResult<Self> {
         let bytes: f64 = value.extract()?;
-        // `True` or a fraction such as 0.5 is rejected, since it would silently cache nothing.
+        // A cache size of `True`, or of a fraction such as 0.5, is rejected, since it would
+        // silently cache nothing.
         if bytes == 0.0 || bytes > 1.0 {
             Ok(Self(bytes as usize))
         } else {

@@ -63,8 +63,9 @@ pub(crate) fn sample_count(n: Object<'_>) -> PyResult<usize> {
 #[pyclass(frozen, from_py_object, module = "dataprep_rs")]
 #[derive(Clone, Copy)]
 pub(crate) struct Shard(
-    /// `None` if `from_env` found no launcher. If the process later turns out to be one of several
-    /// ranks, its sampler then raises an error rather than give every rank every sample.
+    /// The shard, or `None` if `from_env` found no launcher. If the process later turns out to be
+    /// one of several ranks, its sampler then raises an error rather than give every rank every
+    /// sample.
     Option<sampling::Shard>,
 );
 

@@ -96,7 +96,8 @@ pub(crate) fn read_recipe<'py>(
     Ok(if recipe.is_list { views } else { views.get_item(0)? })
 }
 
-/// A converted and checked `Transform`, which that keeps between calls on single images.
+/// A `Transform` that has been converted and checked. The Python object caches it between calls on
+/// single images.
 #[pyclass(frozen, module = "dataprep_rs._native")]
 pub(crate) struct PreparedTransform(AnyPrepared);
 

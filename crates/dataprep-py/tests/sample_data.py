@@ -21,7 +21,7 @@ def write(pictures, folder):
 
 
 def write_annotated(photos, folder):
-    """The same objects as YOLO labels, as a COCO file and as masks."""
+    """Write the objects in `BOXES` as YOLO labels, as a COCO file and as masks."""
     shutil.copytree(photos, folder / "images")
     (folder / "labels").mkdir()
     (folder / "masks").mkdir()
@@ -72,5 +72,6 @@ def write_lmdb(folder):
         writer.put(b"label-000000001", b"text")
 
 
-# These need an optional library, so they are written only for a sample that imports it.
+# Writers of data that needs an optional library. Each runs only for a code sample that imports its
+# library.
 FOR_LIBRARY = {"datasets": write_parquet, "lmdb": write_lmdb}

@@ -1,4 +1,7 @@
-"""What PyTorch's loader takes: pairs, text, ragged fields, other samplers and slow sources."""
+"""Tests that `Loader` accepts what PyTorch's `DataLoader` does.
+
+That includes pairs, text, ragged fields, other libraries' samplers and slow sources.
+"""
 
 import copy
 import errno

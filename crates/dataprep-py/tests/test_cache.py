@@ -1,4 +1,4 @@
-"""The cache on disk, among processes that fail."""
+"""Tests the disk cache when several processes share it, and when some of them fail."""
 
 import hashlib
 import inspect

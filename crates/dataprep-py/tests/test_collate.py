@@ -70,13 +70,13 @@ def test_containers_go_field_by_field():
 
 
 def layouts(plain):
-    """The same elements, laid out in each way that NumPy allows."""
+    """Yield arrays equal to `plain`, in each memory layout that NumPy allows."""
     yield plain
     yield np.array(plain, order="F")
     yield np.stack([plain, plain], -1)[..., 1]
     yield np.array(np.flip(plain), plain.dtype)[(..., *[slice(None, None, -1)] * plain.ndim)]
     yield plain.astype(plain.dtype.newbyteorder())
-    unaligned = np.frombuffer(b"\0" + plain.tobytes(), plain.dtype, offset=1)  # And read-only.
+    unaligned = np.frombuffer(b"\0" + plain.tobytes(), plain.dtype, offset=1)  # Also read-only.
     yield unaligned.reshape(plain.shape)
 
 

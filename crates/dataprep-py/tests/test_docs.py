@@ -38,7 +38,7 @@ def _data(pictures, tmp_path):
 
 
 def test_every_language_is_tested():
-    # tests/peers applies the diff. Text and JSON are not programs.
+    # Samples in `diff` are applied by tests/peers. Those in `text` and `json` cannot be run.
     found = {language for page in PAGES for language, _ in BLOCK.findall(page.read_text("utf-8"))}
     assert found == {"python", "sh", "rust", "diff", "text", "json"}
 

@@ -110,7 +110,7 @@ def test_other_threads_run_during_a_call():
         while not done.wait(0.0001):
             ticks.append(None)
 
-    # With so long an interval, the lock changes hands only when its holder lets go.
+    # With such a long switch interval, another thread gets the GIL only if its holder releases it.
     sys.setswitchinterval(1000)
     thread = threading.Thread(target=tick)
     try:

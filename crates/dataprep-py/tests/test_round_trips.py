@@ -1,4 +1,4 @@
-"""Seeded random batches come back as they went in, and calls leave nothing behind."""
+"""Tests that seeded random batches survive round trips unchanged, and that calls leak nothing."""
 
 import dataclasses
 import pickle

@@ -9,7 +9,7 @@ import pytest
 
 import dataprep_rs as dp
 
-# As in fixtures/sampling/pins/random_10.snap.
+# The shuffled order of 10 samples that fixtures/sampling/pins/random_10.snap records.
 PINNED = [5, 1, 3, 8, 7, 4, 6, 9, 2, 0]
 
 

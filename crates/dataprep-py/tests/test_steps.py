@@ -1,4 +1,4 @@
-"""Steps, views, mixing and recipes, as Python has them."""
+"""Tests the Python API for steps, views, mixing and recipes."""
 
 import copy
 import dataclasses

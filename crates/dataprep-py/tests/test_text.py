@@ -107,7 +107,8 @@ def test_control_points_have_paddleocrs_ranges():
     corners, cuts = moves("stretch", 21, 90)
     assert not corners.any()
     assert [cuts.min(0).tolist(), cuts.max(0).tolist()] == [[-12, 0], [11, 0]]
-    # A third of a segment is up to 40 pixels, but vertical moves are limited to the image height.
+    # Control points move by up to 40 pixels here (a third of their spacing), but vertical moves are
+    # limited to the image height.
     corners, cuts = moves("distort", 20, 360)
     assert (corners * inwards).min() == 0
     assert (corners * inwards).max((0, 1)).tolist() == [39, 19]

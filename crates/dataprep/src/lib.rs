@@ -182,22 +182,22 @@ pub use {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// From [`sampling`].
+    /// An error from the [`sampling`] module.
     #[error(transparent)]
     Sampling(#[from] sampling::Error),
-    /// From [`structure`].
+    /// An error from the [`structure`] module.
     #[error(transparent)]
     Structure(#[from] structure::Error),
-    /// From [`resample`].
+    /// An error from the [`resample`] module.
     #[error(transparent)]
     Resample(#[from] resample::Error),
-    /// From [`dataset`].
+    /// An error from the [`dataset`] module.
     #[error(transparent)]
     Dataset(#[from] dataset::Error),
-    /// From decoding bytes in [`decode`].
+    /// An error from decoding bytes with the [`decode`] module.
     #[error("cannot decode the image: {0}")]
     Decode(#[from] decode::DecodeError),
-    /// From [`loader`].
+    /// An error from the [`loader`] module.
     #[error(transparent)]
     Loader(#[from] loader::Error),
 }

@@ -1,4 +1,4 @@
-//! The Cargo feature `webp`. Run this with `--no-default-features` too.
+//! Tests the Cargo feature `webp`. Run this with `--no-default-features` too.
 
 use dataprep::Transform;
 

@@ -55,7 +55,7 @@ fn check(builder: DatasetBuilder) -> Result<Report, Error> {
 #[test]
 fn the_layout_decides_the_samples_and_their_labels() {
     let cases: &[&[&str]] = &[
-        // Shards.
+        // These archives are WebDataset shards.
         &["b.png a.txt v1.0/c.png a.png v1.0/c.txt b.txt a.seg.txt notes.txt ._a.png"],
         &["a.png a.txt a.cls", "", "a.png a.cls"],
         &["cat/a.png cat/a.json dog/a.png"],
@@ -64,7 +64,7 @@ fn the_layout_decides_the_samples_and_their_labels() {
         &["a.png a.cls b.cls"],
         &["a.png a.cls", "b.png b.txt"],
         &["a.png a.cls", "b.png"],
-        // Folders.
+        // These archives are packed folders.
         &["dog/1.png cat/x/1.png cat/2.png cat/2.png list.txt __MACOSX/cat/._2.png"],
         &["README.md all/ all/dog/1.png all/cat/1.png"],
         &["data/train/dog/1.png data/train/cat/1.png"],

@@ -1,4 +1,4 @@
-//! Data sets from folders.
+//! Tests data sets that are built by scanning folders.
 
 #[path = "../../../fixtures/cases.rs"]
 mod cases;

@@ -1,4 +1,4 @@
-//! Classes, several lists, and aspect ratios.
+//! Tests class labels, data sets made of several lists, and aspect ratios.
 
 mod support;
 
@@ -54,7 +54,8 @@ fn names_that_differ_only_in_unicode_form_are_one_class() {
             assert_eq!(classes(&builder.clone().classes([name, "fall"])).0, [0, 1, 0]);
         }
     }
-    // One form alone keeps its spelling, and so its place in torchvision's order.
+    // A class name that occurs in only one Unicode normalisation form keeps its spelling, and so
+    // its place in torchvision's order.
     let one_form = folder_with(&files[..2]);
     let names = classes(&ImageDataset::builder(&one_form)).1;
     assert_eq!(names, [decomposed, "fall"]);

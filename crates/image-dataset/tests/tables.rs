@@ -1,4 +1,4 @@
-//! Floats, sets of classes, subsets and splits.
+//! Tests float labels, multi-label classes, subsets and splits.
 
 mod support;
 

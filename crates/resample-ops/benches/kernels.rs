@@ -30,7 +30,7 @@ const TENSORS: [(&str, Shape, Shape, Mode, bool); 14] = [
     ("envelope", &[8, 48_000], &[8, 100], Mode::Linear, true),
 ];
 
-/// A name, the source's shape, the size, the library and the filter.
+/// An image benchmark: its name, the source's shape, the target size, the library and the filter.
 type Image = (&'static str, [usize; 3], [usize; 2], &'static str, &'static str);
 
 const IMAGES: [Image; 15] = [
@@ -112,7 +112,7 @@ fn images(criterion: &mut Criterion) {
     }
 }
 
-/// A smooth warp that leaves the image here and there, as optical flow does.
+/// Makes a smooth sampling grid, like optical flow, with some points outside the image.
 fn flow(images: usize, sides: Shape) -> ArrayD<f32> {
     let (rank, shape) = (sides.len(), [&[images], sides, &[sides.len()]].concat());
     ArrayD::from_shape_fn(IxDyn(&shape), |index| {

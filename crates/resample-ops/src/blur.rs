@@ -39,8 +39,9 @@ impl Blur {
     /// The largest radius of [`Blur::pillow`]. Pillow's own arithmetic overflows not far above it.
     pub const MAX_RADIUS: f64 = 1e9;
 
-    /// torchvision's `gaussian_blur`, within one level. The kernel's sides must be odd. The image
-    /// is mirrored without repeating its edge, as many times as the kernel needs.
+    /// Creates a blur that matches torchvision's `gaussian_blur` to within 1 in each 8-bit value.
+    /// The kernel's sides must be odd. The image is mirrored without repeating its edge, as many
+    /// times as the kernel needs.
     pub fn gaussian(kernel: Size, sigma: f64) -> Self {
         Self(Kind::Gaussian { kernel, sigma })
     }

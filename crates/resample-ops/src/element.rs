@@ -23,7 +23,7 @@ use crate::{Error, Place, memory};
 /// results are rounded half to even and saturate, and a NaN becomes 0.
 pub trait Element: sealed::Stored {}
 
-/// `f32`, `f64`, [`f16`](struct@f16) or [`bf16`]: what grids hold.
+/// A float type that a sampling grid can hold: `f32`, `f64`, [`f16`](struct@f16) or [`bf16`].
 pub trait Float: Element + Into<f64> {}
 
 mod sealed {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
-/// For use in `#[serde(deserialize_with)]`.
+/// Deserializes a `bool`, 0 or 1. Use it in `#[serde(deserialize_with)]`.
 pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     // Binary formats such as bincode do not record types, so they cannot `deserialize_any`.
     if deserializer.is_human_readable() {

@@ -15,24 +15,26 @@ use taps::{Taps, ratio};
 const PRECISION: u32 = 11;
 const EXACT_PRECISION: u32 = 8;
 
-/// One of OpenCV's `INTER_` flags. Only `Area` does anything against aliasing.
+/// One of OpenCV's `INTER_` flags. Only `Area` antialiases.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Filter {
-    /// The pixel under each output's top left corner.
+    /// `INTER_NEAREST`: copies the input pixel under each output pixel's top left corner.
     Nearest,
-    /// The pixel under each output's centre.
+    /// `INTER_NEAREST_EXACT`: copies the input pixel under each output pixel's centre.
     NearestExact,
-    /// A triangle.
+    /// `INTER_LINEAR`: bilinear interpolation.
     #[default]
     Linear,
-    /// A triangle, with coarser weights and exact sums for 8-bit images.
+    /// `INTER_LINEAR_EXACT`: bilinear interpolation, with coarser weights and exact sums for 8-bit
+    /// images.
     LinearExact,
-    /// A cubic.
+    /// `INTER_CUBIC`: bicubic interpolation.
     Cubic,
-    /// The mean of the area covered, or when enlarging a kind of `Linear`.
+    /// `INTER_AREA`: the mean of the input area that each output pixel covers. When enlarging, it
+    /// is a variant of bilinear interpolation.
     Area,
-    /// Lanczos with four lobes.
+    /// `INTER_LANCZOS4`: a Lanczos filter with four lobes.
     Lanczos4,
 }
 

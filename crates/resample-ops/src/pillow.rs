@@ -14,21 +14,21 @@ use crate::{Error, Size};
 /// Fractional bits of the weights for 8-bit images.
 pub(crate) const PRECISION: u32 = 22;
 
-/// One of Pillow's `Image.Resampling` filters. All but `Nearest` widen when shrinking, against
-/// aliasing.
+/// One of Pillow's `Image.Resampling` filters. All but `Nearest` are widened when shrinking, to
+/// prevent aliasing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Filter {
-    /// The nearest pixel, unchanged.
+    /// Copies the nearest input pixel.
     Nearest,
-    /// The mean of the pixels covered.
+    /// The mean of the input pixels that each output pixel covers.
     Box,
-    /// A triangle: what torchvision uses unless told otherwise.
+    /// Bilinear interpolation (a triangle filter), which is torchvision's default.
     #[default]
     Bilinear,
     /// A sinc under a Hamming window, as narrow as `Bilinear`.
     Hamming,
-    /// Catmull-Rom.
+    /// Bicubic interpolation with the Catmull-Rom spline.
     Bicubic,
     /// Lanczos with three lobes.
     Lanczos,

@@ -39,7 +39,7 @@ pub(crate) struct Prepared {
 
 #[derive(Debug)]
 pub(crate) enum Work {
-    /// The target is empty.
+    /// There is nothing to compute, because the target is empty.
     Nothing,
     Whole(Engine),
     /// One axis is so long that its tables would be larger than the arrays, so they are built and

@@ -70,7 +70,7 @@ impl ImageResize {
         Self { like, ..self }
     }
 
-    /// Says where the channels are.
+    /// Sets whether the channels are the first or the last axis of an image.
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout, ..self }
     }
@@ -82,7 +82,7 @@ impl ImageResize {
     }
 
     /// Computes only this part of the result. That gives the same bytes as resizing and then
-    /// cropping, or for floats the same but for rounding.
+    /// cropping, except that floats may differ by rounding error.
     pub fn window(self, window: Rect<usize>) -> Self {
         Self { window: Some(window), ..self }
     }
@@ -114,13 +114,13 @@ impl ImageResize {
     /// The shape that a source of this shape is resized to.
     ///
     /// # Errors
-    /// If the shape is no image's, a size is empty or past [`MAX_SIDE`](crate::MAX_SIDE), or the
-    /// window is out of bounds.
+    /// If the shape is not that of an image, a size is empty or past [`MAX_SIDE`](crate::MAX_SIDE),
+    /// or the window is out of bounds.
     pub fn result_shape<S: IntoDimension>(&self, source_shape: S) -> Result<S::Dim, Error> {
         self.layout.resized(source_shape.into_dimension(), self.result_size()?)
     }
 
-    /// Prepares for sources of one shape.
+    /// Precomputes the weights for sources of one shape, so that many can be resized quickly.
     ///
     /// # Errors
     /// As [`result_shape`](Self::result_shape), or if the box is out of bounds, or a setting or `T`
@@ -142,7 +142,8 @@ impl ImageResize {
         Ok(target)
     }
 
-    /// Resizes `source` into `target`. Each thread keeps its last few plans for this.
+    /// Resizes `source` into `target`. Each thread caches its last few plans, so repeated calls
+    /// with the same settings and shape do not recompute the weights.
     ///
     /// # Errors
     /// As [`plan`](Self::plan), or if `target` has the wrong shape.

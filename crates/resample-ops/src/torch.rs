@@ -13,16 +13,16 @@ use crate::{Error, pillow};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Filter {
-    /// The pixel under each output's top left corner.
+    /// Copies the input pixel under each output pixel's top left corner.
     Nearest,
-    /// The pixel under each output's centre.
+    /// Copies the input pixel under each output pixel's centre.
     NearestExact,
-    /// The mean of the pixels touched, for floats only.
+    /// The mean of the input pixels that each output pixel overlaps. It supports only floats.
     Area,
-    /// A triangle.
+    /// Bilinear interpolation.
     #[default]
     Bilinear,
-    /// A cubic: OpenCV's, or when antialiased Pillow's.
+    /// Bicubic interpolation. It uses OpenCV's cubic kernel, or Pillow's when antialiasing.
     Bicubic,
     /// Lanczos with three lobes, always antialiased.
     Lanczos,

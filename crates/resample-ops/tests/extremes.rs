@@ -1,4 +1,4 @@
-//! Sums of very many taps, long rows, pixels of many channels, and arrays in any order.
+//! Tests resizes with very many taps, long rows, many channels, and arrays in any memory order.
 
 use ndarray::{Array1, Array2, Array3, ArrayD, Axis};
 use resample_ops::{

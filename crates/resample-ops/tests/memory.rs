@@ -48,7 +48,8 @@ fn small_results_need_little_scratch_space() {
         assert!(warped.iter().eq(bands.iter().take(20_000)));
     }
 
-    // A cubic cell on eight axes has 4^7 rows.
+    // Cubic sampling on eight axes reads 4^7 rows of four pixels for each point, which must not all
+    // be buffered.
     let (cube, centre) = (ArrayD::from_elem(&[1; 10][..], 2.0_f32), [&[1; 9][..], &[8]].concat());
     let (sample, centre) = (GridSample::default().mode(Mode::Cubic), ArrayD::<f32>::zeros(centre));
     assert_eq!(within_5_mb(|| sample.padding(Padding::Border).run(&cube, &centre).unwrap()), cube);

@@ -1,4 +1,4 @@
-//! From building a sampler to the end of its epoch.
+//! Benchmarks each sampler, from building it to the end of its epoch.
 
 use std::alloc::System;
 use std::hint::black_box;

@@ -1,4 +1,5 @@
-//! Multi-scale batches of ImageNet's size, for whichever rank the launcher says.
+//! Makes multi-scale batches for a data set as large as ImageNet, on the rank that the launcher
+//! assigned.
 
 use sampling::{Error, MultiScale, Random, Shard, Size};
 

@@ -84,7 +84,7 @@ impl Batches {
         Epoch::new(plan.unwrap_or_else(OutOfMemory::abort), 0)
     }
 
-    /// As [`epoch`](Self::epoch), with an error where that would abort.
+    /// Like [`epoch`](Self::epoch), but returns an error instead of aborting if memory runs out.
     ///
     /// # Errors
     /// [`Error::OutOfMemory`], and those of [`Order::try_epoch`].

@@ -181,7 +181,8 @@ impl<F: Fn(&str) -> Option<String>> Environment<F> {
         let step = self.read(&SLURM)?;
         match (self.has("SLURM_PTY_PORT"), step.rank()) {
             (true, 0) => Ok(false),
-            // This is a real step, but its task 0 looks like the shell and would take every sample.
+            // This is a real Slurm job step, but its task 0 cannot be distinguished from the shell
+            // of `srun --pty`, and would take every sample.
             (true, _) => Err(Error::StepUnderPty),
             (false, 0) => {
                 Ok(self.number("SLURM_NTASKS").is_none_or(|job| job >= step.world_size()))

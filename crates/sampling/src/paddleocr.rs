@@ -105,8 +105,9 @@ impl MultiScaleSampler {
         Self { shard, ..self }
     }
 
-    /// Builds the corrected sampler. Unlike the original, it yields each sample exactly once, makes
-    /// new batches in every epoch, and gives all ranks the same scale in each step.
+    /// Builds the sampler with PaddleOCR's bugs fixed. Unlike the original, it yields each sample
+    /// exactly once, makes new batches in every epoch, and gives all ranks the same scale in each
+    /// step.
     ///
     /// # Errors
     /// If a setting is out of range, ranks would disagree on the data set's order, or evaluation
@@ -135,9 +136,9 @@ impl MultiScaleSampler {
         Ok(Sampler { batches, max_w: self.max_w })
     }
 
-    /// Builds the corrected batches over any `order`, for dataprep's own loader. With
-    /// [`DataSet::ds_width`], each has the width that PaddleOCR's data set would give it. Only the
-    /// order's seed is used.
+    /// Like [`build`](Self::build), but takes the samples from any `order`, for dataprep's own
+    /// loader. With [`DataSet::ds_width`], each has the width that PaddleOCR's data set would give
+    /// it. Only the order's seed is used.
     ///
     /// # Errors
     /// If a setting is out of range, or evaluation cannot give every rank as many batches.
@@ -190,7 +191,8 @@ impl MultiScaleSampler {
     }
 }
 
-/// One rank's corrected batches for every epoch, as built by [`MultiScaleSampler::build`].
+/// PaddleOCR's multi-scale sampler with its bugs fixed. It gives one rank's batches for every
+/// epoch, and is built by [`MultiScaleSampler::build`].
 #[derive(Debug, Clone)]
 pub struct Sampler {
     batches: Batches,

@@ -91,7 +91,7 @@ fn the_fewest_steps_let_copies_share_a_batch() {
     assert_eq!(indices(fewest.epoch(0)), [[0, 0], [1, 1]]);
     let separate = sampler.build().unwrap();
     assert_eq!(indices(separate.epoch(0)), [[0, 1], [0, 1]]);
-    // All checkpoints of release 0.1.0 are like this one.
+    // This checkpoint is saved with `fewest_steps`, as all those of release 0.1.0 were.
     let mut begun = fewest.epoch(0);
     begun.advance(1);
     assert_eq!(indices(separate.resume(&begun.checkpoint()).unwrap()), [[1, 1]]);

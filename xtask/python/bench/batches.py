@@ -1,4 +1,4 @@
-"""Flattening, restoring, collating, saving and loading."""
+"""Benchmarks of flattening, restoring, collating, saving and loading nested batches."""
 
 import os
 from collections.abc import Sequence

@@ -35,7 +35,8 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 class Recipe(NamedTuple):
     ours: dp.Transform
     opencv: Pipeline
-    # What `DataLoader`'s workers run. If this is None they run `opencv`, which is then faster.
+    # The pipeline that `DataLoader`'s workers run. If it is None they run the `opencv` pipeline,
+    # which is the faster one for such jobs.
     torchvision: Pipeline | None = None
 
 

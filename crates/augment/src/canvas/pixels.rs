@@ -126,8 +126,8 @@ impl<'a> Pixels<'a> {
         })
     }
 
-    /// Has `render` produce a new image in pieces that are multiples of `piece_len` bytes, apart
-    /// from the last. It gets the current image, the offset of the piece, and the piece.
+    /// Calls `render` to produce a new image in pieces that are multiples of `piece_len` bytes,
+    /// apart from the last. It gets the current image, the offset of the piece, and the piece.
     ///
     /// New memory must be zeroed before it can be written. Zeroing each piece just before it is
     /// rendered avoids a separate pass over memory, which would take as long as a fast kernel does.

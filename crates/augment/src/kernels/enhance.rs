@@ -15,7 +15,8 @@ use super::lanes::{
 /// clamped. Pillow rounds the product before adding it, so a fused multiply-add would differ.
 #[inline(always)]
 fn blend_lanes<S: Simd>(from: S::f32s, to: S::f32s, factor: f32) -> S::i32s {
-    // Any larger factor gives the same bytes, and this one cannot overflow the conversion.
+    // The factor is clamped to ±256 so that the conversion to integers cannot overflow. Any larger
+    // factor would give the same bytes.
     truncate::<S>(from + (to - from) * factor.clamp(-256.0, 256.0))
 }
 

@@ -201,7 +201,7 @@ pub(super) fn unpack_wide<S: Simd>(halves: [S::u16s; 2], quarter: u32) -> S::f32
     ((pairs >> (16 * (quarter / 2))) & 0xffff).cast_signed().to_float()
 }
 
-/// The absolute difference.
+/// The absolute difference of `a` and `b` in each lane.
 #[inline(always)]
 pub(super) fn distance<S: Simd>(a: S::u8s, b: impl SimdInto<S::u8s, S> + Copy) -> S::u8s {
     a.max(b) - a.min(b)

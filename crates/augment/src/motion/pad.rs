@@ -28,14 +28,14 @@ impl Margins {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PaddingMode {
-    /// With the fill colour.
+    /// Fills the padding with the fill colour.
     #[default]
     Constant,
-    /// `1 1 | 1 2 3`
+    /// Repeats the edge pixel: `1 1 | 1 2 3`.
     Edge,
-    /// `3 2 | 1 2 3`
+    /// Mirrors the image without repeating the edge pixel: `3 2 | 1 2 3`.
     Reflect,
-    /// `2 1 | 1 2 3`
+    /// Mirrors the image, including the edge pixel: `2 1 | 1 2 3`.
     Symmetric,
 }
 

@@ -11,7 +11,7 @@ use crate::error::check;
 use crate::random::Distributions;
 use crate::{Error, Numbers, SettingError, Size, Step};
 
-/// Applies all of its steps, or none.
+/// Applies all of its nested steps with probability `p`, and otherwise none.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomApply {
@@ -55,7 +55,7 @@ impl Behavior for RandomApply {
     }
 }
 
-/// Applies one of its steps.
+/// Applies one of its nested steps, chosen at random.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomChoice {

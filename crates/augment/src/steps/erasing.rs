@@ -15,7 +15,7 @@ use crate::{Erasure, Error, Numbers, Operation, Paint, SettingError, Size};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RandomErasing {
-    /// What the rectangle is filled with. By default 0.
+    /// The probability of applying the step. By default 0.5.
     pub p: f64,
     /// The range of the rectangle's area, as a fraction of the image's. By default 0.02 to 0.33.
     pub scale: [f64; 2],

@@ -19,9 +19,9 @@ const MAX_BINS: usize = 10_000;
 pub struct RandAugment {
     /// How many operations are applied. By default 2.
     pub num_ops: usize,
-    /// Their strength, below `num_magnitude_bins`. By default 9.
+    /// The strength of the operations, which must be below `num_magnitude_bins`. By default 9.
     pub magnitude: usize,
-    /// How many strengths there are. By default 31.
+    /// The number of levels on the scale of magnitudes (operation strengths). By default 31.
     pub num_magnitude_bins: usize,
     /// The interpolation filter of the geometric operations. By default nearest.
     pub interpolation: Interpolation,
@@ -65,7 +65,7 @@ impl Behavior for RandAugment {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TrivialAugmentWide {
-    /// How many strengths there are. By default 31.
+    /// The number of levels on the scale of magnitudes (operation strengths). By default 31.
     pub num_magnitude_bins: usize,
     /// The interpolation filter of the geometric operations. By default nearest.
     pub interpolation: Interpolation,

@@ -23,7 +23,8 @@ use crate::{Error, Motion, Operation, SettingError, Size};
 pub struct Shorthand {
     /// How the image is brought to the requested size.
     pub fit: Fit,
-    /// The largest rotation either way, in degrees. The edges are repeated.
+    /// The largest rotation either way, in degrees. The corners are filled by repeating edge
+    /// pixels.
     pub rotate: f64,
     /// The probability of a horizontal flip.
     pub flip: f64,
@@ -34,7 +35,8 @@ impl Shorthand {
     /// rest, so that the first can be cached.
     pub(crate) fn split(&self) -> Option<(Self, Self)> {
         let fit = Self { fit: self.fit.clone(), rotate: 0.0, flip: 0.0 };
-        // Stretching does nothing to an image that has the size already.
+        // The second step uses `Fit::Stretch`, which does nothing because the first step has
+        // already produced the requested size.
         let rest = Self { fit: Fit::Stretch, ..*self };
         matches!(self.fit, Fit::CenterCrop { .. } | Fit::Stretch).then_some((fit, rest))
     }

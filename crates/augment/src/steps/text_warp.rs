@@ -12,7 +12,7 @@ use crate::{ControlPoint, Error, Generator, Operation, SettingError, Size};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TextWarp {
-    /// Which points move, and how.
+    /// Which control points move, and in which directions.
     pub kind: TextWarpKind,
 }
 

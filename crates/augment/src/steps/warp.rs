@@ -48,7 +48,7 @@ pub struct RandomRotation {
     pub degrees: Numbers<f64>,
     /// The interpolation filter. By default nearest.
     pub interpolation: Interpolation,
-    /// Whether the image grows to hold its corners.
+    /// Whether the output is enlarged to hold the whole rotated image.
     pub expand: bool,
     /// The point (x, y) to rotate about. By default the middle.
     pub center: Option<[f64; 2]>,

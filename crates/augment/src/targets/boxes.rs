@@ -2,7 +2,7 @@
 
 use crate::{Error, Matrix, Motion, Size};
 
-/// Left, top, right and bottom.
+/// A box's left, top, right and bottom coordinates.
 type Edges = [f64; 4];
 
 /// The boxes of one image, with or without labels.
@@ -17,7 +17,7 @@ pub struct Boxes {
 }
 
 impl Boxes {
-    /// Each box is left, top, right and bottom.
+    /// Creates boxes from their `edges`, each of which is `[left, top, right, bottom]`.
     ///
     /// # Errors
     /// If a box is not finite or has a negative width or height, or the number of `labels` differs

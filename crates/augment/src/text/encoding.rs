@@ -2,18 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The token layout for one kind of recogniser. Below, `d` is a character's zero-based index in the
-/// dictionary, and `D` is the dictionary's size.
+/// The token layout for one kind of recogniser. Dictionary indices count from 0.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Encoding {
-    /// `d + 1` for each character, and then zeros, which are CTC's blank.
+    /// The layout for CTC: each character's dictionary index plus 1, padded with 0, which is CTC's
+    /// blank.
     #[default]
     Ctc,
-    /// 2, `d + 4` for each character, 3, and then zeros.
+    /// The layout for NRTR: the start token 2, each character's dictionary index plus 4, and the
+    /// end token 3, padded with 0.
     Nrtr,
-    /// `D + 1`, `d` for each character, `D + 1`, and then `D + 2`.
+    /// The layout for SAR, with a dictionary of size `D`: the start token `D + 1`, each character's
+    /// dictionary index, and the end token `D + 1`, padded with `D + 2`.
     Sar,
 }
 

@@ -76,7 +76,7 @@ impl DiskStore {
         let mut usage = Usage::lock(&self.folder)?;
         let total = usage.read().map_or_else(|| self.count(&mut usage), Ok)?.saturating_add(bytes);
         let has_room = match self.limit {
-            // The file `usage` takes a block too.
+            // One disk block of the limit is reserved for the file `usage`.
             Some(limit) => total <= limit.saturating_sub(BLOCK),
             None => folder::leaves_a_tenth_free(&self.folder, bytes)?,
         };

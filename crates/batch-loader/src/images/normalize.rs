@@ -18,9 +18,9 @@ pub const IMAGENET: Normalize = Normalize {
 /// Maps each 8-bit value to `(value / 255 - mean) / std`.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Normalize {
-    /// On the scale of 0 to 1.
+    /// The mean to subtract, for pixel values on the scale of 0 to 1.
     pub mean: PerChannel,
-    /// On the scale of 0 to 1.
+    /// The standard deviation to divide by, for pixel values on the scale of 0 to 1.
     pub std: PerChannel,
 }
 
@@ -31,7 +31,7 @@ impl Default for Normalize {
 }
 
 impl Normalize {
-    /// Each is one number, or an array of three.
+    /// Creates a normalisation. `mean` and `std` are each one number, or an array of three.
     pub fn new(mean: impl Into<PerChannel>, std: impl Into<PerChannel>) -> Self {
         Self { mean: mean.into(), std: std.into() }
     }

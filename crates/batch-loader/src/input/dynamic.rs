@@ -16,7 +16,8 @@ pub(crate) fn pixels(
 ) -> Result<Array3<u8>, DecodeError> {
     let (height, width, channels) = shape(image);
     let samples: Cow<'_, [u8]> = if let Some(wide) = image.as_flat_samples_u16() {
-        // Files keep the high byte of a 16-bit sample, whereas `to_rgb8` would round.
+        // The file decoders keep the high byte of a 16-bit sample, so this does too, whereas
+        // `to_rgb8` would round.
         let mut narrow = Vec::new();
         let no_memory = |_| DecodeError::OutOfMemory { width, height };
         narrow.try_reserve_exact(wide.samples.len()).map_err(no_memory)?;

@@ -44,11 +44,11 @@ pub(super) struct Unplanned(u64);
 /// A batch in the prefetch queue.
 #[cfg_attr(windows, allow(clippy::large_enum_variant, reason = "the queue is short"))]
 enum Pending<S: Source> {
-    /// The sampler has chosen its indices, but they have not been fetched.
+    /// The sampler has chosen the batch's indices, but the samples have not been fetched.
     Planned(sampling::Batch),
-    /// The workers have it, and will send it back through the channel.
+    /// The workers have the batch, and will send it back through the channel.
     Submitted(sampling::Batch, Receiver<Job<S>>),
-    /// The workers have finished it, or it failed before it reached them.
+    /// The workers have finished the batch, or it failed before it reached them.
     Done(Result<Job<S>, Error>),
 }
 

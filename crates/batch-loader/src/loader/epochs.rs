@@ -118,7 +118,8 @@ impl Iterator for Plans {
                 return None;
             }
             match self.sampler.try_epoch(self.upcoming.start) {
-                // Otherwise an open range would search forever for a batch.
+                // An empty epoch ends an open range such as `0..`, which would otherwise search
+                // forever for a batch.
                 Ok(epoch) if epoch.len() == 0 && self.upcoming.end == u64::MAX => return None,
                 Ok(epoch) => {
                     self.current = Some(epoch);

@@ -73,8 +73,8 @@ impl Pipeline {
         Ok(canvas)
     }
 
-    /// The choices that were made for `picture`. Without a picture the values are placeholders,
-    /// which only show the fields that are present.
+    /// The random choices that were made for the image `picture`. With `None` the values are
+    /// placeholders, which only show the fields that are present.
     pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
         use augment::Motion::{Crop, HorizontalFlip};
         let shorthand = &self.definition.shorthand;

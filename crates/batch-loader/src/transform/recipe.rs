@@ -128,7 +128,8 @@ impl Recipe {
         }
     }
 
-    /// The fields are public, so `is_list` may be `false` although there is not exactly one view.
+    /// Whether the recipe is a list of views. The fields are public, so `is_list` alone is not
+    /// enough: it may be `false` although there is not exactly one view.
     const fn has_list_of_views(&self) -> bool {
         self.is_list || self.views.len() != 1
     }

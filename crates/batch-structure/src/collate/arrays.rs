@@ -44,7 +44,7 @@ impl<B> Collator<'_, B> {
                     };
                     rows.push(Row::Array(self.builder.read(array).map_err(with_path)?));
                 }
-                _ => {} // `column` has dealt with every other kind.
+                _ => {} // `column` has handled every other kind.
             }
         }
         let mut column = Column::<N, B> { rows, scanner, numbers_dtype: scanner.dtype(), place };

@@ -72,15 +72,16 @@ impl CollateError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Difference {
-    /// They hold different kinds of thing, such as an array and a string, or a list and a map.
+    /// The two samples hold different kinds of thing, such as an array and a string, or a list and
+    /// a map.
     Kind,
-    /// Their containers have different keys or lengths.
+    /// The two samples' containers have different keys or lengths.
     Fields,
-    /// Their arrays have different element types.
+    /// The two samples' arrays have different element types.
     DType,
-    /// Their arrays have different numbers of axes.
+    /// The two samples' arrays have different numbers of axes.
     Rank,
-    /// Their arrays have different shapes, and the field is not padded.
+    /// The two samples' arrays have different shapes, and the field is not padded.
     Shape,
 }
 

@@ -88,8 +88,8 @@ fn header(source: &mut impl Read, size: u64) -> Result<Metadata, FileError> {
     }
 }
 
-/// Parses the description. The version is parsed first and by itself, because a later format
-/// version may change every other field.
+/// Parses the JSON description of the batch's structure. The version is parsed first and by itself,
+/// because a later format version may change every other field.
 fn parse(json: &str) -> Result<Description, FileError> {
     #[derive(Deserialize)]
     struct Versioned {

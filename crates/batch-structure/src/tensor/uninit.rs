@@ -9,7 +9,8 @@ use std::os::fd::AsRawFd;
 
 use bytemuck::Pod;
 
-/// Smaller arrays are zeroed and read through the buffer, which saves system calls.
+/// The smallest array, in bytes, that is read into uninitialized memory. Smaller ones are zeroed
+/// and read through the `BufReader`, which saves system calls.
 pub(super) const MIN_BYTES: usize = 1 << 18;
 
 /// Reads the next `len` elements of `source`, bypassing its buffer.

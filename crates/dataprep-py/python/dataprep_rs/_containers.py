@@ -79,7 +79,7 @@ def attributes_agree(nodes: list[Any]) -> bool:
     first = extra_attributes(nodes[0])
     try:
         return all(extra_attributes(node) == first for node in nodes[1:])
-    except (RuntimeError, ValueError):  # Comparing two arrays has no single answer.
+    except (RuntimeError, ValueError):  # `==` on arrays has no single truth value.
         return False
 
 
@@ -94,7 +94,8 @@ def _storage_class(kind: Any) -> Any:
     base: Any = next((it for it in bases if issubclass(kind, it)), None)
     if base is None or hasattr(kind, "__del__") or kind.__iter__ is not base.__iter__:
         return None
-    # Hugging Face's `ModelOutput` is a dataclass whose `__setitem__` only updates the field too.
+    # Hugging Face's `ModelOutput` is allowed to override `__setitem__`: it is a dataclass, and the
+    # override only copies each item to the field of the same name.
     is_standard = getattr(kind, "__setitem__", None) is getattr(base, "__setitem__", None)
     try:
         base.__new__(kind)
@@ -123,7 +124,7 @@ def _mapping_rebuilder(node: Any) -> Rebuild | None:
         return None
     get_stored = node.data.get if base is UserDict else partial(dict.get, node)
     mirrored = _mirrored_keys(node, get_attributes(node))
-    # A `__getitem__` that changes the stored items would change the new ones a second time.
+    # If `__getitem__` transforms the stored items, a rebuilt container would transform them twice.
     changes_items = any(node[key] is not get_stored(key) for key in keys)
     if changes_items or (mirrored and not dataclasses.is_dataclass(kind)):
         return None
@@ -167,7 +168,8 @@ def _dataclass_contents(fields: list[str], node: object) -> Contents:
     for name in fields:
         if name in stored:
             children[name] = stored.pop(name)
-        # Such a field has its class's default. A descriptor's value is stored under another name.
+        # A field that is not stored on the instance has its class's default. Descriptors are
+        # skipped, because their values are stored under another name.
         elif hasattr(node, name) and not isdatadescriptor(getattr_static(node, name, None)):
             children[name] = getattr(node, name)
     children |= stored

@@ -19,7 +19,7 @@ def copy_array(array: Any) -> object:
 
 def copy_value(value: object) -> object:
     """Deep-copy a value that is neither an array nor a container."""
-    if isinstance(value, np.number | np.bool_ | PurePath):  # These never change, but copy slowly.
+    if isinstance(value, np.number | np.bool_ | PurePath):  # Immutable, and slow to deep-copy.
         return value
     if isinstance(value, memoryview):
         return np.array(value).data

@@ -103,7 +103,8 @@ class Counter:
                 f"set_epoch({last.epoch}) to repeat it from the resumed position, or "
                 f"set_epoch({last.epoch + 1}) to skip its remaining batches"
             )
-        # If only some ranks peeked at a batch, they would stay one epoch ahead of the others.
+        # If only some ranks had called `next(iter(loader))`, they would stay one epoch ahead of the
+        # others.
         if world_size > 1 and last.has_batches_left:
             raise RuntimeError(
                 "the last pass stopped before its end, so the ranks may disagree on the epoch: "
@@ -112,7 +113,7 @@ class Counter:
 
 
 def _training_score(plan: Plan) -> int:
-    """Score from 0 to 2 how much a pass looks like a training loop rather than a peek.
+    """Score from 0 to 2 how much a pass looks like a training loop rather than `next(iter(x))`.
 
     It gets a point for still being open, and a point for having taken more than one step.
     """
@@ -120,14 +121,17 @@ def _training_score(plan: Plan) -> int:
 
 
 def _takes_over(later: Plan, earlier: Plan) -> bool:
-    """Return whether `later` replaces `earlier` as the training loop's pass."""
+    """Return whether the pass `later` replaces `earlier` as the one that the training loop uses."""
     return (earlier.is_finished and not earlier.is_open) or _training_score(
         later
     ) >= _training_score(earlier)
 
 
 class History:
-    """The recent passes of one sampler or loader, from which the training loop's is chosen."""
+    """Records the recent passes (iterations) over one sampler or loader.
+
+    It works out which of them belongs to the training loop, since that is the one to checkpoint.
+    """
 
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
@@ -158,7 +162,10 @@ class History:
 
 
 class Passes:
-    """Plans, starts and checkpoints a sampler's passes. A loader shares its batch sampler's."""
+    """Plans, starts and checkpoints the passes (iterations) over a sampler.
+
+    A loader uses the same `Passes` object as its batch sampler.
+    """
 
     def __init__(self, counter: Counter, batches: Handle[Batches]) -> None:
         self.counter, self.batches, self.history = counter, batches, History(counter)

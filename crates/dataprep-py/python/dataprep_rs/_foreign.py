@@ -26,7 +26,7 @@ def as_numpy(array: Any) -> NDArray[Any]:
     except (BufferError, RuntimeError, TypeError):
         if not hasattr(array, "detach"):
             raise
-        array = array.detach()  # Its gradient is no part of its elements.
+        array = array.detach()  # A tensor that requires grad cannot be converted.
         plain = array.resolve_conj().resolve_neg().numpy() if is_pytorch else np.from_dlpack(array)
     return plain
 

@@ -30,7 +30,7 @@ class Samples(ABC):
         self.labels: list[str] = []
         self.sizes: list[int] = []
         self.rows: Sequence[int] = ()
-        # These seed the choice of image for a line that lists several.
+        # The seed and the epoch decide which image is used for a line that lists several.
         self.seed = self.epoch = 0
 
     def __len__(self) -> int:

@@ -21,7 +21,7 @@ def is_pillow_image(value: object) -> bool:
 
 def upright(image: Any) -> Any:
     """Return the image with its EXIF orientation applied, and its stored values unchanged."""
-    image.load()  # This may apply the orientation, so that is read afterwards.
+    image.load()  # Loading may apply the EXIF orientation, so read the tag afterwards.
     if _orientation(image) == 1:
         return image
     return import_module("PIL.ImageOps").exif_transpose(image)
@@ -29,7 +29,7 @@ def upright(image: Any) -> Any:
 
 def native_pixels(image: Any) -> PillowPixels:
     """Return the image as 8-bit grey or RGB, with any alpha, and with its EXIF orientation."""
-    image.load()  # This may apply the orientation, so that is read afterwards.
+    image.load()  # Loading may apply the EXIF orientation, so read the tag afterwards.
     if kind := _UNKNOWN_RANGE.get(image.mode):
         cause = f"its samples are {kind}, which have no known range"
         raise ImageError(f"cannot decode the image: {cause}")

@@ -69,7 +69,7 @@ class Pinned:
             step.batch = next(self._steps)
         except StopIteration:
             raise
-        except Exception as error:  # It is raised in its turn.
+        except Exception as error:  # The error is raised when the caller reaches this step.
             step.error = error
         self._ahead.append(step)
         if pins and not step.error:

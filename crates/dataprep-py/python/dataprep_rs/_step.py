@@ -32,7 +32,7 @@ class Step:
 
 
 def as_tuple(name: str, steps: Iterable[Step]) -> tuple[Step, ...]:
-    """Copy a list of steps, so that changing it later changes nothing."""
+    """Copy a list of steps to a tuple, so that later changes to the list have no effect."""
     if not isinstance(steps, list | tuple):
         raise TypeError(
             f"{name} must be a list of steps, not {steps!r:.100} (for a Compose, use "

@@ -83,7 +83,7 @@ def _mask(given: Any, *, exif: bool) -> object:
     mask = _array(upright(given) if exif and is_pillow_image(given) else given)
     if mask.shape[2:] == (1,):
         mask = mask[..., 0]
-    elif mask.ndim == 3 and len(mask) == 1:  # torchvision's form
+    elif mask.ndim == 3 and len(mask) == 1:  # torchvision's masks are (1, height, width).
         mask = mask[0]
     if mask.ndim != 2 or not _fits(mask, np.int32):
         raise _invalid("mask", "32-bit class numbers of shape (height, width), not colours", mask)

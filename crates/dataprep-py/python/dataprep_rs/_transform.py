@@ -89,7 +89,7 @@ class Transform:
         return vars(self)
 
     def _prepare(self) -> _native.PreparedTransform:
-        """Convert the settings on first use. That takes longer than transforming a small image."""
+        """Return the native transform, which is cached because building it is slow."""
         prepared: _native.PreparedTransform | None = getattr(self, "_prepared", None)
         if prepared is None:
             prepared = _native.PreparedTransform(self)

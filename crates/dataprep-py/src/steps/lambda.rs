@@ -77,7 +77,8 @@ impl Call {
 
 impl Drop for Call {
     fn drop(&mut self) {
-        // The subtraction is checked because a fork inside the call resets the child's count to 0.
+        // The subtraction is checked because a fork inside the call resets the child's count of
+        // running calls to 0.
         RUNNING_CALLS.try_update(SeqCst, SeqCst, |count| count.checked_sub(1)).ok();
     }
 }
@@ -92,13 +93,15 @@ fn wait_for_lambdas(py: Python<'_>) -> PyResult<()> {
     Ok(())
 }
 
-/// Resets the count in a forked child, which does not inherit the threads that were making calls.
+/// Resets the count of running `Lambda` calls in a forked child, which does not inherit the threads
+/// that were making calls.
 #[pyfunction]
 fn forget_lambdas() {
     RUNNING_CALLS.store(0, SeqCst);
 }
 
-/// Registers the hooks for exit and fork.
+/// Registers the `atexit` hook that waits for running `Lambda` calls, and the fork hook that resets
+/// their count.
 pub(crate) fn guard_exit(py: Python<'_>) -> PyResult<()> {
     py.import("atexit")?.call_method1("register", (wrap_pyfunction!(wait_for_lambdas, py)?,))?;
     if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {

@@ -35,7 +35,7 @@ def torchrun(free_port, tmp_path):
 
 @pytest.fixture
 def words(tmp_path):
-    """A list of 53 pictures of noise, each labelled with its number, and with its size."""
+    """A list file of 53 noise images, giving each one's number as its label, and its size."""
     random = np.random.default_rng(0)
     lines = []
     for number in range(53):

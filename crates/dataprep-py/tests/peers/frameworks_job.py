@@ -1,7 +1,7 @@
 """Trains as the manual does under one framework, and saves the samples that this rank saw.
 
-Each kind of loader runs unbroken, and then from a checkpoint in the middle and at the end of each
-of its first two epochs.
+Each kind of loader runs once without interruption, and then from a checkpoint in the middle and at
+the end of each of its first two epochs.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Trains a small CTC network from the drop-in, and saves each step's shape and loss."""
+"""Trains a small CTC network with our `build_dataloader`, and saves each step's shape and loss."""
 
 import json
 import logging

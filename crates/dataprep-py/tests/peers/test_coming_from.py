@@ -29,7 +29,7 @@ CALLS = [
 
 @pytest.fixture
 def names(pictures, words):
-    """What the tables' names stand for, in each library's section."""
+    """The variables that the calls in the manual's tables use, for each library's section."""
     path, data = str(pictures / "color/coffee.jpg"), dp.ImageDataset(pictures)
     x, theta = dp.read_image(path), np.float32([[[0.9, 0.2, 0.1], [-0.1, 1.1, 0]]])
     planes, size = np.float32(x.transpose(2, 0, 1)[None] / 255), (1, 3, 20, 30)

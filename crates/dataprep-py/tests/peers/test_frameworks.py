@@ -1,4 +1,4 @@
-"""Every sample once under Lightning, Accelerate and Hugging Face's Trainer, and their launchers."""
+"""Tests that each sample is seen once under Lightning, Accelerate and Hugging Face's Trainer."""
 
 import json
 import subprocess

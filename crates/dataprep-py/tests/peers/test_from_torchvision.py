@@ -156,7 +156,7 @@ def test_steps_on_floats_get_levels_and_one_warning():
         ours = convert(compose)
     assert [warning.filename for warning in caught] == [__file__]
     assert ours.steps[0].threshold == 100
-    on_floats[0].threshold -= 1e-6  # A float32 level may be just below its fraction.
+    on_floats[0].threshold -= 1e-6  # In float32, level / 255 may round below the threshold.
     assert_same_pixels(ours, compose)
 
 
@@ -232,7 +232,7 @@ def test_steps_that_cannot_follow_keep_their_sizes(transforms):
 
 
 class Resize(v2.Resize):
-    """A user's subclass, which could do anything."""
+    """A user's subclass, which cannot be converted because it may override any behavior."""
 
 
 def add_noise(image):

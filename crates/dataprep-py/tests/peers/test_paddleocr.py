@@ -1,4 +1,4 @@
-"""PaddleOCR's own data set and loader, with the one import changed that the manual gives."""
+"""Tests our sampler in PaddleOCR's own data set and loader, set up as the manual describes."""
 
 import json
 import re

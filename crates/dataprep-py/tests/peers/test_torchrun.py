@@ -11,7 +11,10 @@ EXAMPLE = Path(__file__).resolve().parents[2] / "examples/train_ddp.py"
 
 @pytest.fixture
 def train(torchrun, words):
-    """Runs the example for two epochs, of 7 steps on 2 ranks, and gives the samples of each."""
+    """Return a function that runs the training example and returns each epoch's samples.
+
+    The example trains for two epochs, each of 7 steps on 2 ranks.
+    """
 
     def run(ranks, checkpoint, *flags):
         flags = ["--checkpoint", checkpoint, "--batch-size=4", "--save-every=3", *flags]
@@ -26,7 +29,7 @@ def train(torchrun, words):
 def test_a_stopped_run_ends_with_the_weights_of_an_unbroken_one(train, tmp_path):
     unbroken, broken = tmp_path / "unbroken.pt", tmp_path / "broken.pt"
     assert list(map(sorted, train(2, unbroken))) == [list(range(53))] * 2
-    # The work of steps 10 and 11 is lost.
+    # The last checkpoint is at step 9, so steps 10 and 11 are repeated on resuming.
     train(2, broken, "--stop-after=11")
     halfway = torch.load(broken)["model"]
     assert list(map(len, train(2, broken))) == [0, 53 - 2 * 8]

@@ -8,7 +8,8 @@ use crate::Error;
 /// The most archives that one pattern may stand for.
 const MAX_MATCHES: usize = 1 << 20;
 
-/// A longer path is taken literally. This bounds the recursion depth of brace expansion.
+/// The longest path that is treated as a pattern; a longer one is taken literally. This bounds the
+/// recursion depth of brace expansion.
 const MAX_PATTERN_BYTES: usize = 1024;
 
 /// Returns the archives that `source` matches. A path that exists is taken literally.

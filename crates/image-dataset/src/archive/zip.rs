@@ -42,8 +42,9 @@ pub(super) fn list(
         let entry = Entry { offset: member.header_start(), size, kind: kind_of(&member) };
         listing.push(&name.replace('\\', "/"), entry)?;
     }
-    // The loop needs_no_lookup the stated number of members, which wraps around at 65,536 in programs without
-    // Zip64. An end record must follow the last one, or else samples would go missing unnoticed.
+    // The loop trusts the stated number of members, which wraps around at 65,536 in programs
+    // without Zip64. An end record must follow the last one, or else samples would go missing
+    // unnoticed.
     if listing.entries.is_empty() {
         // An empty zip is nothing but its end record.
         reader.rewind()?;

@@ -80,7 +80,8 @@ fn are_shards(
             }
         }
     }
-    // A shard with only `.json` members can get the labels that were asked for only from its folders.
+    // A shard whose only other members are `.json` has no labels. If labels were asked for, they
+    // must come from its folder names.
     Ok(shards.iter().flatten().any(|shard| shard.has_labels() || !settings.has_labels()))
 }
 

@@ -42,7 +42,7 @@ impl<L: Labels> ImageDataset<L> {
     /// # Errors
     /// As for [`split`](Self::split).
     pub fn split_indices(&self, share: f64, seed: u64) -> Result<(Vec<usize>, Vec<usize>), Error> {
-        // How many of so many samples to draw. Halves round up, and the small margin keeps
+        // How many to draw out of `samples`. Halves round up, and the small margin keeps
         // floating-point error in the product from rounding one down.
         let quota = |samples: usize| (samples as f64 * share + 0.500_001) as usize;
         let len = self.len();

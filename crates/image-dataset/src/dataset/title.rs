@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::serialize_path;
 
-/// A line that was skipped at the top of a list: a comment, a title, or a header without a known
-/// name. Its `Display` form is a single line without control characters.
+/// A line that was skipped at the top of a list: a comment, a title, or a header without a standard
+/// column name. Its `Display` form is a single line without control characters.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Title {

@@ -24,7 +24,8 @@ pub(super) fn decode(bytes: &[u8], buffer: &mut PixelBuffer) -> Result<Samples> 
     if maxval == 0xff {
         return Ok(Samples::Direct);
     }
-    // Pillow scales deep grey to 16 bits, of which we keep the high byte as for other formats.
+    // Pillow scales grey with a maxval over 255 to 16 bits, of which we keep the high byte as for
+    // other formats.
     let (full, shift) = if channels == 1 && maxval > 0xff { (65535.0, 8) } else { (255.0, 0) };
     let scale = |sample| (f64::from(sample) / f64::from(maxval) * full).round_ties_even() as u16;
     let levels: Vec<_> = (0..=maxval).map(|sample| (scale(sample) >> shift) as u8).collect();

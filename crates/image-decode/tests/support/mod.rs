@@ -34,8 +34,8 @@ pub(crate) fn png(width: u32, height: u32) -> Vec<u8> {
     file
 }
 
-/// Makes a mid-grey JPEG that has data for so many 8×8 `blocks`, even if its size needs more. Each
-/// block takes two zero bits.
+/// Makes a mid-grey JPEG that has data for the given number of 8×8 `blocks`, even if its size needs
+/// more. Each block takes two zero bits.
 pub(crate) fn jpeg(width: u16, height: u16, blocks: usize, progressive: bool) -> Vec<u8> {
     let segment = |marker, body: &[u8]| [&[0xff, marker, 0, body.len() as u8 + 2], body].concat();
     let table = |name| segment(0xc4, &[&[name, 1][..], &[0; 16]].concat());

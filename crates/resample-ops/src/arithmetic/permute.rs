@@ -12,7 +12,8 @@ impl<S: Simd, V: SimdBase<S, Element = u8, ByteVector = Self>> Vector<S> for V {
 /// bytes.
 #[inline(always)]
 pub(super) fn set_index(indices: &mut [u8], lane: usize, element: u32, size: usize) {
-    // Up to 4 bytes at a time, because a loop of 32-bit products vectorises.
+    // The indices are written up to 4 bytes at a time, because a loop of 32-bit products
+    // vectorises.
     for (word, bytes) in (0..).zip(indices[lane * size..][..size].chunks_mut(4)) {
         let first = element * size as u32 + 4 * word;
         bytes.copy_from_slice(&(0x0302_0100 + 0x0101_0101 * first).to_le_bytes()[..bytes.len()]);

@@ -8,10 +8,10 @@ use super::Number;
 /// The widest vector of `R`.
 pub(crate) type Lanes<R, S> = <R as SimdFloatElement>::Native<S>;
 
-/// The same vector as unsigned integers.
+/// The widest SIMD vector of `R`, reinterpreted as unsigned integers.
 pub(crate) type Bits<R, S> = <Lanes<R, S> as SimdFloat<S>>::Bits;
 
-/// `f32` or `f64`.
+/// A float type in which sums are computed: `f32` or `f64`.
 pub(crate) trait Real: SimdFloatElement + Number<Real = Self> + Into<f64> {
     /// A magic number for fast rounding: adding it to a small float rounds that to an integer, ties
     /// to even, and leaves the integer in the low bits of the mantissa.

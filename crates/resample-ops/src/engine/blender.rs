@@ -1,4 +1,5 @@
-//! Executes a [`Blend`]: fetches the rows that each output row reads, and has the kernel sum them.
+//! Executes a [`Blend`]: fetches the rows that each output row reads, and calls the kernel to sum
+//! them.
 
 use std::ops::Range;
 

@@ -41,7 +41,8 @@ pub(crate) fn pack_planes<S: Simd, W: Pod>(
         || {
             for (group, weights) in weights.chunks(outputs * taps).enumerate() {
                 let planes = &mut planes[group * words * outputs..];
-                // The last batch spills into the next plane. It goes first, and is overwritten.
+                // The last batch of outputs spills into the next plane. It is therefore written
+                // first, so that the next plane's own words overwrite the excess.
                 for first in (0..outputs.div_ceil(BATCH)).rev().map(|batch| batch * BATCH) {
                     let mut batch = [f64x8::splat(simd, 0.0); MAX_TAPS];
                     for (tap, vector) in batch.iter_mut().enumerate() {

@@ -25,7 +25,8 @@ pub(super) struct RingState {
 }
 
 impl Ring {
-    /// Creates a ring that can hold at least `taps` consecutive rows, out of so many `inputs`.
+    /// Creates a ring that can hold at least `taps` consecutive rows, for an axis with `inputs`
+    /// rows in total.
     pub(super) fn new(pass: Box<dyn Pass>, inputs: usize, taps: usize) -> Self {
         let buffer = RowBuffer::new(pass.target_len(), pass.batch_rows());
         let batch = buffer.rows;

@@ -128,7 +128,8 @@ impl<K: Kernel> VerticalPass for Pass<K> {
     }
 
     fn max_taps(&self) -> usize {
-        /// More rows at once than this would make the row lists long, and overflow the TLB.
+        /// The most rows that are summed at once. More would make the row lists long, and overflow
+        /// the TLB.
         const MAX_ROWS: usize = 1024;
         if K::COMPENSATED { COMPENSATION_INTERVAL } else { MAX_ROWS }
     }

@@ -24,7 +24,8 @@ pub(super) struct Job {
 
 /// About how many weights the table of one tile holds.
 const TILE_TAPS: usize = 1 << 14;
-/// Tables are built by SIMD loops over outputs, which are slow on fewer than this.
+/// The fewest outputs in a tile. Tables are built by SIMD loops over outputs, which are slow on
+/// fewer.
 const MIN_TILE_OUTPUTS: usize = 32;
 /// About how many inputs one tile may read. This bounds the buffer that they are converted to
 /// floats in.

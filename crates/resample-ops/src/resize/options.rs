@@ -6,27 +6,26 @@ use crate::names::parse_by_name;
 
 /// How an output's index maps to a coordinate in the source: ONNX's
 /// `coordinate_transformation_mode`.
-///
-/// In the formulas, `i` is the output's index, `s` the scale, `n` the input length and `m` the
-/// output length.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Coordinates {
-    /// `(i + ½) / s - ½`, as in PyTorch.
+    /// Output `i` reads the source at `(i + ½) / scale - ½`, as in PyTorch.
     #[default]
     HalfPixel,
-    /// As `HalfPixel`, but shifted so that the output stays centred when `n·s` is not an integer.
+    /// As `HalfPixel`, but shifted so that the output stays centred when the input length times the
+    /// scale is not an integer.
     HalfPixelSymmetric,
-    /// As `HalfPixel`, but 0 if `m` is 1.
+    /// As `HalfPixel`, but an output of length 1 reads coordinate 0.
     PytorchHalfPixel,
-    /// `i / s`: the first input and output pixels coincide.
+    /// Output `i` reads the source at `i / scale`, so the first input and output pixels coincide.
     Asymmetric,
-    /// `i (n - 1) / (m - 1)`: the first pixels coincide, and so do the last.
+    /// Output `i` reads the source at `i * (input_len - 1) / (output_len - 1)`, so the first pixels
+    /// coincide, and so do the last.
     AlignCorners,
     /// As `AlignCorners`, over the [region of interest](crate::Resize::roi).
     TfCropAndResize,
-    /// `(i + ½) / s`, which only opsets 11 and 12 have. An axis with a scale of 1 is copied rather
-    /// than shifted by half a pixel, as in onnxruntime.
+    /// Output `i` reads the source at `(i + ½) / scale`. Only opsets 11 and 12 have this mode. An
+    /// axis with a scale of 1 is copied rather than shifted by half a pixel, as in onnxruntime.
     TfHalfPixelForNn,
 }
 

@@ -11,10 +11,10 @@ use crate::{Error, by_name, opencv, pillow, torch};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Like {
-    /// Pillow 13, which takes the height first when it shrinks much more than the width.
+    /// Pillow 13, which resizes the height first when the height shrinks much more than the width.
     Pillow(pillow::Filter),
-    /// Pillow up to version 12, which takes the width first. Most published models saw these
-    /// pixels.
+    /// Pillow up to version 12, which always resizes the width first. Most published models were
+    /// trained on its pixels.
     Pillow12(pillow::Filter),
     /// OpenCV 5's `resize`.
     OpenCv(opencv::Filter),

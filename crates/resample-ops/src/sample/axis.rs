@@ -20,9 +20,9 @@ pub(super) struct Axis {
 /// The units of a point's coordinates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Units {
-    /// From -1 to 1 between the outer edges of the first and the last pixel.
+    /// Coordinates run from -1 to 1 between the outer edges of the first and the last pixel.
     Edges,
-    /// From -1 to 1 between the centres of the first and the last pixel.
+    /// Coordinates run from -1 to 1 between the centres of the first and the last pixel.
     Centres,
     /// Pixels, with their centres at integers. A point at infinity is undefined, whatever the
     /// padding.

@@ -41,8 +41,8 @@ pub(super) fn run<T: Number>(
     else {
         return false;
     };
-    // The lower word ends with the cell rather than starting with it, so that it cannot cross the
-    // end of the image.
+    // The 64-bit load from the lower row ends with the point's two pixels rather than starting with
+    // them, so that it cannot cross the end of the image.
     let excess = WORD.checked_sub(2 * fill.len() * size_of::<T>());
     let Some(lower) = excess.and_then(|excess| stride.checked_sub(excess)) else { return false };
     let words = cells.origins.words([image, &image[lower..]], copies);
@@ -154,7 +154,7 @@ impl<R: Real> Kernel<'_, R> {
                 *column = unpack::<S, T>(simd, upper, element) * top
                     + unpack::<S, T>(simd, lower, lower_start + element) * bottom;
             }
-            // Only bytes are ever truncated, which is what the bias is for.
+            // The bias turns rounding into truncation, which is only ever needed for `u8` pixels.
             let near = columns[0] * left;
             *sum = if size_of::<T>() == 1 { near + self.bias } else { near } + columns[1] * right;
         }
@@ -182,8 +182,8 @@ fn store<S: Simd, T: Number, const CHANNELS: usize>(
         }
         return;
     }
-    // A bilinear blend stays within the range of its inputs, so rounding needs no clamp. It leaves
-    // each byte at the bottom of its lane.
+    // A bilinear blend stays within the range of its inputs, so rounding needs no clamp. Rounding
+    // leaves each result in the low byte of its SIMD lane.
     let mut pixels = Bits::<T::Real, S>::splat(simd, false.into());
     for (channel, sums) in sums.into_iter().enumerate() {
         pixels |= (sums + T::Real::ROUNDER).to_bits() << 24 >> (24 - 8 * channel as u32);

@@ -1,5 +1,5 @@
-//! The general weighted sum over each point's cell, with one point in each SIMD lane. It handles
-//! any element type and any number of axes. Pixels with many channels go to
+//! The general weighted sum over each point's cell (the pixels around it), with one point in each
+//! SIMD lane. It handles any element type and any number of axes. Pixels with many channels go to
 //! [`pixels`](super::pixels).
 //!
 //! Each row of a cell is read as 64-bit words. The weighted sum of the rows gives one *column* for
@@ -22,9 +22,10 @@ use crate::simd::dispatch;
 /// The settings and scratch buffers of the weighted sum, which are reused from block to block.
 pub(super) struct Blender<R> {
     level: Level,
-    /// A line for each element of a row of a cell.
+    /// The result of blending the pixel rows around each point vertically. There is one buffer for
+    /// each element of such a row, with a value for each point.
     columns: Vec<Line<R>>,
-    /// The unrounded results, with a line for each channel.
+    /// The unrounded results, with one buffer for each channel.
     sums: Vec<Line<R>>,
     /// The value outside the image, for each channel.
     fill: Vec<R>,
@@ -58,7 +59,7 @@ impl<R: Real> Blender<R> {
         })
     }
 
-    /// Writes a pixel of `target` for each cell. `image` starts with the plane to sample, and may
+    /// Writes a pixel of `target` for each point. `image` starts with the plane to sample, and may
     /// go on into later planes, which lets more words be read in place.
     pub(super) fn run<T: Number<Real = R>>(
         &mut self,
@@ -99,7 +100,7 @@ impl<R: Real> Blender<R> {
         store::<T>(level, &self.sums, cast_slice_mut(target));
     }
 
-    /// Sums each channel's columns with the weights of the innermost axis.
+    /// Blends each channel's column sums horizontally, with the weights of the innermost axis.
     fn sum_columns<const TAPS: usize>(&mut self, cells: &Cells<R>) {
         let channels = self.sums.len();
         dispatch!(self.level, simd => {

@@ -23,11 +23,12 @@ pub(super) struct Cells<R> {
     /// How many points this block has.
     pub(super) count: usize,
     pub(super) origins: Origins,
-    /// The byte offset of each row from the origin of its cell.
+    /// The byte offset of each row of pixels around a point, from the first of those pixels.
     pub(super) rows: Vec<usize>,
-    /// How many taps a cell has on each axis.
+    /// How many pixels each point reads along each axis.
     pub(super) taps: usize,
-    /// A line for each tap of each axis. Nearest-neighbour sampling has none.
+    /// The weights: one buffer for each tap of each axis, with a value for each point.
+    /// Nearest-neighbour sampling has none.
     weights: Vec<Line<R>>,
     /// The share of each point's weight that falls on the image. The rest goes to the fill value.
     pub(super) covered: Line<R>,
@@ -55,7 +56,8 @@ impl<R: Real> Cells<R> {
             stride *= axis.len;
         }
         if rows.len() == 1 {
-            // Rows are summed in pairs, so a 1-D cell gets a second row with a weight of 0.
+            // Rows are summed in pairs, so a point in a 1-D array gets a second row with a weight
+            // of 0.
             rows.push(0);
         }
         let ones = Line([R::from(true); _]);
@@ -107,7 +109,8 @@ impl<R: Real> Cells<R> {
         pair.first_chunk().expect("there are two lines")
     }
 
-    /// Finds the cells of `count` points. `coordinates` has a line for each axis.
+    /// Finds the cells (the surrounding pixels and their weights) of `count` points. `coordinates`
+    /// has one buffer for each axis.
     pub(super) fn place<C: Real>(&mut self, level: Level, coordinates: &[Line<C>], count: usize) {
         self.count = count;
         self.unsampled.fill(0);
@@ -172,7 +175,8 @@ impl<R: Real> Cells<R> {
                 if let Some(outside) =
                     interior::place::<S, C, R, TAPS>(simd, axes, coordinates, origins, weights)
                 {
-                    // In a nearest-neighbour warp with a fill value, the other points all get that.
+                    // In a nearest-neighbour warp with a fill value, every point that is not inside
+                    // the image gets the fill value.
                     let Axis { padding, units, .. } = axes[0].0;
                     if TAPS == 1 && padding == Padding::Zeros && units == Units::Pixels {
                         *unsampled = outside;

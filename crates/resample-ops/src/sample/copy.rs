@@ -5,7 +5,8 @@ use bytemuck::{Pod, bytes_of};
 use super::cells::{Cells, set_bits};
 use super::line::{BLOCK, CHUNK};
 
-/// Copies the pixel of each cell to `target`. Points outside the `image` get `fill`, a whole pixel.
+/// Copies the nearest pixel of each point to `target`. Points outside the `image` get `fill`, a
+/// whole pixel.
 pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u8]) {
     // A pixel of 3 or 6 bytes is moved with one wider load, unless that would pass the image's end.
     let copiers: &[Copier] = match fill.len() {
@@ -31,7 +32,7 @@ pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u
 #[repr(C, packed)]
 struct TwelveBytes(u64, u32);
 
-/// An instance of [`copy_as`].
+/// The type of [`copy_as`] once its generic parameters are chosen.
 type Copier = fn(&Cells<f32>, &[u8], &[u8], &mut [u8]) -> Option<usize>;
 
 /// Copies whole chunks of pixels of `LEN` bytes, moving each as a `T` that is at least as long.

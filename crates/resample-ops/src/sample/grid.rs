@@ -216,7 +216,7 @@ impl Points for Grid<'_> {
     }
 }
 
-/// De-interleaves `points` of `rank` components each into one line per component.
+/// De-interleaves `points` of `rank` components each into one buffer per component.
 #[inline(always)]
 fn deinterleave<G: Number, C: Real>(points: &[G], rank: usize, components: &mut [Line<C>]) {
     let components = &mut components[..rank];

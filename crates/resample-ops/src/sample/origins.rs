@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 
 use super::line::{BLOCK, Line};
 
-/// The byte offset in the image at which each point's cell starts.
+/// The byte offset in the image at which each point's cell (the pixels around it) starts.
 pub(super) struct Origins {
     offsets: Line<u32>,
     /// An upper bound on the first [`BLOCK`] offsets. The unchecked reads rely on it.

@@ -1,5 +1,5 @@
 //! The inner loop of the general weighted sum: it gathers one 64-bit word from each of two rows of
-//! every cell, and blends the two rows.
+//! every cell (the pixels around a point), and blends the two rows.
 
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
@@ -12,7 +12,7 @@ use crate::simd::dispatch;
 /// How many bytes are gathered from a row at a time.
 pub(super) const WORD: usize = size_of::<u64>();
 
-/// Two rows of the cells of `count` points, and the weights of those rows.
+/// Two of the pixel rows around each of `count` points, and the weights of those rows.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<'a, R> {
     pub(super) level: Level,
@@ -38,8 +38,8 @@ macro_rules! with_count {
 }
 
 impl<R: Real> Pair<'_, R> {
-    /// Adds the blend of the two rows to `columns`, which has a line for each element of the word.
-    /// The first pair of a cell overwrites the columns instead.
+    /// Adds the blend of the two rows to `columns`, which has one buffer for each element of the
+    /// word. A point's first pair of rows overwrites the columns instead.
     pub(super) fn add_to<T: Number<Real = R>>(self, columns: &mut [Line<R>], is_first: bool) {
         with_count!(T, columns.len(), USED => dispatch!(self.level, simd => {
             let (pair, columns) = (self, &mut columns[..USED]);

@@ -1,7 +1,7 @@
-//! The weighted sum over each cell, for pixels with enough channels to fill a SIMD vector. It
-//! handles one point at a time, so it needs no scratch buffers. It adds the terms in the same order
-//! as [`blend`](super::blend), so a channels-last image gives the same values as a channels-first
-//! one.
+//! The weighted sum over each cell (the pixels around a point), for pixels with enough channels to
+//! fill a SIMD vector. It handles one point at a time, so it needs no scratch buffers. It adds the
+//! terms in the same order as [`blend`](super::blend), so a channels-last image gives the same
+//! values as a channels-first one.
 
 use std::array;
 
@@ -13,7 +13,7 @@ use super::line::BLOCK;
 use crate::element::{Number, Real};
 use crate::simd::{self, dispatch};
 
-/// Whether pixels of so many `numbers` and `bytes` are long enough for this kernel to be faster
+/// Whether pixels with this many `numbers` and `bytes` are long enough for this kernel to be faster
 /// than [`blend`](super::blend), as measured. Only warps have such pixels, so there are always two
 /// axes.
 pub(super) fn are_long(numbers: usize, bytes: usize, taps: usize) -> bool {
@@ -61,7 +61,7 @@ const FEW: usize = 4;
 /// How many channels are summed at a time, for pixels with at least this many.
 const MANY: usize = 16;
 
-/// A block's cells, and the image that they are in.
+/// The positions and weights of the pixels around a block's points, and the image that they are in.
 struct Pixels<'a, T: Number> {
     cells: &'a Cells<T::Real>,
     image: &'a [T],

@@ -20,7 +20,7 @@ use crate::{Error, Layout, Mode, Padding, Size, simd};
 /// The fewest taps for which a job uses several threads. A smaller job ends before they could wake.
 const MIN_PARALLEL_TAPS: usize = 1 << 19;
 
-/// A smaller source is likely to be in L2 already, so prefetching it only costs time.
+/// The smallest source that is prefetched. A smaller one is likely to be in the L2 cache already.
 const MIN_PREFETCHED_BYTES: usize = 1 << 18;
 
 /// The longest image side for which `f32` coordinates are precise enough: rounding them changes an
@@ -32,8 +32,8 @@ pub(super) trait Points: Sync {
     /// Whether the coordinates need `f64`, because `f32` would lose too much precision.
     fn need_f64(&self) -> bool;
 
-    /// Writes the coordinates of one image's `points`, with a line for each axis from the innermost
-    /// out.
+    /// Writes the coordinates of one image's `points`, with one buffer for each axis from the
+    /// innermost out.
     fn locate<C: Real>(
         &self,
         level: Level,
@@ -266,6 +266,6 @@ impl Sampler<'_> {
     }
 }
 
-/// A kernel. Given a block's cells and a source plane, it writes one pixel for each cell to a
-/// target.
+/// A sampling kernel. Given the [`Cells`] of a block of points and a source plane, it writes one
+/// pixel for each point to a target.
 type Sample<'a, R> = dyn FnMut(&Cells<R>, &[u8], &mut [u8]) + 'a;

@@ -195,7 +195,8 @@ impl Table {
     }
 }
 
-/// Converts a whole number. Rust's own cast saturates, which prevents auto-vectorisation.
+/// Converts an `f64` that holds a whole number to `i32`. Rust's own cast saturates, which prevents
+/// auto-vectorisation.
 #[inline(always)]
 fn to_i32(whole: f64) -> i32 {
     (whole + f64::ROUNDER).to_bits() as i32

@@ -55,8 +55,9 @@ impl BatchLayout {
 
 /// The units of an epoch that earlier legs have not used, and the positions that each unit holds.
 pub(super) trait Remaining: Send + Sync {
-    /// Prepares for a leg with this `layout`, and returns the number of units. Token batches may be
-    /// split here, so that every rank gets the same number.
+    /// Prepares for a leg (a run of steps with one `layout`), and returns the number of units
+    /// (samples, or whole token batches) to divide into steps. Token batches may be split here, so
+    /// that every rank gets the same number.
     fn begin_leg(&mut self, layout: BatchLayout) -> Result<usize, OutOfMemory>;
 
     /// Rearranges the units to choose which of them share a step. By default they stay in order.
@@ -64,10 +65,11 @@ pub(super) trait Remaining: Send + Sync {
         Ok(())
     }
 
-    /// Keeps only `units`, which are in ascending order, and renumbers them from 0.
+    /// Keeps only `units` (samples, or whole token batches), which are in ascending order, and
+    /// renumbers them from 0.
     fn retain(&mut self, units: &[Range<usize>]) -> Result<(), OutOfMemory>;
 
-    /// Appends the positions of `units`.
+    /// Appends the epoch positions of the samples in `units`.
     fn extend(&self, units: Share, positions: &mut Vec<usize>);
 
     /// Appends the positions of `units` that pad the last step. These are numbered from the start
@@ -90,7 +92,8 @@ pub(super) fn retain_units<T>(items: &mut Vec<T>, units: &[Range<usize>]) {
     items.truncate(kept);
 }
 
-/// The steps of an epoch's current leg.
+/// The steps of an epoch's current leg, that is, since its world size, batch size or tail last
+/// changed.
 pub(super) struct Plan {
     pub(super) epoch: u64,
     pub(super) shard: Shard,
@@ -148,7 +151,8 @@ impl Debug for Plan {
     }
 }
 
-/// The state of planning, as it is carried from one leg to the next.
+/// The state of planning an epoch, as it is carried from one leg (a run of steps with one batch
+/// layout) to the next.
 struct Planner<'a> {
     batches: &'a Batches,
     epoch: u64,

@@ -1,4 +1,5 @@
-//! The remaining units of fixed-size batches, and of multi-scale batches without aspect ratios.
+//! Tracks the unused positions of an epoch, for fixed-size batches and for multi-scale batches
+//! without aspect ratios.
 
 use std::ops::Range;
 

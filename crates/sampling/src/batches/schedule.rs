@@ -12,7 +12,7 @@ use crate::memory::{self, OutOfMemory};
 use crate::order::permutation;
 use crate::{Generator, Indices, Shard, Size, Tail};
 
-/// The units that one rank gets in one step.
+/// The units (samples, or whole token batches) that one rank gets in one step.
 pub(super) type Share = StepBy<Range<usize>>;
 
 /// The image size and the batch size of a step. Only a multi-scale sampler has more than one shape.
@@ -172,7 +172,7 @@ impl Schedule {
         self.cycle.step(shuffled.unwrap_or(number))
     }
 
-    /// The units of a step that are not repeats.
+    /// The units (samples, or whole token batches) of a step that are not repeated as padding.
     pub(super) fn fresh(&self, step: &Step) -> Range<usize> {
         step.units.start..step.units.end.min(self.units)
     }

@@ -45,7 +45,7 @@ impl<'a> Weighted<'a> {
         Self { num_samples: weights.len(), weights, replacement: true, seed: 0 }
     }
 
-    /// Weighs samples so that every class among their `labels` is equally likely.
+    /// Weights the samples so that every class among their `labels` is equally likely.
     pub fn balanced(labels: impl IntoIterator<Item: Hash + Eq>) -> Self {
         let (mut classes, mut counts) = (HashMap::new(), Vec::new());
         let count = |label| {

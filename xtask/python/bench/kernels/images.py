@@ -37,7 +37,8 @@ def image(
     options: Options, like: str, name: str, source: Shape, size: Shape, channels: int
 ) -> Benchmark:
     source, size = options.vary(*source), options.vary(*size)
-    # Mid-range values never clip, so the order of the horizontal and vertical passes is harmless.
+    # Mid-range values never clip, so the order of the horizontal and vertical passes does not
+    # change the result.
     x = options.rng.integers(64, 192, (*source, channels), np.uint8)
     out, first = np.empty((*size, channels), np.uint8), torch.from_numpy(x).movedim(-1, 0)[None]
 

@@ -19,7 +19,7 @@ from .. import images
 from ..stopwatch import Options
 
 PHOTOS = 256
-# This is two whole rounds of PaddleOCR's three batch sizes.
+# The number of word images: two whole cycles through PaddleOCR's three batch sizes.
 WORDS = 832
 MAX_TEXT_LENGTH = 25
 # Larger JPEGs are not typical of training sets, and would dominate the time.

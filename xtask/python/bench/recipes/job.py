@@ -34,7 +34,7 @@ class Peer(NamedTuple):
 
 class Job(NamedTuple):
     ours: LoaderFactory
-    # The first is the recipe's usual implementation.
+    # The other implementations by name. The first is the recipe's usual implementation.
     peers: dict[str, Peer]
 
 

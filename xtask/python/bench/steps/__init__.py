@@ -22,9 +22,9 @@ from .case import Case, Input
 
 SIDES = (32, 224, 1024)
 TURN_SECONDS = 0.002
-# A step is on target if it is this many times as fast as the fastest peer...
+# A step meets its speed target if it is this many times as fast as the fastest peer.
 MIN_SPEEDUP = 2
-# ...or takes at most this many times as long as copying its result.
+# A step also meets its target if it takes at most this many times as long as copying its result.
 MAX_OVER_COPY = 1.25
 
 

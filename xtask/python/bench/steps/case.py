@@ -36,7 +36,8 @@ class Input:
         """Pair a step with the peers that have it. `albumentations` is a transform object."""
         peers = {"Pillow": pillow, "OpenCV": opencv, "kornia-rs": kornia}
         if albumentations is not None:
-            # Its flips and crops return views, which would leave the work to whoever reads them.
+            # Albumentations' flips and crops return views, which would leave the work to whoever
+            # reads them.
             peers["albumentations"] = lambda: np.ascontiguousarray(
                 albumentations(image=self.with_channels)["image"]
             )

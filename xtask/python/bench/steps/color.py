@@ -163,7 +163,7 @@ def _equalize(it: Input) -> Case:
 
 
 def _sharpness(it: Input) -> Case:
-    # This is twice the image minus Pillow's smoothing filter.
+    # This sharpening kernel gives twice the image minus Pillow's smoothing filter.
     kernel = np.array([[-1, -1, -1], [-1, 21, -1], [-1, -1, -1]], np.float32) / 13
     return it.case(
         steps.RandomAdjustSharpness(2, p=1),

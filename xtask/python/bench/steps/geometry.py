@@ -114,7 +114,10 @@ def _affine(it: Input) -> Case:
 
 
 def _perspective(it: Input) -> Case:
-    """The peers get a typical draw of the step, which moves each corner by up to a quarter."""
+    """Benchmark `RandomPerspective`. The peers get one typical warp of the kind that it draws.
+
+    Such a warp moves each corner by up to a quarter of the image's side.
+    """
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
     moved = np.array([[0.1, 0.15], [0.85, 0.1], [0.9, 0.8], [0.15, 0.95]], np.float32)
     matrix = cv2.getPerspectiveTransform(corners * it.side, moved * it.side)
@@ -125,7 +128,7 @@ def _perspective(it: Input) -> Case:
         steps.RandomPerspective(p=1),
         pillow=partial(it.pillow.transform, size, Image.Transform.PERSPECTIVE, inverse, BILINEAR),
         opencv=partial(cv2.warpPerspective, it.array, matrix, size),
-        # These two fail on one channel.
+        # The next two peers fail on a one-channel image.
         kornia=kornia if it.is_color else None,
         albumentations=A.Perspective(p=1) if it.is_color else None,
     )

@@ -74,7 +74,10 @@ def read_compose(compose: object, overrides: dict[str, Any]) -> dict[str, Any]:
 
 
 def _for_bgr(step: steps.Step) -> steps.Step:
-    """Reverse the erasing values in `step`. Unlike fills, they are in the output's order."""
+    """Reverse the channels of `RandomErasing` values in `step`, for BGR output.
+
+    Erasing values are in the output's channel order, whereas `fill` colors are always RGB.
+    """
     if isinstance(step, steps.RandomApply | steps.RandomChoice):
         return replace(step, transforms=list(map(_for_bgr, step.transforms)))
     if isinstance(step, steps.RandomErasing) and isinstance(step.value, tuple):

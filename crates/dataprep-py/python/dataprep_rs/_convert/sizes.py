@@ -15,7 +15,7 @@ _Scaling = RandomResizedCrop | Resize | ScaleJitter
 
 
 def size_and_steps(steps: list[Step], overrides: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings `size` and `steps`, and then the user's `overrides`."""
+    """Return a `Transform`'s `size` and `steps` settings, updated with the user's `overrides`."""
     size = _final_size(steps)
     if size is not None:
         steps = _relative_to(size, steps)

@@ -40,12 +40,12 @@ struct Group<'a> {
 }
 
 impl Shard {
-    /// Whether its labels are in `.cls` or `.txt` members.
+    /// Whether the shard's labels are in `.cls` or `.txt` members.
     pub(super) const fn has_labels(&self) -> bool {
         self.extension.is_some()
     }
 
-    /// Whether its labels are in `.txt` members.
+    /// Whether the shard's labels are in `.txt` members.
     pub(super) fn has_texts(&self) -> bool {
         self.extension == Some(TEXT)
     }
@@ -168,7 +168,7 @@ impl Group<'_> {
 /// bomb, or a tar with many hard links to one label, could otherwise exhaust it.
 fn check_total_size(archive: &Archive, labels: impl Iterator<Item = u32>) -> Result<(), Error> {
     let sizes = labels.map(|entry| archive.size(entry as usize));
-    // A label over the limit for one is never read.
+    // A label over `MAX_LABEL_BYTES` is never read, so it does not count towards the total.
     let found = sizes.filter(|&size| size <= MAX_LABEL_BYTES).map(u64::from).sum();
     let limit = archive.file_len().saturating_mul(10).saturating_add(1 << 24);
     if found > limit {

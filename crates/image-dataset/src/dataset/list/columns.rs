@@ -44,7 +44,8 @@ pub(super) fn count_fields(rows: &[Fields]) -> usize {
     rows.iter().find(|row| row.len() == 1 || row.filled() > 1).map_or(1, Fields::filled)
 }
 
-/// Returns the column that names images. If several do, a known name decides, or else their order.
+/// Returns the column that names images. If several do, a standard name such as `path` decides, or
+/// else their order.
 pub(super) fn find_paths(
     header: &Header<'_>,
     rows: &[Fields],

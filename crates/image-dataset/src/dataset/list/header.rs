@@ -28,7 +28,8 @@ impl ChosenColumns {
     }
 }
 
-/// Whether `text` has no digit, dot or slash. Nearly every path and id has one, and few names do.
+/// Whether `text` has no digit, dot or slash. Nearly every path and id has one, and few column
+/// names do.
 pub(super) fn is_plain(text: &str) -> bool {
     !text.contains(|it: char| it.is_numeric() || matches!(it, '.' | '/' | '\\'))
 }
@@ -94,7 +95,8 @@ impl<'a> Header<'a> {
         (0..self.len()).filter(|&column| self.is_named(column))
     }
 
-    /// How many of the names are known, or were chosen by the user.
+    /// How many column names are standard ones, such as `path` or `label`, or were chosen by the
+    /// user.
     pub(super) fn known(&self) -> usize {
         self.named().filter(|&it| is_known(self.name(it)) || self.is_chosen(it)).count()
     }
@@ -107,7 +109,8 @@ impl<'a> Header<'a> {
         self.named().any(|column| self.is_chosen(column))
     }
 
-    /// The position of a column's name among the known names for paths. Lower is better.
+    /// The position of a column's name in [`PATH`], the list of standard names for the path column.
+    /// Lower is better.
     pub(super) fn path_rank(&self, column: usize) -> Option<usize> {
         let name = normalize(self.name(column));
         PATH.iter().position(|&known| known == name)

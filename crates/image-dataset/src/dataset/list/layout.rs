@@ -30,8 +30,8 @@ pub(super) struct Layout {
     pub(super) first_image: usize,
     /// The number of the header's line.
     pub(super) header: Option<usize>,
-    /// The numbers of the lines to skip with a warning. A header without a known name is among
-    /// them, since it could also be a title.
+    /// The numbers of the lines to skip with a warning. A header without a standard column name is
+    /// among them, since it could also be a title.
     pub(super) titles: Vec<usize>,
     /// Whether the first image is given by a path with an extension, rather than by an id.
     pub(super) has_extensions: bool,

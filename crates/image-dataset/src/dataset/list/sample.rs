@@ -24,11 +24,12 @@ pub(super) struct Sample<'a> {
 /// Tracks a pattern that is harmless in one label, but suggests a misread file if every line has
 /// it. Examples are a space after each comma, and two numbers at the end of each label.
 pub(super) enum Suspicion {
-    /// No line so far shows whether the pattern is there.
+    /// No line so far shows whether the suspicious pattern is there.
     Undecided,
     /// Every line so far has the pattern. `line` is the first, and `cause` is the error to report.
     Raised { line: usize, cause: LineError },
-    /// Some line lacks the pattern, so it belongs to the labels.
+    /// Some line lacks the suspicious pattern, so the file is being read correctly, and the pattern
+    /// is part of the labels that have it.
     Cleared,
 }
 
@@ -125,7 +126,7 @@ fn parse_side(text: &str, column: &'static str) -> Result<f64, LineError> {
     {
         return Err(LineError::AmbiguousSide { column, text: text.to_owned() });
     }
-    // Within these bounds, a ratio is neither zero nor infinite.
+    // With both sides within these bounds, width / height is neither zero nor infinite.
     let side = number.parse().ok().filter(|side| (1e-100..1e100).contains(side));
     side.ok_or_else(|| LineError::BadSide { column, text: abbreviate(text) })
 }

@@ -26,7 +26,7 @@ impl Band {
 struct Code {
     /// The length in bits of the code and of the value after it, or 0 for an unused code.
     len: u8,
-    /// How many zero coefficients come first.
+    /// How many zero coefficients precede the one that this code describes.
     zeros: u8,
     has_value: bool,
 }

@@ -18,8 +18,9 @@ use crate::engine::horizontal::MAX_WINDOWS;
 type Bytes = u8x32<Avx2>;
 type Lanes = i32x8<Avx2>;
 
-/// With two `WINDOWS`, each half of a vector reads its own. With one, both halves read the same 16
-/// bytes, which takes half the loads but only serves all the lanes at small downscaling ratios.
+/// The AVX2 dot-product operations. With two `WINDOWS`, each half of a vector reads its own 16
+/// source bytes. With one, both halves read the same 16 bytes, which takes half the loads but only
+/// serves all the lanes at small downscaling ratios.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Avx2Pairs<const WINDOWS: usize>(pub(super) Avx2);
 
@@ -126,7 +127,8 @@ kernel!(
     #[expect(unsafe_code, reason = "the intrinsic compiles to code that is three times slower")]
     pub(super) fn multiply_high(simd: Avx2, taps: &[u16], weight: u16) -> u16x16<Avx2> {
         let product: __m256i;
-        // SAFETY: the token proves that the CPU has this instruction, which only uses registers.
+        // SAFETY: the SIMD token (a value that exists only if its target features do) proves that
+        // the CPU has this instruction, which only uses registers.
         unsafe {
             asm!(
                 "vpmulhuw {}, {}, {}",

@@ -17,14 +17,16 @@ pub(super) trait Dot: Copy + Debug + Send + Sync + 'static {
     type Lanes: SimdInt<Self::Simd, Element = i32, ByteVector = Self::Bytes>
         + SimdNarrow<Self::Simd, Narrowed: SimdBase<Self::Simd, ByteVector = Self::Bytes>>;
 
-    /// The number of taps in a group.
+    /// The number of taps that one lane multiplies and adds in one instruction.
     const TAPS: usize;
-    /// The number of digits in a 22-bit weight.
+    /// The number of digits (limbs) that a 22-bit weight is split into, to fit the instruction's
+    /// operands.
     const DIGITS: usize;
     const DIGIT_BITS: u32;
     /// The number of source windows that feed one vector. Each feeds an equal share of the lanes.
     const WINDOWS: usize;
-    /// The number of bytes in a window.
+    /// The number of bytes in a window, which is the run of source bytes that one shuffle selects
+    /// from.
     const WINDOW: usize;
     /// Constant bits that are set in every lane of shuffle indices.
     const INDEX_FLAGS: i32 = 0;

@@ -120,7 +120,8 @@ kernel!(
     #[expect(unsafe_code, reason = "the intrinsic compiles to code that is three times slower")]
     pub(super) fn multiply_high(simd: Avx512, taps: &[u16], weight: u16) -> u16x32<Avx512> {
         let product: __m512i;
-        // SAFETY: the token proves that the CPU has this instruction, which only uses registers.
+        // SAFETY: the SIMD token (a value that exists only if its target features do) proves that
+        // the CPU has this instruction, which only uses registers.
         unsafe {
             asm!(
                 "vpmulhuw {}, {}, {}",

@@ -16,7 +16,7 @@ pub(super) struct Groups {
     pub(super) count: usize,
     /// The number of taps in each group.
     pub(super) taps: usize,
-    /// How many bytes the window slides from one to the next.
+    /// How many bytes the source window slides from one group of taps to the next.
     pub(super) slide: usize,
 }
 

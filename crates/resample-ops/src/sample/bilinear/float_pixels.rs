@@ -1,5 +1,5 @@
-//! Bilinear sampling of pixels of three or four `f32`. One vector of eight holds both pixels of a
-//! row of a cell, so the points are processed one at a time.
+//! Bilinear sampling of pixels of three or four `f32`. One vector of eight holds a point's left and
+//! right neighbours in one row, so the points are processed one at a time.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8};

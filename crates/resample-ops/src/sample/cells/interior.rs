@@ -1,5 +1,6 @@
-//! The fast first pass of finding cells, for 2-D images and `f32` coordinates. It handles both axes
-//! in one loop without branches, ignores padding, and reports the points for which padding matters.
+//! The fast first pass of finding cells (the pixels around each point), for 2-D images and `f32`
+//! coordinates. It handles both axes in one loop without branches, ignores padding, and reports the
+//! points for which padding matters.
 
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;

@@ -190,7 +190,7 @@ impl Points for Coordinates {
 pub(super) struct Float {
     x: Component<f64>,
     y: Component<f64>,
-    /// `None` for an affine warp.
+    /// The perspective divisor, or `None` for an affine warp.
     divisor: Option<Component<f64>>,
     source: Size,
     is_nearest: bool,

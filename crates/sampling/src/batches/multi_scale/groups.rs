@@ -58,8 +58,8 @@ impl Ratios {
         Digest::of(self.values.iter().map(|ratio| ratio.to_bits()))
     }
 
-    /// The ratio of sample `index`. A custom order without [`Order::samples_needed`] can yield an
-    /// index that has no ratio, and such a sample counts as the widest.
+    /// The aspect ratio of sample `index`. A custom order without [`Order::samples_needed`] can
+    /// yield an index that has no ratio, and such a sample counts as the widest.
     fn of(&self, index: usize) -> f64 {
         self.values.get(index).copied().unwrap_or(f64::MAX)
     }
@@ -86,7 +86,8 @@ impl fmt::Debug for Ratios {
     }
 }
 
-/// Unused positions, one for each unit. They are regrouped by aspect ratio for each leg.
+/// The positions that the epoch has not used yet, one for each unit of the schedule. They are
+/// regrouped by aspect ratio whenever the epoch resumes with another batch layout.
 pub(super) struct Groups {
     ratios: Arc<Ratios>,
     indices: Indices,

@@ -1,4 +1,5 @@
-//! An epoch's token batches after packing, which are split further to give every rank as many.
+//! An epoch's token batches after packing, which are split further to give every rank the same
+//! number.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub(super) struct Packed {
     positions: Vec<usize>,
     /// All the batches of the epoch, which padding repeats from.
     batches: Vec<Range<usize>>,
-    /// The batches that earlier legs have not used.
+    /// The batches that had not been used when the epoch was last resumed.
     left: Vec<Range<usize>>,
     /// The maximum number of samples in a repeated batch: 1 for [`Tail::Even`], else unlimited.
     longest_repeat: usize,

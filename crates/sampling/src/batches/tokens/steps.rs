@@ -30,8 +30,8 @@ pub(super) fn constant_count(packer: &Packer, order: &dyn Order) -> Result<usize
         }
     };
     // The second margin covers orders that draw different samples in each epoch. The difference
-    // between an epoch's count and epoch 0's has √2 times this standard deviation, so 7 of these
-    // are about 5 of those. Fewer than one epoch in a million exceeds that.
+    // between an epoch's count and epoch 0's has √2 times this standard deviation, so a margin of 7
+    // × `deviation` is about 5 sigma. Fewer than one epoch in a million exceeds it.
     let draw_margin = (7.0 * deviation).ceil() as usize;
     let count = first.len() + pool_margin.min(first.len() / 100).max(draw_margin);
     if !packer.is_packed {

@@ -13,12 +13,12 @@ use crate::{Error, Indices, MAX_STORED, Order, Random, Settings};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stream {
-    /// Our own, as in [`Random`].
+    /// This crate's own shuffle, which [`Random`] uses by default.
     #[default]
     Pcg,
     /// `np.random.seed(s); np.random.permutation(len)`, which is also ModelScope's order.
     Numpy,
-    /// `random.Random(s).shuffle`.
+    /// The order of Python's `random.Random(s).shuffle`.
     Python,
     /// `torch.randperm` on a CPU generator seeded with `s`, as in `DistributedSampler`.
     Torch,

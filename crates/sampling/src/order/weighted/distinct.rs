@@ -7,8 +7,8 @@ use crate::memory::{self, OutOfMemory};
 use crate::{Error, Generator, Indices};
 
 /// Gives each sample a random key, exponentially distributed with its weight as the rate, and takes
-/// the samples with the smallest keys. This is equivalent to drawing one sample at a key from those
-/// that remain.
+/// the samples with the smallest keys. This is equivalent to drawing one sample at a time from
+/// those that remain.
 pub(super) struct DistinctDraws {
     /// The rate of each sample whose weight is above 0, and its index.
     candidates: Vec<(f64, usize)>,

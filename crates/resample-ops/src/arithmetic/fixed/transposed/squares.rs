@@ -11,7 +11,8 @@ use crate::simd::LINE;
 /// The maximum number of lanes in a vector, and so of rows in a batch.
 pub(super) const MAX_ROWS: usize = 16;
 
-/// Returns the side of a square. Each window's share of the lanes is transposed separately.
+/// Returns the side, in 32-bit words, of the square matrices that are transposed. Each window's
+/// share of the lanes is transposed separately.
 pub(super) const fn side<D: Dot>() -> usize {
     D::Lanes::LEN / D::WINDOWS
 }
