@@ -42,23 +42,23 @@ impl Preview {
         for row in 0..batch.indices().len().min(TILES_PER_BATCH.div_ceil(views.len().max(1))) {
             let targets = Some(&batch.annotations()[row].targets)
                 .filter(|targets| batch.contents.targets.were_transformed && targets.kinds().any());
-            let pictures =
+            let images =
                 views.iter().map(|view| view.to_rgb(row)).collect::<Result<Vec<_>, _>>()?;
-            let sizes = |picture: &Array3<u8>| {
-                let whole = Size { height: picture.dim().0, width: picture.dim().1 };
+            let sizes = |image: &Array3<u8>| {
+                let whole = Size { height: image.dim().0, width: image.dim().1 };
                 (
                     whole,
                     scale_to_fit(whole, if targets.is_some() { TILE_WITH_TARGETS } else { TILE }),
                 )
             };
             // A sample starts a new row unless all its views fit on the current one.
-            let mut needed: usize = pictures.iter().map(|it| sizes(it).1.width + GAP).sum();
-            for picture in pictures {
-                let (whole, size) = sizes(&picture);
+            let mut needed: usize = images.iter().map(|it| sizes(it).1.width + GAP).sum();
+            for image in images {
+                let (whole, size) = sizes(&image);
                 if left + mem::take(&mut needed).max(size.width + GAP) > SHEET_WIDTH && left > GAP {
                     (top, left) = (bottom + GAP, GAP);
                 }
-                let mut tile = ImageResize::to(size).parallel(false).run(&picture)?;
+                let mut tile = ImageResize::to(size).parallel(false).run(&image)?;
                 if let Some(targets) = targets {
                     overlay::draw(targets, whole, &mut tile);
                 }

@@ -154,9 +154,9 @@ impl<T: Pixel> Transform<T> {
     /// ```
     /// # use batch_loader::Transform;
     /// # use sampling::Size;
-    /// let darken = Transform::new(Size::square(224)).edit(|mut picture, generator| {
+    /// let darken = Transform::new(Size::square(224)).edit(|mut image, generator| {
     ///     let by = generator.up_to(40) as u8;
-    ///     picture.mapv_inplace(|level| level.saturating_sub(by));
+    ///     image.mapv_inplace(|level| level.saturating_sub(by));
     /// });
     /// ```
     pub fn edit(

@@ -61,7 +61,7 @@ pub(crate) use reader::Rows;
 
 use crate::simd::LINE;
 use crate::table::Table;
-use crate::threads::Team;
+use crate::threads::Workers;
 use crate::{Error, memory};
 
 use sweep::Sweep;
@@ -203,14 +203,15 @@ impl Engine {
         let rows = target.len() / row_len;
         let images = rows / self.outermost.outputs;
         let is_large = parallel && self.work * images as f64 >= MIN_PARALLEL_WORK;
-        let Some(team) = is_large.then(Team::gather).flatten() else {
+        let Some(workers) = is_large.then(Workers::available).flatten() else {
             return self.run_band(source, 0, target, scratch);
         };
         // Adjacent bands both compute the intermediate rows at their boundary, so short bands waste
         // work. Use them only if a thread would otherwise be idle.
-        let height =
-            rows.div_ceil(4 * team.threads).max(MIN_BAND_ROWS.min(rows.div_ceil(team.threads)));
-        team.share(target.chunks_mut(height * row_len).enumerate(), |bands| {
+        let height = rows
+            .div_ceil(4 * workers.threads)
+            .max(MIN_BAND_ROWS.min(rows.div_ceil(workers.threads)));
+        workers.share(target.chunks_mut(height * row_len).enumerate(), |bands| {
             let mut scratch = Vec::new();
             for (band, target) in bands {
                 self.run_band(source, band * height, target, &mut scratch)?;

@@ -14,14 +14,14 @@ pub(crate) fn by_default() -> bool {
 
 /// The threads that share a job: the current rayon pool if the caller is running in one, and this
 /// crate's own pool otherwise.
-pub(crate) struct Team {
+pub(crate) struct Workers {
     pool: Option<&'static ThreadPool>,
     pub(crate) threads: usize,
 }
 
-impl Team {
+impl Workers {
     /// Returns the available threads, or `None` if there is only one.
-    pub(crate) fn gather() -> Option<Self> {
+    pub(crate) fn available() -> Option<Self> {
         let pool = if rayon::current_thread_index().is_some() { None } else { Some(own_pool()?) };
         let threads = pool.map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads);
         (threads > 1).then_some(Self { pool, threads })

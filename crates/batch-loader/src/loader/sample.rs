@@ -50,13 +50,13 @@ impl<S> Task<'_, S> {
         canvas: Canvas<'_>,
         output: &mut SampleOutput,
     ) -> Result<(), Error> {
-        let picture = canvas.finish()?;
-        check_result(picture.size(), self.sizes[view])?;
-        self.views[view].store(self.row, &picture);
-        output.choices.push(self.shared.pipelines[view].choices(Some(&picture)));
+        let result = canvas.finish()?;
+        check_result(result.size(), self.sizes[view])?;
+        self.views[view].store(self.row, &result);
+        output.choices.push(self.shared.pipelines[view].choices(Some(&result)));
         if view == 0 {
-            output.encoded = self.shared.pipelines[view].definition.encode(&picture.annotations)?;
-            output.annotations = picture.annotations;
+            output.encoded = self.shared.pipelines[view].definition.encode(&result.annotations)?;
+            output.annotations = result.annotations;
         }
         Ok(())
     }

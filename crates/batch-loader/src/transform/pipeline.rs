@@ -73,12 +73,12 @@ impl Pipeline {
         Ok(canvas)
     }
 
-    /// The random choices that were made for the image `picture`. With `None` the values are
+    /// The random choices that were made for `result`. With `None` the values are
     /// placeholders, which only show the fields that are present.
-    pub(crate) fn choices(&self, picture: Option<&Augmented<'_>>) -> Choices {
+    pub(crate) fn choices(&self, result: Option<&Augmented<'_>>) -> Choices {
         use augment::Motion::{Crop, HorizontalFlip};
         let shorthand = &self.definition.shorthand;
-        let applied = picture.map_or(&[][..], |picture| &picture.applied);
+        let applied = result.map_or(&[][..], |result| &result.applied);
         let crop = match applied.first() {
             Some(&Operation::Motion(Crop(rect))) => rect,
             _ => Size::square(0).into(),
@@ -86,9 +86,7 @@ impl Pipeline {
         Choices {
             crop: matches!(shorthand.fit, Fit::RandomCrop { .. }).then_some(crop),
             flipped: (shorthand.flip > 0.0).then(|| applied.contains(&HorizontalFlip.into())),
-            valid_width: self
-                .pads_width
-                .then(|| picture.map_or(0, |picture| picture.pixels.dim().1)),
+            valid_width: self.pads_width.then(|| result.map_or(0, |result| result.pixels.dim().1)),
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct Taps<V, const TAPS: usize> {
 
 /// Computes the [`Taps`] on an [`Axis`], whose constants it holds broadcast to vectors of type `V`.
 #[derive(Clone, Copy)]
-pub(super) struct Ruler<V, const TAPS: usize> {
+pub(super) struct TapFinder<V, const TAPS: usize> {
     axis: Axis,
     /// A coordinate times `scale` plus `offset` is a position in pixels.
     scale: V,
@@ -61,7 +61,7 @@ fn splat<S: Simd, V: SimdFloat<S, Element: Real>>(simd: S, value: f64) -> V {
 }
 
 impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: usize>
-    Ruler<V, TAPS>
+    TapFinder<V, TAPS>
 {
     #[inline(always)]
     pub(super) fn new(simd: S, axis: Axis) -> Self {

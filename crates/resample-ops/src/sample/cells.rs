@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use super::axis::{Axis, Ruler, Units};
+use super::axis::{Axis, TapFinder, Units};
 use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
 use crate::element::{Lanes, Real};
@@ -190,19 +190,19 @@ impl<R: Real> Cells<R> {
                 set_bits(remaining).for_each(|chunk| origins[chunk * CHUNK..][..CHUNK].fill(0));
                 for (number, (&(axis, stride), line)) in axes.iter().zip(coordinates).enumerate() {
                     let weights = &mut weights[number * lines_per_axis..][..lines_per_axis];
-                    let ruler = Ruler::<_, TAPS>::new(simd, axis);
+                    let finder = TapFinder::<_, TAPS>::new(simd, axis);
                     for chunk in set_bits(remaining) {
                         for vector in 0..CHUNK / lanes {
                             let first = chunk * CHUNK + vector * lanes;
                             let coordinate = line.load(simd, first);
-                            let taps = if let Some(taps) = ruler.inner_taps(coordinate) {
+                            let taps = if let Some(taps) = finder.inner_taps(coordinate) {
                                 taps
-                            } else if ruler.is_all_fill(coordinate) {
+                            } else if finder.is_all_fill(coordinate) {
                                 unsampled[chunk] |=
                                     (((1_u32 << lanes) - 1) << (vector * lanes)) as u16;
                                 continue;
                             } else {
-                                let (taps, share) = ruler.padded_taps(coordinate);
+                                let (taps, share) = finder.padded_taps(coordinate);
                                 *edge_chunks |= 1 << chunk;
                                 unsampled[chunk] |=
                                     (share.is_nan().to_bitmask() << (vector * lanes)) as u16;

@@ -14,7 +14,7 @@ use super::{bilinear, copy, pixels};
 use crate::curve::SHARPEST;
 use crate::element::{Number, Real, Scalar, Stored, TRUNCATING_BIAS, Type, with_number};
 use crate::geometry::check_side;
-use crate::threads::Team;
+use crate::threads::Workers;
 use crate::{Error, Layout, Mode, Padding, Size, simd};
 
 /// The fewest taps for which a job uses several threads. A smaller job ends before they could wake.
@@ -152,12 +152,12 @@ impl Sampler<'_> {
             .expect("the caller checks the shape");
 
         let is_large = self.parallel && work >= MIN_PARALLEL_TAPS;
-        let Some(team) = is_large.then(Team::gather).flatten() else {
+        let Some(workers) = is_large.then(Workers::available).flatten() else {
             return self.run_tasks(points, source, &mut self.tasks(target, self.points));
         };
         let share =
-            self.points.div_ceil((8 * team.threads).div_ceil(images)).next_multiple_of(BLOCK);
-        team.share(self.tasks(target, share), |tasks| self.run_tasks(points, source, tasks))
+            self.points.div_ceil((8 * workers.threads).div_ceil(images)).next_multiple_of(BLOCK);
+        workers.share(self.tasks(target, share), |tasks| self.run_tasks(points, source, tasks))
     }
 
     /// Splits `target` into tasks of up to `share` points each.

@@ -6,7 +6,7 @@ use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 
 use crate::element::Real;
-use crate::sample::axis::{Axis, Ruler, Units};
+use crate::sample::axis::{Axis, TapFinder, Units};
 use crate::sample::line::{BLOCK, CHUNK, Line};
 
 /// The longest side for which adding [`Real::ROUNDER`] turns every pixel's index into an integer.
@@ -33,8 +33,8 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     }
     let weights = &mut weights[..if TAPS > 1 { 2 * TAPS } else { 0 }];
     let (xs, ys): (&[f32], &[f32]) = (cast_slice(&xs[..]), cast_slice(&ys[..]));
-    let x_ruler = Ruler::<_, TAPS>::new(simd, x_axis);
-    let y_ruler = Ruler::<_, TAPS>::new(simd, y_axis);
+    let x_finder = TapFinder::<_, TAPS>::new(simd, x_axis);
+    let y_finder = TapFinder::<_, TAPS>::new(simd, y_axis);
     let lanes = S::f32s::LEN;
     let mut outside = [0; BLOCK / CHUNK];
 
@@ -43,9 +43,9 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
         let mut x = S::f32s::from_slice(simd, &xs[first..first + lanes]);
         let mut y = S::f32s::from_slice(simd, &ys[first..first + lanes]);
         if x_axis.units != Units::Pixels {
-            (x, y) = (x_ruler.in_pixels(x), y_ruler.in_pixels(y));
+            (x, y) = (x_finder.in_pixels(x), y_finder.in_pixels(y));
         }
-        let (x, y) = (x_ruler.unpadded_taps(x), y_ruler.unpadded_taps(y));
+        let (x, y) = (x_finder.unpadded_taps(x), y_finder.unpadded_taps(y));
         if TAPS > 1 {
             for tap in 0..TAPS {
                 weights[tap].store(first, x.weights[tap]);
