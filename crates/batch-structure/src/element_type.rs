@@ -7,7 +7,7 @@ use crate::DType;
 /// The element type of an array from any library.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ElementType {
-    /// A type that a [`Tensor`] can hold.
+    /// A type that a [`Tensor`](crate::Tensor) can hold.
     Known(DType),
     /// The name of any other type. Such arrays can be stacked, but not padded.
     Other(String),
