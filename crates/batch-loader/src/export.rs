@@ -17,7 +17,7 @@ use serde_json::{Map, Value, json};
 use crate::transform::Definition;
 use crate::{Batch, Error, Loader, Preview, Skipped, Source};
 use folder::Folder;
-use rerun::{ExistingFiles, epochs_of, key};
+use rerun::{ExistingFiles, Planner, epochs_of, key};
 use saves::SaveQueue;
 use stamp::Stamp;
 
@@ -103,11 +103,14 @@ impl Export {
 
         let steps = self.epochs.saturating_mul(first_len as u64);
         let steps = Cell::new(steps.saturating_add(later.len() as u64));
-        let epochs = (0..self.epochs).map(|epoch| batches.epoch(epoch)).inspect(|epoch| {
-            steps.update(|steps| (steps - first_len as u64).saturating_add(epoch.len() as u64));
-        });
+        let planner = Planner::new(batches);
+        let epochs =
+            (0..self.epochs).map_while(|epoch| planner.epoch(epoch)).fuse().inspect(|epoch| {
+                steps.update(|steps| (steps - first_len as u64).saturating_add(epoch.len() as u64));
+            });
         let plans = epochs.flatten().filter(|plan| is_previewed(plan) || !is_finished(plan));
-        let later_plans = epochs_of(&later).into_iter().flat_map(|epoch| batches.epoch(epoch));
+        let later_plans =
+            epochs_of(&later).into_iter().filter_map(|it| planner.epoch(it)).flatten();
         let plans = plans.chain(later_plans.filter(|plan| later.contains(&key(plan))));
 
         let kept = current.range(..(self.epochs, 0)).count() as u64;
@@ -138,6 +141,7 @@ impl Export {
             saves.finish().and(begun)
         })?;
         folder.remove_partial_files()?;
+        planner.check()?;
         Ok(Progress { steps: steps.get(), ..progress })
     }
 

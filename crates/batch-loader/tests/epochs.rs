@@ -2,7 +2,7 @@
 
 mod support;
 
-use batch_loader::{Batch, Epochs, Error, Loader};
+use batch_loader::{Batch, Epochs, Error, Export, Loader};
 use batch_structure::Tree;
 use sampling::{Batches, FixedSize, Indices, Order, Random, Sequential, Settings, Shard, Tail};
 use support::{Patterns, augmenting, in_order};
@@ -126,4 +126,15 @@ fn an_epoch_that_cannot_be_planned_is_an_error_and_can_be_retried_from_its_check
     let outcomes: Vec<_> = chain.by_ref().map(|batch| batch.is_ok()).collect();
     assert_eq!(outcomes, [true, true, false]);
     assert_eq!(chain.checkpoint(), start);
+}
+
+#[test]
+fn an_export_keeps_the_epochs_before_one_that_cannot_be_planned() {
+    let folder = tempfile::tempdir().unwrap();
+    let export = Export::to(folder.path()).epochs(3);
+    let failing = loader(Patterns::new(4), FixedSize::new(FailsInEpochOne, 2).build().unwrap(), 3);
+    let mut written = 0;
+    let error = export.run(&failing, |progress, _| written = progress.written).unwrap_err();
+    assert!(error.is_out_of_memory());
+    assert_eq!(written, 2);
 }

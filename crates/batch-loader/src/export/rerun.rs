@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::{iter, panic, thread};
 
+use sampling::Batches;
+
 use super::{Folder, Stamp};
 use crate::{Error, Loader, Source};
 
@@ -23,7 +25,8 @@ impl ExistingFiles {
         folder: &Folder,
     ) -> Result<Self, Error> {
         let (found, source) = (folder.steps_found(), &loader.shared.source);
-        let plans = epochs_of(&found).into_iter().flat_map(|epoch| loader.batches().epoch(epoch));
+        let planner = Planner::new(loader.batches());
+        let plans = epochs_of(&found).into_iter().map_while(|it| planner.epoch(it)).flatten();
         let plans = Mutex::new(plans.filter(|plan| found.contains(&key(plan))));
         let stamp = |&index: &usize| (index < source.len()).then(|| source.stamp(index)).flatten();
         let check = |plan: sampling::Batch| {
@@ -44,8 +47,31 @@ impl ExistingFiles {
                         .insert(step);
                 }
             }
+            planner.check()?;
             Ok(existing)
         })
+    }
+}
+
+/// Plans epochs for an iterator that cannot yield errors, and keeps the first error for later.
+pub(super) struct Planner<'a> {
+    batches: &'a Batches,
+    failure: Mutex<Option<sampling::Error>>,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) const fn new(batches: &'a Batches) -> Self {
+        Self { batches, failure: Mutex::new(None) }
+    }
+
+    /// Returns `None` if this epoch or an earlier one could not be planned, as when memory runs out.
+    pub(super) fn epoch(&self, epoch: u64) -> Option<sampling::Epoch> {
+        let mut failure = self.failure.lock().ok().filter(|failure| failure.is_none())?;
+        self.batches.try_epoch(epoch).map_err(|error| *failure = Some(error)).ok()
+    }
+
+    pub(super) fn check(&self) -> Result<(), sampling::Error> {
+        self.failure.lock().ok().and_then(|mut failure| failure.take()).map_or(Ok(()), Err)
     }
 }
 
