@@ -89,6 +89,15 @@ impl<T: Pixel> Channel<T> {
     }
 }
 
+/// Returns exactly `f32::from(byte) / 255.0`, without a division, which would bound the speed of
+/// normalising. The reciprocal is split in two, and the product with the high part is exact.
+#[inline(always)]
+fn divide_by_255(byte: u8) -> f32 {
+    const HIGH: f32 = 257.0 / 65536.0;
+    const LOW: f32 = (1.0 / 255.0 - HIGH as f64) as f32;
+    f32::from(byte) * HIGH + f32::from(byte) * LOW
+}
+
 /// One number for all channels, or one for each.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -153,11 +162,10 @@ mod sealed {
     }
 
     impl Convert for f32 {
-        /// This uses the same `f32` operations as torchvision and PaddleOCR, so the result is
-        /// bit-identical.
+        /// The result is bit-identical to that of torchvision's and PaddleOCR's `f32` operations.
         #[inline(always)]
         fn from_byte(byte: u8, mean: f32, std: f32) -> Self {
-            (Self::from(byte) / 255.0 - mean) / std
+            (super::divide_by_255(byte) - mean) / std
         }
 
         fn to_byte(self, mean: f32, std: f32) -> u8 {
@@ -213,6 +221,16 @@ mod sealed {
         #[inline(always)]
         fn to_f32(self) -> f32 {
             self.into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_byte_is_divided_exactly() {
+        for byte in 0..=255 {
+            assert_eq!(super::divide_by_255(byte), f32::from(byte) / 255.0, "{byte}");
         }
     }
 }
