@@ -67,11 +67,6 @@ impl<'a> Rows<'a> {
         self.size.width * self.channels
     }
 
-    /// Returns all the rows as one slice. The whole image must be contiguous.
-    pub(crate) fn as_slice(&self) -> &'a [u8] {
-        self.bytes.to_slice().expect("the image is contiguous")
-    }
-
     /// Fills `target` with the rows that `indices` lists.
     pub(crate) fn copy_to(&self, indices: impl Iterator<Item = usize>, target: &mut [u8]) {
         for (row, y) in target.chunks_exact_mut(self.row_len()).zip(indices) {

@@ -21,7 +21,7 @@ use mosaic::PendingMosaic;
 use pixels::Pixels;
 pub use pixels::Scratch;
 
-use crate::arrays::{PACKED, copy, zeros};
+use crate::arrays::{copy, zeros};
 use crate::motion::resize;
 use crate::rects::{part_of, size_of_rect};
 use crate::{
@@ -137,8 +137,9 @@ impl<'a> Canvas<'a> {
             Operation::Motion(motion) => self.move_by(motion)?,
             Operation::Tone(tone) => {
                 self.run_resize()?;
-                let map = tone.resolve(level, order, self.pixels.bytes()?, channels);
-                self.map(channels, |from, to| map.apply(level, from, to))?;
+                if let Some(map) = tone.resolve(level, order, self.pixels.bytes()?, channels) {
+                    self.map(channels, |from, to| map.apply(level, from, to))?;
+                }
             }
             Operation::Hsv(gains) => {
                 let tables = gains.tables();
@@ -158,7 +159,8 @@ impl<'a> Canvas<'a> {
             }
             Operation::Sharpness { factor } => {
                 let width = self.size().width;
-                self.filter(|from, to| {
+                self.run_flip()?;
+                self.map(channels, |from, to| {
                     kernels::sharpen(level, factor as f32, from, to, width, channels);
                 })?;
             }
@@ -265,14 +267,8 @@ impl<'a> Canvas<'a> {
     /// Applies `motion` to the stored pixels immediately.
     fn render(&mut self, motion: Motion) -> Result<(), Error> {
         let fill = self.fill_values(motion.fill().unwrap_or_default())?;
-        let Self { level, .. } = *self;
         let size = motion.size(self.size());
         let channels = self.pixels.channels();
-        if motion.is_row_copy() {
-            return self.pixels.render_bands(size, channels, |source, first_row, band| {
-                motion.render_band(level, source, fill, first_row, band);
-            });
-        }
         self.pixels.pack_rows()?;
         self.pixels.render_with(size, channels, |from, to| motion.render(from, to, fill))
     }
@@ -303,22 +299,11 @@ impl<'a> Canvas<'a> {
         self.map(self.channels, |from, to| kernels::from_gray(level, from, to))
     }
 
-    /// Applies a pointwise `kernel` that produces this many `channels`. It commutes with flipping,
-    /// so a pending flip stays pending.
-    fn map(&mut self, channels: usize, kernel: impl Fn(&[u8], &mut [u8])) -> Result<(), Error> {
+    /// Applies a `kernel` that produces this many `channels`, between contiguous buffers. A pending
+    /// flip stays pending, which suits a pointwise kernel.
+    fn map(&mut self, channels: usize, kernel: impl FnOnce(&[u8], &mut [u8])) -> Result<(), Error> {
         self.run_resize()?;
         self.pixels.map(channels, kernel)
-    }
-
-    /// Applies a `kernel` that needs the whole image at once, and keeps its shape. Both of the
-    /// kernel's buffers are contiguous.
-    fn filter(&mut self, kernel: impl FnOnce(&[u8], &mut [u8])) -> Result<(), Error> {
-        self.run_flip()?;
-        self.pixels.pack()?;
-        self.pixels.render_with(self.size(), self.pixels.channels(), |from, to| {
-            kernel(from.as_slice().expect(PACKED), to.as_slice_mut().expect(PACKED));
-            Ok(())
-        })
     }
 
     /// Runs any pending resize or mosaic.

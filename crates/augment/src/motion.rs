@@ -5,7 +5,6 @@ mod distortion;
 mod pad;
 mod scale_shift;
 
-use fearless_simd::Level;
 use ndarray::{ArrayRef3, s};
 use resample_ops::{ImageResize, Like, Mode, Padding, Rect, Warp, pillow, simd, torch};
 use serde::Serialize;
@@ -98,33 +97,6 @@ impl Motion {
         }
     }
 
-    /// Whether the operation only copies pixels from row to row, so that
-    /// [`render_band`](Self::render_band) can render it.
-    pub(crate) const fn is_row_copy(&self) -> bool {
-        matches!(self, Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip)
-    }
-
-    /// Renders the rows of a [row copy](Self::is_row_copy) from `first_row` on, until `band` is full.
-    pub(crate) fn render_band(
-        &self,
-        level: Level,
-        source: Rows<'_>,
-        fill: [u8; 4],
-        first_row: usize,
-        band: &mut [u8],
-    ) {
-        match *self {
-            Self::Pad { margins, mode, .. } => {
-                pad::render(margins, mode, &fill[..source.channels], source, first_row, band);
-            }
-            Self::HorizontalFlip => {
-                let rows = band.chunks_exact_mut(source.row_len()).zip(first_row..);
-                kernels::flip_rows(level, source.channels, rows.map(|(to, y)| (source.row(y), to)));
-            }
-            _ => source.copy_to((0..source.size.height - first_row).rev(), band),
-        }
-    }
-
     /// Renders `source`, whose rows must be contiguous, into the contiguous `target`. `fill` is
     /// [the fill colour](Self::fill), converted to the image's channels.
     pub(crate) fn render(
@@ -133,23 +105,27 @@ impl Motion {
         target: &mut ArrayRef3<u8>,
         fill: [u8; 4],
     ) -> Result<(), Error> {
-        let (height, width, _) = source.dim();
+        let (height, width, channels) = source.dim();
         let before = Size { height, width };
+        let rows = || Rows::new(source.view()).expect(PACKED);
         match *self {
             Self::Crop(Rect { left, top, right, bottom }) => {
                 copy(&source.slice(s![top..bottom, left..right, ..]), target);
             }
             Self::Resize { size, like } => resize(size, like).run_into(source, target)?,
-            Self::Pad { .. } | Self::HorizontalFlip | Self::VerticalFlip => {
-                let source = Rows::new(source.view()).expect(PACKED);
-                self.render_band(
+            Self::Pad { margins, mode, .. } => {
+                pad::render(margins, mode, &fill[..channels], rows(), bytes(target));
+            }
+            Self::HorizontalFlip => {
+                let source = rows();
+                let rows = bytes(target).chunks_exact_mut(source.row_len()).enumerate();
+                kernels::flip_rows(
                     simd::level()?,
-                    source,
-                    fill,
-                    0,
-                    target.as_slice_mut().expect(PACKED),
+                    channels,
+                    rows.map(|(y, to)| (source.row(y), to)),
                 );
             }
+            Self::VerticalFlip => rows().copy_to((0..height).rev(), bytes(target)),
             Self::RotateWithEdges { degrees } => {
                 rotation_with_edges(degrees, before).run_into(source, target)?;
             }
@@ -191,6 +167,10 @@ impl Motion {
         let warp = pillow::Transform::new(backward.0, size);
         Ok(warp.mode(Mode::Nearest).fill(fill).run_into(source, target)?)
     }
+}
+
+fn bytes(image: &mut ArrayRef3<u8>) -> &mut [u8] {
+    image.as_slice_mut().expect(PACKED)
 }
 
 fn rotation_with_edges(degrees: f64, size: Size) -> Warp {

@@ -45,25 +45,26 @@ pub(crate) enum ToneMap {
 
 impl Tone {
     /// Works out what the operation does to the contiguous `pixels`, of one or three channels.
+    /// Returns `None` if it leaves them unchanged, as autocontrast does most photos.
     pub(crate) fn resolve(
         self,
         level: Level,
         order: ChannelOrder,
         pixels: &[u8],
         channels: usize,
-    ) -> ToneMap {
+    ) -> Option<ToneMap> {
         let per_channel = |table: &dyn Fn(usize) -> Table| match channels {
             1 => ToneMap::Table(table(0)),
             _ => ToneMap::TablePerChannel([0, 1, 2].map(table)),
         };
-        match self {
+        Some(match self {
             Self::Brightness { factor } => ToneMap::blend(level, 0, factor as f32),
             Self::Contrast { factor } => {
                 let sum = kernels::luma_sum(level, order, pixels, channels);
                 let mean = (sum as f64 / (pixels.len() / channels) as f64 + 0.5) as u8;
                 ToneMap::blend(level, mean, factor as f32)
             }
-            Self::Solarize { threshold } if threshold > 255.0 => ToneMap::KeepBits(u8::MAX),
+            Self::Solarize { threshold } if threshold > 255.0 => return None,
             Self::Solarize { threshold } => ToneMap::InvertFrom(threshold.ceil() as u8),
             Self::SolarizeAdd { amount } => {
                 ToneMap::Table(table(|it| if it < 128 { it.saturating_add(amount) } else { it }))
@@ -72,13 +73,16 @@ impl Tone {
             Self::Invert => ToneMap::InvertFrom(0),
             Self::Autocontrast => {
                 let ranges = kernels::extremes(level, pixels, channels);
+                if ranges[..channels].iter().all(|&range| range == (0, u8::MAX)) {
+                    return None;
+                }
                 per_channel(&|channel| stretching(ranges[channel]))
             }
             Self::Equalize => {
                 let histograms = kernels::histograms(pixels, channels);
                 per_channel(&|channel| equalizing(&histograms[channel]))
             }
-        }
+        })
     }
 }
 
@@ -93,7 +97,7 @@ impl ToneMap {
         Self::Table(blended)
     }
 
-    /// Maps a run of whole pixels from `source` to `target`.
+    /// Maps contiguous pixels from `source` to `target`.
     pub(crate) fn apply(&self, level: Level, source: &[u8], target: &mut [u8]) {
         match self {
             Self::InvertFrom(threshold) => kernels::invert_from(level, *threshold, source, target),

@@ -21,6 +21,7 @@ use batch_structure::Tensor;
 use ndarray::{Array3, Array4, ArrayView4, ArrayViewMut4};
 use sampling::Size;
 
+pub(crate) use buffer::ShouldWait;
 use format::TypedImages;
 pub(crate) use format::{Output, format};
 pub use normalize::{IMAGENET, Normalize, PerChannel, Pixel};
@@ -30,7 +31,12 @@ use crate::Error;
 /// The pixel type, layout and normalisation in which a transform's results are stored.
 pub(crate) trait Format: Debug + Send + Sync {
     /// Allocates a batch of `count` images. Their initial contents are unspecified.
-    fn allocate(self: Arc<Self>, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error>;
+    fn allocate(
+        self: Arc<Self>,
+        count: usize,
+        size: Size,
+        should_wait: ShouldWait<'_>,
+    ) -> Result<Box<dyn Unfinished>, Error>;
 }
 
 /// A batch's images while several threads fill them.

@@ -50,8 +50,8 @@ pub use preview::Preview;
 pub use source::Source;
 pub use targets::read_mask;
 pub use text::{MAX_DICTIONARY_BYTES, read_dictionary};
-#[doc(hidden)]
-pub use transform::Prepared;
 pub use transform::{
     AnyPixel, AnyTransform, Recipe, Transform, TransformSettings, Transformed, Views,
 };
+#[doc(hidden)]
+pub use transform::{Prepared, recycle};

@@ -1,13 +1,15 @@
 //! [`Loader`], which prefetches batches on worker threads.
 //!
 //! An [`Epoch`] turns each of the sampler's batches (a *plan*) into a `job::Job`, and queues it for
-//! the threads in `workers`. They run `sample` on each row. The epoch returns the finished batches
-//! in the sampler's order.
+//! the threads in `workers`. They run `sample` on each row, and send back a `loaded::Loaded`. The
+//! epoch finishes those, and returns them in the sampler's order.
 
 mod builder;
 mod epoch;
 mod epochs;
 mod job;
+mod loaded;
+mod prefetch;
 mod sample;
 mod workers;
 
@@ -24,6 +26,7 @@ use sampling::{Batches, Checkpoint, Size};
 pub use builder::{LoaderBuilder, OnError};
 pub use epoch::Epoch;
 pub use epochs::Epochs;
+use prefetch::Prefetch;
 
 use crate::cache::Cache;
 use crate::transform::{Pipeline, check_batch_bytes};
@@ -49,7 +52,7 @@ pub(crate) struct Shared<S> {
     pub(crate) mix: Option<Mix>,
     pub(crate) seed: u64,
     pub(crate) threads: usize,
-    prefetch: usize,
+    prefetch: Prefetch,
     on_error: OnError,
     cache: Cache,
     fingerprint: OnceBox<Option<u64>>,

@@ -19,7 +19,7 @@ use ndarray::ArrayViewMut3;
 use resample_ops::{Layout, Like};
 use sampling::{Generator, Size};
 
-pub use apply::{Prepared, Transformed};
+pub use apply::{Prepared, Transformed, recycle};
 pub(crate) use definition::Definition;
 pub(crate) use pipeline::{Choices, Pipeline, check_batch_bytes, check_result};
 pub use recipe::Recipe;

@@ -4,7 +4,7 @@ mod support;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -74,6 +74,32 @@ fn only_a_bounded_number_of_batches_is_made_ahead() {
         epoch.next().unwrap().unwrap();
         assert_eq!(source.fetched.load(Ordering::Relaxed), 10 * (taken + 3));
     }
+}
+
+#[test]
+fn prefetching_deepens_only_once_the_loop_has_had_to_wait() {
+    let source = Arc::new(Patterns::new(100));
+    let gate = Arc::new(Mutex::new(()));
+    let own_gate = Arc::clone(&gate);
+    let transform = augmenting().edit(move |_, _| drop(own_gate.lock()));
+    let loader = Loader::builder(Arc::clone(&source), in_order(100, 10), transform);
+    let loader = loader.threads(2).build().unwrap();
+    let fetched = || source.fetched.load(Ordering::Relaxed);
+
+    let mut epoch = loader.epoch(0);
+    for taken in 1..4 {
+        epoch.next().unwrap().unwrap();
+        assert_eq!(fetched(), 10 * (taken + 1));
+        epoch.wait(Duration::from_secs(30));
+    }
+
+    // Blocking the workers makes the loop wait, after which two batches are made ahead.
+    let closed = gate.lock().unwrap();
+    epoch.next().unwrap().unwrap();
+    assert!(!epoch.poll().unwrap());
+    drop(closed);
+    epoch.next().unwrap().unwrap();
+    assert_eq!(fetched(), 10 * (5 + 2));
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! Converts and applies Python's `Transform`, which is a plain dataclass.
 
+use std::mem;
+
 use dataprep::Recipe;
 use dataprep::half::f16;
-use dataprep::loader::{AnyTransform, Pixel, Prepared, TransformSettings};
-use dataprep::ndarray::arr2;
+use dataprep::loader::{AnyTransform, Pixel, Prepared, TransformSettings, recycle};
+use dataprep::ndarray::{Array3, arr2};
 use dataprep::sampling::Generator;
-use numpy::IntoPyArray;
+use numpy::{IntoPyArray, PyArray3};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -149,11 +151,39 @@ fn apply<'py, T: Pixel + numpy::Element>(
         let targets = given.map(|given| given.decode(&transform.reader())).transpose()?;
         transform.trace_with(&image, targets.unwrap_or_default(), generator)
     })?;
-    let pixels = done.pixels.into_pyarray(py).into_any();
+    let pixels = to_numpy(py, done.pixels)?;
     if given.is_none() {
         return Ok(pixels);
     }
     let moved = targets::to_dict(py, &done.targets)?;
     let matrix = done.matrix.map(|matrix| arr2(&matrix.0).into_pyarray(py));
     Ok((pixels, moved, to_python(py, &done.applied)?, matrix).into_pyobject(py)?.into_any())
+}
+
+/// The NumPy `base` object that owns an 8-bit result. Its memory is reused once it is dropped.
+#[pyclass(frozen)]
+struct ResultMemory(Vec<u8>);
+
+impl Drop for ResultMemory {
+    fn drop(&mut self) {
+        recycle(mem::take(&mut self.0));
+    }
+}
+
+fn to_numpy<T: Pixel + numpy::Element>(
+    py: Python<'_>,
+    mut pixels: Array3<T>,
+) -> PyResult<Object<'_>> {
+    if size_of::<T>() > 1 {
+        return Ok(pixels.into_pyarray(py).into_any());
+    }
+    let view = pixels.raw_view_mut();
+    let owner =
+        Bound::new(py, ResultMemory(bytemuck::cast_vec(pixels.into_raw_vec_and_offset().0)))?;
+    #[expect(unsafe_code, reason = "NumPy borrows a buffer that will be reused")]
+    // SAFETY: the pixels are on the heap, so moving their vector has not moved them. `owner` keeps
+    // them until NumPy drops it with the last view, and gives no other way to them.
+    let array =
+        unsafe { PyArray3::borrow_from_array(&view.deref_into_view_mut(), owner.into_any()) };
+    Ok(array.into_any())
 }

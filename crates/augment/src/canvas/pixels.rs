@@ -13,15 +13,30 @@ use crate::{Error, MAX_PIXELS, Size};
 
 const SIZED: &str = "the buffer was sized for this shape";
 
-/// How many bytes of a new buffer are rendered at a time. It is a whole number of vectors of pixels,
-/// and a piece fits in the L1 cache together with its source.
-const PIECE_BYTES: usize = 3 * 4096;
-
 /// Buffers for a [`Canvas`](crate::Canvas). Reuse them across images to avoid allocating.
 #[derive(Debug, Default)]
 pub struct Scratch {
     front: Vec<u8>,
     back: Vec<u8>,
+}
+
+impl Scratch {
+    /// Takes over the memory of `buffer`, such as that of an earlier result, if it is larger than
+    /// what this has. New memory would have to be zeroed, which takes as long as a fast step.
+    #[doc(hidden)]
+    pub fn recycle(&mut self, buffer: Vec<u8>) {
+        let smaller =
+            if self.front.len() < self.back.len() { &mut self.front } else { &mut self.back };
+        if buffer.len() > smaller.len() {
+            *smaller = buffer;
+        }
+    }
+
+    /// The size of the buffers in bytes.
+    #[doc(hidden)]
+    pub const fn bytes(&self) -> usize {
+        self.front.len() + self.back.len()
+    }
 }
 
 #[derive(Debug)]
@@ -83,95 +98,39 @@ impl<'a> Pixels<'a> {
         channels: usize,
         render: impl FnOnce(&ArrayRef3<u8>, &mut ArrayRef3<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let shape = self.check_shape(size, channels)?;
+        if size.area() > self.max_area {
+            return Err(Error::TooLarge { size });
+        }
+        let shape = [size.height, size.width, channels];
         let len = shape.into_iter().fold(1, usize::saturating_mul);
         let Scratch { front, back } = &mut *self.scratch;
-        if back.len() < len {
+        if back.len() < len && self.source.is_some() && front.len() >= len {
+            mem::swap(front, back);
+        } else if back.len() < len {
             *back = bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { size })?;
         }
         let source =
             cropped(self.source.as_ref().map(|it| it.view()), front, self.shape, self.crop);
         render(&source, &mut ArrayViewMut3::from_shape(shape, back).expect(SIZED))?;
-        self.swap_buffers(shape);
+        mem::swap(front, back);
+        self.source = None;
+        self.shape = shape;
+        self.crop = size.into();
         Ok(())
     }
 
-    /// Like [`render_with`](Self::render_with), but `render` produces a band of whole rows at a
-    /// time. It gets the current image, the index of the band's first row, and the band.
-    pub(super) fn render_bands(
-        &mut self,
-        size: Size,
-        channels: usize,
-        render: impl Fn(Rows<'_>, usize, &mut [u8]),
-    ) -> Result<(), Error> {
-        self.pack_rows()?;
-        let row_len = size.width.saturating_mul(channels);
-        let band_len = row_len * (PIECE_BYTES / row_len).max(1);
-        self.render_pieces(size, channels, band_len, |source, start, band| {
-            render(source, start / row_len, band);
-        })
-    }
-
-    /// Replaces the image with the output of a pointwise `kernel`, which converts any run of whole
-    /// pixels to as many pixels with this many `channels`.
+    /// Replaces the image with the output of a `kernel` that keeps its size, and produces this many
+    /// `channels`. Both of the kernel's buffers are contiguous.
     pub(super) fn map(
         &mut self,
         channels: usize,
-        kernel: impl Fn(&[u8], &mut [u8]),
+        kernel: impl FnOnce(&[u8], &mut [u8]),
     ) -> Result<(), Error> {
         self.pack()?;
-        self.render_pieces(self.size(), channels, PIECE_BYTES, |source, start, piece| {
-            let [start, len] = [start, piece.len()].map(|it| it / channels * source.channels);
-            kernel(&source.as_slice()[start..][..len], piece);
+        self.render_with(self.size(), channels, |from, to| {
+            kernel(from.as_slice().expect(PACKED), to.as_slice_mut().expect(PACKED));
+            Ok(())
         })
-    }
-
-    /// Calls `render` to produce a new image in pieces that are multiples of `piece_len` bytes,
-    /// apart from the last. It gets the current image, the offset of the piece, and the piece.
-    ///
-    /// New memory must be zeroed before it can be written. Zeroing each piece just before it is
-    /// rendered avoids a separate pass over memory, which would take as long as a fast kernel does.
-    fn render_pieces(
-        &mut self,
-        size: Size,
-        channels: usize,
-        piece_len: usize,
-        render: impl Fn(Rows<'_>, usize, &mut [u8]),
-    ) -> Result<(), Error> {
-        let shape = self.check_shape(size, channels)?;
-        let len = shape.into_iter().fold(1, usize::saturating_mul);
-        let Scratch { front, back } = &mut *self.scratch;
-        let source =
-            cropped(self.source.as_ref().map(|it| it.view()), front, self.shape, self.crop);
-        let source = Rows::new(source).expect(PACKED);
-        if back.len() >= len {
-            render(source, 0, &mut back[..len]);
-        } else {
-            *back = Vec::new();
-            back.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { size })?;
-            for start in (0..len).step_by(piece_len) {
-                back.resize(len.min(start + piece_len), 0);
-                render(source, start, &mut back[start..]);
-            }
-        }
-        self.swap_buffers(shape);
-        Ok(())
-    }
-
-    /// Returns the shape of a new image, unless it is over the limit.
-    const fn check_shape(&self, size: Size, channels: usize) -> Result<[usize; 3], Error> {
-        if size.area() > self.max_area {
-            return Err(Error::TooLarge { size });
-        }
-        Ok([size.height, size.width, channels])
-    }
-
-    /// Makes the back buffer, which now holds an image of this `shape`, the current image.
-    fn swap_buffers(&mut self, shape: [usize; 3]) {
-        mem::swap(&mut self.scratch.front, &mut self.scratch.back);
-        self.source = None;
-        self.shape = shape;
-        self.crop = Size { height: shape[0], width: shape[1] }.into();
     }
 
     /// Makes the whole image contiguous.
@@ -181,13 +140,7 @@ impl<'a> Pixels<'a> {
 
     /// Makes each row contiguous. Unlike [`pack`](Self::pack), this does not copy a cropped image.
     pub(super) fn pack_rows(&mut self) -> Result<(), Error> {
-        if Rows::new(self.view()).is_some() {
-            return Ok(());
-        }
-        self.render_with(self.size(), self.channels(), |source, target| {
-            copy(source, target);
-            Ok(())
-        })
+        if Rows::new(self.view()).is_some() { Ok(()) } else { self.copy() }
     }
 
     /// Makes the image contiguous, and returns its bytes.
@@ -211,11 +164,12 @@ impl<'a> Pixels<'a> {
 
     /// Copies the image into the front buffer.
     fn copy(&mut self) -> Result<(), Error> {
-        if Rows::new(self.view()).is_none() {
-            return self.pack_rows();
-        }
-        self.render_bands(self.size(), self.channels(), |source, first_row, band| {
-            source.copy_to(first_row.., band);
+        self.render_with(self.size(), self.channels(), |source, target| {
+            match Rows::new(source.view()) {
+                Some(rows) => rows.copy_to(0.., target.as_slice_mut().expect(PACKED)),
+                None => copy(source, target),
+            }
+            Ok(())
         })
     }
 }

@@ -29,7 +29,10 @@ impl Canvas<'_> {
     /// Each channel gets independent noise, so a grey image is first expanded to three channels.
     pub(super) fn add_faint_noise(&mut self, seed: u64) -> Result<(), Error> {
         self.add_color()?;
-        self.filter(|from, to| kernels::decrement_half(Generator::for_sample(seed, 0, 0), from, to))
+        self.run_flip()?;
+        self.map(self.pixels.channels(), |from, to| {
+            kernels::decrement_half(Generator::for_sample(seed, 0, 0), from, to);
+        })
     }
 
     /// Appends `image` on the right, resized to this image's height and to `width`.

@@ -60,34 +60,44 @@ impl PaddingMode {
     }
 }
 
-/// Renders the rows of the padded `source` from `first_row` on, until `band` is full. `fill` is one
-/// pixel.
+/// How many bytes are filled with the colour at a time. They stay in L1 until the image is copied
+/// over them, and one long fill is faster than two short ones in each row.
+const BAND_BYTES: usize = 8 << 10;
+
+/// Renders the padded `source` into `target`. `fill` is one pixel.
 pub(super) fn render(
     margins: Margins,
     mode: PaddingMode,
     fill: &[u8],
     source: Rows<'_>,
-    first_row: usize,
-    band: &mut [u8],
+    target: &mut [u8],
 ) {
-    let Size { height, width } = source.size;
-    let channels = source.channels;
-    let padded_width = margins.around(source.size).width;
-    if mode == PaddingMode::Constant {
-        fill_pixels(band, fill);
-    }
-    for (row, y) in band.chunks_exact_mut(padded_width * channels).zip(first_row..) {
-        let Some(y) = mode.source_of(y, margins.top, height) else { continue };
-        let source_row = source.row(y);
-        row[margins.left * channels..][..source_row.len()].copy_from_slice(source_row);
+    let row_len = margins.around(source.size).width * source.channels;
+    let band_rows = BAND_BYTES.div_ceil(row_len);
+    for (number, band) in target.chunks_mut(band_rows * row_len).enumerate() {
         if mode == PaddingMode::Constant {
-            continue;
+            fill_pixels(band, fill);
         }
-        for x in (0..margins.left).chain(margins.left + width..padded_width) {
-            let from = mode.source_of(x, margins.left, width).unwrap_or_default();
-            for channel in 0..channels {
-                row[x * channels + channel] = source_row[from * channels + channel];
+        for (row, y) in band.chunks_exact_mut(row_len).zip(number * band_rows..) {
+            if let Some(y) = mode.source_of(y, margins.top, source.size.height) {
+                pad_row(source.row(y), source.channels, margins.left, mode, row);
             }
+        }
+    }
+}
+
+/// Copies `source` to `target` after a `margin` of pixels. It also fills the margins, unless they
+/// have a constant colour.
+fn pad_row(source: &[u8], channels: usize, margin: usize, mode: PaddingMode, target: &mut [u8]) {
+    target[margin * channels..][..source.len()].copy_from_slice(source);
+    if mode == PaddingMode::Constant {
+        return;
+    }
+    let width = source.len() / channels;
+    for x in (0..margin).chain(margin + width..target.len() / channels) {
+        let from = mode.source_of(x, margin, width).unwrap_or_default();
+        for channel in 0..channels {
+            target[x * channels + channel] = source[from * channels + channel];
         }
     }
 }

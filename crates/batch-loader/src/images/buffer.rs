@@ -3,7 +3,16 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, Weak};
-use std::{fmt, mem};
+use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
+
+/// How long a worker waits for a buffer to be returned before it allocates another, and how often
+/// it looks.
+const MAX_WAIT: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
+
+/// Given how many buffers are in use, says whether to wait for one of them rather than allocate.
+pub(crate) type ShouldWait<'a> = &'a dyn Fn(usize) -> bool;
 
 /// The buffers that no batch is using.
 ///
@@ -25,11 +34,24 @@ impl<T> BufferPool<T> {
     pub(super) fn take<E>(
         self: &Arc<Self>,
         len: usize,
+        should_wait: ShouldWait<'_>,
         allocate: impl FnOnce() -> Result<Vec<T>, E>,
     ) -> Result<Buffer<T>, E> {
-        let spare = self.free.try_lock().ok().and_then(|mut free| free.pop());
-        let elements = spare.filter(|spare| spare.len() >= len).map_or_else(allocate, Ok)?;
-        Ok(Buffer { elements, pool: Arc::downgrade(self) })
+        let spare = self.wait_for_spare(should_wait).filter(|spare| spare.len() >= len);
+        Ok(Buffer { elements: spare.map_or_else(allocate, Ok)?, pool: Arc::downgrade(self) })
+    }
+
+    fn wait_for_spare(self: &Arc<Self>, should_wait: ShouldWait<'_>) -> Option<Vec<T>> {
+        let started = Instant::now();
+        loop {
+            // The count is read first, because a buffer joins the pool before it stops counting.
+            let in_use = Arc::weak_count(self);
+            let spare = self.free.try_lock().ok().and_then(|mut free| free.pop());
+            if spare.is_some() || !should_wait(in_use) || started.elapsed() > MAX_WAIT {
+                return spare;
+            }
+            thread::sleep(POLL_INTERVAL);
+        }
     }
 }
 
@@ -77,5 +99,26 @@ impl<T> DerefMut for Buffer<T> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.elements.len()).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_buffer_that_is_dropped_during_the_wait_is_reused() {
+        let pool = Arc::new(BufferPool::new(2));
+        let take = |should_wait: ShouldWait<'_>, value| {
+            pool.take(1, should_wait, || Ok::<_, ()>(vec![value])).unwrap()
+        };
+        let first = Cell::new(Some(take(&|_| false, 1)));
+        let second = take(&|_| false, 2);
+        let drop_first = |in_use| in_use == 2 && first.take().is_some();
+        let third = take(&drop_first, 3);
+        let after_timeout = take(&|_| true, 4);
+        assert_eq!([second[0], third[0], after_timeout[0]], [2, 1, 4]);
     }
 }

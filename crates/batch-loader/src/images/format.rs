@@ -10,7 +10,7 @@ use ndarray::{Array3, Array4, ArrayView4, ArrayViewMut3, ArrayViewMut4, Axis};
 use resample_ops::Layout;
 use sampling::Size;
 
-use super::buffer::{Buffer, BufferPool};
+use super::buffer::{Buffer, BufferPool, ShouldWait};
 use super::normalize::Channel;
 use super::rows::Rows;
 use super::{Finished, Format, Images, Unfinished, mixing, store};
@@ -87,9 +87,14 @@ struct TypedFormat<T> {
 }
 
 impl<T: Pixel> Format for TypedFormat<T> {
-    fn allocate(self: Arc<Self>, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error> {
+    fn allocate(
+        self: Arc<Self>,
+        count: usize,
+        size: Size,
+        should_wait: ShouldWait<'_>,
+    ) -> Result<Box<dyn Unfinished>, Error> {
         let len = self.output.len(count, size);
-        let buffer = self.spares.take(len, || bytemuck::try_zeroed_vec(len));
+        let buffer = self.spares.take(len, should_wait, || bytemuck::try_zeroed_vec(len));
         let buffer = buffer.map_err(|()| Error::OutOfMemory { samples: count, size })?;
         let rows = Rows::new(buffer, count, self.output.len(1, size));
         Ok(Box::new(TypedRows { format: self, size, rows }))

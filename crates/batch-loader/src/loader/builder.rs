@@ -1,6 +1,7 @@
 //! The settings of a loader, their defaults and their validation.
 
 use std::marker::PhantomData;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use once_cell::race::OnceBox;
 use sampling::{Batches, Shard};
 use serde::Deserialize;
 
-use super::{Loader, Shared};
+use super::{Loader, Prefetch, Shared};
 use crate::cache::{Cache, CacheSettings};
 use crate::transform::Pipeline;
 use crate::{Error, Mix, SettingError, Source, Views};
@@ -17,7 +18,7 @@ use crate::{Error, Mix, SettingError, Source, Views};
 /// The maximum for both `threads` and `prefetch`.
 const MAX_COUNT: usize = 1024;
 
-/// How many samples are prefetched for each thread by default. It is enough to keep the other
+/// The most samples that are prefetched for each thread by default. It is enough to keep the other
 /// threads busy while one works on a large image.
 const SAMPLES_AHEAD_PER_THREAD: usize = 16;
 
@@ -83,8 +84,9 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         Self { threads: threads.into(), ..self }
     }
 
-    /// Sets how many batches are prepared ahead of the caller. The default, `None`, is two, or more
-    /// if that is needed to keep the threads busy.
+    /// Sets how many batches are prepared ahead of the caller. The default, `None`, starts at one
+    /// sample for each thread, and doubles whenever the caller has to wait. It stops at two batches,
+    /// or at 16 samples for each thread if that is more.
     pub fn prefetch(self, prefetch: impl Into<Option<usize>>) -> Self {
         Self { prefetch: prefetch.into(), ..self }
     }
@@ -133,11 +135,13 @@ impl<S: Source, T> LoaderBuilder<S, T> {
 
         let threads = threads.unwrap_or_else(|| batches.shard().share_of_cores().min(MAX_COUNT));
         let threads = checked_count("threads", threads)?;
-        let in_flight = source.concurrent_reads().saturating_mul(2);
-        let enough =
-            in_flight.max(SAMPLES_AHEAD_PER_THREAD * threads).div_ceil(batches.least_batch_size());
-        let prefetch = checked_count("prefetch", prefetch.unwrap_or(enough.clamp(2, MAX_COUNT)))?;
-        let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, prefetch + 2));
+        let depths = match prefetch {
+            Some(depth) => checked_count("prefetch", depth)?..=depth,
+            None => default_depths(threads, source.concurrent_reads(), batches.least_batch_size()),
+        };
+        let prefetch = Prefetch::new(&depths);
+        let spares = prefetch.max_depth() + 2;
+        let pipelines = views.definitions.into_iter().map(|it| Pipeline::new(it, spares));
         let pipelines = pipelines.collect::<Result<Vec<_>, _>>()?;
         let size_varies = batches.sizes().next().is_some();
         let reader = pipelines.first().map(|it| it.definition.reader).unwrap_or_default();
@@ -167,6 +171,19 @@ impl<S: Source, T> LoaderBuilder<S, T> {
         shared.batches.sizes().try_for_each(|size| shared.sizes(Some(size), 1).map(drop))?;
         Ok(Loader { shared: Arc::new(shared), pixel: PhantomData })
     }
+}
+
+/// The range of prefetch depths, in batches, that keeps this many `threads` and a source's
+/// `concurrent_reads` busy.
+fn default_depths(
+    threads: usize,
+    concurrent_reads: usize,
+    batch_size: usize,
+) -> RangeInclusive<usize> {
+    let batches_for = |samples: usize| {
+        samples.max(concurrent_reads.saturating_mul(2)).div_ceil(batch_size).min(MAX_COUNT)
+    };
+    batches_for(threads)..=batches_for(SAMPLES_AHEAD_PER_THREAD * threads).max(2)
 }
 
 fn check_mix<T>(mix: &Mix, views: &Views<T>) -> Result<(), SettingError> {

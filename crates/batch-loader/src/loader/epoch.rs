@@ -13,7 +13,7 @@ use sampling::Checkpoint;
 
 use super::Shared;
 use super::job::Job;
-use super::workers::Workers;
+use super::workers::{Outcome, Workers};
 use crate::{Batch, Error, Source};
 
 /// An iterator over batches in the sampler's order, which prefetches a bounded number of them. A
@@ -30,6 +30,9 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
     workers: Option<Workers<S>>,
     /// How many consecutive samples have been skipped since the last good one.
     consecutive_skips: usize,
+    /// Whether having to wait for the next batch would deepen the prefetch queue. The first batch
+    /// always has to be waited for, and no batch counts twice.
+    may_deepen: bool,
     /// Whether the latest batch was an error.
     has_failed: bool,
     /// Whether the workers record each sample's [stamp](Source::stamp), which an export needs.
@@ -42,14 +45,14 @@ pub struct Epoch<S: Source, T, P = sampling::Epoch> {
 pub(super) struct Unplanned(u64);
 
 /// A batch in the prefetch queue.
-#[cfg_attr(windows, allow(clippy::large_enum_variant, reason = "the queue is short"))]
+#[expect(clippy::large_enum_variant, reason = "the queue is short")]
 enum Pending<S: Source> {
     /// The sampler has chosen the batch's indices, but the samples have not been fetched.
     Planned(sampling::Batch),
     /// The workers have the batch, and will send it back through the channel.
-    Submitted(sampling::Batch, Receiver<Job<S>>),
+    Submitted(sampling::Batch, Receiver<Outcome<S>>),
     /// The workers have finished the batch, or it failed before it reached them.
-    Done(Result<Job<S>, Error>),
+    Done(Outcome<S>),
 }
 
 impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
@@ -71,6 +74,7 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
             queue: VecDeque::new(),
             workers: None,
             consecutive_skips: 0,
+            may_deepen: false,
             has_failed: false,
             records_stamps: false,
             pixel: PhantomData,
@@ -93,14 +97,20 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
     /// it.
     pub fn poll(&mut self) -> Result<bool, Error> {
         self.abandon_if_forked();
-        self.fill_queue(self.shared.prefetch)?;
+        self.fill_queue(self.shared.prefetch.depth())?;
         self.wait(Duration::ZERO);
-        if let Some(Pending::Submitted(..)) = self.queue.front() {
+        let must_wait = matches!(self.queue.front(), Some(Pending::Submitted(..)));
+        self.shared.prefetch.set_caller_waiting(must_wait);
+        if must_wait {
+            if mem::take(&mut self.may_deepen) {
+                self.shared.prefetch.deepen();
+                self.fill_queue(self.shared.prefetch.depth())?;
+            }
             return Ok(false);
         }
         // The first batch is about to be returned, so it no longer counts towards the prefetch
         // limit.
-        self.fill_queue(self.shared.prefetch + 1)?;
+        self.fill_queue(self.shared.prefetch.depth() + 1)?;
         Ok(true)
     }
 
@@ -112,7 +122,7 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Epoch<S, T, P> {
             && let Pending::Submitted(_, receiver) = pending
         {
             *pending = Pending::Done(match receiver.recv_timeout(timeout) {
-                Ok(job) => Ok(job),
+                Ok(outcome) => outcome,
                 Err(RecvTimeoutError::Timeout) => return,
                 Err(cause) => Err(Error::Thread(io::Error::other(cause))),
             });
@@ -144,7 +154,7 @@ fn start<S: Source>(
     shared: &Arc<Shared<S>>,
     workers: &mut Option<Workers<S>>,
     job: Job<S>,
-) -> Result<Receiver<Job<S>>, Error> {
+) -> Result<Receiver<Outcome<S>>, Error> {
     let started = workers.take().map_or_else(|| Workers::start(shared), Ok)?;
     Ok(workers.insert(started).submit(job))
 }
@@ -200,10 +210,16 @@ impl<S: Source, T, P: FusedIterator<Item = sampling::Batch>> Iterator for Epoch<
                 Err(interrupted) => return Some(Err(interrupted)),
             }
         }
-        let Pending::Done(job) = self.queue.pop_front()? else {
+        let Pending::Done(loaded) = self.queue.pop_front()? else {
             unreachable!("`poll` has found the first batch done")
         };
-        let batch = job.and_then(|job| job.finish(&self.shared, &mut self.consecutive_skips));
+        if self.queue.is_empty() {
+            // The threads end during the last step, so the next epoch's threads can take over their
+            // malloc arenas instead of creating more.
+            self.workers = None;
+        }
+        let batch = loaded.and_then(|it| it.finish(&self.shared, &mut self.consecutive_skips));
+        self.may_deepen = true;
         self.has_failed = batch.is_err();
         Some(batch.map(|contents| Batch { contents, pixel: PhantomData }))
     }

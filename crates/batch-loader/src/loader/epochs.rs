@@ -33,7 +33,7 @@ impl<S: Source, T> Epochs<S, T> {
             upcoming: epochs,
             history: VecDeque::new(),
             // A checkpoint steps back over the prefetched batches, and over one that failed.
-            history_limit: shared.prefetch + 1,
+            history_limit: shared.prefetch.max_depth() + 1,
             failure: None,
             has_failed: false,
         };

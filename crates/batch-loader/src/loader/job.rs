@@ -1,8 +1,8 @@
 //! A job: the work of turning one of the sampler's batches into pixels and labels.
 //!
-//! The caller's thread fetches the job's records, the workers run its phases, and the caller's
-//! thread then assembles the batch. Each phase consists of independent tasks, which any worker may
-//! take. The last worker to leave a phase owns the job, and starts the next phase.
+//! The caller's thread fetches the job's records, and the workers run its phases. Each phase
+//! consists of independent tasks, which any worker may take. The last worker to leave a phase owns
+//! the job, and starts the next phase or collects the results.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
@@ -12,12 +12,10 @@ use augment::Mixing;
 use sampling::{Generator, Size};
 
 use super::Shared;
-use super::sample::{Sample, SampleOutput, Scratch, Task};
-use crate::batch::Contents;
+use super::loaded::{Columns, Loaded};
+use super::sample::{Sample, Scratch, Task};
 use crate::images::Unfinished;
-use crate::targets::TargetLayout;
-use crate::transform::Definition;
-use crate::{Error, Interrupted, MAX_BAD_RUN, OnError, Skipped, Source};
+use crate::{Error, Interrupted, Source};
 
 /// The id of the random stream from which a batch's mixing is drawn. It cannot clash with the ids
 /// that views use, which count up from 1.
@@ -106,8 +104,11 @@ impl<S: Source> Job<S> {
     }
 
     fn allocate(&self, shared: &Shared<S>) -> Result<Vec<Box<dyn Unfinished>>, Error> {
+        let should_wait = &|in_use| shared.prefetch.should_wait_for_buffer(in_use);
         let views = shared.pipelines.iter().zip(&self.sizes);
-        views.map(|(pipeline, &size)| pipeline.allocate(self.samples.len(), size)).collect()
+        views
+            .map(|(pipeline, &size)| pipeline.allocate(self.samples.len(), size, should_wait))
+            .collect()
     }
 
     /// Ends the current phase. Returns `true` if another phase has begun, and `false` if the job is
@@ -140,82 +141,25 @@ impl<S: Source> Job<S> {
         mixing != Mixing::None
     }
 
-    /// Assembles the batch and its labels. A bad sample is either returned as an error or recorded
-    /// as skipped. `consecutive_skips` carries the count of consecutive skipped samples between
-    /// batches.
-    pub(super) fn finish(
-        self,
-        shared: &Shared<S>,
-        consecutive_skips: &mut usize,
-    ) -> Result<Contents<S::Labels>, Error> {
-        const PROCESSED: &str =
-            "a job is returned only after the workers have processed every sample";
+    /// Collects the results, once the last phase has ended.
+    pub(super) fn collect(self) -> Result<Loaded<S>, Error> {
+        const PROCESSED: &str = "the workers have processed every sample";
         let Self { plan, sizes, samples, views, phase, .. } = self;
         let stamps = samples.iter().map(|sample| sample.as_ref().ok()?.stamp()).collect();
         let views = views.into_inner().expect(PROCESSED)?;
-        let first_repeat = samples.len() - plan.repeats();
-
-        let (mut records, mut indices, mut choices) = (Vec::new(), Vec::new(), Vec::new());
-        let mut annotations = Vec::new();
-        let mut encoded = Vec::new();
-        let (mut classes, mut skipped, mut repeats) = (Vec::new(), Vec::new(), 0);
-        for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
-            match sample.and_then(|sample| sample.into_outcome().expect(PROCESSED)) {
-                Ok((
-                    record,
-                    SampleOutput { choices: chosen, class, annotations: own, encoded: label },
-                )) => {
-                    *consecutive_skips = 0;
-                    records.push(record);
-                    indices.push(index);
-                    choices.extend(chosen);
-                    annotations.push(own);
-                    encoded.extend(label);
-                    classes.extend(class);
-                    repeats += usize::from(row >= first_repeat);
-                }
-                Err(reason) if shared.on_error == OnError::Skip && reason.kind().is_skippable() => {
-                    *consecutive_skips += 1;
-                    if *consecutive_skips >= MAX_BAD_RUN {
-                        let last = reason.of_sample(index).into();
-                        return Err(Error::BadRun { count: *consecutive_skips, last });
-                    }
-                    skipped.push(Skipped { index, reason });
-                }
-                Err(cause) => return Err(cause.of_sample(index)),
-            }
-        }
-
+        let views = views.into_iter().map(Unfinished::finish).collect();
         let mixing = match phase {
             Phase::Mixing { mixing, .. } => mixing,
             _ => Mixing::None,
         };
-        let no_memory = || Error::OutOfMemory { samples: indices.len(), size: sizes[0] };
-        let mixed =
-            shared.mix.map(|mix| mix.labels(&classes, mixing, sizes[0]).ok_or_else(no_memory));
-        let (kinds, were_transformed) = (shared.source.target_kinds(), shared.transforms_targets());
-        let definition = shared.pipelines.first().map(|pipeline| &pipeline.definition);
-        Ok(Contents {
-            uses_text: definition.is_some_and(Definition::uses_text),
-            encoded: definition.and_then(|it| Some((it.encoder.clone()?, encoded))),
-            targets: TargetLayout::of(
-                &annotations,
-                kinds,
-                sizes.first().copied(),
-                were_transformed,
-            )?,
-            mixed_labels: mixed.transpose()?,
-            labels: shared.source.labels(records).map_err(Error::Source)?,
-            views: views.into_iter().map(Unfinished::finish).collect(),
-            is_list: shared.is_list,
-            choice_kinds: shared.pipelines.iter().map(|pipeline| pipeline.choices(None)).collect(),
-            plan,
-            annotations,
-            indices,
-            choices,
-            repeats,
-            skipped,
-            stamps,
-        })
+        let mut columns = Columns::with_capacity(samples.len());
+        let mut failures = Vec::new();
+        for (row, (sample, &index)) in samples.into_iter().zip(plan.indices()).enumerate() {
+            match sample.and_then(|sample| sample.into_outcome().expect(PROCESSED)) {
+                Ok((record, output)) => columns.push(index, record, output),
+                Err(error) => failures.push((row, error)),
+            }
+        }
+        Ok(Loaded { plan, sizes, views, mixing, stamps, columns, failures })
     }
 }

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use augment::text::Encoded;
 use augment::{Annotations, Canvas, Partner, Targets};
 use sampling::{Generator, Size};
+use smallvec::SmallVec;
 
 use super::Shared;
 use crate::decoder::Decoder;
@@ -63,13 +64,14 @@ impl<S> Task<'_, S> {
 }
 
 /// One sample of a job. Workers share the job by reference, so they record results in `OnceLock`s.
+/// The large fields that few loaders use are boxed, so that less memory moves between cores.
 pub(super) struct Sample<S: Source> {
     record: S::Record,
     /// The partly transformed sample, if a step needs to combine it with other samples of the
     /// batch. It is kept here between the job's first two phases.
-    partner: OnceLock<Partner>,
+    partner: OnceLock<Box<Partner>>,
     /// The sample's boxes and mask, if the transform passes them through unchanged.
-    passthrough_targets: OnceLock<Targets>,
+    passthrough_targets: OnceLock<Box<Targets>>,
     outcome: OnceLock<Result<SampleOutput, Error>>,
     /// The sample's [`Source::stamp`]. It is taken before the image is read, so if the file changes
     /// in between, the next export sees a different stamp and writes the batch again.
@@ -79,7 +81,7 @@ pub(super) struct Sample<S: Source> {
 /// The results for one sample, other than its pixels.
 pub(super) struct SampleOutput {
     /// The random choices of each view.
-    pub(super) choices: Vec<Choices>,
+    pub(super) choices: SmallVec<[Choices; 1]>,
     /// The sample's class, if the batch is mixed.
     pub(super) class: Option<usize>,
     pub(super) annotations: Annotations,
@@ -110,14 +112,14 @@ impl<S: Source> Sample<S> {
     pub(super) fn into_outcome(self) -> Option<Result<(S::Record, SampleOutput), Error>> {
         Some(self.outcome.into_inner()?.map(|mut output| {
             if let Some(targets) = self.passthrough_targets.into_inner() {
-                output.annotations.targets = targets;
+                output.annotations.targets = *targets;
             }
             (self.record, output)
         }))
     }
 
     pub(super) fn partner(&self) -> Option<&Partner> {
-        self.partner.get()
+        self.partner.get().map(Box::as_ref)
     }
 
     /// Frees the partly transformed image, since a finished batch may wait a long time in the
@@ -162,7 +164,7 @@ impl<S: Source> Sample<S> {
                         // and not the samples that it would be joined to.
                         let partner = canvas.into_partner()?;
                         pipeline.definition.encode(partner.annotations())?;
-                        self.partner.set(partner).ok();
+                        self.partner.set(partner.into()).ok();
                         return Ok(None);
                     }
                     task.store(view, canvas, &mut output)?;
@@ -209,7 +211,7 @@ impl<S: Source> Sample<S> {
         shared.check_targets()?;
         let mut targets = shared.source.targets(&self.record, size, &shared.reader())?;
         if !shared.transforms_targets() {
-            self.passthrough_targets.set(mem::take(&mut targets)).ok();
+            self.passthrough_targets.set(mem::take(&mut targets).into()).ok();
         }
         Ok(targets)
     }
@@ -230,7 +232,7 @@ impl<S: Source> Sample<S> {
         let Shared { source, mix, .. } = task.shared;
         let class = mix.map(|mix| self.class(source, mix.num_classes)).transpose()?;
         Ok(SampleOutput {
-            choices: Vec::new(),
+            choices: SmallVec::new(),
             class,
             annotations: Annotations::default(),
             encoded: None,

@@ -9,12 +9,15 @@ use std::{iter, process, thread};
 
 use super::Shared;
 use super::job::Job;
+use super::loaded::Loaded;
 use super::sample::Scratch;
 use crate::{Error, Source};
 
 /// An entry in the queue. It asks one thread to work on the current phase of a job, and holds the
-/// channel on which the finished job is sent back.
-type Ticket<S> = (Arc<Job<S>>, SyncSender<Job<S>>);
+/// channel on which the job's results are sent back.
+type Ticket<S> = (Arc<Job<S>>, SyncSender<Outcome<S>>);
+
+pub(super) type Outcome<S> = Result<Loaded<S>, Error>;
 
 /// The worker threads. They take jobs in order, and several threads share the tasks of one job. A
 /// thread that finds no task left moves on to the next job, so one large image blocks no others.
@@ -50,8 +53,8 @@ impl<S: Source> Workers<S> {
         Ok(workers)
     }
 
-    /// Queues `job`, and returns the channel on which it comes back once it is done.
-    pub(super) fn submit(&self, job: Job<S>) -> Receiver<Job<S>> {
+    /// Queues `job`, and returns the channel on which its results come back.
+    pub(super) fn submit(&self, job: Job<S>) -> Receiver<Outcome<S>> {
         let (done, receiver) = mpsc::sync_channel(1);
         self.queue.add(job, done, VecDeque::push_back);
         receiver
@@ -87,7 +90,7 @@ impl<S: Source> Queue<S> {
     fn add(
         &self,
         job: Job<S>,
-        done: SyncSender<Job<S>>,
+        done: SyncSender<Outcome<S>>,
         push: fn(&mut VecDeque<Ticket<S>>, Ticket<S>),
     ) {
         let ticket_count = job.tasks().clamp(1, self.threads);
@@ -108,18 +111,18 @@ impl<S: Source> Queue<S> {
 }
 
 /// The main loop of a worker thread. The last thread to finish its part of a phase gets sole
-/// ownership of the job, and either starts the next phase or sends the job back.
+/// ownership of the job, and either starts the next phase or sends the results back.
 fn work<S: Source>(shared: &Shared<S>, queue: &Queue<S>) {
     let mut scratch = Scratch::default();
     while let Some((job, done)) = queue.take() {
         while queue.is_open() && job.work(shared, &mut scratch) {}
-        let Some(mut job) = Arc::into_inner(job) else { continue };
+        let Some(mut job) = Arc::into_inner(job).filter(|_| queue.is_open()) else { continue };
         if job.advance(shared) {
             // The caller needs this job before any that has not started, so it goes to the front.
             queue.add(job, done, VecDeque::push_front);
         } else {
-            // Sending fails only if the epoch was dropped, and then nobody needs the job.
-            done.send(job).ok();
+            // Sending fails only if the epoch was dropped, and then nobody needs the results.
+            done.send(job.collect()).ok();
         }
     }
 }

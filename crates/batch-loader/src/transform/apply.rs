@@ -1,12 +1,14 @@
 //! Runs a transform on a single image, without a loader, as a server does.
 
 mod prepared;
+mod scratch;
 
 use augment::{Annotations, Matrix, Operation, Targets};
 use ndarray::Array3;
 use sampling::Generator;
 
 pub use prepared::Prepared;
+pub use scratch::recycle;
 
 use super::{Transform, check_batch_bytes, check_result};
 use crate::{Error, Image, Pixel, SettingError};

@@ -9,7 +9,7 @@ use resample_ops::Rect;
 use sampling::Size;
 
 use super::Definition;
-use crate::images::{self, Format, Output, Unfinished};
+use crate::images::{self, Format, Output, ShouldWait, Unfinished};
 use crate::{Error, Fit, MAX_BATCH_BYTES, SettingError};
 
 /// A validated [`Transform`](crate::Transform): its settings, its steps and its output format.
@@ -46,8 +46,13 @@ impl Pipeline {
         Ok(self.compose.output_size(requested)?)
     }
 
-    pub(crate) fn allocate(&self, count: usize, size: Size) -> Result<Box<dyn Unfinished>, Error> {
-        Arc::clone(&self.format).allocate(count, size)
+    pub(crate) fn allocate(
+        &self,
+        count: usize,
+        size: Size,
+        should_wait: ShouldWait<'_>,
+    ) -> Result<Box<dyn Unfinished>, Error> {
+        Arc::clone(&self.format).allocate(count, size, should_wait)
     }
 
     /// The order of the colour channels, or `None` for grey.

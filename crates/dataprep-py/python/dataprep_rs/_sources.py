@@ -15,6 +15,8 @@ from ._targets import NO_TARGETS, Targets, encoded_file, take_targets
 
 # Without a transform, an item that is not a dict is wrapped in a dict under this key.
 _ITEM_KEY = "<item>"
+# The commonest types of image, which need no conversion.
+_PLAIN_TYPES = frozenset([np.ndarray, str, bytes])
 
 
 class Indexed(Protocol):
@@ -94,9 +96,10 @@ class Items:
 
 def split_sample(item: object) -> tuple[object, dict[str, Any]]:
     """Return a sample's image, and its other fields."""
-    if isinstance(item, tuple | list) and len(item) == 2:
+    if isinstance(item, (tuple, list)) and len(item) == 2:
         return plain_image(item[0]), {"label": item[1]}
-    if not isinstance(item, Mapping) or "image" not in item:
+    # Checking for a dict first is several times as fast as checking for any `Mapping`.
+    if not isinstance(item, (dict, Mapping)) or "image" not in item:
         found = f"one with {list(item)!r:.200}" if isinstance(item, Mapping) else type(item)
         raise TypeError(f"an item must be a pair or a dict with an 'image', not {found}")
     others = dict(item)
@@ -127,7 +130,7 @@ def _without_rows(one: Any, two: Any) -> Any:
 
 def plain_image(image: Any) -> object:
     """Convert a Hugging Face, PyTorch or Pillow image to a form that the native code accepts."""
-    if type(image) is np.ndarray:
+    if type(image) in _PLAIN_TYPES:
         return image
     torch = sys.modules.get("torch")
     if torch and isinstance(image, torch.Tensor) and image.ndim == 3:

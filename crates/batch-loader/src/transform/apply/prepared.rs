@@ -9,6 +9,7 @@ use ndarray::{Array3, Axis};
 use sampling::{Generator, Size};
 
 use super::Transformed;
+use super::scratch::with_scratch;
 use crate::decoder::Decoder;
 use crate::transform::{Definition, Pipeline, check_batch_bytes, check_result};
 use crate::{Error, Image, Pixel, SettingError};
@@ -85,7 +86,7 @@ impl<T: Pixel> Prepared<T> {
         let result = canvas.finish()?;
         let size = result.size();
         check_result(size, self.size.unwrap_or(size))?;
-        let batch = self.pipeline.allocate(1, size)?;
+        let batch = self.pipeline.allocate(1, size, &|_| false)?;
         batch.store(0, &result);
         let pixels = batch.finish().into_array().expect("the pixels are of type `T`");
         let Augmented { applied, matrix, annotations, .. } = result;
@@ -106,10 +107,11 @@ impl<T: Pixel> Prepared<T> {
             None => Generator::for_sample(getrandom::u64().map_err(Error::NoEntropy)?, 0, 0),
         };
         Decoder::default().with_pixels(image, &self.reader(), None, |pixels, _| {
-            let mut scratch = augment::Scratch::default();
-            let mut canvas = self.pipeline.canvas(&pixels, annotations, &mut scratch)?;
-            self.pipeline.compose.run(&mut canvas, None, generator)?;
-            finish(canvas)
+            with_scratch(|scratch| {
+                let mut canvas = self.pipeline.canvas(&pixels, annotations, scratch)?;
+                self.pipeline.compose.run(&mut canvas, None, generator)?;
+                finish(canvas)
+            })
         })
     }
 }
