@@ -6,7 +6,7 @@ mod transpose;
 use std::borrow::Cow;
 
 use bytemuck::cast_slice;
-use ndarray::{ArrayRef, ArrayView, Axis, Dimension, Zip};
+use ndarray::{ArrayBase, ArrayRef, Axis, Dimension, RawData, Zip};
 
 use crate::{Element, Error, memory};
 
@@ -74,9 +74,9 @@ fn assign<T: Copy, D: Dimension>(target: &mut ArrayRef<T, D>, source: &ArrayRef<
 }
 
 /// Merges as many trailing axes of `view` as possible into its last axis.
-pub(crate) fn with_long_rows<T, D: Dimension>(
-    mut view: ArrayView<'_, T, D>,
-) -> ArrayView<'_, T, D> {
+pub(crate) fn with_long_rows<S: RawData, D: Dimension>(
+    mut view: ArrayBase<S, D>,
+) -> ArrayBase<S, D> {
     let last = view.ndim() - 1;
     for axis in (0..last).rev() {
         if !view.merge_axes(Axis(axis), Axis(last)) {

@@ -96,7 +96,11 @@ impl<T: Element> Plan<T> {
         self.resize(source, target)?;
         for (axis, outputs) in self.prepared.outside.iter().cloned() {
             let value = T::nearest_to(self.prepared.extrapolation_value);
-            target.slice_axis_mut(Axis(axis), Slice::from(outputs)).fill(value);
+            let outside = target.slice_axis_mut(Axis(axis), Slice::from(outputs));
+            packed::with_long_rows(outside)
+                .rows_mut()
+                .into_iter()
+                .for_each(|mut row| row.fill(value));
         }
         Ok(())
     }

@@ -102,6 +102,17 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Real>, const TAPS: 
         Taps { first, weights }
     }
 
+    /// The linear taps around position `x`, in pixels, once it is clamped to the image. They are
+    /// exactly what [`padded_taps`](Self::padded_taps) gives for [`Padding::Border`].
+    #[inline(always)]
+    pub(super) fn clamped_taps(&self, x: V) -> Taps<V, TAPS> {
+        let x = x.max(V::Element::default()).min(self.last);
+        let first = x.floor().min(self.last_first);
+        let mut weights = [x - first; TAPS];
+        weights[0] = splat::<S, V>(x.token(), 1.0) - weights[0];
+        Taps { first, weights }
+    }
+
     /// The taps around coordinate `u`, or `None` unless every tap of every lane is in the image.
     #[inline(always)]
     pub(super) fn inner_taps(&self, u: V) -> Option<Taps<V, TAPS>> {

@@ -13,7 +13,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
-use super::cells::Cells;
+use super::cells::{Cells, set_bits};
 use super::line::{BLOCK, CHUNK, Line};
 use super::origins::WordCopies;
 use super::pair::{Pair, WORD, unpack};
@@ -112,11 +112,9 @@ impl<R: Real> Kernel<'_, R> {
         let lanes = Lanes::<R, S>::LEN;
         let vector_len = lanes * CHANNELS * size_of::<T>();
         let mut total = Lanes::<R, S>::splat(simd, R::default());
-        let chunks = target.chunks_exact_mut(CHUNK / lanes * vector_len);
-        for (chunk, slots) in (0..self.pair.count.div_ceil(CHUNK).min(BLOCK / CHUNK)).zip(chunks) {
-            if self.cells.skips(chunk) {
-                continue;
-            }
+        let chunk_len = CHUNK / lanes * vector_len;
+        for chunk in set_bits(self.cells.sampled_chunks) {
+            let slots = &mut target[chunk * chunk_len..][..chunk_len];
             let fills = self.fill_chunks >> chunk & 1 != 0;
             for vector in 0..CHUNK / lanes {
                 let sums = self.sums::<S, T, CHANNELS>(simd, chunk * CHUNK + vector * lanes, fills);

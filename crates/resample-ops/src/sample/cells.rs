@@ -5,15 +5,15 @@ mod interior;
 
 use std::ops::Range;
 
-use fearless_simd::Level;
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, u16x32};
 
-use super::axis::{Axis, TapFinder, Units};
+use super::axis::{Axis, TapFinder};
 use super::line::{BLOCK, CHUNK, Line, vectors};
 use super::origins::Origins;
+use crate::Error;
 use crate::element::{Lanes, Real};
 use crate::simd::dispatch;
-use crate::{Error, Padding};
 
 /// The cells of one block of points. A cell consists of *rows*, which are runs of `taps` pixels
 /// along the innermost axis. It always lies inside the image: padding only changes its weights.
@@ -36,6 +36,8 @@ pub(super) struct Cells<R> {
     pub(super) edge_chunks: u32,
     /// A bit for each point, set if the point is not sampled but given a fixed value.
     unsampled: [u16; BLOCK / CHUNK],
+    /// A bit for each [`CHUNK`] of points, set if any of them is sampled.
+    pub(super) sampled_chunks: u32,
 }
 
 impl<R: Real> Cells<R> {
@@ -75,6 +77,7 @@ impl<R: Real> Cells<R> {
             covered: ones,
             edge_chunks: 0,
             unsampled: [0; _],
+            sampled_chunks: 0,
         })
     }
 
@@ -125,12 +128,6 @@ impl<R: Real> Cells<R> {
         }
     }
 
-    /// Whether no point of a [`CHUNK`] needs to be sampled.
-    #[inline(always)]
-    pub(super) fn skips(&self, chunk: usize) -> bool {
-        self.unsampled[chunk] == u16::MAX
-    }
-
     /// Calls `visit` with each run of consecutive points that are not sampled.
     #[inline]
     pub(super) fn for_each_unsampled_run(&self, mut visit: impl FnMut(Range<usize>)) {
@@ -165,20 +162,18 @@ impl<R: Real> Cells<R> {
     ) {
         let Self { axes, count, weights, covered, edge_chunks, unsampled, .. } = self;
         let (chunks, lanes) = (count.div_ceil(CHUNK), Lanes::<C, S>::LEN);
+        let all_chunks = ((1_u64 << chunks) - 1) as u32;
         let lines_per_axis = if TAPS > 1 { TAPS } else { 0 };
         self.origins.update(
             #[inline(always)]
             |origins| {
                 origins[chunks * CHUNK..].fill(0);
                 let origins = &mut origins[..chunks * CHUNK];
-                let mut remaining = ((1_u64 << chunks) - 1) as u32;
+                let mut remaining = all_chunks;
                 if let Some(outside) =
                     interior::place::<S, C, R, TAPS>(simd, axes, coordinates, origins, weights)
                 {
-                    // In a nearest-neighbour warp with a fill value, every point that is not inside
-                    // the image gets the fill value.
-                    let Axis { padding, units, .. } = axes[0].0;
-                    if TAPS == 1 && padding == Padding::Zeros && units == Units::Pixels {
+                    if interior::is_complete::<TAPS>(axes[0].0) {
                         *unsampled = outside;
                         return;
                     }
@@ -222,6 +217,8 @@ impl<R: Real> Cells<R> {
                 }
             },
         );
+        let sampled = u16x32::from_slice(simd, unsampled).simd_ne(u16::MAX).to_bitmask();
+        self.sampled_chunks = sampled as u32 & all_chunks;
     }
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, bytes_of};
 
 use super::cells::{Cells, set_bits};
-use super::line::{BLOCK, CHUNK};
+use super::line::CHUNK;
 
 /// Copies the nearest pixel of each point to `target`. Points outside the `image` get `fill`, a
 /// whole pixel.
@@ -46,10 +46,10 @@ fn copy_as<T: Pod, const LEN: usize>(
     let reader = cells.origins.reader::<T, 1>([image])?;
     let fill: [u8; LEN] = *fill.first_chunk()?;
     let chunks = target.as_chunks_mut::<LEN>().0.as_chunks_mut().0;
-    for (chunk, pixels) in (0..BLOCK / CHUNK).zip(chunks) {
-        if !cells.skips(chunk) {
-            write_chunk(pixels, |point| reader.read(chunk * CHUNK + point)[0]);
-        }
+    for chunk in set_bits(cells.sampled_chunks) {
+        let Some(pixels) = chunks.get_mut(chunk) else { break };
+        let reader = reader.points(chunk * CHUNK, CHUNK);
+        write_chunk(pixels, |point| reader.read(point)[0]);
     }
     for chunk in set_bits(cells.edge_chunks) {
         let pixels = target.as_chunks_mut().0.iter_mut().skip(chunk * CHUNK);

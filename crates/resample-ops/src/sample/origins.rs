@@ -66,12 +66,19 @@ impl Origins {
 /// Reads a `T` at each point's offset, in any of several rows. Every such read is in bounds.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a, T, const ROWS: usize> {
-    offsets: &'a [u32; BLOCK],
+    offsets: &'a [u32],
     rows: [&'a [u8]; ROWS],
     item: PhantomData<T>,
 }
 
 impl<T: Pod, const ROWS: usize> Reader<'_, T, ROWS> {
+    /// A reader of only the `count` points from `first` on. Reading those needs no more bounds
+    /// checks, which would keep the compiler from loading straight into vector registers.
+    #[inline(always)]
+    pub(super) fn points(self, first: usize, count: usize) -> Self {
+        Self { offsets: &self.offsets[first..first + count], ..self }
+    }
+
     /// Reads at the offset of `point` in each row. The reads are volatile so that the compiler does
     /// not merge them into a gather instruction, which is slower on AMD processors.
     #[inline(always)]

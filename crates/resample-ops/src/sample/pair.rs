@@ -62,9 +62,10 @@ impl<R: Real> Pair<'_, R> {
         // is slow. If the points are gathered in that swapped order, a second swap cancels it.
         let swaps = const { S::u64s::LEN == 4 && size_of::<R>() == size_of::<f32>() };
         let order = |lane| if swaps { [0, 1, 4, 5, 2, 3, 6, 7][lane] } else { lane };
+        let words = self.words.points(first, Lanes::<R, S>::LEN);
         let mut rows = R::split_words::<S>(
             #[inline(always)]
-            |start| self.words.vectors(simd, |lane| first + order(start + lane)),
+            |start| words.vectors(simd, |lane| order(start + lane)),
         );
         if swaps {
             let swap: <Bits<R, S> as Bytes>::Bytes =

@@ -1,6 +1,7 @@
 //! The inner loops of the horizontal pass. Window positions are bounds-checked once, when the pass
 //! is built, because checking them for every row would take a third of the instructions.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use fearless_simd::Simd;
@@ -187,6 +188,9 @@ impl<K: Kernel> BlockRange<'_, K> {
                         first,
                     );
                 } else {
+                    // Without the barrier, the compiler splits the vectors into scalars before the
+                    // branch, which slows the other case down too.
+                    let results = black_box(results);
                     Self::store::<ROWS, MADE, WHOLE>(&results, 0..len, &mut targets, first);
                     Self::store::<ROWS, MADE, WHOLE>(&results, len..2 * len, &mut targets, second);
                 }

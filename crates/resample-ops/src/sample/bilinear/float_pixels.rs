@@ -4,8 +4,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8};
 
-use crate::sample::cells::Cells;
-use crate::sample::line::{BLOCK, CHUNK};
+use crate::sample::cells::{Cells, set_bits};
+use crate::sample::line::CHUNK;
 
 /// Samples `image` into `target`. Returns `false` if the general code must do the block instead,
 /// because a result is NaN or a load would cross the end of the image.
@@ -21,10 +21,8 @@ pub(super) fn run<S: Simd, const CHANNELS: usize>(
     let lower = &image[cells.rows[1] / size_of::<f32>()..];
     let upper = &image[..lower.len()];
     let mut total = f32x4::splat(simd, 0.0);
-    for (chunk, pixels) in (0..BLOCK / CHUNK).zip(target.chunks_mut(CHUNK * CHANNELS)) {
-        if cells.skips(chunk) {
-            continue;
-        }
+    for chunk in set_bits(cells.sampled_chunks) {
+        let pixels = &mut target[chunk * CHUNK * CHANNELS..];
         let fills = fill != 0.0 && cells.edge_chunks >> chunk & 1 != 0;
         for (lane, pixel) in (0..CHUNK).zip(pixels.as_chunks_mut::<CHANNELS>().0) {
             let point = chunk * CHUNK + lane;
