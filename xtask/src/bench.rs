@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: installs the peers of each benchmark suite, and runs it on a release build.
 
+use std::env;
 use std::ffi::OsString;
 
 use anyhow::Result;
@@ -66,11 +67,21 @@ impl Suite {
     }
 }
 
+/// The settings that hold OpenCV, PyTorch and OpenVINO to AVX2.
+const PEERS_ON_AVX2: [(&str, &str); 4] = [
+    ("OPENCV_CPU_DISABLE", "AVX512-SKX,AVX512-CLX"),
+    ("OPENCV_IPP", "avx2"),
+    ("ATEN_CPU_CAPABILITY", "avx2"),
+    ("ONEDNN_MAX_CPU_ISA", "AVX2"),
+];
+
+/// Runs the suites. With `DATAPREP_SIMD=avx2`, the peers are held to AVX2 along with dataprep.
 pub(crate) fn race(only: Option<Suite>, options: &[OsString]) -> Result<()> {
     let suites = only.as_ref().map_or(Suite::value_variants(), std::slice::from_ref);
     let python = Environment::with("bench", &["maturin", "numpy"])?;
     python.add_dataprep("release")?;
     let rust_peers = target().join("rust-peers");
+    let is_avx2 = env::var("DATAPREP_SIMD").is_ok_and(|name| name.eq_ignore_ascii_case("avx2"));
 
     for &suite in suites {
         let (name, peers, bare) = suite.needs();
@@ -81,14 +92,18 @@ pub(crate) fn race(only: Option<Suite>, options: &[OsString]) -> Result<()> {
         if suite == Suite::Kernels {
             let mut build =
                 cargo("build --release --locked --manifest-path xtask/rust-peers/Cargo.toml");
+            build.args(is_avx2.then_some("--no-default-features"));
             run(build.arg("--target-dir").arg(&rust_peers))?;
         }
         let mut bench = python.module("bench");
         bench
             .env("PYTHONPATH", root().join("xtask/python"))
             .env("RUST_PEERS", rust_peers.join("release"));
+        if is_avx2 {
+            bench.envs(PEERS_ON_AVX2);
+        }
         // Run in the caller's directory, so that relative paths in the options work.
-        run(bench.arg(name).args(options).current_dir(std::env::current_dir()?))?;
+        run(bench.arg(name).args(options).current_dir(env::current_dir()?))?;
     }
     Ok(())
 }
