@@ -29,6 +29,10 @@ use crate::{
     Size, kernels,
 };
 
+/// The largest image that is prefetched whole. Reading such an image from a shuffled array ends
+/// before the hardware prefetcher gets up to speed.
+const MAX_PREFETCHED_BYTES: usize = 4096;
+
 /// An image, with its annotations, while [steps run](crate::Compose::run) on it.
 #[derive(Debug)]
 pub struct Canvas<'a> {
@@ -71,6 +75,10 @@ impl<'a> Canvas<'a> {
         if !has_valid_shape(&image, channels) {
             return Err(Error::ImageShape { shape: image.dim().into(), channels });
         }
+        let level = simd::level()?;
+        if let Some(bytes) = image.to_slice().filter(|bytes| bytes.len() <= MAX_PREFETCHED_BYTES) {
+            simd::prefetch(level, bytes, 0, bytes.len());
+        }
         Ok(Self {
             pixels: Pixels::new(image, scratch),
             resize: None,
@@ -78,7 +86,7 @@ impl<'a> Canvas<'a> {
             is_flipped: false,
             channels,
             order: order.unwrap_or_default(),
-            level: simd::level()?,
+            level,
             applied: Vec::new(),
             matrix: Some(Matrix::IDENTITY),
             annotations: Annotations::default(),

@@ -78,7 +78,7 @@ pub(crate) const LINE: usize = 64;
 /// Prefetches `len` bytes from offset `start` of `bytes` into the L2 cache. The range may extend
 /// past the end of the slice.
 #[inline(always)]
-pub(crate) fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
+pub fn prefetch(level: Level, bytes: &[u8], start: usize, len: usize) {
     for line in 0..len.div_ceil(LINE) {
         prefetch_line(level, bytes.as_ptr().wrapping_add(start).wrapping_add(line * LINE), false);
     }

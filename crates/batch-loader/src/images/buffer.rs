@@ -8,7 +8,7 @@ use std::{fmt, mem, thread};
 
 /// How long a worker waits for a buffer to be returned before it allocates another, and how often
 /// it looks.
-const MAX_WAIT: Duration = Duration::from_millis(20);
+const MAX_WAIT: Duration = Duration::from_millis(100);
 const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 /// Given how many buffers are in use, says whether to wait for one of them rather than allocate.
