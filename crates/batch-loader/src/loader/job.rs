@@ -4,6 +4,8 @@
 //! consists of independent tasks, which any worker may take. The last worker to leave a phase owns
 //! the job, and starts the next phase or collects the results.
 
+use std::iter;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,13 +82,37 @@ impl<S: Source> Job<S> {
         }
     }
 
-    /// Runs the next unclaimed task of the current phase. Returns `false` if there is none.
-    pub(super) fn work(&self, shared: &Shared<S>, scratch: &mut Scratch) -> bool {
-        let Ok(views) = self.views.get_or_init(|| self.allocate(shared)) else { return false };
-        let task = self.next_task.fetch_add(1, Relaxed);
-        if task >= self.tasks() {
-            return false;
+    /// Runs tasks of the current phase until none is left, or the job `is_wanted` no longer.
+    pub(super) fn work(
+        &self,
+        shared: &Shared<S>,
+        scratch: &mut Scratch,
+        is_wanted: impl Fn() -> bool,
+    ) {
+        let Ok(views) = self.views.get_or_init(|| self.allocate(shared)) else { return };
+        let tasks = iter::from_fn(|| self.claim(shared.threads)).flatten();
+        for task in tasks.take_while(|_| is_wanted()) {
+            self.run(task, shared, views, scratch);
         }
+    }
+
+    /// Claims a run of consecutive tasks. With small images, neighbouring tasks on different cores
+    /// would contend for cache lines. Runs get shorter towards the end, so that the threads finish
+    /// together (guided scheduling).
+    fn claim(&self, threads: usize) -> Option<Range<usize>> {
+        let remaining = self.tasks().saturating_sub(self.next_task.load(Relaxed));
+        let len = (remaining / (4 * threads)).max(1);
+        let first = self.next_task.fetch_add(len, Relaxed);
+        (first < self.tasks()).then(|| first..self.tasks().min(first + len))
+    }
+
+    fn run(
+        &self,
+        task: usize,
+        shared: &Shared<S>,
+        views: &[Box<dyn Unfinished>],
+        scratch: &mut Scratch,
+    ) {
         let Self { plan, sizes, records_stamps, samples, .. } = self;
         let for_sample =
             Task { shared, plan, row: task, sizes, views, records_stamps: *records_stamps };
@@ -100,7 +126,6 @@ impl<S: Source> Job<S> {
             (Phase::Mixing { mixing, .. }, _) => views.iter().for_each(|it| it.mix(task, mixing)),
             (_, Err(_)) => {}
         }
-        true
     }
 
     fn allocate(&self, shared: &Shared<S>) -> Result<Vec<Box<dyn Unfinished>>, Error> {

@@ -115,7 +115,7 @@ impl<S: Source> Queue<S> {
 fn work<S: Source>(shared: &Shared<S>, queue: &Queue<S>) {
     let mut scratch = Scratch::default();
     while let Some((job, done)) = queue.take() {
-        while queue.is_open() && job.work(shared, &mut scratch) {}
+        job.work(shared, &mut scratch, || queue.is_open());
         let Some(mut job) = Arc::into_inner(job).filter(|_| queue.is_open()) else { continue };
         if job.advance(shared) {
             // The caller needs this job before any that has not started, so it goes to the front.
