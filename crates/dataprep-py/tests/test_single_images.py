@@ -46,3 +46,11 @@ def test_a_transform_is_still_plain_data_after_a_call():
     ):
         np.testing.assert_array_equal(twin(PIXELS, seed=1), expected)
     assert dataclasses.replace(transform, size=4)(PIXELS).shape == (3, 4, 4)
+
+
+def test_a_result_is_reused_only_after_its_last_view_is_dropped():
+    invert = dp.Transform(steps=[steps.RandomInvert(1)], dtype="uint8", layout="hwc")
+    row = invert(PIXELS)[3]
+    for image in (PIXELS // 2, PIXELS[:5], np.tile(PIXELS, (2, 2, 1)), PIXELS // 3):
+        np.testing.assert_array_equal(invert(image), 255 - image)
+    np.testing.assert_array_equal(row, 255 - PIXELS[3])
