@@ -11,6 +11,8 @@ pub(super) struct Prefetch {
     depth: AtomicUsize,
     max_depth: usize,
     is_caller_waiting: AtomicBool,
+    /// Whether the caller has had to wait even at the maximum depth.
+    is_behind: AtomicBool,
 }
 
 impl Prefetch {
@@ -19,6 +21,7 @@ impl Prefetch {
             depth: AtomicUsize::new(*depths.start()),
             max_depth: *depths.end(),
             is_caller_waiting: AtomicBool::new(false),
+            is_behind: AtomicBool::new(false),
         }
     }
 
@@ -32,6 +35,7 @@ impl Prefetch {
 
     /// Doubles the depth, up to its maximum. Later epochs keep the new depth.
     pub(super) fn deepen(&self) {
+        self.is_behind.store(self.depth() == self.max_depth, Relaxed);
         self.depth.store(self.max_depth.min(2 * self.depth()), Relaxed);
     }
 
@@ -44,7 +48,26 @@ impl Prefetch {
     /// A training loop needs one for each prefetched batch, and one for its own. But it drops its
     /// previous batch only just after it gets the next, which is also when the workers start on a
     /// new one. Without the wait, that race would add a buffer for good.
+    ///
+    /// Workers that have fallen behind never wait. The wait may be the very cause, if the loop keeps
+    /// its batches or drops them late.
     pub(super) fn should_wait_for_buffer(&self, in_use: usize) -> bool {
-        in_use > self.depth() && !self.is_caller_waiting.load(Relaxed)
+        let is_urgent = self.is_caller_waiting.load(Relaxed) || self.is_behind.load(Relaxed);
+        in_use > self.depth() && !is_urgent
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn workers_wait_for_buffers_until_the_deepest_queue_proves_too_short() {
+        let prefetch = Prefetch::new(&(1..=3));
+        let deepened = [(); 4].map(|()| {
+            prefetch.deepen();
+            (prefetch.depth(), prefetch.should_wait_for_buffer(4))
+        });
+        assert_eq!(deepened, [(2, true), (3, true), (3, false), (3, false)]);
     }
 }
