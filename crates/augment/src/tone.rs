@@ -45,7 +45,7 @@ pub(crate) enum ToneMap {
 
 impl Tone {
     /// Works out what the operation does to the contiguous `pixels`, of one or three channels.
-    /// Returns `None` if it leaves them unchanged, as autocontrast does most photos.
+    /// Returns `None` if it leaves them unchanged, as autocontrast usually does.
     pub(crate) fn resolve(
         self,
         level: Level,

@@ -70,6 +70,7 @@ impl<'a> Planner<'a> {
         self.batches.try_epoch(epoch).map_err(|error| *failure = Some(error)).ok()
     }
 
+    /// Takes the error that ended the planning, if there was one.
     pub(super) fn check(&self) -> Result<(), sampling::Error> {
         self.failure.lock().ok().and_then(|mut failure| failure.take()).map_or(Ok(()), Err)
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, mem, thread};
 
 /// How long a worker waits for a buffer to be returned before it allocates another, and how often
-/// it looks.
+/// it checks the pool.
 const MAX_WAIT: Duration = Duration::from_millis(100);
 const POLL_INTERVAL: Duration = Duration::from_micros(100);
 

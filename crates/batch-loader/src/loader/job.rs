@@ -82,7 +82,7 @@ impl<S: Source> Job<S> {
         }
     }
 
-    /// Runs tasks of the current phase until none is left, or the job `is_wanted` no longer.
+    /// Runs tasks of the current phase until none is left, or `is_wanted` returns `false`.
     pub(super) fn work(
         &self,
         shared: &Shared<S>,

@@ -20,7 +20,7 @@ type Ticket<S> = (Arc<Job<S>>, SyncSender<Outcome<S>>);
 pub(super) type Outcome<S> = Result<Loaded<S>, Error>;
 
 /// The worker threads. They take jobs in order, and several threads share the tasks of one job. A
-/// thread that finds no task left moves on to the next job, so one large image blocks no others.
+/// thread that finds no task left moves on to the next job, so a large image idles no other thread.
 ///
 /// Dropping this tells each thread to stop after its current task. It does not wait for them.
 pub(super) struct Workers<S: Source> {

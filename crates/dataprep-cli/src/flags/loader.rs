@@ -17,7 +17,7 @@ pub(crate) struct LoaderFlags {
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
 
-    /// How many batches are prepared in advance [default: 2, or more if they are small]
+    /// How many batches are prepared in advance [default: up to 2, or more if they are small]
     #[arg(long, value_name = "N")]
     prefetch: Option<usize>,
 

@@ -86,8 +86,8 @@ class Loader(Counted):
             the cores.
         fetch_threads: The number of threads that call `data[index]`. By default the iterating
             thread does.
-        prefetch: The number of batches to prepare in advance. By default 2, or more if they are
-            small.
+        prefetch: The number of batches to prepare in advance. By default it grows while the loop
+            has to wait, from 1 to 2, or more if batches are small.
         cache: How many bytes of decoded images to cache in memory. By default none. With
             `cache_dir`, it limits the size of the files instead.
         cache_dir: A folder in which to cache decoded images. All ranks and later runs share it.

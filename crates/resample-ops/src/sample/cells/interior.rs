@@ -25,8 +25,9 @@ pub(super) fn is_complete<const TAPS: usize>(axis: Axis) -> bool {
         || TAPS == 1 && axis.padding == Padding::Zeros && axis.units == Units::Pixels
 }
 
-/// Writes the `origins` and `weights` of the cells that lie inside the image. Returns a bit for
-/// each point that is left to do, whose origin is set to 0, or `None` if this pass does not apply.
+/// Writes the `origins` and `weights` of the cells that lie inside the image, after any clamp.
+/// Returns a bit for each point that is left to do, whose origin is set to 0, or `None` if this pass
+/// does not apply.
 #[inline(always)]
 pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     simd: S,
@@ -35,6 +36,7 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     origins: &mut [u32],
     weights: &mut [Line<R>],
 ) -> Option<[u16; BLOCK / CHUNK]> {
+    // The constant test keeps the clamping loop from being compiled for other numbers of taps.
     if const { TAPS == 2 } && clamps::<TAPS>(axes[0].0) {
         place_all::<S, C, R, TAPS, true>(simd, axes, coordinates, origins, weights)
     } else {
