@@ -36,6 +36,25 @@ fn padding_applies_to_huge_and_infinite_coordinates() {
 }
 
 #[test]
+fn nearest_sampling_of_an_image_tells_nan_from_outside() {
+    // With aligned corners, every finite y is on the only row, and an infinite one is not.
+    let sample = with(Mode::Nearest, Padding::Zeros).align_corners(true);
+    let image = Array::from_shape_vec((1, 1, 1, 4), ROW.to_vec()).unwrap();
+    let outside = [[2.0, 0.0], [-INF, 0.0], [0.0, INF]].map(|point| (point, 0.0));
+    let undefined = [[NAN, 0.0], [0.0, NAN], [2.0, NAN]].map(|point| (point, NAN));
+    for (point, value) in outside.into_iter().chain(undefined) {
+        for place in [0, 15, 27, 599] {
+            let mut grid = Array4::from_elem((1, 1, 600, 2), 1.0);
+            let mut expected = [8.0; 600];
+            [grid[[0, 0, place, 0]], grid[[0, 0, place, 1]]] = point;
+            expected[place] = value;
+            let found = sample.run(&image, &grid).unwrap();
+            assert_eq!(format!("{:?}", found.as_slice().unwrap()), format!("{expected:?}"));
+        }
+    }
+}
+
+#[test]
 fn a_nan_pixel_affects_only_points_that_give_it_weight() {
     for mode in MODES {
         let row = [NAN, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, INF];

@@ -2,18 +2,20 @@
 //! weights.
 
 mod interior;
+mod point_set;
 
 use std::ops::Range;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, u16x32};
 
+use self::point_set::PointSet;
 use super::axis::{Axis, TapFinder};
-use super::line::{BLOCK, CHUNK, Line, vectors};
+use super::line::{CHUNK, Line, vectors};
 use super::origins::Origins;
-use crate::Error;
 use crate::element::{Lanes, Real};
 use crate::simd::dispatch;
+use crate::{Error, Padding};
 
 /// The cells of one block of points. A cell consists of *rows*, which are runs of `taps` pixels
 /// along the innermost axis. It always lies inside the image: padding only changes its weights.
@@ -31,12 +33,15 @@ pub(super) struct Cells<R> {
     /// Nearest-neighbour sampling has none.
     weights: Vec<Line<R>>,
     /// The share of each point's weight that falls on the image. The rest goes to the fill value.
+    /// Nearest-neighbour sampling uses `filled` instead.
     pub(super) covered: Line<R>,
     /// A bit for each [`CHUNK`] of points, set if `covered` may be other than 1 there.
     pub(super) edge_chunks: u32,
-    /// A bit for each point, set if the point is not sampled but given a fixed value.
-    unsampled: [u16; BLOCK / CHUNK],
-    /// A bit for each [`CHUNK`] of points, set if any of them is sampled.
+    /// The points whose nearest pixel is outside the image, and which get the fill value.
+    pub(super) filled: PointSet,
+    /// The points that are not sampled but given a fixed value, even if they are also `filled`.
+    pub(super) unsampled: PointSet,
+    /// A bit for each [`CHUNK`] of points, set if any of them reads the image.
     pub(super) sampled_chunks: u32,
 }
 
@@ -76,7 +81,8 @@ impl<R: Real> Cells<R> {
             weights,
             covered: ones,
             edge_chunks: 0,
-            unsampled: [0; _],
+            filled: PointSet::default(),
+            unsampled: PointSet::default(),
             sampled_chunks: 0,
         })
     }
@@ -116,7 +122,7 @@ impl<R: Real> Cells<R> {
     /// has one buffer for each axis.
     pub(super) fn place<C: Real>(&mut self, level: Level, coordinates: &[Line<C>], count: usize) {
         self.count = count;
-        self.unsampled.fill(0);
+        (self.filled, self.unsampled) = Default::default();
         for chunk in set_bits(self.edge_chunks) {
             self.covered[chunk * CHUNK..][..CHUNK].fill(R::from(true));
         }
@@ -125,21 +131,6 @@ impl<R: Real> Cells<R> {
             1 => dispatch!(level, simd => self.place_taps::<_, C, 1>(simd, coordinates)),
             2 => dispatch!(level, simd => self.place_taps::<_, C, 2>(simd, coordinates)),
             _ => dispatch!(level, simd => self.place_taps::<_, C, 4>(simd, coordinates)),
-        }
-    }
-
-    /// Calls `visit` with each run of consecutive points that are not sampled.
-    #[inline]
-    pub(super) fn for_each_unsampled_run(&self, mut visit: impl FnMut(Range<usize>)) {
-        for (first, chunks) in (0..self.count).step_by(64).zip(self.unsampled.as_chunks::<4>().0) {
-            let mut bits = chunks.iter().rfold(0, |bits, &next| bits << 16 | u64::from(next));
-            while bits != 0 {
-                let start = bits.trailing_zeros();
-                let end = start + (bits >> start).trailing_ones();
-                bits &= u64::MAX.unbounded_shl(end);
-                let point = |bit: u32| self.count.min(first + bit as usize);
-                visit(point(start)..point(end));
-            }
         }
     }
 
@@ -160,7 +151,7 @@ impl<R: Real> Cells<R> {
         simd: S,
         coordinates: &[Line<C>],
     ) {
-        let Self { axes, count, weights, covered, edge_chunks, unsampled, .. } = self;
+        let Self { axes, count, weights, covered, edge_chunks, filled, unsampled, .. } = self;
         let (chunks, lanes) = (count.div_ceil(CHUNK), Lanes::<C, S>::LEN);
         let all_chunks = ((1_u64 << chunks) - 1) as u32;
         let lines_per_axis = if TAPS > 1 { TAPS } else { 0 };
@@ -177,9 +168,11 @@ impl<R: Real> Cells<R> {
                         *unsampled = outside;
                         return;
                     }
-                    remaining = 0;
-                    for (chunk, &bits) in outside.iter().enumerate() {
-                        remaining |= u32::from(bits != 0) << chunk;
+                    remaining = outside.chunks(simd).simd_ne(0).to_bitmask() as u32;
+                    let only_fills = TAPS == 1 && axes[0].0.padding == Padding::Zeros;
+                    if only_fills && !has_nan(simd, coordinates, remaining) {
+                        *filled = outside;
+                        return;
                     }
                 }
                 set_bits(remaining).for_each(|chunk| origins[chunk * CHUNK..][..CHUNK].fill(0));
@@ -193,17 +186,19 @@ impl<R: Real> Cells<R> {
                             let taps = if let Some(taps) = finder.inner_taps(coordinate) {
                                 taps
                             } else if finder.is_all_fill(coordinate) {
-                                unsampled[chunk] |=
-                                    (((1_u32 << lanes) - 1) << (vector * lanes)) as u16;
+                                unsampled.insert(first, (1 << lanes) - 1);
                                 continue;
                             } else {
                                 let (taps, share) = finder.padded_taps(coordinate);
-                                *edge_chunks |= 1 << chunk;
-                                unsampled[chunk] |=
-                                    (share.is_nan().to_bitmask() << (vector * lanes)) as u16;
-                                let slots = covered[first..first + lanes].iter_mut();
-                                for (slot, &share) in slots.zip(share.as_slice()) {
-                                    *slot *= R::from_f64(share.into());
+                                unsampled.insert(first, share.is_nan().to_bitmask());
+                                if TAPS == 1 {
+                                    filled.insert(first, share.simd_eq(C::default()).to_bitmask());
+                                } else {
+                                    *edge_chunks |= 1 << chunk;
+                                    let slots = covered[first..first + lanes].iter_mut();
+                                    for (slot, &share) in slots.zip(share.as_slice()) {
+                                        *slot *= R::from_f64(share.into());
+                                    }
                                 }
                                 taps
                             };
@@ -217,9 +212,23 @@ impl<R: Real> Cells<R> {
                 }
             },
         );
-        let sampled = u16x32::from_slice(simd, unsampled).simd_ne(u16::MAX).to_bitmask();
+        let sampled = (filled.chunks(simd) | unsampled.chunks(simd)).simd_ne(u16::MAX).to_bitmask();
         self.sampled_chunks = sampled as u32 & all_chunks;
     }
+}
+
+/// Whether any coordinate is NaN in the chunks whose bits are set in `chunks`.
+#[inline(always)]
+fn has_nan<S: Simd, C: Real>(simd: S, coordinates: &[Line<C>], chunks: u32) -> bool {
+    let mut found = false;
+    for line in coordinates {
+        for chunk in set_bits(chunks) {
+            for vector in vectors::<C, S>(simd, CHUNK) {
+                found |= line.load(simd, chunk * CHUNK + vector).is_nan().any_true();
+            }
+        }
+    }
+    found
 }
 
 /// The index of each bit that is set in `bits`, from the lowest up.

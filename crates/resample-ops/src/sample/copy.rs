@@ -5,11 +5,11 @@ use bytemuck::{Pod, bytes_of};
 use super::cells::{Cells, set_bits};
 use super::line::CHUNK;
 
-/// Copies the nearest pixel of each point to `target`. Points outside the `image` get `fill`, a
-/// whole pixel.
-pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u8]) {
+/// Copies the nearest pixel of each point, of `pixel_len` bytes, to `target`. The caller overwrites
+/// the points that are outside the `image`.
+pub(super) fn run(cells: &Cells<f32>, image: &[u8], pixel_len: usize, target: &mut [u8]) {
     // A pixel of 3 or 6 bytes is moved with one wider load, unless that would pass the image's end.
-    let copiers: &[Copier] = match fill.len() {
+    let copiers: &[Copier] = match pixel_len {
         1 => &[copy_as::<u8, 1>],
         2 => &[copy_as::<u16, 2>],
         3 => &[copy_as::<u32, 3>, copy_as::<[u8; 3], 3>],
@@ -20,10 +20,10 @@ pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u
         16 => &[copy_as::<u128, 16>],
         _ => &[],
     };
-    let done = copiers.iter().find_map(|copy| copy(cells, image, fill, target)).unwrap_or(0);
-    for (point, pixel) in (done..).zip(target[done * fill.len()..].chunks_exact_mut(fill.len())) {
-        let own = &image[cells.origins.offsets()[point] as usize..][..fill.len()];
-        pixel.copy_from_slice(if cells.covered[point] == 1.0 { own } else { fill });
+    let done = copiers.iter().find_map(|copy| copy(cells, image, target)).unwrap_or(0);
+    let pixels = target[done * pixel_len..].chunks_exact_mut(pixel_len);
+    for (pixel, &offset) in pixels.zip(&cells.origins.offsets()[done..]) {
+        pixel.copy_from_slice(&image[offset as usize..][..pixel_len]);
     }
 }
 
@@ -33,31 +33,21 @@ pub(super) fn run(cells: &Cells<f32>, image: &[u8], fill: &[u8], target: &mut [u
 struct TwelveBytes(u64, u32);
 
 /// The type of [`copy_as`] once its generic parameters are chosen.
-type Copier = fn(&Cells<f32>, &[u8], &[u8], &mut [u8]) -> Option<usize>;
+type Copier = fn(&Cells<f32>, &[u8], &mut [u8]) -> Option<usize>;
 
 /// Copies whole chunks of pixels of `LEN` bytes, moving each as a `T` that is at least as long.
 /// Returns how many points are done, or `None` if a `T` would reach past the end of the image.
 fn copy_as<T: Pod, const LEN: usize>(
     cells: &Cells<f32>,
     image: &[u8],
-    fill: &[u8],
     target: &mut [u8],
 ) -> Option<usize> {
     let reader = cells.origins.reader::<T, 1>([image])?;
-    let fill: [u8; LEN] = *fill.first_chunk()?;
     let chunks = target.as_chunks_mut::<LEN>().0.as_chunks_mut().0;
     for chunk in set_bits(cells.sampled_chunks) {
         let Some(pixels) = chunks.get_mut(chunk) else { break };
         let reader = reader.points(chunk * CHUNK, CHUNK);
         write_chunk(pixels, |point| reader.read(point)[0]);
-    }
-    for chunk in set_bits(cells.edge_chunks) {
-        let pixels = target.as_chunks_mut().0.iter_mut().skip(chunk * CHUNK);
-        for (pixel, &share) in pixels.zip(&cells.covered[chunk * CHUNK..][..CHUNK]) {
-            if share != 1.0 {
-                *pixel = fill;
-            }
-        }
     }
     Some(cells.count / CHUNK * CHUNK)
 }

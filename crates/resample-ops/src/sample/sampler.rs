@@ -184,9 +184,8 @@ impl Sampler<'_> {
         tasks: &mut dyn Iterator<Item = Task<'_>>,
     ) -> Result<(), Error> {
         if self.mode == Mode::Nearest {
-            let fill = self.fill.repeat(self.pixel_len() / self.fill.len());
             let copy = &mut |cells: &Cells<f32>, plane: &[u8], target: &mut [u8]| {
-                copy::run(cells, plane, &fill, target);
+                copy::run(cells, plane, self.pixel_len(), target);
             };
             return self.run_kernel(points, source, tasks, copy);
         }
@@ -235,7 +234,7 @@ impl Sampler<'_> {
         let (pixel_len, plane_len) = (self.pixel_len(), self.plane_len());
         let mut coordinates = Line::<C>::several(self.axes.len())?;
         let mut cells = Cells::new(&self.axes, self.taps(), pixel_len)?;
-        let unsampled = self.unsampled.repeat(256);
+        let (fill, unsampled) = (self.fill.repeat(256), self.unsampled.repeat(256));
 
         for Task { image, mut first, target } in tasks {
             let mut fetched = None;
@@ -253,12 +252,16 @@ impl Sampler<'_> {
                         simd::prefetch(self.level, target, target.len(), target.len());
                     }
                     sample(&cells, plane, target);
-                    cells.for_each_unsampled_run(|run| {
-                        let run = &mut target[run.start * pixel_len..run.end * pixel_len];
-                        for part in run.chunks_mut(unsampled.len()) {
-                            part.copy_from_slice(&unsampled[..part.len()]);
-                        }
-                    });
+                    for (points, pattern) in
+                        [(&cells.filled, &fill), (&cells.unsampled, &unsampled)]
+                    {
+                        points.for_each_run(count, |run| {
+                            let run = &mut target[run.start * pixel_len..run.end * pixel_len];
+                            for part in run.chunks_mut(pattern.len()) {
+                                part.copy_from_slice(&pattern[..part.len()]);
+                            }
+                        });
+                    }
                 }
             }
         }

@@ -5,10 +5,11 @@
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 
+use super::PointSet;
 use crate::Padding;
 use crate::element::Real;
 use crate::sample::axis::{Axis, TapFinder, Units};
-use crate::sample::line::{BLOCK, CHUNK, Line};
+use crate::sample::line::{BLOCK, Line};
 
 /// The longest side for which adding [`Real::ROUNDER`] turns every pixel's index into an integer.
 const MAX_LEN: usize = 1 << 22;
@@ -26,8 +27,8 @@ pub(super) fn is_complete<const TAPS: usize>(axis: Axis) -> bool {
 }
 
 /// Writes the `origins` and `weights` of the cells that lie inside the image, after any clamp.
-/// Returns a bit for each point that is left to do, whose origin is set to 0, or `None` if this pass
-/// does not apply.
+/// Returns the points that are left to do, whose origins are set to 0, or `None` if this pass does
+/// not apply.
 #[inline(always)]
 pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     simd: S,
@@ -35,7 +36,7 @@ pub(super) fn place<S: Simd, C: Real, R: Real, const TAPS: usize>(
     coordinates: &[Line<C>],
     origins: &mut [u32],
     weights: &mut [Line<R>],
-) -> Option<[u16; BLOCK / CHUNK]> {
+) -> Option<PointSet> {
     // The constant test keeps the clamping loop from being compiled for other numbers of taps.
     if const { TAPS == 2 } && clamps::<TAPS>(axes[0].0) {
         place_all::<S, C, R, TAPS, true>(simd, axes, coordinates, origins, weights)
@@ -51,7 +52,7 @@ fn place_all<S: Simd, C: Real, R: Real, const TAPS: usize, const CLAMPS: bool>(
     coordinates: &[Line<C>],
     origins: &mut [u32],
     weights: &mut [Line<R>],
-) -> Option<[u16; BLOCK / CHUNK]> {
+) -> Option<PointSet> {
     if const { size_of::<C>() != size_of::<f32>() } {
         return None;
     }
@@ -66,7 +67,7 @@ fn place_all<S: Simd, C: Real, R: Real, const TAPS: usize, const CLAMPS: bool>(
     let x_finder = TapFinder::<_, TAPS>::new(simd, x_axis);
     let y_finder = TapFinder::<_, TAPS>::new(simd, y_axis);
     let lanes = S::f32s::LEN;
-    let mut outside = [0; BLOCK / CHUNK];
+    let mut outside = PointSet::default();
 
     for (vector, origins) in (0..BLOCK / lanes).zip(origins.chunks_exact_mut(lanes)) {
         let first = vector * lanes;
@@ -99,8 +100,7 @@ fn place_all<S: Simd, C: Real, R: Real, const TAPS: usize, const CLAMPS: bool>(
         };
         let origin = column * x_stride as u32 + row * y_stride as u32;
         is_inside.select(origin, S::u32s::splat(simd, 0)).store_slice(origins);
-        let bits = is_inside.to_bitmask() ^ ((1 << lanes) - 1);
-        outside[first / CHUNK] |= (bits << (first % CHUNK)) as u16;
+        outside.insert(first, is_inside.to_bitmask() ^ ((1 << lanes) - 1));
     }
     Some(outside)
 }
